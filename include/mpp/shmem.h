@@ -1,0 +1,2 @@
+/* The deprecated location of <shmem.h>. */
+#include <shmem.h>

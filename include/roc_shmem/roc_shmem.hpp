@@ -1,0 +1,49 @@
+// rocSHMEM's API as it was spelt before 2.0.
+#ifndef SHMEMLAB_ROC_SHMEM_HPP
+#define SHMEMLAB_ROC_SHMEM_HPP
+
+#include <rocshmem/rocshmem_common.hpp>
+
+namespace rocshmem {
+
+using roc_shmem_team_t = rocshmem_team_t;
+using roc_shmem_team_config_t = rocshmem_team_config_t;
+using roc_shmem_ctx_t = rocshmem_ctx_t;
+using roc_shmem_cmps = rocshmem_cmps;
+using roc_shmem_thread_ops = rocshmem_thread_ops;
+using roc_shmem_team_configs = rocshmem_team_configs;
+using ROC_SHMEM_STATUS = ROCSHMEM_STATUS;
+using ROC_SHMEM_OP = ROCSHMEM_OP;
+using ROC_SHMEM_SIGNAL_OPS = ROCSHMEM_SIGNAL_OPS;
+
+// clang-format off
+#define SHMEMLAB_OLD(NAME) const auto ROC_SHMEM##NAME = ROCSHMEM##NAME;
+SHMEMLAB_OLD(_SUCCESS) SHMEMLAB_OLD(_ERROR)
+SHMEMLAB_OLD(_SUM) SHMEMLAB_OLD(_MAX) SHMEMLAB_OLD(_MIN) SHMEMLAB_OLD(_PROD)
+SHMEMLAB_OLD(_AND) SHMEMLAB_OLD(_OR) SHMEMLAB_OLD(_XOR) SHMEMLAB_OLD(_REPLACE)
+SHMEMLAB_OLD(_SIGNAL_SET) SHMEMLAB_OLD(_SIGNAL_ADD)
+SHMEMLAB_OLD(_CMP_EQ) SHMEMLAB_OLD(_CMP_NE) SHMEMLAB_OLD(_CMP_GT)
+SHMEMLAB_OLD(_CMP_GE) SHMEMLAB_OLD(_CMP_LT) SHMEMLAB_OLD(_CMP_LE)
+SHMEMLAB_OLD(_THREAD_SINGLE) SHMEMLAB_OLD(_THREAD_FUNNELED) SHMEMLAB_OLD(_THREAD_WG_FUNNELED)
+SHMEMLAB_OLD(_THREAD_SERIALIZED) SHMEMLAB_OLD(_THREAD_MULTIPLE)
+SHMEMLAB_OLD(_TEAM_DEFAULT_CONFIGS) SHMEMLAB_OLD(_TEAM_NUM_CONTEXTS)
+SHMEMLAB_OLD(_REDUCE_MIN_WRKDATA_SIZE) SHMEMLAB_OLD(_ATA_MAX_WRKDATA_SIZE)
+SHMEMLAB_OLD(_BARRIER_SYNC_SIZE) SHMEMLAB_OLD(_REDUCE_SYNC_SIZE) SHMEMLAB_OLD(_BCAST_SYNC_SIZE)
+SHMEMLAB_OLD(_ALLTOALL_SYNC_SIZE) SHMEMLAB_OLD(_FCOLLECT_SYNC_SIZE) SHMEMLAB_OLD(_SYNC_VALUE)
+SHMEMLAB_OLD(_CTX_ZERO) SHMEMLAB_OLD(_CTX_NOSTORE) SHMEMLAB_OLD(_CTX_SERIALIZED)
+SHMEMLAB_OLD(_CTX_WG_PRIVATE) SHMEMLAB_OLD(_CTX_SHARED)
+#undef SHMEMLAB_OLD
+    // clang-format on
+
+    // Spelt out, so that they hold their values before any constructor runs.
+    uint64_t* const ROC_SHMEM_TEAM_INVALID = nullptr;
+uint64_t* const ROC_SHMEM_TEAM_WORLD = reinterpret_cast<rocshmem_team_t>(1);
+const rocshmem_ctx_t ROC_SHMEM_CTX_DEFAULT = {reinterpret_cast<void*>(1), nullptr};
+
+}  // namespace rocshmem
+
+#define SHMEMLAB_ROC(NAME) roc_shmem##NAME
+#include <shmemlab/api/rocshmem_functions.hpp>
+#undef SHMEMLAB_ROC
+
+#endif

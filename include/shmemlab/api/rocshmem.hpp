@@ -1,0 +1,107 @@
+// rocSHMEM's functions, as rows of the table that operations.h describes. Where releases differ in
+// a name or a signature, the table has both.
+#ifndef SHMEMLAB_API_ROCSHMEM_HPP
+#define SHMEMLAB_API_ROCSHMEM_HPP
+
+#include <shmemlab/api/operations.h>
+
+// clang-format off
+#define SHMEMLAB_ROC_ON_TEAM rocshmem_ctx_t ctx, rocshmem_team_t team
+#define SHMEMLAB_ROC_ACTIVE_SET int pe_start, int log_pe_stride, int pe_size
+#define SHMEMLAB_ROC_SET on(call, ctx, ActiveSet{pe_start, log_pe_stride, pe_size, p_sync})
+#define SHMEMLAB_ROC_TEAM on(call, ctx, handle(team))
+#define SHMEMLAB_ROC_OPERANDS operands(dest, source, counted(call, nelems))
+
+#define SHMEMLAB_ROC_TYPED_ROWS(T, N, A) \
+  SHMEMLAB_RMA_ROWS(T, N, A) SHMEMLAB_WAIT_ROWS(T, N, A) \
+  SHMEMLAB_WAIT_SET_ROWS(T, N, _wait_until, wait, void, _vector, T)
+
+// The calls that hosts and kernels both make.
+#define SHMEMLAB_ROC_COMMON_ROWS \
+  SHMEMLAB_GPU_TYPES(SHMEMLAB_ROC_TYPED_ROWS, ) \
+  SHMEMLAB_TRANSFER_ROWS(void, , mem, 1, ) \
+  SHMEMLAB_AMO_TYPES(SHMEMLAB_AMO_ROWS, ) \
+  SHMEMLAB_EXTENDED_AMO_TYPES(SHMEMLAB_EXTENDED_AMO_ROWS, ) \
+  SHMEMLAB_BITWISE_AMO_TYPES(SHMEMLAB_BITWISE_AMO_ROWS, ) \
+  SHMEMLAB_SIGNAL_ROWS SHMEMLAB_PE_QUIET_ROW SHMEMLAB_TEAM_QUERY_ROWS(rocshmem_team_t) \
+  SHMEMLAB_FN(void, , _fence, (), fence(call, default_context)) \
+  SHMEMLAB_FN(void, , _ctx_fence, (rocshmem_ctx_t ctx), fence(call, handle(ctx))) \
+  SHMEMLAB_CTX_FN(void, , _fence, (int pe), fence(call, ctx, pe)) \
+  SHMEMLAB_FN(void, , _quiet, (), quiet(call, default_context)) \
+  SHMEMLAB_FN(void, , _ctx_quiet, (rocshmem_ctx_t ctx), quiet(call, handle(ctx))) \
+  SHMEMLAB_FN(int, , _ctx_my_pe, (rocshmem_ctx_t ctx), \
+    team_my_pe(call, context_team(call, handle(ctx)))) \
+  SHMEMLAB_FN(int, , _ctx_n_pes, (rocshmem_ctx_t ctx), \
+    team_n_pes(call, context_team(call, handle(ctx))))
+
+// ROWS(T, N, name, operator) for each reduction that rocSHMEM has.
+#define SHMEMLAB_ROC_ARITHMETIC(T, N, ROWS) \
+  ROWS(T, N, _sum, sum) ROWS(T, N, _prod, product) ROWS(T, N, _min, min) ROWS(T, N, _max, max)
+#define SHMEMLAB_ROC_BITWISE(T, N, ROWS) \
+  ROWS(T, N, _and, bit_and) ROWS(T, N, _or, bit_or) ROWS(T, N, _xor, bit_xor)
+#define SHMEMLAB_ROC_REDUCTIONS(ROWS) \
+  SHMEMLAB_GPU_TYPES(SHMEMLAB_ROC_ARITHMETIC, ROWS) \
+  SHMEMLAB_CLASSIC_INTEGERS(SHMEMLAB_ROC_BITWISE, ROWS) \
+  SHMEMLAB_BITWISE_REDUCE_TYPES(SHMEMLAB_ROC_BITWISE, ROWS)
+
+#define SHMEMLAB_ROC_HOST_REDUCE_ROWS(T, N, NAME, OP) \
+  SHMEMLAB_FN(int, _ctx##N, NAME##_reduce, \
+    (SHMEMLAB_ROC_ON_TEAM, T* dest, const T* source, int nelems), \
+    reduce(call, SHMEMLAB_ROC_TEAM, SHMEMLAB_ROC_OPERANDS, ReduceOp::OP)) \
+  SHMEMLAB_FN(int, _ctx##N, NAME##_reduce_scatter, \
+    (SHMEMLAB_ROC_ON_TEAM, T* dest, const T* source, int nelems), \
+    reduce_scatter(call, SHMEMLAB_ROC_TEAM, SHMEMLAB_ROC_OPERANDS, ReduceOp::OP)) \
+  SHMEMLAB_FN(void, _ctx##N, NAME##_to_all, \
+    (SHMEMLAB_ROC_ON_TEAM, T* dest, const T* source, int nelems), \
+    reduce(call, SHMEMLAB_ROC_TEAM, SHMEMLAB_ROC_OPERANDS, ReduceOp::OP)) \
+  SHMEMLAB_FN(void, _ctx##N, NAME##_to_all, (rocshmem_ctx_t ctx, T* dest, const T* source, \
+      int nelems, SHMEMLAB_ROC_ACTIVE_SET, T* p_wrk, long* p_sync), \
+    reduce(call, SHMEMLAB_ROC_SET, SHMEMLAB_ROC_OPERANDS, ReduceOp::OP))
+
+#define SHMEMLAB_ROC_HOST_BROADCAST_ROWS(T, N, A) \
+  SHMEMLAB_FN(void, _ctx##N, _broadcast, \
+    (SHMEMLAB_ROC_ON_TEAM, T* dest, const T* source, int nelems, int pe_root), \
+    broadcast(call, SHMEMLAB_ROC_TEAM, SHMEMLAB_ROC_OPERANDS, pe_root)) \
+  SHMEMLAB_FN(void, _ctx##N, _broadcast, (rocshmem_ctx_t ctx, T* dest, const T* source, \
+      int nelems, int pe_root, SHMEMLAB_ROC_ACTIVE_SET, long* p_sync), \
+    broadcast(call, SHMEMLAB_ROC_SET, SHMEMLAB_ROC_OPERANDS, pe_root))
+
+#define SHMEMLAB_ROC_HOST_ROWS \
+  SHMEMLAB_MANAGEMENT_ROWS(rocshmem_team_t, rocshmem_team_config_t) \
+  SHMEMLAB_ROC_REDUCTIONS(SHMEMLAB_ROC_HOST_REDUCE_ROWS) \
+  SHMEMLAB_GPU_TYPES(SHMEMLAB_ROC_HOST_BROADCAST_ROWS, ) \
+  SHMEMLAB_FN(void, , _init, (), init_on(call, MPI_COMM_WORLD)) \
+  SHMEMLAB_FN(void, , _init, (MPI_Comm comm), init_on(call, comm)) \
+  SHMEMLAB_FN(int, , _init_thread, (int requested, int* provided), \
+    init_thread_on(call, provided, MPI_COMM_WORLD)) \
+  SHMEMLAB_FN(int, , _init_thread, (int requested, int* provided, MPI_Comm comm), \
+    init_thread_on(call, provided, comm)) \
+  SHMEMLAB_FN(int, , _init_attr, (unsigned int flags, rocshmem_init_attr_t* attr), \
+    init_attr(call, flags, attr)) \
+  SHMEMLAB_FN(int, , _get_uniqueid, (rocshmem_uniqueid_t* uid), get_unique_id(uid)) \
+  SHMEMLAB_FN(int, , _set_attr_uniqueid_args, \
+    (int rank, int nranks, rocshmem_uniqueid_t* uid, rocshmem_init_attr_t* attr), \
+    set_unique_id(rank, nranks, uid, attr)) \
+  SHMEMLAB_FN(void, , _global_exit, (int status), global_exit(call, status)) \
+  SHMEMLAB_FN(void, , _vendor_get_version_info, (int* major_version, int* minor_version, \
+      int* patch_version), vendor_version(call, major_version, minor_version, patch_version)) \
+  SHMEMLAB_FN(void, , _dump_stats, (), print_statistics(call)) \
+  SHMEMLAB_FN(void, , _reset_stats, (), reset_statistics(call)) \
+  SHMEMLAB_FN(int, , _ctx_create, (int64_t options, rocshmem_ctx_t* ctx), \
+    new_context(call, TeamHandle::world, ctx)) \
+  SHMEMLAB_FN(void, , _ctx_destroy, (rocshmem_ctx_t ctx), destroy_context(call, handle(ctx))) \
+  SHMEMLAB_FN(void, , _team_sync, (rocshmem_team_t team), synchronize(call, handle(team))) \
+  SHMEMLAB_FN(int, , _buffer_register, (void* addr, size_t length), \
+    status_of(register_buffer(call, addr, length))) \
+  SHMEMLAB_FN(int, , _buffer_unregister, (void* addr), status_of(unregister_buffer(call, addr))) \
+  SHMEMLAB_FN(void, , _buffer_unregister_all, (), unregister_all_buffers(call)) \
+  SHMEMLAB_FN(void*, , _buffer_register_symmetric, (void* addr, size_t length), \
+    register_symmetric(call)) \
+  SHMEMLAB_FN(int, , _buffer_unregister_symmetric, (void* addr), status_of(false)) \
+  SHMEMLAB_FN(void*, , _get_device_ctx, (), default_context_token()) \
+  SHMEMLAB_FN(int, , _hipmodule_init, (hipModule_t hip_module), module_init(call)) \
+  SHMEMLAB_FN(int, , _hipmodule_init, (hipModule_t hip_module, hipStream_t stream), \
+    module_init(call))
+// clang-format on
+
+#endif

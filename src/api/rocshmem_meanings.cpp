@@ -1,0 +1,99 @@
+#include "src/api/rocshmem_meanings.hpp"
+
+namespace shmemlab::roc {
+
+using namespace rocshmem;
+
+Members on(const Call& call, rocshmem_ctx_t context, const Members& members) {
+  usable_context(initialized_pe(call), call, handle(context));
+  return members;
+}
+
+void init_on(const Call& call, MPI_Comm communicator) {
+  if (communicator == MPI_COMM_NULL) communicator = MPI_COMM_WORLD;
+  initialize(call, ThreadLevel::multiple,
+             {Bootstrap::Method::communicator, static_cast<const void*>(&communicator)});
+}
+
+int init_thread_on(const Call& call, int* provided, MPI_Comm communicator) {
+  init_on(call, communicator);
+  query_thread(call, provided);
+  return ROCSHMEM_SUCCESS;
+}
+
+int init_attr(const Call& call, unsigned flags, const rocshmem_init_attr_t* attributes) {
+  if (attributes != nullptr && flags == ROCSHMEM_INIT_WITH_MPI_COMM) {
+    const auto* communicator = static_cast<const MPI_Comm*>(attributes->mpi_comm);
+    init_on(call, communicator != nullptr ? *communicator : MPI_COMM_WORLD);
+    return ROCSHMEM_SUCCESS;
+  }
+  if (attributes == nullptr || flags != ROCSHMEM_INIT_WITH_UNIQUEID) {
+    warn(call, "nothing is initialized: attr is null, or {} is no ROCSHMEM_INIT_WITH_ flag", flags);
+    return ROCSHMEM_ERROR;
+  }
+  if (attributes->rank < 0 || attributes->rank >= attributes->nranks) {
+    fatal_misuse(call, Rule::bad_pe, "rank {} is not one of {} ranks", attributes->rank,
+                 attributes->nranks);
+  }
+  Bootstrap bootstrap{
+      .method = Bootstrap::Method::unique_id, .rank = attributes->rank, .size = attributes->nranks};
+  std::memcpy(&bootstrap.unique_id, attributes->uid.data(), sizeof bootstrap.unique_id);
+  initialize(call, ThreadLevel::multiple, bootstrap);
+  return ROCSHMEM_SUCCESS;
+}
+
+int get_unique_id(rocshmem_uniqueid_t* id) {
+  if (id == nullptr) return ROCSHMEM_ERROR;
+  const std::uint64_t fresh = backend::new_unique_id();
+  *id = {};
+  std::memcpy(id->data(), &fresh, sizeof fresh);
+  return ROCSHMEM_SUCCESS;
+}
+
+int set_unique_id(int rank, int size, const rocshmem_uniqueid_t* id,
+                  rocshmem_init_attr_t* attributes) {
+  if (id == nullptr || attributes == nullptr) return ROCSHMEM_ERROR;
+  *attributes = {rank, size, *id, nullptr};
+  return ROCSHMEM_SUCCESS;
+}
+
+void query_thread(const Call& call, int* provided) {
+  output(call, provided, "provided") = ROCSHMEM_THREAD_MULTIPLE;
+}
+
+void api_version(const Call& call, int* major_version, int* minor_version) {
+  output(call, major_version, "major") = ROCSHMEM_MAJOR_VERSION;
+  output(call, minor_version, "minor") = ROCSHMEM_MINOR_VERSION;
+}
+
+void vendor_version(const Call& call, int* major_version, int* minor_version, int* patch_version) {
+  output(call, major_version, "major") = ROCSHMEM_VENDOR_MAJOR_VERSION;
+  output(call, minor_version, "minor") = ROCSHMEM_VENDOR_MINOR_VERSION;
+  output(call, patch_version, "patch") = ROCSHMEM_VENDOR_PATCH_VERSION;
+}
+
+void vendor_name(const Call& call, char* name) { copy_name(call, name, ROCSHMEM_VENDOR_STRING); }
+
+/// rocSHMEM ignores a context's options.
+int new_context(const Call& call, TeamHandle team, rocshmem_ctx_t* context) {
+  rocshmem_ctx_t& result = output(call, context, "ctx");
+  result = {public_handle<void*>(create_context(call, team, false)), nullptr};
+  return status_of(result != ROCSHMEM_CTX_INVALID);
+}
+
+void* register_symmetric(const Call& call) {
+  synchronize(call, TeamHandle::world);
+  warn(call,
+       "null is returned: only memory from HIP's virtual memory calls can be registered, "
+       "and shmemlab does not provide those");
+  return nullptr;
+}
+
+void* default_context_token() { return ROCSHMEM_CTX_DEFAULT.ctx_opaque; }
+
+int module_init(const Call& call) {
+  fatal_misuse(call, Rule::unsupported,
+               "code objects that are loaded at run time are not supported");
+}
+
+}  // namespace shmemlab::roc

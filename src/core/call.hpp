@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+namespace shmemlab {
+
+/// Which API a call came through. The core follows OpenSHMEM, and asks this only where a correct
+/// rocSHMEM program could see the difference.
+enum class Dialect : std::uint8_t { openshmem, rocshmem };
+
+/// One call of the program into the library.
+struct Call {
+  const char* name = nullptr;
+  const void* site = nullptr;  ///< The return address.
+  Dialect dialect = Dialect::openshmem;
+
+  [[nodiscard]] constexpr bool rocshmem() const { return dialect == Dialect::rocshmem; }
+};
+
+enum class TeamHandle : std::uint64_t { invalid = 0, world = 1, shared = 2 };
+enum class ContextHandle : std::uint64_t { invalid = 0, host_default = 1 };
+
+}  // namespace shmemlab
+
+/// The Call of the exported function in which this is written.
+#define SHMEMLAB_THIS_CALL(...) \
+  ::shmemlab::Call { __func__, __builtin_return_address(0), __VA_ARGS__ }

@@ -1,0 +1,203 @@
+#include "src/core/collectives.hpp"
+
+#include <algorithm>
+
+#include "src/core/algorithms.hpp"
+#include "src/core/context.hpp"
+#include "src/core/misuse.hpp"
+#include "src/core/symmetric.hpp"
+#include "src/core/team.hpp"
+
+namespace shmemlab {
+namespace {
+
+Symmetric locate_buffer(const Pe& pe, const Call& call, const Access& access) {
+  if (access.bytes == 0) return find_symmetric(pe, access.address);
+  const Symmetric at = locate_if_symmetric(pe, call, access);
+  if (at.segment == Segment::none) {
+    misuse(call, Rule::private_buffer, "{} is not a symmetric address: {} is {}", access.name,
+           access.address, backend::describe_private(access.address));
+  }
+  return at;
+}
+
+Group group_of(const Pe& pe, const Call& call, const ActiveSet& set) {
+  constexpr int max_log_stride = 30;
+  const bool strided = set.log_stride >= 0 && set.log_stride <= max_log_stride;
+  const Triplet members{set.start, strided && set.size > 1 ? 1 << set.log_stride : 1, set.size};
+  if (!strided || !members.fits(pe.job.size)) {
+    fatal_misuse(call, Rule::bad_pe,
+                 "PE_start {}, logPE_stride {} and PE_size {} are no active set of {} PEs",
+                 set.start, set.log_stride, set.size, pe.job.size);
+  }
+  Group group{TeamId::active_set, members, members.rank_of(static_cast<int>(pe.job.me))};
+  if (group.rank == no_pe) {
+    fatal_misuse(call, Rule::bad_pe, "the caller is not in {}", describe(group));
+  }
+  group.sync = locate_buffer(pe, call, {"pSync", set.sync, sizeof(long), alignof(long), true});
+  return group;
+}
+
+/// Builds one member's Collective, checking each argument as it is added.
+class Builder {
+ public:
+  Builder(const Call& call, CollectiveKind kind, const Members& members)
+      : call_(call), pe_(initialized_pe(call)) {
+    collective.kind = kind;
+    const auto* set = std::get_if<ActiveSet>(&members);
+    collective.group = set != nullptr ? group_of(pe_, call, *set)
+                                      : group_of(pe_, call, std::get<TeamHandle>(members));
+  }
+
+  [[nodiscard]] std::size_t size() const {
+    return static_cast<std::size_t>(collective.group.members.size);
+  }
+
+  /// Each buffer holds the given number of blocks of `operands.count` elements.
+  void add_buffers(const Operands& operands, std::size_t dest_blocks, std::size_t source_blocks) {
+    collective.type = operands.type;
+    collective.count = operands.count;
+    dest_bytes_ = add_buffer(collective.dest, "dest", operands.dest, dest_blocks);
+    source_bytes_ = add_buffer(collective.source, "source", operands.source, source_blocks);
+  }
+
+  [[nodiscard]] bool in_place() const { return collective.dest.local == collective.source.local; }
+
+  void forbid_overlap() const {
+    if (overlap(collective.dest.local, dest_bytes_, collective.source.local, source_bytes_)) {
+      misuse(call_, Rule::overlap, "dest and source overlap");
+    }
+  }
+
+  [[nodiscard]] int run() const {
+    emit(pe_, call_,
+         {Operation::collective,
+          ContextHandle::invalid,
+          {pe_.job.me, collective.dest.at},
+          collective.bytes()});
+    if (backend::run_collective(call_, collective)) return 0;
+    const bool moves_data = collective.count != 0;
+    if (collective.group.sync.segment == Segment::none ||
+        (moves_data && (collective.dest.at.segment == Segment::none ||
+                        collective.source.at.segment == Segment::none))) {
+      fatal_misuse(call_, Rule::private_buffer, "the portable algorithms need symmetric buffers");
+    }
+    algorithms::run(pe_.own_transport(call_), collective);
+    return 0;
+  }
+
+  Collective collective;
+
+ private:
+  /// Returns the bytes from the buffer's first element to its last.
+  std::size_t add_buffer(Buffer& buffer, std::string_view name, const void* address,
+                         std::size_t blocks) const {
+    const std::size_t element = size_of(collective.type);
+    const Shape elements{element, saturating_multiply(collective.count, blocks)};
+    const std::size_t bytes = elements.extent(saturating_multiply(buffer.stride, element));
+    buffer.local = const_cast<void*>(address);
+    buffer.at = locate_buffer(
+        pe_, call_,
+        {name, address, bytes, alignment_of(collective.type), &buffer == &collective.dest});
+    return bytes;
+  }
+
+  const Call& call_;
+  Pe& pe_;
+  std::size_t dest_bytes_ = 0;
+  std::size_t source_bytes_ = 0;
+};
+
+int fold(const Call& call, CollectiveKind kind, const Members& members, const Operands& operands,
+         ReduceOp op) {
+  Builder builder(call, kind, members);
+  builder.collective.op = op;
+  const bool scatter = kind == CollectiveKind::reduce_scatter;
+  builder.add_buffers(operands, 1, scatter ? builder.size() : 1);
+  if (scatter || !builder.in_place()) builder.forbid_overlap();
+  return builder.run();
+}
+
+std::size_t checked_stride(const Call& call, std::ptrdiff_t stride, std::string_view name) {
+  if (stride < 1) {
+    fatal_misuse(call, Rule::bad_argument, "the {} stride is {}, but must be at least 1", name,
+                 stride);
+  }
+  return static_cast<std::size_t>(stride);
+}
+
+}  // namespace
+
+int synchronize(const Call& call, const Members& members) {
+  return Builder(call, CollectiveKind::sync, members).run();
+}
+
+int barrier(const Call& call, ContextHandle context, const Members& members) {
+  complete(initialized_pe(call), call, context);
+  return synchronize(call, members);
+}
+
+int broadcast(const Call& call, const Members& members, const Operands& operands, int root) {
+  Builder builder(call, CollectiveKind::broadcast, members);
+  Collective& collective = builder.collective;
+  if (!collective.group.members.has_rank(root)) {
+    fatal_misuse(call, Rule::bad_pe, "the root is {}, but {} has ranks 0 to {}", root,
+                 describe(collective.group), builder.size() - 1);
+  }
+  collective.root = root;
+  // Only OpenSHMEM's team form writes the root's dest.
+  const bool team_form = collective.group.id != TeamId::active_set && !call.rocshmem();
+  collective.writes_root = team_form;
+  builder.add_buffers(operands, 1, 1);
+  if (!builder.in_place()) {
+    builder.forbid_overlap();
+  } else if (team_form && operands.count != 0) {
+    warn(call, "dest is source; OpenSHMEM does not promise that a broadcast works in place");
+  }
+  return builder.run();
+}
+
+int collect(const Call& call, const Members& members, const Operands& operands) {
+  Builder builder(call, CollectiveKind::collect, members);
+  // The length of dest is known only once all members have called.
+  builder.add_buffers(operands, 1, 1);
+  builder.forbid_overlap();
+  return builder.run();
+}
+
+int fcollect(const Call& call, const Members& members, const Operands& operands) {
+  Builder builder(call, CollectiveKind::fcollect, members);
+  builder.add_buffers(operands, builder.size(), 1);
+  builder.forbid_overlap();
+  return builder.run();
+}
+
+int alltoall(const Call& call, const Members& members, const Operands& operands,
+             std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride) {
+  Builder builder(call, CollectiveKind::alltoall, members);
+  builder.collective.dest.stride = checked_stride(call, dest_stride, "dest");
+  builder.collective.source.stride = checked_stride(call, source_stride, "source");
+  builder.add_buffers(operands, builder.size(), builder.size());
+  // Strided buffers may interleave without sharing an element.
+  if (builder.in_place() || (dest_stride == 1 && source_stride == 1)) builder.forbid_overlap();
+  return builder.run();
+}
+
+int reduce(const Call& call, const Members& members, const Operands& operands, ReduceOp op) {
+  return fold(call, CollectiveKind::reduce, members, operands, op);
+}
+
+int reduce_scatter(const Call& call, const Members& members, const Operands& operands,
+                   ReduceOp op) {
+  return fold(call, CollectiveKind::reduce_scatter, members, operands, op);
+}
+
+int inclusive_scan(const Call& call, const Members& members, const Operands& operands) {
+  return fold(call, CollectiveKind::inscan, members, operands, ReduceOp::sum);
+}
+
+int exclusive_scan(const Call& call, const Members& members, const Operands& operands) {
+  return fold(call, CollectiveKind::exscan, members, operands, ReduceOp::sum);
+}
+
+}  // namespace shmemlab

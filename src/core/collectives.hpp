@@ -1,0 +1,41 @@
+// The collective calls that synchronise or move data. Each returns 0: a failure is a misuse.
+#pragma once
+
+#include <cstddef>
+#include <variant>
+
+#include "src/core/collective.hpp"
+
+namespace shmemlab {
+
+struct ActiveSet {
+  int start = 0;
+  int log_stride = 0;
+  int size = 0;
+  long* sync = nullptr;
+};
+
+using Members = std::variant<TeamHandle, ActiveSet>;
+
+struct Operands {
+  void* dest = nullptr;
+  const void* source = nullptr;
+  Scalar type = Scalar::uint8;
+  std::size_t count = 0;
+};
+
+int synchronize(const Call& call, const Members& members);
+/// A quiet of one context, then a sync.
+int barrier(const Call& call, ContextHandle context, const Members& members);
+int broadcast(const Call& call, const Members& members, const Operands& operands, int root);
+int collect(const Call& call, const Members& members, const Operands& operands);
+int fcollect(const Call& call, const Members& members, const Operands& operands);
+int alltoall(const Call& call, const Members& members, const Operands& operands,
+             std::ptrdiff_t dest_stride = 1, std::ptrdiff_t source_stride = 1);
+int reduce(const Call& call, const Members& members, const Operands& operands, ReduceOp op);
+/// Member i receives block i of the reduction.
+int reduce_scatter(const Call& call, const Members& members, const Operands& operands, ReduceOp op);
+int inclusive_scan(const Call& call, const Members& members, const Operands& operands);
+int exclusive_scan(const Call& call, const Members& members, const Operands& operands);
+
+}  // namespace shmemlab

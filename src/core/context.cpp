@@ -1,0 +1,166 @@
+#include "src/core/context.hpp"
+
+#include "src/core/misuse.hpp"
+#include "src/core/team.hpp"
+
+namespace shmemlab {
+namespace {
+
+[[noreturn]] void report_invalid(const Pe& pe, const Call& call) {
+  std::string cause;
+  if (const Call& refused = pe.refused_context.call; refused.name != nullptr) {
+    const bool host_pool = pe.context_limit.setting == &settings::rocshmem_max_host_contexts;
+    cause = fmt::format("\n{} at {} failed: the PE had its {} contexts ({}{})", refused.name,
+                        backend::describe_site(refused), pe.context_limit.value,
+                        pe.context_limit.setting->name,
+                        host_pool ? "; ROCSHMEM_MAX_NUM_CONTEXTS is the limit for kernels" : "");
+  }
+  fatal_misuse(call, Rule::invalid_handle, "the context is CTX_INVALID{}", cause);
+}
+
+/// What is left of a destroyed context, if using it is allowed: its team's numbers.
+[[gnu::cold]] Context stale_context(Pe& pe, const Call& call, ContextHandle handle) {
+  if (handle == ContextHandle::invalid) report_invalid(pe, call);
+  if (!pe.contexts.was_issued(handle)) {
+    fatal_misuse(call, Rule::invalid_handle, "{:#x} is not a context that this PE was given",
+                 static_cast<std::uint64_t>(handle));
+  }
+  Context stand_in = pe.contexts.find(ContextHandle::host_default)->value;
+  if (const auto* entry = pe.contexts.find(handle)) {
+    misuse(call, Rule::stale_context, "the context was destroyed by {} at {}",
+           entry->destroyed.name, backend::describe_site(entry->destroyed));
+    stand_in.members = entry->value.members;
+  } else {
+    misuse(call, Rule::stale_context, "the context has been destroyed");
+  }
+  return stand_in;
+}
+
+void close(Pe& pe, const Call& call, ContextHandle handle) {
+  backend::Endpoint& endpoint = *pe.contexts.find(handle)->value.endpoint;
+  pe.contexts.erase(call, handle);
+  HostTransport(call, endpoint).quiet();
+  backend::close_endpoint(endpoint);
+}
+
+/// Runs a fence or a quiet, which do nothing on the invalid context.
+template <class Action>
+void order(const Call& call, Operation operation, ContextHandle handle, const Action& action) {
+  Pe& pe = initialized_pe(call);
+  if (handle == ContextHandle::invalid) return;
+  const Context context = usable_context(pe, call, handle);
+  emit(pe, call, {operation, handle});
+  action(HostTransport(call, *context.endpoint), context.members);
+}
+
+}  // namespace
+
+void create_default_context(Pe& pe) {
+  pe.contexts.predefine(0, {&backend::open_endpoint(), TeamHandle::world, {0, 1, pe.job.size}});
+}
+
+ContextHandle create_context(const Call& call, TeamHandle team_handle, bool is_private) {
+  Pe& pe = initialized_pe(call);
+  const std::optional<Team> team = find_team(pe, call, team_handle);
+  if (!team) return ContextHandle::invalid;
+  if (pe.contexts.created() >= pe.context_limit.value) {
+    pe.refused_context = {call};
+    warn(call, "no context is created: the PE already has {} ({})", pe.context_limit.value,
+         pe.context_limit.setting->name);
+    return ContextHandle::invalid;
+  }
+  const ContextHandle handle = pe.contexts.insert(
+      pe.contexts.free_slot(),
+      {&backend::open_endpoint(), team_handle, team->in_world, is_private, backend::this_thread()});
+  emit(pe, call, {Operation::context, handle});
+  return handle;
+}
+
+void destroy_context(const Call& call, ContextHandle handle) {
+  Pe& pe = initialized_pe(call);
+  if (handle == ContextHandle::invalid) return;
+  if (handle == ContextHandle::host_default) {
+    return misuse(call, Rule::predefined_handle, "the context is the default one");
+  }
+  usable_context(pe, call, handle);
+  emit(pe, call, {Operation::context, handle});
+  if (const auto* entry = pe.contexts.find(handle); entry != nullptr && entry->live) {
+    close(pe, call, handle);
+  }
+}
+
+void close_team_contexts(Pe& pe, const Call& call, TeamHandle team) {
+  const auto on_team = [team](const Context& context) { return context.team == team; };
+  for (const ContextHandle handle : pe.contexts.live_handles(on_team)) {
+    if (pe.contexts.find(handle)->value.is_private) {
+      misuse(call, Rule::private_context, "the team still has a private context");
+    }
+    close(pe, call, handle);
+  }
+}
+
+void close_all_contexts(Pe& pe, const Call& call) {
+  for (const ContextHandle handle : pe.contexts.live_handles([](const Context&) { return true; })) {
+    close(pe, call, handle);
+  }
+}
+
+Context usable_context(Pe& pe, const Call& call, ContextHandle handle) {
+  const auto* entry = pe.contexts.find(handle);
+  if (entry == nullptr || !entry->live) {
+    if (handle == ContextHandle::host_default) {
+      fatal_misuse(call, Rule::before_init, "another thread of the PE is finalizing the library");
+    }
+    return stale_context(pe, call, handle);
+  }
+  if (entry->value.is_private && entry->value.creator != backend::this_thread()) {
+    misuse(call, Rule::private_context, "the context is private to another thread");
+  }
+  return entry->value;
+}
+
+WorldPe world_pe(const Call& call, Triplet members, int rank) {
+  if (!members.has_rank(rank)) {
+    fatal_misuse(call, Rule::bad_pe, "PE {} is outside the team, whose {} PEs are 0 to {}", rank,
+                 members.size, members.size - 1);
+  }
+  return WorldPe{members.member(rank)};
+}
+
+TeamHandle context_team(const Call& call, ContextHandle handle) {
+  Pe& pe = initialized_pe(call);
+  if (handle == ContextHandle::invalid) return TeamHandle::invalid;
+  return usable_context(pe, call, handle).team;
+}
+
+void fence(const Call& call, ContextHandle handle) {
+  order(call, Operation::fence, handle,
+        [](HostTransport transport, Triplet) { transport.fence(); });
+}
+
+void fence(const Call& call, ContextHandle handle, int target) {
+  order(call, Operation::fence, handle, [&](HostTransport transport, Triplet members) {
+    transport.fence(world_pe(call, members, target));
+  });
+}
+
+void quiet(const Call& call, ContextHandle handle) {
+  order(call, Operation::quiet, handle,
+        [](HostTransport transport, Triplet) { transport.quiet(); });
+}
+
+void quiet_pes(const Call& call, ContextHandle handle, const int* targets, std::size_t count) {
+  if (count == 0) return;
+  if (targets == nullptr) fatal_misuse(call, Rule::null_pointer, "target_pes is null");
+  order(call, Operation::quiet, handle, [&](HostTransport transport, Triplet members) {
+    for (const int target : std::span(targets, count)) {
+      transport.quiet(world_pe(call, members, target));
+    }
+  });
+}
+
+void complete(Pe& pe, const Call& call, ContextHandle handle) {
+  HostTransport(call, *usable_context(pe, call, handle).endpoint).quiet();
+}
+
+}  // namespace shmemlab

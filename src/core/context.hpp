@@ -1,0 +1,32 @@
+// Contexts, and the calls that order and complete their operations.
+#pragma once
+
+#include <cstddef>
+
+#include "src/core/pe.hpp"
+
+namespace shmemlab {
+
+void create_default_context(Pe& pe);
+
+/// The invalid handle if the team is invalid or the PE is at its limit.
+ContextHandle create_context(const Call& call, TeamHandle team, bool is_private);
+void destroy_context(const Call& call, ContextHandle handle);
+void close_team_contexts(Pe& pe, const Call& call, TeamHandle team);
+void close_all_contexts(Pe& pe, const Call& call);
+
+/// A copy of a context that the calling thread may communicate on.
+Context usable_context(Pe& pe, const Call& call, ContextHandle handle);
+/// The world's number for a PE of the team with these members.
+WorldPe world_pe(const Call& call, Triplet members, int rank);
+/// The invalid team for the invalid context.
+TeamHandle context_team(const Call& call, ContextHandle handle);
+
+void fence(const Call& call, ContextHandle handle);
+void fence(const Call& call, ContextHandle handle, int target);
+void quiet(const Call& call, ContextHandle handle);
+void quiet_pes(const Call& call, ContextHandle handle, const int* targets, std::size_t count);
+/// The quiet that is part of another call.
+void complete(Pe& pe, const Call& call, ContextHandle handle);
+
+}  // namespace shmemlab

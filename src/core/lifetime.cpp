@@ -1,0 +1,164 @@
+#include "src/core/lifetime.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
+
+#include "src/core/collectives.hpp"
+#include "src/core/context.hpp"
+#include "src/core/misuse.hpp"
+#include "src/core/parse.hpp"
+#include "src/core/team.hpp"
+
+namespace shmemlab {
+namespace {
+
+/// The first of the settings that is set, or else the default of the first.
+Limit read_limit(std::initializer_list<const Setting*> names) {
+  for (const Setting* setting : names) {
+    if (setting->text()) return {setting->value(), setting};
+  }
+  return {(*names.begin())->fallback, *names.begin()};
+}
+
+// Read at init, not at start-up, because programs set these variables themselves.
+void read_limits(Pe& pe, const Call& call) try {
+  using namespace settings;
+  if (call.rocshmem()) {
+    pe.heap_limit = read_limit({&rocshmem_heap_size, &roc_shmem_heap_size});
+    pe.team_limit = read_limit({&rocshmem_max_teams, &roc_shmem_max_teams, &max_teams});
+    pe.context_limit =
+        read_limit({&rocshmem_max_host_contexts, &roc_shmem_max_host_contexts, &max_contexts});
+  } else {
+    pe.heap_limit = read_limit({&symmetric_size, &sma_symmetric_size});
+    pe.team_limit = read_limit({&max_teams});
+    pe.context_limit = read_limit({&max_contexts});
+  }
+} catch (const UsageError& error) {
+  backend::reject_usage(error.what());
+}
+
+enum class Verbosity : std::uint8_t { version, info, calls };
+
+bool asked_for(const Call& call, Verbosity wanted) {
+  const auto position = static_cast<std::size_t>(wanted);
+  if (!call.rocshmem()) {
+    constexpr std::array names{"SHMEM_VERSION", "SHMEM_INFO", "SHMEM_DEBUG"};
+    constexpr std::array old_names{"SMA_VERSION", "SMA_INFO", "SMA_DEBUG"};
+    return std::getenv(names.at(position)) != nullptr ||
+           std::getenv(old_names.at(position)) != nullptr;
+  }
+  // Each of rocSHMEM's levels includes those before it. Modifiers follow a colon.
+  constexpr std::array levels{"version", "info", "api", "trace"};
+  const std::string_view level = settings::rocshmem_debug_level.text().value_or("");
+  return std::any_of(levels.begin() + position, levels.end(), [&](const char* name) {
+    return same_word(level.substr(0, level.find(':')), name);
+  });
+}
+
+void introduce(const Pe& pe, const Call& call) {
+  if (asked_for(call, Verbosity::version)) {
+    fmt::print(stderr, "shmemlab: version {}, OpenSHMEM 1.6\n", SHMEMLAB_VERSION);
+  }
+  if (!asked_for(call, Verbosity::info)) return;
+  fmt::print(stderr,
+             "shmemlab: {} = {}: the symmetric heap of each PE, in bytes\n"
+             "shmemlab: {} = {}: live teams on each PE, the world included\n"
+             "shmemlab: {} = {}: contexts that each PE may create\n"
+             "shmemlab: SHMEM_VERSION, SHMEM_INFO and SHMEM_DEBUG print the version, this text "
+             "and every call\n",
+             pe.heap_limit.setting->name, pe.heap_limit.value, pe.team_limit.setting->name,
+             pe.team_limit.value, pe.context_limit.setting->name, pe.context_limit.value);
+}
+
+std::string why_uninitialized(const Pe& pe) {
+  if (pe.finalized.name == nullptr) return "the library has not been initialized";
+  return fmt::format("the library was ended by {} at {}", pe.finalized.name,
+                     backend::describe_site(pe.finalized));
+}
+
+/// rocSHMEM answers at any time, and its own examples rely on that.
+Membership position(const Call& call) {
+  const Pe& pe = backend::this_pe(call);
+  if (pe.init_depth > 0) return pe.job;
+  if (!call.rocshmem()) misuse(call, Rule::before_init, "{}", why_uninitialized(pe));
+  return backend::launch_position(call);
+}
+
+}  // namespace
+
+Pe& initialized_pe(const Call& call) {
+  Pe& pe = backend::this_pe(call);
+  if (pe.init_depth == 0) fatal_misuse(call, Rule::before_init, "{}", why_uninitialized(pe));
+  return pe;
+}
+
+void initialize(const Call& call, ThreadLevel level, const Bootstrap& bootstrap) {
+  Pe& pe = backend::this_pe(call);
+  if (pe.init_depth > 0) {
+    if (call.rocshmem() && pe.initialized.rocshmem()) {
+      warn_unportable(call, "rocSHMEM cannot be initialized twice without a finalize between");
+    }
+    ++pe.init_depth;
+    pe.thread_level = std::max(pe.thread_level, level);
+    return;
+  }
+  read_limits(pe, call);
+  pe.job = backend::join(call, bootstrap, pe.heap_limit.value, scratch_bytes(pe));
+  pe.init_depth = 1;
+  pe.initialized = call;
+  pe.thread_level = level;
+  pe.logs_events = asked_for(call, Verbosity::calls);
+  pe.own_endpoint = &backend::open_endpoint();
+  create_predefined_teams(pe);
+  create_default_context(pe);
+  if (pe.job.me == WorldPe{0}) introduce(pe, call);
+}
+
+void finalize(const Call& call) {
+  Pe& pe = backend::this_pe(call);
+  if (pe.init_depth == 0) return misuse(call, Rule::before_init, "{}", why_uninitialized(pe));
+  if (pe.init_depth > 1) {
+    barrier(call, ContextHandle::host_default, TeamHandle::world);
+    --pe.init_depth;
+    return;
+  }
+  const Collective last{.kind = CollectiveKind::finalize,
+                        .group = group_of(pe, call, TeamHandle::world)};
+  emit(pe, call, {.operation = Operation::collective});
+  close_all_contexts(pe, call);
+  pe.own_transport(call).quiet();
+  backend::leave(call, last);
+  backend::close_endpoint(*pe.own_endpoint);
+  for (const TeamHandle team : pe.teams.live_handles([](const Team&) { return true; })) {
+    pe.teams.erase(call, team);
+  }
+  pe.registered.clear();
+  pe.init_depth = 0;
+  pe.finalized = call;
+}
+
+void global_exit(const Call& call, int status) {
+  const Pe& pe = backend::this_pe(call);
+  if (pe.init_depth == 0) misuse(call, Rule::before_init, "{}", why_uninitialized(pe));
+  backend::end_job(status);
+}
+
+int my_pe(const Call& call) { return static_cast<int>(position(call).me); }
+
+int n_pes(const Call& call) { return position(call).size; }
+
+bool pe_accessible(const Call& call, int pe) { return pe >= 0 && pe < n_pes(call); }
+
+void print_statistics(const Call& call) {
+  const Pe& pe = initialized_pe(call);
+  std::string line = fmt::format("PE {} calls:", static_cast<int>(pe.job.me));
+  for (std::size_t kind = 0; kind < operation_names.size(); ++kind) {
+    line += fmt::format(" {} {}", operation_names.at(kind), pe.operation_counts.at(kind));
+  }
+  std::puts(line.c_str());
+}
+
+void reset_statistics(const Call& call) { initialized_pe(call).operation_counts = {}; }
+
+}  // namespace shmemlab

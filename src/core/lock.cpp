@@ -1,0 +1,55 @@
+#include "src/core/lock.hpp"
+
+#include "src/core/algorithms.hpp"
+#include "src/core/context.hpp"
+#include "src/core/misuse.hpp"
+#include "src/core/symmetric.hpp"
+
+namespace shmemlab {
+namespace {
+
+using Lock = algorithms::QueueLock<HostTransport>;
+
+template <class Action>
+auto with_lock(const Call& call, const long* lock, const Action& action) {
+  Pe& pe = initialized_pe(call);
+  const Symmetric at = locate(pe, call, {"lock", lock, sizeof(long), alignof(long), true});
+  emit(pe, call, {Operation::lock, ContextHandle::invalid, {pe.job.me, at}, sizeof(long)});
+  const HostTransport transport = pe.own_transport(call);
+  return action(pe, at, Lock(transport, at, pe.job.me));
+}
+
+std::string already_claimed(const Pe& pe, Symmetric at) {
+  return fmt::format("this PE already holds or awaits the lock in {}, or it did not start as zero",
+                     describe(pe, at));
+}
+
+}  // namespace
+
+void set_lock(const Call& call, long* lock) {
+  with_lock(call, lock, [&](Pe& pe, Symmetric at, const Lock& queue) {
+    if (queue.claimed()) backend::report_fatal(call, Rule::lock_order, already_claimed(pe, at));
+    queue.acquire();
+  });
+}
+
+int test_lock(const Call& call, long* lock) {
+  return with_lock(call, lock, [&](Pe& pe, Symmetric at, const Lock& queue) {
+    if (queue.claimed())
+      backend::report_survivable(call, Rule::lock_order, already_claimed(pe, at));
+    return queue.try_acquire() ? 0 : 1;
+  });
+}
+
+void clear_lock(const Call& call, long* lock) {
+  with_lock(call, lock, [&](Pe& pe, Symmetric at, const Lock& queue) {
+    if (!queue.claimed()) {
+      return misuse(call, Rule::lock_order, "this PE does not hold the lock in {}",
+                    describe(pe, at));
+    }
+    complete(pe, call, ContextHandle::host_default);
+    queue.release();
+  });
+}
+
+}  // namespace shmemlab

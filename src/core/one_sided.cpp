@@ -1,0 +1,187 @@
+#include "src/core/one_sided.hpp"
+
+#include <algorithm>
+
+#include "src/core/context.hpp"
+#include "src/core/misuse.hpp"
+#include "src/core/symmetric.hpp"
+#include "src/core/team.hpp"
+
+namespace shmemlab {
+namespace {
+
+/// The prologue of every one-sided call: the one place where a team's PE becomes a world PE.
+class Route {
+ public:
+  Route(const Call& call, ContextHandle handle, int target)
+      : call_(call),
+        pe_(initialized_pe(call)),
+        handle_(handle),
+        context_(usable_context(pe_, call, handle)),
+        target_(world_pe(call, context_.members, target)) {}
+
+  /// An empty transfer may have any address, null included.
+  [[nodiscard]] Remote remote(const Access& access) const {
+    return {target_, access.bytes == 0 ? Symmetric{} : locate(pe_, call_, access)};
+  }
+
+  void check_local(const Access& access) const {
+    if (access.bytes != 0) shmemlab::check_local(pe_, call_, access);
+  }
+
+  [[nodiscard]] HostTransport begin(Operation operation, Remote remote, std::size_t bytes) const {
+    emit(pe_, call_, {operation, handle_, remote, bytes});
+    return {call_, *context_.endpoint};
+  }
+
+ private:
+  const Call& call_;
+  Pe& pe_;
+  ContextHandle handle_;
+  Context context_;
+  WorldPe target_;
+};
+
+Shape contiguous(Elements elements) {
+  return {.block_bytes = saturating_multiply(elements.bytes_each, elements.count),
+          .element_bytes = elements.bytes_each};
+}
+
+Shape strided(const Call& call, Elements block, const Strides& strides) {
+  Shape shape = contiguous(block);
+  shape.blocks = strides.blocks;
+  if (shape.bytes() == 0) return shape;
+  const auto in_bytes = [&](std::ptrdiff_t stride, std::string_view name) {
+    if (stride < 1 || static_cast<std::size_t>(stride) < block.count) {
+      fatal_misuse(call, Rule::bad_argument, "the {} stride is {}, but must be at least {}", name,
+                   stride, block.count);
+    }
+    return saturating_multiply(static_cast<std::size_t>(stride), block.bytes_each);
+  };
+  shape.dest_stride = in_bytes(strides.dest, "dest");
+  shape.source_stride = in_bytes(strides.source, "source");
+  return shape;
+}
+
+/// No type needs more than a word's alignment to be moved.
+std::size_t alignment_of(const Shape& shape) {
+  return std::min(shape.element_bytes, sizeof(std::uint64_t));
+}
+
+Access dest_of(const void* dest, const Shape& shape) {
+  return {"dest", dest, shape.extent(shape.dest_stride), alignment_of(shape), true};
+}
+
+Access source_of(const void* source, const Shape& shape) {
+  return {"source", source, shape.extent(shape.source_stride), alignment_of(shape)};
+}
+
+Access word_of(const void* word, const Atomic& atomic) {
+  const bool writes = atomic.op != AtomicOp::fetch;
+  return {writes ? "dest" : "source", word, atomic.bytes, atomic.bytes, writes};
+}
+
+Signal checked_signal(const Call& call, const Route& route, const SignalArguments& signal,
+                      const Access& dest) {
+  if (signal.op != 0 && signal.op != 1) {
+    fatal_misuse(call, Rule::bad_operator,
+                 "sig_op is {}, which is neither SIGNAL_SET (0) nor SIGNAL_ADD (1)", signal.op);
+  }
+  const Symmetric at = route.remote({"sig_addr", signal.address, 8, 8, true}).at;
+  if (overlap(signal.address, 8, dest.address, dest.bytes)) {
+    misuse(call, Rule::overlap, "sig_addr lies inside dest");
+  }
+  return {at, {signal.op == 0 ? AtomicOp::set : AtomicOp::add, 8, signal.value}};
+}
+
+void put_shape(const Call& call, ContextHandle context, void* dest, const void* source,
+               const Shape& shape, int target, Completion completion,
+               const SignalArguments* signal_arguments = nullptr) {
+  const Route route(call, context, target);
+  const Remote remote = route.remote(dest_of(dest, shape));
+  route.check_local(source_of(source, shape));
+  Signal signal;
+  if (signal_arguments != nullptr) {
+    signal = checked_signal(call, route, *signal_arguments, dest_of(dest, shape));
+  }
+  const HostTransport transport = route.begin(Operation::put, remote, shape.bytes());
+  if (shape.bytes() != 0) {
+    transport.put(remote, source, shape, completion,
+                  signal_arguments != nullptr ? &signal : nullptr);
+  } else if (signal_arguments != nullptr) {
+    if (call.rocshmem()) warn_unportable(call, "rocSHMEM drops the signal of an empty put");
+    transport.post({remote.pe, signal.at}, signal.update);
+  }
+}
+
+void get_shape(const Call& call, ContextHandle context, void* dest, const void* source,
+               const Shape& shape, int target, Completion completion) {
+  const Route route(call, context, target);
+  const Remote remote = route.remote(source_of(source, shape));
+  route.check_local(dest_of(dest, shape));
+  const HostTransport transport = route.begin(Operation::get, remote, shape.bytes());
+  if (shape.bytes() != 0) transport.get(dest, remote, shape, completion);
+}
+
+}  // namespace
+
+void put(const Call& call, ContextHandle context, void* dest, const void* source, Elements elements,
+         int target, Completion completion) {
+  put_shape(call, context, dest, source, contiguous(elements), target, completion);
+}
+
+void put_signal(const Call& call, ContextHandle context, void* dest, const void* source,
+                Elements elements, const SignalArguments& signal, int target,
+                Completion completion) {
+  put_shape(call, context, dest, source, contiguous(elements), target, completion, &signal);
+}
+
+void put_strided(const Call& call, ContextHandle context, void* dest, const void* source,
+                 Elements block, const Strides& strides, int target) {
+  put_shape(call, context, dest, source, strided(call, block, strides), target,
+            Completion::blocking);
+}
+
+void get(const Call& call, ContextHandle context, void* dest, const void* source, Elements elements,
+         int target, Completion completion) {
+  get_shape(call, context, dest, source, contiguous(elements), target, completion);
+}
+
+void get_strided(const Call& call, ContextHandle context, void* dest, const void* source,
+                 Elements block, const Strides& strides, int target) {
+  get_shape(call, context, dest, source, strided(call, block, strides), target,
+            Completion::blocking);
+}
+
+std::uint64_t exchange_word(const Call& call, ContextHandle context, const void* word,
+                            const Atomic& atomic, int target) {
+  const Route route(call, context, target);
+  const Remote remote = route.remote(word_of(word, atomic));
+  return route.begin(Operation::atomic, remote, atomic.bytes).exchange(remote, atomic);
+}
+
+void update_word(const Call& call, ContextHandle context, const void* word, const Atomic& atomic,
+                 int target) {
+  const Route route(call, context, target);
+  const Remote remote = route.remote(word_of(word, atomic));
+  route.begin(Operation::atomic, remote, atomic.bytes).post(remote, atomic);
+}
+
+void exchange_word_nbi(const Call& call, ContextHandle context, void* fetched, const void* word,
+                       const Atomic& atomic, int target) {
+  const Route route(call, context, target);
+  const Remote remote = route.remote(word_of(word, atomic));
+  route.check_local({"fetch", fetched, atomic.bytes, atomic.bytes, true});
+  route.begin(Operation::atomic, remote, atomic.bytes).post(remote, atomic, fetched);
+}
+
+void* direct_pointer(const Call& call, TeamHandle team_handle, const void* address, int target) {
+  Pe& pe = initialized_pe(call);
+  const std::optional<Team> team = find_team(pe, call, team_handle);
+  if (!team) return nullptr;
+  const WorldPe owner = world_pe(call, team->in_world, target);
+  const Symmetric at = locate(pe, call, {"dest", address, 0});
+  return HostTransport::direct_pointer({owner, at});
+}
+
+}  // namespace shmemlab

@@ -1,0 +1,83 @@
+// The library's state in one PE.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+
+#include "src/core/backend.hpp"
+#include "src/core/handle_table.hpp"
+#include "src/core/settings.hpp"
+
+namespace shmemlab {
+
+struct Team {
+  TeamId id = TeamId::world;
+  Triplet in_parent;
+  Triplet in_world;
+  int rank = 0;
+  std::uint32_t slot = 0;    ///< The same on all members: it selects the team's scratch space.
+  std::uint64_t splits = 0;  ///< How often it has been a parent; its children's ids come from this.
+  int num_contexts = 0;
+};
+
+struct Context {
+  backend::Endpoint* endpoint = nullptr;
+  TeamHandle team = TeamHandle::world;
+  Triplet members;  ///< The team's, in world numbers.
+  bool is_private = false;
+  ThreadId creator{};
+};
+
+enum class ThreadLevel : std::uint8_t { single, funneled, serialized, multiple };
+
+/// A limit, with the setting that a message should name.
+struct Limit {
+  std::size_t value = 0;
+  const Setting* setting = nullptr;
+};
+
+/// The most recent request that was refused, to explain a later use of its null result.
+struct Refusal {
+  Call call;
+  std::size_t bytes = 0;
+};
+
+struct Pe {
+  int init_depth = 0;
+  Call initialized;
+  Call finalized;
+  ThreadLevel thread_level = ThreadLevel::single;
+  Membership job;
+  Limit heap_limit;
+  Limit team_limit;
+  Limit context_limit;
+
+  HandleTable<TeamHandle, Team> teams;
+  HandleTable<ContextHandle, Context> contexts;
+  backend::Endpoint* own_endpoint = nullptr;  ///< Carries the traffic of locks and collectives.
+  std::map<std::uintptr_t, std::size_t> registered;  ///< rocSHMEM's local buffers: start to size.
+
+  Refusal refused_allocation;
+  Refusal refused_context;
+  const void* last_wait_set = nullptr;
+  std::uint64_t wait_cursor = 0;
+  std::uint64_t wait_set_changes = 0;
+  bool logs_events = false;
+  std::array<std::uint64_t, operation_names.size()> operation_counts{};
+
+  [[nodiscard]] HostTransport own_transport(const Call& call) const {
+    return {call, *own_endpoint};
+  }
+};
+
+/// The calling PE, which must be between init and finalize.
+Pe& initialized_pe(const Call& call);
+
+inline void emit(Pe& pe, const Call& call, const Event& event) {
+  ++pe.operation_counts[static_cast<std::size_t>(event.operation)];
+  if (pe.logs_events) backend::observe(call, event);
+}
+
+}  // namespace shmemlab

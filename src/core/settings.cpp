@@ -1,0 +1,52 @@
+#include "src/core/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "src/core/parse.hpp"
+
+namespace shmemlab {
+namespace {
+
+std::optional<std::uint64_t> position_of(std::string_view word, std::string_view choices) {
+  for (std::uint64_t position = 0;; ++position) {
+    const std::size_t bar = choices.find('|');
+    if (same_word(word, choices.substr(0, bar))) return position;
+    if (bar == std::string_view::npos) return std::nullopt;
+    choices.remove_prefix(bar + 1);
+  }
+}
+
+std::string expectation(const Setting& setting) {
+  if (setting.kind == Setting::Kind::choice) return fmt::format("one of {}", setting.choices);
+  if (setting.kind == Setting::Kind::size) {
+    return fmt::format("a size such as 512M or 2G, from {} to {}", format_size(setting.min),
+                       format_size(setting.max));
+  }
+  return fmt::format("a whole number from {} to {}", setting.min, setting.max);
+}
+
+}  // namespace
+
+std::optional<std::string_view> Setting::text() const {
+  const char* text = std::getenv(name);
+  if (text == nullptr || trimmed(text).empty()) return std::nullopt;
+  return text;
+}
+
+std::uint64_t Setting::parse(std::string_view text, std::string_view label) const {
+  std::optional<std::uint64_t> value;
+  if (kind == Kind::count) value = parse_count(text);
+  if (kind == Kind::size) value = parse_size(text);
+  if (kind == Kind::choice) value = position_of(text, choices);
+  if (value && *value >= min && *value <= max) return *value;
+  throw UsageError(fmt::format("{} is '{}', but must be {}", label, text, expectation(*this)));
+}
+
+std::uint64_t Setting::value() const {
+  const std::optional<std::string_view> given = text();
+  return given ? parse(*given, name) : fallback;
+}
+
+}  // namespace shmemlab

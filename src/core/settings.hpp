@@ -1,0 +1,96 @@
+// Every environment variable that shmemlab reads. docs/settings.md explains them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+#include "src/core/bits.hpp"
+
+namespace shmemlab {
+
+/// A bad option or setting. The message names it and says what is expected.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+inline constexpr int usage_exit_status = 2;
+inline constexpr int finding_exit_status = 66;
+
+struct Setting {
+  enum class Kind : std::uint8_t { count, size, choice, text };
+
+  const char* name;
+  Kind kind = Kind::text;
+  std::uint64_t fallback = 0;
+  std::uint64_t min = 0;
+  std::uint64_t max = UINT64_MAX;
+  std::string_view choices{};  ///< Separated by `|`. A choice's value is its position.
+
+  /// The variable's text, unless it is unset or blank.
+  [[nodiscard]] std::optional<std::string_view> text() const;
+  /// Throws a UsageError that calls the setting `label`.
+  [[nodiscard]] std::uint64_t parse(std::string_view text, std::string_view label) const;
+  [[nodiscard]] std::uint64_t value() const;
+};
+
+namespace settings {
+
+using enum Setting::Kind;
+
+// `shmemlab run` passes its options to the program in these.
+inline constexpr Setting pes{"SHMEMLAB_PES", count, 1, 1, 1U << 20U};
+inline constexpr Setting seed{"SHMEMLAB_SEED", count, 1};
+inline constexpr Setting delivery{
+    .name = "SHMEMLAB_DELIVERY", .kind = choice, .choices = "any|ordered|eager"};
+inline constexpr Setting allow{"SHMEMLAB_ALLOW"};
+inline constexpr Setting timeout{"SHMEMLAB_TIMEOUT"};
+inline constexpr Setting launcher{"SHMEMLAB_LAUNCHER"};
+
+inline constexpr Setting max_teams{"SHMEMLAB_MAX_TEAMS", count, 1024, 1, 1U << 20U};
+inline constexpr Setting max_contexts{"SHMEMLAB_MAX_CONTEXTS", count, 4096, 0, 1U << 20U};
+inline constexpr Setting max_threads{"SHMEMLAB_MAX_THREADS", count, 1U << 17U, 0, 1U << 22U};
+inline constexpr Setting stack_size{"SHMEMLAB_STACK_SIZE", size, 8 * mib, 64 * kib, 64 * gib};
+inline constexpr Setting max_pending{"SHMEMLAB_MAX_PENDING", size, 64 * mib, 4 * kib, 1024 * gib};
+inline constexpr Setting poll_budget{"SHMEMLAB_POLL_BUDGET", count, 250'000'000, 1000, 1ULL << 56U};
+inline constexpr Setting collectives{
+    .name = "SHMEMLAB_COLLECTIVES", .kind = choice, .choices = "native|portable"};
+inline constexpr Setting compiler{"SHMEMLAB_CLANG"};
+
+inline constexpr std::uint64_t max_heap = 1024 * gib;
+inline constexpr Setting symmetric_size{"SHMEM_SYMMETRIC_SIZE", size, gib, 0, max_heap};
+inline constexpr Setting sma_symmetric_size{"SMA_SYMMETRIC_SIZE", size, gib, 0, max_heap};
+inline constexpr Setting rocshmem_heap_size{"ROCSHMEM_HEAP_SIZE", size, gib, 0, max_heap};
+inline constexpr Setting roc_shmem_heap_size{"ROC_SHMEM_HEAP_SIZE", size, gib, 0, max_heap};
+inline constexpr Setting rocshmem_max_teams{"ROCSHMEM_MAX_NUM_TEAMS", count, 40, 1, 1U << 20U};
+inline constexpr Setting roc_shmem_max_teams{"ROC_SHMEM_MAX_NUM_TEAMS", count, 40, 1, 1U << 20U};
+inline constexpr Setting rocshmem_max_host_contexts{"ROCSHMEM_MAX_NUM_HOST_CONTEXTS", count, 40, 0,
+                                                    1U << 20U};
+inline constexpr Setting roc_shmem_max_host_contexts{"ROC_SHMEM_MAX_NUM_HOST_CONTEXTS", count, 40,
+                                                     0, 1U << 20U};
+inline constexpr Setting rocshmem_debug_level{"ROCSHMEM_DEBUG_LEVEL"};
+
+/// Those that can change a run, and so belong in the command that repeats it.
+inline constexpr std::array tunables{&max_teams,
+                                     &max_contexts,
+                                     &max_threads,
+                                     &stack_size,
+                                     &max_pending,
+                                     &poll_budget,
+                                     &collectives,
+                                     &symmetric_size,
+                                     &sma_symmetric_size,
+                                     &rocshmem_heap_size,
+                                     &roc_shmem_heap_size,
+                                     &rocshmem_max_teams,
+                                     &roc_shmem_max_teams,
+                                     &rocshmem_max_host_contexts,
+                                     &roc_shmem_max_host_contexts};
+
+inline constexpr std::array launch_options{&pes, &seed, &delivery, &allow, &timeout, &launcher};
+
+}  // namespace settings
+}  // namespace shmemlab

@@ -1,0 +1,238 @@
+#include "src/core/team.hpp"
+
+#include <array>
+
+#include "src/core/algorithms.hpp"
+#include "src/core/context.hpp"
+#include "src/core/misuse.hpp"
+
+namespace shmemlab {
+namespace {
+
+constexpr std::size_t predefined_teams = 2;
+
+/// Members must agree on a slot that is free on all of them, so there are more slots than teams.
+std::size_t slot_count(const Pe& pe) { return predefined_teams + (4 * pe.team_limit.value); }
+
+Group as_group(const Team& team) {
+  return {team.id, team.in_world, team.rank, {Segment::scratch, team.slot * team_scratch_bytes}};
+}
+
+std::string why_stale(Pe& pe, const Call& call, TeamHandle handle) {
+  if (const auto* entry = pe.teams.find(handle)) {
+    return fmt::format("the team was destroyed by {} at {}", entry->destroyed.name,
+                       backend::describe_site(entry->destroyed));
+  }
+  if (pe.teams.was_issued(handle)) return "the team has been destroyed";
+  fatal_misuse(call, Rule::invalid_handle, "{:#x} is not a team that this PE was given",
+               static_cast<std::uint64_t>(handle));
+}
+
+Team& live_team(Pe& pe, const Call& call, TeamHandle handle) {
+  if (handle == TeamHandle::invalid) {
+    fatal_misuse(call, Rule::invalid_handle, "the team is TEAM_INVALID");
+  }
+  auto* entry = pe.teams.find(handle);
+  if (entry == nullptr || !entry->live) {
+    backend::report_fatal(call, Rule::stale_team, why_stale(pe, call, handle));
+  }
+  return entry->value;
+}
+
+/// What each PE of the parent says in a round of a split. They get the maximum of each field.
+struct Vote {
+  std::int64_t full = 0;
+  std::int64_t highest_slot = 0;
+  std::int64_t lowest_slot_negated = INT64_MIN;
+};
+
+Vote count_votes(Pe& pe, const Call& call, Collective split, Vote vote) {
+  split.type = Scalar::int64;
+  split.count = sizeof(Vote) / sizeof(std::int64_t);
+  split.op = ReduceOp::max;
+  split.dest = split.source = {.local = &vote};
+  if (backend::run_collective(call, split)) return vote;
+
+  const Symmetric ballot = split.group.sync + (sync_words * 8);
+  auto* symmetric_vote = static_cast<Vote*>(HostTransport::local(ballot));
+  *symmetric_vote = vote;
+  split.kind = CollectiveKind::reduce;
+  split.dest = split.source = {symmetric_vote, ballot};
+  algorithms::run(pe.own_transport(call), split);
+  return *symmetric_vote;
+}
+
+/// The lowest slot from `lowest` on that every joining PE has free, reserved; none if one of them
+/// has no room for `joins` more teams. PEs that join nothing vote too: the whole parent must learn
+/// of a failure.
+std::optional<std::size_t> agree_on_slot(Pe& pe, const Call& call, const Collective& split,
+                                         std::size_t joins, std::size_t lowest) {
+  for (;;) {
+    Vote vote;
+    const std::size_t slot = pe.teams.free_slot(lowest);
+    if (joins != 0) {
+      pe.teams.set_reserved(slot, true);
+      // The limit counts the world.
+      const bool full = 1 + pe.teams.created() + joins > pe.team_limit.value;
+      vote = {full || slot >= slot_count(pe), static_cast<std::int64_t>(slot),
+              -static_cast<std::int64_t>(slot)};
+    }
+    vote = count_votes(pe, call, split, vote);
+    lowest = static_cast<std::size_t>(vote.highest_slot);
+    if (vote.full == 0 && vote.highest_slot == -vote.lowest_slot_negated) return lowest;
+    if (joins != 0) pe.teams.set_reserved(slot, false);
+    if (vote.full != 0) {
+      warn(call, "the split fails: a PE would have more than {} teams, the world included ({})",
+           pe.team_limit.value, pe.team_limit.setting->name);
+      return std::nullopt;
+    }
+  }
+}
+
+TeamHandle join_team(Pe& pe, const Team& parent, int axis, Triplet members, std::size_t slot,
+                     int num_contexts) {
+  const Team team{.id = TeamId{hash_of(parent.id, parent.splits, axis, members.start)},
+                  .in_parent = members,
+                  .in_world = parent.in_world.compose(members),
+                  .rank = members.rank_of(parent.rank),
+                  .slot = static_cast<std::uint32_t>(slot),
+                  .num_contexts = num_contexts};
+  return pe.teams.insert(slot, team);
+}
+
+/// Counts the split in the parent, and returns a copy that stays valid while the table grows.
+Team begin_split(Pe& pe, const Call& call, TeamHandle parent) {
+  emit(pe, call, {.operation = Operation::collective});
+  Team& team = live_team(pe, call, parent);
+  ++team.splits;
+  return team;
+}
+
+constexpr SplitResult failed_split{.status = -1};
+
+}  // namespace
+
+std::size_t scratch_bytes(const Pe& pe) { return slot_count(pe) * team_scratch_bytes; }
+
+void create_predefined_teams(Pe& pe) {
+  const Triplet world{0, 1, pe.job.size};
+  const int me = static_cast<int>(pe.job.me);
+  pe.teams.predefine(0, {TeamId::world, world, world, me, 0});
+  pe.teams.predefine(1, {TeamId::shared, pe.job.node, pe.job.node, pe.job.node.rank_of(me), 1});
+}
+
+std::optional<Team> find_team(Pe& pe, const Call& call, TeamHandle handle) {
+  if (handle == TeamHandle::invalid) return std::nullopt;
+  const auto* entry = pe.teams.find(handle);
+  if (entry == nullptr || !entry->live) {
+    backend::report_survivable(call, Rule::stale_team, why_stale(pe, call, handle));
+  }
+  return entry != nullptr ? std::optional(entry->value) : std::nullopt;
+}
+
+Group group_of(Pe& pe, const Call& call, TeamHandle handle) {
+  return as_group(live_team(pe, call, handle));
+}
+
+std::string describe(const Group& group) {
+  if (group.id == TeamId::world) return "the world";
+  if (group.id == TeamId::shared) return "the shared team";
+  const Triplet members = group.members;
+  std::string text =
+      fmt::format("the {} of PE{} {}", group.id == TeamId::active_set ? "active set" : "team",
+                  members.size == 1 ? "" : "s", members.start);
+  constexpr int listed = 4;
+  for (int rank = 1; rank < members.size; ++rank) {
+    if (members.size > listed && rank == 2) {
+      text += ", ...";
+      rank = members.size - 1;
+    }
+    text += fmt::format(", {}", members.member(rank));
+  }
+  return text;
+}
+
+int team_my_pe(const Call& call, TeamHandle handle) {
+  const std::optional<Team> team = find_team(initialized_pe(call), call, handle);
+  return team ? team->rank : no_pe;
+}
+
+int team_n_pes(const Call& call, TeamHandle handle) {
+  const std::optional<Team> team = find_team(initialized_pe(call), call, handle);
+  return team ? team->in_world.size : no_pe;
+}
+
+int translate_pe(const Call& call, TeamHandle from, int rank, TeamHandle to) {
+  Pe& pe = initialized_pe(call);
+  const std::optional<Team> source = find_team(pe, call, from);
+  const std::optional<Team> dest = find_team(pe, call, to);
+  return source && dest ? translate(source->in_world, rank, dest->in_world) : no_pe;
+}
+
+SplitResult split_strided(const Call& call, TeamHandle parent_handle, Triplet members,
+                          int num_contexts) {
+  Pe& pe = initialized_pe(call);
+  if (parent_handle == TeamHandle::invalid) return call.rocshmem() ? SplitResult{} : failed_split;
+  const Team parent = begin_split(pe, call, parent_handle);
+  const Collective split{.kind = CollectiveKind::split_strided,
+                         .group = as_group(parent),
+                         .arguments = {members.start, members.stride, members.size}};
+  if (!members.fits(parent.in_world.size)) {
+    count_votes(pe, call, split, {});  // So that a PE with another triplet is noticed.
+    warn(call,
+         "the split fails: start {}, stride {} and size {} are not distinct PEs of a parent "
+         "of {}",
+         members.start, members.stride, members.size, parent.in_world.size);
+    return failed_split;
+  }
+  if (call.rocshmem() && members.stride < 1) {
+    warn_unportable(call, "rocSHMEM refuses a stride below 1");
+  }
+  const bool joins = members.rank_of(parent.rank) != no_pe;
+  const std::optional<std::size_t> slot = agree_on_slot(pe, call, split, joins ? 1 : 0, 0);
+  if (!slot) return failed_split;
+  if (!joins) return {};
+  return {.first = join_team(pe, parent, 0, members, *slot, num_contexts)};
+}
+
+SplitResult split_2d(const Call& call, TeamHandle parent_handle, int xrange, int row_contexts,
+                     int column_contexts) {
+  Pe& pe = initialized_pe(call);
+  if (parent_handle == TeamHandle::invalid) return failed_split;
+  const Team parent = begin_split(pe, call, parent_handle);
+  const Collective split{
+      .kind = CollectiveKind::split_2d, .group = as_group(parent), .arguments = {xrange}};
+  if (xrange < 1) {
+    count_votes(pe, call, split, {});
+    warn(call, "the split fails: xrange is {}, but must be positive", xrange);
+    return failed_split;
+  }
+  // Rows are disjoint, so they can all have one slot. So can columns.
+  const std::optional<std::size_t> row = agree_on_slot(pe, call, split, 2, 0);
+  if (!row) return failed_split;
+  const std::optional<std::size_t> column = agree_on_slot(pe, call, split, 2, *row + 1);
+  if (!column) {
+    pe.teams.set_reserved(*row, false);
+    return failed_split;
+  }
+  const GridAxes axes = grid_axes(parent.in_world.size, xrange, parent.rank);
+  return {.first = join_team(pe, parent, 0, axes.row, *row, row_contexts),
+          .second = join_team(pe, parent, 1, axes.column, *column, column_contexts)};
+}
+
+void destroy_team(const Call& call, TeamHandle handle) {
+  Pe& pe = initialized_pe(call);
+  if (handle == TeamHandle::world || handle == TeamHandle::shared) {
+    if (!call.rocshmem()) misuse(call, Rule::predefined_handle, "the team is a predefined one");
+    return;
+  }
+  const std::optional<Team> team = find_team(pe, call, handle);
+  if (!team || !pe.teams.find(handle)->live) return;
+  emit(pe, call, {.operation = Operation::collective});
+  close_team_contexts(pe, call, handle);
+  // No member waits: the vote of a later split shows that all have given the slot up.
+  backend::run_collective(call, {.kind = CollectiveKind::destroy_team, .group = as_group(*team)});
+  pe.teams.erase(call, handle);
+}
+
+}  // namespace shmemlab

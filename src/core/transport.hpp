@@ -1,0 +1,160 @@
+// The byte-level interface between the core and a backend. The core has validated everything that
+// crosses it: PEs are world numbers, and locations lie inside symmetric segments.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "src/core/bits.hpp"
+#include "src/core/call.hpp"
+#include "src/core/scalar.hpp"
+#include "src/core/triplet.hpp"
+
+namespace shmemlab {
+
+/// A stretch of memory that every PE has. A backend numbers its static data from `first_static`.
+enum class Segment : std::uint32_t { heap, scratch, first_static, none = UINT32_MAX };
+
+/// A place that means the same on every PE.
+struct Symmetric {
+  Segment segment = Segment::none;
+  std::size_t offset = 0;
+
+  friend constexpr bool operator==(const Symmetric&, const Symmetric&) = default;
+  SHMEMLAB_HOST_DEVICE constexpr Symmetric operator+(std::size_t bytes) const {
+    return {segment, offset + bytes};
+  }
+};
+
+struct Remote {
+  WorldPe pe{};
+  Symmetric at;
+};
+
+/// `blocks` runs of `block_bytes` each. Strides are in bytes.
+struct Shape {
+  std::size_t block_bytes = 0;
+  std::size_t blocks = 1;
+  std::size_t dest_stride = 0;
+  std::size_t source_stride = 0;
+  std::size_t element_bytes = 1;
+
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr std::size_t bytes() const {
+    return saturating_multiply(block_bytes, blocks);
+  }
+  /// From the first byte to the last, on the side that has this stride.
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr std::size_t extent(std::size_t stride) const {
+    return bytes() == 0 ? 0 : saturating_add(saturating_multiply(stride, blocks - 1), block_bytes);
+  }
+};
+
+enum class AtomicOp : std::uint8_t { fetch, set, compare_swap, add, bit_and, bit_or, bit_xor };
+
+/// An atomic on a word of 4 or 8 bytes. Values are bit patterns, zero-extended.
+struct Atomic {
+  AtomicOp op = AtomicOp::fetch;
+  std::uint8_t bytes = 8;
+  std::uint64_t operand = 0;
+  std::uint64_t expected = 0;
+
+  /// What the word becomes. Only its low `bytes` count.
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr std::uint64_t applied_to(std::uint64_t old) const {
+    switch (op) {
+      case AtomicOp::fetch: return old;
+      case AtomicOp::set: return operand;
+      case AtomicOp::compare_swap: return old == expected ? operand : old;
+      case AtomicOp::add: return old + operand;
+      case AtomicOp::bit_and: return old & operand;
+      case AtomicOp::bit_or: return old | operand;
+      case AtomicOp::bit_xor: return old ^ operand;
+    }
+    __builtin_unreachable();
+  }
+};
+
+/// An update of the target that follows a put's own payload.
+struct Signal {
+  Symmetric at;
+  Atomic update;
+};
+
+/// Whether the local buffer is free when the call returns, or only after a quiet.
+enum class Completion : std::uint8_t { blocking, nbi };
+
+/// A test on an array in the caller's own symmetric memory.
+struct Condition {
+  const void* variables = nullptr;
+  std::size_t count = 1;
+  const int* excluded = nullptr;  ///< Nonzero entries leave an element out; may be null.
+  Scalar type = Scalar::uint64;
+  Comparison comparison = Comparison::eq;
+  const void* values = nullptr;
+  bool value_each = false;  ///< `values` has one for each element, not one for all.
+
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE std::size_t bytes() const {
+    return saturating_multiply(count, size_of(type));
+  }
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE bool includes(std::size_t index) const {
+    return excluded == nullptr || excluded[index] == 0;
+  }
+  /// Reads one element, once. `seen` receives what was read, unless it is null.
+  SHMEMLAB_HOST_DEVICE bool met_at(std::size_t index, void* seen = nullptr) const {
+    return visit_scalar(type, [&]<class T>(T now) {
+      if constexpr (is_ordered<T> && sizeof(T) <= sizeof(std::uint64_t)) {
+        __atomic_load(static_cast<const T*>(variables) + index, &now, __ATOMIC_ACQUIRE);
+        if (seen != nullptr) *static_cast<T*>(seen) = now;
+        return holds(now, comparison, static_cast<const T*>(values)[value_each ? index : 0]);
+      }
+      return false;  // Neither API can wait on the wider types.
+    });
+  }
+};
+
+/// Why a thread waits, for the report if it never stops.
+struct Awaited {
+  enum class Purpose : std::uint8_t { all, any, lock, peer };
+  Condition condition;
+  Purpose purpose = Purpose::all;
+  WorldPe peer{};  ///< The PE ahead in the lock's queue, or the one expected in a collective.
+};
+
+namespace backend {
+/// The backend's side of a context: the scope of a fence or a quiet.
+struct Endpoint;
+}  // namespace backend
+
+/// One endpoint during one call from the host. The backend that a program links defines the
+/// methods. Algorithms take the transport as a template argument, so kernels can bring their own.
+class HostTransport {
+ public:
+  HostTransport(const Call& call, backend::Endpoint& endpoint) : call_(call), endpoint_(endpoint) {}
+
+  /// `signal` may be null.
+  void put(Remote dest, const void* source, const Shape& shape, Completion completion,
+           const Signal* signal = nullptr) const;
+  void get(void* dest, Remote source, const Shape& shape, Completion completion) const;
+  /// Returns the old value.
+  [[nodiscard]] std::uint64_t exchange(Remote word, const Atomic& atomic) const;
+  /// Only issues the atomic. The old value is in `fetched` after a quiet, unless that is null.
+  void post(Remote word, const Atomic& atomic, void* fetched = nullptr) const;
+
+  void fence() const;
+  void fence(WorldPe target) const;
+  void quiet() const;
+  void quiet(WorldPe target) const;
+
+  /// Returns when the awaited memory may have changed. The caller tests again.
+  void await_change(const Awaited& awaited) const;
+  /// Reports a test of local memory, so that a loop of failing tests lets others run.
+  void tested(const Condition& condition, bool succeeded) const;
+  /// The caller's own copy.
+  [[nodiscard]] static void* local(Symmetric at);
+  /// Null if loads and stores cannot reach the place.
+  [[nodiscard]] static void* direct_pointer(Remote remote);
+
+ private:
+  const Call& call_;
+  backend::Endpoint& endpoint_;
+};
+
+}  // namespace shmemlab
