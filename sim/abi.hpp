@@ -1,0 +1,66 @@
+// The contract between code that the plugin compiles and the emulator that runs it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace shmemlab::sim::abi {
+
+/// Each object file and each linked module describes itself in ELF notes with this owner. A note
+/// holds the 32-bit distance from its own payload to the description.
+inline constexpr std::string_view note_owner = "shmemlab";
+inline constexpr std::string_view note_section = ".note.shmemlab";
+enum class Note : std::uint8_t {
+  unit = 1,    ///< A Unit.
+  module = 2,  ///< A shmemlab_module; see startup/module.h.
+  pins = 3,    ///< Names that code built without the plugin refers to, each ended by a zero byte.
+};
+
+/// One object file's view of a global variable, its own or another's. Code finds the variable at
+/// `base + stride * *index`: the emulator fills those in, and changes the index at each switch.
+struct Variable {
+  enum Flags : std::uint8_t { defined = 1, per_thread = 2, zero = 4, exported = 8 };
+
+  std::byte* base;
+  std::size_t stride;
+  const std::size_t* index;  ///< Code uses the symbol; this pointer is for debuggers.
+  void* original;  ///< Where the linker put it. For a thread-local, a function that says where.
+  std::size_t bytes;
+  const char* name;
+  std::uint32_t alignment;
+  std::uint32_t flags;
+};
+
+/// A variable's initial value holds an address in another variable, which differs between PEs.
+struct Fixup {
+  std::uint32_t holder;  ///< An index in the unit's variables, as `target` is.
+  std::uint32_t target;
+  std::uint64_t offset;
+};
+
+struct Unit {
+  Variable* variables;
+  std::size_t variable_count;
+  const Fixup* fixups;
+  std::size_t fixup_count;
+};
+
+inline constexpr std::string_view pe_index_symbol = "shmemlab_pe_index";
+inline constexpr std::string_view thread_index_symbol = "shmemlab_thread_index";
+
+/// Each volatile or atomic read counts this down, and calls the poll hook when it goes below zero.
+inline constexpr std::string_view countdown_symbol = "shmemlab_poll_countdown";
+/// void (const void* address, uint32_t bytes, PollSite site)
+inline constexpr std::string_view poll_symbol = "shmemlab_poll";
+enum class PollSite : std::uint8_t {
+  unknown,
+  counted,  ///< Every loop around it runs a number of times that is known on entry.
+};
+
+/// void (const void* address, uint32_t first): goes round a loop that only another thread can end.
+inline constexpr std::string_view spin_symbol = "shmemlab_spin";
+/// uint64_t (): the virtual cycle counter.
+inline constexpr std::string_view cycles_symbol = "shmemlab_cycles";
+
+}  // namespace shmemlab::sim::abi

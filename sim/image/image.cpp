@@ -1,0 +1,142 @@
+#include "sim/image/image.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "sim/image/loader.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/runtime/sanitizer.hpp"
+#include "sim/startup/module.h"
+
+// See sim/abi.hpp.
+extern "C" {
+[[gnu::visibility("default")]] std::size_t shmemlab_pe_index = 0;
+[[gnu::visibility("default")]] std::size_t shmemlab_thread_index = 0;
+}
+
+namespace shmemlab::sim {
+namespace {
+
+std::byte* running_copy(const abi::Variable& variable) {
+  return variable.base + (variable.stride * *variable.index);
+}
+
+}  // namespace
+
+Image::Image(std::size_t pes, std::size_t max_threads)
+    : per_pe_(pes), per_thread_(pes + max_threads) {}
+
+std::size_t Image::load(const void* handle) {
+  if (std::vector<Module> modules = take_new_modules(); !modules.empty()) {
+    Loader(*this, batches_.emplace_back(Batch{handle, std::move(modules)})).run();
+  }
+  const auto batch = std::ranges::find(batches_, handle, &Batch::handle);
+  return batch == batches_.end() ? 0 : static_cast<std::size_t>(batch - batches_.begin()) + 1;
+}
+
+void Image::swap_too(Bytes memory) {
+  per_pe_.swapped.add(memory);
+  batches_.front().per_pe.last_range = per_pe_.swapped.ranges();
+}
+
+bool Image::may_use(const void* variable) const {
+  const auto has_foreign_data = [](const Module& module) { return !module.data.empty(); };
+  return placements_.contains(static_cast<const std::byte*>(variable)) ||
+         std::ranges::any_of(batches_.front().modules, has_foreign_data);
+}
+
+void Image::initialize(const Block& block, const Scope& scope, std::size_t owner) {
+  std::byte* copy = block.copies.base() + (block.stride * owner);
+  block.initial.restore(copy, copy_unchecked);
+  scope.swapped.initialize(block.first_range, block.last_range);
+  for (const Fixup& fixup : block.fixups) {
+    const std::byte* address = running_copy(*fixup.target) + fixup.addend;
+    copy_unchecked(running_copy(*fixup.holder) + fixup.offset,
+                   reinterpret_cast<const std::byte*>(&address), sizeof address);
+  }
+  for (const Bytes zone : block.red_zones) {
+    __asan_poison_memory_region(zone.data() + (block.stride * owner), zone.size());
+  }
+}
+
+void Image::construct(Process& process, std::size_t batches) {
+  while (process.loaded_batches < batches) {
+    const Batch& batch = batches_[process.loaded_batches++];
+    initialize(batch.per_pe, per_pe_, process.index());
+    enter(*running_task);
+    for (const Module& module : batch.modules) {
+      for (const Constructor constructor : module.constructors) {
+        constructor(machine().program.argc, process.arguments, environ);
+      }
+    }
+  }
+}
+
+void Image::destruct(Process& process) const {
+  while (process.loaded_batches > 0) {
+    const Batch& batch = batches_[--process.loaded_batches];
+    for (auto module = batch.modules.rbegin(); module != batch.modules.rend(); ++module) {
+      for (const Constructor destructor : module->destructors) destructor(0, nullptr, nullptr);
+    }
+  }
+}
+
+void Image::enter(Task& task) {
+  shmemlab_pe_index = task.process->index();
+  shmemlab_thread_index = task.slot;
+  per_pe_.swapped.switch_to(task.process->index());
+  per_thread_.swapped.switch_to(task.slot);
+  while (task.loaded_batches < task.process->loaded_batches) {
+    const Block& block = batches_[task.loaded_batches++].per_thread;
+    // An earlier thread may have had the slot.
+    if (task.number != 0 && block.stride != 0) {
+      zero_sparsely(block.copies.base() + (block.stride * task.slot), block.stride);
+    }
+    initialize(block, per_thread_, task.slot);
+  }
+}
+
+std::optional<Image::Location> Image::find(const void* address) const {
+  std::uintptr_t first_copy = address_of(address);
+  std::size_t room = 0;
+  int owner = no_pe;
+  for (const Batch& batch : batches_) {
+    const Block& block = batch.per_pe;
+    const std::size_t distance = first_copy - address_of(block.copies.base());
+    if (distance >= block.stride * per_pe_.owners) continue;
+    owner = static_cast<int>(distance / block.stride);
+    first_copy = address_of(block.copies.base()) + (distance % block.stride);
+    room = block.stride - (distance % block.stride);
+    break;
+  }
+  const auto after = segment_at_.upper_bound(first_copy);
+  if (after == segment_at_.begin()) return std::nullopt;
+  const auto [start, id] = *std::prev(after);
+  const StaticSegment& found = segment(id);
+  const std::size_t offset = first_copy - start;
+  // The padding after a placed variable counts as its own, so that an overrun names it.
+  if (owner == no_pe && offset >= found.bytes) return std::nullopt;
+  const std::size_t slack = owner == no_pe ? 0 : offset + room - found.bytes;
+  return Location{{{id, offset}, found.bytes, slack, found.writable}, owner};
+}
+
+void Image::add_segment(const StaticSegment& segment) {
+  const std::size_t id = static_cast<std::size_t>(Segment::first_static) + segments_.size();
+  segment_at_[address_of(segment.base)] = static_cast<Segment>(id);
+  segments_.push_back(segment);
+}
+
+}  // namespace shmemlab::sim
+
+void shmemlab_start_loaded_modules(void* handle) {
+  using namespace shmemlab::sim;
+  if (running_task == nullptr) return;
+  std::size_t batches = 0;
+  try {
+    batches = machine().image.load(handle);
+  } catch (const shmemlab::UsageError& error) {
+    shmemlab::backend::reject_usage(error.what());
+  }
+  machine().image.construct(this_process(), batches);
+}

@@ -1,0 +1,113 @@
+// The program's static data, one copy for each PE, and its thread-locals, one for each thread.
+//
+// A variable that only the plugin's code uses is *placed*: each copy has an address of its own, and
+// a switch changes one index. Everything else is *swapped* at its linked address.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/image/modules.hpp"
+#include "sim/image/swapped_memory.hpp"
+#include "sim/runtime/process.hpp"
+
+namespace shmemlab::sim {
+
+class Image {
+ public:
+  /// The copy of owner i is at `base + stride * i`; the stride is zero for swapped and constant
+  /// data.
+  struct StaticSegment {
+    std::byte* base = nullptr;
+    std::size_t stride = 0;
+    std::size_t bytes = 0;
+    const char* symbol = nullptr;  ///< Null if the segment is a stretch of a module.
+    const Module* module = nullptr;
+    bool writable = true;
+  };
+
+  struct Location {
+    StaticObject object;
+    int owner = no_pe;  ///< The PE whose copy it is; none if the address is the same on all.
+  };
+
+  Image(std::size_t pes, std::size_t max_threads);
+
+  /// Takes in the modules that are new, as one batch. `handle` is the dlopen that brought them.
+  /// Returns how many batches a PE must construct to have that handle's.
+  std::size_t load(const void* handle);
+  /// Makes memory of a system library private to each PE. Only before the first PE starts.
+  void swap_too(Bytes memory);
+  /// Whether the program may use this variable of a system library.
+  [[nodiscard]] bool may_use(const void* variable) const;
+  [[nodiscard]] std::size_t batches() const { return batches_.size(); }
+
+  /// Initialises the running PE's data up to that many batches, and runs their constructors.
+  void construct(Process& process, std::size_t batches);
+  void destruct(Process& process) const;
+  /// Makes the program's code see this task's copies.
+  void enter(Task& task);
+
+  [[nodiscard]] std::optional<Location> find(const void* address) const;
+  [[nodiscard]] const StaticSegment& segment(Segment id) const {
+    return segments_[static_cast<std::size_t>(id) -
+                     static_cast<std::size_t>(Segment::first_static)];
+  }
+  [[nodiscard]] const SwappedMemory& swapped() const { return per_pe_.swapped; }
+
+ private:
+  /// One kind of owner: PEs or threads.
+  struct Scope {
+    explicit Scope(std::size_t count) : owners(count), swapped(count) {}
+    std::size_t owners;
+    SwappedMemory swapped;
+  };
+
+  struct Fixup {
+    const abi::Variable* holder;
+    const abi::Variable* target;
+    std::size_t offset;
+    std::ptrdiff_t addend;
+  };
+
+  /// A batch's data in one scope.
+  struct Block {
+    Region copies;
+    std::size_t stride = 0;
+    Snapshot initial;
+    std::vector<Fixup> fixups;
+    std::vector<Bytes> red_zones;  ///< In the first copy.
+    std::size_t first_range = 0;
+    std::size_t last_range = 0;
+  };
+
+  struct Batch {
+    const void* handle = nullptr;
+    std::vector<Module> modules;
+    Block per_pe;
+    Block per_thread;
+  };
+
+  struct Placement {
+    std::byte* base = nullptr;
+    std::size_t stride = 0;
+  };
+
+  class Loader;
+
+  static void initialize(const Block& block, const Scope& scope, std::size_t owner);
+  void add_segment(const StaticSegment& segment);
+
+  Scope per_pe_;
+  Scope per_thread_;
+  std::deque<Batch> batches_;
+  std::map<const std::byte*, Placement> placements_;  ///< By linked address.
+  std::vector<StaticSegment> segments_;
+  std::map<std::uintptr_t, Segment> segment_at_;  ///< By the address of the first copy.
+};
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,42 @@
+// The program's own modules (its executable and its shared libraries), as the loader left them.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/abi.hpp"
+#include "src/core/function_ref.hpp"
+
+namespace shmemlab::sim {
+
+using Bytes = std::span<std::byte>;
+using Constructor = void (*)(int, char**, char**);
+
+struct Module {
+  std::string name;
+  std::vector<const abi::Unit*> units;
+  std::vector<Bytes> code_and_constants;
+  /// Writable memory that code built without the plugin may use at its linked address.
+  std::vector<Bytes> data;
+  std::vector<Bytes> thread_data;
+  const std::byte* zero_from = nullptr;  ///< Where the part that the file does not hold begins.
+  /// Taken from the loader, which would have run them only once.
+  std::vector<Constructor> constructors;
+  std::vector<Constructor> destructors;
+};
+
+/// The modules that are new since the last call, each after those it depends on.
+std::vector<Module> take_new_modules();
+
+/// Calls `action` with each name of data that code built without the plugin refers to, in any
+/// loaded module, the system's included.
+void for_each_foreign_reference(FunctionRef<void(std::string_view)> action);
+
+/// Whether the address is in the code of one of the program's own modules. Safe in a signal
+/// handler.
+bool is_program_code(const void* address);
+
+}  // namespace shmemlab::sim

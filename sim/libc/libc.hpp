@@ -1,0 +1,20 @@
+// The C library's state, of which each PE has its own. The machine calls these at each stage.
+#pragma once
+
+#include "sim/runtime/process.hpp"
+
+namespace shmemlab::sim::libc {
+
+/// On the system thread, after the program's modules are loaded and before any PE exists.
+void start_job();
+/// Writes out what the PEs have left unwritten. It may be called more than once.
+void end_job();
+
+/// On the PE's main thread, before its constructors. Sets `process.arguments`.
+void start_process(Process& process);
+/// On the thread that ends the PE, after its exit handlers.
+void end_process(Process& process);
+/// Before a thread of `to` runs in place of one of `from`, which is null the first time.
+void switch_process(Process* from, Process& to);
+
+}  // namespace shmemlab::sim::libc

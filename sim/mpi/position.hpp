@@ -1,0 +1,24 @@
+// What starting rocSHMEM on a communicator needs to know about it.
+#pragma once
+
+#include <cstdint>
+
+#include "src/core/call.hpp"
+
+namespace shmemlab::sim::mpi {
+
+struct Position {
+  std::uint64_t communicator = 0;  ///< The same on all members, and 0 for MPI_COMM_WORLD.
+  int rank = 0;
+  int size = 0;
+};
+
+/// The caller's place in the MPI_Comm that `communicator` points to. It starts MPI if the program
+/// has not, as rocSHMEM does.
+Position position_in(const Call& call, const void* communicator);
+
+/// The caller's place in the launcher's job. After this call, as after position_in(), the program
+/// may use MPI without MPI_Init.
+Position launch_position();
+
+}  // namespace shmemlab::sim::mpi

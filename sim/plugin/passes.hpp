@@ -1,0 +1,22 @@
+// The steps of the clang plugin. sim/abi.hpp describes what they emit.
+#pragma once
+
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PassManager.h>
+
+namespace shmemlab::plugin {
+
+/// Stops the optimiser from merging library calls or turning them into jumps, either of which
+/// would lose the source line that a report names.
+void keep_call_sites(llvm::Module& module);
+
+/// Replaces reads of the processor's cycle counter with the virtual clock.
+void virtualize_cycle_counter(llvm::Module& module);
+
+/// Gives the scheduler a turn in loops that may wait for another PE or thread.
+void hook_polling(llvm::Function& function, llvm::FunctionAnalysisManager& analyses);
+
+/// Makes code find each global variable through a descriptor, so that each PE has its own.
+void privatize_globals(llvm::Module& module);
+
+}  // namespace shmemlab::plugin

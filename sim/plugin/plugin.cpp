@@ -1,0 +1,53 @@
+// Registers the plugin's steps in clang's pipeline.
+
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Passes/PassPlugin.h>
+
+#include "sim/plugin/passes.hpp"
+
+namespace shmemlab::plugin {
+namespace {
+
+using Step = void (*)(llvm::Module&, llvm::ModuleAnalysisManager&);
+
+struct RequiredPass : llvm::PassInfoMixin<RequiredPass> {
+  Step step;
+
+  llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) const {
+    step(module, analyses);
+    return llvm::PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }  // NOLINT(readability-identifier-naming)
+};
+
+void before_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+  keep_call_sites(module);
+}
+
+// Hooks and indirect addressing come last, so that the optimiser sees the program as it is written
+// and compute code stays as fast as it is natively.
+void after_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) {
+  auto& function_analyses =
+      analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager();
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) hook_polling(function, function_analyses);
+  }
+  virtualize_cycle_counter(module);
+  privatize_globals(module);
+}
+
+void register_steps(llvm::PassBuilder& builder) {
+  builder.registerPipelineStartEPCallback([](llvm::ModulePassManager& passes, auto...) {
+    passes.addPass(RequiredPass{{}, before_optimizing});
+  });
+  builder.registerOptimizerLastEPCallback([](llvm::ModulePassManager& passes, auto...) {
+    passes.addPass(RequiredPass{{}, after_optimizing});
+  });
+}
+
+}  // namespace
+}  // namespace shmemlab::plugin
+
+extern "C" [[gnu::visibility("default")]] llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "shmemlab", SHMEMLAB_VERSION, shmemlab::plugin::register_steps};
+}

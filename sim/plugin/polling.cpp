@@ -1,0 +1,251 @@
+// One core runs every PE, so a loop that waits must call the scheduler. There are two hooks:
+//  - A loop that provably only another thread can end calls the spin hook each time round, and the
+//    scheduler treats it as blocked.
+//  - Any other volatile or atomic read counts down, and calls the poll hook now and then. The
+//    scheduler judges from those samples whether the thread waits or works.
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include <optional>
+
+#include "sim/abi.hpp"
+#include "sim/plugin/passes.hpp"
+
+namespace shmemlab::plugin {
+namespace {
+
+using namespace llvm;
+using sim::abi::PollSite;
+
+bool is_only_accessed(const Value& pointer) {
+  return all_of(pointer.uses(), [](const Use& use) {
+    const auto* user = cast<Instruction>(use.getUser());
+    if (isa<GetElementPtrInst>(user)) return is_only_accessed(*user);
+    if (isa<StoreInst>(user)) return use.getOperandNo() == StoreInst::getPointerOperandIndex();
+    return isa<LoadInst, MemIntrinsic>(user) || user->isLifetimeStartOrEnd();
+  });
+}
+
+/// A local variable whose address nobody else has.
+bool is_private(const Value* pointer) {
+  const Value* object = getUnderlyingObject(pointer);
+  return isa<AllocaInst>(object) && is_only_accessed(*object);
+}
+
+/// Fences, pauses and compiler barriers: what a spin loop does besides reading.
+bool is_inert(const Instruction& instruction) {
+  if (isa<FenceInst>(instruction) || isAssumeLikeIntrinsic(&instruction)) return true;
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  if (call == nullptr || !call->getType()->isVoidTy() || call->arg_size() != 0) return false;
+  return call->isInlineAsm() || isa<IntrinsicInst>(call);
+}
+
+/// Decides whether going round a loop can change what its branches depend on.
+class SpinAnalysis {
+ public:
+  explicit SpinAnalysis(const Loop& loop) : loop_(loop) {}
+
+  bool only_others_can_end_it() {
+    for (BasicBlock* block : loop_.blocks()) {
+      for (Instruction& instruction : *block) {
+        if (auto* store = dyn_cast<StoreInst>(&instruction)) {
+          // What others can see, or what a later store through it would change, is work.
+          if (!is_private(store->getPointerOperand())) return false;
+          stores_.push_back(store);
+        } else if (isa<BranchInst, SwitchInst>(instruction)) {
+          pending_.push_back(&instruction);
+        } else if (!isa<LoadInst>(instruction) && !is_inert(instruction) &&
+                   (instruction.mayHaveSideEffects() || instruction.isTerminator())) {
+          return false;
+        }
+      }
+    }
+    while (!pending_.empty()) {
+      if (!repeats(*pending_.pop_back_val())) return false;
+    }
+    return true;
+  }
+
+  /// One of the shared addresses that the loop reads, if one is at hand in `latch`.
+  [[nodiscard]] Value* watched_at(const BasicBlock* latch, const DominatorTree& tree) const {
+    for (LoadInst* load : shared_loads_) {
+      if (tree.dominates(load->getParent(), latch)) return load->getPointerOperand();
+    }
+    return nullptr;
+  }
+
+ private:
+  /// Whether the instruction gives the same result each time round, if its operands do.
+  bool repeats(Instruction& instruction) {
+    if (!loop_.contains(&instruction) || !seen_.insert(&instruction).second) return true;
+    if (isa<PHINode>(instruction) && instruction.getParent() == loop_.getHeader()) return false;
+    if (auto* load = dyn_cast<LoadInst>(&instruction)) {
+      if (!is_private(load->getPointerOperand())) {
+        shared_loads_.push_back(load);
+      } else if (!follow_stores(*load)) {
+        return false;
+      }
+    }
+    for (Value* operand : instruction.operands()) {
+      if (auto* source = dyn_cast<Instruction>(operand)) pending_.push_back(source);
+    }
+    return true;
+  }
+
+  /// Unoptimised code passes values through locals. One that is written just before it is read
+  /// carries nothing round the loop.
+  bool follow_stores(const LoadInst& load) {
+    const Value* object = getUnderlyingObject(load.getPointerOperand());
+    for (StoreInst* store : stores_) {
+      if (getUnderlyingObject(store->getPointerOperand()) != object) continue;
+      if (store->getPointerOperand() != load.getPointerOperand() ||
+          store->getParent() != load.getParent() || !store->comesBefore(&load)) {
+        return false;
+      }
+      pending_.push_back(store);
+    }
+    return true;
+  }
+
+  const Loop& loop_;
+  SmallVector<StoreInst*> stores_;
+  SmallVector<LoadInst*> shared_loads_;
+  SmallVector<Instruction*> pending_;
+  SmallPtrSet<Instruction*, 16> seen_;
+};
+
+struct Spin {
+  BasicBlock* header;
+  BasicBlock* latch;
+  Value* watched;
+};
+
+struct Read {
+  Instruction* instruction;
+  Value* address;
+  Type* type;
+  PollSite site = PollSite::unknown;
+};
+
+std::optional<Read> as_shared_read(Instruction& instruction) {
+  std::optional<Read> read;
+  if (auto* load = dyn_cast<LoadInst>(&instruction); load != nullptr && !load->isSimple()) {
+    read = {load, load->getPointerOperand(), load->getType()};
+  } else if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
+    read = {update, update->getPointerOperand(), update->getType()};
+  } else if (auto* swap = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
+    read = {swap, swap->getPointerOperand(), swap->getNewValOperand()->getType()};
+  }
+  if (!read || is_private(read->address)) return std::nullopt;
+  // The guard of a function's static variable is read on every call, and is never polled.
+  return read->address->getName().starts_with("_ZGV") ? std::nullopt : read;
+}
+
+bool is_counted(const Loop* loop, ScalarEvolution& evolution) {
+  if (loop == nullptr) return false;
+  for (; loop != nullptr; loop = loop->getParentLoop()) {
+    if (isa<SCEVCouldNotCompute>(evolution.getBackedgeTakenCount(loop))) return false;
+  }
+  return true;
+}
+
+CallInst* call_hook(IRBuilder<>& builder, StringRef name, ArrayRef<Value*> arguments) {
+  SmallVector<Type*> types;
+  for (const Value* argument : arguments) types.push_back(argument->getType());
+  Module& module = *builder.GetInsertBlock()->getModule();
+  CallInst* call = builder.CreateCall(
+      module.getOrInsertFunction(name, FunctionType::get(builder.getVoidTy(), types, false)),
+      arguments);
+  call->setDoesNotThrow();
+  call->addFnAttr(Attribute::NoMerge);
+  return call;
+}
+
+/// Where the loop's own condition is written, which its back edge often does not say.
+DebugLoc location_of(const Spin& spin) {
+  for (const BasicBlock* block : {spin.header, spin.latch}) {
+    const DebugLoc& location = block->getTerminator()->getDebugLoc();
+    if (location && location.getLine() != 0) return location;
+  }
+  return {};
+}
+
+void hook(const Spin& spin) {
+  const DebugLoc location = location_of(spin);
+  BasicBlock* back_edge =
+      BasicBlock::Create(spin.header->getContext(), "", spin.header->getParent());
+  IRBuilder<> builder(back_edge);
+  builder.SetCurrentDebugLocation(location);
+  Instruction* jump = builder.CreateBr(spin.header);
+  spin.latch->getTerminator()->replaceSuccessorWith(spin.header, back_edge);
+  spin.header->replacePhiUsesWith(spin.latch, back_edge);
+
+  PHINode* first = PHINode::Create(builder.getInt32Ty(), 2, "", spin.header->begin());
+  for (BasicBlock* from : predecessors(spin.header)) {
+    first->addIncoming(builder.getInt32(from == back_edge ? 0 : 1), from);
+  }
+  builder.SetInsertPoint(jump);
+  Value* watched =
+      spin.watched != nullptr ? spin.watched : ConstantPointerNull::get(builder.getPtrTy());
+  call_hook(builder, sim::abi::spin_symbol, {watched, first});
+}
+
+void hook(const Read& read) {
+  Module& module = *read.instruction->getModule();
+  IRBuilder<> builder(read.instruction);
+  Value* countdown = module.getOrInsertGlobal(sim::abi::countdown_symbol, builder.getInt32Ty());
+  Value* left =
+      builder.CreateSub(builder.CreateLoad(builder.getInt32Ty(), countdown), builder.getInt32(1));
+  builder.CreateStore(left, countdown);
+  builder.SetInsertPoint(
+      SplitBlockAndInsertIfThen(builder.CreateIsNeg(left), read.instruction, false,
+                                MDBuilder(module.getContext()).createUnlikelyBranchWeights()));
+  builder.SetCurrentDebugLocation(read.instruction->getDebugLoc());
+  const auto bytes = static_cast<unsigned>(module.getDataLayout().getTypeStoreSize(read.type));
+  call_hook(builder, sim::abi::poll_symbol,
+            {read.address, builder.getInt32(bytes), builder.getInt32(static_cast<int>(read.site))});
+}
+
+}  // namespace
+
+void hook_polling(Function& function, FunctionAnalysisManager& analyses) {
+  const LoopInfo& loops = analyses.getResult<LoopAnalysis>(function);
+  const DominatorTree& tree = analyses.getResult<DominatorTreeAnalysis>(function);
+  SmallVector<Spin> spins;
+  SmallPtrSet<const Loop*, 4> spinning;
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    BasicBlock* latch = loop->getLoopLatch();
+    if (!loop->isInnermost() || latch == nullptr || !isa<BranchInst>(latch->getTerminator()))
+      continue;
+    SpinAnalysis analysis(*loop);
+    if (!analysis.only_others_can_end_it()) continue;
+    spins.push_back({loop->getHeader(), latch, analysis.watched_at(latch, tree)});
+    spinning.insert(loop);
+  }
+
+  SmallVector<Read> reads;
+  for (Instruction& instruction : instructions(function)) {
+    std::optional<Read> read = as_shared_read(instruction);
+    const Loop* loop = loops.getLoopFor(instruction.getParent());
+    if (!read || spinning.contains(loop) ||
+        read->address->getType()->getPointerAddressSpace() != 0) {
+      continue;
+    }
+    if (is_counted(loop, analyses.getResult<ScalarEvolutionAnalysis>(function))) {
+      read->site = PollSite::counted;
+    }
+    reads.push_back(*read);
+  }
+
+  for (const Spin& spin : spins) hook(spin);
+  for (const Read& read : reads) hook(read);
+}
+
+}  // namespace shmemlab::plugin

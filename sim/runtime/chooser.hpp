@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "src/core/bits.hpp"
+
+namespace shmemlab::sim {
+
+/// The source of every choice in a run. It has its own generator (SplitMix64), because the
+/// standard library's distributions differ between versions.
+class Chooser {
+ public:
+  explicit Chooser(std::uint64_t seed) : state_(scramble(seed)) {}
+
+  std::uint64_t bits() { return scramble(state_ += 0x9e3779b97f4a7c15U); }
+
+  /// One of [0, count).
+  std::size_t pick(std::size_t count) {
+    __extension__ using Wide = unsigned __int128;
+    return count == 1 ? 0 : static_cast<std::size_t>((Wide{bits()} * count) >> 64U);
+  }
+
+  bool one_in(std::size_t count) { return pick(count) == 0; }
+
+ private:
+  std::uint64_t state_;
+};
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,88 @@
+// The hooks that the plugin's code calls; see sim/abi.hpp.
+
+#include "sim/runtime/hooks.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/abi.hpp"
+#include "sim/report/places.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+void sample_read(const char* call, const void* address, std::size_t bytes, std::uint64_t weight) {
+  Task& self = *running_task;
+  const std::uint64_t value = peek(address, bytes);
+  const auto what = [&] {
+    if (address == nullptr) return std::string("in a loop");
+    return fmt::format("reading {}, which stays {}", describe_address(*self.process, address),
+                       value);
+  };
+  // The loop may read other addresses too, so any landing on this PE wakes it.
+  scheduler().poll({address, value, weight * std::max(self.sampled_reads, 1U)},
+                   {self.process->watchers}, {call, what});
+  if (peek(address, bytes) != value) scheduler().note_progress();
+  scheduler().restart_countdown();
+}
+
+}  // namespace
+
+// The program is about to make the same access, and should get the sanitizer's report itself.
+[[gnu::no_sanitize_address]] std::uint64_t peek(const void* address, std::size_t bytes) {
+  std::uint64_t value = 0;
+  if (address == nullptr) return value;
+  for (std::size_t i = 0; i < std::min(bytes, sizeof value); ++i) {
+    value |= std::uint64_t{static_cast<const volatile std::uint8_t*>(address)[i]} << (8 * i);
+  }
+  return value;
+}
+
+void count_read(const char* call, const void* address, std::size_t bytes) {
+  if (--shmemlab_poll_countdown < 0) sample_read(call, address, bytes, 2 * Idleness::read_weight);
+}
+
+void idle_call(const char* call) {
+  const auto what = [] { return std::string("in a loop"); };
+  scheduler().poll({.weight = Idleness::library_call_weight}, {this_process().watchers},
+                   {call, what});
+}
+
+Time read_clock(const char* call) {
+  const auto what = [] { return std::string("reading the clock"); };
+  return scheduler().read_clock({this_process().watchers}, {call, what});
+}
+
+}  // namespace shmemlab::sim
+
+using namespace shmemlab::sim;
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void shmemlab_poll(const void* address, std::uint32_t bytes, std::uint32_t site) {
+  if (running_task == nullptr) return;
+  const bool counted = static_cast<abi::PollSite>(site) == abi::PollSite::counted;
+  sample_read(nullptr, address, bytes,
+              counted ? Idleness::counted_read_weight : Idleness::read_weight);
+}
+
+void shmemlab_spin(const void* address, std::uint32_t first) {
+  if (running_task == nullptr) return;
+  Process& process = this_process();
+  // To be here anew, the thread must have left such a loop, and so have seen a change.
+  if (first != 0) scheduler().note_progress();
+  const auto what = [&] {
+    if (address == nullptr) return std::string("in a loop that nothing can end");
+    return fmt::format("reading {}, which nothing changes", describe_address(process, address));
+  };
+  scheduler().watch({process.watchers}, {nullptr, what}, true);
+}
+
+/// One cycle a nanosecond.
+std::uint64_t shmemlab_cycles() {
+  return running_task == nullptr ? 0 : static_cast<std::uint64_t>(read_clock("rdtsc").count());
+}
+}
+#pragma GCC visibility pop

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+
+#include "sim/runtime/time.hpp"
+
+namespace shmemlab::sim {
+
+/// What a thread has done since it last made progress, from which the scheduler judges whether it
+/// is polling, and whether it has done so for long enough to call it endless.
+class Idleness {
+ public:
+  /// How much of the budget things use, in 32nds of one volatile read. They roughly follow the real
+  /// time that each takes, so that every kind of endless loop is reported about as soon.
+  static constexpr std::uint64_t counted_read_weight = 1;
+  static constexpr std::uint64_t read_weight = 32;
+  static constexpr std::uint64_t library_call_weight = 8 * read_weight;
+  static constexpr std::uint64_t sleep_weight = 32 * read_weight;
+
+  enum class Verdict : std::uint8_t { unseen, steady, changed };
+
+  /// Compares a sampled read with the thread's earlier one of that address. Only a steady value
+  /// uses the budget: a thread that streams through memory, or changes it, is working.
+  Verdict record(const void* address, std::uint64_t value, std::uint64_t weight);
+  void record_sleep() { spent_ += sleep_weight; }
+  /// Whether the thread has now read the clock so often that it is probably waiting for it.
+  bool record_clock_read(Time now);
+
+  void reset() {
+    if (samples_ != 0 || spent_ != 0 || clock_reads_ != 0) *this = {};
+  }
+
+  [[nodiscard]] bool has_spent(std::uint64_t reads) const { return spent_ / read_weight >= reads; }
+  [[nodiscard]] bool waits_for_clock() const { return clock_reads_ > clock_reads_of_a_wait; }
+  /// A loop that reads the clock may have a time-out, so it gets a day first.
+  [[nodiscard]] bool may_time_out(Time now) const {
+    return clock_reads_ != 0 && now - first_clock_read_ < std::chrono::hours(24);
+  }
+  /// The most volatile reads until the next sample. It grows, so that long loops run at full speed.
+  [[nodiscard]] std::uint32_t sample_interval() const;
+
+  /// Set once the thread's share of the budget is spent; its turns are then short.
+  bool exhausted = false;
+
+ private:
+  static constexpr std::uint64_t clock_reads_of_a_wait = 64;
+
+  std::uint64_t samples_ = 0;
+  std::uint64_t spent_ = 0;
+  std::uint64_t clock_reads_ = 0;
+  Time first_clock_read_{};
+  std::unique_ptr<std::unordered_map<const void*, std::uint64_t>> last_values_;
+};
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,133 @@
+#include "sim/runtime/machine.hpp"
+
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "sim/libc/libc.hpp"
+#include "sim/report/findings.hpp"
+#include "sim/report/signals.hpp"
+#include "sim/report/whereabouts.hpp"
+#include "sim/runtime/sanitizer.hpp"
+#include "sim/startup/module.h"
+#include "src/core/parse.hpp"
+
+namespace shmemlab::sim {
+
+Machine* the_machine = nullptr;
+
+namespace {
+
+void enter(Task& task) {
+  Machine& job = machine();
+  if (task.process != job.resident) {
+    libc::switch_process(job.resident, *task.process);
+    job.resident = task.process;
+  }
+  job.image.enter(task);
+}
+
+/// Refuses at once a job that the out-of-memory killer would end later.
+void check_memory(const Options& options) {
+  constexpr std::size_t least_bytes_a_pe = 16 * kib;
+  struct sysinfo system{};
+  if (sysinfo(&system) != 0) return;
+  const std::size_t have = (system.totalram + system.totalswap) * system.mem_unit;
+  const std::size_t need = static_cast<std::size_t>(options.pes) * least_bytes_a_pe;
+  if (need > have) {
+    throw UsageError(
+        fmt::format("-n {} needs at least {} MiB of memory, and this machine has {} MiB",
+                    options.pes, need / mib, have / mib));
+  }
+}
+
+void warn_of_unknown_settings() {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable(*entry);
+    if (!variable.starts_with("SHMEMLAB_")) continue;
+    const std::string_view name = variable.substr(0, variable.find('='));
+    const auto is_it = [&](const Setting* setting) { return name == setting->name; };
+    if (std::ranges::none_of(settings::tunables, is_it) &&
+        std::ranges::none_of(settings::launch_options, is_it) && !is_it(&settings::compiler)) {
+      print_report(fmt::format("shmemlab: warning: {} is set, but is no setting of ours\n", name));
+    }
+  }
+}
+
+int run_job(const Program& program) {
+  const Options options = Options::from_environment();
+  check_memory(options);
+  warn_of_unknown_settings();
+  // Never destroyed: the stacks and threads in it outlive any point at which that would be safe.
+  Machine& job = *(the_machine = new Machine(options, program));
+  job.image.load(nullptr);
+  libc::start_job();
+  for (int rank = 0; rank < options.pes; ++rank) {
+    Process& process = job.processes.emplace_back();
+    process.rank = rank;
+    job.spawn(process, [&process] { run_process(process); });
+  }
+  install_signal_handlers();
+
+  const Scheduler::Outcome outcome = job.scheduler.run();
+  stop_timer();
+  libc::end_job();
+  if (outcome == Scheduler::Outcome::interrupted) report_timeout();
+  if (outcome == Scheduler::Outcome::stuck && !job.first_failure) report_deadlock();
+  report_failure(outcome == Scheduler::Outcome::stuck);
+  if (outcome != Scheduler::Outcome::finished) exit_job(job.exit_status(0));
+  return job.exit_status(0);
+}
+
+}  // namespace
+
+Machine::Machine(const Options& run_options, const Program& user_program)
+    : options(run_options),
+      program(user_program),
+      chooser(options.seed),
+      network(options, chooser),
+      scheduler(options, chooser, network, enter),
+      image(static_cast<std::size_t>(options.pes), options.max_threads) {}
+
+Task& Machine::spawn(Process& process, std::function<void()> body) {
+  if (scheduler.slots_in_use() >= static_cast<std::size_t>(options.pes) + options.max_threads) {
+    throw UsageError(fmt::format("the job already has {} threads beside its PEs ({})",
+                                 options.max_threads, settings::max_threads.name));
+  }
+  Task& task = scheduler.spawn(process, std::move(body));
+  process.tasks.push_back(task);
+  return task;
+}
+
+void Machine::note_exit(Process& process, int status) {
+  process.exit_status = status & 0xff;  // NOLINT(hicpp-signed-bitwise)
+  if (process.exit_status != 0 && !first_failure) first_failure = {&process, process.exit_status};
+}
+
+int Machine::exit_status(int status) const {
+  return first_failure && status != finding_exit_status ? first_failure->status : status;
+}
+
+void exit_job(int status) {
+  running_task = nullptr;
+  stop_timer();
+  libc::end_job();
+  std::fflush(nullptr);
+  // Threads that were cut short still own memory, which a leak check would blame on the program.
+  if (has_address_sanitizer()) _exit(status);
+  std::exit(status);
+}
+
+}  // namespace shmemlab::sim
+
+int shmemlab_run_job(int (*program_main)(int, char**, char**), int argc, char** argv) {
+  try {
+    return shmemlab::sim::run_job({program_main, argc, argv});
+  } catch (const shmemlab::UsageError& error) {
+    shmemlab::sim::print_report(fmt::format("shmemlab: error: {}\n", error.what()));
+    return shmemlab::usage_exit_status;
+  }
+}

@@ -1,0 +1,57 @@
+// The emulated job: its parts, its start and its end.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "sim/image/image.hpp"
+#include "sim/runtime/chooser.hpp"
+#include "sim/runtime/options.hpp"
+#include "sim/runtime/process.hpp"
+#include "sim/runtime/scheduler.hpp"
+#include "sim/transport/network.hpp"
+
+namespace shmemlab::sim {
+
+struct Program {
+  int (*main)(int, char**, char**) = nullptr;
+  int argc = 0;
+  char** argv = nullptr;
+};
+
+struct Failure {
+  const Process* process = nullptr;
+  int status = 0;
+};
+
+struct Machine {
+  Machine(const Options& run_options, const Program& user_program);
+
+  /// Throws UsageError at a limit.
+  Task& spawn(Process& process, std::function<void()> body);
+  void note_exit(Process& process, int status);
+  /// The run's own failure outranks `status`, unless that is a finding's.
+  [[nodiscard]] int exit_status(int status) const;
+  [[nodiscard]] Process& process(int rank) { return processes[static_cast<std::size_t>(rank)]; }
+
+  Options options;
+  Program program;
+  Chooser chooser;
+  Network network;
+  Scheduler scheduler;
+  Image image;
+  std::deque<Process> processes;
+  Process* resident = nullptr;  ///< The PE whose state the C library and swapped memory hold.
+  std::optional<Failure> first_failure;
+};
+
+extern Machine* the_machine;
+inline Machine& machine() { return *the_machine; }
+inline Scheduler& scheduler() { return the_machine->scheduler; }
+inline Process& this_process() { return *running_task->process; }
+
+/// Ends the whole job at once. Output is flushed; no PE runs again.
+[[noreturn]] void exit_job(int status);
+
+}  // namespace shmemlab::sim

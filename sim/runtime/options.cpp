@@ -1,0 +1,113 @@
+#include "sim/runtime/options.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "src/core/parse.hpp"
+#include "src/core/settings.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+std::string allowable_names() {
+  std::string names;
+  for (const RuleInfo& rule : all_rules()) {
+    if (rule.survivable) names += fmt::format("{}{}", names.empty() ? "" : ", ", rule.name);
+  }
+  return names;
+}
+
+bool is_control(char letter) {
+  return static_cast<unsigned char>(letter) < ' ' || letter == '\x7f';
+}
+
+}  // namespace
+
+Options Options::from_environment() {
+  Options options;
+  options.pes = static_cast<int>(settings::pes.value());
+  options.seed = settings::seed.value();
+  options.delivery = static_cast<Delivery>(settings::delivery.value());
+  options.allowed = parse_allowed(settings::allow.text().value_or(""), settings::allow.name);
+  if (const auto text = settings::timeout.text()) {
+    options.timeout_seconds = parse_seconds(*text, settings::timeout.name);
+  }
+  options.stack_bytes = settings::stack_size.value();
+  options.max_threads = settings::max_threads.value();
+  options.max_pending_bytes = settings::max_pending.value();
+  options.poll_budget = settings::poll_budget.value();
+  options.portable_collectives = settings::collectives.value() != 0;
+  return options;
+}
+
+RuleSet parse_allowed(std::string_view text, std::string_view label) {
+  RuleSet allowed;
+  while (!text.empty()) {
+    const std::size_t comma = std::min(text.find(','), text.size());
+    const std::string_view name = trimmed(text.substr(0, comma));
+    text.remove_prefix(std::min(comma + 1, text.size()));
+    if (name.empty()) continue;
+    const std::optional<Rule> rule = find_rule(name);
+    if (!rule || !info(*rule).survivable) {
+      throw UsageError(fmt::format("{} names '{}', which {}; it takes {}", label, name,
+                                   rule ? "no program can survive" : "is no misuse",
+                                   allowable_names()));
+    }
+    allowed.set(static_cast<std::size_t>(*rule));
+  }
+  return allowed;
+}
+
+double parse_seconds(std::string_view text, std::string_view label) {
+  constexpr double longest = 1e9;
+  const std::string_view number = trimmed(text);
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(number.begin(), number.end(), seconds);
+  if (error == std::errc{} && end == number.end() && seconds > 0 && seconds <= longest) {
+    return seconds;
+  }
+  throw UsageError(fmt::format(
+      "{} is '{}', but must be a positive number of seconds, such as 30 or 0.5", label, text));
+}
+
+std::string shell_quoted(std::string_view word) {
+  constexpr std::string_view plain =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=./,:@%";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string_view::npos) {
+    return std::string(word);
+  }
+  const bool escaped = std::ranges::any_of(word, is_control);
+  std::string quoted = escaped ? "$'" : "'";
+  for (const char letter : word) {
+    if (escaped && (is_control(letter) || letter == '\'' || letter == '\\')) {
+      quoted += fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
+    } else if (letter == '\'') {
+      quoted += "'\\''";
+    } else {
+      quoted += letter;
+    }
+  }
+  return quoted + "'";
+}
+
+std::string repeat_command(const Options& options, std::span<char* const> program) {
+  std::string command = fmt::format("{} run -n {} --seed {}",
+                                    shell_quoted(settings::launcher.text().value_or("shmemlab")),
+                                    options.pes, options.seed);
+  if (options.delivery != Delivery::any) {
+    command += options.delivery == Delivery::ordered ? " --delivery ordered" : " --delivery eager";
+  }
+  for (const RuleInfo& rule : all_rules()) {
+    if (options.allows(rule.rule)) command += fmt::format(" --allow {}", rule.name);
+  }
+  if (options.timeout_seconds > 0) command += fmt::format(" --timeout {}", options.timeout_seconds);
+  for (const Setting* setting : settings::tunables) {
+    if (const auto text = setting->text()) {
+      command += " --env " + shell_quoted(fmt::format("{}={}", setting->name, *text));
+    }
+  }
+  for (const char* word : program) command += " " + shell_quoted(word);
+  return command;
+}
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,46 @@
+// The options of a run. The launcher checks them and the emulator obeys them, with one parser.
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "src/core/misuse.hpp"
+
+namespace shmemlab::sim {
+
+enum class Delivery : std::uint8_t { any, ordered, eager };
+using RuleSet = std::bitset<64>;
+
+struct Options {
+  int pes = 1;
+  std::uint64_t seed = 0;
+  Delivery delivery = Delivery::any;
+  RuleSet allowed;
+  double timeout_seconds = 0;  ///< Zero for none.
+  std::size_t stack_bytes = 0;
+  std::size_t max_threads = 0;
+  std::size_t max_pending_bytes = 0;
+  std::uint64_t poll_budget = 0;
+  bool portable_collectives = false;
+
+  /// Throws UsageError.
+  static Options from_environment();
+
+  [[nodiscard]] bool allows(Rule rule) const { return allowed[static_cast<std::size_t>(rule)]; }
+};
+
+// These throw a UsageError that calls the value `label`.
+/// Names separated by commas.
+RuleSet parse_allowed(std::string_view text, std::string_view label);
+double parse_seconds(std::string_view text, std::string_view label);
+
+/// The word as a POSIX shell needs it, on one line.
+std::string shell_quoted(std::string_view word);
+
+/// The command line that gives this run again. It reads settings from the environment.
+std::string repeat_command(const Options& options, std::span<char* const> program);
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,86 @@
+#include "sim/runtime/process.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "sim/libc/libc.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/threads/threads.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+struct ExitHandler {
+  std::function<void(int)> run;
+  const void* module;
+};
+using ExitHandlers = std::vector<ExitHandler>;
+
+}  // namespace
+
+void run_process(Process& process) {
+  Machine& job = machine();
+  libc::start_process(process);
+  job.image.construct(process, job.image.batches());
+  exit_process(job.program.main(job.program.argc, process.arguments, environ));
+}
+
+Task& spawn_thread(std::function<void()> body) {
+  Machine& job = machine();
+  Process& process = *running_task->process;
+  Task& task = job.spawn(process, std::move(body));
+  task.number = ++process.threads_created;
+  expose(process);
+  return task;
+}
+
+void expose(Process& process) {
+  // Those that watch already must ask to be given turns.
+  if (!std::exchange(process.exposed, true)) {
+    machine().scheduler.memory_changed(process.watchers, nullptr, SIZE_MAX);
+  }
+}
+
+void at_process_exit(std::function<void(int)> handler, const void* module) {
+  PerProcess<ExitHandlers>::current().push_back({std::move(handler), module});
+}
+
+void run_exit_handlers(int status, const void* module) {
+  auto* handlers = PerProcess<ExitHandlers>::if_used(*running_task->process);
+  // A handler may add others, or call exit itself.
+  while (handlers != nullptr) {
+    const auto newest = std::find_if(
+        handlers->rbegin(), handlers->rend(),
+        [&](const ExitHandler& handler) { return module == nullptr || handler.module == module; });
+    if (newest == handlers->rend()) return;
+    const ExitHandler handler = std::move(*newest);
+    handlers->erase(std::next(newest).base());
+    handler.run(status);
+  }
+}
+
+void exit_process(int status) {
+  Process& process = *running_task->process;
+  machine().note_exit(process, status);
+  threads::run_thread_local_destructors();
+  run_exit_handlers(status);
+  machine().image.destruct(process);
+  exit_process_at_once(status);
+}
+
+void exit_process_at_once(int status) {
+  Machine& job = machine();
+  Process& process = *running_task->process;
+  job.note_exit(process, status);
+  process.exited = true;
+  libc::end_process(process);
+  for (auto task = process.tasks.begin(); task != process.tasks.end();) {
+    Task& other = *task++;
+    if (&other != running_task) job.scheduler.kill(other);
+  }
+  // Operations in flight may still read this stack.
+  job.scheduler.finish(false);
+}
+
+}  // namespace shmemlab::sim

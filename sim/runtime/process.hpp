@@ -1,0 +1,84 @@
+// A PE as the operating system would see it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "sim/runtime/task.hpp"
+#include "src/core/pe.hpp"
+
+namespace shmemlab::sim {
+
+class World;
+
+/// The C library's variables that a program reads directly, while another PE is running.
+struct LibcVariables {
+  char** environment = nullptr;
+  char* option_argument = nullptr;
+  int option_index = 1;
+  int option_errors = 1;
+  int option_letter = '?';
+};
+
+struct Process {
+  int rank = 0;  ///< In the launcher's job. A SHMEM job on a sub-communicator has other numbers.
+  bool exited = false;
+  /// Its memory can change without a landing: it has threads, or a peer has a pointer into it.
+  bool exposed = false;
+  int exit_status = 0;
+  std::uint32_t threads_created = 0;
+  std::uint32_t loaded_batches = 0;  ///< How many of the image's batches it has constructed.
+  TaskList<&Task::in_process> tasks;
+  Watchers watchers;
+  LibcVariables libc;
+  char** arguments = nullptr;
+
+  Pe pe;
+  std::shared_ptr<World> world;  ///< Outlives finalize, so that the heap can still be read.
+
+  [[nodiscard]] std::size_t index() const { return static_cast<std::size_t>(rank); }
+};
+
+/// State of type T that belongs to one PE. It costs nothing until the PE first uses it.
+template <class T>
+class PerProcess {
+ public:
+  static T& of(const Process& process) {
+    if (all == nullptr) all = new std::vector<std::unique_ptr<T>>;
+    if (all->size() <= process.index()) all->resize(process.index() + 1);
+    std::unique_ptr<T>& state = (*all)[process.index()];
+    if (!state) state = std::make_unique<T>();
+    return *state;
+  }
+
+  static T* if_used(const Process& process) {
+    return all != nullptr && process.index() < all->size() ? (*all)[process.index()].get()
+                                                           : nullptr;
+  }
+
+  /// Of the running PE.
+  static T& current() { return of(*running_task->process); }
+
+ private:
+  // Never destroyed: the system may still call into the emulator while it exits.
+  static inline constinit std::vector<std::unique_ptr<T>>* all = nullptr;
+};
+
+/// The body of a PE's main thread: constructors, `main`, exit.
+[[noreturn]] void run_process(Process& process);
+
+/// Throws UsageError at a limit.
+Task& spawn_thread(std::function<void()> body);
+void expose(Process& process);
+
+/// `module` is the handle of __cxa_atexit, or null.
+void at_process_exit(std::function<void(int)> handler, const void* module = nullptr);
+/// Runs the calling PE's handlers, newest first: all of them, or those of one module.
+void run_exit_handlers(int status, const void* module = nullptr);
+/// As `exit` and `_exit`, for the calling PE alone.
+[[noreturn]] void exit_process(int status);
+[[noreturn]] void exit_process_at_once(int status);
+
+}  // namespace shmemlab::sim

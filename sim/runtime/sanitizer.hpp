@@ -1,0 +1,31 @@
+// What the emulator tells AddressSanitizer. The program brings the sanitizer, not the emulator, so
+// these are weak: null in a program without it.
+#pragma once
+
+#include <cstddef>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+#pragma GCC visibility push(default)
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom,
+                                                  std::size_t size);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* fake_stack, const void** old_bottom,
+                                                   std::size_t* old_size);
+[[gnu::weak]] void __sanitizer_set_death_callback(void (*callback)());
+[[gnu::weak]] void __asan_handle_no_return();
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void* address, std::size_t size);
+[[gnu::weak]] void __lsan_register_root_region(const void* address, std::size_t size);
+}
+#pragma GCC visibility pop
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace shmemlab::sim {
+
+inline bool has_address_sanitizer() { return __asan_poison_memory_region != nullptr; }
+
+/// Pointers in this memory keep the blocks that they point to from counting as leaks.
+inline void add_leak_roots(const void* address, std::size_t bytes) {
+  if (__lsan_register_root_region != nullptr) __lsan_register_root_region(address, bytes);
+}
+
+}  // namespace shmemlab::sim

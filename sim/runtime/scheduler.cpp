@@ -1,0 +1,402 @@
+#include "sim/runtime/scheduler.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+std::int32_t shmemlab_poll_countdown = 0;
+
+namespace shmemlab::sim {
+
+constinit thread_local Task* running_task = nullptr;
+
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Time step_cost = 100ns;
+/// Coarse enough that gettimeofday, too, differs from read to read.
+constexpr Time clock_tick = 1us;
+constexpr Time longest_clock_step = 100ms;
+/// While others are ready, watchers and pollers get one turn in this many.
+constexpr std::uint64_t picks_a_look = 32;
+
+Scheduler* the_scheduler = nullptr;
+
+template <std::size_t size>
+std::size_t draw(Chooser& chooser, const std::array<std::size_t, size>& values) {
+  return values.at(chooser.pick(size));
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const Options& options, Chooser& chooser, Background& background,
+                     void (*enter)(Task&))
+    : chooser_(chooser),
+      background_(background),
+      enter_(enter),
+      poll_budget_(options.poll_budget),
+      steps_a_switch_(draw(chooser, std::to_array<std::size_t>({1, 2, 4, 16}))),
+      patience_(draw(chooser, std::to_array<std::size_t>({2, 4, 16, 64}))),
+      stacks_(options.stack_bytes) {
+  the_scheduler = this;
+}
+
+Task& Scheduler::spawn(Process& process, std::function<void()> body) {
+  if (spare_tasks_.empty()) {
+    const Stack stack = stacks_.allocate();
+    Task& fresh = tasks_.emplace_back();
+    fresh.slot = static_cast<std::uint32_t>(tasks_.size() - 1);
+    fresh.fiber.prepare(stack, run_body);
+    spare_tasks_.push_back(&fresh);
+  }
+  Task& task = *spare_tasks_.back();
+  spare_tasks_.pop_back();
+  task.fiber.prepare(task.fiber.stack(), run_body);
+  task.process = &process;
+  task.body = std::move(body);
+  task.wait = nullptr;
+  task.loaded_batches = 0;
+  task.idleness.reset();
+  ++live_tasks_;
+  make_ready(task);
+  return task;
+}
+
+void Scheduler::run_body() {
+  running_task->body();
+  the_scheduler->finish(true);
+}
+
+Scheduler::Outcome Scheduler::run() {
+  if (Task* first = pick()) {
+    enter_(*first);
+    running_task = first;
+    root_.switch_to(first->fiber);
+  }
+  return outcome_;
+}
+
+void Scheduler::note_progress() {
+  running_task->idleness.reset();
+  last_progress_ = now_;
+  stirred_ = true;
+  idle_rounds_ = 0;
+  stuck_verdicts_ = 0;
+  focus_chosen_ = false;
+  focus_ = nullptr;
+}
+
+void Scheduler::step() {
+  note_progress();
+  spend(step_cost);
+  if (frozen_ || !chooser_.one_in(steps_a_switch_)) return maybe_land();
+  make_ready(*running_task);
+  suspend(nullptr);
+}
+
+void Scheduler::yield() {
+  if (frozen_ || ready_.empty()) return;
+  Task& self = *running_task;
+  Task& next = take_ready(chooser_.pick(ready_.size()));
+  make_ready(self);
+  self.wait = nullptr;
+  switch_away(self, &next);
+}
+
+bool Scheduler::block(const Wait& wait, Time deadline) {
+  Task& self = *running_task;
+  self.timed_out = deadline != never && keeps_focus(self);
+  if (self.timed_out) {
+    now_ = std::max(now_, deadline);
+  } else {
+    if (deadline != never) {
+      self.deadline = deadline;
+      timers_.insert(self);
+    }
+    self.state = Task::State::suspended;
+    suspend(&wait);
+  }
+  if (self.timed_out) {
+    self.idleness.record_sleep();
+  } else {
+    note_progress();
+  }
+  return !self.timed_out;
+}
+
+void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
+  Task& self = *running_task;
+  start_watching(self, watch);
+  if (unannounced) watching_.push_back(self);
+  suspend(&wait);
+}
+
+void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait) {
+  Task& self = *running_task;
+  const Idleness::Verdict verdict =
+      self.idleness.record(sample.address, sample.value, sample.weight);
+  spend(Time(sample.weight / Idleness::read_weight) + 1ns);
+  if (verdict == Idleness::Verdict::changed && sample.changes_are_news) return step();
+  if (verdict == Idleness::Verdict::steady) return nap(watch, wait);
+  if (frozen_ || keeps_focus(self)) return;
+  make_ready(self);
+  suspend(&wait);
+}
+
+Time Scheduler::read_clock(const Watch& watch, const Wait& wait) {
+  Task& self = *running_task;
+  if (self.idleness.record_clock_read(now_) && !frozen_) nap(watch, wait);
+  now_ = std::max(now_, self.last_clock_read + clock_tick);
+  return self.last_clock_read = now_;
+}
+
+void Scheduler::restart_countdown() {
+  Task& self = *running_task;
+  const std::uint32_t most = &self == focus_ ? 4096 : self.idleness.sample_interval();
+  // The jitter keeps samples from falling on the same read of a loop every time.
+  self.sampled_reads = most - static_cast<std::uint32_t>(chooser_.pick((most / 2) + 2));
+  shmemlab_poll_countdown = static_cast<std::int32_t>(self.sampled_reads) - 1;
+}
+
+void Scheduler::finish(bool reusable) {
+  Task& self = *running_task;
+  if (frozen_) end(Outcome::stopped);
+  note_progress();
+  self.body = nullptr;
+  self.state = Task::State::finished;
+  self.in_process.unlink();
+  --live_tasks_;
+  if (reusable) spare_tasks_.push_back(&self);
+  Task* next = pick();
+  if (next != nullptr) enter_(*next);
+  running_task = next;
+  self.fiber.leave_for(next != nullptr ? next->fiber : root_);
+}
+
+void Scheduler::end(Outcome outcome) {
+  outcome_ = outcome;
+  switch_away(*running_task, nullptr);
+  __builtin_trap();
+}
+
+void Scheduler::wake(Task& task) {
+  if (task.state != Task::State::suspended) return;
+  detach(task);
+  make_ready(task);
+}
+
+// The stack is not reused: collectives and wait queues may still point into it.
+void Scheduler::kill(Task& task) {
+  if (task.state == Task::State::ready) take_ready(task.ready_position);
+  detach(task);
+  task.state = Task::State::finished;
+  task.in_process.unlink();
+  --live_tasks_;
+}
+
+bool Scheduler::memory_changed(Watchers& watchers, const void* address, std::size_t bytes) {
+  const std::size_t ready_before = ready_.size();
+  const std::uintptr_t begin = address_of(address);
+  const std::uintptr_t end = saturating_add(begin, bytes);
+  const auto wake_if_touched = [&](Task& task) {
+    if (task.watch_begin < end && begin < task.watch_end) wake(task);
+  };
+  auto narrow = watchers.narrow.lower_bound(begin - std::min(begin, Watchers::narrow_bytes));
+  while (narrow != watchers.narrow.end() && narrow->watch_begin < end) wake_if_touched(*narrow++);
+  for (auto wide = watchers.wide.begin(); wide != watchers.wide.end();) wake_if_touched(*wide++);
+  stirred_ = true;
+  return ready_.size() != ready_before;
+}
+
+void Scheduler::visit(Task& task, FunctionRef<void()> visitor) {
+  visitor_ = &visitor;
+  root_.switch_to(task.fiber);
+  visitor_ = nullptr;
+}
+
+void Scheduler::make_ready(Task& task) {
+  task.state = Task::State::ready;
+  task.ready_position = ready_.size();
+  ready_.push_back(&task);
+}
+
+Task& Scheduler::take_ready(std::size_t position) {
+  Task& task = *ready_[position];
+  ready_[position] = ready_.back();
+  ready_[position]->ready_position = position;
+  ready_.pop_back();
+  task.state = Task::State::running;
+  return task;
+}
+
+void Scheduler::detach(Task& task) {  // NOLINT(readability-convert-member-functions-to-static)
+  task.in_turns.unlink();
+  task.in_wide_watchers.unlink();
+  task.in_narrow_watchers.unlink();
+  task.in_timers.unlink();
+}
+
+void Scheduler::start_watching(Task& task, const Watch& watch) {  // NOLINT(*-to-static)
+  task.state = Task::State::suspended;
+  task.watch_begin = address_of(watch.address);
+  task.watch_end = saturating_add(task.watch_begin, watch.bytes);
+  if (watch.bytes <= Watchers::narrow_bytes) {
+    watch.watchers.narrow.insert(task);
+  } else {
+    watch.watchers.wide.push_back(task);
+  }
+}
+
+void Scheduler::nap(const Watch& watch, const Wait& wait) {
+  Task& self = *running_task;
+  if (keeps_focus(self)) return;
+  start_watching(self, watch);
+  polling_.push_back(self);
+  suspend(&wait);
+}
+
+bool Scheduler::keeps_focus(const Task& task) {
+  if (&task == focus_ && (task.idleness.has_spent(poll_budget_) || interrupt_requested_ != 0)) {
+    focus_ = nullptr;
+  }
+  return &task == focus_;
+}
+
+// The PEs of a real job run side by side, so a step costs each its share.
+void Scheduler::spend(Time cost) {
+  spent_ += cost;
+  const auto tasks = static_cast<Time::rep>(ready_.size() + 1);
+  if (spent_.count() < 4 * tasks * step_cost.count()) return;
+  now_ += spent_ / tasks;
+  spent_ = {};
+}
+
+// An operation lives for about `patience_` steps of each task, however many tasks there are.
+void Scheduler::maybe_land() {
+  const std::size_t tasks = ready_.size() + 1;
+  const std::size_t pending = background_.pending();
+  if (pending != 0 && chooser_.pick(patience_ * tasks) < std::min(pending, tasks)) {
+    background_.advance();
+  }
+}
+
+void Scheduler::suspend(const Wait* wait) {
+  Task& self = *running_task;
+  self.wait = wait;
+  if (frozen_) end(Outcome::stopped);
+  // For a stack that has no guard; see Stacks.
+  if (!self.fiber.stack().contains(__builtin_frame_address(0))) std::raise(SIGSEGV);
+  Task* next = pick();
+  if (next != &self) switch_away(self, next);
+  self.wait = nullptr;
+}
+
+void Scheduler::switch_away(Task& self, Task* next) {
+  if (next != nullptr) enter_(*next);
+  running_task = next;
+  const std::int32_t countdown = shmemlab_poll_countdown;
+  self.fiber.switch_to(next != nullptr ? next->fiber : root_);
+  while (visitor_ != nullptr) {
+    (*visitor_)();
+    self.fiber.switch_to(root_);
+  }
+  shmemlab_poll_countdown = countdown;
+}
+
+Task* Scheduler::pick() {
+  for (;;) {
+    if (interrupt_requested_ != 0 && live_tasks_ != 0) {
+      outcome_ = Outcome::interrupted;
+      return nullptr;
+    }
+    if (!timers_.empty()) fire_timers();
+    if (!ready_.empty()) {
+      maybe_land();
+      if (++picks_ % picks_a_look == 0) {
+        if (round_.empty()) begin_round(true);
+        if (Task* task = take_turn(round_)) return task;
+      }
+      return &take_ready(chooser_.pick(ready_.size()));
+    }
+    if (background_.pending() != 0) {
+      background_.advance();
+    } else if (Task* task = take_turn(round_)) {
+      return task;
+    } else if (std::exchange(stirred_, false)) {
+      begin_round(true);
+    } else if (is_stuck()) {
+      outcome_ = live_tasks_ == 0 ? Outcome::finished : Outcome::stuck;
+      return nullptr;
+    } else {
+      pass_time();
+      // Watchers can only be waiting for a poller's plain store now, so they look ever more rarely.
+      begin_round(std::has_single_bit(++idle_rounds_) || stuck_verdicts_ != 0);
+    }
+  }
+}
+
+Task* Scheduler::take_turn(Turns& turns) {
+  if (turns.empty()) return nullptr;
+  Task& task = turns.front();
+  detach(task);
+  task.state = Task::State::running;
+  return &task;
+}
+
+void Scheduler::fire_timers() {
+  while (!timers_.empty() && timers_.begin()->deadline <= now_) {
+    Task& task = *timers_.begin();
+    task.timed_out = true;
+    // A task that has made progress lately may store a flag now. A polling one is left to the
+    // watchers' rarer looks.
+    stirred_ = stirred_ || !task.idleness.has_spent(poll_budget_ / 1024);
+    wake(task);
+  }
+}
+
+void Scheduler::begin_round(bool with_watchers) {
+  round_.splice(round_.end(), polling_);
+  if (with_watchers) round_.splice(round_.end(), watching_);
+}
+
+// Each poller gets an equal share of the budget, so that many do not take longer than one. Then one
+// of them gets all of it, in case they all run a long loop that does end. Last, everyone looks
+// again.
+bool Scheduler::is_stuck() {
+  const auto is_fresh = [](const Task& task) { return !task.idleness.has_spent(1); };
+  if (!timers_.empty() && is_fresh(*timers_.begin())) return false;
+  std::vector<Task*> pollers;
+  for (Task& task : polling_) pollers.push_back(&task);
+  for (Task& task : timers_) pollers.push_back(&task);
+  bool all_exhausted = true;
+  for (Task* task : pollers) {
+    Idleness& idleness = task->idleness;
+    idleness.exhausted =
+        idleness.has_spent(poll_budget_ / pollers.size()) && !idleness.may_time_out(now_);
+    all_exhausted = all_exhausted && idleness.exhausted;
+  }
+  if (!all_exhausted) {
+    stuck_verdicts_ = 0;
+    return false;
+  }
+  if (!pollers.empty() && !std::exchange(focus_chosen_, true)) {
+    focus_ = pollers[chooser_.pick(pollers.size())];
+  }
+  return focus_ == nullptr && ++stuck_verdicts_ > 2;
+}
+
+// A loop that reads the clock must see it pass, and not leap over its own deadline and someone
+// else's. So the steps start small, and stay a small part of the time that has been waited.
+void Scheduler::pass_time() {
+  const auto reads_clock = [](const Task& task) { return task.idleness.waits_for_clock(); };
+  const Time step = std::clamp((now_ - last_progress_) / 256, clock_tick, longest_clock_step);
+  if (std::ranges::any_of(polling_, reads_clock)) {
+    now_ += step;
+  } else if (!timers_.empty()) {
+    const Task& first = *timers_.begin();
+    now_ = std::max(reads_clock(first) ? now_ + step : now_, first.deadline);
+  }
+}
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,164 @@
+// Decides which thread runs, when operations in flight land, and how virtual time passes.
+//
+// A suspended task is in one of four conditions:
+//  - blocked: another task, or its timer, wakes it.
+//  - watching: it can go on only when some memory changes. A landing there wakes it. Where plain
+//    stores could change the memory too, it also gets a turn now and then to look.
+//  - polling: as watching, but it may also give up by itself, so its turns use up a budget.
+//  - ready.
+// When nothing is ready or in flight, the watchers and pollers take a round of turns. If that
+// changes nothing, time moves on. If all have spent their budgets too, the job is stuck.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "sim/runtime/chooser.hpp"
+#include "sim/runtime/options.hpp"
+#include "sim/runtime/task.hpp"
+
+namespace shmemlab::sim {
+
+/// Work that happens by itself between the tasks' steps.
+class Background {
+ public:
+  [[nodiscard]] std::size_t pending() const { return pending_; }
+  virtual void advance() = 0;
+
+ protected:
+  ~Background() = default;
+  std::size_t pending_ = 0;
+};
+
+/// Part of a PE's memory, at the addresses that the PE itself uses.
+struct Watch {
+  Watchers& watchers;
+  const void* address = nullptr;
+  std::size_t bytes = SIZE_MAX;
+};
+
+/// A read that may be one of a polling loop.
+struct Sample {
+  const void* address = nullptr;
+  std::uint64_t value = 0;
+  std::uint64_t weight = 0;
+  bool changes_are_news = false;  ///< The reader cannot have changed the value itself.
+};
+
+class Scheduler {
+ public:
+  enum class Outcome : std::uint8_t { finished, stuck, interrupted, stopped };
+
+  /// `enter` is called before a task runs in place of another.
+  Scheduler(const Options& options, Chooser& chooser, Background& background, void (*enter)(Task&));
+
+  /// Throws UsageError if there is no room for the stack.
+  Task& spawn(Process& process, std::function<void()> body);
+  /// Runs the tasks, on the system thread's own stack.
+  Outcome run();
+
+  // The running task's calls.
+
+  /// It has done something that may let others go on.
+  void note_progress();
+  /// Notes progress, and perhaps lets others run.
+  void step();
+  /// Lets another ready task run first, if there is one.
+  void yield();
+  /// Returns false if the deadline came before a wake().
+  bool block(const Wait& wait, Time deadline = never);
+  /// `unannounced` says that the memory may change without memory_changed() being called.
+  void watch(const Watch& watch, const Wait& wait, bool unannounced);
+  void poll(const Sample& sample, const Watch& watch, const Wait& wait);
+  /// Each read by one task is later than its last.
+  Time read_clock(const Watch& watch, const Wait& wait);
+  /// Draws the number of volatile reads until the next sample.
+  void restart_countdown();
+  /// `reusable` gives the task's stack and slot to later threads.
+  [[noreturn]] void finish(bool reusable);
+  /// No other task runs again, and run() returns `stopped` when this one would wait.
+  void freeze() { frozen_ = true; }
+  /// Makes run() return. It may be called from a signal handler that interrupted the program.
+  [[noreturn]] void end(Outcome outcome);
+
+  // Anyone's calls.
+
+  void wake(Task& task);
+  void kill(Task& task);
+  /// Returns whether that woke a task.
+  bool memory_changed(Watchers& watchers, const void* address, std::size_t bytes);
+  /// Safe in a signal handler. run() returns `interrupted` at the next step.
+  void request_interrupt() { interrupt_requested_ = 1; }
+  /// After run(): calls `visitor` on the stack of a task that has started and not finished.
+  void visit(Task& task, FunctionRef<void()> visitor);
+
+  [[nodiscard]] Time now() const { return now_; }
+  [[nodiscard]] std::size_t slots_in_use() const { return tasks_.size() - spare_tasks_.size(); }
+  [[nodiscard]] const Stacks& stacks() const { return stacks_; }
+
+ private:
+  using Turns = TaskList<&Task::in_turns>;
+
+  static void run_body();
+  void make_ready(Task& task);
+  Task& take_ready(std::size_t position);
+  void detach(Task& task);
+  void start_watching(Task& task, const Watch& watch);
+  void nap(const Watch& watch, const Wait& wait);
+  [[nodiscard]] bool keeps_focus(const Task& task);
+  void spend(Time cost);
+  void maybe_land();
+
+  /// Gives up the processor. The caller has put the running task where it will be found.
+  void suspend(const Wait* wait);
+  void switch_away(Task& self, Task* next);
+  /// Null if run() must return.
+  Task* pick();
+  Task* take_turn(Turns& turns);
+  void fire_timers();
+  void begin_round(bool with_watchers);
+  [[nodiscard]] bool is_stuck();
+  void pass_time();
+
+  Chooser& chooser_;
+  Background& background_;
+  void (*enter_)(Task&);
+  std::uint64_t poll_budget_;
+  // Drawn from the seed, so that seeds differ in kind and not only in detail.
+  std::size_t steps_a_switch_;
+  std::size_t patience_;
+
+  Stacks stacks_;
+  std::deque<Task> tasks_;
+  std::vector<Task*> spare_tasks_;
+  std::size_t live_tasks_ = 0;
+  Fiber root_;
+  Outcome outcome_ = Outcome::finished;
+
+  std::vector<Task*> ready_;
+  Turns watching_;
+  Turns polling_;
+  Turns round_;  ///< Those whose turn in this round is still to come.
+  TaskSet<&Task::in_timers, &Task::deadline> timers_;
+  std::uint64_t picks_ = 0;
+
+  Time now_{};
+  Time spent_{};  ///< Not yet shared out among the tasks that run side by side.
+  Time last_progress_{};
+  bool stirred_ = false;
+  std::uint64_t idle_rounds_ = 0;
+  std::uint8_t stuck_verdicts_ = 0;
+  bool focus_chosen_ = false;
+  Task* focus_ = nullptr;  ///< The poller that may use the whole budget, without a switch.
+
+  bool frozen_ = false;
+  volatile std::sig_atomic_t interrupt_requested_ = 0;
+  const FunctionRef<void()>* visitor_ = nullptr;
+};
+
+}  // namespace shmemlab::sim
+
+/// See sim/abi.hpp.
+extern "C" [[gnu::visibility("default")]] std::int32_t shmemlab_poll_countdown;

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "sim/runtime/address_space.hpp"
+
+namespace shmemlab::sim {
+
+struct Stack {
+  std::byte* bottom = nullptr;
+  std::size_t bytes = 0;
+
+  [[nodiscard]] bool contains(const void* address) const {
+    return address_of(address) - address_of(bottom) < bytes;
+  }
+};
+
+/// Hands out stacks of one size, each with a guard below it.
+class Stacks {
+ public:
+  explicit Stacks(std::size_t stack_bytes);
+
+  /// Throws UsageError if the address space is spent.
+  Stack allocate();
+  [[nodiscard]] bool contains(const void* address) const;
+
+ private:
+  void guard(std::byte* at, bool first_of_chunk);
+
+  std::size_t slot_bytes_;
+  std::vector<Region> chunks_;
+  std::size_t allocated_ = 0;
+  std::size_t protected_ = 0;
+  bool has_light_guards_ = true;
+};
+
+}  // namespace shmemlab::sim

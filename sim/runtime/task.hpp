@@ -1,0 +1,83 @@
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+#include <boost/intrusive/set.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "sim/runtime/fiber.hpp"
+#include "sim/runtime/idleness.hpp"
+#include "src/core/function_ref.hpp"
+
+namespace shmemlab::sim {
+
+struct Process;
+
+/// Why a task is not running. It lives on the task's stack, and is put into words only in a report.
+struct Wait {
+  const char* call = nullptr;  ///< Null for a loop in the program's own code.
+  FunctionRef<std::string()> what;
+};
+
+using ListHook =
+    boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+using SetHook =
+    boost::intrusive::set_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+
+/// A thread of a PE.
+struct Task {
+  enum class State : std::uint8_t { finished, ready, running, suspended };
+
+  Fiber fiber;
+  Process* process = nullptr;
+  State state = State::finished;
+  bool timed_out = false;
+  std::uint32_t slot = 0;    ///< Reused by later threads; it selects the stack and thread-locals.
+  std::uint32_t number = 0;  ///< Within the PE; the main thread is 0.
+  std::uint32_t loaded_batches = 0;  ///< How many of the image's batches have its thread-locals.
+  std::uint32_t sampled_reads = 0;   ///< The reads that the poll hook's next call stands for.
+  std::size_t ready_position = 0;
+  const Wait* wait = nullptr;
+  Time deadline{};
+  Time last_clock_read{};
+  std::uintptr_t watch_begin = 0;
+  std::uintptr_t watch_end = 0;
+  Idleness idleness;
+  std::function<void()> body;
+
+  ListHook in_process;
+  ListHook in_turns;
+  ListHook in_wide_watchers;
+  SetHook in_narrow_watchers;
+  SetHook in_timers;
+};
+
+template <ListHook Task::* hook>
+using TaskList = boost::intrusive::list<Task, boost::intrusive::member_hook<Task, ListHook, hook>,
+                                        boost::intrusive::constant_time_size<false>>;
+
+template <auto field>
+struct KeyOf {
+  using type = std::remove_cvref_t<decltype(std::declval<Task>().*field)>;
+  const type& operator()(const Task& task) const { return task.*field; }
+};
+
+template <SetHook Task::* hook, auto field>
+using TaskSet = boost::intrusive::multiset<Task, boost::intrusive::member_hook<Task, SetHook, hook>,
+                                           boost::intrusive::key_of_value<KeyOf<field>>,
+                                           boost::intrusive::constant_time_size<false>>;
+
+/// The tasks that wait for a change in one PE's memory.
+struct Watchers {
+  static constexpr std::size_t narrow_bytes = 8;
+  TaskSet<&Task::in_narrow_watchers, &Task::watch_begin> narrow;
+  TaskList<&Task::in_wide_watchers> wide;
+};
+
+/// The task on this system thread. It is null outside the emulation: before and after the job,
+/// during a report, in a forked child and on other system threads.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local Task* running_task;
+
+}  // namespace shmemlab::sim

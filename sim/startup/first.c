@@ -1,0 +1,59 @@
+/* The opening markers of a module, and its description. See module.h. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stddef.h>
+
+#include "sim/startup/module.h"
+
+extern struct shmemlab_marker shmemlab_last_data, shmemlab_last_bss, shmemlab_last_common;
+extern _Thread_local struct shmemlab_marker shmemlab_last_thread_data, shmemlab_last_thread_bss;
+extern void (*shmemlab_last_constructor)(void);
+extern void (*shmemlab_last_destructor)(void);
+
+static struct shmemlab_marker data = {{1}};
+static struct shmemlab_marker bss;
+__attribute__((common)) struct shmemlab_marker shmemlab_first_common;
+static _Thread_local struct shmemlab_marker thread_data = {{1}};
+static _Thread_local struct shmemlab_marker thread_bss;
+
+static void nothing(void) {}
+
+/* 101 is the first priority that programs may use. */
+__attribute__((section(".init_array.00101"),
+               used)) static void (*constructor)(void) = shmemlab_claim_modules;
+__attribute__((section(".fini_array.00101"), used)) static void (*destructor)(void) = nothing;
+
+static void find_thread_spans(struct shmemlab_span* initialized, struct shmemlab_span* zeroed) {
+  *initialized = (struct shmemlab_span){&thread_data, &shmemlab_last_thread_data};
+  *zeroed = (struct shmemlab_span){&thread_bss, &shmemlab_last_thread_bss};
+}
+
+const struct shmemlab_module shmemlab_this_module = {
+    {&data, &shmemlab_last_data},
+    {&bss, &shmemlab_last_bss},
+    {&shmemlab_first_common, &shmemlab_last_common},
+    find_thread_spans,
+    (void*)&constructor,
+    (void*)&shmemlab_last_constructor,
+    (void*)&destructor,
+    (void*)&shmemlab_last_destructor,
+};
+
+/* The note of type 2 in sim/abi.hpp. */
+__asm__(
+    ".pushsection .note.shmemlab, \"a\", %note\n"
+    ".balign 4\n"
+    ".long 9, 4, 2\n"
+    ".asciz \"shmemlab\"\n"
+    ".balign 4\n"
+    ".long shmemlab_this_module - .\n"
+    ".popsection");
+
+/* This is in the module, not in the emulator, because dlopen searches its caller's run path. */
+void* __real_dlopen(const char* file, int flags);
+void* __wrap_dlopen(const char* file, int flags) {
+  /* One PE's dlclose must not take the code from the others. */
+  void* handle = __real_dlopen(file, flags | RTLD_NODELETE);
+  if (handle != NULL) shmemlab_start_loaded_modules(handle);
+  return handle;
+}

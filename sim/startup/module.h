@@ -1,0 +1,44 @@
+/* The drivers link first.c before the user's objects and last.c after them. Linkers keep that order
+ * within each section, so the markers enclose exactly the user's data and constructors, and leave
+ * out those of the start-up files and of sanitizer and coverage run-times. */
+#ifndef SHMEMLAB_STARTUP_MODULE_H
+#define SHMEMLAB_STARTUP_MODULE_H
+
+/* Markers fill their alignment, so that two with nothing between them touch. */
+struct shmemlab_marker {
+  char bytes[16];
+} __attribute__((aligned(16)));
+
+struct shmemlab_span {
+  struct shmemlab_marker* first;
+  struct shmemlab_marker* last;
+};
+
+struct shmemlab_module {
+  struct shmemlab_span data;
+  struct shmemlab_span bss;
+  struct shmemlab_span common;
+  void (*find_thread_spans)(struct shmemlab_span* data, struct shmemlab_span* bss);
+  void* first_constructor;
+  void* last_constructor;
+  void* first_destructor;
+  void* last_destructor;
+};
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+/* Holds back the constructors of the program's modules that have been loaded and not yet seen. */
+void shmemlab_claim_modules(void);
+/* Gives the calling PE its own copy of what dlopen has just loaded. */
+void shmemlab_start_loaded_modules(void* handle);
+int shmemlab_run_job(int (*program_main)(int, char**, char**), int argc, char** argv);
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
