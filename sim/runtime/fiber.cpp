@@ -77,7 +77,7 @@ void Fiber::leave_for(Fiber& next) {
     __sanitizer_start_switch_fiber(fake_stack, next.stack_.bottom, next.stack_.bytes);
   }
   boost::context::fiber from = std::move(next.continuation_).resume();
-  arrive(std::move(from), *fake_stack);
+  arrive(std::move(from), *fake_stack);  // A fiber that has left for good is never resumed.
 }
 
 void Fiber::create_continuation() {

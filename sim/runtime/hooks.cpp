@@ -63,7 +63,7 @@ extern "C" {
 
 void shmemlab_poll(const void* address, std::uint32_t bytes, std::uint32_t site) {
   if (running_task == nullptr) return;
-  const bool counted = static_cast<abi::PollSite>(site) == abi::PollSite::counted;
+  const bool counted = site == static_cast<std::uint32_t>(shmemlab::sim::abi::PollSite::counted);
   sample_read(nullptr, address, bytes,
               counted ? Idleness::counted_read_weight : Idleness::read_weight);
 }

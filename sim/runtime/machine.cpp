@@ -10,7 +10,6 @@
 #include "sim/libc/libc.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/signals.hpp"
-#include "sim/report/whereabouts.hpp"
 #include "sim/runtime/sanitizer.hpp"
 #include "sim/startup/module.h"
 #include "src/core/parse.hpp"
@@ -75,7 +74,7 @@ int run_job(const Program& program) {
   const Scheduler::Outcome outcome = job.scheduler.run();
   stop_timer();
   libc::end_job();
-  if (outcome == Scheduler::Outcome::interrupted) report_timeout();
+  if (outcome == Scheduler::Outcome::interrupted) report_interruption(interrupting_signal());
   if (outcome == Scheduler::Outcome::stuck && !job.first_failure) report_deadlock();
   report_failure(outcome == Scheduler::Outcome::stuck);
   if (outcome != Scheduler::Outcome::finished) exit_job(job.exit_status(0));
@@ -87,6 +86,7 @@ int run_job(const Program& program) {
 Machine::Machine(const Options& run_options, const Program& user_program)
     : options(run_options),
       program(user_program),
+      repeat_command(sim::repeat_command(options, {program.argv, program.argv + program.argc})),
       chooser(options.seed),
       network(options, chooser),
       scheduler(options, chooser, network, enter),

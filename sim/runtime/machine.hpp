@@ -37,6 +37,7 @@ struct Machine {
 
   Options options;
   Program program;
+  std::string repeat_command;
   Chooser chooser;
   Network network;
   Scheduler scheduler;

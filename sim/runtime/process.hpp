@@ -27,6 +27,7 @@ struct Process {
   bool exited = false;
   /// Its memory can change without a landing: it has threads, or a peer has a pointer into it.
   bool exposed = false;
+  bool holds_pointers = false;  ///< Into its peers' memory.
   int exit_status = 0;
   std::uint32_t threads_created = 0;
   std::uint32_t loaded_batches = 0;  ///< How many of the image's batches it has constructed.

@@ -56,6 +56,7 @@ Task& Scheduler::spawn(Process& process, std::function<void()> body) {
   task.process = &process;
   task.body = std::move(body);
   task.wait = nullptr;
+  task.number = 0;
   task.loaded_batches = 0;
   task.idleness.reset();
   ++live_tasks_;

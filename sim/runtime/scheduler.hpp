@@ -80,6 +80,7 @@ class Scheduler {
   [[noreturn]] void finish(bool reusable);
   /// No other task runs again, and run() returns `stopped` when this one would wait.
   void freeze() { frozen_ = true; }
+  [[nodiscard]] bool frozen() const { return frozen_; }
   /// Makes run() return. It may be called from a signal handler that interrupted the program.
   [[noreturn]] void end(Outcome outcome);
 

@@ -80,4 +80,16 @@ struct Watchers {
 /// during a report, in a forked child and on other system threads.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local Task* running_task;
 
+/// While one lives, the emulator's own calls reach the system's libraries.
+class OutsideEmulation {
+ public:
+  OutsideEmulation() : task_(running_task) { running_task = nullptr; }
+  ~OutsideEmulation() { running_task = task_; }
+  OutsideEmulation(const OutsideEmulation&) = delete;
+  OutsideEmulation& operator=(const OutsideEmulation&) = delete;
+
+ private:
+  Task* task_;
+};
+
 }  // namespace shmemlab::sim

@@ -145,8 +145,10 @@ class HostTransport {
 
   /// Returns when the awaited memory may have changed. The caller tests again.
   void await_change(const Awaited& awaited) const;
-  /// Reports a test of local memory, so that a loop of failing tests lets others run.
-  void tested(const Condition& condition, bool succeeded) const;
+  /// The condition of a wait holds now.
+  static void wait_ended();
+  /// Reports a test of local memory, so that a loop of tests lets others run.
+  void tested(const Condition& condition) const;
   /// The caller's own copy.
   [[nodiscard]] static void* local(Symmetric at);
   /// Null if loads and stores cannot reach the place.

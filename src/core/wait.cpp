@@ -66,7 +66,9 @@ class WaitSet {
   }
 
   void await(Awaited::Purpose purpose) const { transport_.await_change({condition_, purpose}); }
-  void tested(bool succeeded) const { transport_.tested(condition_, succeeded); }
+  void tested() const { transport_.tested(condition_); }
+  /// A wait on an empty set returns at once, so a loop of them is polling.
+  void waited(bool found) const { found ? HostTransport::wait_ended() : tested(); }
 
  private:
   Pe& pe_;
@@ -98,13 +100,13 @@ void wait_all(const Call& call, const Condition& condition) {
   for (std::size_t index = set.first_unmet(0); index != none; index = set.first_unmet(index)) {
     set.await(Awaited::Purpose::all);
   }
-  set.tested(true);
+  set.waited(true);
 }
 
 bool test_all(const Call& call, const Condition& condition) {
   const WaitSet set(call, condition, Operation::test);
   const bool met = set.first_unmet(0) == none;
-  set.tested(met);
+  set.tested();
   return met;
 }
 
@@ -112,14 +114,14 @@ std::size_t wait_any(const Call& call, const Condition& condition) {
   const WaitSet set(call, condition, Operation::wait);
   std::size_t index = set.any_met();
   for (; index == none && !set.empty(); index = set.any_met()) set.await(Awaited::Purpose::any);
-  set.tested(index != none);
+  set.waited(index != none);
   return index;
 }
 
 std::size_t test_any(const Call& call, const Condition& condition) {
   const WaitSet set(call, condition, Operation::test);
   const std::size_t index = set.any_met();
-  set.tested(index != none);
+  set.tested();
   return index;
 }
 
@@ -130,7 +132,7 @@ std::size_t wait_some(const Call& call, const Condition& condition, std::size_t*
   for (; found == 0 && !set.empty(); found = set.list_met(indices)) {
     set.await(Awaited::Purpose::any);
   }
-  set.tested(found != 0);
+  set.waited(found != 0);
   return found;
 }
 
@@ -138,7 +140,7 @@ std::size_t test_some(const Call& call, const Condition& condition, std::size_t*
   const WaitSet set(call, condition, Operation::test);
   check_indices(call, condition, indices);
   const std::size_t found = set.list_met(indices);
-  set.tested(found != 0);
+  set.tested();
   return found;
 }
 
@@ -146,15 +148,14 @@ std::uint64_t signal_wait(const Call& call, const Condition& condition) {
   const WaitSet set(call, condition, Operation::wait);
   std::uint64_t seen = 0;
   while (!condition.met_at(0, &seen)) set.await(Awaited::Purpose::all);
-  set.tested(true);
+  set.waited(true);
   return seen;
 }
 
 std::uint64_t signal_fetch(const Call& call, const std::uint64_t* signal) {
   std::uint64_t seen = 0;
   const Condition condition{.variables = signal, .values = &seen};
-  // Whether the value is the wanted one is not known here, so the fetch counts as polling.
-  WaitSet(call, condition, Operation::test).tested(false);
+  WaitSet(call, condition, Operation::test).tested();
   condition.met_at(0, &seen);
   return seen;
 }

@@ -1,0 +1,58 @@
+#include "sim/report/backtrace.hpp"
+
+#include <fmt/core.h>
+#include <unwind.h>
+
+#include <algorithm>
+
+#include "sim/image/modules.hpp"
+#include "sim/report/symbols.hpp"
+#include "src/core/backend.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+constexpr std::size_t max_instructions = 32;
+constexpr std::size_t max_callers = 6;
+
+_Unwind_Reason_Code add_frame(_Unwind_Context* context, void* list) {
+  auto& backtrace = *static_cast<Backtrace*>(list);
+  int interrupted = 0;
+  const _Unwind_Ptr next = _Unwind_GetIPInfo(context, &interrupted);
+  const auto* instruction = reinterpret_cast<const void*>(interrupted != 0 ? next : next - 1);
+  if (is_program_code(instruction)) backtrace.push_back(instruction);
+  return backtrace.size() < max_instructions ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+}  // namespace
+
+Backtrace capture_backtrace() {
+  Backtrace backtrace;
+  _Unwind_Backtrace(add_frame, &backtrace);
+  return backtrace;
+}
+
+Position describe(const Backtrace& backtrace, std::string_view indent) {
+  std::vector<SourceFrame> frames;
+  for (const void* instruction : backtrace) {
+    std::ranges::copy(frames_at(instruction), std::back_inserter(frames));
+  }
+  if (frames.empty()) return {"an unknown place"};
+  if (std::ranges::any_of(frames, &SourceFrame::is_users)) {
+    std::erase_if(frames, [](const SourceFrame& frame) { return !frame.is_users; });
+  }
+  const auto repeats = std::ranges::unique(frames, {}, &SourceFrame::place);
+  frames.erase(repeats.begin(), repeats.end());
+  Position position{frames.front().place};
+  for (std::size_t i = 1; i < std::min(frames.size(), max_callers + 1); ++i) {
+    position.callers +=
+        fmt::format("{}called from {} at {}\n", indent, frames[i].function, frames[i].place);
+  }
+  return position;
+}
+
+}  // namespace shmemlab::sim
+
+std::string shmemlab::backend::describe_site(const Call& call) {
+  return sim::describe({byte_at(call.site, 0) - 1}, "").place;
+}

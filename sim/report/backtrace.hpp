@@ -1,0 +1,22 @@
+// Where a thread is in the program's own code.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace shmemlab::sim {
+
+/// Instructions in the program's own modules, innermost first.
+using Backtrace = std::vector<const void*>;
+
+/// Of the stack that the caller is on.
+Backtrace capture_backtrace();
+
+struct Position {
+  std::string place;    ///< "file:line" of the innermost frame that is the user's.
+  std::string callers;  ///< Whole lines, each after `indent`.
+};
+
+Position describe(const Backtrace& backtrace, std::string_view indent);
+
+}  // namespace shmemlab::sim

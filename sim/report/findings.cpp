@@ -1,0 +1,166 @@
+#include "sim/report/findings.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <set>
+
+#include "sim/libc/libc.hpp"
+#include "sim/report/backtrace.hpp"
+#include "sim/report/whereabouts.hpp"
+#include "sim/report/words.hpp"
+#include "sim/runtime/machine.hpp"
+#include "src/core/symmetric.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+std::string call_at(const Call& call) {
+  return fmt::format("{} at {}", call.name, backend::describe_site(call));
+}
+
+std::string describe_reordering(const Reordering& reordering) {
+  const std::string subject =
+      fmt::format("PE {}'s {}", reordering.origin->rank, call_at(reordering.call));
+  if (reordering.kind == Reordering::Kind::torn) return subject + " landed in pieces";
+  if (reordering.kind == Reordering::Kind::early)
+    return subject + " wrote dest on a member that had not called yet";
+  return fmt::format("{} took effect before its earlier {}", subject,
+                     call_at(reordering.overtaken));
+}
+
+std::string indented(std::string_view text) {
+  std::string result;
+  for (const char letter : text) result += letter == '\n' ? "\n  " : std::string(1, letter);
+  return result;
+}
+
+/// "PE 3 called NAME at file:line: what", and the callers.
+std::string describe_call(const Call& call, std::string_view what) {
+  const Backtrace backtrace = capture_backtrace();
+  // A call that the library makes for the program, at its exit, has no frame of the program's.
+  const Position position =
+      backtrace.empty() ? Position{backend::describe_site(call)} : describe(backtrace, "  ");
+  return fmt::format("{} called {} at {}: {}\n{}", name_of(*running_task), call.name,
+                     position.place, indented(what), position.callers);
+}
+
+[[noreturn]] void end_with(const std::string& report, int status) {
+  running_task = nullptr;
+  libc::end_job();
+  print_report(report);
+  exit_job(status);
+}
+
+[[noreturn]] void report_misuse(const Call& call, Rule rule, std::string_view what,
+                                bool survivable) {
+  const RuleInfo& about = info(rule);
+  std::string report =
+      fmt::format("shmemlab: misuse: {}  Fix: {}.\n", describe_call(call, what), about.fix);
+  report += survivable ? fmt::format("  `--allow {}` makes this a warning.\n", about.name)
+                       : fmt::format("  The rule is {}; a program cannot survive this case.\n",
+                                     about.name);
+  end_with(report + closing_lines(), finding_exit_status);
+}
+
+}  // namespace
+
+void print_report(std::string_view text) {
+  const OutsideEmulation outside;
+  while (!text.empty()) {
+    const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
+    if (written < 0 && errno != EINTR) return;
+    if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+std::string closing_lines() {
+  std::string text;
+  if (const std::optional<Reordering>& reordering = machine().network.last_reordering) {
+    text = fmt::format(
+        "  This run reordered operations, as the specification allows: {}.\n"
+        "  If the program relies on their order, add a fence, quiet or sync, or try `--delivery "
+        "ordered`.\n",
+        describe_reordering(*reordering));
+  }
+  return fmt::format("{}  To repeat the run:\n{}\n", text, machine().repeat_command);
+}
+
+void report_deadlock() {
+  end_with(fmt::format("shmemlab: deadlock: no PE can go on\n{}"
+                       "  Fix: have every member make each collective call, and some PE write what "
+                       "each wait or loop expects. Polling counts as endless after {} reads that "
+                       "change nothing ({}).\n{}",
+                       describe_whereabouts(), machine().options.poll_budget,
+                       settings::poll_budget.name, closing_lines()),
+           finding_exit_status);
+}
+
+void report_interruption(int signal) {
+  const std::string rest = describe_whereabouts() + closing_lines();
+  if (signal != 0) {
+    end_with(fmt::format("shmemlab: stopped by SIG{}\n{}", sigabbrev_np(signal), rest),
+             128 + signal);
+  }
+  end_with(fmt::format("shmemlab: deadlock: the run did not end within its --timeout of {} s\n{}",
+                       machine().options.timeout_seconds, rest),
+           finding_exit_status);
+}
+
+void report_failure(bool stuck) {
+  const std::optional<Failure>& failure = machine().first_failure;
+  if (!failure) return;
+  print_report(fmt::format("shmemlab: PE {} exited with status {}{}\n{}", failure->process->rank,
+                           failure->status, stuck ? ", and left other PEs waiting" : "",
+                           closing_lines()));
+}
+
+}  // namespace shmemlab::sim
+
+namespace shmemlab::backend {
+
+using namespace sim;
+
+void report_survivable(const Call& call, Rule rule, std::string_view what) {
+  const RuleInfo& about = info(rule);
+  if (!machine().options.allows(rule)) report_misuse(call, rule, what, about.survivable);
+  static auto& warned = *new std::set<std::pair<const void*, Rule>>;
+  if (!warned.emplace(call.site, rule).second) return;
+  print_report(fmt::format("shmemlab: warning: {}: {}", about.name, describe_call(call, what)));
+}
+
+void report_fatal(const Call& call, Rule rule, std::string_view what) {
+  if (running_task == nullptr) reject_usage(fmt::format("{}: {}", call.name, what));
+  report_misuse(call, rule, what, false);
+}
+
+bool first_warning(const void* topic) {
+  static auto& topics = *new std::set<const void*>;
+  return topics.insert(topic).second;
+}
+
+void warn(const Call& call, Severity severity, std::string_view what) {
+  print_report(fmt::format("shmemlab: warning: {}{}",
+                           severity == Severity::portability ? "portability: " : "",
+                           describe_call(call, what)));
+}
+
+void reject_usage(std::string_view message) {
+  const std::string report = fmt::format("shmemlab: error: {}\n", message);
+  if (the_machine != nullptr) end_with(report, usage_exit_status);
+  print_report(report);
+  std::exit(usage_exit_status);
+}
+
+void observe(const Call& call, const Event& event) {
+  std::string line = fmt::format("shmemlab: {}: {}", name_of(*running_task), call_at(call));
+  if (event.target.at.segment != Segment::none) {
+    line += fmt::format(": {} bytes, {} on PE {}", event.bytes,
+                        describe(this_process().pe, event.target.at),
+                        static_cast<int>(event.target.pe));
+  }
+  print_report(line + "\n");
+}
+
+}  // namespace shmemlab::backend

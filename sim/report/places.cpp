@@ -1,0 +1,75 @@
+#include "sim/report/places.hpp"
+
+#include "sim/report/symbols.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/transport/world.hpp"
+#include "src/core/symmetric.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+struct Found {
+  Symmetric at;
+  int owner = no_pe;
+};
+
+std::optional<Found> find_place(const Process& process, const void* address) {
+  if (process.world) {
+    if (const auto place = process.world->heap_memory.find(address)) {
+      return Found{{Segment::heap, place->offset}, process.world->member(place->owner).rank};
+    }
+  }
+  const std::optional<Image::Location> found = machine().image.find(address);
+  return found ? std::optional(Found{found->object.at, found->owner}) : std::nullopt;
+}
+
+/// As the source spells it. Clang calls a C function's static `function.name`, perhaps with a
+/// number.
+std::string variable_name(const char* symbol) {
+  std::string name = demangled(symbol);
+  if (const std::size_t scope = name.rfind("::");
+      scope != std::string::npos && name.back() != '>') {
+    return name.substr(scope + 2);
+  }
+  const std::size_t last = name.find_last_not_of("0123456789");
+  if (name[last] == '.') name.erase(last);
+  return name.substr(name.rfind('.') + 1);
+}
+
+}  // namespace
+
+std::string describe_address(const Process& process, const void* address) {
+  const std::optional<Found> found = find_place(process, address);
+  if (!found) {
+    return fmt::format("{}{}", address,
+                       scheduler().stacks().contains(address) ? " on a stack" : "");
+  }
+  const std::string place = describe(process.pe, found->at);
+  if (found->owner == no_pe || found->owner == process.rank) return place;
+  return fmt::format("{} on PE {}", place, found->owner);
+}
+
+}  // namespace shmemlab::sim
+
+namespace shmemlab::backend {
+
+using namespace sim;
+
+std::string describe_segment(Segment segment) {
+  const Image::StaticSegment& data = machine().image.segment(segment);
+  if (data.symbol != nullptr) return fmt::format("`{}`", variable_name(data.symbol));
+  return fmt::format("the {} of {}", data.writable ? "static data" : "constants",
+                     data.module->name);
+}
+
+std::string describe_private(const void* address) {
+  if (scheduler().stacks().contains(address)) return "on the stack";
+  if (is_device_memory(address)) return "device memory outside the symmetric heap";
+  if (find_place(this_process(), address)) {
+    return fmt::format("{}, and a pointer to another PE's copy is not symmetric",
+                       describe_address(this_process(), address));
+  }
+  return "private memory, such as malloc gives";
+}
+
+}  // namespace shmemlab::backend

@@ -1,0 +1,182 @@
+#include "sim/report/signals.hpp"
+
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <ctime>
+
+#include "sim/libc/libc.hpp"
+#include "sim/report/backtrace.hpp"
+#include "sim/report/findings.hpp"
+#include "sim/report/places.hpp"
+#include "sim/report/words.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/runtime/sanitizer.hpp"
+#include "src/core/parse.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+constexpr long tick_nanoseconds = 2'000'000;
+/// A thread that stays in a system library for this long is stopped there.
+constexpr int patient_ticks = 250;
+
+timer_t timer{};
+bool has_timer = false;
+volatile std::sig_atomic_t interruption = 0;
+volatile std::sig_atomic_t ticks = 0;
+
+int timer_signal() { return SIGRTMAX - 2; }
+
+struct Registers {
+  const void* instruction;
+  const void* stack;
+};
+
+Registers registers_of(const void* context) {
+  const mcontext_t& state = static_cast<const ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+  return {reinterpret_cast<void*>(state.gregs[REG_RIP]),
+          reinterpret_cast<void*>(state.gregs[REG_RSP])};
+#else
+  return {reinterpret_cast<void*>(state.pc), reinterpret_cast<void*>(state.sp)};
+#endif
+}
+
+bool overflowed(const Task& task, const void* stack_pointer) {
+  const std::byte* bottom = task.fiber.stack().bottom;
+  return address_of(stack_pointer) < address_of(bottom) + page_size() &&
+         scheduler().stacks().contains(stack_pointer);
+}
+
+std::string describe_cause(const Task& task, int signal, const siginfo_t& info,
+                           const void* context) {
+  if (signal != SIGSEGV && signal != SIGBUS) return sigdescr_np(signal);
+  if (overflowed(task, registers_of(context).stack)) {
+    return fmt::format("stack overflow; the stack has {} ({})",
+                       format_size(machine().options.stack_bytes), settings::stack_size.name);
+  }
+  if (info.si_code <= 0) return sigdescr_np(signal);
+  return fmt::format("bad access to {}", describe_address(*task.process, info.si_addr));
+}
+
+std::string describe_crash(const Task& task, int signal, const siginfo_t& info,
+                           const void* context) {
+  if (const Flight* flight = machine().network.landing()) {
+    return fmt::format(
+        "shmemlab: PE {} crashed with SIG{} when its {} at {} landed: the buffer must stay valid "
+        "until a quiet\n",
+        flight->channel->endpoint->owner->rank, sigabbrev_np(signal), flight->call.name,
+        backend::describe_site(flight->call));
+  }
+  const Position position = describe(capture_backtrace(), "  ");
+  return fmt::format("shmemlab: {} crashed with SIG{} at {}: {}\n{}", name_of(task),
+                     sigabbrev_np(signal), position.place,
+                     describe_cause(task, signal, info, context), position.callers);
+}
+
+void on_crash(int signal, siginfo_t* info, void* context) {
+  // The program may have damaged what the full report needs, such as malloc's lists.
+  static constinit std::array<char, 64> brief{};
+  static constinit int status = 0;
+  if (status != 0) {
+    print_report(brief.data());
+    _exit(status);
+  }
+  const Task* task = std::exchange(running_task, nullptr);
+  if (task == nullptr) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+    return;
+  }
+  status = machine().exit_status(128 + signal);
+  fmt::format_to_n(brief.data(), brief.size() - 1, "shmemlab: PE {} crashed with SIG{}\n",
+                   task->process->rank, sigabbrev_np(signal));
+  stop_timer();
+  libc::end_job();
+  std::fflush(nullptr);
+  print_report(describe_crash(*task, signal, *info, context) + closing_lines());
+  _exit(status);
+}
+
+void on_sanitizer_error() {
+  const Task* task = std::exchange(running_task, nullptr);
+  if (task == nullptr) return;
+  libc::end_job();
+  const Flight* flight = machine().network.landing();
+  const std::string who =
+      flight == nullptr
+          ? name_of(*task)
+          : fmt::format("the landing of PE {}'s {} at {}", flight->channel->endpoint->owner->rank,
+                        flight->call.name, backend::describe_site(flight->call));
+  print_report(fmt::format("shmemlab: the sanitizer stopped {}\n{}", who, closing_lines()));
+}
+
+void start_timer(double seconds) {
+  const auto whole = static_cast<time_t>(seconds);
+  const auto rest = static_cast<long>((seconds - static_cast<double>(whole)) * 1e9);
+  const itimerspec times{{0, tick_nanoseconds}, {whole, std::max(rest, 1L)}};
+  if (has_timer) timer_settime(timer, 0, &times, nullptr);
+}
+
+// The scheduler stops at its next choice. Code that never gets there is stopped from here.
+void on_tick(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  scheduler().request_interrupt();
+  ticks = ticks + 1;
+  const Registers registers = registers_of(context);
+  if (running_task != nullptr && running_task->fiber.stack().contains(registers.stack) &&
+      (is_program_code(registers.instruction) || ticks > patient_ticks)) {
+    scheduler().end(Scheduler::Outcome::interrupted);
+  }
+}
+
+void on_interruption(int signal, siginfo_t* /*info*/, void* /*context*/) {
+  if (running_task == nullptr || !has_timer) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+  interruption = signal;
+  start_timer(0);
+}
+
+void handle(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
+  struct sigaction action{};
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO | flags;
+  sigaction(signal, &action, nullptr);
+}
+
+}  // namespace
+
+void install_signal_handlers() {
+  static const Region& handler_stack = *new Region(Region::reserve(mib, "signal handlers"));
+  const stack_t stack{handler_stack.base(), 0, handler_stack.bytes()};
+  // AddressSanitizer has set one up, and unmaps whichever it finds at the end.
+  if (!has_address_sanitizer()) sigaltstack(&stack, nullptr);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS}) {
+    handle(signal, on_crash, SA_ONSTACK | SA_NODEFER);
+  }
+  if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(on_sanitizer_error);
+
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = timer_signal();
+  has_timer = timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
+  handle(timer_signal(), on_tick, SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    if (std::signal(signal, SIG_IGN) != SIG_IGN)
+      handle(signal, on_interruption, SA_RESTART | static_cast<int>(SA_RESETHAND));
+  }
+  if (machine().options.timeout_seconds > 0) start_timer(machine().options.timeout_seconds);
+}
+
+void stop_timer() {
+  if (std::exchange(has_timer, false)) timer_delete(timer);
+}
+
+int interrupting_signal() { return interruption; }
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,12 @@
+// Crashes, interruptions and the time-out.
+#pragma once
+
+namespace shmemlab::sim {
+
+/// Also starts the timer of `--timeout`.
+void install_signal_handlers();
+void stop_timer();
+/// The signal that interrupted the run, or zero for the time-out.
+int interrupting_signal();
+
+}  // namespace shmemlab::sim

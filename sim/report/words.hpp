@@ -1,0 +1,17 @@
+// How reports name PEs and threads.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/runtime/task.hpp"
+
+namespace shmemlab::sim {
+
+/// Such as "PE 3", "PEs 2 and 3", or "PEs 0-5, 8 and 12". A long list is cut short, with a count.
+std::string list_pes(std::vector<int> ranks);
+
+/// Such as "PE 3", or "thread 2 of PE 3".
+std::string name_of(const Task& task);
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,55 @@
+#include "sim/transport/heap_memory.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace shmemlab::sim {
+namespace {
+
+constexpr unsigned smallest_tier = 10;
+constexpr std::size_t most_contiguous_heaps = 4096;
+
+unsigned tier_holding(std::size_t end) {
+  return std::max(smallest_tier, static_cast<unsigned>(std::bit_width(end - 1)));
+}
+
+}  // namespace
+
+HeapMemory::HeapMemory(const Heap& heap, std::size_t pes)
+    : heap_(heap), pes_(pes), lowest_(tier_holding(heap.layout().span)), highest_(smallest_tier) {
+  if (pes > most_contiguous_heaps || !map_tier(lowest_)) lowest_ = smallest_tier;
+}
+
+bool HeapMemory::map(const Heap::Block& block) { return map_tier(tier_of(block)); }
+
+std::byte* HeapMemory::address(WorldPe pe, std::size_t offset) const {
+  unsigned tier = highest_;
+  if (lowest_ != highest_) {
+    if (const Heap::Block* block = heap_.find(offset)) tier = tier_of(*block);
+  }
+  return tiers_[tier].base() + (static_cast<std::size_t>(pe) << tier) + offset;
+}
+
+std::optional<HeapMemory::Place> HeapMemory::find(const void* address) const {
+  for (unsigned tier = lowest_; tier <= highest_; ++tier) {
+    const std::size_t distance = address_of(address) - address_of(tiers_[tier].base());
+    if (!tiers_[tier] || distance >> tier >= pes_) continue;
+    return Place{WorldPe{static_cast<int>(distance >> tier)},
+                 distance & ((std::size_t{1} << tier) - 1)};
+  }
+  return std::nullopt;
+}
+
+unsigned HeapMemory::tier_of(const Heap::Block& block) const {
+  return std::max(lowest_, tier_holding(block.offset + block.extent));
+}
+
+bool HeapMemory::map_tier(unsigned tier) {
+  if (tiers_[tier]) return true;
+  const std::size_t stride = std::size_t{1} << tier;
+  tiers_[tier] = Region::try_reserve(saturating_multiply(stride, pes_), stride);
+  if (tiers_[tier]) highest_ = std::max(highest_, tier);
+  return static_cast<bool>(tiers_[tier]);
+}
+
+}  // namespace shmemlab::sim

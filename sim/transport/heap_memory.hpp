@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+
+#include "sim/runtime/address_space.hpp"
+#include "src/core/heap.hpp"
+#include "src/core/transport.hpp"
+
+namespace shmemlab::sim {
+
+/// Every PE's copy of the symmetric heap.
+///
+/// Tier k has 2^k bytes for each PE, and holds the blocks that end below that offset. A small job
+/// uses only the top tier, so each heap is contiguous, as on hardware. A large one cannot afford
+/// that address space or its page tables, and packs its small blocks in the low tiers.
+class HeapMemory {
+ public:
+  struct Place {
+    WorldPe owner{};
+    std::size_t offset = 0;
+  };
+
+  HeapMemory(const Heap& heap, std::size_t pes);
+
+  /// Whether the block has memory now.
+  bool map(const Heap::Block& block);
+  [[nodiscard]] std::byte* address(WorldPe pe, std::size_t offset) const;
+  [[nodiscard]] std::optional<Place> find(const void* address) const;
+
+ private:
+  [[nodiscard]] unsigned tier_of(const Heap::Block& block) const;
+  bool map_tier(unsigned tier);
+
+  const Heap& heap_;
+  std::size_t pes_;
+  unsigned lowest_;
+  unsigned highest_;  ///< Of those that are mapped.
+  std::array<Region, 64> tiers_;
+};
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,155 @@
+// The transport of the core's host calls, over the Network and the Scheduler.
+
+#include "sim/report/places.hpp"
+#include "sim/report/waits.hpp"
+#include "sim/runtime/hooks.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab {
+namespace {
+
+using namespace sim;
+
+Network& network() { return machine().network; }
+Memory own(const void* address) { return memory_of(this_process(), address); }
+Memory at(Remote remote) { return this_process().world->memory(remote); }
+
+/// A call that only reads `memory`. A loop of them is polling.
+void poll(const Call& call, Memory memory, std::size_t bytes, FunctionRef<std::string()> what) {
+  // The cost of the call grows with its size, and so does its share of the budget.
+  const std::uint64_t weight = Idleness::library_call_weight + (bytes * Idleness::read_weight / 8);
+  scheduler().poll({memory.address, peek(memory.resident(), bytes), weight, true},
+                   {memory.process->watchers, memory.address, bytes}, {call.name, what});
+}
+
+void poll_remote(const Call& call, Memory memory, std::size_t bytes) {
+  poll(call, memory, bytes, [&] {
+    return fmt::format("polling {} on PE {}, which does not change",
+                       describe_address(*memory.process, memory.address), memory.process->rank);
+  });
+}
+
+/// A fence orders later plain stores too. They take effect at once, so what they could overtake
+/// must land first.
+void protect_plain_stores(backend::Endpoint& endpoint) {
+  const Process& process = *endpoint.owner;
+  network().land_fenced(endpoint,
+                        process.holds_pointers ? std::nullopt : std::optional(process.pe.job.me));
+}
+
+void complete(const Call& call, backend::Endpoint& endpoint, std::optional<WorldPe> target) {
+  if (endpoint.channels.empty()) return count_read(call.name, nullptr, 0);
+  // A thread that one landing wakes may see that the next has not happened yet.
+  int yields_left = 4;
+  network().drain(endpoint, target, [&] {
+    if (!endpoint.channels.empty() && yields_left-- > 0) scheduler().yield();
+  });
+  scheduler().step();
+}
+
+}  // namespace
+
+void HostTransport::put(Remote dest, const void* source, const Shape& shape, Completion completion,
+                        const Signal* signal) const {
+  const bool copies = completion == Completion::blocking;
+  const std::size_t limit = network().copy_limit();
+  if (copies && shape.bytes() > limit) network().make_way(endpoint_, {dest.pe}, call_);
+  // Before, not after: the caller's next statement must find a non-blocking call unfinished.
+  if (!copies) scheduler().step();
+  network().send(endpoint_, {dest.pe}, call_, [&](Transfer& transfer) {
+    transfer.carry(at(dest), own(source), shape);
+    if (copies && machine().options.delivery != Delivery::eager) transfer.take_copy(limit);
+    if (signal != nullptr) transfer.then_apply(at({dest.pe, signal->at}), signal->update);
+  });
+  if (copies) scheduler().step();
+}
+
+void HostTransport::get(void* dest, Remote source, const Shape& shape,
+                        Completion completion) const {
+  const Memory from = at(source);
+  const Lane lane{source.pe, false};
+  if (completion == Completion::nbi) {
+    scheduler().step();
+    network().send(endpoint_, lane, call_,
+                   [&](Transfer& transfer) { transfer.carry(own(dest), from, shape); });
+    return;
+  }
+  poll_remote(call_, from, shape.block_bytes);
+  network().make_way(endpoint_, lane, call_);
+  copy_shape(static_cast<std::byte*>(dest), from.resident(), shape, 0, shape.bytes());
+}
+
+std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
+  const Memory memory = at(word);
+  const std::uint64_t before = peek(memory.resident(), atomic.bytes);
+  if (atomic.applied_to(before) == before) poll_remote(call_, memory, atomic.bytes);
+  network().make_way(endpoint_, {word.pe}, call_);
+  const std::uint64_t old = perform(atomic, memory.resident());
+  if (atomic.applied_to(old) != old) {
+    memory.changed(atomic.bytes);
+    scheduler().step();
+  }
+  return old;
+}
+
+void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const {
+  if (fetched != nullptr) scheduler().step();
+  network().send(endpoint_, {word.pe}, call_,
+                 [&](Transfer& transfer) { transfer.then_apply(at(word), atomic, own(fetched)); });
+  if (fetched == nullptr) scheduler().step();
+}
+
+void HostTransport::fence() const {
+  Network::fence(endpoint_);
+  protect_plain_stores(endpoint_);
+  count_read(call_.name, nullptr, 0);
+}
+
+void HostTransport::fence(WorldPe target) const {
+  Network::fence(endpoint_, target);
+  protect_plain_stores(endpoint_);
+  count_read(call_.name, nullptr, 0);
+}
+
+void HostTransport::quiet() const { complete(call_, endpoint_, std::nullopt); }
+void HostTransport::quiet(WorldPe target) const { complete(call_, endpoint_, target); }
+
+void HostTransport::await_change(const Awaited& awaited) const {
+  Process& process = this_process();
+  const auto what = [&] { return describe_wait(process, awaited); };
+  scheduler().watch({process.watchers, awaited.condition.variables, awaited.condition.bytes()},
+                    {call_.name, what}, process.exposed);
+}
+
+void HostTransport::wait_ended() { scheduler().step(); }
+
+void HostTransport::tested(const Condition& condition) const {
+  Process& process = this_process();
+  poll(call_, own(condition.variables), condition.bytes(),
+       [&] { return fmt::format("polling {}", describe_values(process, condition)); });
+}
+
+void* HostTransport::local(Symmetric place) {
+  return at({this_process().pe.job.me, place}).address;
+}
+
+void* HostTransport::direct_pointer(Remote remote) {
+  Process& process = this_process();
+  const Memory memory = at(remote);
+  if (memory.process == &process) return memory.address;
+  // Swapped data has one address on all PEs, and that address always means the caller's copy.
+  if (machine().image.swapped().covers(memory.address)) return nullptr;
+  expose(*memory.process);
+  if (!std::exchange(process.holds_pointers, true)) {
+    for (const ContextHandle handle :
+         process.pe.contexts.live_handles([](const Context&) { return true; })) {
+      protect_plain_stores(*process.pe.contexts.find(handle)->value.endpoint);
+    }
+  }
+  return memory.address;
+}
+
+backend::Endpoint& backend::open_endpoint() { return network().open(this_process()); }
+void backend::close_endpoint(Endpoint& endpoint) { network().close(endpoint); }
+
+}  // namespace shmemlab

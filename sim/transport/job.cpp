@@ -1,0 +1,149 @@
+// The backend's side of starting, meeting and ending; see src/core/backend.hpp.
+
+#include <map>
+
+#include "sim/mpi/position.hpp"
+#include "sim/report/findings.hpp"
+#include "sim/report/words.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/transport/world.hpp"
+
+namespace shmemlab::backend {
+namespace {
+
+using namespace sim;
+
+/// The PEs that have called init so far, for one job.
+struct Gathering {
+  std::vector<Process*> members;
+  std::vector<Task*> waiting;
+  std::size_t heap_bytes = 0;
+  std::size_t scratch_bytes = 0;
+  std::string absentees;
+};
+
+mpi::Position position_of(const Call& call, const Bootstrap& bootstrap) {
+  if (bootstrap.method == Bootstrap::Method::communicator)
+    return mpi::position_in(call, bootstrap.communicator);
+  const mpi::Position launched = mpi::launch_position();
+  if (bootstrap.method == Bootstrap::Method::launcher) return launched;
+  if (bootstrap.size > launched.size) {
+    fatal_misuse(call, Rule::bad_pe, "nranks is {}, but the run has {} PEs", bootstrap.size,
+                 launched.size);
+  }
+  return {bootstrap.unique_id, bootstrap.rank, bootstrap.size};
+}
+
+void take_place(Gathering& gathering, const Call& call, const mpi::Position& position) {
+  if (gathering.members.empty()) gathering.members.resize(static_cast<std::size_t>(position.size));
+  if (std::ssize(gathering.members) != position.size) {
+    fatal_misuse(call, Rule::collective_mismatch, "nranks is {}, but PE {} passed {}",
+                 position.size, gathering.waiting.front()->process->rank, gathering.members.size());
+  }
+  Process*& place = gathering.members[static_cast<std::size_t>(position.rank)];
+  if (place != nullptr) {
+    fatal_misuse(call, Rule::collective_mismatch, "PE {} has already called it as rank {}",
+                 place->rank, position.rank);
+  }
+  place = &this_process();
+}
+
+void await_others(Gathering& gathering, const Call& call) {
+  const auto what = [&] {
+    if (gathering.absentees.empty()) {
+      std::vector<int> ranks;
+      for (int rank = 0; rank < std::ssize(gathering.members); ++rank) {
+        if (gathering.members[static_cast<std::size_t>(rank)] == nullptr) ranks.push_back(rank);
+      }
+      gathering.absentees = list_pes(ranks);
+    }
+    return fmt::format("waiting for {} of the new job to call it too", gathering.absentees);
+  };
+  gathering.waiting.push_back(running_task);
+  scheduler().block({call.name, what});
+}
+
+void found_world(const Gathering& gathering) try {
+  const auto world =
+      std::make_shared<World>(gathering.members, gathering.heap_bytes, gathering.scratch_bytes);
+  for (Process* member : gathering.members) member->world = world;
+  for (Task* task : gathering.waiting) scheduler().wake(*task);
+} catch (const UsageError& error) {
+  reject_usage(error.what());
+}
+
+Meetings& meetings() { return this_process().world->meetings; }
+
+}  // namespace
+
+Pe& this_pe(const Call& call) {
+  if (running_task == nullptr) {
+    reject_usage(fmt::format(
+        "{} was called outside every PE: in a forked child, on a thread that the emulator did not "
+        "start, or in a program that shmemlab-cc or shmemlab-c++ did not link",
+        call.name));
+  }
+  return this_process().pe;
+}
+
+ThreadId this_thread() { return ThreadId{running_task->number}; }
+
+Membership launch_position(const Call& /*call*/) {
+  const mpi::Position position = mpi::launch_position();
+  return {WorldPe{position.rank}, position.size, {0, 1, position.size}};
+}
+
+Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_bytes,
+                std::size_t scratch_bytes) {
+  static auto& gatherings = *new std::map<std::pair<bool, std::uint64_t>, Gathering>;
+  const mpi::Position position = position_of(call, bootstrap);
+  const std::pair key{bootstrap.method == Bootstrap::Method::unique_id, position.communicator};
+  Gathering& gathering = gatherings[key];
+  take_place(gathering, call, position);
+  gathering.heap_bytes = std::max(gathering.heap_bytes, heap_bytes);
+  gathering.scratch_bytes = std::max(gathering.scratch_bytes, scratch_bytes);
+  scheduler().note_progress();
+  if (gathering.waiting.size() + 1 < gathering.members.size()) {
+    await_others(gathering, call);
+  } else {
+    found_world(gathering);
+    gatherings.erase(key);
+    scheduler().step();
+  }
+  return {
+      WorldPe{position.rank}, position.size, {0, 1, position.size}, &this_process().world->heap};
+}
+
+void leave(const Call& call, const Collective& finalize) {
+  meetings().attend(call, finalize,
+                    [&](const Meeting& own) { meetings().check_all_finished(call, own); });
+}
+
+std::uint64_t new_unique_id() {
+  static constinit std::uint64_t issued = 0;
+  return scramble(++issued);
+}
+
+void end_job(int status) {
+  scheduler().freeze();
+  exit_process(status);
+}
+
+bool run_collective(const Call& call, const Collective& collective) {
+  if (machine().options.portable_collectives) {
+    meetings().record(call, collective);
+    return false;
+  }
+  meetings().attend(call, collective, [](const Meeting&) {});
+  return true;
+}
+
+const Heap::Block* update_heap(const Call& call, const Collective& collective,
+                               FunctionRef<const Heap::Block*(std::size_t)> change) {
+  meetings().attend(call, collective, [&](const Meeting& meeting) {
+    meetings().allocated = change(meeting.largest_request);
+  });
+  return meetings().allocated;
+}
+
+}  // namespace shmemlab::backend

@@ -1,0 +1,19 @@
+// The data that the emulator's own collectives move.
+#pragma once
+
+#include "sim/transport/world.hpp"
+
+namespace shmemlab::sim {
+
+/// Whether the program's buffers take part.
+bool moves_data(CollectiveKind kind);
+
+/// Does what has become possible now that the caller of `mine` has its seat, and releases the
+/// members that it finishes. `may_hold` lets a broadcast keep a copy and release its root.
+void move_data(Meeting& meeting, const Collective& mine, bool may_hold);
+
+/// What member `from` of a broadcast, an fcollect or an all-to-all gives member `to`.
+void send_block(const Collective& c, std::size_t from, const std::byte* source, std::size_t to,
+                Memory dest);
+
+}  // namespace shmemlab::sim

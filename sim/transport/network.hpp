@@ -1,0 +1,147 @@
+// The operations in flight, and the orders in which they may land.
+//
+// An endpoint has a channel to each target. A fence starts a new epoch: the operations of a
+// channel's oldest epoch land in any order, and the others wait. What a fence does not order (a
+// non-blocking get, a fetched value) goes in a second channel that has one epoch only.
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+#include <boost/intrusive/set.hpp>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "sim/runtime/scheduler.hpp"
+#include "sim/transport/transfer.hpp"
+
+namespace shmemlab::sim {
+
+struct Channel;
+
+struct Flight {
+  Transfer transfer;
+  Call call;
+  Channel* channel = nullptr;
+  std::uint64_t epoch = 0;
+  std::uint64_t serial = 0;
+  std::size_t free_position = 0;
+  ListHook in_channel;
+  ListHook in_age_order;
+};
+
+template <ListHook Flight::* hook>
+using FlightList =
+    boost::intrusive::list<Flight, boost::intrusive::member_hook<Flight, ListHook, hook>,
+                           boost::intrusive::constant_time_size<false>>;
+
+struct Lane {
+  WorldPe target{};
+  bool fenced = true;
+  friend auto operator<=>(const Lane&, const Lane&) = default;
+};
+
+/// It exists only while it has flights.
+struct Channel : boost::intrusive::set_base_hook<> {
+  struct Key {
+    using type = Lane;
+    const Lane& operator()(const Channel& channel) const { return channel.lane; }
+  };
+
+  backend::Endpoint* endpoint = nullptr;
+  Lane lane;
+  std::uint64_t own_epochs = 0;
+  FlightList<&Flight::in_channel> flights;  ///< As issued.
+  std::vector<Flight*> free_to_land;
+  std::size_t endpoint_position = 0;
+  std::size_t network_position = 0;
+};
+
+/// An operation that took effect before an earlier one, to explain a failure.
+struct Reordering {
+  enum class Kind : std::uint8_t { overtook, torn, early };
+  Kind kind = Kind::overtook;
+  const Process* origin = nullptr;
+  Call call;
+  Call overtaken;
+};
+
+/// Keeps objects for reuse, at stable addresses.
+template <class T>
+class Pool {
+ public:
+  T& take() {
+    if (spare_.empty()) return all_.emplace_back();
+    T& object = *spare_.back();
+    spare_.pop_back();
+    return object;
+  }
+  void give_back(T& object) { spare_.push_back(&object); }
+
+ private:
+  std::deque<T> all_;
+  std::vector<T*> spare_;
+};
+
+}  // namespace shmemlab::sim
+
+struct shmemlab::backend::Endpoint {
+  sim::Process* owner = nullptr;
+  std::uint64_t epoch = 0;
+  boost::intrusive::set<sim::Channel, boost::intrusive::key_of_value<sim::Channel::Key>> by_lane;
+  std::vector<sim::Channel*> channels;
+};
+
+namespace shmemlab::sim {
+
+class Network final : public Background {
+ public:
+  using Endpoint = backend::Endpoint;
+
+  Network(const Options& options, Chooser& chooser);
+
+  Endpoint& open(Process& owner);
+  void close(Endpoint& endpoint);
+
+  /// `describe` fills in the transfer. With `--delivery eager` it lands at once.
+  void send(Endpoint& endpoint, Lane lane, const Call& call, FunctionRef<void(Transfer&)> describe);
+  /// The most that one blocking put may keep in flight.
+  [[nodiscard]] std::size_t copy_limit() const { return max_bytes_ / 2; }
+
+  static void fence(Endpoint& endpoint) { ++endpoint.epoch; }
+  static void fence(Endpoint& endpoint, WorldPe target);
+  /// Lands what must precede an operation that takes effect now. A fence does not order gets.
+  void make_way(Endpoint& endpoint, Lane lane, const Call& call);
+  /// Lands all that has been fenced, on one channel or on all.
+  void land_fenced(Endpoint& endpoint, std::optional<WorldPe> target);
+  /// Lands everything, in any allowed order. `between` is called after a landing that woke a
+  /// thread.
+  void drain(Endpoint& endpoint, std::optional<WorldPe> target, FunctionRef<void()> between);
+
+  void advance() override;
+
+  /// The operation that is being carried out, for the report if its buffer has gone.
+  [[nodiscard]] const Flight* landing() const { return landing_; }
+  std::optional<Reordering> last_reordering;
+
+ private:
+  static Channel* find(Endpoint& endpoint, Lane lane);
+  static std::uint64_t epoch_of(const Channel& channel);
+  void enqueue(Flight& flight, Endpoint& endpoint, Lane lane);
+  void dequeue(Flight& flight);
+  bool land(Flight& flight, bool whole);
+  void note_overtaking(const Flight& flight);
+
+  Chooser& chooser_;
+  Delivery delivery_;
+  std::size_t max_bytes_;
+  std::size_t bytes_ = 0;
+  std::uint64_t sent_ = 0;
+  Pool<Endpoint> endpoints_;
+  Pool<Channel> spare_channels_;
+  Pool<Flight> flights_;
+  std::vector<Channel*> channels_;
+  FlightList<&Flight::in_age_order> by_age_;
+  const Flight* landing_ = nullptr;
+};
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,55 @@
+// The backend's side of symmetric memory; see src/core/backend.hpp.
+
+#include "sim/runtime/machine.hpp"
+#include "sim/transport/world.hpp"
+
+namespace shmemlab::backend {
+namespace {
+
+using namespace sim;
+
+template <class Action>
+void for_each_pe(const Action& action) {
+  const World& world = *this_process().world;
+  for (int pe = 0; pe < world.size(); ++pe) {
+    action([&](const Heap::Block& block) {
+      return world.heap_memory.address(WorldPe{pe}, block.offset);
+    });
+  }
+}
+
+}  // namespace
+
+std::optional<std::size_t> heap_offset(const void* address) {
+  const Process& process = this_process();
+  const std::optional<HeapMemory::Place> place = process.world->heap_memory.find(address);
+  return place && place->owner == process.pe.job.me ? std::optional(place->offset) : std::nullopt;
+}
+
+std::optional<StaticObject> find_static(const void* address) {
+  const std::optional<Image::Location> found = machine().image.find(address);
+  if (!found || (found->owner != no_pe && found->owner != this_process().rank)) return std::nullopt;
+  return found->object;
+}
+
+void* map_block(const Heap::Block& block) {
+  const Process& process = this_process();
+  HeapMemory& memory = process.world->heap_memory;
+  return memory.map(block) ? memory.address(process.pe.job.me, block.offset) : nullptr;
+}
+
+void zero_block(const Heap::Block& block) {
+  for_each_pe([&](const auto& start_of) { zero_sparsely(start_of(block), block.bytes); });
+}
+
+void copy_block(const Heap::Block& to, const Heap::Block& from, std::size_t bytes) {
+  for_each_pe([&](const auto& start_of) { copy_sparsely(start_of(to), start_of(from), bytes); });
+}
+
+void discard_block(const Heap::Block& block) {
+  // A program that is allowed to read a block after freeing it expects to find its data.
+  if (machine().options.allows(Rule::use_after_free)) return;
+  for_each_pe([&](const auto& start_of) { discard_pages(start_of(block), block.bytes); });
+}
+
+}  // namespace shmemlab::backend

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "sim/runtime/chooser.hpp"
+#include "sim/transport/world.hpp"
+
+namespace shmemlab::sim {
+
+/// Copies bytes [begin, end) of the shape, counted as if it had no gaps.
+void copy_shape(std::byte* dest, const std::byte* source, const Shape& shape, std::size_t begin,
+                std::size_t end);
+
+/// Carries out an atomic, and returns the old value.
+std::uint64_t perform(const Atomic& atomic, std::byte* word);
+
+/// An operation in flight: data that lands in pieces, and then an atomic. Either may be missing.
+class Transfer {
+ public:
+  /// The source is read when the data lands.
+  void carry(Memory dest, Memory source, const Shape& shape);
+  /// Reads the source now. Anything beyond `limit` bytes lands now, and so must be allowed to.
+  void take_copy(std::size_t limit);
+  /// `fetched`, if it has an address, receives the old value.
+  void then_apply(Memory word, const Atomic& atomic, Memory fetched = {});
+
+  // These return whether they woke a thread.
+  bool land_piece(Chooser& chooser, bool in_order);
+  bool land_rest();
+
+  [[nodiscard]] bool done() const { return pieces_left_ == 0 && word_.address == nullptr; }
+  /// The update has happened, and only its old value is still on its way.
+  [[nodiscard]] bool only_returning() const { return returning_; }
+  [[nodiscard]] bool torn() const { return pieces_left_ != 0 && pieces_left_ != all_pieces(); }
+  [[nodiscard]] std::size_t copied_bytes() const { return large_copy_ ? bytes_ - begin_ : 0; }
+  [[nodiscard]] bool writes_same_place_as(const Transfer& other) const;
+
+ private:
+  static constexpr std::size_t max_pieces = 16;
+
+  void cut_into_pieces();
+  [[nodiscard]] std::uint32_t all_pieces() const;
+  bool land(std::size_t begin, std::size_t end);
+  bool land_atomic();
+
+  Memory dest_;
+  Memory source_;  ///< Without a process once the data has been copied.
+  Shape shape_;
+  std::size_t begin_ = 0;  ///< What lies before has landed.
+  std::size_t bytes_ = 0;
+  std::size_t piece_bytes_ = 0;
+  std::uint32_t pieces_left_ = 0;  ///< One bit each.
+  bool returning_ = false;
+  Memory word_;
+  Atomic atomic_;
+  Memory fetched_;
+  std::array<std::byte, 16> small_copy_{};
+  std::unique_ptr<std::byte[]> large_copy_;
+};
+
+}  // namespace shmemlab::sim

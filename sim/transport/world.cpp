@@ -1,0 +1,48 @@
+#include "sim/transport/world.hpp"
+
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+Heap::Layout layout_for(std::size_t quota) {
+  constexpr std::size_t smallest_span = 4 * kib;
+  return {.quota = quota,
+          .span = std::max(2 * quota, smallest_span),
+          .max_red_zone = kib,
+          .quarantine = 8};
+}
+
+}  // namespace
+
+std::byte* Memory::resident() const {
+  return machine().image.swapped().resident(process->index(), address);
+}
+
+bool Memory::changed(std::size_t bytes) const {
+  return scheduler().memory_changed(process->watchers, address, bytes);
+}
+
+World::World(std::vector<Process*> members, std::size_t heap_bytes, std::size_t scratch_bytes)
+    : heap(layout_for(heap_bytes)),
+      heap_memory(heap, members.size()),
+      members_(std::move(members)),
+      scratch_bytes_(scratch_bytes) {
+  if (!machine().options.portable_collectives) return;
+  scratch_ = Region::reserve(saturating_multiply(scratch_bytes, members_.size()),
+                             "the teams' flags (SHMEMLAB_MAX_TEAMS)");
+}
+
+Memory World::memory(Remote remote) const {
+  Process& owner = member(remote.pe);
+  const auto [segment, offset] = remote.at;
+  if (segment == Segment::heap) return {&owner, heap_memory.address(remote.pe, offset)};
+  if (segment == Segment::scratch) {
+    return {&owner,
+            scratch_.base() + (scratch_bytes_ * static_cast<std::size_t>(remote.pe)) + offset};
+  }
+  const Image::StaticSegment& data = machine().image.segment(segment);
+  return {&owner, data.base + (data.stride * owner.index()) + offset};
+}
+
+}  // namespace shmemlab::sim

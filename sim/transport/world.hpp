@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "sim/runtime/process.hpp"
+#include "sim/transport/heap_memory.hpp"
+#include "sim/transport/meetings.hpp"
+
+namespace shmemlab::sim {
+
+/// An address as one PE uses it.
+struct Memory {
+  Process* process = nullptr;
+  std::byte* address = nullptr;
+
+  Memory operator+(std::size_t bytes) const { return {process, address + bytes}; }
+  /// Where the bytes are at the moment: they may be parked while their PE is not running.
+  [[nodiscard]] std::byte* resident() const;
+  /// Tells the PE's waiting threads of a write. Returns whether that woke one.
+  bool changed(std::size_t bytes) const;  // NOLINT(modernize-use-nodiscard)
+};
+
+inline Memory memory_of(Process& process, const void* address) {
+  return {&process, static_cast<std::byte*>(const_cast<void*>(address))};
+}
+
+/// The PEs between one init and its finalize, and their symmetric memory.
+class World {
+ public:
+  World(std::vector<Process*> members, std::size_t heap_bytes, std::size_t scratch_bytes);
+
+  [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+  [[nodiscard]] Process& member(WorldPe pe) const {
+    return *members_[static_cast<std::size_t>(pe)];
+  }
+  [[nodiscard]] Memory memory(Remote remote) const;
+
+  Heap heap;
+  HeapMemory heap_memory;
+  Meetings meetings;
+
+ private:
+  std::vector<Process*> members_;
+  std::size_t scratch_bytes_;
+  Region scratch_;
+};
+
+}  // namespace shmemlab::sim
