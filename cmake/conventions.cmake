@@ -1,0 +1,61 @@
+# What all targets share. The build tree has the layout of an installation, so the commands find
+# their files in the same way in both.
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+set(SHMEMLAB_PRIVATE_DIR lib/shmemlab)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${SHMEMLAB_PRIVATE_DIR})
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+                                  CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+add_compile_definitions(SHMEMLAB_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# Some systems fortify by default, which would rename the C functions that the emulator defines.
+add_compile_options(-U_FORTIFY_SOURCE)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict) # GCC bug 105329: a false alarm inside std::string.
+endif()
+if(SHMEMLAB_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# Linked by all but the plugin, which runs inside clang, and the objects that users' programs get.
+add_library(shmemlab_checks INTERFACE)
+if(SHMEMLAB_SANITIZE)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    message(FATAL_ERROR "SHMEMLAB_SANITIZE needs clang 19: the programs bring its run-time")
+  endif()
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
+  target_compile_options(shmemlab_checks INTERFACE ${sanitizers} -gline-tables-only)
+  target_compile_definitions(shmemlab_checks INTERFACE _GLIBCXX_ASSERTIONS SHMEMLAB_SANITIZED)
+  target_link_options(shmemlab_checks INTERFACE ${sanitizers})
+endif()
+
+# Sets `variable` to the C++ sources in the given folders.
+function(shmemlab_sources variable)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+function(shmemlab_ship_headers folder destination)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/${destination}
+       SYMBOLIC)
+  install(DIRECTORY ${folder}/ DESTINATION ${destination})
+endfunction()

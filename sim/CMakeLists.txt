@@ -1,0 +1,30 @@
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
+
+# The launcher checks options with the emulator's own parser.
+add_library(shmemlab_options STATIC runtime/options.cpp)
+target_link_libraries(shmemlab_options PUBLIC shmemlab_core)
+
+add_library(shmemlab_sim_api OBJECT ${SHMEMLAB_API_SOURCES})
+target_include_directories(shmemlab_sim_api PUBLIC include)
+target_link_libraries(shmemlab_sim_api PUBLIC shmemlab_core)
+# Thousands of functions that only forward: more than -O1 or sanitizers would just slow the build.
+target_compile_options(shmemlab_sim_api PRIVATE -O1 -g0 -Wno-unused-parameter)
+if(SHMEMLAB_SANITIZE)
+  set_source_files_properties(${SHMEMLAB_API_SOURCES} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+endif()
+
+shmemlab_sources(sim_sources hip image libc mpi openmp report runtime threads transport)
+list(FILTER sim_sources EXCLUDE REGEX runtime/options.cpp$)
+add_library(shmemlab_sim SHARED ${sim_sources})
+target_link_libraries(shmemlab_sim PRIVATE shmemlab_sim_api shmemlab_options Boost::context
+                                           PkgConfig::libdw ${CMAKE_DL_LIBS})
+if(NOT SHMEMLAB_SANITIZE)
+  target_link_options(shmemlab_sim PRIVATE LINKER:--no-undefined)
+endif()
+install(TARGETS shmemlab_sim LIBRARY DESTINATION ${SHMEMLAB_PRIVATE_DIR})
+shmemlab_ship_headers(include ${SHMEMLAB_PRIVATE_DIR}/include)
+
+add_subdirectory(plugin)
+add_subdirectory(startup)

@@ -1,0 +1,17 @@
+# A plugin works only in the major version of clang that it was built for.
+find_program(LLVM_CONFIG llvm-config-19)
+if(NOT LLVM_CONFIG)
+  message(FATAL_ERROR "llvm-config-19 is missing; tools/setup installs it")
+endif()
+foreach(folder includedir bindir)
+  execute_process(COMMAND ${LLVM_CONFIG} --${folder} OUTPUT_VARIABLE llvm_${folder}
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+find_program(SHMEMLAB_CLANG NAMES clang clang-19 HINTS ${llvm_bindir} REQUIRED)
+
+shmemlab_sources(plugin_sources .)
+add_library(shmemlab_plugin MODULE ${plugin_sources})
+set_target_properties(shmemlab_plugin PROPERTIES PREFIX "" OUTPUT_NAME plugin)
+target_include_directories(shmemlab_plugin SYSTEM PRIVATE ${llvm_includedir})
+target_compile_options(shmemlab_plugin PRIVATE -O1 -g0 -fno-rtti)
+install(TARGETS shmemlab_plugin LIBRARY DESTINATION ${SHMEMLAB_PRIVATE_DIR})

@@ -1,0 +1,30 @@
+find_package(doctest REQUIRED)
+# These are built quickly rather than well: the time goes into the programs that they run.
+add_compile_options(-O0)
+
+shmemlab_sources(support_sources support)
+add_library(shmemlab_test_support OBJECT ${support_sources})
+target_link_libraries(shmemlab_test_support PUBLIC doctest::doctest fmt::fmt shmemlab_checks)
+target_compile_definitions(
+  shmemlab_test_support PRIVATE SHMEMLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                SHMEMLAB_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# One executable for each folder, and one CTest test for each of its files.
+function(shmemlab_add_tests folder)
+  shmemlab_sources(sources ${folder})
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE shmemlab_test_support ${ARGN})
+  foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME ${folder}/${name} COMMAND ${folder}_tests --source-file=*/${name}.cpp)
+    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900
+                         FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  endforeach()
+endfunction()
+
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+shmemlab_add_tests(unit shmemlab_options ${RAPIDCHECK})
+shmemlab_add_tests(e2e)

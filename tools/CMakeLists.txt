@@ -1,0 +1,29 @@
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+shmemlab_sources(common_sources common)
+add_library(shmemlab_tools STATIC ${common_sources})
+target_link_libraries(shmemlab_tools PUBLIC shmemlab_options PRIVATE PkgConfig::libelf)
+
+shmemlab_sources(command_sources command)
+add_executable(shmemlab ${command_sources})
+target_link_libraries(shmemlab PRIVATE shmemlab_tools CLI11::CLI11)
+install(TARGETS shmemlab RUNTIME DESTINATION bin)
+
+shmemlab_sources(driver_sources driver)
+list(FILTER driver_sources EXCLUDE REGEX main.cpp$)
+add_library(shmemlab_driver STATIC ${driver_sources})
+target_link_libraries(shmemlab_driver PUBLIC shmemlab_tools)
+target_compile_definitions(shmemlab_driver PRIVATE SHMEMLAB_CLANG="${SHMEMLAB_CLANG}"
+                                                   SHMEMLAB_PRIVATE_DIR="${SHMEMLAB_PRIVATE_DIR}")
+
+function(shmemlab_add_driver name language)
+  add_executable(${name} driver/main.cpp)
+  target_compile_definitions(${name} PRIVATE SHMEMLAB_LANGUAGE=${language})
+  target_link_libraries(${name} PRIVATE shmemlab_driver)
+  install(TARGETS ${name} RUNTIME DESTINATION bin)
+endfunction()
+shmemlab_add_driver(shmemlab-cc c)
+shmemlab_add_driver(shmemlab-c++ cxx)

@@ -1,0 +1,84 @@
+#include "tools/command/run.hpp"
+
+#include <fmt/format.h>
+#include <sys/personality.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "sim/runtime/options.hpp"
+#include "src/core/settings.hpp"
+#include "tools/common/elf_file.hpp"
+
+namespace shmemlab::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+void pass(const Setting& setting, const std::string& text) {
+  setenv(setting.name, text.c_str(), 1);
+}
+
+void check_and_pass(const Setting& setting, const std::optional<std::string>& text,
+                    std::string_view flag) {
+  if (!text) return;
+  static_cast<void>(setting.parse(*text, flag));
+  pass(setting, *text);
+}
+
+void pass_options(const RunRequest& request) {
+  for (const std::string& entry : request.environment) {
+    const std::size_t equals = entry.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw UsageError(fmt::format("--env is '{}', but must be NAME=VALUE", entry));
+    }
+    setenv(entry.substr(0, equals).c_str(), entry.substr(equals + 1).c_str(), 1);
+  }
+  pass(settings::launcher, request.launcher);
+  check_and_pass(settings::pes, request.pes, "-n");
+  check_and_pass(settings::seed, request.seed, "--seed");
+  check_and_pass(settings::delivery, request.delivery, "--delivery");
+  if (request.timeout) {
+    sim::parse_seconds(*request.timeout, "--timeout");
+    pass(settings::timeout, *request.timeout);
+  }
+  if (!request.allowed.empty()) {
+    const std::string names = fmt::format("{}", fmt::join(request.allowed, ","));
+    sim::parse_allowed(names, "--allow");
+    pass(settings::allow, names);
+  }
+}
+
+bool is_script(const fs::path& file) {
+  std::ifstream text(file);
+  return text.get() == '#' && text.get() == '!';
+}
+
+fs::path locate(const Words& program) {
+  const std::string& name = program.front();
+  std::optional<fs::path> file = find_executable(name);
+  // As mpirun does, look in the current folder too.
+  if (!file && !name.empty()) file = find_executable("./" + name);
+  if (!file) throw UsageError(fmt::format("there is no program '{}'", name));
+  // A script, or a tool such as gdb, may start the real program.
+  if (linked_for_emulator(*file) || is_script(*file) ||
+      std::ranges::any_of(program, linked_for_emulator)) {
+    return *file;
+  }
+  throw UsageError(fmt::format(
+      "'{}' is not a program for the emulator; build it with shmemlab-cc or shmemlab-c++", name));
+}
+
+}  // namespace
+
+void run(const RunRequest& request) {
+  pass_options(request);
+  const fs::path executable = locate(request.program);
+  // A container may refuse this. The emulator's own mappings repeat all the same.
+  constexpr unsigned long query = 0xffffffff;
+  personality(static_cast<unsigned long>(personality(query)) | ADDR_NO_RANDOMIZE);
+  become(executable, request.program);
+}
+
+}  // namespace shmemlab::tools

@@ -1,0 +1,89 @@
+#include "tools/common/elf_file.hpp"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
+
+#include <memory>
+
+#include "sim/abi.hpp"
+
+namespace shmemlab::tools {
+namespace {
+
+using ElfHandle = std::unique_ptr<Elf, decltype(&elf_end)>;
+
+/// Calls `action` with the file, or with each member if it is an archive.
+template <class Action>
+void for_each_object(const std::filesystem::path& path, const Action& action) {
+  std::error_code ignored;
+  if (!is_regular_file(path, ignored)) return;
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
+  elf_version(EV_CURRENT);
+  const ElfHandle whole(elf_begin(file, ELF_C_READ_MMAP, nullptr), elf_end);
+  if (elf_kind(whole.get()) == ELF_K_ELF) action(whole.get());
+  for (Elf_Cmd next = ELF_C_READ_MMAP; elf_kind(whole.get()) == ELF_K_AR;) {
+    const ElfHandle member(elf_begin(file, next, whole.get()), elf_end);
+    if (!member) break;
+    if (elf_kind(member.get()) == ELF_K_ELF) action(member.get());
+    next = elf_next(member.get());
+  }
+  close(file);
+}
+
+template <class Action>
+void for_each_section(Elf* object, GElf_Word type, const Action& action) {
+  for (Elf_Scn* section = elf_nextscn(object, nullptr); section != nullptr;
+       section = elf_nextscn(object, section)) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != type) continue;
+    if (Elf_Data* data = elf_getdata(section, nullptr)) action(header, data);
+  }
+}
+
+bool has_note(Elf* object, sim::abi::Note kind) {
+  bool found = false;
+  for_each_section(object, SHT_NOTE, [&](const GElf_Shdr&, Elf_Data* data) {
+    GElf_Nhdr note;
+    std::size_t owner = 0;
+    std::size_t payload = 0;
+    for (std::size_t at = 0; (at = gelf_getnote(data, at, &note, &owner, &payload)) != 0;) {
+      const std::string_view name(static_cast<const char*>(data->d_buf) + owner, note.n_namesz);
+      found = found || (note.n_type == static_cast<unsigned>(kind) &&
+                        name.starts_with(sim::abi::note_owner));
+    }
+  });
+  return found;
+}
+
+}  // namespace
+
+bool linked_for_emulator(const std::filesystem::path& file) {
+  bool found = false;
+  for_each_object(file, [&](Elf* object) { found = has_note(object, sim::abi::Note::module); });
+  return found;
+}
+
+void add_foreign_names(const std::filesystem::path& file, std::set<std::string>& names) {
+  for_each_object(file, [&](Elf* object) {
+    GElf_Ehdr header;
+    if (gelf_getehdr(object, &header) == nullptr || header.e_type != ET_REL ||
+        has_note(object, sim::abi::Note::unit)) {
+      return;
+    }
+    for_each_section(object, SHT_SYMTAB, [&](const GElf_Shdr& table, Elf_Data* data) {
+      GElf_Sym symbol;
+      // The local symbols come first. An undefined one does not say whether it is data.
+      for (auto i = static_cast<int>(table.sh_info); gelf_getsym(data, i, &symbol) != nullptr;
+           ++i) {
+        const char* name = elf_strptr(object, table.sh_link, symbol.st_name);
+        if (name != nullptr && *name != '\0' && GELF_ST_TYPE(symbol.st_info) != STT_FUNC) {
+          names.insert(name);
+        }
+      }
+    });
+  });
+}
+
+}  // namespace shmemlab::tools
