@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "sim/libc/libc.hpp"
 #include "sim/runtime/machine.hpp"
@@ -23,7 +24,8 @@ void run_process(Process& process) {
   Machine& job = machine();
   libc::start_process(process);
   job.image.construct(process, job.image.batches());
-  exit_process(job.program.main(job.program.argc, process.arguments, environ));
+  // Not exit_process: a forked child may return from main too.
+  std::exit(job.program.main(job.program.argc, process.arguments, environ));
 }
 
 Task& spawn_thread(std::function<void()> body) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -16,10 +17,16 @@ class World;
 /// The C library's variables that a program reads directly, while another PE is running.
 struct LibcVariables {
   char** environment = nullptr;
+  char* rank_entries = nullptr;  ///< The text of the environment's entries that hold the rank.
+  std::FILE* input = nullptr;
+  std::FILE* output = nullptr;
+  std::FILE* errors = nullptr;
   char* option_argument = nullptr;
   int option_index = 1;
   int option_errors = 1;
   int option_letter = '?';
+  /// It has descriptors or a working directory that a switch must put in place.
+  bool swaps_files = false;
 };
 
 struct Process {

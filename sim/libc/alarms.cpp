@@ -1,0 +1,199 @@
+#include "sim/libc/alarms.hpp"
+
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "sim/libc/clocks.hpp"
+#include "sim/libc/errors.hpp"
+#include "sim/runtime/interpose.hpp"
+#include "sim/runtime/machine.hpp"
+#include "src/core/backend.hpp"
+
+namespace shmemlab::sim::libc {
+namespace {
+
+using Action = struct sigaction;
+
+/// In the order of ITIMER_REAL, ITIMER_VIRTUAL and ITIMER_PROF.
+constexpr std::array timer_signals{SIGALRM, SIGVTALRM, SIGPROF};
+
+struct Timer {
+  Time deadline = never;
+  Time interval{};
+  Task* thread = nullptr;
+  Action action{};
+};
+
+struct Alarms {
+  std::array<Timer, timer_signals.size()> timers;
+  Task* sleeper = nullptr;
+  int signal_for_sleeper = 0;
+};
+
+/// Null if the signal is the system's business.
+Timer* timer_of(int signal) {
+  const auto* found = std::ranges::find(timer_signals, signal);
+  if (running_task == nullptr || found == timer_signals.end()) return nullptr;
+  return &PerProcess<Alarms>::current().timers.at(
+      static_cast<std::size_t>(found - timer_signals.begin()));
+}
+
+bool is_timer(int which) {
+  return running_task != nullptr && static_cast<std::size_t>(which) < timer_signals.size();
+}
+
+int signal_of(int which) { return timer_signals.at(static_cast<std::size_t>(which)); }
+
+void deliver(int signal) {
+  Action& installed = timer_of(signal)->action;
+  const Action action = installed;
+  if (action.sa_handler == SIG_IGN) return;
+  if (action.sa_handler == SIG_DFL) {
+    SHMEMLAB_SYSTEM(raise)(signal);
+    return;
+  }
+  if ((static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0) installed = {};
+  if ((action.sa_flags & SA_SIGINFO) == 0) return action.sa_handler(signal);
+  siginfo_t details{};
+  details.si_signo = signal;
+  ucontext_t context{};
+  action.sa_sigaction(signal, &details, &context);
+}
+
+void ring(int signal) {
+  Alarms& alarms = PerProcess<Alarms>::current();
+  if (timer_of(signal)->action.sa_handler == SIG_IGN) return;
+  if (alarms.sleeper == nullptr || alarms.sleeper->state != Task::State::suspended) {
+    return deliver(signal);
+  }
+  alarms.signal_for_sleeper = signal;
+  scheduler().wake(*alarms.sleeper);
+}
+
+void run_timer(int signal) {
+  Timer& timer = *timer_of(signal);
+  const auto what = [] { return std::string("until the timer is due"); };
+  while (timer.deadline != never) {
+    scheduler().block({"setitimer", what}, timer.deadline);
+    if (timer.deadline > scheduler().now()) continue;
+    timer.deadline =
+        timer.interval == Time::zero() ? never : later(scheduler().now(), timer.interval);
+    ring(signal);
+  }
+  timer.thread = nullptr;
+}
+
+Time time_left(const Timer& timer) {
+  if (timer.deadline == never) return Time::zero();
+  return std::max<Time>(timer.deadline - scheduler().now(), std::chrono::microseconds(1));
+}
+
+/// A delay of zero stops the timer. Returns what was left of it.
+Time set_timer(int signal, Time delay, Time interval) {
+  Timer& timer = *timer_of(signal);
+  const Time left = time_left(timer);
+  timer.deadline = delay == Time::zero() ? never : later(scheduler().now(), delay);
+  timer.interval = interval;
+  if (timer.thread != nullptr) {
+    scheduler().wake(*timer.thread);
+  } else if (timer.deadline != never) {
+    try {
+      timer.thread = &spawn_thread([signal] { run_timer(signal); });
+    } catch (const UsageError& error) {
+      backend::reject_usage(error.what());
+    }
+  }
+  return left;
+}
+
+sighandler_t install(Timer& timer, sighandler_t handler, unsigned flags) {
+  Action action{};
+  action.sa_handler = handler;
+  action.sa_flags = static_cast<int>(flags);
+  return std::exchange(timer.action, action).sa_handler;
+}
+
+}  // namespace
+
+bool block_until_alarm(const Wait& wait, Time deadline) {
+  Alarms* alarms = PerProcess<Alarms>::if_used(this_process());
+  // The kernel, too, prefers the main thread.
+  if (alarms == nullptr || running_task->number != 0) {
+    while (scheduler().block(wait, deadline)) continue;
+    return false;
+  }
+  alarms->sleeper = running_task;
+  while (scheduler().block(wait, deadline) && alarms->signal_for_sleeper == 0) continue;
+  alarms->sleeper = nullptr;
+  const int signal = std::exchange(alarms->signal_for_sleeper, 0);
+  if (signal != 0) deliver(signal);
+  return signal != 0;
+}
+
+}  // namespace shmemlab::sim::libc
+
+using namespace shmemlab::sim;
+using namespace shmemlab::sim::libc;
+using std::chrono::microseconds;
+using std::chrono::seconds;
+
+SHMEMLAB_EXPORT unsigned alarm(unsigned delay) noexcept {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(alarm)(delay);
+  const Time left = set_timer(SIGALRM, seconds(delay), {});
+  return static_cast<unsigned>(std::chrono::ceil<seconds>(left).count());
+}
+
+SHMEMLAB_EXPORT useconds_t ualarm(useconds_t delay, useconds_t interval) noexcept {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(ualarm)(delay, interval);
+  const Time left = set_timer(SIGALRM, microseconds(delay), microseconds(interval));
+  return static_cast<useconds_t>(left / microseconds(1));
+}
+
+SHMEMLAB_EXPORT int getitimer(int which, itimerval* value) noexcept {
+  if (!is_timer(which)) return SHMEMLAB_SYSTEM(getitimer)(which, value);
+  const Timer& timer = *timer_of(signal_of(which));
+  *value = {to_timeval(timer.interval), to_timeval(time_left(timer))};
+  return 0;
+}
+
+SHMEMLAB_EXPORT int setitimer(int which, const itimerval* value, itimerval* old) noexcept {
+  if (!is_timer(which)) return SHMEMLAB_SYSTEM(setitimer)(which, value, old);
+  const itimerval wanted = value != nullptr ? *value : itimerval{};
+  for (const timeval& part : {wanted.it_value, wanted.it_interval}) {
+    if (part.tv_sec < 0 || part.tv_usec < 0 || microseconds(part.tv_usec) >= seconds(1)) {
+      return fail_with(EINVAL);
+    }
+  }
+  if (old != nullptr) getitimer(which, old);
+  set_timer(signal_of(which), to_duration(wanted.it_value), to_duration(wanted.it_interval));
+  return 0;
+}
+
+SHMEMLAB_EXPORT int sigaction(int signal, const Action* action, Action* old) noexcept {
+  Timer* timer = timer_of(signal);
+  if (timer == nullptr) return SHMEMLAB_SYSTEM(sigaction)(signal, action, old);
+  const Action before = std::exchange(timer->action, action != nullptr ? *action : timer->action);
+  if (old != nullptr) *old = before;
+  return 0;
+}
+
+SHMEMLAB_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
+  if (Timer* timer = timer_of(number)) return install(*timer, handler, SA_RESTART);
+  return SHMEMLAB_SYSTEM(signal)(number, handler);
+}
+
+// What `signal` means in strict ISO C.
+SHMEMLAB_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
+  if (Timer* timer = timer_of(number)) return install(*timer, handler, SA_RESETHAND);
+  return SHMEMLAB_SYSTEM(__sysv_signal)(number, handler);
+}
+
+SHMEMLAB_EXPORT int raise(int signal) noexcept {
+  if (timer_of(signal) == nullptr) return SHMEMLAB_SYSTEM(raise)(signal);
+  deliver(signal);
+  return 0;
+}

@@ -1,0 +1,15 @@
+// The streams that each PE has opened.
+#pragma once
+
+#include <cstdio>
+
+#include "sim/runtime/process.hpp"
+
+namespace shmemlab::sim::libc {
+
+/// Of the PE whose descriptors are in place. Returns as fflush does.
+int flush_files(const Process& process);
+/// Only when no PE will run again.
+void flush_all_files();
+
+}  // namespace shmemlab::sim::libc

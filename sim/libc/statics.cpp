@@ -1,0 +1,57 @@
+// Functions that keep their place, or their result, in a static variable.
+
+#include <cstring>
+#include <ctime>
+#include <string>
+
+#include "sim/runtime/interpose.hpp"
+#include "sim/runtime/process.hpp"
+
+namespace shmemlab::sim::libc {
+namespace {
+
+struct Tokenizer {
+  char* rest = nullptr;
+};
+
+struct Calendar {
+  std::tm fields{};
+  std::string text;
+};
+
+std::tm* own_copy(std::tm* shared) {
+  if (running_task == nullptr || shared == nullptr) return shared;
+  return &(PerProcess<Calendar>::current().fields = *shared);
+}
+
+char* own_copy(char* shared) {
+  if (running_task == nullptr || shared == nullptr) return shared;
+  return PerProcess<Calendar>::current().text.assign(shared).data();
+}
+
+}  // namespace
+}  // namespace shmemlab::sim::libc
+
+using namespace shmemlab::sim;
+using namespace shmemlab::sim::libc;
+
+SHMEMLAB_EXPORT char* strtok(char* text, const char* separators) noexcept {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(strtok)(text, separators);
+  return strtok_r(text, separators, &PerProcess<Tokenizer>::current().rest);
+}
+
+SHMEMLAB_EXPORT std::tm* localtime(const std::time_t* time) noexcept {
+  return own_copy(SHMEMLAB_SYSTEM(localtime)(time));
+}
+
+SHMEMLAB_EXPORT std::tm* gmtime(const std::time_t* time) noexcept {
+  return own_copy(SHMEMLAB_SYSTEM(gmtime)(time));
+}
+
+SHMEMLAB_EXPORT char* asctime(const std::tm* fields) noexcept {
+  return own_copy(SHMEMLAB_SYSTEM(asctime)(fields));
+}
+
+SHMEMLAB_EXPORT char* ctime(const std::time_t* time) noexcept {
+  return own_copy(SHMEMLAB_SYSTEM(ctime)(time));
+}
