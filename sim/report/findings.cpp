@@ -1,8 +1,5 @@
 #include "sim/report/findings.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstring>
 #include <set>
 
@@ -66,14 +63,7 @@ std::string describe_call(const Call& call, std::string_view what) {
 
 }  // namespace
 
-void print_report(std::string_view text) {
-  const OutsideEmulation outside;
-  while (!text.empty()) {
-    const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
-    if (written < 0 && errno != EINTR) return;
-    if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
-  }
-}
+void print_report(std::string_view text) { libc::write_message(text); }
 
 std::string closing_lines() {
   std::string text;

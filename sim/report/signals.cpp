@@ -177,6 +177,11 @@ void stop_timer() {
   if (std::exchange(has_timer, false)) timer_delete(timer);
 }
 
+void stop_for_signal(int signal) {
+  interruption = signal;
+  scheduler().end(Scheduler::Outcome::interrupted);
+}
+
 int interrupting_signal() { return interruption; }
 
 }  // namespace shmemlab::sim

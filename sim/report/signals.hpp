@@ -6,6 +6,8 @@ namespace shmemlab::sim {
 /// Also starts the timer of `--timeout`.
 void install_signal_handlers();
 void stop_timer();
+/// Ends the run from the running thread, with a report of where each PE is.
+[[noreturn]] void stop_for_signal(int signal);
 /// The signal that interrupted the run, or zero for the time-out.
 int interrupting_signal();
 
