@@ -1,14 +1,18 @@
 #include "sim/libc/alarms.hpp"
 
+#include <fmt/core.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 
 #include "sim/libc/clocks.hpp"
 #include "sim/libc/errors.hpp"
+#include "sim/libc/libc.hpp"
+#include "sim/report/signals.hpp"
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/machine.hpp"
 #include "src/core/backend.hpp"
@@ -53,8 +57,10 @@ void deliver(int signal) {
   const Action action = installed;
   if (action.sa_handler == SIG_IGN) return;
   if (action.sa_handler == SIG_DFL) {
-    SHMEMLAB_SYSTEM(raise)(signal);
-    return;
+    // Such an alarm is a watchdog, so what helps is to know what the PEs were doing.
+    write_message(fmt::format("shmemlab: PE {} has no handler for its SIG{}\n", this_process().rank,
+                              sigabbrev_np(signal)));
+    stop_for_signal(signal);
   }
   if ((static_cast<unsigned>(action.sa_flags) & SA_RESETHAND) != 0) installed = {};
   if ((action.sa_flags & SA_SIGINFO) == 0) return action.sa_handler(signal);
@@ -110,11 +116,23 @@ Time set_timer(int signal, Time delay, Time interval) {
   return left;
 }
 
-sighandler_t install(Timer& timer, sighandler_t handler, unsigned flags) {
+/// Another PE may run while one is in a handler, and must not find signals blocked.
+int install_for_all(int signal, const Action* action, Action* old) {
+  if (running_task == nullptr || action == nullptr) {
+    return SHMEMLAB_SYSTEM(sigaction)(signal, action, old);
+  }
+  Action unblocking = *action;
+  unblocking.sa_flags |= SA_NODEFER;
+  sigemptyset(&unblocking.sa_mask);
+  return SHMEMLAB_SYSTEM(sigaction)(signal, &unblocking, old);
+}
+
+sighandler_t install(int signal, sighandler_t handler, unsigned flags) {
   Action action{};
+  Action old{};
   action.sa_handler = handler;
   action.sa_flags = static_cast<int>(flags);
-  return std::exchange(timer.action, action).sa_handler;
+  return sigaction(signal, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
 }  // namespace
@@ -175,20 +193,20 @@ SHMEMLAB_EXPORT int setitimer(int which, const itimerval* value, itimerval* old)
 
 SHMEMLAB_EXPORT int sigaction(int signal, const Action* action, Action* old) noexcept {
   Timer* timer = timer_of(signal);
-  if (timer == nullptr) return SHMEMLAB_SYSTEM(sigaction)(signal, action, old);
+  if (timer == nullptr) return install_for_all(signal, action, old);
   const Action before = std::exchange(timer->action, action != nullptr ? *action : timer->action);
   if (old != nullptr) *old = before;
   return 0;
 }
 
 SHMEMLAB_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
-  if (Timer* timer = timer_of(number)) return install(*timer, handler, SA_RESTART);
+  if (running_task != nullptr) return install(number, handler, SA_RESTART);
   return SHMEMLAB_SYSTEM(signal)(number, handler);
 }
 
 // What `signal` means in strict ISO C.
 SHMEMLAB_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
-  if (Timer* timer = timer_of(number)) return install(*timer, handler, SA_RESETHAND);
+  if (running_task != nullptr) return install(number, handler, SA_RESETHAND);
   return SHMEMLAB_SYSTEM(__sysv_signal)(number, handler);
 }
 
