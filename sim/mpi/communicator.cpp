@@ -1,0 +1,134 @@
+#include "sim/mpi/communicator.hpp"
+
+#include <array>
+#include <climits>
+
+#include "sim/mpi/objects.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::mpi {
+namespace {
+
+constexpr Objects<MPI_Comm, Member> members{"communicator", "MPI_COMM_NULL", MPI_ERR_COMM,
+                                            Rule::stale_team};
+
+std::uint64_t communicators_made = 0;
+
+/// The first to be made, so that its id is 0.
+const std::shared_ptr<Communicator>& world() {
+  static constinit std::shared_ptr<Communicator>* communicator = nullptr;
+  if (communicator == nullptr) {
+    communicator = new std::shared_ptr(std::make_shared<Communicator>(
+        Group(Triplet{0, 1, machine().options.pes}), Call{"MPI_COMM_WORLD"}));
+  }
+  return *communicator;
+}
+
+struct PredefinedSeats {
+  Seat in_world = std::make_shared<Member>(Member{world(), this_process().rank});
+  Seat alone;
+};
+
+Seat find_seat(const Invocation& call, MPI_Comm handle) {
+  if (handle != MPI_COMM_WORLD && handle != MPI_COMM_SELF) return members.find(call, handle);
+  PredefinedSeats& seats = PerProcess<PredefinedSeats>::current();
+  if (handle == MPI_COMM_WORLD) return seats.in_world;
+  if (!seats.alone) {
+    seats.alone = std::make_shared<Member>(Member{std::make_shared<Communicator>(
+        Group(Triplet{this_process().rank, 1, 1}), Call{"MPI_COMM_SELF"})});
+  }
+  return seats.alone;
+}
+
+int compare(Invocation& call, MPI_Comm first, MPI_Comm second) {
+  const Group& group = seat_in(call, first)->communicator->group;
+  const int of_groups = group.compare(seat_in(call, second)->communicator->group);
+  return of_groups == MPI_IDENT && first != second ? MPI_CONGRUENT : of_groups;
+}
+
+std::string_view name_of(const Member& member) {
+  const Call& origin = member.communicator->origin;
+  if (member.name.empty() && origin.site == nullptr) return origin.name;
+  return member.name;
+}
+
+const int* predefined_attribute(const Invocation& call, int key) {
+  // By key, from MPI_TAG_UB to MPI_LASTUSEDCODE.
+  static constexpr std::array values{INT_MAX, MPI_PROC_NULL,   MPI_ANY_SOURCE, 1,
+                                     0,       MPI_ERR_LASTCODE};
+  if (key == MPI_UNIVERSE_SIZE) return &machine().options.pes;
+  if (key < 0 || key >= std::ssize(values)) {
+    fail(call, {Rule::bad_argument, MPI_ERR_KEYVAL}, "{} is no attribute key", key);
+  }
+  return &values.at(static_cast<std::size_t>(key));
+}
+
+void get_attribute(Invocation& call, MPI_Comm handle, int key, void* value, int* flag) {
+  seat_in(call, handle);
+  output(call, static_cast<const int**>(value), "attribute_val") = predefined_attribute(call, key);
+  give_flag(call, flag, true);
+}
+
+void free_communicator(Invocation& call, MPI_Comm& handle) {
+  seat_in(call, handle);
+  members.free(call, handle);
+}
+
+}  // namespace
+
+Communicator::Communicator(Group pes, const Call& maker)
+    : id(communicators_made++), group(std::move(pes)), origin(maker) {}
+
+std::string Communicator::describe() const {
+  return origin.site == nullptr ? origin.name : "the communicator from " + describe_call(origin);
+}
+
+std::string Communicator::describe(int rank) const {
+  const int pe = group.pe(rank);
+  return pe == rank ? fmt::format("PE {}", pe) : fmt::format("PE {} (rank {})", pe, rank);
+}
+
+Seat seat_in(Invocation& call, MPI_Comm handle) {
+  Seat seat = find_seat(call, handle);
+  call.handler = seat->error_handler;
+  call.communicator = handle;
+  return seat;
+}
+
+MPI_Comm handle_of(Member member) {
+  return members.add(std::make_shared<Member>(std::move(member)));
+}
+
+void check_rank(const Invocation& call, const Member& member, int rank, std::string_view role,
+                Fault fault) {
+  if (member.communicator->group.has_rank(rank)) return;
+  fail(call, fault, "{} is {}, but {} has ranks 0 to {}", role, rank,
+       member.communicator->describe(), member.size() - 1);
+}
+
+MPI_Errhandler world_error_handler() {
+  const PredefinedSeats* seats = PerProcess<PredefinedSeats>::if_used(this_process());
+  return seats != nullptr ? seats->in_world->error_handler : MPI_ERRORS_ARE_FATAL;
+}
+
+SHMEMLAB_MPI(_Comm_rank, (MPI_Comm comm, int* rank),
+             output(call, rank, "rank") = seat_in(call, comm)->rank)
+SHMEMLAB_MPI(_Comm_size, (MPI_Comm comm, int* size),
+             output(call, size, "size") = seat_in(call, comm)->size())
+SHMEMLAB_MPI(_Comm_group, (MPI_Comm comm, MPI_Group* group),
+             output(call, group, "group") = handle_of(seat_in(call, comm)->communicator->group))
+SHMEMLAB_MPI(_Comm_compare, (MPI_Comm first, MPI_Comm second, int* result),
+             output(call, result, "result") = compare(call, first, second))
+// No function that is provided makes an intercommunicator.
+SHMEMLAB_MPI(_Comm_test_inter, (MPI_Comm comm, int* flag), seat_in(call, comm),
+             give_flag(call, flag, false))
+SHMEMLAB_MPI(_Comm_get_attr, (MPI_Comm comm, int key, void* value, int* flag),
+             get_attribute(call, comm, key, value, flag))
+SHMEMLAB_MPI(_Comm_set_name, (MPI_Comm comm, const char* name),
+             seat_in(call, comm)->name = text_of(call, name, "comm_name"))
+SHMEMLAB_MPI(_Comm_get_name, (MPI_Comm comm, char* name, int* length),
+             output(call, length, "resultlen") = give_text(call, name_of(*seat_in(call, comm)),
+                                                           name, MPI_MAX_OBJECT_NAME))
+SHMEMLAB_MPI(_Comm_free, (MPI_Comm * comm), free_communicator(call, output(call, comm, "comm")))
+
+}  // namespace shmemlab::sim::mpi

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "sim/mpi/group.hpp"
+#include "sim/mpi/mailbox.hpp"
+
+namespace shmemlab::sim::mpi {
+
+struct Meeting;
+
+/// One for all members.
+struct Communicator {
+  Communicator(Group pes, const Call& maker);
+
+  /// Such as "MPI_COMM_WORLD", or "the communicator from MPI_Comm_split at grid.c:12".
+  [[nodiscard]] std::string describe() const;
+  /// Such as "PE 5", or "PE 5 (rank 1)".
+  [[nodiscard]] std::string describe(int rank) const;
+
+  std::uint64_t id;
+  Group group;
+  Call origin;                       ///< Of a predefined communicator, only a name.
+  std::map<int, Mailbox> mailboxes;  ///< By rank.
+  /// The collectives that some members have called and others have not, by their number.
+  std::map<std::uint64_t, std::shared_ptr<Meeting>> meetings;
+  /// Where the members of each MPI_Comm_create_group in progress meet, by tag and first PE.
+  struct Subgroup {
+    std::shared_ptr<Communicator> communicator;
+    int arrived = 0;
+  };
+  std::multimap<std::pair<int, int>, Subgroup> subgroups;
+};
+
+/// What an MPI_Comm stands for: one PE's part in a communicator.
+struct Member {
+  std::shared_ptr<Communicator> communicator;
+  int rank = 0;
+  MPI_Errhandler error_handler = MPI_ERRORS_ARE_FATAL;
+  std::string name{};
+  std::uint64_t collectives = 0;  ///< How many it has called.
+  Call waiting_in{};              ///< The blocking collective that one of its threads is in.
+
+  [[nodiscard]] int size() const { return communicator->group.size(); }
+};
+
+using Seat = std::shared_ptr<Member>;
+
+/// From here on, the call's errors go to this communicator's handler.
+Seat seat_in(Invocation& call, MPI_Comm handle);
+MPI_Comm handle_of(Member member);
+/// `role` is the argument's name.
+void check_rank(const Invocation& call, const Member& member, int rank, std::string_view role,
+                Fault fault = bad_rank);
+
+/// It also takes the errors that belong to no communicator.
+MPI_Errhandler world_error_handler();
+
+}  // namespace shmemlab::sim::mpi

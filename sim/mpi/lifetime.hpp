@@ -1,0 +1,11 @@
+// When a PE may call MPI.
+#pragma once
+
+#include "src/core/call.hpp"
+
+namespace shmemlab::sim::mpi {
+
+/// Reports a call before the start or after MPI_Finalize.
+void check_started(const Call& call);
+
+}  // namespace shmemlab::sim::mpi

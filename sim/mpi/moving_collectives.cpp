@@ -1,0 +1,246 @@
+// The collectives that move data without changing it.
+
+#include <algorithm>
+
+#include "sim/mpi/collective_rows.hpp"
+
+namespace shmemlab::sim::mpi {
+namespace {
+
+/// A buffer as the program gives it. It is checked only on the members that use it.
+struct Argument {
+  const void* address = nullptr;
+  int count = 0;
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+
+  [[nodiscard]] bool in_place() const { return address == MPI_IN_PLACE; }
+  [[nodiscard]] Buffer checked(const Invocation& call, std::string_view name) const {
+    return buffer_of(call, address, count, type, name);
+  }
+};
+
+/// The same with a piece for each member, whose counts and displacements may be listed.
+struct Arguments : Argument {
+  bool listed = false;
+  const int* counts = nullptr;
+  const int* displacements = nullptr;
+};
+
+Arguments alike(const void* address, int count, MPI_Datatype type) {
+  return {{address, count, type}};
+}
+
+Arguments listed(const void* address, const int* counts, const int* displacements,
+                 MPI_Datatype type) {
+  return {{address, 0, type}, true, counts, displacements};
+}
+
+/// A buffer with a piece for each member.
+class Pieces {
+ public:
+  Pieces(const Invocation& call, const Arguments& given, int members, std::string_view name)
+      : first_(given.checked(call, name)), members_(members) {
+    if (!given.listed) return;
+    counts_ = array_of(call, given.counts, members, "the array of counts");
+    displacements_ = array_of(call, given.displacements, members, "the array of displacements");
+    const auto [least, most] = std::ranges::minmax(counts_);
+    buffer_of(call, given.address, least < 0 ? least : most, given.type, name);
+  }
+
+  [[nodiscard]] bool are_alike() const { return counts_.empty(); }
+  /// Of each piece, or zero if they differ.
+  [[nodiscard]] std::size_t common_bytes() const { return first_.bytes(); }
+  /// Only if they are alike.
+  [[nodiscard]] Buffer whole() const {
+    return first_.slice(0, first_.count * static_cast<std::size_t>(members_));
+  }
+
+  [[nodiscard]] Buffer of(int rank) const {
+    if (are_alike()) return first_.slice(static_cast<MPI_Aint>(first_.count) * rank, first_.count);
+    const auto i = static_cast<std::size_t>(rank);
+    return first_.slice(displacements_[i], static_cast<std::size_t>(counts_[i]));
+  }
+
+  [[nodiscard]] Share pack() const {
+    if (are_alike()) return {.data = whole().pack()};
+    Share share;
+    for (int rank = 0; rank < members_; ++rank) {
+      of(rank).pack_onto(share.data);
+      share.ends.push_back(share.data.size());
+    }
+    return share;
+  }
+
+ private:
+  Buffer first_;
+  int members_;
+  // The standard has the program keep these until the collective is complete.
+  std::span<const int> counts_;
+  std::span<const int> displacements_;
+};
+
+enum class Portion : std::uint8_t { all, own_piece };
+
+std::span<const std::byte> piece_for(const Member& member, const Share& share) {
+  const auto rank = static_cast<std::size_t>(member.rank);
+  const std::span data(share.data);
+  if (share.ends.empty()) {
+    const std::size_t each = data.size() / static_cast<std::size_t>(member.size());
+    return data.subspan(rank * each, each);
+  }
+  return data.first(share.ends[rank]).subspan(rank == 0 ? 0 : share.ends[rank - 1]);
+}
+
+/// Takes the members' data for one of them.
+struct Receiver {
+  Call call;
+  Seat seat;
+  Portion portion = Portion::all;
+
+  void take(const Meeting& meeting, int sender, const Buffer& buffer) const {
+    const Share& share = meeting.share_of(sender);
+    const auto data = portion == Portion::all ? std::span(share.data) : piece_for(*seat, share);
+    if (data.size() != buffer.bytes()) {
+      report_mismatch(call, *seat, meeting, sender,
+                      fmt::format("room for {} bytes", buffer.bytes()),
+                      fmt::format("{} bytes for it", data.size()));
+    }
+    buffer.unpack(data);
+  }
+
+  void take_all(const Meeting& meeting, const Pieces& pieces) const {
+    for (int sender = 0; sender < seat->size(); ++sender) take(meeting, sender, pieces.of(sender));
+  }
+};
+
+void check_own_piece(const Call& call, std::size_t sent, std::size_t received) {
+  if (sent == received) return;
+  fatal_misuse(call, Rule::collective_mismatch,
+               "it sends {} bytes to a member and receives {} from one; the counts are for each "
+               "member, not for all",
+               sent, received);
+}
+
+Attendance broadcast(Invocation& call, const Argument& data, int root, MPI_Comm handle) {
+  const Seat seat = seat_with_root(call, handle, root);
+  const Buffer buffer = data.checked(call, "the buffer");
+  const Terms terms{root, buffer.bytes()};
+  if (seat->rank == root) return {seat, terms, {.data = buffer.pack()}, Needs::nobody};
+  return {
+      .seat = seat, .terms = terms, .needs = Needs::root, .collect = [=](const Meeting& meeting) {
+        buffer.unpack(meeting.share_of(root).data);
+      }};
+}
+
+/// A member that receives all pieces.
+Attendance gather_here(const Invocation& call, const Seat& seat, const Argument& send,
+                       const Pieces& pieces) {
+  const Buffer own = send.in_place() ? pieces.of(seat->rank) : send.checked(call, "sendbuf");
+  if (pieces.are_alike()) check_own_piece(call, own.bytes(), pieces.common_bytes());
+  return {.seat = seat,
+          .terms = {.bytes = pieces.common_bytes()},
+          .share = {.data = own.pack()},
+          .collect = [receiver = Receiver{call, seat}, pieces](const Meeting& meeting) {
+            receiver.take_all(meeting, pieces);
+          }};
+}
+
+Attendance gather(Invocation& call, const Argument& send, const Arguments& receive, int root,
+                  MPI_Comm handle) {
+  const Seat seat = seat_with_root(call, handle, root);
+  if (seat->rank != root) {
+    const Buffer own = send.checked(call, "sendbuf");
+    return {seat, {root, receive.listed ? 0 : own.bytes()}, {.data = own.pack()}, Needs::nobody};
+  }
+  Attendance attendance = gather_here(call, seat, send, {call, receive, seat->size(), "recvbuf"});
+  attendance.terms.root = root;
+  return attendance;
+}
+
+Attendance gather_to_all(Invocation& call, const Argument& send, const Arguments& receive,
+                         MPI_Comm handle) {
+  const Seat seat = seat_in(call, handle);
+  const Pieces pieces(call, receive, seat->size(), "recvbuf");
+  Attendance attendance = gather_here(call, seat, send, pieces);
+  if (pieces.are_alike()) {
+    // One copy for each member, and not one for each pair.
+    attendance.conclude = [](Meeting& meeting) {
+      for (Share& share : meeting.shares) {
+        const Packed data = std::move(share.data);
+        meeting.common.insert(meeting.common.end(), data.begin(), data.end());
+      }
+    };
+    attendance.collect = [whole = pieces.whole()](const Meeting& meeting) {
+      whole.unpack(meeting.common);
+    };
+  }
+  return attendance;
+}
+
+Attendance scatter(Invocation& call, const Arguments& send, const Argument& receive, int root,
+                   MPI_Comm handle) {
+  const Seat seat = seat_with_root(call, handle, root);
+  Attendance attendance{.seat = seat, .terms = {root}, .needs = Needs::root};
+  if (seat->rank == root) {
+    const Pieces pieces(call, send, seat->size(), "sendbuf");
+    attendance.terms.bytes = pieces.common_bytes();
+    attendance.share = pieces.pack();
+    if (receive.in_place()) return attendance;
+  }
+  const Buffer own = receive.checked(call, "recvbuf");
+  if (!send.listed) {
+    if (seat->rank == root) check_own_piece(call, attendance.terms.bytes, own.bytes());
+    attendance.terms.bytes = own.bytes();
+  }
+  attendance.collect = [receiver = Receiver{call, seat, Portion::own_piece}, root,
+                        own](const Meeting& meeting) { receiver.take(meeting, root, own); };
+  return attendance;
+}
+
+Attendance all_to_all(Invocation& call, const Arguments& send, const Arguments& receive,
+                      MPI_Comm handle) {
+  const Seat seat = seat_in(call, handle);
+  const Pieces in(call, receive, seat->size(), "recvbuf");
+  const Pieces out = send.in_place() ? in : Pieces(call, send, seat->size(), "sendbuf");
+  check_own_piece(call, out.common_bytes(), in.common_bytes());
+  return {.seat = seat,
+          .terms = {.bytes = in.common_bytes()},
+          .share = out.pack(),
+          .collect = [receiver = Receiver{call, seat, Portion::own_piece},
+                      in](const Meeting& meeting) { receiver.take_all(meeting, in); }};
+}
+
+}  // namespace
+
+#define ONE_SEND const void *send, int send_count, MPI_Datatype send_type
+#define ONE_RECEIVE void *receive, int receive_count, MPI_Datatype receive_type
+#define SENDS const void *send, const int *send_counts, const int *sends_at, MPI_Datatype send_type
+#define RECEIVES \
+  void *receive, const int *receive_counts, const int *receives_at, MPI_Datatype receive_type
+#define SEND_ALIKE alike(send, send_count, send_type)
+#define RECEIVE_ALIKE alike(receive, receive_count, receive_type)
+#define SEND_LISTED listed(send, send_counts, sends_at, send_type)
+#define RECEIVE_LISTED listed(receive, receive_counts, receives_at, receive_type)
+
+SHMEMLAB_MPI_COLLECTIVE(_Barrier, _Ibarrier, (MPI_Comm comm), Attendance{seat_in(call, comm)})
+SHMEMLAB_MPI_COLLECTIVE(_Bcast, _Ibcast,
+                        (void* data, int count, MPI_Datatype type, int root, MPI_Comm comm),
+                        broadcast(call, {data, count, type}, root, comm))
+SHMEMLAB_MPI_COLLECTIVE(_Gather, _Igather, (ONE_SEND, ONE_RECEIVE, int root, MPI_Comm comm),
+                        gather(call, SEND_ALIKE, RECEIVE_ALIKE, root, comm))
+SHMEMLAB_MPI_COLLECTIVE(_Gatherv, _Igatherv, (ONE_SEND, RECEIVES, int root, MPI_Comm comm),
+                        gather(call, SEND_ALIKE, RECEIVE_LISTED, root, comm))
+SHMEMLAB_MPI_COLLECTIVE(_Allgather, _Iallgather, (ONE_SEND, ONE_RECEIVE, MPI_Comm comm),
+                        gather_to_all(call, SEND_ALIKE, RECEIVE_ALIKE, comm))
+SHMEMLAB_MPI_COLLECTIVE(_Allgatherv, _Iallgatherv, (ONE_SEND, RECEIVES, MPI_Comm comm),
+                        gather_to_all(call, SEND_ALIKE, RECEIVE_LISTED, comm))
+SHMEMLAB_MPI_COLLECTIVE(_Scatter, _Iscatter, (ONE_SEND, ONE_RECEIVE, int root, MPI_Comm comm),
+                        scatter(call, SEND_ALIKE, RECEIVE_ALIKE, root, comm))
+SHMEMLAB_MPI_COLLECTIVE(_Scatterv, _Iscatterv, (SENDS, ONE_RECEIVE, int root, MPI_Comm comm),
+                        scatter(call, SEND_LISTED, RECEIVE_ALIKE, root, comm))
+SHMEMLAB_MPI_COLLECTIVE(_Alltoall, _Ialltoall, (ONE_SEND, ONE_RECEIVE, MPI_Comm comm),
+                        all_to_all(call, SEND_ALIKE, RECEIVE_ALIKE, comm))
+SHMEMLAB_MPI_COLLECTIVE(_Alltoallv, _Ialltoallv, (SENDS, RECEIVES, MPI_Comm comm),
+                        all_to_all(call, SEND_LISTED, RECEIVE_LISTED, comm))
+
+}  // namespace shmemlab::sim::mpi

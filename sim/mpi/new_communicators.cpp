@@ -1,0 +1,160 @@
+// The collectives that make communicators. Each is a split.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "sim/mpi/info.hpp"
+#include "sim/mpi/meeting.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::mpi {
+namespace {
+
+/// Its order is that of the new ranks.
+struct Ballot {
+  int color = 0;
+  int key = 0;
+  int rank = 0;
+
+  friend auto operator<=>(const Ballot&, const Ballot&) = default;
+};
+
+void place_members(const Call& call, const Group& parent, Meeting& meeting) {
+  std::vector<Ballot> ballots(meeting.shares.size());
+  for (std::size_t rank = 0; rank < ballots.size(); ++rank) {
+    std::memcpy(&ballots[rank], meeting.shares[rank].data.data(), sizeof(Ballot));
+  }
+  meeting.placements.resize(ballots.size());
+  std::erase_if(ballots, [](const Ballot& ballot) { return ballot.color == MPI_UNDEFINED; });
+  std::ranges::sort(ballots);
+  for (auto first = ballots.begin(); first != ballots.end();) {
+    const std::span alike(first,
+                          std::ranges::upper_bound(ballots, first->color, {}, &Ballot::color));
+    std::vector<int> pes;
+    for (const Ballot& ballot : alike) pes.push_back(parent.pe(ballot.rank));
+    const auto communicator = std::make_shared<Communicator>(Group(std::move(pes)), call);
+    int rank = 0;
+    for (const Ballot& ballot : alike) {
+      meeting.placements[static_cast<std::size_t>(ballot.rank)] = {communicator, rank++};
+    }
+    first += std::ssize(alike);
+  }
+}
+
+/// Reports a member of `wanted` that did not get `made`, or the other way round.
+void check_same_group(const Call& call, const Member& member, const Meeting& meeting,
+                      const Group& wanted, const Group& made) {
+  if (wanted == made) return;
+  int rank = 0;
+  while (wanted.has_rank(rank) && made.has_rank(rank) && wanted.pe(rank) == made.pe(rank)) ++rank;
+  const bool missing = wanted.has_rank(rank);
+  int pe = (missing ? wanted : made).pe(rank);
+  if (pe == this_process().rank && made.has_rank(rank)) pe = made.pe(rank);
+  const int other = member.communicator->group.rank_of(pe);
+  if (other == MPI_UNDEFINED) {
+    fatal_misuse(call, Rule::bad_pe, "the group holds PE {}, which is not in {}", pe,
+                 member.communicator->describe());
+  }
+  report_mismatch(call, member, meeting, other, "one group", "another");
+}
+
+/// With `wanted`, the caller knows which group it must get.
+MPI_Comm split(Invocation& call, const Seat& seat, int color, int key,
+               const Group* wanted = nullptr) {
+  const auto ballot =
+      std::bit_cast<std::array<std::byte, sizeof(Ballot)>>(Ballot{color, key, seat->rank});
+  Placement placement;
+  const auto collect = [&](const Meeting& meeting) {
+    placement = meeting.placements[static_cast<std::size_t>(seat->rank)];
+    if (wanted != nullptr) {
+      check_same_group(call, *seat, meeting, *wanted, placement.communicator->group);
+    }
+  };
+  const auto conclude = [&](Meeting& meeting) {
+    place_members(call, seat->communicator->group, meeting);
+  };
+  complete(call, {.seat = seat,
+                  .share = {.data = Packed(ballot.begin(), ballot.end())},
+                  .conclude = conclude,
+                  .collect = collect});
+  if (!placement.communicator) return MPI_COMM_NULL;
+  return handle_of(Member{placement.communicator, placement.rank, seat->error_handler});
+}
+
+MPI_Comm duplicate(Invocation& call, MPI_Comm handle, MPI_Info info) {
+  const Seat seat = seat_in(call, handle);
+  check_hints(call, info);
+  return split(call, seat, 0, 0);
+}
+
+MPI_Comm split_by_color(Invocation& call, MPI_Comm handle, int color, int key) {
+  const Seat seat = seat_in(call, handle);
+  if (color < 0 && color != MPI_UNDEFINED) {
+    fail(call, bad_argument, "the color is {}, which is negative and not MPI_UNDEFINED", color);
+  }
+  return split(call, seat, color, key);
+}
+
+// All PEs share one node, which has no smaller parts.
+MPI_Comm split_by_type(Invocation& call, MPI_Comm handle, int type, int key, MPI_Info info) {
+  const Seat seat = seat_in(call, handle);
+  check_hints(call, info);
+  if (type != MPI_COMM_TYPE_SHARED && type != MPI_COMM_TYPE_HW_GUIDED &&
+      type != MPI_COMM_TYPE_HW_UNGUIDED && type != MPI_UNDEFINED) {
+    fail(call, bad_argument, "{} is no split type", type);
+  }
+  return split(call, seat, type == MPI_COMM_TYPE_SHARED ? 0 : MPI_UNDEFINED, key);
+}
+
+MPI_Comm create(Invocation& call, MPI_Comm handle, MPI_Group group_handle) {
+  const Seat seat = seat_in(call, handle);
+  const Group group = group_of(call, group_handle);
+  const int rank = group.rank_of(this_process().rank);
+  if (rank == MPI_UNDEFINED) return split(call, seat, MPI_UNDEFINED, 0);
+  return split(call, seat, group.pe(0), rank, &group);
+}
+
+/// Only the group's members call this, so they meet on a communicator of their own.
+MPI_Comm create_among(Invocation& call, MPI_Comm handle, MPI_Group group_handle, int tag) {
+  const Seat parent = seat_in(call, handle);
+  const Group group = group_of(call, group_handle);
+  if (tag < 0)
+    fail(call, {Rule::bad_argument, MPI_ERR_TAG}, "the tag is {}, which is negative", tag);
+  const int rank = group.rank_of(this_process().rank);
+  if (rank == MPI_UNDEFINED) return MPI_COMM_NULL;
+
+  auto& subgroups = parent->communicator->subgroups;
+  const std::pair key(tag, group.pe(0));
+  const auto [first, last] = subgroups.equal_range(key);
+  auto entry = std::find_if(
+      first, last, [&](const auto& known) { return known.second.communicator->group == group; });
+  if (entry == last) {
+    entry = subgroups.insert({key, {std::make_shared<Communicator>(group, call)}});
+  }
+  const auto seat =
+      std::make_shared<Member>(Member{entry->second.communicator, rank, parent->error_handler});
+  if (++entry->second.arrived == group.size()) subgroups.erase(entry);
+  return split(call, seat, 0, 0);
+}
+
+}  // namespace
+
+#define NEW_COMMUNICATOR(NAME, PARAMETERS, ...) \
+  SHMEMLAB_MPI(NAME, PARAMETERS, output(call, result, "newcomm") = __VA_ARGS__)
+
+NEW_COMMUNICATOR(_Comm_dup, (MPI_Comm comm, MPI_Comm* result), duplicate(call, comm, MPI_INFO_NULL))
+NEW_COMMUNICATOR(_Comm_dup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm* result),
+                 duplicate(call, comm, info))
+NEW_COMMUNICATOR(_Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm* result),
+                 split_by_color(call, comm, color, key))
+NEW_COMMUNICATOR(_Comm_split_type,
+                 (MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm* result),
+                 split_by_type(call, comm, type, key, info))
+NEW_COMMUNICATOR(_Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm* result),
+                 create(call, comm, group))
+NEW_COMMUNICATOR(_Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* result),
+                 create_among(call, comm, group, tag))
+
+}  // namespace shmemlab::sim::mpi

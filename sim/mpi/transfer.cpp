@@ -1,0 +1,175 @@
+#include "sim/mpi/transfer.hpp"
+
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::mpi {
+namespace {
+
+/// When a PE has sent this much that is not yet received, its standard sends wait.
+constexpr std::size_t max_backlog_bytes = 64 * mib;
+/// About what an empty message takes.
+constexpr std::size_t message_overhead = 128;
+
+struct Backlog {
+  std::size_t bytes = 0;
+};
+
+std::size_t& backlog_of(int pe) { return PerProcess<Backlog>::of(machine().process(pe)).bytes; }
+
+std::size_t cost_of(const Message& message) { return message.data.size() + message_overhead; }
+
+/// The message has left its mailbox.
+void release(const Channel& channel, const Message& message) {
+  const int sender = channel.seat->communicator->group.pe(message.envelope.source);
+  backlog_of(sender) -= cost_of(message);
+  notify(sender);
+}
+
+MPI_Status cancelled_status() {
+  MPI_Status status = empty_status;
+  status.shmemlab_cancelled = 1;
+  return status;
+}
+
+class Send final : public Operation {
+ public:
+  /// Without a message, it is complete.
+  Send(const Call& call, Channel channel, std::shared_ptr<Message> message)
+      : Operation(call), channel_(std::move(channel)), message_(std::move(message)) {}
+
+  [[nodiscard]] bool is_ready() const override { return !message_ || message_->matched; }
+
+  MPI_Status finish(Invocation& /*call*/) override { return status_; }
+
+  [[nodiscard]] std::string awaited() const override {
+    const Communicator& communicator = *channel_.seat->communicator;
+    return fmt::format("{} to receive {} bytes with tag {} on {}",
+                       communicator.describe(channel_.peer), message_->data.size(), channel_.tag,
+                       communicator.describe());
+  }
+
+  void cancel(Invocation& /*call*/) override {
+    channel_.mailbox_of(channel_.peer).withdraw(message_);
+    release(channel_, *message_);
+    message_.reset();
+    status_ = cancelled_status();
+  }
+
+ private:
+  Channel channel_;
+  std::shared_ptr<Message> message_;
+  MPI_Status status_ = empty_status;
+};
+
+class Receive final : public Operation {
+ public:
+  /// Without `posted`, it is from MPI_PROC_NULL.
+  Receive(const Call& call, Transfer transfer, std::shared_ptr<PostedReceive> posted)
+      : Operation(call), transfer_(std::move(transfer)), posted_(std::move(posted)) {}
+
+  [[nodiscard]] bool is_ready() const override { return !posted_ || posted_->message; }
+
+  MPI_Status finish(Invocation& call) override {
+    if (!posted_)
+      return transfer_.channel.peer == MPI_PROC_NULL ? no_peer_status : cancelled_status();
+    const Message& message = *posted_->message;
+    MPI_Status status = status_of(message);
+    if (message.data.size() > transfer_.buffer.bytes()) {
+      report_truncation(call, message);
+      status.MPI_ERROR = MPI_ERR_TRUNCATE;
+      status.shmemlab_bytes = transfer_.buffer.bytes();
+    }
+    transfer_.buffer.unpack(message.data);
+    return status;
+  }
+
+  [[nodiscard]] std::string awaited() const override { return transfer_.channel.describe_wanted(); }
+
+  void cancel(Invocation& /*call*/) override {
+    transfer_.channel.mailbox_of(transfer_.channel.seat->rank).withdraw(posted_);
+    posted_.reset();
+  }
+
+ private:
+  void report_truncation(Invocation& call, const Message& message) const {
+    const Channel& channel = transfer_.channel;
+    call.handler = channel.seat->error_handler;
+    call.communicator = channel.handle;
+    complain(call, {Rule::out_of_bounds, MPI_ERR_TRUNCATE},
+             "the message is truncated: {} sent {} bytes by {}, and the buffer{} holds {}",
+             channel.seat->communicator->describe(message.envelope.source), message.data.size(),
+             describe_call(message.sent),
+             started.site == call.site ? "" : " of " + describe_call(started),
+             transfer_.buffer.bytes());
+  }
+
+  Transfer transfer_;
+  std::shared_ptr<PostedReceive> posted_;
+};
+
+// Networks take short messages at once, so those need only fit the buffer one at a time.
+void check_attached_buffer(const Invocation& call, std::size_t bytes, std::size_t backlog) {
+  const std::size_t room = PerProcess<AttachedBuffer>::current().bytes;
+  const Fault no_room{Rule::bad_argument, MPI_ERR_BUFFER};
+  if (bytes > room) {
+    fail(call, no_room, "the message has {} bytes, and MPI_Buffer_attach has given {}", bytes,
+         room);
+  }
+  if (backlog > room + max_backlog_bytes) {
+    fail(call, no_room, "the attached buffer is full of messages that are not yet received");
+  }
+}
+
+}  // namespace
+
+std::string Channel::describe_wanted() const {
+  const Communicator& communicator = *seat->communicator;
+  std::string text = fmt::format("a message from {} with {} on {}",
+                                 peer == MPI_ANY_SOURCE ? "any PE" : communicator.describe(peer),
+                                 tag == MPI_ANY_TAG ? "any tag" : fmt::format("tag {}", tag),
+                                 communicator.describe());
+  if (const Message* other = mailbox_of(seat->rank).any_message()) {
+    text += fmt::format(", where one from {} with tag {} lies unreceived",
+                        communicator.describe(other->envelope.source), other->envelope.tag);
+  }
+  return text;
+}
+
+MPI_Status status_of(const Message& message) {
+  return {message.envelope.source, message.envelope.tag, MPI_SUCCESS, 0, message.data.size()};
+}
+
+OwnedOperation start_send(const Invocation& call, const Transfer& transfer, SendMode mode) {
+  const Channel& channel = transfer.channel;
+  if (channel.peer == MPI_PROC_NULL) return std::make_unique<Send>(call, channel, nullptr);
+  scheduler().step();
+  const std::size_t bytes = transfer.buffer.bytes();
+  std::size_t& backlog = backlog_of(this_process().rank);
+  if (mode == SendMode::buffered) check_attached_buffer(call, bytes, backlog);
+  const bool waits =
+      mode == SendMode::synchronous ||
+      (mode != SendMode::buffered && (bytes > eager_bytes || backlog > max_backlog_bytes));
+
+  const auto message = std::make_shared<Message>(
+      Message{{channel.seat->rank, channel.tag}, call, transfer.buffer.pack()});
+  channel.mailbox_of(channel.peer).deliver(message);
+  notify(channel.seat->communicator->group.pe(channel.peer));
+  if (!message->matched) backlog += cost_of(*message);
+  if (!message->matched && mode == SendMode::ready) {
+    warn(call, "{} has posted no receive yet, which a send in ready mode needs",
+         channel.seat->communicator->describe(channel.peer));
+  }
+  return std::make_unique<Send>(call, channel, waits ? message : nullptr);
+}
+
+OwnedOperation start_receive(const Invocation& call, const Transfer& transfer) {
+  const Channel& channel = transfer.channel;
+  if (channel.peer == MPI_PROC_NULL) return std::make_unique<Receive>(call, transfer, nullptr);
+  scheduler().step();
+  const auto posted = std::make_shared<PostedReceive>(PostedReceive{{channel.peer, channel.tag}});
+  channel.mailbox_of(channel.seat->rank).post(posted);
+  if (posted->message) release(channel, *posted->message);
+  return std::make_unique<Receive>(call, transfer, posted);
+}
+
+}  // namespace shmemlab::sim::mpi
