@@ -129,15 +129,15 @@ void shmem_has_no_such_call_for_this_type(void);
   SHMEMLAB_BY_SECOND(DISTINCT_BITWISE_REDUCE_TYPES, _xor_reduce, __VA_ARGS__)
 
 /* Deprecated. */
-#define shmem_add(...) SHMEMLAB_BY_FIRST(SIGNED_WORDS, _add, __VA_ARGS__)
-#define shmem_inc(...) SHMEMLAB_BY_FIRST(SIGNED_WORDS, _inc, __VA_ARGS__)
-#define shmem_fadd(...) SHMEMLAB_BY_FIRST(SIGNED_WORDS, _fadd, __VA_ARGS__)
-#define shmem_finc(...) SHMEMLAB_BY_FIRST(SIGNED_WORDS, _finc, __VA_ARGS__)
-#define shmem_cswap(...) SHMEMLAB_BY_FIRST(SIGNED_WORDS, _cswap, __VA_ARGS__)
+#define shmem_add(...) SHMEMLAB_BY_FIRST(DISTINCT_AMO_TYPES, _add, __VA_ARGS__)
+#define shmem_inc(...) SHMEMLAB_BY_FIRST(DISTINCT_AMO_TYPES, _inc, __VA_ARGS__)
+#define shmem_fadd(...) SHMEMLAB_BY_FIRST(DISTINCT_AMO_TYPES, _fadd, __VA_ARGS__)
+#define shmem_finc(...) SHMEMLAB_BY_FIRST(DISTINCT_AMO_TYPES, _finc, __VA_ARGS__)
+#define shmem_cswap(...) SHMEMLAB_BY_FIRST(DISTINCT_AMO_TYPES, _cswap, __VA_ARGS__)
 
-#define shmem_fetch(...) SHMEMLAB_BY_FIRST(CLASSIC_EXTENDED_AMO_TYPES, _fetch, __VA_ARGS__)
-#define shmem_set(...) SHMEMLAB_BY_FIRST(CLASSIC_EXTENDED_AMO_TYPES, _set, __VA_ARGS__)
-#define shmem_swap(...) SHMEMLAB_BY_FIRST(CLASSIC_EXTENDED_AMO_TYPES, _swap, __VA_ARGS__)
+#define shmem_fetch(...) SHMEMLAB_BY_FIRST(DISTINCT_EXTENDED_AMO_TYPES, _fetch, __VA_ARGS__)
+#define shmem_set(...) SHMEMLAB_BY_FIRST(DISTINCT_EXTENDED_AMO_TYPES, _set, __VA_ARGS__)
+#define shmem_swap(...) SHMEMLAB_BY_FIRST(DISTINCT_EXTENDED_AMO_TYPES, _swap, __VA_ARGS__)
 
 #define shmem_wait(...) SHMEMLAB_BY_FIRST(CLASSIC_INTEGERS, _wait, __VA_ARGS__)
 

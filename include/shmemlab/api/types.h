@@ -62,7 +62,6 @@
 
 /* The types of OpenSHMEM's deprecated calls, and of rocSHMEM's bitwise reductions. */
 #define SHMEMLAB_CLASSIC_INTEGERS(X, A) X(short, _short, A) SHMEMLAB_SIGNED_WORDS(X, A)
-#define SHMEMLAB_CLASSIC_EXTENDED_AMO_TYPES(X, A) SHMEMLAB_SIGNED_WORDS(X, A) SHMEMLAB_FLOATS(X, A)
 #define SHMEMLAB_CLASSIC_REAL_TYPES(X, A) \
   SHMEMLAB_CLASSIC_INTEGERS(X, A) SHMEMLAB_FLOATS(X, A) X(long double, _longdouble, A)
 /* clang-format on */
