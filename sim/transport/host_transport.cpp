@@ -14,16 +14,16 @@ Network& network() { return machine().network; }
 Memory own(const void* address) { return memory_of(this_process(), address); }
 Memory at(Remote remote) { return this_process().world->memory(remote); }
 
-/// A call that only reads `memory`. A loop of them is polling.
-void poll(const Call& call, Memory memory, std::size_t bytes, FunctionRef<std::string()> what) {
-  // The cost of the call grows with its size, and so does its share of the budget.
-  const std::uint64_t weight = Idleness::library_call_weight + (bytes * Idleness::read_weight / 8);
+/// A call that only reads `memory`, and looks at that many `flags`. A loop of them is polling.
+void poll(const Call& call, Memory memory, std::size_t bytes, std::size_t flags,
+          FunctionRef<std::string()> what) {
+  const std::uint64_t weight = Idleness::library_call_weight + (flags * Idleness::read_weight);
   scheduler().poll({memory.address, peek(memory.resident(), bytes), weight, true},
                    {memory.process->watchers, memory.address, bytes}, {call.name, what});
 }
 
 void poll_remote(const Call& call, Memory memory, std::size_t bytes) {
-  poll(call, memory, bytes, [&] {
+  poll(call, memory, bytes, 1, [&] {
     return fmt::format("polling {} on PE {}, which does not change",
                        describe_address(*memory.process, memory.address), memory.process->rank);
   });
@@ -125,7 +125,7 @@ void HostTransport::wait_ended() { scheduler().step(); }
 
 void HostTransport::tested(const Condition& condition) const {
   Process& process = this_process();
-  poll(call_, own(condition.variables), condition.bytes(),
+  poll(call_, own(condition.variables), condition.bytes(), condition.count,
        [&] { return fmt::format("polling {}", describe_values(process, condition)); });
 }
 
