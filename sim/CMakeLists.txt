@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 
 # The launcher checks options with the emulator's own parser.
-add_library(shmemlab_options STATIC runtime/options.cpp)
+add_library(shmemlab_options STATIC runtime/options.cpp gpu/model.cpp)
 target_link_libraries(shmemlab_options PUBLIC shmemlab_core)
 
 add_library(shmemlab_sim_api OBJECT ${SHMEMLAB_API_SOURCES})
@@ -15,8 +15,8 @@ if(SHMEMLAB_SANITIZE)
   set_source_files_properties(${SHMEMLAB_API_SOURCES} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()
 
-shmemlab_sources(sim_sources hip image libc mpi openmp report runtime threads transport)
-list(FILTER sim_sources EXCLUDE REGEX runtime/options.cpp$)
+shmemlab_sources(sim_sources gpu hip image libc mpi openmp report runtime threads transport)
+list(FILTER sim_sources EXCLUDE REGEX "(runtime/options|gpu/model).cpp$")
 add_library(shmemlab_sim SHARED ${sim_sources})
 target_link_libraries(shmemlab_sim PRIVATE shmemlab_sim_api shmemlab_options Boost::context
                                            PkgConfig::libdw ${CMAKE_DL_LIBS})

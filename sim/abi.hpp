@@ -63,4 +63,33 @@ inline constexpr std::string_view spin_symbol = "shmemlab_spin";
 /// uint64_t (): the virtual cycle counter.
 inline constexpr std::string_view cycles_symbol = "shmemlab_cycles";
 
+struct Extent {
+  std::uint32_t x = 1;
+  std::uint32_t y = 1;
+  std::uint32_t z = 1;
+
+  [[nodiscard]] constexpr std::uint64_t volume() const { return std::uint64_t{x} * y * z; }
+};
+
+struct Parameter {
+  std::uint32_t offset;
+  std::uint32_t bytes;
+};
+
+/// A program's pointer to a `__global__` function points to this.
+struct Kernel {
+  static constexpr std::uint64_t expected_magic = 0x6c656e72656b6c73;
+
+  const void* stub;  ///< Passes the arguments to hipSetupArgument, and calls hipLaunchByPtr.
+  std::uint64_t magic;
+  void (*run)(const std::byte* arguments);  ///< One thread.
+  const char* symbol;
+  const Parameter* parameters;
+  std::uint32_t parameter_count;
+  std::uint32_t argument_bytes;
+  std::uint32_t static_shared_bytes;
+  std::uint32_t max_threads;  ///< From `__launch_bounds__`.
+  std::uint32_t wave_size;    ///< Zero, unless the code uses `warpSize` as a constant.
+};
+
 }  // namespace shmemlab::sim::abi

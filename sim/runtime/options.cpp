@@ -32,6 +32,8 @@ Options Options::from_environment() {
   if (const auto text = settings::timeout.text()) {
     options.timeout_seconds = parse_seconds(*text, settings::timeout.name);
   }
+  if (const auto text = settings::machine.text())
+    options.gpu = &gpu::parse_model(*text, settings::machine.name);
   options.stack_bytes = settings::stack_size.value();
   options.max_threads = settings::max_threads.value();
   options.max_pending_bytes = settings::max_pending.value();
@@ -94,6 +96,7 @@ std::string repeat_command(const Options& options, std::span<char* const> progra
   std::string command = fmt::format("{} run -n {} --seed {}",
                                     shell_quoted(settings::launcher.text().value_or("shmemlab")),
                                     options.pes, options.seed);
+  if (settings::machine.text()) command += fmt::format(" --machine {}", options.gpu->name);
   if (options.delivery != Delivery::any) {
     command += options.delivery == Delivery::ordered ? " --delivery ordered" : " --delivery eager";
   }

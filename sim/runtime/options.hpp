@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "sim/gpu/model.hpp"
 #include "src/core/misuse.hpp"
 
 namespace shmemlab::sim {
@@ -19,6 +20,7 @@ struct Options {
   std::uint64_t seed = 0;
   Delivery delivery = Delivery::any;
   RuleSet allowed;
+  const gpu::Model* gpu = gpu::all_models().data();
   double timeout_seconds = 0;  ///< Zero for none.
   std::size_t stack_bytes = 0;
   std::size_t max_threads = 0;

@@ -48,6 +48,7 @@ inline constexpr Setting delivery{
     .name = "SHMEMLAB_DELIVERY", .kind = choice, .choices = "any|ordered|eager"};
 inline constexpr Setting allow{"SHMEMLAB_ALLOW"};
 inline constexpr Setting timeout{"SHMEMLAB_TIMEOUT"};
+inline constexpr Setting machine{"SHMEMLAB_MACHINE"};
 inline constexpr Setting launcher{"SHMEMLAB_LAUNCHER"};
 
 inline constexpr Setting max_teams{"SHMEMLAB_MAX_TEAMS", count, 1024, 1, 1U << 20U};
@@ -90,7 +91,8 @@ inline constexpr std::array tunables{&max_teams,
                                      &rocshmem_max_host_contexts,
                                      &roc_shmem_max_host_contexts};
 
-inline constexpr std::array launch_options{&pes, &seed, &delivery, &allow, &timeout, &launcher};
+inline constexpr std::array launch_options{&pes,     &seed,    &delivery, &allow,
+                                           &timeout, &machine, &launcher};
 
 }  // namespace settings
 }  // namespace shmemlab

@@ -22,6 +22,8 @@ void add_run_options(CLI::App& command, RunRequest& request) {
   once("--seed", request.seed, "S", "Picks the schedule; 1 by default");
   once("--delivery", request.delivery, "any|ordered|eager",
        "How weakly operations land; any by default");
+  once("--machine", request.machine, "mi300x|mi250x|mi355x|w7900",
+       "Each PE's GPU; w7900 has waves of 32");
   repeated("--allow", request.allowed, "NAME", "Make a misuse a warning");
   once("--timeout", request.timeout, "SECONDS", "End the run, and say where each PE was");
   repeated("--env", request.environment, "NAME=VALUE", "Set an environment variable");

@@ -39,6 +39,10 @@ void pass_options(const RunRequest& request) {
   check_and_pass(settings::pes, request.pes, "-n");
   check_and_pass(settings::seed, request.seed, "--seed");
   check_and_pass(settings::delivery, request.delivery, "--delivery");
+  if (request.machine) {
+    sim::gpu::parse_model(*request.machine, "--machine");
+    pass(settings::machine, *request.machine);
+  }
   if (request.timeout) {
     sim::parse_seconds(*request.timeout, "--timeout");
     pass(settings::timeout, *request.timeout);

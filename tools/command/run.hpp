@@ -13,6 +13,7 @@ struct RunRequest {
   std::string pes;
   std::optional<std::string> seed;
   std::optional<std::string> delivery;
+  std::optional<std::string> machine;
   std::optional<std::string> timeout;
   Words allowed;
   Words environment;

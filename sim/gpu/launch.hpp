@@ -1,0 +1,36 @@
+// Running a kernel on the calling PE's GPU. The HIP runtime decides when.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "sim/abi.hpp"
+#include "src/core/call.hpp"
+
+namespace shmemlab::sim::gpu {
+
+struct Launch {
+  const abi::Kernel* kernel = nullptr;
+  abi::Extent grid;
+  abi::Extent block;
+  std::size_t dynamic_shared_bytes = 0;
+  bool cooperative = false;
+  std::vector<std::byte> arguments;  ///< Laid out as the kernel's parameters say.
+  Call call;                         ///< The host's.
+};
+
+/// The kernel that the program's pointer to a `__global__` function stands for, or null.
+const abi::Kernel* find_kernel(const void* handle);
+
+/// Zero if not even one group fits.
+unsigned groups_a_compute_unit(const abi::Kernel& kernel, unsigned threads,
+                               std::size_t dynamic_shared_bytes);
+/// How many groups of the launch can be resident at once on an idle GPU.
+std::uint64_t resident_groups(const Launch& launch);
+
+/// Blocks the running task, which stands for a stream, until every thread has ended and the
+/// kernel's operations have landed. The launch has been checked.
+void run_kernel(const Launch& launch);
+
+}  // namespace shmemlab::sim::gpu
