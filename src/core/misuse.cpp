@@ -47,6 +47,11 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "use separate buffers; only reductions and scans work in place, with dest equal to source"},
     {Rule::lock_order, "lock-order", true,
      "start a lock as zero, take it once, and release it from the holder"},
+    {Rule::divergent_barrier, "divergent-barrier", true,
+     "have every thread of the group reach the same barrier: move it out of the condition"},
+    {Rule::divergent_call, "divergent-call", true,
+     "make the call from every thread of the wave or group, with the same arguments; a thread on "
+     "its own uses the form without `_wave` or `_wg`"},
     {Rule::unsupported, "unsupported", false, "docs/emulator.md lists what the emulator provides"},
 });
 

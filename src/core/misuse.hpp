@@ -36,6 +36,8 @@ enum class Rule : std::uint8_t {
   private_buffer,
   overlap,
   lock_order,
+  divergent_barrier,
+  divergent_call,
   unsupported,
 };
 

@@ -55,6 +55,10 @@ inline constexpr Setting max_teams{"SHMEMLAB_MAX_TEAMS", count, 1024, 1, 1U << 2
 inline constexpr Setting max_contexts{"SHMEMLAB_MAX_CONTEXTS", count, 4096, 0, 1U << 20U};
 inline constexpr Setting max_threads{"SHMEMLAB_MAX_THREADS", count, 1U << 17U, 0, 1U << 22U};
 inline constexpr Setting stack_size{"SHMEMLAB_STACK_SIZE", size, 8 * mib, 64 * kib, 64 * gib};
+inline constexpr Setting kernel_stack_size{"SHMEMLAB_KERNEL_STACK_SIZE", size, 256 * kib, 16 * kib,
+                                           gib};
+inline constexpr Setting max_resident_groups{"SHMEMLAB_MAX_RESIDENT_GROUPS", count, 1U << 20U, 1,
+                                             1U << 20U};
 inline constexpr Setting max_pending{"SHMEMLAB_MAX_PENDING", size, 64 * mib, 4 * kib, 1024 * gib};
 inline constexpr Setting poll_budget{"SHMEMLAB_POLL_BUDGET", count, 250'000'000, 1000, 1ULL << 56U};
 inline constexpr Setting collectives{
@@ -79,6 +83,8 @@ inline constexpr std::array tunables{&max_teams,
                                      &max_contexts,
                                      &max_threads,
                                      &stack_size,
+                                     &kernel_stack_size,
+                                     &max_resident_groups,
                                      &max_pending,
                                      &poll_budget,
                                      &collectives,
