@@ -163,4 +163,16 @@ void complete(Pe& pe, const Call& call, ContextHandle handle) {
   HostTransport(call, *usable_context(pe, call, handle).endpoint).quiet();
 }
 
+void complete_kernel_operations() {
+  const Call call{"the end of a kernel", nullptr, Dialect::rocshmem};
+  Pe& pe = backend::this_pe(call);
+  if (pe.device_endpoint != nullptr) HostTransport(call, *pe.device_endpoint).quiet();
+  const auto on_device = [](const Context& context) { return context.on_device; };
+  for (const ContextHandle handle : pe.contexts.live_handles(on_device)) {
+    // Another kernel may have destroyed it during an earlier quiet.
+    const auto* entry = pe.contexts.find(handle);
+    if (entry != nullptr && entry->live) HostTransport(call, *entry->value.endpoint).quiet();
+  }
+}
+
 }  // namespace shmemlab

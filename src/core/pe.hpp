@@ -28,6 +28,7 @@ struct Context {
   Triplet members;  ///< The team's, in world numbers.
   bool is_private = false;
   ThreadId creator{};
+  bool on_device = false;  ///< A work-group created it.
 };
 
 enum class ThreadLevel : std::uint8_t { single, funneled, serialized, multiple };
@@ -56,7 +57,8 @@ struct Pe {
 
   HandleTable<TeamHandle, Team> teams;
   HandleTable<ContextHandle, Context> contexts;
-  backend::Endpoint* own_endpoint = nullptr;  ///< Carries the traffic of locks and collectives.
+  backend::Endpoint* own_endpoint = nullptr;     ///< Carries the traffic of locks and collectives.
+  backend::Endpoint* device_endpoint = nullptr;  ///< The kernels' default context, once used.
   std::map<std::uintptr_t, std::size_t> registered;  ///< rocSHMEM's local buffers: start to size.
 
   Refusal refused_allocation;
