@@ -1,0 +1,96 @@
+// The atomic* functions. They are overloads for exactly HIP's types, since programs add their own
+// for the other types.
+#ifndef SHMEMLAB_HIP_ATOMICS_HPP
+#define SHMEMLAB_HIP_ATOMICS_HPP
+
+#include <hip/hip_common.h>
+
+#include <type_traits>
+
+namespace shmemlab_hip {
+
+/// Compares bits, not values. Returns what was there.
+template <class Value>
+SHMEMLAB_ON_DEVICE Value compare_and_swap(Value* address, Value expected, Value desired) {
+  __atomic_compare_exchange(address, &expected, &desired, false, __ATOMIC_RELAXED,
+                            __ATOMIC_RELAXED);
+  return expected;
+}
+
+/// Replaces the value by `change(value)` in one step, and returns the old one.
+template <class Value, class Change>
+SHMEMLAB_ON_DEVICE Value atomic_update(Value* address, Change change) {
+  Value seen = *address;
+  Value changed = change(seen);
+  while (!__atomic_compare_exchange(address, &seen, &changed, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED)) {
+    changed = change(seen);
+  }
+  return seen;
+}
+
+}  // namespace shmemlab_hip
+
+#define SHMEMLAB_ATOMIC(name, operation, scope, Value) \
+  SHMEMLAB_ON_DEVICE Value name(Value* address, Value value) { \
+    return __hip_atomic_##operation(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_##scope); \
+  }
+#define SHMEMLAB_ATOMIC_SCOPES(name, operation, Value) \
+  SHMEMLAB_ATOMIC(atomic##name, operation, AGENT, Value) \
+  SHMEMLAB_ATOMIC(atomic##name##_system, operation, SYSTEM, Value)
+#define SHMEMLAB_ATOMIC_CAS(name, Value) \
+  SHMEMLAB_ON_DEVICE Value name(Value* address, Value expected, Value desired) { \
+    return shmemlab_hip::compare_and_swap(address, expected, desired); \
+  }
+#define SHMEMLAB_ORDER_ATOMICS(Value) \
+  SHMEMLAB_ATOMIC_SCOPES(Min, fetch_min, Value) \
+  SHMEMLAB_ATOMIC_SCOPES(Max, fetch_max, Value)
+#define SHMEMLAB_NUMBER_ATOMICS(Value) \
+  SHMEMLAB_ORDER_ATOMICS(Value) \
+  SHMEMLAB_ATOMIC_SCOPES(Add, fetch_add, Value) \
+  SHMEMLAB_ATOMIC_SCOPES(Sub, fetch_sub, Value) \
+  SHMEMLAB_ATOMIC_SCOPES(Exch, exchange, Value) \
+  SHMEMLAB_ATOMIC_CAS(atomicCAS, Value) \
+  SHMEMLAB_ATOMIC_CAS(atomicCAS_system, Value)
+#define SHMEMLAB_INTEGER_ATOMICS(Value) \
+  SHMEMLAB_NUMBER_ATOMICS(Value) \
+  SHMEMLAB_ATOMIC_SCOPES(And, fetch_and, Value) \
+  SHMEMLAB_ATOMIC_SCOPES(Or, fetch_or, Value) \
+  SHMEMLAB_ATOMIC_SCOPES(Xor, fetch_xor, Value)
+#define SHMEMLAB_FLOAT_ATOMIC(name, operation, Value) \
+  SHMEMLAB_ATOMIC(safeAtomic##name, operation, AGENT, Value) \
+  SHMEMLAB_ATOMIC(unsafeAtomic##name, operation, AGENT, Value)
+#define SHMEMLAB_FLOAT_ATOMICS(Value) \
+  SHMEMLAB_NUMBER_ATOMICS(Value) \
+  SHMEMLAB_FLOAT_ATOMIC(Add, fetch_add, Value) \
+  SHMEMLAB_FLOAT_ATOMIC(Min, fetch_min, Value) \
+  SHMEMLAB_FLOAT_ATOMIC(Max, fetch_max, Value)
+
+SHMEMLAB_INTEGER_ATOMICS(int)
+SHMEMLAB_INTEGER_ATOMICS(unsigned)
+SHMEMLAB_INTEGER_ATOMICS(unsigned long)
+SHMEMLAB_INTEGER_ATOMICS(unsigned long long)
+SHMEMLAB_ORDER_ATOMICS(long long)
+SHMEMLAB_FLOAT_ATOMICS(float)
+SHMEMLAB_FLOAT_ATOMICS(double)
+
+// Only recent HIP has these. As templates, they give way to a program's own.
+template <class = void>
+SHMEMLAB_ATOMIC_CAS(atomicCAS, unsigned short)
+template <class = void>
+SHMEMLAB_ATOMIC_CAS(atomicCAS_system, unsigned short)
+
+SHMEMLAB_ON_DEVICE void atomicAddNoRet(float* address, float value) {
+  atomicAdd(address, value);
+}
+
+SHMEMLAB_ON_DEVICE unsigned atomicInc(unsigned* address, unsigned last) {
+  return shmemlab_hip::atomic_update(address,
+                                     [last](unsigned old) { return old >= last ? 0 : old + 1; });
+}
+SHMEMLAB_ON_DEVICE unsigned atomicDec(unsigned* address, unsigned last) {
+  return shmemlab_hip::atomic_update(
+      address, [last](unsigned old) { return old == 0 || old > last ? last : old - 1; });
+}
+
+#endif

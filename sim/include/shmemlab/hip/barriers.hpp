@@ -1,0 +1,22 @@
+// Work-group barriers and memory fences.
+#ifndef SHMEMLAB_HIP_BARRIERS_HPP
+#define SHMEMLAB_HIP_BARRIERS_HPP
+
+#include <hip/hip_common.h>
+#include <shmemlab/gpu.h>
+
+SHMEMLAB_ON_DEVICE void __syncthreads() { shmemlab_gpu_barrier(0, 1); }
+SHMEMLAB_ON_DEVICE int __syncthreads_count(int predicate) {
+  return static_cast<int>(shmemlab_gpu_barrier(predicate, 1).nonzero);
+}
+SHMEMLAB_ON_DEVICE int __syncthreads_or(int predicate) {
+  return __syncthreads_count(predicate) != 0;
+}
+SHMEMLAB_ON_DEVICE int __syncthreads_and(int predicate) { return !__syncthreads_or(!predicate); }
+
+// The compiler pass makes a wave's lanes meet at each fence.
+SHMEMLAB_ON_DEVICE void __threadfence_block() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+SHMEMLAB_ON_DEVICE void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+SHMEMLAB_ON_DEVICE void __threadfence_system() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
+#endif
