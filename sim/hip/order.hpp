@@ -1,0 +1,56 @@
+// The order that a program has given to one PE's work: by streams, events and the host's waits.
+// What merely happened to run first in this schedule does not count.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace shmemlab::sim::gpu {
+struct Launch;
+}
+
+namespace shmemlab::sim::hip {
+
+/// A point in the life of a stream or of the host, as a vector clock. It is cheap to copy. All of a
+/// PE's host threads count as one agent. The default stamp is before everything.
+class Stamp {
+ public:
+  using Agent = std::uint32_t;
+  static constexpr Agent host = 0;
+
+  Stamp() = default;
+  Stamp(Agent agent, std::uint64_t tick) : agent_(agent), tick_(tick) {}
+
+  /// Moves on to the agent's next piece of work.
+  void advance() { ++tick_; }
+  /// Puts this after `earlier`, and after all that is before it.
+  void follow(const Stamp& earlier);
+
+  /// The agent's place alone, without what is before it.
+  [[nodiscard]] Stamp bare() const { return {agent_, tick_}; }
+
+  /// Both are of one PE. A piece of work counts as ordered before itself.
+  friend bool ordered_before(const Stamp& earlier, const Stamp& later) {
+    return earlier.tick_ <= later.tick_of(earlier.agent_);
+  }
+  /// Whether they are the same piece of a stream's work, such as one kernel.
+  friend bool operator==(const Stamp& a, const Stamp& b) {
+    return a.agent_ == b.agent_ && a.tick_ == b.tick_;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t tick_of(Agent agent) const;
+
+  Agent agent_ = host;
+  std::uint64_t tick_ = 0;
+  std::shared_ptr<const std::vector<std::uint64_t>> seen_;  ///< By agent.
+};
+
+/// Of the work that the running stream task is doing. On any other task it is the host's, so a
+/// kernel's threads ask stamp_of().
+Stamp current_stamp();
+/// Of a kernel that is running on the calling PE: `launch` is the object that run_kernel was given.
+Stamp stamp_of(const gpu::Launch& launch);
+
+}  // namespace shmemlab::sim::hip

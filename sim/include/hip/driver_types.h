@@ -1,0 +1,88 @@
+/* The types that describe memory and copies. */
+#ifndef SHMEMLAB_HIP_DRIVER_TYPES_H
+#define SHMEMLAB_HIP_DRIVER_TYPES_H
+
+#include <stddef.h>
+
+typedef void* hipDeviceptr_t;
+typedef struct hipArray* hipArray_t;
+typedef const struct hipArray* hipArray_const_t;
+
+typedef enum hipMemcpyKind {
+  hipMemcpyHostToHost,
+  hipMemcpyHostToDevice,
+  hipMemcpyDeviceToHost,
+  hipMemcpyDeviceToDevice,
+  hipMemcpyDefault,
+  hipMemcpyDeviceToDeviceNoCU = 1024
+} hipMemcpyKind;
+
+typedef struct hipPitchedPtr {
+  void* ptr;
+  size_t pitch, xsize, ysize;
+} hipPitchedPtr;
+
+typedef struct hipExtent {
+  size_t width, height, depth;
+} hipExtent;
+
+typedef struct hipPos {
+  size_t x, y, z;
+} hipPos;
+
+typedef struct hipMemcpy3DParms {
+  hipArray_t srcArray;
+  hipPos srcPos;
+  hipPitchedPtr srcPtr;
+  hipArray_t dstArray;
+  hipPos dstPos;
+  hipPitchedPtr dstPtr;
+  hipExtent extent;
+  hipMemcpyKind kind;
+} hipMemcpy3DParms;
+
+static inline hipPitchedPtr make_hipPitchedPtr(void* ptr, size_t pitch, size_t xsize,
+                                               size_t ysize) {
+  const hipPitchedPtr made = {ptr, pitch, xsize, ysize};
+  return made;
+}
+
+static inline hipExtent make_hipExtent(size_t width, size_t height, size_t depth) {
+  const hipExtent made = {width, height, depth};
+  return made;
+}
+
+static inline hipPos make_hipPos(size_t x, size_t y, size_t z) {
+  const hipPos made = {x, y, z};
+  return made;
+}
+
+typedef enum hipPointer_attribute {
+  HIP_POINTER_ATTRIBUTE_CONTEXT = 1,
+  HIP_POINTER_ATTRIBUTE_MEMORY_TYPE,
+  HIP_POINTER_ATTRIBUTE_DEVICE_POINTER,
+  HIP_POINTER_ATTRIBUTE_HOST_POINTER,
+  HIP_POINTER_ATTRIBUTE_P2P_TOKENS,
+  HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS,
+  HIP_POINTER_ATTRIBUTE_BUFFER_ID,
+  HIP_POINTER_ATTRIBUTE_IS_MANAGED,
+  HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+  HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE,
+  HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+  HIP_POINTER_ATTRIBUTE_RANGE_SIZE,
+  HIP_POINTER_ATTRIBUTE_MAPPED
+} hipPointer_attribute;
+
+typedef enum hipChannelFormatKind {
+  hipChannelFormatKindSigned,
+  hipChannelFormatKindUnsigned,
+  hipChannelFormatKindFloat,
+  hipChannelFormatKindNone
+} hipChannelFormatKind;
+
+typedef struct hipChannelFormatDesc {
+  int x, y, z, w;
+  hipChannelFormatKind f;
+} hipChannelFormatDesc;
+
+#endif

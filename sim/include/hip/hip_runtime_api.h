@@ -1,0 +1,48 @@
+/* HIP's host API, for C and C++. docs/hip-runtime.md says how the emulator behaves. */
+#ifndef SHMEMLAB_HIP_RUNTIME_API_H
+#define SHMEMLAB_HIP_RUNTIME_API_H
+
+#include <hip/driver_types.h>
+#if __has_include(<hip/hip_common.h>)
+#include <hip/hip_common.h>
+#endif
+#include <hip/hip_version.h>
+#include <limits.h>
+#include <shmemlab/hip_api/device.h>
+#include <shmemlab/hip_api/errors.h>
+#include <shmemlab/hip_api/types.h>
+#include <shmemlab/hip_api/unsupported_types.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef __cplusplus
+#define SHMEMLAB_HIP_OR(VALUE) = VALUE
+extern "C" {
+#else
+#define SHMEMLAB_HIP_OR(VALUE)
+#endif
+#pragma GCC visibility push(default)
+
+#include <shmemlab/hip_api/provided.h>
+
+#define SHMEMLAB_HIP_ROW(NAME, PARAMETERS) hipError_t NAME PARAMETERS;
+#include <shmemlab/hip_api/unsupported.h>
+#undef SHMEMLAB_HIP_ROW
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+
+extern "C++" {
+#include <shmemlab/hip_api/overloads.hpp>
+}
+#endif
+
+#ifdef HIP_API_PER_THREAD_DEFAULT_STREAM
+__attribute__((constructor(101))) static void shmemlab_hip_choose_default_stream(void) {
+  shmemlab_hip_default_to_thread_streams();
+}
+#endif
+
+#endif

@@ -1,0 +1,220 @@
+/* The functions that the emulator provides. Programs include <hip/hip_runtime_api.h>. */
+
+/* Errors. */
+hipError_t hipGetLastError(void);
+hipError_t hipExtGetLastError(void);
+hipError_t hipPeekAtLastError(void);
+const char* hipGetErrorName(hipError_t error);
+const char* hipGetErrorString(hipError_t error);
+hipError_t hipDrvGetErrorName(hipError_t error, const char** name);
+hipError_t hipDrvGetErrorString(hipError_t error, const char** text);
+
+/* Devices. */
+hipError_t hipInit(unsigned flags);
+hipError_t hipDriverGetVersion(int* version);
+hipError_t hipRuntimeGetVersion(int* version);
+hipError_t hipGetDeviceCount(int* count);
+hipError_t hipGetDevice(int* device);
+hipError_t hipSetDevice(int device);
+hipError_t hipDeviceGet(hipDevice_t* device, int ordinal);
+hipError_t hipChooseDevice(int* device, const hipDeviceProp_t* wanted);
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device);
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device);
+hipError_t hipDeviceGetName(char* name, int room, hipDevice_t device);
+hipError_t hipDeviceGetUuid(hipUUID* uuid, hipDevice_t device);
+hipError_t hipDeviceGetPCIBusId(char* id, int room, int device);
+hipError_t hipDeviceGetByPCIBusId(int* device, const char* id);
+hipError_t hipDeviceComputeCapability(int* major, int* minor, hipDevice_t device);
+hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t device);
+hipError_t hipGetDeviceFlags(unsigned* flags);
+hipError_t hipSetDeviceFlags(unsigned flags);
+hipError_t hipDeviceGetLimit(size_t* value, hipLimit_t limit);
+hipError_t hipDeviceSetLimit(hipLimit_t limit, size_t value);
+hipError_t hipDeviceGetCacheConfig(hipFuncCache_t* config);
+hipError_t hipDeviceSetCacheConfig(hipFuncCache_t config);
+hipError_t hipDeviceGetSharedMemConfig(hipSharedMemConfig* config);
+hipError_t hipDeviceSetSharedMemConfig(hipSharedMemConfig config);
+hipError_t hipDeviceCanAccessPeer(int* can, int device, int peer);
+hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags);
+hipError_t hipDeviceDisablePeerAccess(int peer);
+hipError_t hipDeviceGetP2PAttribute(int* value, hipDeviceP2PAttr attribute, int device, int peer);
+hipError_t hipDeviceSynchronize(void);
+hipError_t hipDeviceReset(void);
+hipError_t hipProfilerStart(void);
+hipError_t hipProfilerStop(void);
+
+/* Streams. */
+hipError_t hipStreamCreate(hipStream_t* stream);
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags);
+hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int priority);
+hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest);
+hipError_t hipStreamDestroy(hipStream_t stream);
+hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags);
+hipError_t hipStreamGetPriority(hipStream_t stream, int* priority);
+hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t* device);
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status);
+hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus* status,
+                                   unsigned long long* id);
+hipError_t hipStreamQuery(hipStream_t stream);
+hipError_t hipStreamSynchronize(hipStream_t stream);
+hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void* data,
+                                unsigned flags);
+hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* data);
+hipError_t hipStreamWaitValue32(hipStream_t stream, void* address, uint32_t value, unsigned flags,
+                                uint32_t mask SHMEMLAB_HIP_OR(UINT32_MAX));
+hipError_t hipStreamWaitValue64(hipStream_t stream, void* address, uint64_t value, unsigned flags,
+                                uint64_t mask SHMEMLAB_HIP_OR(UINT64_MAX));
+hipError_t hipStreamWriteValue32(hipStream_t stream, void* address, uint32_t value, unsigned flags);
+hipError_t hipStreamWriteValue64(hipStream_t stream, void* address, uint64_t value, unsigned flags);
+void shmemlab_hip_default_to_thread_streams(void);
+
+/* Events. */
+hipError_t hipEventCreate(hipEvent_t* event);
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags);
+hipError_t hipEventDestroy(hipEvent_t event);
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream SHMEMLAB_HIP_OR(0),
+                                   unsigned flags SHMEMLAB_HIP_OR(0));
+hipError_t hipEventQuery(hipEvent_t event);
+hipError_t hipEventSynchronize(hipEvent_t event);
+hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop);
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event,
+                              unsigned flags SHMEMLAB_HIP_OR(0));
+
+/* Allocation. */
+hipError_t hipMalloc(void** pointer, size_t bytes);
+hipError_t hipExtMallocWithFlags(void** pointer, size_t bytes, unsigned flags);
+hipError_t hipMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height);
+hipError_t hipMemAllocPitch(hipDeviceptr_t* pointer, size_t* pitch, size_t width, size_t height,
+                            unsigned element_bytes);
+hipError_t hipMalloc3D(hipPitchedPtr* pointer, hipExtent extent);
+hipError_t hipMallocManaged(void** pointer, size_t bytes,
+                            unsigned flags SHMEMLAB_HIP_OR(hipMemAttachGlobal));
+hipError_t hipFree(void* pointer);
+hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned flags);
+hipError_t hipHostAlloc(void** pointer, size_t bytes, unsigned flags);
+hipError_t hipMallocHost(void** pointer, size_t bytes);
+hipError_t hipMemAllocHost(void** pointer, size_t bytes);
+hipError_t hipHostFree(void* pointer);
+hipError_t hipFreeHost(void* pointer);
+hipError_t hipHostRegister(void* pointer, size_t bytes, unsigned flags);
+hipError_t hipHostUnregister(void* pointer);
+hipError_t hipMemGetInfo(size_t* free_bytes, size_t* total_bytes);
+
+/* Allocation in stream order. */
+hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t stream);
+hipError_t hipMallocFromPoolAsync(void** pointer, size_t bytes, hipMemPool_t pool,
+                                  hipStream_t stream);
+hipError_t hipFreeAsync(void* pointer, hipStream_t stream);
+hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps* properties);
+hipError_t hipMemPoolDestroy(hipMemPool_t pool);
+hipError_t hipDeviceGetDefaultMemPool(hipMemPool_t* pool, int device);
+hipError_t hipDeviceGetMemPool(hipMemPool_t* pool, int device);
+hipError_t hipDeviceSetMemPool(int device, hipMemPool_t pool);
+hipError_t hipMemPoolGetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
+hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
+hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t bytes);
+
+/* Pointers. */
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer);
+hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute attribute,
+                                  hipDeviceptr_t pointer);
+hipError_t hipMemGetAddressRange(hipDeviceptr_t* base, size_t* bytes, hipDeviceptr_t pointer);
+hipError_t hipMemPtrGetInfo(void* pointer, size_t* bytes);
+hipError_t hipHostGetDevicePointer(void** device_pointer, void* pointer, unsigned flags);
+hipError_t hipHostGetFlags(unsigned* flags, void* pointer);
+hipError_t hipMemPrefetchAsync(const void* pointer, size_t bytes, int device,
+                               hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemAdvise(const void* pointer, size_t bytes, hipMemoryAdvise advice, int device);
+hipError_t hipStreamAttachMemAsync(hipStream_t stream, void* pointer,
+                                   size_t bytes SHMEMLAB_HIP_OR(0),
+                                   unsigned flags SHMEMLAB_HIP_OR(hipMemAttachSingle));
+
+/* Copies. */
+hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind);
+hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
+                          hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemcpyWithStream(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
+                               hipStream_t stream);
+hipError_t hipMemcpyHtoD(hipDeviceptr_t to, const void* from, size_t bytes);
+hipError_t hipMemcpyDtoH(void* to, hipDeviceptr_t from, size_t bytes);
+hipError_t hipMemcpyDtoD(hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes);
+hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, const void* from, size_t bytes,
+                              hipStream_t stream);
+hipError_t hipMemcpyDtoHAsync(void* to, hipDeviceptr_t from, size_t bytes, hipStream_t stream);
+hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes,
+                              hipStream_t stream);
+hipError_t hipMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t bytes);
+hipError_t hipMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
+                              size_t bytes, hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                       size_t height, hipMemcpyKind kind);
+hipError_t hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                            size_t width, size_t height, hipMemcpyKind kind,
+                            hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemcpy3D(const hipMemcpy3DParms* parameters);
+hipError_t hipMemcpy3DAsync(const hipMemcpy3DParms* parameters,
+                            hipStream_t stream SHMEMLAB_HIP_OR(0));
+
+/* Sets. */
+hipError_t hipMemset(void* to, int value, size_t bytes);
+hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemsetD8(hipDeviceptr_t to, unsigned char value, size_t count);
+hipError_t hipMemsetD16(hipDeviceptr_t to, unsigned short value, size_t count);
+hipError_t hipMemsetD32(hipDeviceptr_t to, int value, size_t count);
+hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t count,
+                            hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemsetD16Async(hipDeviceptr_t to, unsigned short value, size_t count,
+                             hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count,
+                             hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemset2D(void* to, size_t pitch, int value, size_t width, size_t height);
+hipError_t hipMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,
+                            hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemset3D(hipPitchedPtr to, int value, hipExtent extent);
+hipError_t hipMemset3DAsync(hipPitchedPtr to, int value, hipExtent extent,
+                            hipStream_t stream SHMEMLAB_HIP_OR(0));
+
+/* Symbols. */
+hipError_t hipGetSymbolAddress(void** pointer, const void* symbol);
+hipError_t hipGetSymbolSize(size_t* bytes, const void* symbol);
+hipError_t hipMemcpyToSymbol(const void* symbol, const void* from, size_t bytes,
+                             size_t offset SHMEMLAB_HIP_OR(0),
+                             hipMemcpyKind kind SHMEMLAB_HIP_OR(hipMemcpyHostToDevice));
+hipError_t hipMemcpyFromSymbol(void* to, const void* symbol, size_t bytes,
+                               size_t offset SHMEMLAB_HIP_OR(0),
+                               hipMemcpyKind kind SHMEMLAB_HIP_OR(hipMemcpyDeviceToHost));
+hipError_t hipMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                  hipMemcpyKind kind, hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset,
+                                    hipMemcpyKind kind, hipStream_t stream SHMEMLAB_HIP_OR(0));
+
+/* Launches. `<<<>>>` becomes the first three. */
+hipError_t hipConfigureCall(dim3 grid, dim3 block, size_t shared_bytes SHMEMLAB_HIP_OR(0),
+                            hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipSetupArgument(const void* argument, size_t bytes, size_t offset);
+hipError_t hipLaunchByPtr(const void* kernel);
+hipError_t hipLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                           size_t shared_bytes SHMEMLAB_HIP_OR(0),
+                           hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipLaunchKernelExC(const hipLaunchConfig_t* config, const void* kernel,
+                              void** arguments);
+hipError_t hipLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                      unsigned shared_bytes, hipStream_t stream);
+hipError_t hipExtLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                              size_t shared_bytes, hipStream_t stream, hipEvent_t start,
+                              hipEvent_t stop, int flags);
+
+/* Kernels. */
+hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* kernel);
+hipError_t hipFuncSetAttribute(const void* kernel, hipFuncAttribute attribute, int value);
+hipError_t hipFuncSetCacheConfig(const void* kernel, hipFuncCache_t config);
+hipError_t hipFuncSetSharedMemConfig(const void* kernel, hipSharedMemConfig config);
+const char* hipKernelNameRefByPtr(const void* kernel, hipStream_t stream);
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel,
+                                                        int threads, size_t shared_bytes);
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int* blocks, const void* kernel, int threads, size_t shared_bytes,
+    unsigned flags SHMEMLAB_HIP_OR(hipOccupancyDefault));
+hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* kernel,
+                                             size_t shared_bytes, int most_threads);

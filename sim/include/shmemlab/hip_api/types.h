@@ -1,0 +1,192 @@
+/* HIP's handles, flags and small structures. Programs include <hip/hip_runtime_api.h>. */
+#ifndef SHMEMLAB_HIP_API_TYPES_H
+#define SHMEMLAB_HIP_API_TYPES_H
+
+#include <shmemlab/hip_api/errors.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* HIP takes a constexpr function to be for both host and device. */
+typedef struct dim3 {
+  uint32_t x, y, z;
+#ifdef __cplusplus
+  constexpr dim3(uint32_t width = 1, uint32_t height = 1, uint32_t depth = 1)
+      : x(width), y(height), z(depth) {}
+#endif
+} dim3;
+
+/* Streams and events. Handles are numbers, so that a stale one is always recognised. */
+
+typedef struct ihipStream_t* hipStream_t;
+typedef struct ihipEvent_t* hipEvent_t;
+typedef void (*hipStreamCallback_t)(hipStream_t stream, hipError_t status, void* data);
+typedef void (*hipHostFn_t)(void* data);
+
+#define hipStreamLegacy ((hipStream_t)1)
+#define hipStreamPerThread ((hipStream_t)2)
+#define hipStreamDefault 0x0
+#define hipStreamNonBlocking 0x1
+#define hipStreamWaitValueGte 0x0
+#define hipStreamWaitValueEq 0x1
+#define hipStreamWaitValueAnd 0x2
+#define hipStreamWaitValueNor 0x3
+
+#define hipEventDefault 0x0
+#define hipEventBlockingSync 0x1
+#define hipEventDisableTiming 0x2
+#define hipEventInterprocess 0x4
+#define hipEventDisableSystemFence 0x20000000
+#define hipEventReleaseToDevice 0x40000000
+#define hipEventReleaseToSystem 0x80000000
+#define hipEventRecordDefault 0x0
+#define hipEventRecordExternal 0x1
+#define hipEventWaitDefault 0x0
+#define hipEventWaitExternal 0x1
+
+/* Memory. */
+
+#define hipDeviceMallocDefault 0x0
+#define hipDeviceMallocFinegrained 0x1
+#define hipMallocSignalMemory 0x2
+#define hipDeviceMallocUncached 0x3
+#define hipDeviceMallocContiguous 0x4
+
+#define hipHostMallocDefault 0x0
+#define hipHostMallocPortable 0x1
+#define hipHostMallocMapped 0x2
+#define hipHostMallocWriteCombined 0x4
+#define hipHostMallocUncached 0x10000000
+#define hipHostMallocNumaUser 0x20000000
+#define hipHostMallocCoherent 0x40000000
+#define hipHostMallocNonCoherent 0x80000000
+#define hipHostAllocDefault hipHostMallocDefault
+#define hipHostAllocPortable hipHostMallocPortable
+#define hipHostAllocMapped hipHostMallocMapped
+#define hipHostAllocWriteCombined hipHostMallocWriteCombined
+#define hipHostAllocUncached hipHostMallocUncached
+
+#define hipHostRegisterDefault 0x0
+#define hipHostRegisterPortable 0x1
+#define hipHostRegisterMapped 0x2
+#define hipHostRegisterIoMemory 0x4
+#define hipHostRegisterReadOnly 0x8
+#define hipExtHostRegisterCoarseGrained 0x8
+#define hipExtHostRegisterUncached 0x80000000
+
+#define hipMemAttachGlobal 0x1
+#define hipMemAttachHost 0x2
+#define hipMemAttachSingle 0x4
+
+/* clang-format off */
+typedef enum hipMemoryType {
+  hipMemoryTypeUnregistered, hipMemoryTypeHost, hipMemoryTypeDevice, hipMemoryTypeManaged,
+  hipMemoryTypeArray = 10, hipMemoryTypeUnified
+} hipMemoryType;
+
+typedef enum hipMemoryAdvise {
+  hipMemAdviseSetReadMostly = 1, hipMemAdviseUnsetReadMostly, hipMemAdviseSetPreferredLocation,
+  hipMemAdviseUnsetPreferredLocation, hipMemAdviseSetAccessedBy, hipMemAdviseUnsetAccessedBy,
+  hipMemAdviseSetCoarseGrain = 100, hipMemAdviseUnsetCoarseGrain
+} hipMemoryAdvise;
+
+typedef enum hipMemPoolAttr {
+  hipMemPoolReuseFollowEventDependencies = 1, hipMemPoolReuseAllowOpportunistic,
+  hipMemPoolReuseAllowInternalDependencies, hipMemPoolAttrReleaseThreshold,
+  hipMemPoolAttrReservedMemCurrent, hipMemPoolAttrReservedMemHigh, hipMemPoolAttrUsedMemCurrent,
+  hipMemPoolAttrUsedMemHigh
+} hipMemPoolAttr;
+
+typedef enum hipMemAllocationType {
+  hipMemAllocationTypeInvalid, hipMemAllocationTypePinned, hipMemAllocationTypeUncached = 0x40000000
+} hipMemAllocationType;
+
+typedef enum hipMemAllocationHandleType {
+  hipMemHandleTypeNone, hipMemHandleTypePosixFileDescriptor, hipMemHandleTypeWin32,
+  hipMemHandleTypeWin32Kmt = 4
+} hipMemAllocationHandleType;
+
+typedef enum hipMemLocationType {
+  hipMemLocationTypeInvalid, hipMemLocationTypeDevice
+} hipMemLocationType;
+/* clang-format on */
+
+typedef struct hipPointerAttribute_t {
+  hipMemoryType type;
+  int device;
+  void* devicePointer;
+  void* hostPointer;
+  int isManaged;
+  unsigned allocationFlags;
+} hipPointerAttribute_t;
+
+typedef struct hipMemLocation {
+  hipMemLocationType type;
+  int id;
+} hipMemLocation;
+
+typedef struct ihipMemPoolHandle_t* hipMemPool_t;
+
+typedef struct hipMemPoolProps {
+  hipMemAllocationType allocType;
+  hipMemAllocationHandleType handleTypes;
+  hipMemLocation location;
+  void* win32SecurityAttributes;
+  size_t maxSize;
+  unsigned char reserved[56];
+} hipMemPoolProps;
+
+/* Kernels. */
+
+#define hipOccupancyDefault 0x0
+#define hipOccupancyDisableCachingOverride 0x1
+#define hipExtAnyOrderLaunch 0x1
+
+typedef struct hipFuncAttributes {
+  int binaryVersion, cacheModeCA;
+  size_t constSizeBytes, localSizeBytes;
+  int maxDynamicSharedSizeBytes, maxThreadsPerBlock, numRegs, preferredShmemCarveout, ptxVersion;
+  size_t sharedSizeBytes;
+} hipFuncAttributes;
+
+/* clang-format off */
+typedef enum hipFuncAttribute {
+  hipFuncAttributeMaxDynamicSharedMemorySize = 8, hipFuncAttributePreferredSharedMemoryCarveout,
+  hipFuncAttributeMax
+} hipFuncAttribute;
+
+typedef enum hipFuncCache_t {
+  hipFuncCachePreferNone, hipFuncCachePreferShared, hipFuncCachePreferL1, hipFuncCachePreferEqual
+} hipFuncCache_t;
+
+typedef enum hipSharedMemConfig {
+  hipSharedMemBankSizeDefault, hipSharedMemBankSizeFourByte, hipSharedMemBankSizeEightByte
+} hipSharedMemConfig;
+
+typedef enum hipLaunchAttributeID {
+  hipLaunchAttributeCooperative = 2, hipLaunchAttributePriority = 8
+} hipLaunchAttributeID;
+/* clang-format on */
+
+typedef union hipLaunchAttributeValue {
+  char pad[64];
+  int cooperative;
+  int priority;
+} hipLaunchAttributeValue;
+
+typedef struct hipLaunchAttribute_st {
+  hipLaunchAttributeID id;
+  union {
+    hipLaunchAttributeValue val;
+    hipLaunchAttributeValue value;
+  };
+} hipLaunchAttribute;
+
+typedef struct hipLaunchConfig_st {
+  dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  hipStream_t stream;
+  hipLaunchAttribute* attrs;
+  unsigned numAttrs;
+} hipLaunchConfig_t;
+
+#endif

@@ -1,0 +1,94 @@
+/* The functions that link, and fail by name when called. The includer defines SHMEMLAB_HIP_ROW. */
+
+/* Capture and graphs. */
+SHMEMLAB_HIP_ROW(hipStreamBeginCapture, (hipStream_t, hipStreamCaptureMode))
+SHMEMLAB_HIP_ROW(hipStreamEndCapture, (hipStream_t, hipGraph_t*))
+SHMEMLAB_HIP_ROW(hipThreadExchangeStreamCaptureMode, (hipStreamCaptureMode*))
+SHMEMLAB_HIP_ROW(hipGraphCreate, (hipGraph_t*, unsigned))
+SHMEMLAB_HIP_ROW(hipGraphClone, (hipGraph_t*, hipGraph_t))
+SHMEMLAB_HIP_ROW(hipGraphDestroy, (hipGraph_t))
+SHMEMLAB_HIP_ROW(hipGraphGetNodes, (hipGraph_t, hipGraphNode_t*, size_t*))
+SHMEMLAB_HIP_ROW(hipGraphAddDependencies,
+                 (hipGraph_t, const hipGraphNode_t*, const hipGraphNode_t*, size_t))
+SHMEMLAB_HIP_ROW(hipGraphAddEmptyNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t))
+SHMEMLAB_HIP_ROW(hipGraphAddKernelNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                                         const hipKernelNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphAddHostNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                                       const hipHostNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphAddMemsetNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                                         const hipMemsetParams*))
+SHMEMLAB_HIP_ROW(hipGraphAddMemcpyNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                                         const hipMemcpy3DParms*))
+SHMEMLAB_HIP_ROW(hipGraphAddMemcpyNode1D, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
+                                           size_t, void*, const void*, size_t, hipMemcpyKind))
+SHMEMLAB_HIP_ROW(hipGraphInstantiate, (hipGraphExec_t*, hipGraph_t, hipGraphNode_t*, char*, size_t))
+SHMEMLAB_HIP_ROW(hipGraphInstantiateWithFlags, (hipGraphExec_t*, hipGraph_t, unsigned long long))
+SHMEMLAB_HIP_ROW(hipGraphUpload, (hipGraphExec_t, hipStream_t))
+SHMEMLAB_HIP_ROW(hipGraphLaunch, (hipGraphExec_t, hipStream_t))
+SHMEMLAB_HIP_ROW(hipGraphExecUpdate,
+                 (hipGraphExec_t, hipGraph_t, hipGraphNode_t*, hipGraphExecUpdateResult*))
+SHMEMLAB_HIP_ROW(hipGraphExecKernelNodeSetParams,
+                 (hipGraphExec_t, hipGraphNode_t, const hipKernelNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphExecDestroy, (hipGraphExec_t))
+
+/* Modules and contexts. */
+SHMEMLAB_HIP_ROW(hipModuleLoad, (hipModule_t*, const char*))
+SHMEMLAB_HIP_ROW(hipModuleLoadData, (hipModule_t*, const void*))
+SHMEMLAB_HIP_ROW(hipModuleUnload, (hipModule_t))
+SHMEMLAB_HIP_ROW(hipModuleGetFunction, (hipFunction_t*, hipModule_t, const char*))
+SHMEMLAB_HIP_ROW(hipModuleGetGlobal, (hipDeviceptr_t*, size_t*, hipModule_t, const char*))
+SHMEMLAB_HIP_ROW(hipGetFuncBySymbol, (hipFunction_t*, const void*))
+SHMEMLAB_HIP_ROW(hipModuleLaunchKernel, (hipFunction_t, unsigned, unsigned, unsigned, unsigned,
+                                         unsigned, unsigned, unsigned, hipStream_t, void**, void**))
+SHMEMLAB_HIP_ROW(hipModuleLaunchCooperativeKernel,
+                 (hipFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                  unsigned, hipStream_t, void**))
+SHMEMLAB_HIP_ROW(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
+                 (int*, hipFunction_t, int, size_t))
+SHMEMLAB_HIP_ROW(hipModuleOccupancyMaxPotentialBlockSize, (int*, int*, hipFunction_t, size_t, int))
+SHMEMLAB_HIP_ROW(hipCtxCreate, (hipCtx_t*, unsigned, hipDevice_t))
+SHMEMLAB_HIP_ROW(hipCtxDestroy, (hipCtx_t))
+SHMEMLAB_HIP_ROW(hipCtxGetCurrent, (hipCtx_t*))
+SHMEMLAB_HIP_ROW(hipCtxSetCurrent, (hipCtx_t))
+SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxRetain, (hipCtx_t*, hipDevice_t))
+SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxRelease, (hipDevice_t))
+
+/* Launches on several devices, or on part of one. */
+SHMEMLAB_HIP_ROW(hipLaunchCooperativeKernelMultiDevice, (hipLaunchParams*, int, unsigned))
+SHMEMLAB_HIP_ROW(hipExtLaunchMultiKernelMultiDevice, (hipLaunchParams*, int, unsigned))
+SHMEMLAB_HIP_ROW(hipExtStreamCreateWithCUMask, (hipStream_t*, uint32_t, const uint32_t*))
+
+/* Arrays and textures. */
+SHMEMLAB_HIP_ROW(hipMallocArray, (hipArray_t*, const hipChannelFormatDesc*, size_t,
+                                  size_t SHMEMLAB_HIP_OR(0), unsigned SHMEMLAB_HIP_OR(0)))
+SHMEMLAB_HIP_ROW(hipFreeArray, (hipArray_t))
+SHMEMLAB_HIP_ROW(hipMemcpy2DToArray,
+                 (hipArray_t, size_t, size_t, const void*, size_t, size_t, size_t, hipMemcpyKind))
+SHMEMLAB_HIP_ROW(hipCreateTextureObject, (hipTextureObject_t*, const hipResourceDesc*,
+                                          const hipTextureDesc*, const hipResourceViewDesc*))
+SHMEMLAB_HIP_ROW(hipDestroyTextureObject, (hipTextureObject_t))
+
+/* Sharing between processes. */
+SHMEMLAB_HIP_ROW(hipIpcGetMemHandle, (hipIpcMemHandle_t*, void*))
+SHMEMLAB_HIP_ROW(hipIpcOpenMemHandle, (void**, hipIpcMemHandle_t, unsigned))
+SHMEMLAB_HIP_ROW(hipIpcCloseMemHandle, (void*))
+SHMEMLAB_HIP_ROW(hipIpcGetEventHandle, (hipIpcEventHandle_t*, hipEvent_t))
+SHMEMLAB_HIP_ROW(hipIpcOpenEventHandle, (hipEvent_t*, hipIpcEventHandle_t))
+
+/* Virtual memory. */
+SHMEMLAB_HIP_ROW(hipMemAddressReserve, (void**, size_t, size_t, void*, unsigned long long))
+SHMEMLAB_HIP_ROW(hipMemAddressFree, (void*, size_t))
+SHMEMLAB_HIP_ROW(hipMemCreate, (hipMemGenericAllocationHandle_t*, size_t,
+                                const hipMemAllocationProp*, unsigned long long))
+SHMEMLAB_HIP_ROW(hipMemRelease, (hipMemGenericAllocationHandle_t))
+SHMEMLAB_HIP_ROW(hipMemMap,
+                 (void*, size_t, size_t, hipMemGenericAllocationHandle_t, unsigned long long))
+SHMEMLAB_HIP_ROW(hipMemUnmap, (void*, size_t))
+SHMEMLAB_HIP_ROW(hipMemSetAccess, (void*, size_t, const hipMemAccessDesc*, size_t))
+SHMEMLAB_HIP_ROW(hipMemGetAllocationGranularity,
+                 (size_t*, const hipMemAllocationProp*, hipMemAllocationGranularity_flags))
+SHMEMLAB_HIP_ROW(hipMemRetainAllocationHandle, (hipMemGenericAllocationHandle_t*, void*))
+SHMEMLAB_HIP_ROW(hipMemExportToShareableHandle, (void*, hipMemGenericAllocationHandle_t,
+                                                 hipMemAllocationHandleType, unsigned long long))
+SHMEMLAB_HIP_ROW(hipMemImportFromShareableHandle,
+                 (hipMemGenericAllocationHandle_t*, void*, hipMemAllocationHandleType))

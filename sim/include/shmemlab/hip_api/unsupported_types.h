@@ -1,0 +1,132 @@
+/* The types that the functions of unsupported.h take. */
+#ifndef SHMEMLAB_HIP_API_UNSUPPORTED_TYPES_H
+#define SHMEMLAB_HIP_API_UNSUPPORTED_TYPES_H
+
+#include <hip/driver_types.h>
+#include <shmemlab/hip_api/types.h>
+
+typedef struct ihipCtx_t* hipCtx_t;
+typedef struct ihipModule_t* hipModule_t;
+typedef struct ihipModuleSymbol_t* hipFunction_t;
+typedef struct ihipGraph* hipGraph_t;
+typedef struct hipGraphNode* hipGraphNode_t;
+typedef struct hipGraphExec* hipGraphExec_t;
+typedef struct ihipMemGenericAllocationHandle* hipMemGenericAllocationHandle_t;
+typedef struct ihipTextureObject* hipTextureObject_t;
+
+#define HIP_LAUNCH_PARAM_BUFFER_POINTER ((void*)1)
+#define HIP_LAUNCH_PARAM_BUFFER_SIZE ((void*)2)
+#define HIP_LAUNCH_PARAM_END ((void*)3)
+#define HIP_IPC_HANDLE_SIZE 64
+#define hipIpcMemLazyEnablePeerAccess 0x1
+#define hipArrayDefault 0x0
+
+/* clang-format off */
+typedef enum hipStreamCaptureMode {
+  hipStreamCaptureModeGlobal, hipStreamCaptureModeThreadLocal, hipStreamCaptureModeRelaxed
+} hipStreamCaptureMode;
+
+typedef enum hipStreamCaptureStatus {
+  hipStreamCaptureStatusNone, hipStreamCaptureStatusActive, hipStreamCaptureStatusInvalidated
+} hipStreamCaptureStatus;
+
+typedef enum hipGraphExecUpdateResult {
+  hipGraphExecUpdateSuccess, hipGraphExecUpdateError
+} hipGraphExecUpdateResult;
+
+typedef enum hipMemAccessFlags {
+  hipMemAccessFlagsProtNone, hipMemAccessFlagsProtRead, hipMemAccessFlagsProtReadWrite = 3
+} hipMemAccessFlags;
+
+typedef enum hipMemAllocationGranularity_flags {
+  hipMemAllocationGranularityMinimum, hipMemAllocationGranularityRecommended
+} hipMemAllocationGranularity_flags;
+
+typedef enum hipResourceType {
+  hipResourceTypeArray, hipResourceTypeMipmappedArray, hipResourceTypeLinear, hipResourceTypePitch2D
+} hipResourceType;
+
+typedef enum hipTextureAddressMode {
+  hipAddressModeWrap, hipAddressModeClamp, hipAddressModeMirror, hipAddressModeBorder
+} hipTextureAddressMode;
+
+typedef enum hipTextureFilterMode { hipFilterModePoint, hipFilterModeLinear } hipTextureFilterMode;
+
+typedef enum hipTextureReadMode {
+  hipReadModeElementType, hipReadModeNormalizedFloat
+} hipTextureReadMode;
+
+typedef struct hipIpcMemHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcMemHandle_t;
+typedef struct hipIpcEventHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcEventHandle_t;
+
+typedef struct hipResourceDesc {
+  hipResourceType resType;
+  union {
+    struct { hipArray_t array; } array;
+    struct { void* devPtr; hipChannelFormatDesc desc; size_t sizeInBytes; } linear;
+    struct { void* devPtr; hipChannelFormatDesc desc; size_t width, height, pitchInBytes; } pitch2D;
+  } res;
+} hipResourceDesc;
+/* clang-format on */
+
+typedef struct hipTextureDesc {
+  hipTextureAddressMode addressMode[3];
+  hipTextureFilterMode filterMode;
+  hipTextureReadMode readMode;
+  int sRGB;
+  float borderColor[4];
+  int normalizedCoords;
+} hipTextureDesc;
+
+typedef struct hipResourceViewDesc hipResourceViewDesc;
+
+typedef struct hipKernelNodeParams {
+  dim3 blockDim;
+  void** extra;
+  void* func;
+  dim3 gridDim;
+  void** kernelParams;
+  unsigned sharedMemBytes;
+} hipKernelNodeParams;
+
+typedef struct hipMemsetParams {
+  void* dst;
+  unsigned elementSize;
+  size_t height, pitch;
+  unsigned value;
+  size_t width;
+} hipMemsetParams;
+
+typedef struct hipHostNodeParams {
+  hipHostFn_t fn;
+  void* userData;
+} hipHostNodeParams;
+
+typedef struct hipLaunchParams_t {
+  void* func;
+  dim3 gridDim, blockDim;
+  void** args;
+  size_t sharedMem;
+  hipStream_t stream;
+} hipLaunchParams;
+
+typedef struct hipMemAccessDesc {
+  hipMemLocation location;
+  hipMemAccessFlags flags;
+} hipMemAccessDesc;
+
+typedef struct hipMemAllocationProp {
+  hipMemAllocationType type;
+  union {
+    hipMemAllocationHandleType requestedHandleType;
+    hipMemAllocationHandleType requestedHandleTypes;
+  };
+  hipMemLocation location;
+  void* win32HandleMetaData;
+  struct {
+    unsigned char compressionType, gpuDirectRDMACapable;
+    unsigned short usage;
+  } allocFlags;
+} hipMemAllocationProp;
+
+#endif
