@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -125,7 +126,9 @@ void create_environment(Process& process) {
     text = stpcpy(text, arguments[i]) + 1;
   }
   for (std::size_t i = 0; i < rank_names.size(); ++i) {
-    fmt::format_to(text + rank_offsets[i], "{}={}", rank_names[i], process.rank);
+    char* equals = std::ranges::copy(rank_names[i], text + rank_offsets[i]).out;
+    *equals = '=';
+    std::to_chars(equals + 1, text + rank_offsets[i + 1], process.rank);
   }
   process.libc.rank_entries = text;
   process.libc.environment = job->entries.data();

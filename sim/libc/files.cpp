@@ -141,11 +141,6 @@ SHMEMLAB_EXPORT int openat(int directory, const char* path, int flags, ...) {
   return open_at(directory, path, flags, mode);
 }
 
-// What `open` becomes under _FORTIFY_SOURCE.
-SHMEMLAB_EXPORT int __open_2(const char* path, int flags) {
-  return open_at(AT_FDCWD, path, flags, 0);
-}
-
 SHMEMLAB_EXPORT int creat(const char* path, mode_t mode) {
   return open_at(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, mode);
 }
@@ -213,6 +208,5 @@ extern "C" {
 [[gnu::alias("fopen")]] std::FILE* fopen64(const char* path, const char* mode);
 [[gnu::alias("tmpfile")]] std::FILE* tmpfile64();
 [[gnu::alias("freopen")]] std::FILE* freopen64(const char* path, const char* mode, std::FILE* old);
-int __open64_2(const char* path, int flags) { return __open_2(path, flags); }
 }
 #pragma GCC visibility pop

@@ -49,7 +49,7 @@ SHMEMLAB_EXPORT std::tm* gmtime(const std::time_t* time) noexcept {
 }
 
 SHMEMLAB_EXPORT char* asctime(const std::tm* fields) noexcept {
-  return own_copy(SHMEMLAB_SYSTEM(asctime)(fields));
+  return own_copy(SHMEMLAB_SYSTEM(asctime)(fields));  // NOLINT(bugprone-unsafe-functions)
 }
 
 SHMEMLAB_EXPORT char* ctime(const std::time_t* time) noexcept {

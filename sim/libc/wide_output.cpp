@@ -1,5 +1,6 @@
 // glibc's custom streams take no wide characters, so these convert them for stdout and stderr.
 
+#include <bit>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -12,7 +13,7 @@ using shmemlab::sim::libc::is_our_stream;
 
 SHMEMLAB_EXPORT std::wint_t fputwc(wchar_t letter, std::FILE* stream) {
   if (!is_our_stream(stream)) return SHMEMLAB_SYSTEM(fputwc)(letter, stream);
-  const auto wide = static_cast<std::wint_t>(letter);
+  const auto wide = std::bit_cast<std::wint_t>(letter);
   // A wide stream, too, writes a question mark for what the locale cannot encode.
   return std::fprintf(stream, "%lc", wide) >= 0 || std::fputc('?', stream) != EOF ? wide : WEOF;
 }

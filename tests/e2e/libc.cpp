@@ -99,8 +99,11 @@ TEST_CASE("alarms ring in virtual time, for their own PE") {
 }
 
 TEST_CASE("lines come out whole, in the order in which they are completed") {
-  check_result(files().run({.arguments = {"lines"}, .pes = 3}), "2:abcd\n1:abcd\n0:abcd\n",
-               "2:e\n1:e\n0:e\n");
+  const Program fortified("libc_files.c", {"-O2", "-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64"});
+  for (const Program& program : {files(), fortified}) {
+    check_result(program.run({.arguments = {"lines"}, .pes = 3}), "2:abcd\n1:abcd\n0:abcd\n",
+                 "2:e\n1:e\n0:e\n");
+  }
 }
 
 TEST_CASE("a PE's C++ streams have their own format and buffer") {

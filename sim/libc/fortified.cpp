@@ -1,0 +1,49 @@
+// What _FORTIFY_SOURCE turns some calls into. The system's versions would go round the emulator's.
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cwchar>
+
+#include "sim/runtime/interpose.hpp"
+
+SHMEMLAB_EXPORT int __open_2(const char* path, int flags) { return open(path, flags, 0); }
+SHMEMLAB_EXPORT int __open64_2(const char* path, int flags) { return open(path, flags, 0); }
+
+SHMEMLAB_EXPORT ssize_t __read_chk(int descriptor, void* buffer, std::size_t bytes,
+                                   std::size_t room) {
+  // The system's version reports the overflow.
+  if (bytes > room) return SHMEMLAB_SYSTEM(__read_chk)(descriptor, buffer, bytes, room);
+  return read(descriptor, buffer, bytes);
+}
+
+SHMEMLAB_EXPORT int __dprintf_chk(int descriptor, int /*level*/, const char* format, ...) {
+  std::va_list values;
+  va_start(values, format);
+  const int printed = vdprintf(descriptor, format, values);
+  va_end(values);
+  return printed;
+}
+
+SHMEMLAB_EXPORT int __vfwprintf_chk(std::FILE* stream, int /*level*/, const wchar_t* format,
+                                    std::va_list values) {
+  return vfwprintf(stream, format, values);
+}
+
+SHMEMLAB_EXPORT int __fwprintf_chk(std::FILE* stream, int /*level*/, const wchar_t* format, ...) {
+  std::va_list values;
+  va_start(values, format);
+  const int printed = vfwprintf(stream, format, values);
+  va_end(values);
+  return printed;
+}
+
+SHMEMLAB_EXPORT int __wprintf_chk(int /*level*/, const wchar_t* format, ...) {
+  std::va_list values;
+  va_start(values, format);
+  const int printed = vfwprintf(stdout, format, values);
+  va_end(values);
+  return printed;
+}
