@@ -36,6 +36,8 @@
 
 #define SHMEMLAB_ON_DEVICE __device__ SHMEMLAB_WRAPPER
 #define SHMEMLAB_ANYWHERE __host__ __device__ SHMEMLAB_WRAPPER
+/* For a function that only some versions of HIP have: a template gives way to a program's own. */
+#define SHMEMLAB_FALLBACK template <class = void>
 
 #ifndef __align__
 #define __align__(bytes) __attribute__((aligned(bytes)))

@@ -4,22 +4,40 @@
 
 #include <assert.h>
 #include <hip/hip_common.h>
+#include <hip/hip_runtime_api.h>
+#include <hip/hip_vector_types.h>
+#include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#if __has_include(<hip/hip_runtime_api.h>)
-#include <hip/hip_runtime_api.h>
+/* Programs lean on what HIP's own header includes. */
+#ifdef __cplusplus
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <iosfwd>
+#include <tuple>
+#ifndef SHMEMLAB_LEAN_HEADERS
+#include <thread>
+#endif
 #else
-typedef struct ihipModule_t* hipModule_t;
-typedef struct ihipStream_t* hipStream_t;
+#include <math.h>
 #endif
 
 #if defined(__HIP__)
+#include <shmemlab/hip/amdgcn.hpp>
 #include <shmemlab/hip/atomics.hpp>
 #include <shmemlab/hip/barriers.hpp>
+#include <shmemlab/hip/clocks.hpp>
 #include <shmemlab/hip/grid.hpp>
+#include <shmemlab/hip/integers.hpp>
+#include <shmemlab/hip/memory.hpp>
+#include <shmemlab/hip/wave.hpp>
 #endif
 
 #endif

@@ -42,6 +42,8 @@ SHMEMLAB_DEVICE int shmemlab_gpu_is_cooperative(void);
 
 /* The virtual clock, in nanoseconds. */
 SHMEMLAB_DEVICE uint64_t shmemlab_gpu_nanoseconds(void);
+/* The same, in cycles of the card. */
+SHMEMLAB_DEVICE uint64_t shmemlab_gpu_cycles(void);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -33,9 +33,11 @@ SHMEMLAB_ON_DEVICE long abs(long x) { return ::labs(x); }
 SHMEMLAB_ON_DEVICE long long abs(long long x) { return ::llabs(x); }
 }  // namespace std
 
-// What <math.h> includes, so that it stays the host's.
+// These come first, so that they stay the host's.
 #include <stdlib.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <new>
 #include <type_traits>
@@ -43,8 +45,19 @@ SHMEMLAB_ON_DEVICE long long abs(long long x) { return ::llabs(x); }
 
 // Kernels run on the CPU, so the host's mathematics serves them.
 #pragma clang force_cuda_host_device begin
-#include <math.h>
+#include <cmath>
 #pragma clang force_cuda_host_device end
+
+#ifndef SHMEMLAB_LEAN_HEADERS
+#include <sstream>
+#include <stdexcept>
+#pragma clang force_cuda_host_device begin
+#include <complex>
+#pragma clang force_cuda_host_device end
+#endif
+
+#include <shmemlab/hip/math.hpp>
+#include <shmemlab/hip/rounding.hpp>
 
 // The compiler declares the plain forms for the device by itself.
 #ifndef __CLANG_CUDA_WRAPPERS_NEW

@@ -5,8 +5,6 @@
 
 #include <hip/hip_common.h>
 
-#include <type_traits>
-
 namespace shmemlab_hip {
 
 /// Compares bits, not values. Returns what was there.
@@ -74,15 +72,10 @@ SHMEMLAB_ORDER_ATOMICS(long long)
 SHMEMLAB_FLOAT_ATOMICS(float)
 SHMEMLAB_FLOAT_ATOMICS(double)
 
-// Only recent HIP has these. As templates, they give way to a program's own.
-template <class = void>
-SHMEMLAB_ATOMIC_CAS(atomicCAS, unsigned short)
-template <class = void>
-SHMEMLAB_ATOMIC_CAS(atomicCAS_system, unsigned short)
+SHMEMLAB_FALLBACK SHMEMLAB_ATOMIC_CAS(atomicCAS, unsigned short);
+SHMEMLAB_FALLBACK SHMEMLAB_ATOMIC_CAS(atomicCAS_system, unsigned short);
 
-SHMEMLAB_ON_DEVICE void atomicAddNoRet(float* address, float value) {
-  atomicAdd(address, value);
-}
+SHMEMLAB_ON_DEVICE void atomicAddNoRet(float* address, float value) { atomicAdd(address, value); }
 
 SHMEMLAB_ON_DEVICE unsigned atomicInc(unsigned* address, unsigned last) {
   return shmemlab_hip::atomic_update(address,

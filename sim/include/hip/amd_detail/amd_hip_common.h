@@ -1,0 +1,2 @@
+/* Programs include this part of HIP directly. */
+#include <hip/hip_common.h>
