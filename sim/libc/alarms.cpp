@@ -15,6 +15,7 @@
 #include "sim/report/signals.hpp"
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/machine.hpp"
+#include "sim/threads/threads.hpp"
 #include "src/core/backend.hpp"
 
 namespace shmemlab::sim::libc {
@@ -141,11 +142,12 @@ bool block_until_alarm(const Wait& wait, Time deadline) {
   Alarms* alarms = PerProcess<Alarms>::if_used(this_process());
   // The kernel, too, prefers the main thread.
   if (alarms == nullptr || running_task->number != 0) {
-    while (scheduler().block(wait, deadline)) continue;
+    while (threads::block_unless_cancelled(wait, deadline)) continue;
     return false;
   }
   alarms->sleeper = running_task;
-  while (scheduler().block(wait, deadline) && alarms->signal_for_sleeper == 0) continue;
+  while (threads::block_unless_cancelled(wait, deadline) && alarms->signal_for_sleeper == 0)
+    continue;
   alarms->sleeper = nullptr;
   const int signal = std::exchange(alarms->signal_for_sleeper, 0);
   if (signal != 0) deliver(signal);

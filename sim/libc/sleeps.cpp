@@ -14,6 +14,7 @@
 #include "sim/runtime/hooks.hpp"
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/machine.hpp"
+#include "sim/threads/threads.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {
@@ -22,10 +23,13 @@ namespace {
 Time sleep_until(const char* call, Time deadline) {
   if (deadline <= scheduler().now()) {
     idle_call(call);
+    threads::cancellation_point();
     return Time::zero();
   }
   const auto what = [&] { return std::string(deadline == never ? "for a signal" : "asleep"); };
-  if (!block_until_alarm({call, what}, deadline)) return Time::zero();
+  const bool interrupted = block_until_alarm({call, what}, deadline);
+  threads::cancellation_point();
+  if (!interrupted) return Time::zero();
   return std::max(deadline - scheduler().now(), Time(1));
 }
 

@@ -15,6 +15,8 @@ int __wrap_main(int argc, char** argv) { return shmemlab_run_job(__real_main, ar
 #pragma GCC visibility push(default)
 int shmemlab_pthread_create(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*);
 int shmemlab_pthread_join(pthread_t, void**);
+int shmemlab_pthread_tryjoin_np(pthread_t, void**);
+int shmemlab_pthread_timedjoin_np(pthread_t, void**, const struct timespec*);
 int shmemlab_pthread_detach(pthread_t);
 __attribute__((noreturn)) void shmemlab_pthread_exit(void*);
 
@@ -23,6 +25,12 @@ int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*
   return shmemlab_pthread_create(thread, attributes, start, argument);
 }
 int pthread_join(pthread_t thread, void** result) { return shmemlab_pthread_join(thread, result); }
+int pthread_tryjoin_np(pthread_t thread, void** result) {
+  return shmemlab_pthread_tryjoin_np(thread, result);
+}
+int pthread_timedjoin_np(pthread_t thread, void** result, const struct timespec* time) {
+  return shmemlab_pthread_timedjoin_np(thread, result, time);
+}
 int pthread_detach(pthread_t thread) { return shmemlab_pthread_detach(thread); }
 void pthread_exit(void* result) { shmemlab_pthread_exit(result); }
 #pragma GCC visibility pop

@@ -1,0 +1,53 @@
+#include "sim/threads/lock.hpp"
+
+#include "sim/runtime/hooks.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/threads/wait_queue.hpp"
+
+namespace shmemlab::sim::threads {
+
+// Taking a lock counts as a read, since loops poll under locks. So switches fall between critical
+// sections, where they cost no one a wait.
+bool Lock::acquire(const char* call, Time deadline) {
+  count_read(call, nullptr, 0);
+  const auto what = [&] { return describe_wait(); };
+  while (!is_free()) {
+    const Terms terms{.deadline = deadline, .waking_is_progress = false};
+    if (wait_at(&holder_, {call, what}, terms) == Awoke::timed_out) return false;
+  }
+  take();
+  return true;
+}
+
+bool Lock::try_acquire(const char* call) {
+  count_read(call, nullptr, 0);
+  if (is_free()) {
+    take();
+    return true;
+  }
+  const auto what = [&] { return describe_wait(); };
+  after_failed_try(&holder_, {call, what});
+  return false;
+}
+
+bool Lock::release_quietly() {
+  holder_ = 0;
+  return wake(&holder_, 1) != 0;
+}
+
+void Lock::release() {
+  if (release_quietly()) offer_turn();
+}
+
+std::string Lock::describe_wait() const {
+  std::string words = fmt::format("waiting for {}", kind_);
+  if (object_ != nullptr) words += " " + name_object(object_);
+  if (is_free()) return words;
+  return fmt::format("{}, which {} holds", words, describe_thread(holder_));
+}
+
+void offer_turn() {
+  if (machine().chooser.one_in(2)) scheduler().yield();
+}
+
+}  // namespace shmemlab::sim::threads

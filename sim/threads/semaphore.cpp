@@ -1,0 +1,83 @@
+// Semaphores, named ones too. The C library keeps their values; only the waiting is ours.
+
+#include <fmt/core.h>
+#include <semaphore.h>
+
+#include <cerrno>
+
+#include "sim/runtime/hooks.hpp"
+#include "sim/runtime/interpose.hpp"
+#include "sim/threads/thread.hpp"
+#include "sim/threads/wait_queue.hpp"
+
+using namespace shmemlab::sim;
+using namespace shmemlab::sim::threads;
+
+namespace {
+
+int fail(int error) {
+  errno = error;
+  return -1;
+}
+
+bool take(sem_t* semaphore) {
+  const int saved = errno;
+  const bool taken = SHMEMLAB_SYSTEM(sem_trywait)(semaphore) == 0;
+  errno = saved;
+  return taken;
+}
+
+std::string describe_wait(const sem_t* semaphore) {
+  return fmt::format("waiting for a post to the semaphore {}", name_object(semaphore));
+}
+
+int wait_for_post(const char* call, sem_t* semaphore, std::optional<Time> deadline) {
+  if (!deadline) return fail(EINVAL);
+  count_read(call, nullptr, 0);
+  cancellation_point();
+  const auto what = [&] { return describe_wait(semaphore); };
+  while (!take(semaphore)) {
+    const Awoke awoke =
+        wait_at(semaphore, {call, what}, {.deadline = *deadline, .cancellable = true});
+    if (awoke == Awoke::cancelled) cancellation_point();
+    if (awoke == Awoke::timed_out) return fail(ETIMEDOUT);
+  }
+  return 0;
+}
+
+}  // namespace
+
+SHMEMLAB_EXPORT int sem_wait(sem_t* semaphore) {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(sem_wait)(semaphore);
+  return wait_for_post(__func__, semaphore, never);
+}
+
+SHMEMLAB_EXPORT int sem_timedwait(sem_t* semaphore, const timespec* time) {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(sem_timedwait)(semaphore, time);
+  return wait_for_post(__func__, semaphore, deadline_of(CLOCK_REALTIME, time));
+}
+
+SHMEMLAB_EXPORT int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* time) {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(sem_clockwait)(semaphore, clock, time);
+  return wait_for_post(__func__, semaphore, deadline_of(clock, time));
+}
+
+SHMEMLAB_EXPORT int sem_trywait(sem_t* semaphore) noexcept {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(sem_trywait)(semaphore);
+  count_read(__func__, nullptr, 0);
+  if (take(semaphore)) return 0;
+  const auto what = [&] { return describe_wait(semaphore); };
+  after_failed_try(semaphore, {__func__, what});
+  return fail(EAGAIN);
+}
+
+SHMEMLAB_EXPORT int sem_getvalue(sem_t* semaphore, int* value) noexcept {
+  if (running_task != nullptr) count_read(__func__, semaphore, sizeof(int));
+  return SHMEMLAB_SYSTEM(sem_getvalue)(semaphore, value);
+}
+
+SHMEMLAB_EXPORT int sem_post(sem_t* semaphore) noexcept {
+  const int result = SHMEMLAB_SYSTEM(sem_post)(semaphore);
+  if (running_task != nullptr && result == 0) after_signal(__func__, wake(semaphore, 1));
+  return result;
+}

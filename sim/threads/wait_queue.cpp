@@ -1,0 +1,110 @@
+#include "sim/threads/wait_queue.hpp"
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "sim/libc/clocks.hpp"
+#include "sim/runtime/hooks.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/threads/thread.hpp"
+
+namespace shmemlab::sim::threads {
+namespace {
+
+struct Waiter {
+  Task* task = nullptr;
+  std::size_t position = 0;
+  bool woken = false;
+};
+
+/// An address in swapped memory is another object in each PE. Any other is one object for the whole
+/// job, such as a system library's mutex, or one that is reached through shmem_ptr.
+using Key = std::pair<std::uintptr_t, int>;
+
+Key key_of(const void* object) {
+  return {address_of(object),
+          machine().image.swapped().covers(object) ? this_process().rank : no_pe};
+}
+
+struct Queues {
+  std::map<Key, std::vector<Waiter*>> waiters;
+  Watchers nothing;  ///< Memory that never changes.
+};
+
+Queues& queues() {
+  static constinit Queues* all = nullptr;
+  if (all == nullptr) all = new Queues;
+  return *all;
+}
+
+Waiter& take(std::vector<Waiter*>& queue, std::size_t position) {
+  Waiter& waiter = *queue[position];
+  queue[position] = queue.back();
+  queue[position]->position = position;
+  queue.pop_back();
+  return waiter;
+}
+
+/// Returns false at the deadline, or for a cancellation.
+bool suspend(const Wait& wait, const Terms& terms) {
+  if (terms.cancellable) return block_unless_cancelled(wait, terms.deadline);
+  if (terms.waking_is_progress || terms.deadline != never) {
+    return scheduler().block(wait, terms.deadline);
+  }
+  scheduler().watch({queues().nothing}, wait, false);
+  return true;
+}
+
+}  // namespace
+
+Awoke wait_at(const void* object, const Wait& wait, const Terms& terms) {
+  const auto queue = queues().waiters.try_emplace(key_of(object)).first;
+  Waiter waiter{running_task, queue->second.size()};
+  queue->second.push_back(&waiter);
+  while (!waiter.woken && suspend(wait, terms)) continue;
+
+  // A wake-up outranks the rest, since no other waiter got it.
+  if (waiter.woken) return Awoke::woken;
+  take(queue->second, waiter.position);
+  if (queue->second.empty()) queues().waiters.erase(queue);
+  return terms.cancellable && this_thread().must_cancel() ? Awoke::cancelled : Awoke::timed_out;
+}
+
+std::size_t wake(const void* object, std::size_t most) {
+  auto& all = queues().waiters;
+  if (all.empty()) return 0;
+  const auto found = all.find(key_of(object));
+  if (found == all.end()) return 0;
+  std::vector<Waiter*>& queue = found->second;
+  std::size_t woken = 0;
+  while (woken < most && !queue.empty()) {
+    Waiter& waiter = take(queue, machine().chooser.pick(queue.size()));
+    if (waiter.task->state == Task::State::finished) continue;  // Its PE has exited.
+    waiter.woken = true;
+    scheduler().wake(*waiter.task);
+    ++woken;
+  }
+  if (queue.empty()) all.erase(found);
+  return woken;
+}
+
+void after_signal(const char* call, std::size_t woken) {
+  if (woken == 0) return count_read(call, nullptr, 0);
+  scheduler().step();
+}
+
+void after_failed_try(const void* object, const Wait& wait) {
+  scheduler().poll({.address = object, .weight = Idleness::library_call_weight},
+                   {this_process().watchers}, wait);
+}
+
+std::optional<Time> deadline_of(clockid_t clock, const timespec* time) {
+  constexpr long nanoseconds_a_second = 1'000'000'000;
+  if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC) return std::nullopt;
+  if (time == nullptr) return never;
+  if (time->tv_nsec < 0 || time->tv_nsec >= nanoseconds_a_second) return std::nullopt;
+  return libc::virtual_deadline(clock, *time);
+}
+
+}  // namespace shmemlab::sim::threads
