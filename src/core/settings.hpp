@@ -78,6 +78,21 @@ inline constexpr Setting roc_shmem_max_host_contexts{"ROC_SHMEM_MAX_NUM_HOST_CON
                                                      0, 1U << 20U};
 inline constexpr Setting rocshmem_debug_level{"ROCSHMEM_DEBUG_LEVEL"};
 
+inline constexpr std::uint64_t max_int = INT32_MAX;
+inline constexpr std::string_view false_or_true = "false|true";
+inline constexpr Setting omp_num_threads{"OMP_NUM_THREADS", count, 0, 1, max_int};
+inline constexpr Setting omp_thread_limit{"OMP_THREAD_LIMIT", count, max_int, 1, max_int};
+inline constexpr Setting omp_max_active_levels{"OMP_MAX_ACTIVE_LEVELS", count, 1, 0, max_int};
+inline constexpr Setting omp_num_teams{"OMP_NUM_TEAMS", count, 0, 1, max_int};
+inline constexpr Setting omp_teams_thread_limit{"OMP_TEAMS_THREAD_LIMIT", count, 0, 1, max_int};
+inline constexpr Setting omp_max_task_priority{"OMP_MAX_TASK_PRIORITY", count, 0, 0, max_int};
+inline constexpr Setting omp_default_device{"OMP_DEFAULT_DEVICE", count, 0, 0, max_int};
+inline constexpr Setting omp_nested{"OMP_NESTED", choice, 0, 0, 1, false_or_true};
+inline constexpr Setting omp_dynamic{"OMP_DYNAMIC", choice, 0, 0, 1, false_or_true};
+inline constexpr Setting omp_cancellation{"OMP_CANCELLATION", choice, 0, 0, 1, false_or_true};
+inline constexpr Setting omp_schedule{"OMP_SCHEDULE"};
+inline constexpr Setting omp_stacksize{"OMP_STACKSIZE", size, 0, 1, 1024 * gib};
+
 /// Those that can change a run, and so belong in the command that repeats it.
 inline constexpr std::array tunables{&max_teams,
                                      &max_contexts,
@@ -95,7 +110,18 @@ inline constexpr std::array tunables{&max_teams,
                                      &rocshmem_max_teams,
                                      &roc_shmem_max_teams,
                                      &rocshmem_max_host_contexts,
-                                     &roc_shmem_max_host_contexts};
+                                     &roc_shmem_max_host_contexts,
+                                     &omp_num_threads,
+                                     &omp_thread_limit,
+                                     &omp_max_active_levels,
+                                     &omp_num_teams,
+                                     &omp_teams_thread_limit,
+                                     &omp_max_task_priority,
+                                     &omp_default_device,
+                                     &omp_nested,
+                                     &omp_dynamic,
+                                     &omp_cancellation,
+                                     &omp_schedule};
 
 inline constexpr std::array launch_options{&pes,     &seed,    &delivery, &allow,
                                            &timeout, &machine, &launcher};

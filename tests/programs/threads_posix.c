@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <shmem.h>
+#include <signal.h>
 #include <stdint.h>
 #include <threads.h>
 #include <time.h>

@@ -1,0 +1,40 @@
+#include "sim/openmp/dependences.hpp"
+
+#include <bit>
+
+#include "sim/openmp/task.hpp"
+
+namespace shmemlab::sim::openmp {
+namespace {
+
+void follow(Task& task, const std::vector<std::shared_ptr<Task>>& predecessors) {
+  for (const std::shared_ptr<Task>& predecessor : predecessors) {
+    if (predecessor->is_complete || predecessor.get() == &task) continue;
+    predecessor->successors.push_back(task.shared_from_this());
+    ++task.blockers;
+  }
+}
+
+}  // namespace
+
+void Dependences::add(Task& task, Dependence dependence) {
+  follow(task, all_memory_);
+  if (dependence.kind == Dependence::Kind::all_memory) {
+    for (const auto& [address, history] : by_address_) follow(task, history.latest);
+    by_address_.clear();
+    all_memory_ = {task.shared_from_this()};
+    return;
+  }
+  History& history = by_address_[dependence.address];
+  if (dependence.kind != history.kind || dependence.kind == Dependence::Kind::write) {
+    history.kind = dependence.kind;
+    history.before = std::exchange(history.latest, {});
+  }
+  follow(task, history.before);
+  if (std::has_single_bit(history.latest.size())) {
+    std::erase_if(history.latest, [](const auto& earlier) { return earlier->is_complete; });
+  }
+  history.latest.push_back(task.shared_from_this());
+}
+
+}  // namespace shmemlab::sim::openmp
