@@ -92,4 +92,46 @@ struct Kernel {
   std::uint32_t wave_size;    ///< Zero, unless the code uses `warpSize` as a constant.
 };
 
+/// Where a kernel thread is in one function. Its steps follow it in memory: the function, then the
+/// number and the iteration of each loop around the place, then the place. Numbers rise along every
+/// path, so comparing two lanes' steps tells which of them a wave in lock-step would run first.
+struct Frame {
+  static constexpr std::uint32_t iteration_mark = 1U << 31U;
+
+  const Frame* caller;
+  std::uint64_t step_count;
+};
+
+/// What device code reads and writes of the running kernel thread.
+struct GpuThread {
+  Extent thread{0, 0, 0};
+  Extent block{0, 0, 0};
+  Extent block_size;
+  Extent grid_size;
+  std::uint32_t wave_size = 0;
+  /// It has taken a `return` or the like since its last barrier, so later ones do not miss it.
+  std::uint32_t left_early = 0;
+  const Frame* frame = nullptr;  ///< Set before each call that may meet other threads.
+};
+
+/// GpuThread*
+inline constexpr std::string_view gpu_thread_symbol = "shmemlab_gpu_thread";
+
+struct SharedVariable {
+  const char* symbol;
+  std::uint32_t bytes;  ///< Zero for an `extern` array.
+  std::uint32_t alignment;
+};
+
+/// void* (const SharedVariable*): the running group's copy.
+inline constexpr std::string_view shared_symbol = "shmemlab_gpu_shared";
+/// void (): a meeting of the wave that the program did not ask for, but that lock-step implies.
+inline constexpr std::string_view lock_step_symbol = "shmemlab_gpu_lock_step";
+/// void (): `s_sleep`.
+inline constexpr std::string_view sleep_symbol = "shmemlab_gpu_sleep";
+
+/// The driver tells the plugin where each source's device code is: for every HIP source of the
+/// command, the variable has a line each for its name, its bitcode file and Kernel::wave_size.
+inline constexpr const char* device_code_variable = "SHMEMLAB_DEVICE_CODE";
+
 }  // namespace shmemlab::sim::abi

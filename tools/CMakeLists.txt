@@ -16,8 +16,11 @@ shmemlab_sources(driver_sources driver)
 list(FILTER driver_sources EXCLUDE REGEX main.cpp$)
 add_library(shmemlab_driver STATIC ${driver_sources})
 target_link_libraries(shmemlab_driver PUBLIC shmemlab_tools)
-target_compile_definitions(shmemlab_driver PRIVATE SHMEMLAB_CLANG="${SHMEMLAB_CLANG}"
-                                                   SHMEMLAB_PRIVATE_DIR="${SHMEMLAB_PRIVATE_DIR}")
+execute_process(COMMAND ${SHMEMLAB_CLANG} -print-target-triple OUTPUT_VARIABLE triple
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+target_compile_definitions(
+  shmemlab_driver PRIVATE SHMEMLAB_CLANG="${SHMEMLAB_CLANG}" SHMEMLAB_TRIPLE="${triple}"
+                          SHMEMLAB_PRIVATE_DIR="${SHMEMLAB_PRIVATE_DIR}")
 
 function(shmemlab_add_driver name language)
   add_executable(${name} driver/main.cpp)
@@ -27,3 +30,4 @@ function(shmemlab_add_driver name language)
 endfunction()
 shmemlab_add_driver(shmemlab-cc c)
 shmemlab_add_driver(shmemlab-c++ cxx)
+shmemlab_add_driver(shmemlab-hipcc hip)

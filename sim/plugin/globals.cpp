@@ -40,8 +40,8 @@ bool is_left_alone(const GlobalVariable& variable) {
   const bool class_table =
       name.starts_with("_ZT") && name.size() > 3 && StringRef("VTCIS").contains(name[3]);
   return class_table || name.starts_with("llvm.") || name == "__dso_handle" ||
-         name == StringRef(abi::countdown_symbol) || variable.hasSection() ||
-         variable.getAddressSpace() != 0 || is_instrumentation(variable);
+         name == StringRef(abi::countdown_symbol) || name == StringRef(abi::gpu_thread_symbol) ||
+         variable.hasSection() || variable.getAddressSpace() != 0 || is_instrumentation(variable);
 }
 
 /// Calls `action(offset, variable)` for each address of a variable within a constant.

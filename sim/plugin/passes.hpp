@@ -6,6 +6,9 @@
 
 namespace shmemlab::plugin {
 
+/// Does nothing unless the driver has compiled device code for this source; see device.hpp.
+void link_device_code(llvm::Module& host);
+
 /// Stops the optimiser from merging library calls or turning them into jumps, either of which
 /// would lose the source line that a report names.
 void keep_call_sites(llvm::Module& module);

@@ -21,6 +21,7 @@ struct RequiredPass : llvm::PassInfoMixin<RequiredPass> {
 };
 
 void before_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
+  link_device_code(module);
   keep_call_sites(module);
 }
 

@@ -44,7 +44,8 @@ bool is_inert(const Instruction& instruction) {
   if (isa<FenceInst>(instruction) || isAssumeLikeIntrinsic(&instruction)) return true;
   const auto* call = dyn_cast<CallInst>(&instruction);
   if (call == nullptr || !call->getType()->isVoidTy() || call->arg_size() != 0) return false;
-  return call->isInlineAsm() || isa<IntrinsicInst>(call);
+  return call->isInlineAsm() || isa<IntrinsicInst>(call) ||
+         call->getCalledOperand()->getName() == StringRef(sim::abi::sleep_symbol);
 }
 
 /// Decides whether going round a loop can change what its branches depend on.

@@ -50,15 +50,21 @@ std::string describe_call(const Call& call, std::string_view what) {
   exit_job(status);
 }
 
-[[noreturn]] void report_misuse(const Call& call, Rule rule, std::string_view what,
-                                bool survivable) {
+[[noreturn]] void report_misuse(const std::string& account, Rule rule, bool survivable) {
   const RuleInfo& about = info(rule);
-  std::string report =
-      fmt::format("shmemlab: misuse: {}  Fix: {}.\n", describe_call(call, what), about.fix);
+  std::string report = fmt::format("shmemlab: misuse: {}  Fix: {}.\n", account, about.fix);
   report += survivable ? fmt::format("  `--allow {}` makes this a warning.\n", about.name)
-                       : fmt::format("  The rule is {}; a program cannot survive this case.\n",
+                       : fmt::format("  The rule is {}; no program survives this case of it.\n",
                                      about.name);
   end_with(report + closing_lines(), finding_exit_status);
+}
+
+void report_unless_allowed(const Call& call, Rule rule, FunctionRef<std::string()> account) {
+  const RuleInfo& about = info(rule);
+  if (!machine().options.allows(rule)) report_misuse(account(), rule, about.survivable);
+  static auto& warned = *new std::set<std::pair<const void*, Rule>>;
+  if (!warned.emplace(call.site, rule).second) return;
+  print_report(fmt::format("shmemlab: warning: {}: {}", about.name, account()));
 }
 
 }  // namespace
@@ -75,6 +81,12 @@ std::string closing_lines() {
         describe_reordering(*reordering));
   }
   return fmt::format("{}  To repeat the run:\n{}\n", text, machine().repeat_command);
+}
+
+void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
+                          std::string_view what) {
+  report_unless_allowed(
+      call, rule, [&] { return fmt::format("{} called {}: {}\n", caller, call_at(call), what); });
 }
 
 void report_deadlock() {
@@ -113,16 +125,12 @@ namespace shmemlab::backend {
 using namespace sim;
 
 void report_survivable(const Call& call, Rule rule, std::string_view what) {
-  const RuleInfo& about = info(rule);
-  if (!machine().options.allows(rule)) report_misuse(call, rule, what, about.survivable);
-  static auto& warned = *new std::set<std::pair<const void*, Rule>>;
-  if (!warned.emplace(call.site, rule).second) return;
-  print_report(fmt::format("shmemlab: warning: {}: {}", about.name, describe_call(call, what)));
+  report_unless_allowed(call, rule, [&] { return describe_call(call, what); });
 }
 
 void report_fatal(const Call& call, Rule rule, std::string_view what) {
   if (running_task == nullptr) reject_usage(fmt::format("{}: {}", call.name, what));
-  report_misuse(call, rule, what, false);
+  report_misuse(describe_call(call, what), rule, false);
 }
 
 bool first_warning(const void* topic) {

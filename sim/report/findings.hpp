@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "src/core/misuse.hpp"
+
 namespace shmemlab::sim {
 
 /// Writes to standard error, past the PEs' buffers.
@@ -11,6 +13,10 @@ void print_report(std::string_view text);
 
 /// The last lines of a report: what was reordered, and the command that repeats the run.
 std::string closing_lines();
+
+/// As backend::report_survivable(), for a call that `caller` made, not the running thread.
+void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
+                          std::string_view what);
 
 // These are for after the scheduler has stopped.
 [[noreturn]] void report_deadlock();

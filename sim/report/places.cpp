@@ -1,5 +1,6 @@
 #include "sim/report/places.hpp"
 
+#include "sim/gpu/names.hpp"
 #include "sim/report/symbols.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/world.hpp"
@@ -26,7 +27,10 @@ std::optional<Found> find_place(const Process& process, const void* address) {
 /// As the source spells it. Clang calls a C function's static `function.name`, perhaps with a
 /// number.
 std::string variable_name(const char* symbol) {
-  std::string name = demangled(symbol);
+  const std::string_view whole(symbol);
+  std::string name = demangled(
+      std::string(whole.substr(0, whole.starts_with("_Z") ? whole.find('.') : whole.size()))
+          .c_str());
   if (const std::size_t scope = name.rfind("::");
       scope != std::string::npos && name.back() != '>') {
     return name.substr(scope + 2);
@@ -41,8 +45,9 @@ std::string variable_name(const char* symbol) {
 std::string describe_address(const Process& process, const void* address) {
   const std::optional<Found> found = find_place(process, address);
   if (!found) {
-    return fmt::format("{}{}", address,
-                       scheduler().stacks().contains(address) ? " on a stack" : "");
+    if (const char* symbol = gpu::shared_variable_at(address))
+      return fmt::format("shared `{}`", variable_name(symbol));
+    return fmt::format("{}{}", address, scheduler().is_stack(address) ? " on a stack" : "");
   }
   const std::string place = describe(process.pe, found->at);
   if (found->owner == no_pe || found->owner == process.rank) return place;
@@ -63,7 +68,8 @@ std::string describe_segment(Segment segment) {
 }
 
 std::string describe_private(const void* address) {
-  if (scheduler().stacks().contains(address)) return "on the stack";
+  if (scheduler().is_stack(address)) return "on the stack";
+  if (gpu::shared_variable_at(address) != nullptr) return "a group's shared memory";
   if (is_device_memory(address)) return "device memory outside the symmetric heap";
   if (find_place(this_process(), address)) {
     return fmt::format("{}, and a pointer to another PE's copy is not symmetric",

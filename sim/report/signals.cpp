@@ -49,15 +49,17 @@ Registers registers_of(const void* context) {
 bool overflowed(const Task& task, const void* stack_pointer) {
   const std::byte* bottom = task.fiber.stack().bottom;
   return address_of(stack_pointer) < address_of(bottom) + page_size() &&
-         scheduler().stacks().contains(stack_pointer);
+         scheduler().is_stack(stack_pointer);
 }
 
 std::string describe_cause(const Task& task, int signal, const siginfo_t& info,
                            const void* context) {
   if (signal != SIGSEGV && signal != SIGBUS) return sigdescr_np(signal);
   if (overflowed(task, registers_of(context).stack)) {
+    const Options& options = machine().options;
     return fmt::format("stack overflow; the stack has {} ({})",
-                       format_size(machine().options.stack_bytes), settings::stack_size.name);
+                       format_size(task.light ? options.kernel_stack_bytes : options.stack_bytes),
+                       (task.light ? settings::kernel_stack_size : settings::stack_size).name);
   }
   if (info.si_code <= 0) return sigdescr_np(signal);
   return fmt::format("bad access to {}", describe_address(*task.process, info.si_addr));

@@ -118,14 +118,6 @@ Dwfl_Module* open_module(const link_map& object) {
   return module;
 }
 
-/// Without its parameters, which make a report hard to read.
-std::string function_name(const char* symbol) {
-  const std::string name = demangled(symbol != nullptr ? symbol : "?");
-  constexpr std::string_view unnamed = "(anonymous namespace)::";
-  const std::size_t begin = name.starts_with(unnamed) ? unnamed.size() : 0;
-  return name.substr(begin, name.find('(', begin) - begin);
-}
-
 std::vector<SourceFrame> look_up(const void* instruction) {
   Dl_info info{};
   link_map* object = nullptr;
@@ -155,6 +147,16 @@ const std::vector<SourceFrame>& frames_at(const void* instruction) {
   std::vector<SourceFrame>& frames = known[instruction];
   if (frames.empty()) frames = look_up(instruction);
   return frames;
+}
+
+std::string function_name(const char* symbol) {
+  // What follows a dot marks a device function, or a copy that the optimiser made.
+  const std::string_view whole = symbol != nullptr ? symbol : "?";
+  std::string name = demangled(std::string(whole.substr(0, whole.find('.', 1))).c_str());
+  for (const std::string_view noise : {"void ", "(anonymous namespace)::"}) {
+    if (name.starts_with(noise)) name.erase(0, noise.size());
+  }
+  return name.substr(0, name.find('('));
 }
 
 std::string demangled(const char* symbol) {

@@ -15,6 +15,9 @@ struct SourceFrame {
 /// The functions that were inlined at an instruction, innermost first; never empty.
 const std::vector<SourceFrame>& frames_at(const void* instruction);
 
+/// Without the parameters, which make a report hard to read.
+std::string function_name(const char* symbol);
+
 /// A C++ name in words, or else the symbol itself.
 std::string demangled(const char* symbol);
 

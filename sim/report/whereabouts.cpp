@@ -37,13 +37,17 @@ struct Place {
   friend auto operator<=>(const Place&, const Place&) = default;
 };
 
-Place place_of(Task& task) {
+Place place_of(Task& task, std::map<std::uint64_t, Backtrace>& known) {
   if (!task.fiber.started()) return {"not started yet"};
   Place place{"running"};
   if (task.wait != nullptr) {
     place.activity = task.wait->call != nullptr ? fmt::format("in {}", task.wait->call) : "polling";
   }
-  scheduler().visit(task, [&] { place.backtrace = capture_backtrace(); });
+  const std::uint64_t key = task.wait != nullptr ? task.wait->place : 0;
+  Backtrace& backtrace = known[key];
+  if (key == 0 || backtrace.empty())
+    scheduler().visit(task, [&] { backtrace = capture_backtrace(); });
+  place.backtrace = backtrace;
   return place;
 }
 
@@ -60,6 +64,10 @@ std::string name_all(const Tasks& tasks) {
   if (tasks.size() == 1) return name_of(*tasks.front());
   std::vector<int> ranks;
   for (const Task* task : tasks) ranks.push_back(task->process->rank);
+  if (tasks.front()->kernel_thread != nullptr) {
+    return fmt::format("{} and {} more threads on {}", name_of(*tasks.front()), tasks.size() - 1,
+                       list_pes(ranks));
+  }
   const bool only_main =
       std::ranges::all_of(tasks, [](const Task* task) { return task->number == 0; });
   return only_main ? list_pes(ranks)
@@ -91,10 +99,14 @@ std::string describe_group(const Place& place, const Tasks& tasks) {
 }  // namespace
 
 std::string describe_whereabouts() {
+  std::map<std::uint64_t, Backtrace> known;
   Groups<Place, Tasks> places;
   Groups<std::string, std::vector<int>> ends;
   for (Process& process : machine().processes) {
-    for (Task& task : process.tasks) places[place_of(task)].push_back(&task);
+    for (Task& task : process.tasks) {
+      if (!task.light || task.kernel_thread != nullptr)
+        places[place_of(task, known)].push_back(&task);
+    }
     if (!process.exited) continue;
     ends[fmt::format("exited with status {}{}", process.exit_status,
                      process.pe.init_depth > 0 ? ", without calling finalize" : "")]

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/gpu/names.hpp"
 #include "sim/runtime/process.hpp"
 
 namespace shmemlab::sim {
@@ -33,6 +34,7 @@ std::string list_pes(std::vector<int> ranks) {
 }
 
 std::string name_of(const Task& task) {
+  if (task.kernel_thread != nullptr) return gpu::name_of(*task.kernel_thread);
   if (task.number == 0) return fmt::format("PE {}", task.process->rank);
   return fmt::format("thread {} of PE {}", task.number, task.process->rank);
 }

@@ -77,7 +77,10 @@ void shmemlab_spin(const void* address, std::uint32_t first) {
     if (address == nullptr) return std::string("in a loop that nothing can end");
     return fmt::format("reading {}, which nothing changes", describe_address(process, address));
   };
-  scheduler().watch({process.watchers}, {nullptr, what}, true);
+  // A landing on another word that the loop reads is seen at the next look.
+  scheduler().watch(
+      {process.watchers, address, address != nullptr ? sizeof(std::uint64_t) : SIZE_MAX},
+      {nullptr, what}, true);
 }
 
 /// One cycle a nanosecond.

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "sim/gpu/thread.hpp"
 #include "sim/libc/libc.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/signals.hpp"
@@ -27,6 +28,7 @@ void enter(Task& task) {
     job.resident = task.process;
   }
   job.image.enter(task);
+  gpu::enter(task);
 }
 
 /// Refuses at once a job that the out-of-memory killer would end later.
@@ -62,6 +64,7 @@ int run_job(const Program& program) {
   warn_of_unknown_settings();
   // Never destroyed: the stacks and threads in it outlive any point at which that would be safe.
   Machine& job = *(the_machine = new Machine(options, program));
+  gpu::host_view.wave_size = options.gpu->wave_size;
   job.image.load(nullptr);
   libc::start_job();
   for (int rank = 0; rank < options.pes; ++rank) {

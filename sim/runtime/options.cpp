@@ -35,6 +35,8 @@ Options Options::from_environment() {
   if (const auto text = settings::machine.text())
     options.gpu = &gpu::parse_model(*text, settings::machine.name);
   options.stack_bytes = settings::stack_size.value();
+  options.kernel_stack_bytes = settings::kernel_stack_size.value();
+  options.max_resident_groups = settings::max_resident_groups.value();
   options.max_threads = settings::max_threads.value();
   options.max_pending_bytes = settings::max_pending.value();
   options.poll_budget = settings::poll_budget.value();

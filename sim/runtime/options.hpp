@@ -23,6 +23,8 @@ struct Options {
   const gpu::Model* gpu = gpu::all_models().data();
   double timeout_seconds = 0;  ///< Zero for none.
   std::size_t stack_bytes = 0;
+  std::size_t kernel_stack_bytes = 0;
+  std::size_t max_resident_groups = 0;
   std::size_t max_threads = 0;
   std::size_t max_pending_bytes = 0;
   std::uint64_t poll_budget = 0;

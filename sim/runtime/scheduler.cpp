@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "src/core/settings.hpp"
+
 std::int32_t shmemlab_poll_countdown = 0;
 
 namespace shmemlab::sim {
@@ -20,6 +22,8 @@ constexpr Time clock_tick = 1us;
 constexpr Time longest_clock_step = 100ms;
 /// While others are ready, watchers and pollers get one turn in this many.
 constexpr std::uint64_t picks_a_look = 32;
+constexpr std::uint64_t picks_a_standby = 1U << 20U;
+constexpr Time park_cost = 10ns;
 
 Scheduler* the_scheduler = nullptr;
 
@@ -38,20 +42,34 @@ Scheduler::Scheduler(const Options& options, Chooser& chooser, Background& backg
       poll_budget_(options.poll_budget),
       steps_a_switch_(draw(chooser, std::to_array<std::size_t>({1, 2, 4, 16}))),
       patience_(draw(chooser, std::to_array<std::size_t>({2, 4, 16, 64}))),
-      stacks_(options.stack_bytes) {
+      threads_{{options.stack_bytes, 64, settings::stack_size.name}},
+      light_{{options.kernel_stack_bytes, 512, settings::kernel_stack_size.name}} {
   the_scheduler = this;
 }
 
 Task& Scheduler::spawn(Process& process, std::function<void()> body) {
-  if (spare_tasks_.empty()) {
-    const Stack stack = stacks_.allocate();
-    Task& fresh = tasks_.emplace_back();
-    fresh.slot = static_cast<std::uint32_t>(tasks_.size() - 1);
+  return start(threads_, process, std::move(body));
+}
+
+Task& Scheduler::spawn_light(const Task& parent, std::function<void()> body) {
+  Task& task = start(light_, *parent.process, std::move(body));
+  task.light = true;
+  task.slot = parent.slot;
+  task.number = parent.number;
+  task.loaded_batches = UINT32_MAX;
+  return task;
+}
+
+Task& Scheduler::start(Pool& pool, Process& process, std::function<void()> body) {
+  if (pool.spare.empty()) {
+    const Stack stack = pool.stacks.allocate();
+    Task& fresh = pool.all.emplace_back();
+    fresh.slot = static_cast<std::uint32_t>(pool.all.size() - 1);
     fresh.fiber.prepare(stack, run_body);
-    spare_tasks_.push_back(&fresh);
+    pool.spare.push_back(&fresh);
   }
-  Task& task = *spare_tasks_.back();
-  spare_tasks_.pop_back();
+  Task& task = *pool.spare.back();
+  pool.spare.pop_back();
   task.fiber.prepare(task.fiber.stack(), run_body);
   task.process = &process;
   task.body = std::move(body);
@@ -82,6 +100,7 @@ void Scheduler::note_progress() {
   running_task->idleness.reset();
   last_progress_ = now_;
   stirred_ = true;
+  parks_ = 0;
   idle_rounds_ = 0;
   stuck_verdicts_ = 0;
   focus_chosen_ = false;
@@ -126,6 +145,13 @@ bool Scheduler::block(const Wait& wait, Time deadline) {
   return !self.timed_out;
 }
 
+void Scheduler::park(const Wait& wait) {
+  ++parks_;
+  spend(park_cost);
+  running_task->state = Task::State::suspended;
+  suspend(&wait);
+}
+
 void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
   Task& self = *running_task;
   start_watching(self, watch);
@@ -135,8 +161,8 @@ void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
 
 void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait) {
   Task& self = *running_task;
-  const Idleness::Verdict verdict =
-      self.idleness.record(sample.address, sample.value, sample.weight);
+  const std::uint64_t weight = sample.weight + (std::exchange(parks_, 0) * Idleness::park_weight);
+  const Idleness::Verdict verdict = self.idleness.record(sample.address, sample.value, weight);
   spend(Time(sample.weight / Idleness::read_weight) + 1ns);
   if (verdict == Idleness::Verdict::changed && sample.changes_are_news) return step();
   if (verdict == Idleness::Verdict::steady) return nap(watch, wait);
@@ -168,7 +194,7 @@ void Scheduler::finish(bool reusable) {
   self.state = Task::State::finished;
   self.in_process.unlink();
   --live_tasks_;
-  if (reusable) spare_tasks_.push_back(&self);
+  if (reusable) (self.light ? light_ : threads_).spare.push_back(&self);
   Task* next = pick();
   if (next != nullptr) enter_(*next);
   running_task = next;
@@ -285,6 +311,7 @@ void Scheduler::maybe_land() {
 void Scheduler::suspend(const Wait* wait) {
   Task& self = *running_task;
   self.wait = wait;
+  ++suspensions_;
   if (frozen_) end(Outcome::stopped);
   // For a stack that has no guard; see Stacks.
   if (!self.fiber.stack().contains(__builtin_frame_address(0))) std::raise(SIGSEGV);
@@ -306,27 +333,27 @@ void Scheduler::switch_away(Task& self, Task* next) {
 }
 
 Task* Scheduler::pick() {
+  Task* preferred = std::exchange(preferred_, nullptr);
+  if (preferred != nullptr && preferred->state == Task::State::ready && interrupt_requested_ == 0) {
+    return &take_ready(preferred->ready_position);
+  }
   for (;;) {
     if (interrupt_requested_ != 0 && live_tasks_ != 0) {
       outcome_ = Outcome::interrupted;
       return nullptr;
     }
     if (!timers_.empty()) fire_timers();
-    if (!ready_.empty()) {
-      maybe_land();
-      if (++picks_ % picks_a_look == 0) {
-        if (round_.empty()) begin_round(true);
-        if (Task* task = take_turn(round_)) return task;
-      }
-      return &take_ready(chooser_.pick(ready_.size()));
-    }
+    if (!ready_.empty()) return &pick_among_ready();
     if (background_.pending() != 0) {
       background_.advance();
     } else if (Task* task = take_turn(round_)) {
       return task;
     } else if (std::exchange(stirred_, false)) {
       begin_round(true);
+    } else if (standby.when_idle != nullptr && !awaits_fresh_timer() && standby.when_idle(false)) {
+      continue;
     } else if (is_stuck()) {
+      if (standby.when_stuck != nullptr && standby.when_stuck()) continue;
       outcome_ = live_tasks_ == 0 ? Outcome::finished : Outcome::stuck;
       return nullptr;
     } else {
@@ -335,6 +362,20 @@ Task* Scheduler::pick() {
       begin_round(std::has_single_bit(++idle_rounds_) || stuck_verdicts_ != 0);
     }
   }
+}
+
+Task& Scheduler::pick_among_ready() {
+  maybe_land();
+  if (++picks_ % picks_a_look == 0) {
+    if (picks_ % picks_a_standby == 0 && standby.when_idle != nullptr) standby.when_idle(true);
+    if (round_.empty()) begin_round(true);
+    if (Task* task = take_turn(round_)) return *task;
+  }
+  return take_ready(chooser_.pick(ready_.size()));
+}
+
+bool Scheduler::awaits_fresh_timer() const {
+  return !timers_.empty() && !timers_.begin()->idleness.has_spent(1);
 }
 
 Task* Scheduler::take_turn(Turns& turns) {
@@ -365,8 +406,7 @@ void Scheduler::begin_round(bool with_watchers) {
 // of them gets all of it, in case they all run a long loop that does end. Last, everyone looks
 // again.
 bool Scheduler::is_stuck() {
-  const auto is_fresh = [](const Task& task) { return !task.idleness.has_spent(1); };
-  if (!timers_.empty() && is_fresh(*timers_.begin())) return false;
+  if (awaits_fresh_timer()) return false;
   std::vector<Task*> pollers;
   for (Task& task : polling_) pollers.push_back(&task);
   for (Task& task : timers_) pollers.push_back(&task);

@@ -32,6 +32,13 @@ class Background {
   std::size_t pending_ = 0;
 };
 
+/// Work that is held back until the job needs it. Both return whether they made a task ready.
+struct Standby {
+  /// Nothing has changed for a while. If `busy`, tasks are still running all the same.
+  bool (*when_idle)(bool busy) = nullptr;
+  bool (*when_stuck)() = nullptr;
+};
+
 /// Part of a PE's memory, at the addresses that the PE itself uses.
 struct Watch {
   Watchers& watchers;
@@ -56,6 +63,8 @@ class Scheduler {
 
   /// Throws UsageError if there is no room for the stack.
   Task& spawn(Process& process, std::function<void()> body);
+  /// A task for kernel threads, with the thread-locals of `parent`.
+  Task& spawn_light(const Task& parent, std::function<void()> body);
   /// Runs the tasks, on the system thread's own stack.
   Outcome run();
 
@@ -69,6 +78,10 @@ class Scheduler {
   void yield();
   /// Returns false if the deadline came before a wake().
   bool block(const Wait& wait, Time deadline = never);
+  /// As block(), but waking is no progress: a loop that polls may have a barrier in it.
+  void park(const Wait& wait);
+  /// If `task` is ready when the running one stops, it runs next.
+  void prefer(Task* task) { preferred_ = task; }
   /// `unannounced` says that the memory may change without memory_changed() being called.
   void watch(const Watch& watch, const Wait& wait, bool unannounced);
   void poll(const Sample& sample, const Watch& watch, const Wait& wait);
@@ -96,12 +109,29 @@ class Scheduler {
   void visit(Task& task, FunctionRef<void()> visitor);
 
   [[nodiscard]] Time now() const { return now_; }
-  [[nodiscard]] std::size_t slots_in_use() const { return tasks_.size() - spare_tasks_.size(); }
-  [[nodiscard]] const Stacks& stacks() const { return stacks_; }
+  [[nodiscard]] std::size_t slots_in_use() const { return threads_.in_use(); }
+  [[nodiscard]] std::size_t light_tasks() const { return light_.in_use(); }
+  /// How often a task has given up the processor.
+  [[nodiscard]] std::uint64_t suspensions() const { return suspensions_; }
+  [[nodiscard]] bool is_stack(const void* address) const {
+    return threads_.stacks.contains(address) || light_.stacks.contains(address);
+  }
+
+  Standby standby;
 
  private:
   using Turns = TaskList<&Task::in_turns>;
 
+  /// Tasks with one size of stack.
+  struct Pool {
+    Stacks stacks;
+    std::deque<Task> all;
+    std::vector<Task*> spare;
+
+    [[nodiscard]] std::size_t in_use() const { return all.size() - spare.size(); }
+  };
+
+  Task& start(Pool& pool, Process& process, std::function<void()> body);
   static void run_body();
   void make_ready(Task& task);
   Task& take_ready(std::size_t position);
@@ -117,7 +147,9 @@ class Scheduler {
   void switch_away(Task& self, Task* next);
   /// Null if run() must return.
   Task* pick();
+  Task& pick_among_ready();
   Task* take_turn(Turns& turns);
+  [[nodiscard]] bool awaits_fresh_timer() const;
   void fire_timers();
   void begin_round(bool with_watchers);
   [[nodiscard]] bool is_stuck();
@@ -131,9 +163,8 @@ class Scheduler {
   std::size_t steps_a_switch_;
   std::size_t patience_;
 
-  Stacks stacks_;
-  std::deque<Task> tasks_;
-  std::vector<Task*> spare_tasks_;
+  Pool threads_;
+  Pool light_;
   std::size_t live_tasks_ = 0;
   Fiber root_;
   Outcome outcome_ = Outcome::finished;
@@ -143,7 +174,10 @@ class Scheduler {
   Turns polling_;
   Turns round_;  ///< Those whose turn in this round is still to come.
   TaskSet<&Task::in_timers, &Task::deadline> timers_;
+  Task* preferred_ = nullptr;
   std::uint64_t picks_ = 0;
+  std::uint64_t suspensions_ = 0;
+  std::uint64_t parks_ = 0;  ///< Since the last progress or sample.
 
   Time now_{};
   Time spent_{};  ///< Not yet shared out among the tasks that run side by side.

@@ -1,5 +1,6 @@
 #include "sim/runtime/stacks.hpp"
 
+#include <fmt/core.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 namespace shmemlab::sim {
 namespace {
 
-constexpr std::size_t stacks_a_chunk = 64;
 constexpr std::size_t guard_bytes = 64 * kib;
 /// Room for the emulator's own frames, so that the program can use all that it was promised.
 constexpr std::size_t own_frames = 256 * kib;
@@ -19,14 +19,16 @@ constexpr std::size_t max_protected_guards = 8192;
 
 }  // namespace
 
-Stacks::Stacks(std::size_t stack_bytes)
-    : slot_bytes_(guard_bytes + align_up(stack_bytes, guard_bytes) + own_frames) {}
+Stacks::Stacks(std::size_t stack_bytes, std::size_t stacks_a_chunk, const char* setting)
+    : slot_bytes_(guard_bytes + align_up(stack_bytes, guard_bytes) + own_frames),
+      stacks_a_chunk_(stacks_a_chunk),
+      setting_(setting) {}
 
 Stack Stacks::allocate() {
-  const std::size_t position = allocated_ % stacks_a_chunk;
+  const std::size_t position = allocated_ % stacks_a_chunk_;
   if (position == 0) {
     chunks_.push_back(
-        Region::reserve(slot_bytes_ * stacks_a_chunk, "stacks (SHMEMLAB_STACK_SIZE)"));
+        Region::reserve(slot_bytes_ * stacks_a_chunk_, fmt::format("stacks ({})", setting_)));
   }
   ++allocated_;
   std::byte* slot = chunks_.back().base() + (position * slot_bytes_);

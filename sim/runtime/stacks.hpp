@@ -19,7 +19,8 @@ struct Stack {
 /// Hands out stacks of one size, each with a guard below it.
 class Stacks {
  public:
-  explicit Stacks(std::size_t stack_bytes);
+  /// `setting` sets the size, and is named if the stacks do not fit.
+  Stacks(std::size_t stack_bytes, std::size_t stacks_a_chunk, const char* setting);
 
   /// Throws UsageError if the address space is spent.
   Stack allocate();
@@ -29,6 +30,8 @@ class Stacks {
   void guard(std::byte* at, bool first_of_chunk);
 
   std::size_t slot_bytes_;
+  std::size_t stacks_a_chunk_;
+  const char* setting_;
   std::vector<Region> chunks_;
   std::size_t allocated_ = 0;
   std::size_t protected_ = 0;

@@ -14,11 +14,15 @@
 namespace shmemlab::sim {
 
 struct Process;
+namespace gpu {
+struct Thread;
+}
 
 /// Why a task is not running. It lives on the task's stack, and is put into words only in a report.
 struct Wait {
   const char* call = nullptr;  ///< Null for a loop in the program's own code.
   FunctionRef<std::string()> what;
+  std::uint64_t place = 0;  ///< Unless it is zero, the same only for tasks with one backtrace.
 };
 
 using ListHook =
@@ -26,14 +30,16 @@ using ListHook =
 using SetHook =
     boost::intrusive::set_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
 
-/// A thread of a PE.
+/// A thread of a PE or of one of its kernels.
 struct Task {
   enum class State : std::uint8_t { finished, ready, running, suspended };
 
   Fiber fiber;
   Process* process = nullptr;
+  gpu::Thread* kernel_thread = nullptr;
   State state = State::finished;
   bool timed_out = false;
+  bool light = false;  ///< It has a small stack, and borrows the slot and number of another task.
   std::uint32_t slot = 0;    ///< Reused by later threads; it selects the stack and thread-locals.
   std::uint32_t number = 0;  ///< Within the PE; the main thread is 0.
   std::uint32_t loaded_batches = 0;  ///< How many of the image's batches have its thread-locals.

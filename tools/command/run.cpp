@@ -70,8 +70,10 @@ fs::path locate(const Words& program) {
       std::ranges::any_of(program, linked_for_emulator)) {
     return *file;
   }
-  throw UsageError(fmt::format(
-      "'{}' is not a program for the emulator; build it with shmemlab-cc or shmemlab-c++", name));
+  throw UsageError(
+      fmt::format("'{}' is not a program for the emulator; build it with shmemlab-cc, shmemlab-c++ "
+                  "or shmemlab-hipcc",
+                  name));
 }
 
 }  // namespace

@@ -9,8 +9,20 @@ namespace shmemlab::tools {
 
 using Words = std::vector<std::string>;
 
+inline void append(Words& words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
 /// The file that a shell would run for `name`.
 std::optional<std::filesystem::path> find_executable(const std::string& name);
+
+struct Outcome {
+  bool succeeded = false;
+  std::string messages;  ///< Its standard error.
+};
+
+/// The first word is a path.
+Outcome run_and_capture(const Words& words);
 
 /// Replaces this process. Throws a UsageError if the system refuses.
 [[noreturn]] void become(const std::filesystem::path& executable, const Words& words);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "src/core/settings.hpp"
+#include "tools/driver/hip.hpp"
 #include "tools/driver/pins.hpp"
 
 namespace shmemlab::tools {
@@ -13,10 +14,6 @@ using Product = Invocation::Product;
 
 fs::path prefix() { return fs::canonical("/proc/self/exe").parent_path().parent_path(); }
 fs::path own_file(std::string_view name) { return prefix() / SHMEMLAB_PRIVATE_DIR / name; }
-
-void append(Words& words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
 
 fs::path find_clang() {
   const std::optional<std::string_view> chosen = settings::compiler.text();
@@ -32,6 +29,7 @@ Words compile_flags() {
   Words flags{"--start-no-unused-arguments",
               "-fpass-plugin=" + own_file("plugin.so").string(),
               "-gline-tables-only",
+              "-D__HIP_PLATFORM_AMD__",
               "-fstack-clash-protection",  // A large frame must not step over its stack's guard.
               "-fexceptions",              // pthread_exit unwinds C frames too.
               "-I" + own_file("include").string(),
@@ -75,12 +73,17 @@ Words after_user_objects(const Invocation& invocation) {
 }  // namespace
 
 void drive(Language language, const Words& words) {
-  const Invocation invocation = parse_invocation(words);
+  const Invocation invocation = parse_invocation(language, words);
   const bool links =
       invocation.product == Product::library || invocation.product == Product::executable;
   const fs::path clang = find_clang();
   Words command{clang, language == Language::c ? "--driver-mode=gcc" : "--driver-mode=g++"};
   append(command, compile_flags());
+  if (!invocation.hip_sources.empty()) {
+    append(command, hip_flags(invocation));
+    if (invocation.product != Product::text)
+      append(command, compile_device_code(invocation, command));
+  }
   if (links) append(command, before_user_objects(invocation.product));
   append(command, invocation.arguments);
   if (links) append(command, after_user_objects(invocation));

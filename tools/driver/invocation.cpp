@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
+#include <utility>
 
 #include "src/core/parse.hpp"
 #include "src/core/settings.hpp"
@@ -20,11 +22,11 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> ch
 }
 
 bool takes_value(std::string_view flag) {
-  return is_one_of(flag, {"-o",         "-x",        "-I",       "-D",          "-U",
-                          "-MF",        "-MT",       "-MQ",      "-T",          "-u",
-                          "-z",         "-include",  "-imacros", "-isystem",    "-iquote",
-                          "-idirafter", "-isysroot", "-mllvm",   "-target",     "--param",
-                          "--sysroot",  "-Xclang",   "-Xlinker", "-Xassembler", "-Xpreprocessor"});
+  return is_one_of(
+      flag, {"-o",       "-I",        "-D",         "-U",        "-MF",         "-MT",
+             "-MQ",      "-T",        "-u",         "-z",        "-include",    "-imacros",
+             "-isystem", "-iquote",   "-idirafter", "-isysroot", "-mllvm",      "-target",
+             "--param",  "--sysroot", "-Xclang",    "-Xlinker",  "-Xassembler", "-Xpreprocessor"});
 }
 
 /// The emulator stands in for these, whether or not the real ones are installed.
@@ -55,6 +57,10 @@ void reject_unsupported(std::string_view flag) {
         "{} is not supported: the emulator is a 64-bit shared library, and needs the system's own",
         flag));
   }
+  if (is_one_of(flag, {"--genco", "--cuda-device-only", "--offload-device-only"})) {
+    throw UsageError(
+        fmt::format("{} is not supported: the emulator has no GPU code objects", flag));
+  }
   if (!flag.starts_with("-fsanitize=")) return;
   for (const char* sanitizer : {"shmem", "thread", "memory"}) {
     if (flag.find(sanitizer) != std::string_view::npos) {
@@ -63,19 +69,62 @@ void reject_unsupported(std::string_view flag) {
   }
 }
 
+bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes,
+                             [&](std::string_view prefix) { return word.starts_with(prefix); });
+}
+
+/// They choose how a GPU's code is made or linked, and there is no such code. Link-time
+/// optimisation goes too, since the plugin must see each file's final code.
+bool is_ignored(std::string_view flag) {
+  return starts_with_any(flag, {"-flto",
+                                "-fgpu-",
+                                "-fno-gpu-",
+                                "-fhip-",
+                                "-fno-hip-",
+                                "--hip-",
+                                "--rocm-",
+                                "--offload-",
+                                "--no-offload-",
+                                "--gpu-",
+                                "-fcuda-flush",
+                                "-mcumode",
+                                "-mno-cumode",
+                                "-mwavefrontsize",
+                                "-mno-wavefrontsize",
+                                "-munsafe-fp-atomics",
+                                "-mno-unsafe-fp-atomics",
+                                "-mcode-object-",
+                                "-mamdgpu-",
+                                "-mno-amdgpu-",
+                                "-mprintf-kind",
+                                "-parallel-jobs",
+                                "-Xoffload-linker"});
+}
+
+/// The device pass writes only its bitcode.
+bool is_about_output(std::string_view flag) {
+  return starts_with_any(flag, {"-o", "-M", "-Wp,-M", "-save-temps", "--save-temps", "-ftime-trace",
+                                "-gsplit-dwarf"}) ||
+         is_one_of(flag, {"-c", "-S", "-r", "-v", "-###", "-shared"});
+}
+
 class Parser {
  public:
-  explicit Parser(Words words) : words_(std::move(words)) {}
+  Parser(Language language, Words words) : language_(language), words_(std::move(words)) {}
 
   Invocation parse() {
     for (; next_ < words_.size(); ++next_) take(words_[next_]);
     for (const std::string& library : libraries_) add_archive(library);
-    if (!has_input_) result_.product = Product::answer;
+    if (!has_input_) result_.product = Product::text;
     return result_;
   }
 
  private:
-  void keep(const std::string& word) { result_.arguments.push_back(word); }
+  void keep(const Words& flag) {
+    append(result_.arguments, flag);
+    if (!is_about_output(flag.front())) append(result_.compile_flags, flag);
+  }
 
   /// The rest of the current word after `flag`, or else the next word.
   std::string value_of(std::string_view flag) {
@@ -84,33 +133,77 @@ class Parser {
     return words_[next_];
   }
 
+  /// The value of `flag=value` or `flag value`, if the current word is that flag.
+  std::optional<std::string> value_if(const std::string& flag) {
+    if (words_[next_] == flag) return value_of(flag);
+    return words_[next_].starts_with(flag + "=")
+               ? std::optional(words_[next_].substr(flag.size() + 1))
+               : std::nullopt;
+  }
+
   void take(const std::string& word) {
     reject_unsupported(word);
-    if (word == "--backend" || word.starts_with("--backend=")) {
-      check_backend(value_of(word == "--backend" ? word : "--backend="));
-    } else if (word.starts_with("-l")) {
-      take_library(value_of("-l"));
-    } else if (word.starts_with("-L")) {
-      keep("-L" + folders_.emplace_back(value_of("-L")).string());
-    } else if (takes_value(word)) {
-      keep(word);
-      keep(value_of(word));
+    if (word == "-" || !word.starts_with('-')) return take_input(word);
+    if (const auto backend = value_if("--backend")) return check_backend(*backend);
+    if (word.starts_with("-l")) return take_library(value_of("-l"));
+    if (word.starts_with("-L"))
+      return keep({"-L" + folders_.emplace_back(value_of("-L")).string()});
+    if (word.starts_with("-x")) {
+      chosen_type_ = value_of("-x");
     } else if (word == "-fopenmp" || word.starts_with("-fopenmp=")) {
       // Past clang's driver, which would link a run-time that knows nothing of the scheduler.
-      result_.arguments.insert(result_.arguments.end(), {"-Xclang", "-fopenmp"});
-    } else if (word == "-" || !word.starts_with('-')) {
-      take_input(word);
-    } else if (!word.starts_with("-flto")) {  // The plugin must see each file's final code.
+      append(result_.arguments, {"-Xclang", "-fopenmp"});
+    } else if (take_gpu_flag(word)) {
+      return;
+    } else if (takes_value(word)) {
+      keep({word, value_of(word)});
+    } else {
       take_flag(word);
     }
   }
 
+  bool take_gpu_flag(const std::string& word) {
+    for (const char* flag : {"--offload-arch", "--amdgpu-target", "--cuda-gpu-arch"}) {
+      const std::optional<std::string> names = value_if(flag);
+      if (!names) continue;
+      take_architecture(names->substr(0, names->find_first_of(",:;")));
+      return true;
+    }
+    if (word == "-Xarch_host") {
+      result_.arguments.push_back(value_of(word));
+    } else if (word == "-Xarch_device") {
+      if (const std::string flag = value_of(word); starts_with_any(flag, {"-D", "-U", "-I"}))
+        result_.device_flags.push_back(flag);
+    } else if (word == "-fgpu-default-stream=per-thread") {
+      keep({"-DHIP_API_PER_THREAD_DEFAULT_STREAM"});
+    } else if (next_ + 1 < words_.size() &&
+               (word == "-Xoffload-linker" ||
+                (word == "-mllvm" && words_[next_ + 1].find("amdgpu") != std::string::npos))) {
+      ++next_;
+    } else {
+      return is_ignored(word);
+    }
+    return true;
+  }
+
+  void take_architecture(const std::string& name) {
+    if (name == "native") return;
+    const bool well_formed = name.starts_with("gfx") && name.size() >= 6 && name.size() <= 7 &&
+                             name.find_first_not_of("0123456789abcdef", 3) == std::string::npos;
+    if (!well_formed)
+      throw UsageError(
+          fmt::format("--offload-arch is '{}', but must be an AMD GPU such as gfx942", name));
+    if (!std::exchange(has_architecture_, true)) result_.architecture = name;
+  }
+
   void take_flag(const std::string& flag) {
-    keep(flag);
-    if (is_one_of(flag, {"-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only"})) {
-      result_.product = Product::objects;
-    } else if (flag == "-shared" && result_.product == Product::executable) {
-      result_.product = Product::library;
+    keep({flag});
+    if (is_one_of(flag, {"-E", "-M", "-MM"})) {
+      result_.product = Product::text;
+    } else if (is_one_of(flag, {"-c", "-S", "-r", "-fsyntax-only"})) {
+      result_.product = std::min(result_.product, Product::objects);
+    } else if (flag == "-shared") {
+      result_.product = std::min(result_.product, Product::library);
     } else if (flag.starts_with("-Wl,")) {
       for (std::size_t comma = flag.find(','); comma != std::string::npos;) {
         const std::size_t begin = comma + 1;
@@ -120,9 +213,25 @@ class Parser {
     }
   }
 
+  /// As hipcc has it: its C++ sources are HIP, and `-x` does not reach objects.
+  [[nodiscard]] std::string type_of(const fs::path& file) const {
+    const std::string extension = file.extension();
+    if (is_one_of(extension, {".o", ".a", ".so"}) ||
+        file.filename().string().find(".so.") != std::string::npos)
+      return "none";
+    if (chosen_type_ != "none") return chosen_type_;
+    if (is_one_of(extension, {".hip", ".cu"})) return "hip";
+    if (language_ != Language::hip) return "none";
+    if (extension == ".c") return "c";
+    return is_one_of(extension, {".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP"}) ? "hip" : "none";
+  }
+
   void take_input(const std::string& file) {
     if (is_replaced_file(file)) return;
-    keep(file);
+    const std::string type = type_of(file);
+    if (std::exchange(given_type_, type) != type) append(result_.arguments, {"-x", type});
+    result_.arguments.push_back(file);
+    if (type == "hip") result_.hip_sources.push_back(file);
     result_.inputs.emplace_back(file);
     has_input_ = true;
   }
@@ -130,7 +239,7 @@ class Parser {
   void take_library(const std::string& name) {
     if (name.starts_with(':') ? is_replaced_file(name.substr(1)) : is_replaced_library(name))
       return;
-    keep("-l" + name);
+    result_.arguments.push_back("-l" + name);
     libraries_.push_back(name.starts_with(':') ? name.substr(1) : "lib" + name + ".a");
     has_input_ = true;
   }
@@ -139,18 +248,22 @@ class Parser {
     for (const fs::path& folder : folders_) result_.inputs.push_back(folder / name);
   }
 
+  Language language_;
   Words words_;
   std::size_t next_ = 0;
   Invocation result_{Product::executable};
   bool has_input_ = false;
+  bool has_architecture_ = false;
+  std::string chosen_type_ = "none";  ///< The user's latest `-x`.
+  std::string given_type_ = "none";   ///< The latest that clang is given.
   Words libraries_;
   std::vector<fs::path> folders_;
 };
 
 }  // namespace
 
-Invocation parse_invocation(const Words& words) {
-  return Parser(expand_response_files(words)).parse();
+Invocation parse_invocation(Language language, const Words& words) {
+  return Parser(language, expand_response_files(words)).parse();
 }
 
 }  // namespace shmemlab::tools

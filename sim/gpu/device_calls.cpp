@@ -1,0 +1,106 @@
+// What device code calls; see <shmemlab/gpu.h> and sim/abi.hpp.
+
+#include <cstring>
+
+#include "sim/gpu/group.hpp"
+#include "sim/gpu/wave.hpp"
+#include "sim/runtime/hooks.hpp"
+#include "sim/runtime/interpose.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/runtime/sanitizer.hpp"
+
+using namespace shmemlab;
+using namespace shmemlab::sim;
+using namespace shmemlab::sim::gpu;
+
+#define CALLED_AS(name) \
+  Call { name, __builtin_return_address(0) }
+
+namespace {
+
+/// Each variable is a block of its own, so that AddressSanitizer sees an overrun. Without it, some
+/// slack keeps a small one harmless, as it is on a card.
+[[gnu::noinline]] void* allocate_shared(gpu::Group& group,
+                                        const sim::abi::SharedVariable& variable) {
+  SharedMemory& shared = group.shared.emplace_back(&variable);
+  shared.bytes = variable.bytes != 0 ? variable.bytes : group.grid->launch.dynamic_shared_bytes;
+  const std::size_t bytes = shared.bytes + (has_address_sanitizer() ? 0 : 4 * kib);
+  void* memory = nullptr;
+  if (posix_memalign(&memory, std::max<std::size_t>(variable.alignment, 256), bytes) != 0) {
+    backend::reject_usage("there is no memory left for a group's shared variables");
+  }
+  shared.memory.reset(static_cast<std::byte*>(std::memset(memory, 0, bytes)));
+  return memory;
+}
+
+}  // namespace
+
+sim::abi::GpuThread* shmemlab_gpu_thread = &host_view;
+
+SHMEMLAB_EXPORT void* shmemlab_gpu_shared(const sim::abi::SharedVariable* variable) {
+  gpu::Group& group = *running_task->kernel_thread->group;
+  for (const SharedMemory& shared : group.shared) {
+    // All `extern` arrays are one.
+    if (shared.variable == variable || (variable->bytes == 0 && shared.variable->bytes == 0))
+      return shared.memory.get();
+  }
+  return allocate_shared(group, *variable);
+}
+
+SHMEMLAB_EXPORT void shmemlab_gpu_lock_step() {
+  Thread& self = gpu::this_thread(CALLED_AS("device code"));
+  if (self.group->grid->lock_step && self.wave->live != self.bit())
+    join(self, "lock-step", 0, true);
+}
+
+SHMEMLAB_EXPORT void shmemlab_gpu_sleep() { count_read("s_sleep", nullptr, 0); }
+
+std::uint32_t shmemlab_gpu_lane() { return gpu::this_thread(CALLED_AS("__lane_id")).lane; }
+
+const shmemlab_wave_values* shmemlab_gpu_wave_exchange(std::uint64_t value) {
+  const Call call = CALLED_AS("a shuffle or vote");
+  Thread& self = gpu::this_thread(call);
+  join(self, call.name, value, false);
+  return &self.wave->met;
+}
+
+void shmemlab_gpu_wave_join() {
+  const Call call = CALLED_AS("a wave barrier");
+  join(gpu::this_thread(call), call.name, 0, false);
+}
+
+shmemlab_barrier_count shmemlab_gpu_barrier(int predicate, int same_place) {
+  const Call call = CALLED_AS("__syncthreads");
+  Thread& self = gpu::this_thread(call);
+  barrier(self, call, predicate != 0, same_place != 0);
+  return self.group->last_count;
+}
+
+void shmemlab_gpu_grid_barrier() {
+  const Call call = CALLED_AS("a grid's sync");
+  Thread& self = gpu::this_thread(call);
+  Grid& grid = *self.group->grid;
+  if (!grid.launch.cooperative) {
+    fatal_misuse(call, Rule::bad_argument,
+                 "the kernel was not launched with hipLaunchCooperativeKernel");
+  }
+  if (barrier(self, call, false, true)) {
+    grid.at_grid_barrier.push_back(self.task);
+    if (grid.at_grid_barrier.size() == grid.group_count) {
+      ++grid.grid_barriers_passed;
+      for (Task* task : std::exchange(grid.at_grid_barrier, {})) scheduler().wake(*task);
+    } else {
+      const auto what = [] { return std::string("waiting for the other blocks"); };
+      scheduler().park({call.name, what});
+    }
+  }
+  barrier(self, call, false, false);
+}
+
+int shmemlab_gpu_is_cooperative() {
+  return gpu::this_thread(CALLED_AS("a grid's is_valid")).group->grid->launch.cooperative ? 1 : 0;
+}
+
+std::uint64_t shmemlab_gpu_nanoseconds() {
+  return static_cast<std::uint64_t>(read_clock("clock64").count());
+}

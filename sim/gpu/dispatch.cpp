@@ -1,0 +1,261 @@
+// Starts a kernel's groups as the GPU has room for them, and their threads as they are needed.
+
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sim/gpu/group.hpp"
+#include "sim/gpu/names.hpp"
+#include "sim/gpu/wave.hpp"
+#include "sim/report/symbols.hpp"
+#include "sim/runtime/machine.hpp"
+#include "src/core/context.hpp"
+
+namespace shmemlab::sim::gpu {
+namespace {
+
+constexpr std::uint64_t whole_gpu = std::uint64_t{1} << 56U;
+/// Enough for groups to interleave, and few enough that their stacks stay in the cache.
+constexpr unsigned first_window_threads = 2048;
+/// Threads that never wait run this many in a row before other tasks get a turn.
+constexpr unsigned threads_a_turn = 4096;
+
+struct Gpu {
+  std::uint64_t used = 0;
+  std::vector<Grid*> grids;
+};
+
+std::map<std::uint64_t, Grid*>& running_grids() {
+  static auto& grids = *new std::map<std::uint64_t, Grid*>;
+  return grids;
+}
+
+Gpu& gpu_of(const Grid& grid) { return PerProcess<Gpu>::of(*grid.stream.process); }
+
+bool has_room(const Grid& grid) {
+  return grid.admitted < grid.group_count && gpu_of(grid).used + grid.share <= whole_gpu;
+}
+
+bool can_admit(const Grid& grid) {
+  return grid.admitted - grid.finished < grid.window && has_room(grid);
+}
+
+abi::Extent coordinates(std::uint64_t number, abi::Extent size) {
+  if (number < size.x) return {static_cast<std::uint32_t>(number), 0, 0};
+  return {static_cast<std::uint32_t>(number % size.x),
+          static_cast<std::uint32_t>(number / size.x % size.y),
+          static_cast<std::uint32_t>(number / size.x / size.y)};
+}
+
+unsigned lanes_of(const Grid& grid, unsigned wave) {
+  return std::min(host_view.wave_size, grid.group_threads - (wave * host_view.wave_size));
+}
+
+/// Waves start in a rotation that the seed picks, so that a missing barrier can show.
+void begin_wave(Grid& grid) {
+  Cursor& next = grid.next;
+  const auto waves = static_cast<unsigned>(next.group->waves.size());
+  if (next.waves_begun == waves) {
+    next.group = nullptr;
+    return;
+  }
+  const unsigned wave = (next.first_wave + next.waves_begun++) % waves;
+  next.wave = &next.group->waves[wave];
+  next.number = wave * host_view.wave_size;
+  next.lane = 0;
+  next.lanes = lanes_of(grid, wave);
+  next.index = coordinates(next.number, grid.launch.block);
+}
+
+void admit(Grid& grid) {
+  if (grid.spare.empty()) {
+    Group& fresh = grid.groups.emplace_back(&grid);
+    fresh.waves.resize(align_up(grid.group_threads, host_view.wave_size) / host_view.wave_size);
+    grid.spare.push_back(&fresh);
+  }
+  Group& group = *grid.spare.back();
+  grid.spare.pop_back();
+  gpu_of(grid).used += grid.share;
+  group.number = grid.admitted++;
+  group.index = coordinates(group.number, grid.launch.grid);
+  group.live = grid.group_threads;
+  group.passer_by.reset();
+  group.barriers_passed = group.closed_calls = 0;
+  group.calls.clear();
+  group.calls_diverged = false;
+  unsigned number = 0;
+  for (Wave& wave : group.waves) {
+    wave.live = ~Lanes{0} >> (64 - lanes_of(grid, number++));
+    wave.passer_by.reset();
+    wave.group_calls = 0;
+  }
+  grid.next = {.group = &group,
+               .first_wave = static_cast<unsigned>(machine().chooser.pick(group.waves.size()))};
+  begin_wave(grid);
+}
+
+/// Makes `self` the next thread to start, if there is one.
+bool claim(Grid& grid, Thread& self) {
+  Cursor& next = grid.next;
+  if (next.group == nullptr) {
+    if (!can_admit(grid)) return false;
+    admit(grid);
+  }
+  self.group = next.group;
+  self.wave = next.wave;
+  self.block = next.group->index;
+  self.thread = next.index;
+  self.number = next.number++;
+  self.lane = next.lane++;
+  self.left_early = 0;
+  self.frame = nullptr;
+  self.wave->threads[self.lane] = &self;
+  if (next.lane == next.lanes) {
+    begin_wave(grid);
+  } else if (++next.index.x == self.block_size.x) {
+    next.index = coordinates(next.number, self.block_size);
+  }
+  return true;
+}
+
+void work(Grid& grid);
+
+void check_memory() {
+  constexpr std::size_t bytes_a_thread = 10 * kib;
+  static const std::size_t most = [] {
+    struct sysinfo system{};
+    return sysinfo(&system) == 0
+               ? (system.totalram + system.totalswap) * system.mem_unit / bytes_a_thread
+               : SIZE_MAX;
+  }();
+  if (scheduler().light_tasks() < most) return;
+  throw UsageError(
+      fmt::format("{} kernel threads wait at once, which is all that this machine's memory holds; "
+                  "use smaller grids or fewer PEs, or set {}",
+                  most, settings::max_resident_groups.name));
+}
+
+/// While threads can start, one task stands ready to run them in case the running thread waits.
+bool keep_starter(Grid& grid) try {
+  if (grid.starter != nullptr || (grid.next.group == nullptr && !can_admit(grid))) return false;
+  check_memory();
+  grid.starter = &scheduler().spawn_light(grid.stream, [&grid] { work(grid); });
+  grid.stream.process->tasks.push_back(*grid.starter);
+  return true;
+} catch (const UsageError& error) {
+  backend::reject_usage(error.what());
+}
+
+void end_group(Grid& grid, Group& group) {
+  scheduler().note_progress();
+  grid.spare.push_back(&group);
+  Gpu& gpu = gpu_of(grid);
+  gpu.used -= grid.share;
+  if (++grid.finished == grid.group_count) scheduler().wake(grid.stream);
+  for (Grid* each : gpu.grids) keep_starter(*each);
+}
+
+void end_thread(Grid& grid, const Thread& self) {
+  Group& group = *self.group;
+  Wave& wave = *self.wave;
+  if (!group.calls.empty()) check_no_call_missed(self, "ended");
+  wave.live &= ~self.bit();
+  wave.threads[self.lane] = nullptr;
+  if (self.left_early == 0) group.passer_by = wave.passer_by = self.number;
+  if (--group.live == 0) return end_group(grid, group);
+  if (group.barrier.arrived != 0) complete_barrier_if_full(group);
+  if ((wave.joining | wave.gathered) != 0) settle(wave);
+}
+
+void work(Grid& grid) {
+  grid.starter = nullptr;
+  Task& task = *running_task;
+  Thread self{host_view, &task};
+  self.block_size = grid.launch.block;
+  self.grid_size = grid.launch.grid;
+  task.kernel_thread = &self;
+  enter(task);
+  const std::uint64_t suspensions = scheduler().suspensions();
+  const auto run = grid.launch.kernel->run;
+  const std::byte* arguments = grid.launch.arguments.data();
+  for (unsigned count = 1; claim(grid, self); ++count) {
+    if (grid.starter == nullptr) keep_starter(grid);
+    run(arguments);
+    end_thread(grid, self);
+    // If this thread waited, other tasks have taken over the starting.
+    if (scheduler().suspensions() != suspensions || count == threads_a_turn) {
+      hand_over(*self.wave, grid);
+      break;
+    }
+  }
+  task.kernel_thread = nullptr;
+}
+
+/// The resident groups may be waiting for one that the window holds back.
+bool widen_windows(bool busy) {
+  bool widened = false;
+  for (const auto& [serial, grid] : running_grids()) {
+    if (busy && std::exchange(grid->finished_at_last_look, grid->finished) != grid->finished)
+      continue;
+    if (grid->stream.process->exited || can_admit(*grid) || !has_room(*grid)) continue;
+    grid->window *= 2;
+    widened = keep_starter(*grid) || widened;
+  }
+  return widened;
+}
+
+/// Lanes that wait for each other hang or not on a card, as the compiler orders their branches.
+bool abandon_lock_steps() {
+  bool freed = false;
+  for (const auto& [serial, grid] : running_grids()) {
+    for (Group& group : grid->groups) {
+      for (Wave& wave : group.waves) {
+        if (grid->stream.process->exited || !abandon_lock_step(wave)) continue;
+        grid->lock_step = false;
+        freed = true;
+      }
+    }
+  }
+  return freed;
+}
+
+}  // namespace
+
+abi::GpuThread host_view;
+
+Thread& this_thread(const Call& call) {
+  if (!backend::in_kernel())
+    fatal_misuse(call, Rule::unsupported, "only a kernel can make this call");
+  return *running_task->kernel_thread;
+}
+
+void run_kernel(const Launch& launch) {
+  static constinit std::uint64_t launches = 0;
+  scheduler().standby = {widen_windows, abandon_lock_steps};
+  Grid grid{launch, *running_task, ++launches, static_cast<unsigned>(launch.block.volume()),
+            launch.grid.volume()};
+  grid.share = whole_gpu / resident_groups(launch);
+  grid.window = launch.cooperative ? grid.group_count
+                                   : first_window_threads / align_up(grid.group_threads, 64);
+  Gpu& gpu = gpu_of(grid);
+  gpu.grids.push_back(&grid);
+  running_grids()[grid.serial] = &grid;
+  expose(this_process());
+  keep_starter(grid);
+
+  const std::string name = "kernel " + function_name(launch.kernel->symbol);
+  const auto what = [&] { return describe_progress(grid); };
+  while (grid.finished != grid.group_count) scheduler().block({name.c_str(), what});
+  if (grid.starter != nullptr) grid.starter->body = [] {};
+  running_grids().erase(grid.serial);
+  std::erase(gpu.grids, &grid);
+  if (!grid.lock_step) {
+    warn(launch.call,
+         "lanes of one wave of {} wait for each other; a GPU runs them in lock-step, and may hang",
+         name);
+  }
+  complete_kernel_operations();
+}
+
+}  // namespace shmemlab::sim::gpu

@@ -1,0 +1,72 @@
+#include "sim/gpu/names.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "sim/report/symbols.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::gpu {
+namespace {
+
+std::string coordinates(std::uint64_t number, abi::Extent size) {
+  if (size.y == 1 && size.z == 1) return std::to_string(number);
+  return fmt::format("({}, {}, {})", number % size.x, number / size.x % size.y,
+                     number / size.x / size.y);
+}
+
+bool is_spinning(const Group& group) {
+  for (const Wave& wave : group.waves) {
+    for (Lanes lanes = wave.live; lanes != 0; lanes &= lanes - 1) {
+      const Thread* thread = wave.threads.at(static_cast<std::size_t>(std::countr_zero(lanes)));
+      if (thread != nullptr && thread->task->wait != nullptr && thread->task->wait->call == nullptr)
+        return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string name_in_group(const Group& group, unsigned thread) {
+  return "thread " + coordinates(thread, group.grid->launch.block);
+}
+
+std::string name_of(const Group& group, unsigned thread) {
+  const Grid& grid = *group.grid;
+  return fmt::format("PE {}, kernel {}, block {}, {}", grid.stream.process->rank,
+                     function_name(grid.launch.kernel->symbol),
+                     coordinates(group.number, grid.launch.grid), name_in_group(group, thread));
+}
+
+std::string name_of(const Thread& thread) { return name_of(*thread.group, thread.number); }
+
+std::string describe_progress(const Grid& grid) {
+  std::uint64_t spinning = 0;
+  for (const Group& group : grid.groups) spinning += is_spinning(group) ? 1 : 0;
+  const std::uint64_t unstarted = grid.group_count - grid.admitted;
+  std::vector<std::string> parts;
+  for (const auto& [count, state] : {std::pair{grid.finished, "finished"},
+                                     {grid.admitted - grid.finished - spinning, "in progress"},
+                                     {spinning, "spinning"},
+                                     {unstarted, "never started"}}) {
+    if (count != 0) parts.push_back(fmt::format("{} {}", count, state));
+  }
+  std::string text =
+      fmt::format("launched at {} with {} blocks: {}", backend::describe_site(grid.launch.call),
+                  grid.group_count, fmt::join(parts, ", "));
+  if (unstarted == 0) return text;
+  return text + fmt::format("; at most {} can be resident on the {}", resident_groups(grid.launch),
+                            machine().options.gpu->name);
+}
+
+const char* shared_variable_at(const void* address) {
+  if (running_task == nullptr || running_task->kernel_thread == nullptr) return nullptr;
+  for (const SharedMemory& shared : running_task->kernel_thread->group->shared) {
+    if (overlap(shared.memory.get(), shared.bytes, address, 1)) return shared.variable->symbol;
+  }
+  return nullptr;
+}
+
+}  // namespace shmemlab::sim::gpu

@@ -1,0 +1,158 @@
+// A running kernel, and its groups, waves and threads.
+//
+// A thread has a task only from its start to its end, and a task runs one thread after another
+// until one of them must wait. So a kernel costs a stack for each thread that waits, not for each
+// that it has.
+#pragma once
+
+#include <array>
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <cstdlib>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <shmemlab/gpu.h>
+
+#include "sim/gpu/launch.hpp"
+#include "sim/runtime/process.hpp"
+#include "src/core/kernel.hpp"
+
+/// See sim/abi.hpp.
+extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::GpuThread* shmemlab_gpu_thread;
+
+namespace shmemlab::sim::gpu {
+
+struct Wave;
+struct Group;
+struct Grid;
+
+/// One bit for each lane of a wave.
+using Lanes = std::uint64_t;
+
+/// The steps of a thread's frames, outermost first; see abi::Frame.
+using Position = boost::container::small_vector<std::uint32_t, 20>;
+
+/// A call that a wave or a group makes together, as one of its threads made it.
+struct JointCall {
+  Call call;
+  boost::container::small_vector<Argument, 10> arguments;
+  unsigned caller = 0;  ///< The thread's number in its group.
+};
+
+struct Thread : abi::GpuThread {
+  Task* task = nullptr;
+  Group* group = nullptr;
+  Wave* wave = nullptr;
+  unsigned number = 0;  ///< In its group, with x running fastest.
+  unsigned lane = 0;
+  // While it waits for its wave.
+  const Position* position = nullptr;
+  std::uint64_t value = 0;
+
+  [[nodiscard]] Lanes bit() const { return Lanes{1} << lane; }
+};
+
+/// A live lane that is in none of the waiting sets is running, blocked on its own, or not started.
+struct Wave {
+  Lanes live = 0;
+  Lanes joining = 0;   ///< Waiting for the lanes that are behind them in the program.
+  Lanes unasked = 0;   ///< Those of `joining` whom only lock-step holds.
+  Lanes gathered = 0;  ///< In a call that all live lanes must make.
+  Lanes at_barrier = 0;
+  Lanes released = 0;                 ///< They resume in lane order: each wakes the next.
+  std::optional<unsigned> passer_by;  ///< A thread that ran to the kernel's end.
+  const JointCall* call = nullptr;    ///< Of the gathered lanes.
+  Thread* leader = nullptr;           ///< Carries that call out.
+  std::uint64_t result = 0;
+  std::uint64_t group_calls = 0;
+  std::array<Thread*, 64> threads{};
+  shmemlab_wave_values met{};
+};
+
+struct GroupCall {
+  JointCall first;
+  std::size_t arrived = 0;  ///< Waves, as `departed` is.
+  std::size_t departed = 0;
+  bool started = false;
+  bool done = false;
+  std::uint64_t result = 0;
+  std::vector<Task*> waiting;
+};
+
+struct Barrier {
+  unsigned arrived = 0;
+  unsigned nonzero = 0;
+  Call first_call;
+  unsigned first_thread = 0;
+  std::uint64_t place = 0;  ///< Zero if the threads may be at different barriers.
+};
+
+struct SharedMemory {
+  const abi::SharedVariable* variable = nullptr;
+  std::unique_ptr<std::byte, decltype(&std::free)> memory{nullptr, std::free};
+  std::size_t bytes = 0;
+};
+
+struct Group {
+  Grid* grid = nullptr;
+  std::uint64_t number = 0;  ///< In its grid, with x running fastest.
+  abi::Extent index;
+  std::vector<Wave> waves;
+  unsigned live = 0;  ///< Threads that have not ended, started or not.
+  std::optional<unsigned> passer_by;
+  Barrier barrier;
+  std::uint64_t barriers_passed = 0;
+  shmemlab_barrier_count last_count{};
+  std::deque<GroupCall> calls;  ///< Those that some waves have made and others have not.
+  std::uint64_t closed_calls = 0;
+  bool calls_diverged = false;  ///< The user allows it, so each wave goes its own way.
+  std::vector<SharedMemory> shared;
+};
+
+/// Where the next thread to start is.
+struct Cursor {
+  Group* group = nullptr;  ///< Null if every thread of the resident groups has started.
+  Wave* wave = nullptr;
+  unsigned waves_begun = 0;
+  unsigned first_wave = 0;
+  unsigned number = 0;
+  unsigned lane = 0;
+  unsigned lanes = 0;
+  abi::Extent index;
+};
+
+/// One launch, while it runs.
+struct Grid {
+  const Launch& launch;
+  Task& stream;
+  std::uint64_t serial = 0;  ///< Counts the job's launches.
+  unsigned group_threads = 0;
+  std::uint64_t group_count = 0;
+  std::uint64_t share = 0;   ///< Of the GPU, that each resident group takes.
+  std::uint64_t window = 0;  ///< The groups that are resident unless more are needed.
+  std::uint64_t admitted = 0;
+  std::uint64_t finished = 0;
+  std::uint64_t finished_at_last_look = 0;
+  std::deque<Group> groups;  ///< Resident, or else spare.
+  std::vector<Group*> spare;
+  Cursor next;
+  Task* starter = nullptr;  ///< Ready, and without a thread yet.
+  std::vector<Task*> at_grid_barrier;
+  std::uint64_t grid_barriers_passed = 0;
+  bool lock_step = true;
+};
+
+/// What host code sees of `warpSize` and its like.
+extern abi::GpuThread host_view;
+
+inline void enter(Task& task) {
+  shmemlab_gpu_thread = task.kernel_thread != nullptr ? task.kernel_thread : &host_view;
+}
+
+/// The running kernel thread. `call` is reported if there is none.
+Thread& this_thread(const Call& call);
+
+}  // namespace shmemlab::sim::gpu

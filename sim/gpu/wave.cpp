@@ -1,0 +1,126 @@
+#include "sim/gpu/wave.hpp"
+
+#include <bit>
+#include <span>
+
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::gpu {
+namespace {
+
+std::span<const std::uint32_t> steps_of(const abi::Frame& frame) {
+  return {reinterpret_cast<const std::uint32_t*>(&frame + 1), frame.step_count};
+}
+
+void add_steps(const abi::Frame* frame, Position& position) {
+  if (frame == nullptr) return;
+  add_steps(frame->caller, position);
+  for (const std::uint32_t step : steps_of(*frame)) position.push_back(step);
+}
+
+Thread& first_of(const Wave& wave, Lanes lanes) {
+  return *wave.threads[static_cast<std::size_t>(std::countr_zero(lanes))];
+}
+
+void wake_next(const Wave& wave) {
+  if (wave.released != 0) scheduler().wake(*first_of(wave, wave.released).task);
+}
+
+Lanes furthest_behind(const Wave& wave) {
+  const Position* least = first_of(wave, wave.joining).position;
+  Lanes behind = 0;
+  for (Lanes rest = wave.joining; rest != 0; rest &= rest - 1) {
+    const Thread& thread = first_of(wave, rest);
+    if (*thread.position == *least) {
+      behind |= thread.bit();
+    } else if (*thread.position < *least) {
+      least = thread.position;
+      behind = thread.bit();
+    }
+  }
+  return behind;
+}
+
+void meet(Wave& wave, Lanes lanes) {
+  wave.met.active = lanes;
+  wave.met.nonzero = 0;
+  for (Lanes rest = lanes & ~wave.unasked; rest != 0; rest &= rest - 1) {
+    const Thread& thread = first_of(wave, rest);
+    wave.met.values[thread.lane] = thread.value;
+    if (thread.value != 0) wave.met.nonzero |= thread.bit();
+  }
+  wave.joining &= ~lanes;
+  wave.unasked &= ~lanes;
+  release(wave, lanes);
+}
+
+}  // namespace
+
+std::uint64_t place_of(const Thread& thread) {
+  std::uint64_t place = 1;
+  for (const abi::Frame* frame = thread.frame; frame != nullptr; frame = frame->caller) {
+    for (const std::uint32_t step : steps_of(*frame)) {
+      if ((step & abi::Frame::iteration_mark) == 0) place = (place * 0x100000001b3U) ^ step;
+    }
+  }
+  return place;
+}
+
+void join(Thread& self, const char* call, std::uint64_t value, bool unasked) {
+  Wave& wave = *self.wave;
+  Position position;
+  add_steps(self.frame, position);
+  self.position = &position;
+  self.value = value;
+  wave.joining |= self.bit();
+  if (unasked) wave.unasked |= self.bit();
+  const auto what = [] { return std::string("waiting for other lanes of its wave"); };
+  await_release(self, {call, what, place_of(self)});
+}
+
+void await_release(Thread& self, const Wait& wait) {
+  Wave& wave = *self.wave;
+  const bool mid_turn = wave.released != 0;
+  settle(wave);
+  while ((wave.released & (self.bit() | (self.bit() - 1))) != self.bit()) {
+    // Once all its lanes have had a turn, the wave mostly keeps the processor, but not for ever.
+    if (mid_turn || wave.released == 0 || !machine().chooser.one_in(4))
+      hand_over(wave, *self.group->grid);
+    scheduler().park(wait);
+  }
+  wave.released &= ~self.bit();
+  wake_next(wave);
+}
+
+void release(Wave& wave, Lanes lanes) {
+  wave.released |= lanes;
+  wake_next(wave);
+}
+
+void settle(Wave& wave) {
+  if ((wave.joining | wave.gathered | wave.at_barrier) != wave.live) return;
+  if (wave.joining != 0) {
+    meet(wave, furthest_behind(wave));
+  } else if (wave.gathered != 0) {
+    wave.leader = &first_of(wave, wave.gathered);
+    wave.gathered &= ~wave.leader->bit();
+    release(wave, wave.leader->bit());
+  }
+}
+
+void hand_over(const Wave& wave, const Grid& grid) {
+  if (wave.released != 0) {
+    scheduler().prefer(first_of(wave, wave.released).task);
+  } else if (grid.next.group != nullptr && grid.next.wave == &wave) {
+    scheduler().prefer(grid.starter);
+  }
+}
+
+bool abandon_lock_step(Wave& wave) {
+  const Lanes held = std::exchange(wave.unasked, 0);
+  wave.joining &= ~held;
+  release(wave, held);
+  return held != 0;
+}
+
+}  // namespace shmemlab::sim::gpu

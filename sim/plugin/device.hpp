@@ -1,0 +1,49 @@
+// The steps that make a HIP source's device code, which clang compiled for the CPU, part of its
+// host code. They see the code as it is written, before any optimisation.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+#include <string>
+
+namespace shmemlab::plugin {
+
+/// Keeps a device function apart from the host's function of the same name.
+inline constexpr llvm::StringLiteral device_suffix = ".device";
+
+/// Whether it is one of the library's rocSHMEM functions, which serve host and device.
+bool is_rocshmem_function(const llvm::Function& function);
+
+/// The address of a field of the running abi::GpuThread.
+llvm::Value* gpu_thread_field(llvm::IRBuilder<>& builder, std::size_t offset);
+
+/// Inserts a call of a `void ()` function of the emulator, with the line of `before`.
+void call_before(llvm::Instruction& before, llvm::StringRef name);
+
+/// Replaces the wait and cache instructions, and reports any other assembly.
+void replace_gpu_assembly(llvm::Module& device);
+
+/// Makes `threadIdx` and its like the running thread's.
+void bind_thread_variables(llvm::Module& module);
+
+/// The static shared memory that a kernel uses, in the functions of this module.
+std::uint64_t static_shared_bytes(const llvm::Function& kernel);
+/// Gives each group its own `__shared__` variables.
+void bind_shared_variables(llvm::Module& device);
+
+/// Adds what the emulator needs to keep a wave's lanes as lock-step would have them.
+void track_convergence(llvm::Module& device, const llvm::SmallPtrSetImpl<llvm::Function*>& kernels);
+
+struct KernelFacts {
+  std::string symbol;  ///< Of the device function.
+  std::uint64_t static_shared_bytes = 0;
+  std::uint64_t max_threads = 0;
+  std::uint64_t wave_size = 0;
+};
+
+/// Makes the host's handle of a kernel an abi::Kernel.
+void describe_kernel(llvm::GlobalVariable& handle, const KernelFacts& facts);
+
+}  // namespace shmemlab::plugin

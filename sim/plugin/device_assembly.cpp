@@ -1,0 +1,93 @@
+// The GPU instructions that programs write as inline assembly.
+
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+
+#include "sim/abi.hpp"
+#include "sim/plugin/device.hpp"
+
+namespace shmemlab::plugin {
+namespace {
+
+using namespace llvm;
+
+enum class Meaning : std::uint8_t { none, fence, sleep, unknown };
+
+// Memory here is coherent, so a wait or a cache operation only keeps the wave together.
+Meaning meaning_of(StringRef instruction) {
+  if (instruction == "s_sleep") return Meaning::sleep;
+  if (instruction == "s_nop") return Meaning::none;
+  static constexpr std::array fences{"s_waitcnt",     "s_wait_",        "buffer_wbl2",
+                                     "buffer_inv",    "buffer_wbinvl1", "buffer_gl0_inv",
+                                     "buffer_gl1_inv"};
+  const bool is_fence =
+      any_of(fences, [&](const char* prefix) { return instruction.starts_with(prefix); });
+  return is_fence ? Meaning::fence : Meaning::unknown;
+}
+
+SmallVector<std::string> instructions_in(StringRef text) {
+  SmallVector<StringRef> lines;
+  text.split(lines, '\n');
+  SmallVector<std::string> names;
+  for (const StringRef line : lines) {
+    const StringRef code = line.split(';').first.split("//").first.trim();
+    if (!code.empty()) names.push_back(code.substr(0, code.find_first_of(" \t")).lower());
+  }
+  return names;
+}
+
+void refuse(CallInst& call, const Twine& what) {
+  call.getContext().diagnose(DiagnosticInfoUnsupported(
+      *call.getFunction(),
+      "shmemlab cannot run " + what +
+          "; of inline assembly it has s_waitcnt, s_sleep, s_nop, buffer_wbl2 and buffer_inv",
+      call.getDebugLoc()));
+}
+
+void replace(CallInst& call, const SmallVector<std::string>& names) {
+  for (const std::string& name : names) {
+    const Meaning meaning = meaning_of(name);
+    if (meaning == Meaning::unknown) refuse(call, "the GPU instruction '" + name + "'");
+    if (meaning == Meaning::sleep) call_before(call, sim::abi::sleep_symbol);
+    if (meaning == Meaning::fence)
+      IRBuilder<>(&call).CreateFence(AtomicOrdering::SequentiallyConsistent,
+                                     SyncScope::SingleThread);
+  }
+  // An output that is tied to an input keeps its value.
+  Value* result = nullptr;
+  if (!call.getType()->isVoidTy()) {
+    const bool tied = call.arg_size() != 0 &&
+                      call.getArgOperand(call.arg_size() - 1)->getType() == call.getType();
+    result = tied ? call.getArgOperand(call.arg_size() - 1) : PoisonValue::get(call.getType());
+    call.replaceAllUsesWith(result);
+  }
+  call.eraseFromParent();
+}
+
+}  // namespace
+
+void call_before(Instruction& before, StringRef name) {
+  IRBuilder<> builder(&before);
+  CallInst* call =
+      builder.CreateCall(before.getModule()->getOrInsertFunction(name, builder.getVoidTy()));
+  call->setDoesNotThrow();
+  call->addFnAttr(Attribute::NoMerge);
+  call->setTailCallKind(CallInst::TCK_NoTail);
+}
+
+void replace_gpu_assembly(Module& device) {
+  for (Function& function : device) {
+    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+      auto* call = dyn_cast<CallInst>(&instruction);
+      if (call == nullptr || !call->isInlineAsm()) continue;
+      const SmallVector<std::string> names =
+          instructions_in(cast<InlineAsm>(call->getCalledOperand())->getAsmString());
+      // Without instructions and operands it is a barrier to the compiler, on any processor.
+      if (!names.empty() || !call->getType()->isVoidTy() || call->arg_size() != 0)
+        replace(*call, names);
+    }
+  }
+}
+
+}  // namespace shmemlab::plugin

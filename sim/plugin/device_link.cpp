@@ -1,0 +1,215 @@
+// Links a source's device code into its host code.
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include "sim/abi.hpp"
+#include "sim/gpu/model.hpp"
+#include "sim/plugin/device.hpp"
+#include "sim/plugin/passes.hpp"
+
+namespace shmemlab::plugin {
+namespace {
+
+using namespace llvm;
+
+struct DeviceCode {
+  StringRef file;
+  unsigned wave_size = 0;
+};
+
+std::optional<DeviceCode> find_device_code(const Module& host) {
+  const char* variable = std::getenv(sim::abi::device_code_variable);
+  SmallVector<StringRef> lines;
+  StringRef(variable != nullptr ? variable : "").split(lines, '\n');
+  for (std::size_t i = 0; i + 2 < lines.size(); i += 3) {
+    DeviceCode code{lines[i + 1]};
+    if (lines[i] == host.getSourceFileName() && !lines[i + 2].getAsInteger(10, code.wave_size))
+      return code;
+  }
+  return std::nullopt;
+}
+
+StringRef text_in(const Value* global) {
+  return cast<ConstantDataArray>(cast<GlobalVariable>(global)->getInitializer())->getAsCString();
+}
+
+/// Host globals, each with the name of what it stands for in the device code.
+using Pairs = SmallVector<std::pair<GlobalVariable*, std::string>>;
+
+/// Clang lists the kernels and device variables in a function that would tell HIP of them.
+Pairs registered_by(const Module& host, StringRef registrar) {
+  Pairs pairs;
+  const Function* function = host.getFunction(registrar);
+  if (function == nullptr) return pairs;
+  for (const User* user : function->users()) {
+    const auto* call = cast<CallBase>(user);
+    pairs.emplace_back(cast<GlobalVariable>(call->getArgOperand(1)),
+                       text_in(call->getArgOperand(2)));
+  }
+  return pairs;
+}
+
+/// The bound of each stub that has `__launch_bounds__`.
+DenseMap<const Value*, std::uint64_t> launch_bounds(const Module& host) {
+  DenseMap<const Value*, std::uint64_t> bounds;
+  const GlobalVariable* annotations = host.getNamedGlobal("llvm.global.annotations");
+  if (annotations == nullptr) return bounds;
+  for (const Use& use : annotations->getInitializer()->operands()) {
+    const auto* entry = cast<Constant>(use.get());
+    if (text_in(entry->getOperand(1)) != "shmemlab.launch_bounds") continue;
+    const Constant* arguments = cast<GlobalVariable>(entry->getOperand(4))->getInitializer();
+    bounds[entry->getOperand(0)] =
+        cast<ConstantInt>(arguments->getAggregateElement(0U))->getZExtValue();
+  }
+  return bounds;
+}
+
+void remove_registration(Module& module) {
+  const auto is_clangs = [](const Value* value) {
+    const StringRef name = value->getName();
+    return name == "llvm.global.annotations" || name == "__clang_gpu_used_external" ||
+           any_of(std::array{"__hip_module_", "__hip_register_", "__hip_fatbin", "__hip_gpubin_",
+                             "__hip_cuid_"},
+                  [&](const char* prefix) { return name.starts_with(prefix); });
+  };
+  removeFromUsedLists(module, is_clangs);
+  for (GlobalObject& object : make_early_inc_range(module.global_objects())) {
+    if (!is_clangs(&object)) continue;
+    if (auto* function = dyn_cast<Function>(&object)) {
+      // It may be in the table of constructors, so it stays, with nothing to do.
+      function->deleteBody();
+      function->setLinkage(GlobalValue::InternalLinkage);
+      IRBuilder<>(BasicBlock::Create(module.getContext(), "", function)).CreateRetVoid();
+    } else {
+      object.replaceAllUsesWith(PoisonValue::get(object.getType()));
+      object.eraseFromParent();
+    }
+  }
+}
+
+bool is_from_system_library(const Function& function) {
+  static constexpr std::array prefixes{"_Znw", "_Zna",  "_Zdl",   "_Zda",
+                                       "_ZSt", "_ZNSt", "_ZNKSt", "_ZN8shmemlab"};
+  return function.isDeclarationForLinker() &&
+         (!function.getName().starts_with("_Z") || is_rocshmem_function(function) ||
+          any_of(prefixes,
+                 [&](const char* prefix) { return function.getName().starts_with(prefix); }));
+}
+
+void add_suffix(GlobalValue& value) {
+  value.setName(value.getName() + device_suffix);
+  if (auto* object = dyn_cast<GlobalObject>(&value); object != nullptr && object->hasComdat()) {
+    object->setComdat(value.getParent()->getOrInsertComdat(value.getName()));
+  }
+}
+
+void separate_functions(Module& device, const Module& host,
+                        const SmallPtrSetImpl<Function*>& kernels) {
+  for (Function& function : device) {
+    if (is_from_system_library(function)) continue;
+    if (function.getName().starts_with("_Z") || kernels.contains(&function)) {
+      add_suffix(function);
+    } else if (host.getNamedValue(function.getName()) != nullptr) {
+      // Other files cannot tell an `extern "C"` function from the C library's, so it keeps its name
+      // unless the host needs that.
+      function.setLinkage(GlobalValue::InternalLinkage);
+      function.setComdat(nullptr);
+    }
+  }
+  for (GlobalAlias& alias : device.aliases()) {
+    if (alias.getValueType()->isFunctionTy()) add_suffix(alias);
+  }
+}
+
+/// The host's shadow of a device variable becomes the variable itself.
+void merge_variables(Module& device, Module& host, const Pairs& shadows) {
+  for (const auto& [shadow, name] : shadows) {
+    const GlobalVariable* real = device.getNamedGlobal(name);
+    if (real == nullptr || real->isDeclaration()) continue;
+    shadow->setInitializer(nullptr);
+    shadow->setLinkage(GlobalValue::ExternalLinkage);
+    shadow->setConstant(false);
+    shadow->setComdat(nullptr);
+    shadow->clearMetadata();
+    shadow->setName(name);
+  }
+  for (GlobalVariable& variable : device.globals()) {
+    const StringRef name = variable.getName();
+    if (variable.hasAppendingLinkage()) continue;
+    variable.setComdat(nullptr);
+    if (variable.isExternallyInitialized()) variable.setConstant(false);
+    const GlobalVariable* twin = host.getNamedGlobal(name);
+    if (name.starts_with("_ZZ") || name.starts_with("_ZGV") || name.starts_with("_ZTV") ||
+        name.starts_with("_ZTT") || name.starts_with("_ZTC")) {
+      // A function's statics and a class's table belong with the device's version of the code.
+      if (!name.starts_with("_ZTVN10__cxxabiv1")) add_suffix(variable);
+    } else if (twin != nullptr && !twin->isDeclaration() && !twin->hasLocalLinkage() &&
+               !variable.hasLocalLinkage()) {
+      variable.setInitializer(nullptr);
+      variable.setLinkage(GlobalValue::ExternalLinkage);
+    }
+  }
+}
+
+/// Clang exports static kernels and variables, for the host to find. It has found them.
+void hide_statics(Module& module) {
+  for (GlobalObject& object : module.global_objects()) {
+    if (object.isDeclaration() ||
+        (!object.getName().contains(".intern.") && !object.getName().contains(".static.")))
+      continue;
+    object.setLinkage(GlobalValue::InternalLinkage);
+    object.setComdat(nullptr);
+  }
+}
+
+}  // namespace
+
+bool is_rocshmem_function(const Function& function) {
+  StringRef name = function.getName();
+  if (!function.isDeclaration() || !name.consume_front("_ZN8rocshmem")) return false;
+  name = name.ltrim("0123456789");
+  return name.starts_with("rocshmem_") || name.starts_with("roc_shmem_");
+}
+
+void link_device_code(Module& host) {
+  const std::optional<DeviceCode> code = find_device_code(host);
+  if (!code) return;
+  SMDiagnostic error;
+  std::unique_ptr<Module> device = parseIRFile(code->file, error, host.getContext());
+  if (!device)
+    return host.getContext().emitError("shmemlab: cannot read the device code: " +
+                                       error.getMessage());
+
+  const Pairs handles = registered_by(host, "__hipRegisterFunction");
+  const Pairs shadows = registered_by(host, "__hipRegisterVar");
+  const DenseMap<const Value*, std::uint64_t> bounds = launch_bounds(host);
+  remove_registration(host);
+  remove_registration(*device);
+
+  SmallPtrSet<Function*, 16> kernels;
+  for (const auto& [handle, name] : handles) {
+    if (Function* kernel = device->getFunction(name)) kernels.insert(kernel);
+  }
+  separate_functions(*device, host, kernels);
+  for (const auto& [handle, name] : handles) {
+    KernelFacts facts{name + device_suffix.str(), 0, bounds.lookup(handle->getInitializer()),
+                      code->wave_size};
+    if (facts.max_threads == 0) facts.max_threads = sim::gpu::max_group_threads;
+    if (const Function* kernel = device->getFunction(facts.symbol))
+      facts.static_shared_bytes = static_shared_bytes(*kernel);
+    describe_kernel(*handle, facts);
+  }
+  replace_gpu_assembly(*device);
+  track_convergence(*device, kernels);
+  bind_shared_variables(*device);
+  bind_thread_variables(*device);
+  bind_thread_variables(host);
+  merge_variables(*device, host, shadows);
+  if (!Linker::linkModules(host, std::move(device))) hide_statics(host);
+}
+
+}  // namespace shmemlab::plugin

@@ -1,0 +1,139 @@
+// The variables of which each kernel thread or each group has its own.
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/ReplaceConstant.h>
+
+#include "sim/abi.hpp"
+#include "sim/plugin/device.hpp"
+
+namespace shmemlab::plugin {
+namespace {
+
+using namespace llvm;
+using sim::abi::GpuThread;
+
+/// Replaces a variable with an address that `compute` finds at the start of each function.
+void replace_in_each_function(GlobalVariable& variable,
+                              function_ref<Value*(IRBuilder<>&)> compute) {
+  convertUsersOfConstantsToInstructions({&variable});
+  DenseMap<Function*, Value*> addresses;
+  for (Use& use : make_early_inc_range(variable.uses())) {
+    auto* user = dyn_cast<Instruction>(use.getUser());
+    if (user == nullptr) continue;
+    Value*& address = addresses[user->getFunction()];
+    if (address == nullptr) {
+      BasicBlock& entry = user->getFunction()->getEntryBlock();
+      IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
+      address = compute(builder);
+    }
+    use.set(address);
+  }
+  variable.removeDeadConstantUsers();
+  if (variable.use_empty()) variable.eraseFromParent();
+}
+
+std::uint64_t bytes_of(const GlobalVariable& variable) {
+  return variable.isDeclaration()
+             ? 0
+             : variable.getParent()->getDataLayout().getTypeAllocSize(variable.getValueType());
+}
+
+// The CPU has no address space for them. But only shared variables have no initial value, and
+// hardly any other array is declared without a size.
+bool is_shared(const GlobalVariable& variable) {
+  if (!variable.isDeclaration()) {
+    return isa<UndefValue>(variable.getInitializer()) && !variable.isConstant() &&
+           !variable.isExternallyInitialized() && bytes_of(variable) != 0;
+  }
+  const auto* array = dyn_cast<ArrayType>(variable.getValueType());
+  return array != nullptr && array->getNumElements() == 0 && !variable.isConstant() &&
+         !variable.getName().starts_with("_ZT");
+}
+
+void add_reachable(const Value& value, SmallPtrSetImpl<const Value*>& seen) {
+  if (!isa<Constant>(value) || !seen.insert(&value).second) return;
+  if (const auto* function = dyn_cast<Function>(&value)) {
+    for (const Instruction& instruction : instructions(*function)) {
+      for (const Value* operand : instruction.operands()) add_reachable(*operand, seen);
+    }
+  } else if (const auto* expression = dyn_cast<ConstantExpr>(&value)) {
+    for (const Value* operand : expression->operands()) add_reachable(*operand, seen);
+  }
+}
+
+GlobalVariable* descriptor_of(GlobalVariable& variable) {
+  Module& module = *variable.getParent();
+  IRBuilder<> builder(module.getContext());
+  Constant* symbol =
+      builder.CreateGlobalString(variable.getName(), "shmemlab.constant", 0, &module);
+  Constant* fields = ConstantStruct::getAnon(
+      {symbol,
+       builder.getInt32(
+           static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes_of(variable), UINT32_MAX))),
+       builder.getInt32(static_cast<std::uint32_t>(variable.getAlign().valueOrOne().value()))});
+  // Its address stands for the variable, so files that share the one must share the other.
+  const bool local = variable.hasLocalLinkage() || variable.isDeclaration();
+  return new GlobalVariable(module, fields->getType(), true,
+                            local ? GlobalValue::InternalLinkage : GlobalValue::LinkOnceODRLinkage,
+                            fields, "shmemlab.shared." + variable.getName());
+}
+
+}  // namespace
+
+Value* gpu_thread_field(IRBuilder<>& builder, std::size_t offset) {
+  Module& module = *builder.GetInsertBlock()->getModule();
+  LoadInst* thread =
+      builder.CreateLoad(builder.getPtrTy(),
+                         module.getOrInsertGlobal(sim::abi::gpu_thread_symbol, builder.getPtrTy()));
+  // Other threads change the pointer, but it is this one's again whenever this one runs.
+  thread->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(module.getContext(), {}));
+  thread->setNoSanitizeMetadata();
+  return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), thread, offset);
+}
+
+void bind_thread_variables(Module& module) {
+  static constexpr std::array<std::pair<const char*, std::size_t>, 5> fields{{
+      {"threadIdx", offsetof(GpuThread, thread)},
+      {"blockIdx", offsetof(GpuThread, block)},
+      {"blockDim", offsetof(GpuThread, block_size)},
+      {"gridDim", offsetof(GpuThread, grid_size)},
+      {"warpSize", offsetof(GpuThread, wave_size)},
+  }};
+  for (const auto& field : fields) {
+    GlobalVariable* variable = module.getNamedGlobal(field.first);
+    if (variable == nullptr || !variable->isDeclaration()) continue;
+    replace_in_each_function(
+        *variable, [&](IRBuilder<>& builder) { return gpu_thread_field(builder, field.second); });
+  }
+}
+
+std::uint64_t static_shared_bytes(const Function& kernel) {
+  SmallPtrSet<const Value*, 32> reachable;
+  add_reachable(kernel, reachable);
+  std::uint64_t bytes = 0;
+  for (const Value* value : reachable) {
+    if (const auto* variable = dyn_cast<GlobalVariable>(value);
+        variable != nullptr && is_shared(*variable))
+      bytes += bytes_of(*variable);
+  }
+  return bytes;
+}
+
+void bind_shared_variables(Module& device) {
+  PointerType* pointer = PointerType::getUnqual(device.getContext());
+  const FunctionCallee find = device.getOrInsertFunction(sim::abi::shared_symbol, pointer, pointer);
+  for (GlobalVariable& variable : make_early_inc_range(device.globals())) {
+    if (!is_shared(variable)) continue;
+    GlobalVariable* descriptor = descriptor_of(variable);
+    replace_in_each_function(variable, [&](IRBuilder<>& builder) {
+      CallInst* address = builder.CreateCall(find, descriptor);
+      address->setDoesNotAccessMemory();
+      address->setDoesNotThrow();
+      address->addFnAttr(Attribute::WillReturn);
+      return address;
+    });
+  }
+}
+
+}  // namespace shmemlab::plugin

@@ -1,0 +1,156 @@
+// Gives each kernel a function that runs one thread from a block of arguments.
+//
+// The host's stub has the kernel's signature, after the calling convention has split and packed the
+// parameters. It rebuilds each parameter in memory for hipSetupArgument, and so shows which bytes
+// of the block each of its own arguments stands for.
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "sim/abi.hpp"
+#include "sim/plugin/device.hpp"
+
+namespace shmemlab::plugin {
+namespace {
+
+using namespace llvm;
+
+/// An argument may be wider than the end of its parameter, as an i64 is for six bytes.
+constexpr std::uint32_t overread_bytes = 16;
+
+struct Layout {
+  SmallVector<sim::abi::Parameter> parameters;
+  DenseMap<const Value*, std::uint64_t> offsets;  ///< Of the stub's copies of the parameters.
+};
+
+std::uint32_t constant_in(const CallBase& call, unsigned argument) {
+  return static_cast<std::uint32_t>(
+      cast<ConstantInt>(call.getArgOperand(argument))->getZExtValue());
+}
+
+Layout layout_of(const Function& stub) {
+  Layout layout;
+  for (const Instruction& instruction : instructions(stub)) {
+    const auto* call = dyn_cast<CallBase>(&instruction);
+    if (call == nullptr || call->getCalledOperand()->getName() != "hipSetupArgument") continue;
+    layout.parameters.push_back({constant_in(*call, 2), constant_in(*call, 1)});
+    layout.offsets[call->getArgOperand(0)] = constant_in(*call, 2);
+  }
+  // Some arguments go through a temporary of the packed type.
+  for (const Instruction& instruction : instructions(stub)) {
+    const auto* copy = dyn_cast<MemCpyInst>(&instruction);
+    if (copy == nullptr || !layout.offsets.contains(copy->getDest())) continue;
+    const std::uint64_t offset = layout.offsets.lookup(copy->getDest());
+    layout.offsets[copy->getSource()] = offset;
+  }
+  return layout;
+}
+
+/// Where the stub stores a value, perhaps after a conversion, as an offset in the block.
+std::optional<std::uint64_t> stored_at(const Value& value, const Layout& layout,
+                                       const DataLayout& data) {
+  for (const User* user : value.users()) {
+    if (isa<CastInst>(user)) return stored_at(*user, layout, data);
+    const auto* store = dyn_cast<StoreInst>(user);
+    if (store == nullptr || store->getValueOperand() != &value) continue;
+    std::int64_t inner = 0;
+    const Value* base = GetPointerBaseWithConstantOffset(store->getPointerOperand(), inner, data);
+    if (layout.offsets.contains(base))
+      return layout.offsets.lookup(base) + static_cast<std::uint64_t>(inner);
+  }
+  return std::nullopt;
+}
+
+/// Each thread may change its own copy of a parameter that is passed in memory.
+Value* copy_of(IRBuilder<>& builder, Value* bytes, std::uint64_t count) {
+  AllocaInst* copy = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), count));
+  copy->setAlignment(Align(64));
+  builder.CreateMemCpy(copy, Align(64), bytes, Align(1), count);
+  return copy;
+}
+
+Value* rebuild(IRBuilder<>& builder, const Argument& argument, const Layout& layout, Value* block) {
+  const Function& stub = *argument.getParent();
+  const auto at = [&](std::uint64_t offset) {
+    return builder.CreateConstGEP1_64(builder.getInt8Ty(), block, offset);
+  };
+  if (layout.offsets.contains(&argument)) {
+    const std::uint64_t offset = layout.offsets.lookup(&argument);
+    // An empty parameter has one byte, so offsets are unique.
+    const auto* parameter = find_if(
+        layout.parameters, [&](const sim::abi::Parameter& p) { return p.offset == offset; });
+    return copy_of(builder, at(offset), parameter->bytes);
+  }
+  const std::optional<std::uint64_t> offset =
+      stored_at(argument, layout, stub.getParent()->getDataLayout());
+  if (!offset) {
+    stub.getContext().emitError("shmemlab: a parameter of " + stub.getName() +
+                                " has an unsupported type");
+    return PoisonValue::get(argument.getType());
+  }
+  Type* type = argument.getType()->isIntegerTy(1) ? builder.getInt8Ty() : argument.getType();
+  return builder.CreateTrunc(builder.CreateAlignedLoad(type, at(*offset), Align(1)),
+                             argument.getType());
+}
+
+Function* make_runner(Function& stub, const Layout& layout, StringRef kernel_symbol) {
+  Module& module = *stub.getParent();
+  IRBuilder<> builder(module.getContext());
+  Function* runner = Function::createWithDefaultAttr(
+      FunctionType::get(builder.getVoidTy(), {builder.getPtrTy()}, false),
+      GlobalValue::InternalLinkage, 0, "shmemlab.run_thread", &module);
+  for (const char* name : {"target-cpu", "target-features", "tune-cpu", "probe-stack"}) {
+    if (stub.hasFnAttribute(name)) runner->addFnAttr(stub.getFnAttribute(name));
+  }
+  builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", runner));
+  SmallVector<Value*> arguments;
+  for (const Argument& argument : stub.args())
+    arguments.push_back(rebuild(builder, argument, layout, runner->getArg(0)));
+  CallInst* call = builder.CreateCall(
+      module.getOrInsertFunction(kernel_symbol, stub.getFunctionType()), arguments);
+  call->setAttributes(stub.getAttributes().removeFnAttributes(module.getContext()));
+  // Inlined here, the kernel would lose its lines: this function has none.
+  call->setIsNoInline();
+  builder.CreateRetVoid();
+  return runner;
+}
+
+}  // namespace
+
+void describe_kernel(GlobalVariable& handle, const KernelFacts& facts) {
+  Module& module = *handle.getParent();
+  IRBuilder<> builder(module.getContext());
+  auto& stub = *cast<Function>(handle.getInitializer());
+  const Layout layout = layout_of(stub);
+  SmallVector<std::uint32_t> parameters;
+  for (const sim::abi::Parameter& parameter : layout.parameters)
+    append_range(parameters, std::array{parameter.offset, parameter.bytes});
+  const std::uint32_t end = layout.parameters.empty()
+                                ? 0
+                                : layout.parameters.back().offset + layout.parameters.back().bytes;
+
+  const auto constant = [&](Constant* value) {
+    return new GlobalVariable(module, value->getType(), true, GlobalValue::PrivateLinkage, value,
+                              "shmemlab.constant");
+  };
+  const auto word = [&](std::uint64_t value) {
+    return builder.getInt32(static_cast<std::uint32_t>(std::min<std::uint64_t>(value, UINT32_MAX)));
+  };
+  Constant* kernel = ConstantStruct::getAnon(
+      {&stub, builder.getInt64(sim::abi::Kernel::expected_magic),
+       make_runner(stub, layout, facts.symbol),
+       constant(ConstantDataArray::getString(module.getContext(), facts.symbol)),
+       constant(ConstantDataArray::get(module.getContext(), parameters)),
+       word(layout.parameters.size()), word(end + overread_bytes), word(facts.static_shared_bytes),
+       word(facts.max_threads), word(facts.wave_size)});
+  auto* described =
+      new GlobalVariable(module, kernel->getType(), true, handle.getLinkage(), kernel);
+  described->copyAttributesFrom(&handle);
+  described->setComdat(handle.getComdat());
+  described->takeName(&handle);
+  handle.replaceAllUsesWith(described);
+  handle.eraseFromParent();
+}
+
+}  // namespace shmemlab::plugin
