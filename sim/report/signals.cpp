@@ -5,6 +5,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <ctime>
 
@@ -95,8 +96,8 @@ void on_crash(int signal, siginfo_t* info, void* context) {
     return;
   }
   status = machine().exit_status(128 + signal);
-  fmt::format_to_n(brief.data(), brief.size() - 1, "shmemlab: PE {} crashed with SIG{}\n",
-                   task->process->rank, sigabbrev_np(signal));
+  std::snprintf(brief.data(), brief.size(), "shmemlab: PE %d crashed with SIG%s\n",
+                task->process->rank, sigabbrev_np(signal));
   stop_timer();
   libc::end_job();
   std::fflush(nullptr);
