@@ -6,7 +6,7 @@ using namespace shmemlab::test;
 
 namespace {
 
-const Words with_openmp{"-O1", "-fopenmp", "-latomic"};
+const Words with_openmp{"-O1", "-fopenmp"};
 
 void check_constructs(const Program& program, std::uint64_t seeds) {
   for (const char* scenario :

@@ -66,7 +66,8 @@ Words before_user_objects(Product product) {
 Words after_user_objects(const Invocation& invocation) {
   Words words{"-x", "none", own_file("last.o")};
   append(words, pin_arguments(invocation.inputs));
-  append(words, {"-Wl,--push-state,--as-needed", "-lm", "-Wl,--pop-state"});
+  // OpenMP's reductions and atomics on wide types call libatomic.
+  append(words, {"-Wl,--push-state,--as-needed", "-lm", "-latomic", "-Wl,--pop-state"});
   return words;
 }
 
