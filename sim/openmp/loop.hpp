@@ -37,7 +37,8 @@ struct Iterations {
 
   template <class T>
   [[nodiscard]] T at(std::uint64_t number) const {
-    return static_cast<T>(first + (number * step));
+    const std::uint64_t value = first + (number * step);
+    return static_cast<T>(value);
   }
 };
 

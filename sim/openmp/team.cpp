@@ -76,8 +76,9 @@ std::string describe_gate(const Team& team, const Team::Gate& gate) {
 void pass(const char* call, Team& team, Team::Gate& gate) {
   const std::uint64_t opening = gate.openings;
   const auto what = [&] { return describe_gate(team, gate); };
+  const auto abandoned = [&] { return team.cancelled && &gate == &team.barrier; };
   ++gate.arrived;
-  while (gate.openings == opening && !(team.cancelled && &gate == &team.barrier)) {
+  while (gate.openings == opening && !abandoned()) {
     if (gate.arrived == team.size && team.unfinished_tasks == 0) {
       gate = {.openings = opening + 1};
       team.worksharing_cancelled = false;

@@ -65,8 +65,7 @@ static void regions(void) {
       last = i; \
     } \
     EXPECT(sum == size && (size == 0 || last == (first) + (type)(size - 1) * (step))); \
-    for (int i = 0; i < SIZE; i++) EXPECT(hits[i] == (i < size)); \
-    memset(hits, 0, sizeof hits); \
+    for (int i = 0; i < SIZE; hits[i++] = 0) EXPECT(hits[i] == (i < size)); \
   } while (0)
 #define CHECK_SCHEDULE(...) \
   CHECK_LOOP(int, -5, 3, schedule(__VA_ARGS__)); \

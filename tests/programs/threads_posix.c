@@ -147,13 +147,18 @@ static pthread_mutex_t recursive = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static pthread_barrier_t barrier;
 static int serial_threads;
 
+static void meet(void) {
+  const int result = pthread_barrier_wait(&barrier);
+  serial_threads += result == PTHREAD_BARRIER_SERIAL_THREAD;
+}
+
 #define COUNT_UNDER(lock, unlock) \
   for (int round = 0; round < ROUNDS; round++) { \
     lock; \
     slow_increment(); \
     unlock; \
   } \
-  serial_threads += pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD
+  meet()
 
 static void* count_under_each_lock(void* argument) {
   COUNT_UNDER(pthread_mutex_lock(&mutex), pthread_mutex_unlock(&mutex));
@@ -306,7 +311,7 @@ static void* wait_for_ever(void* how) {
     if (how == (void*)0) pthread_cond_wait(&changed, &checked);
     if (how == (void*)1) sem_wait(&semaphore);
     if (how == (void*)2) pthread_testcancel();
-    if (how == (void*)3) sleep(1000);
+    if (how == (void*)3) sleep(1000);  // NOLINT(*BlockInCriticalSection)
   }
   pthread_cleanup_pop(0);
 }
@@ -378,7 +383,8 @@ static void c11(void) {
     EXPECT(thrd_join(threads[i], &result) == thrd_success && result == -i);
   }
   const struct timespec soon = in_seconds(CLOCK_REALTIME, 5);
-  EXPECT(mtx_trylock(&c11_mutex) == thrd_success && mtx_trylock(&c11_mutex) == thrd_busy);
+  EXPECT(mtx_trylock(&c11_mutex) == thrd_success);
+  EXPECT(mtx_trylock(&c11_mutex) == thrd_busy);
   EXPECT(cnd_timedwait(&c11_changed, &c11_mutex, &soon) == thrd_timedout);
   EXPECT(thrd_sleep(&(struct timespec){.tv_sec = 5000}, NULL) == 0);
   EXPECT(time(NULL) == soon.tv_sec + 5000);
