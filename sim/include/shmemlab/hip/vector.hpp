@@ -61,10 +61,10 @@ struct HIP_vector_type : shmemlab_hip::VectorMembers<Element, Count> {
   using value_type = Element;
 
   HIP_vector_type() = default;
-  template <class... Values, std::enable_if_t<sizeof...(Values) == Count, int> = 0,
-            class = decltype(Members(static_cast<Element>(std::declval<Values>())...))>
-  SHMEMLAB_ANYWHERE constexpr HIP_vector_type(Values... values)
-      : Members(static_cast<Element>(values)...) {}
+  template <class First, class... Rest, std::enable_if_t<1 + sizeof...(Rest) == Count, int> = 0,
+            shmemlab_hip::IfScalar<First, Element> = 0>
+  SHMEMLAB_ANYWHERE constexpr HIP_vector_type(First first, Rest... rest)
+      : Members(static_cast<Element>(first), static_cast<Element>(rest)...) {}
   /// Gives every element the value.
   template <class Value, unsigned Size = Count, std::enable_if_t<(Size > 1), int> = 0,
             shmemlab_hip::IfScalar<Value, Element> = 0>
