@@ -104,3 +104,8 @@ int shmemlab_gpu_is_cooperative() {
 std::uint64_t shmemlab_gpu_nanoseconds() {
   return static_cast<std::uint64_t>(read_clock("clock64").count());
 }
+
+std::uint64_t shmemlab_gpu_cycles() {
+  const __uint128_t nanoseconds = shmemlab_gpu_nanoseconds();
+  return static_cast<std::uint64_t>(nanoseconds * machine().options.gpu->clock_khz / 1'000'000);
+}
