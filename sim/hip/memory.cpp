@@ -1,4 +1,144 @@
-#include "src/core/backend.hpp"
+#include "sim/hip/memory.hpp"
 
-// Nothing allocates device memory outside the symmetric heap.
-bool shmemlab::backend::is_device_memory(const void* /*address*/) { return false; }
+#include <map>
+
+#include "sim/hip/arena.hpp"
+#include "sim/hip/devices.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/transport/world.hpp"
+#include "src/core/parse.hpp"
+#include "src/core/symmetric.hpp"
+
+namespace shmemlab::sim::hip {
+namespace {
+
+/// Of a PE's pinned and managed memory together.
+constexpr std::size_t max_host_bytes = 1024 * gib;
+
+struct Books {
+  std::map<std::uintptr_t, Allocation> by_base;
+  std::map<int, std::size_t> device_bytes;
+  std::size_t host_bytes = 0;
+};
+
+Books& books() { return PerProcess<Books>::current(); }
+
+const Allocation* listed(const Process& process, const void* address) {
+  const Books* all = PerProcess<Books>::if_used(process);
+  if (all == nullptr) return nullptr;
+  const auto after = all->by_base.upper_bound(address_of(address));
+  if (after == all->by_base.begin()) return nullptr;
+  const auto& [base, allocation] = *std::prev(after);
+  return address_of(address) - base < allocation.bytes ? &allocation : nullptr;
+}
+
+std::size_t& account_of(const Allocation& allocation) {
+  return allocation.on_device() ? books().device_bytes[allocation.device] : books().host_bytes;
+}
+
+std::optional<HeapMemory::Place> place_in_heap(const void* address) {
+  const std::shared_ptr<World>& world = this_process().world;
+  return world ? world->heap_memory.find(address) : std::nullopt;
+}
+
+Allocation symmetric_block(const void* address, std::size_t offset) {
+  const Heap::Block* block = this_process().world->heap.find(offset);
+  if (block == nullptr || !block->live()) return {MemoryKind::invalid};
+  std::byte* base = byte_at(const_cast<void*>(address), 0) - (offset - block->offset);
+  return {MemoryKind::symmetric, base, block->bytes, current_device(), hipDeviceMallocFinegrained};
+}
+
+}  // namespace
+
+Allocation find_allocation(const void* address) {
+  if (const Allocation* allocation = listed(this_process(), address)) return *allocation;
+  if (arena::contains(address)) return {MemoryKind::invalid};
+  if (const auto place = place_in_heap(address)) return symmetric_block(address, place->offset);
+  return {machine().image.find(address) ? MemoryKind::static_data : MemoryKind::pageable};
+}
+
+Allocation checked_range(const Call& call, std::string_view name, const void* address,
+                         std::size_t bytes) {
+  require(address != nullptr && bytes <= PTRDIFF_MAX);
+  Allocation found = find_allocation(address);
+  const Pe& pe = this_process().pe;
+  // To HIP the whole heap is one allocation, so it would not notice.
+  if (pe.init_depth > 0 && backend::heap_offset(address)) {
+    locate_if_symmetric(pe, call, {name, address, bytes});
+    found.kind = MemoryKind::symmetric;
+    return found;
+  }
+  require(found.kind != MemoryKind::invalid);
+  const std::size_t offset = address_of(address) - address_of(found.base);
+  require(!found.known() || saturating_add(offset, bytes) <= found.bytes);
+  return found;
+}
+
+void* allocate(Allocation wanted) {
+  if (wanted.bytes == 0) return nullptr;
+  const std::size_t room =
+      wanted.on_device() ? free_device_bytes(wanted.device) : max_host_bytes - books().host_bytes;
+  require(wanted.bytes <= room, hipErrorOutOfMemory);
+  wanted.base = arena::allocate(wanted.call, wanted.bytes);
+  require(wanted.base != nullptr, hipErrorOutOfMemory);
+  account_of(wanted) += align_up(wanted.bytes, arena::alignment);
+  if (Usage* pool = wanted.pool.get()) pool->most = std::max(pool->most, pool->now += wanted.bytes);
+  books().by_base[address_of(wanted.base)] = wanted;
+  return wanted.base;
+}
+
+std::size_t free_device_bytes(int device) {
+  const Pe& pe = this_process().pe;
+  const std::size_t heap = pe.init_depth > 0 && pe.initialized.rocshmem() ? pe.heap_limit.value : 0;
+  return model().memory_bytes - std::min(model().memory_bytes, books().device_bytes[device] + heap);
+}
+
+bool adopt(const Allocation& allocation) {
+  auto& by_base = books().by_base;
+  const auto next = by_base.lower_bound(address_of(allocation.base));
+  const bool runs_into_next =
+      next != by_base.end() && overlap(allocation.base, allocation.bytes, next->second.base, 1);
+  if (runs_into_next || listed(this_process(), allocation.base) != nullptr) return false;
+  by_base[address_of(allocation.base)] = allocation;
+  return true;
+}
+
+void forget(const Allocation& allocation) {
+  if (allocation.in_arena()) account_of(allocation) -= align_up(allocation.bytes, arena::alignment);
+  if (allocation.pool) allocation.pool->now -= allocation.bytes;
+  books().by_base.erase(address_of(allocation.base));
+}
+
+void free_all(const Call& call, int device) {
+  for (auto next = books().by_base.begin(); next != books().by_base.end();) {
+    const Allocation allocation = (next++)->second;
+    if (allocation.device != device) continue;
+    forget(allocation);
+    if (allocation.in_arena()) arena::release(call, allocation.base);
+  }
+}
+
+void note_write(const void* address, std::size_t bytes) {
+  const std::optional<HeapMemory::Place> place = place_in_heap(address);
+  memory_of(place ? this_process().world->member(place->owner) : this_process(), address)
+      .changed(bytes);
+}
+
+std::string describe_allocation(const Process& process, const void* address) {
+  const Allocation* allocation = listed(process, address);
+  if (allocation == nullptr || !allocation->in_arena()) return {};
+  const std::size_t offset = address_of(address) - address_of(allocation->base);
+  return fmt::format("{}the {} from {} at {}",
+                     offset == 0 ? "" : fmt::format("byte {} of ", offset),
+                     format_size(allocation->bytes), allocation->call.name,
+                     backend::describe_site(allocation->call));
+}
+
+}  // namespace shmemlab::sim::hip
+
+bool shmemlab::backend::is_device_memory(const void* address) {
+  using namespace sim::hip;
+  const Allocation* allocation = listed(sim::this_process(), address);
+  return allocation != nullptr &&
+         (allocation->on_device() || allocation->kind == MemoryKind::managed);
+}

@@ -27,6 +27,7 @@ class Stamp {
   /// Puts this after `earlier`, and after all that is before it.
   void follow(const Stamp& earlier);
 
+  [[nodiscard]] Agent agent() const { return agent_; }
   /// The agent's place alone, without what is before it.
   [[nodiscard]] Stamp bare() const { return {agent_, tick_}; }
 
@@ -40,17 +41,19 @@ class Stamp {
   }
 
  private:
+  using Ticks = std::vector<std::uint64_t>;
+
   [[nodiscard]] std::uint64_t tick_of(Agent agent) const;
+  void learn(Agent agent, std::uint64_t tick);
 
   Agent agent_ = host;
   std::uint64_t tick_ = 0;
-  std::shared_ptr<const std::vector<std::uint64_t>> seen_;  ///< By agent.
+  std::shared_ptr<Ticks> seen_;  ///< By agent. Copies share it until one changes.
 };
 
-/// Of the work that the running stream task is doing. On any other task it is the host's, so a
-/// kernel's threads ask stamp_of().
+/// Of the work that the running stream or kernel thread is doing. Elsewhere it is the host's.
 Stamp current_stamp();
-/// Of a kernel that is running on the calling PE: `launch` is the object that run_kernel was given.
+/// Of the kernel in which the caller runs.
 Stamp stamp_of(const gpu::Launch& launch);
 
 }  // namespace shmemlab::sim::hip

@@ -14,6 +14,7 @@ extern "C" {
 [[gnu::weak]] void __sanitizer_set_death_callback(void (*callback)());
 [[gnu::weak]] void __asan_handle_no_return();
 [[gnu::weak]] void __asan_poison_memory_region(const volatile void* address, std::size_t size);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* address, std::size_t size);
 [[gnu::weak]] void __lsan_register_root_region(const void* address, std::size_t size);
 }
 #pragma GCC visibility pop

@@ -63,6 +63,8 @@ inline constexpr Setting max_pending{"SHMEMLAB_MAX_PENDING", size, 64 * mib, 4 *
 inline constexpr Setting poll_budget{"SHMEMLAB_POLL_BUDGET", count, 250'000'000, 1000, 1ULL << 56U};
 inline constexpr Setting collectives{
     .name = "SHMEMLAB_COLLECTIVES", .kind = choice, .choices = "native|portable"};
+inline constexpr Setting streams{
+    .name = "SHMEMLAB_STREAMS", .kind = choice, .choices = "concurrent|serial"};
 inline constexpr Setting compiler{"SHMEMLAB_CLANG"};
 
 inline constexpr std::uint64_t max_heap = 1024 * gib;
@@ -103,6 +105,7 @@ inline constexpr std::array tunables{&max_teams,
                                      &max_pending,
                                      &poll_budget,
                                      &collectives,
+                                     &streams,
                                      &symmetric_size,
                                      &sma_symmetric_size,
                                      &rocshmem_heap_size,

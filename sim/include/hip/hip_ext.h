@@ -7,10 +7,11 @@
 
 #ifdef __cplusplus
 template <class... Parameters, class... Arguments>
-void hipExtLaunchKernelGGL(void (*kernel)(Parameters...), const dim3& grid, const dim3& block,
-                           uint32_t shared_bytes, hipStream_t stream, hipEvent_t start,
-                           hipEvent_t stop, uint32_t flags, Arguments... arguments) {
-  const auto launch = [&](void** addresses) {
+SHMEMLAB_WRAPPER void hipExtLaunchKernelGGL(void (*kernel)(Parameters...), const dim3& grid,
+                                            const dim3& block, uint32_t shared_bytes,
+                                            hipStream_t stream, hipEvent_t start, hipEvent_t stop,
+                                            uint32_t flags, Arguments... arguments) {
+  const auto launch = [&](void** addresses) __attribute__((always_inline)) {
     return hipExtLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block, addresses,
                               shared_bytes, stream, start, stop, static_cast<int>(flags));
   };

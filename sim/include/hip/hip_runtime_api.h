@@ -3,9 +3,7 @@
 #define SHMEMLAB_HIP_RUNTIME_API_H
 
 #include <hip/driver_types.h>
-#if __has_include(<hip/hip_common.h>)
 #include <hip/hip_common.h>
-#endif
 #include <hip/hip_version.h>
 #include <limits.h>
 #include <shmemlab/hip_api/device.h>

@@ -34,7 +34,7 @@ size_t checked_offset(size_t offset, size_t bytes) {
 template <class... Parameters>
 struct Converted {
   template <class Launch>
-  static hipError_t pass(const Launch& launch, Parameters... values) {
+  static SHMEMLAB_WRAPPER hipError_t pass(const Launch& launch, Parameters... values) {
     void* addresses[] = {const_cast<void*>(shmemlab_hip::address_of(values))..., nullptr};
     return launch(addresses);
   }
@@ -45,70 +45,76 @@ struct Converted {
 // Allocation.
 
 template <class T>
-hipError_t hipMalloc(T** pointer, size_t bytes) {
+SHMEMLAB_WRAPPER hipError_t hipMalloc(T** pointer, size_t bytes) {
   return hipMalloc(shmemlab_hip::untyped(pointer), bytes);
 }
 
 template <class T>
-hipError_t hipExtMallocWithFlags(T** pointer, size_t bytes, unsigned flags) {
+SHMEMLAB_WRAPPER hipError_t hipExtMallocWithFlags(T** pointer, size_t bytes, unsigned flags) {
   return hipExtMallocWithFlags(shmemlab_hip::untyped(pointer), bytes, flags);
 }
 
 template <class T>
-hipError_t hipMallocPitch(T** pointer, size_t* pitch, size_t width, size_t height) {
+SHMEMLAB_WRAPPER hipError_t hipMallocPitch(T** pointer, size_t* pitch, size_t width,
+                                           size_t height) {
   return hipMallocPitch(shmemlab_hip::untyped(pointer), pitch, width, height);
 }
 
 template <class T>
-hipError_t hipMallocManaged(T** pointer, size_t bytes, unsigned flags = hipMemAttachGlobal) {
+SHMEMLAB_WRAPPER hipError_t hipMallocManaged(T** pointer, size_t bytes,
+                                             unsigned flags = hipMemAttachGlobal) {
   return hipMallocManaged(shmemlab_hip::untyped(pointer), bytes, flags);
 }
 
 template <class T>
-hipError_t hipHostMalloc(T** pointer, size_t bytes, unsigned flags = hipHostMallocDefault) {
+SHMEMLAB_WRAPPER hipError_t hipHostMalloc(T** pointer, size_t bytes,
+                                          unsigned flags = hipHostMallocDefault) {
   return hipHostMalloc(shmemlab_hip::untyped(pointer), bytes, flags);
 }
 
 template <class T>
-hipError_t hipHostAlloc(T** pointer, size_t bytes, unsigned flags = hipHostAllocDefault) {
+SHMEMLAB_WRAPPER hipError_t hipHostAlloc(T** pointer, size_t bytes,
+                                         unsigned flags = hipHostAllocDefault) {
   return hipHostAlloc(shmemlab_hip::untyped(pointer), bytes, flags);
 }
 
 template <class T>
-hipError_t hipMallocHost(T** pointer, size_t bytes) {
+SHMEMLAB_WRAPPER hipError_t hipMallocHost(T** pointer, size_t bytes) {
   return hipMallocHost(shmemlab_hip::untyped(pointer), bytes);
 }
 
 template <class T>
-hipError_t hipHostGetDevicePointer(T** device_pointer, void* pointer, unsigned flags) {
+SHMEMLAB_WRAPPER hipError_t hipHostGetDevicePointer(T** device_pointer, void* pointer,
+                                                    unsigned flags) {
   return hipHostGetDevicePointer(shmemlab_hip::untyped(device_pointer), pointer, flags);
 }
 
 template <class T>
-hipError_t hipMallocAsync(T** pointer, size_t bytes, hipStream_t stream) {
+SHMEMLAB_WRAPPER hipError_t hipMallocAsync(T** pointer, size_t bytes, hipStream_t stream) {
   return hipMallocAsync(shmemlab_hip::untyped(pointer), bytes, stream);
 }
 
 template <class T>
-hipError_t hipMallocFromPoolAsync(T** pointer, size_t bytes, hipMemPool_t pool,
-                                  hipStream_t stream) {
+SHMEMLAB_WRAPPER hipError_t hipMallocFromPoolAsync(T** pointer, size_t bytes, hipMemPool_t pool,
+                                                   hipStream_t stream) {
   return hipMallocFromPoolAsync(shmemlab_hip::untyped(pointer), bytes, pool, stream);
 }
 
 template <class T>
-hipError_t hipMallocAsync(T** pointer, size_t bytes, hipMemPool_t pool, hipStream_t stream) {
+SHMEMLAB_WRAPPER hipError_t hipMallocAsync(T** pointer, size_t bytes, hipMemPool_t pool,
+                                           hipStream_t stream) {
   return hipMallocFromPoolAsync(pointer, bytes, pool, stream);
 }
 
 // Symbols.
 
 template <class T>
-hipError_t hipGetSymbolAddress(void** pointer, const T& symbol) {
+SHMEMLAB_WRAPPER hipError_t hipGetSymbolAddress(void** pointer, const T& symbol) {
   return hipGetSymbolAddress(pointer, shmemlab_hip::address_of(symbol));
 }
 
 template <class T>
-hipError_t hipGetSymbolSize(size_t* bytes, const T& symbol) {
+SHMEMLAB_WRAPPER hipError_t hipGetSymbolSize(size_t* bytes, const T& symbol) {
   const hipError_t error = hipGetSymbolSize(bytes, shmemlab_hip::address_of(symbol));
   if (error == hipSuccess && *bytes > shmemlab_hip::Limit<T>::bytes) {
     *bytes = shmemlab_hip::Limit<T>::bytes;
@@ -117,29 +123,33 @@ hipError_t hipGetSymbolSize(size_t* bytes, const T& symbol) {
 }
 
 template <class T>
-hipError_t hipMemcpyToSymbol(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
-                             hipMemcpyKind kind = hipMemcpyHostToDevice) {
+SHMEMLAB_WRAPPER hipError_t hipMemcpyToSymbol(const T& symbol, const void* from, size_t bytes,
+                                              size_t offset = 0,
+                                              hipMemcpyKind kind = hipMemcpyHostToDevice) {
   return hipMemcpyToSymbol(shmemlab_hip::address_of(symbol), from, bytes,
                            shmemlab_hip::checked_offset<T>(offset, bytes), kind);
 }
 
 template <class T>
-hipError_t hipMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0,
-                               hipMemcpyKind kind = hipMemcpyDeviceToHost) {
+SHMEMLAB_WRAPPER hipError_t hipMemcpyFromSymbol(void* to, const T& symbol, size_t bytes,
+                                                size_t offset = 0,
+                                                hipMemcpyKind kind = hipMemcpyDeviceToHost) {
   return hipMemcpyFromSymbol(to, shmemlab_hip::address_of(symbol), bytes,
                              shmemlab_hip::checked_offset<T>(offset, bytes), kind);
 }
 
 template <class T>
-hipError_t hipMemcpyToSymbolAsync(const T& symbol, const void* from, size_t bytes, size_t offset,
-                                  hipMemcpyKind kind, hipStream_t stream = nullptr) {
+SHMEMLAB_WRAPPER hipError_t hipMemcpyToSymbolAsync(const T& symbol, const void* from, size_t bytes,
+                                                   size_t offset, hipMemcpyKind kind,
+                                                   hipStream_t stream = nullptr) {
   return hipMemcpyToSymbolAsync(shmemlab_hip::address_of(symbol), from, bytes,
                                 shmemlab_hip::checked_offset<T>(offset, bytes), kind, stream);
 }
 
 template <class T>
-hipError_t hipMemcpyFromSymbolAsync(void* to, const T& symbol, size_t bytes, size_t offset,
-                                    hipMemcpyKind kind, hipStream_t stream = nullptr) {
+SHMEMLAB_WRAPPER hipError_t hipMemcpyFromSymbolAsync(void* to, const T& symbol, size_t bytes,
+                                                     size_t offset, hipMemcpyKind kind,
+                                                     hipStream_t stream = nullptr) {
   return hipMemcpyFromSymbolAsync(to, shmemlab_hip::address_of(symbol), bytes,
                                   shmemlab_hip::checked_offset<T>(offset, bytes), kind, stream);
 }
@@ -147,68 +157,75 @@ hipError_t hipMemcpyFromSymbolAsync(void* to, const T& symbol, size_t bytes, siz
 // Kernels.
 
 template <class Kernel>
-hipError_t hipLaunchKernel(Kernel kernel, dim3 grid, dim3 block, void** arguments,
-                           size_t shared_bytes = 0, hipStream_t stream = nullptr) {
+SHMEMLAB_WRAPPER hipError_t hipLaunchKernel(Kernel kernel, dim3 grid, dim3 block, void** arguments,
+                                            size_t shared_bytes = 0, hipStream_t stream = nullptr) {
   return hipLaunchKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);
 }
 
 template <class Kernel>
-hipError_t hipLaunchCooperativeKernel(Kernel kernel, dim3 grid, dim3 block, void** arguments,
-                                      unsigned shared_bytes = 0, hipStream_t stream = nullptr) {
+SHMEMLAB_WRAPPER hipError_t hipLaunchCooperativeKernel(Kernel kernel, dim3 grid, dim3 block,
+                                                       void** arguments, unsigned shared_bytes = 0,
+                                                       hipStream_t stream = nullptr) {
   return hipLaunchCooperativeKernel((const void*)kernel, grid, block, arguments, shared_bytes,
                                     stream);
 }
 
 template <class... Parameters, class... Arguments>
-hipError_t hipLaunchKernelEx(const hipLaunchConfig_t* config, void (*kernel)(Parameters...),
-                             Arguments&&... arguments) {
-  const auto launch = [&](void** addresses) {
+SHMEMLAB_WRAPPER hipError_t hipLaunchKernelEx(const hipLaunchConfig_t* config,
+                                              void (*kernel)(Parameters...),
+                                              Arguments&&... arguments) {
+  const auto launch = [&](void** addresses) __attribute__((always_inline)) {
     return hipLaunchKernelExC(config, (const void*)kernel, addresses);
   };
   return shmemlab_hip::Converted<Parameters...>::pass(launch, arguments...);
 }
 
 template <class Kernel>
-hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, Kernel kernel) {
+SHMEMLAB_WRAPPER hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, Kernel kernel) {
   return hipFuncGetAttributes(attributes, (const void*)kernel);
 }
 
 template <class Kernel>
-hipError_t hipFuncSetAttribute(Kernel kernel, hipFuncAttribute attribute, int value) {
+SHMEMLAB_WRAPPER hipError_t hipFuncSetAttribute(Kernel kernel, hipFuncAttribute attribute,
+                                                int value) {
   return hipFuncSetAttribute((const void*)kernel, attribute, value);
 }
 
 template <class Kernel>
-hipError_t hipFuncSetCacheConfig(Kernel kernel, hipFuncCache_t config) {
+SHMEMLAB_WRAPPER hipError_t hipFuncSetCacheConfig(Kernel kernel, hipFuncCache_t config) {
   return hipFuncSetCacheConfig((const void*)kernel, config);
 }
 
 template <class Kernel>
-hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel kernel, int threads,
-                                                        size_t shared_bytes) {
+SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel kernel,
+                                                                         int threads,
+                                                                         size_t shared_bytes) {
   return hipOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, threads,
                                                       shared_bytes);
 }
 
 template <class Kernel>
-hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, Kernel kernel,
-                                                                 int threads, size_t shared_bytes,
-                                                                 unsigned flags) {
+SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int* blocks, Kernel kernel, int threads, size_t shared_bytes, unsigned flags) {
   return hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (const void*)kernel, threads,
                                                                shared_bytes, flags);
 }
 
 template <class Kernel>
-hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel kernel,
-                                             size_t shared_bytes = 0, int most_threads = 0) {
+SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads,
+                                                              Kernel kernel,
+                                                              size_t shared_bytes = 0,
+                                                              int most_threads = 0) {
   return hipOccupancyMaxPotentialBlockSize(blocks, threads, (const void*)kernel, shared_bytes,
                                            most_threads);
 }
 
 template <class Kernel>
-hipError_t hipOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int* threads, Kernel kernel,
-                                                      size_t shared_bytes = 0, int most_threads = 0,
-                                                      unsigned /*flags*/ = 0) {
+SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int* threads,
+                                                                       Kernel kernel,
+                                                                       size_t shared_bytes = 0,
+                                                                       int most_threads = 0,
+                                                                       unsigned /*flags*/ = 0) {
   return hipOccupancyMaxPotentialBlockSize(blocks, threads, kernel, shared_bytes, most_threads);
 }
 

@@ -1,0 +1,74 @@
+// What every function of the HIP runtime shares: how it fails, and the calling thread's state.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "sim/runtime/interpose.hpp"
+#include "src/core/call.hpp"
+#include "src/core/function_ref.hpp"
+
+namespace shmemlab::sim::hip {
+
+/// Makes the API call return `error`.
+[[noreturn]] void fail(hipError_t error);
+
+inline void require(bool condition, hipError_t error = hipErrorInvalidValue) {
+  if (!condition) fail(error);
+}
+
+/// An argument that must not be null.
+template <class T>
+T& given(T* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
+}
+
+struct HostThread {
+  int device = 0;
+  hipError_t last_error = hipSuccess;
+};
+
+HostThread& this_host_thread();
+
+/// Runs the body of an API call, and keeps its error as the thread's last.
+hipError_t invoke(FunctionRef<hipError_t()> body);
+
+template <class Body>
+hipError_t status_of(const Body& body) {
+  if constexpr (std::is_same_v<decltype(body()), hipError_t>) {
+    return body();
+  } else {
+    body();
+    return hipSuccess;
+  }
+}
+
+/// The program holds a HandleTable's handles as pointers.
+template <class Handle>
+Handle handle_of(const void* pointer) {
+  return static_cast<Handle>(reinterpret_cast<std::uintptr_t>(pointer));
+}
+
+template <class Pointer, class Handle>
+Pointer pointer_of(Handle handle) {
+  return reinterpret_cast<Pointer>(static_cast<std::uintptr_t>(handle));
+}
+
+template <class Handle, class Value, template <class, class> class Table>
+Value& live_value(Table<Handle, Value>& table, const void* pointer) {
+  auto* entry = table.find(handle_of<Handle>(pointer));
+  require(entry != nullptr && entry->live, hipErrorInvalidHandle);
+  return entry->value;
+}
+
+}  // namespace shmemlab::sim::hip
+
+/// Defines a function by one expression, which may use `call`. Its value counts if it is an error.
+#define SHMEMLAB_HIP(NAME, PARAMETERS, ...) \
+  SHMEMLAB_EXPORT hipError_t NAME PARAMETERS { \
+    [[maybe_unused]] const Call call = SHMEMLAB_THIS_CALL(); \
+    return invoke([&] { return status_of([&] { return __VA_ARGS__; }); }); \
+  }

@@ -1,0 +1,81 @@
+#include "sim/hip/arena.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "sim/runtime/address_space.hpp"
+#include "sim/runtime/sanitizer.hpp"
+#include "src/core/heap.hpp"
+
+namespace shmemlab::sim::hip::arena {
+namespace {
+
+constexpr std::size_t first_chunk_bytes = 256 * mib;
+constexpr std::size_t largest_step = 1024 * gib;
+/// A stale pointer is recognised until this many other blocks have been freed.
+constexpr std::size_t quarantine = 1024;
+
+struct Chunk {
+  explicit Chunk(Region memory)
+      : region(std::move(memory)), heap({region.bytes(), region.bytes(), alignment, quarantine}) {}
+
+  Region region;
+  Heap heap;
+};
+
+// Never destroyed: the system may still call into the emulator while it exits.
+std::deque<Chunk>& chunks() {
+  static auto& all = *new std::deque<Chunk>;
+  return all;
+}
+
+Chunk* chunk_of(const void* address) {
+  const auto found = std::ranges::find_if(
+      chunks(), [&](const Chunk& chunk) { return chunk.region.contains(address); });
+  return found == chunks().end() ? nullptr : &*found;
+}
+
+/// Chunks grow, so that there are few.
+Chunk* add_chunk(std::size_t bytes) {
+  const std::size_t needed = bytes + mib;
+  const std::size_t step = chunks().empty()
+                               ? first_chunk_bytes
+                               : std::min(2 * chunks().back().region.bytes(), largest_step);
+  Region region = Region::try_reserve(std::max(needed, step));
+  if (!region) region = Region::try_reserve(needed);
+  return region ? &chunks().emplace_back(std::move(region)) : nullptr;
+}
+
+std::byte* carve(const Call& call, Chunk& chunk, std::size_t bytes) {
+  // Programs expect a large block to start a page.
+  const Heap::Block* block =
+      chunk.heap.allocate(call, bytes, bytes < 4 * kib ? alignment : 4 * kib);
+  if (block == nullptr) return nullptr;
+  std::byte* base = chunk.region.base() + block->offset;
+  if (has_address_sanitizer()) __asan_poison_memory_region(base + bytes, block->extent - bytes);
+  return base;
+}
+
+}  // namespace
+
+std::byte* allocate(const Call& call, std::size_t bytes) {
+  // Newest first: asking a full chunk empties its quarantine.
+  for (auto chunk = chunks().rbegin(); chunk != chunks().rend(); ++chunk) {
+    if (std::byte* base = carve(call, *chunk, bytes)) return base;
+  }
+  Chunk* fresh = add_chunk(bytes);
+  return fresh != nullptr ? carve(call, *fresh, bytes) : nullptr;
+}
+
+void release(const Call& call, std::byte* base) {
+  Chunk& chunk = *chunk_of(base);
+  const Heap::Block& block = *chunk.heap.find(static_cast<std::size_t>(base - chunk.region.base()));
+  if (has_address_sanitizer())
+    __asan_unpoison_memory_region(base + block.bytes, block.extent - block.bytes);
+  zero_sparsely(base, block.extent);
+  chunk.heap.deallocate(call, block.offset);
+}
+
+bool contains(const void* address) { return chunk_of(address) != nullptr; }
+
+}  // namespace shmemlab::sim::hip::arena

@@ -1,0 +1,18 @@
+// The memory behind HIP's allocations. All PEs share a few large mappings, since a job can have
+// more PEs, let alone allocations, than a process can have mappings.
+#pragma once
+
+#include <cstddef>
+
+#include "src/core/call.hpp"
+
+namespace shmemlab::sim::hip::arena {
+
+inline constexpr std::size_t alignment = 256;
+
+/// Zeroed memory, or null if the system has no address space left.
+std::byte* allocate(const Call& call, std::size_t bytes);
+void release(const Call& call, std::byte* base);
+bool contains(const void* address);
+
+}  // namespace shmemlab::sim::hip::arena

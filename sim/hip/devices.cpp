@@ -1,0 +1,127 @@
+// Choosing a device, and its settings.
+
+#include "sim/hip/devices.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <map>
+#include <set>
+
+#include "sim/hip/events.hpp"
+#include "sim/hip/memory.hpp"
+#include "sim/hip/streams.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::hip {
+namespace {
+
+constexpr int devices_a_node = 8;
+
+/// The program can read these back. They change nothing else.
+struct Preferences {
+  unsigned flags = hipDeviceScheduleSpin;
+  std::array<std::size_t, 3> limits{kib, mib, 8 * mib};  ///< By hipLimit_t.
+  hipFuncCache_t cache = hipFuncCachePreferNone;
+  hipSharedMemConfig banks = hipSharedMemBankSizeFourByte;
+  std::set<int> peers;
+};
+
+Preferences& preferences() {
+  return PerProcess<std::map<int, Preferences>>::current()[current_device()];
+}
+
+std::size_t& limit_of(hipLimit_t limit) {
+  const auto index = static_cast<std::size_t>(limit);
+  require(index < preferences().limits.size(), hipErrorUnsupportedLimit);
+  return preferences().limits.at(index);
+}
+
+void set_flags(unsigned flags) {
+  constexpr unsigned known = hipDeviceScheduleMask | hipDeviceMapHost | hipDeviceLmemResizeToMax;
+  require((flags & ~known) == 0 && std::popcount(flags & hipDeviceScheduleMask) <= 1);
+  preferences().flags = flags;
+}
+
+bool are_peers(int device, int peer) { return checked_device(device) != checked_device(peer); }
+
+void enable_peer(int peer, unsigned flags) {
+  require(flags == 0);
+  require(are_peers(current_device(), peer), hipErrorInvalidDevice);
+  require(preferences().peers.insert(peer).second, hipErrorPeerAccessAlreadyEnabled);
+}
+
+void disable_peer(int peer) {
+  require(preferences().peers.erase(checked_device(peer)) != 0, hipErrorPeerAccessNotEnabled);
+}
+
+int link_attribute(hipDeviceP2PAttr attribute, int device, int peer) {
+  require(are_peers(device, peer), hipErrorInvalidDevice);
+  const bool has =
+      attribute == hipDevP2PAttrAccessSupported || attribute == hipDevP2PAttrNativeAtomicSupported;
+  return has ? 1 : 0;
+}
+
+/// All devices are alike, so the first is the best.
+void choose(int* device, const hipDeviceProp_t* wanted) {
+  require(wanted != nullptr);
+  given(device) = 0;
+}
+
+void reset(const Call& call) {
+  const int device = current_device();
+  synchronize(call, backlog_of_device(device));
+  destroy_events(call, device);
+  destroy_streams(call, device);
+  free_all(call, device);
+  preferences() = {};
+}
+
+}  // namespace
+
+const gpu::Model& model() { return *machine().options.gpu; }
+
+// Programs pass their rank on the node to hipSetDevice, and all PEs share one node.
+int device_count() { return std::max(devices_a_node, machine().options.pes); }
+
+int checked_device(int device) {
+  require(device >= 0 && device < device_count(), hipErrorInvalidDevice);
+  return device;
+}
+
+SHMEMLAB_HIP(hipInit, (unsigned flags), require(flags == 0))
+SHMEMLAB_HIP(hipDriverGetVersion, (int* version), given(version) = HIP_VERSION)
+SHMEMLAB_HIP(hipRuntimeGetVersion, (int* version), given(version) = HIP_VERSION)
+SHMEMLAB_HIP(hipGetDeviceCount, (int* count), given(count) = device_count())
+SHMEMLAB_HIP(hipGetDevice, (int* device), given(device) = current_device())
+SHMEMLAB_HIP(hipSetDevice, (int device), this_host_thread().device = checked_device(device))
+SHMEMLAB_HIP(hipDeviceGet, (hipDevice_t * device, int ordinal),
+             given(device) = checked_device(ordinal))
+SHMEMLAB_HIP(hipChooseDevice, (int* device, const hipDeviceProp_t* wanted), choose(device, wanted))
+
+SHMEMLAB_HIP(hipGetDeviceFlags, (unsigned* flags), given(flags) = preferences().flags)
+SHMEMLAB_HIP(hipSetDeviceFlags, (unsigned flags), set_flags(flags))
+SHMEMLAB_HIP(hipDeviceGetLimit, (size_t* value, hipLimit_t limit), given(value) = limit_of(limit))
+SHMEMLAB_HIP(hipDeviceSetLimit, (hipLimit_t limit, size_t value), limit_of(limit) = value)
+SHMEMLAB_HIP(hipDeviceGetCacheConfig, (hipFuncCache_t * config),
+             given(config) = preferences().cache)
+SHMEMLAB_HIP(hipDeviceSetCacheConfig, (hipFuncCache_t config), preferences().cache = config)
+SHMEMLAB_HIP(hipDeviceGetSharedMemConfig, (hipSharedMemConfig * config),
+             given(config) = preferences().banks)
+SHMEMLAB_HIP(hipDeviceSetSharedMemConfig, (hipSharedMemConfig config), preferences().banks = config)
+
+SHMEMLAB_HIP(hipDeviceCanAccessPeer, (int* can, int device, int peer),
+             given(can) = are_peers(device, peer) ? 1 : 0)
+SHMEMLAB_HIP(hipDeviceEnablePeerAccess, (int peer, unsigned flags), enable_peer(peer, flags))
+SHMEMLAB_HIP(hipDeviceDisablePeerAccess, (int peer), disable_peer(peer))
+SHMEMLAB_HIP(hipDeviceGetP2PAttribute,
+             (int* value, hipDeviceP2PAttr attribute, int device, int peer),
+             given(value) = link_attribute(attribute, device, peer))
+
+SHMEMLAB_HIP(hipDeviceSynchronize, (), synchronize(call, backlog_of_device(current_device())))
+SHMEMLAB_HIP(hipDeviceReset, (), reset(call))
+// ROCm refuses these too.
+SHMEMLAB_HIP(hipProfilerStart, (), fail(hipErrorNotSupported))
+SHMEMLAB_HIP(hipProfilerStop, (), fail(hipErrorNotSupported))
+
+}  // namespace shmemlab::sim::hip

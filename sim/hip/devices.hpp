@@ -1,0 +1,15 @@
+// The devices that a PE sees. Each PE has its own, all of the model that `--machine` names.
+#pragma once
+
+#include "sim/gpu/model.hpp"
+#include "sim/hip/api.hpp"
+
+namespace shmemlab::sim::hip {
+
+const gpu::Model& model();
+int device_count();
+/// Fails for a number that is no device's.
+int checked_device(int device);
+inline int current_device() { return this_host_thread().device; }
+
+}  // namespace shmemlab::sim::hip

@@ -1,0 +1,69 @@
+#include <map>
+#include <utility>
+
+#include "sim/hip/api.hpp"
+#include "sim/runtime/process.hpp"
+
+namespace shmemlab::sim::hip {
+namespace {
+
+struct Refused {
+  hipError_t error;
+};
+
+struct Words {
+  const char* name = "hipErrorUnknown";
+  const char* text = "unknown error";
+  bool known = false;
+};
+
+Words words_for(int error) {
+  switch (error) {
+#define SHMEMLAB_HIP_CASE(NAME, VALUE, TEXT) \
+  case VALUE: return {#NAME, TEXT, true};
+    SHMEMLAB_HIP_ERRORS(SHMEMLAB_HIP_CASE)
+#undef SHMEMLAB_HIP_CASE
+    default: return {};
+  }
+}
+
+void give_words(hipError_t error, const char* Words::* which, const char** result) {
+  const Words words = words_for(error);
+  require(words.known);
+  given(result) = words.*which;
+}
+
+hipError_t last_error(bool clear) {
+  if (running_task == nullptr) return hipErrorNotInitialized;
+  hipError_t& error = this_host_thread().last_error;
+  return clear ? std::exchange(error, hipSuccess) : error;
+}
+
+}  // namespace
+
+void fail(hipError_t error) { throw Refused{error}; }
+
+HostThread& this_host_thread() {
+  return PerProcess<std::map<std::uint32_t, HostThread>>::current()[running_task->number];
+}
+
+hipError_t invoke(FunctionRef<hipError_t()> body) {
+  if (running_task == nullptr) return hipErrorNotInitialized;
+  try {
+    return body();
+  } catch (const Refused& refused) {
+    return this_host_thread().last_error = refused.error;
+  }
+}
+
+SHMEMLAB_EXPORT hipError_t hipGetLastError() { return last_error(true); }
+SHMEMLAB_EXPORT hipError_t hipExtGetLastError() { return last_error(true); }
+SHMEMLAB_EXPORT hipError_t hipPeekAtLastError() { return last_error(false); }
+SHMEMLAB_EXPORT const char* hipGetErrorName(hipError_t error) { return words_for(error).name; }
+SHMEMLAB_EXPORT const char* hipGetErrorString(hipError_t error) { return words_for(error).text; }
+SHMEMLAB_HIP(hipDrvGetErrorName, (hipError_t error, const char** name),
+             give_words(error, &Words::name, name))
+SHMEMLAB_HIP(hipDrvGetErrorString, (hipError_t error, const char** text),
+             give_words(error, &Words::text, text))
+
+}  // namespace shmemlab::sim::hip

@@ -1,0 +1,245 @@
+// Launching a kernel, and asking what it needs.
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <span>
+
+#include "sim/gpu/launch.hpp"
+#include "sim/hip/devices.hpp"
+#include "sim/hip/events.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::hip {
+namespace {
+
+/// Far above what a card takes.
+constexpr std::size_t max_argument_bytes = mib;
+
+struct Request {
+  gpu::Launch launch;
+  hipStream_t stream = nullptr;
+  hipEvent_t start = nullptr;
+  hipEvent_t stop = nullptr;
+};
+
+Request request_for(const Call& call, dim3 grid, dim3 block, std::size_t shared_bytes,
+                    hipStream_t stream, bool cooperative = false) {
+  return {{nullptr,
+           {grid.x, grid.y, grid.z},
+           {block.x, block.y, block.z},
+           shared_bytes,
+           cooperative,
+           {},
+           call},
+          stream};
+}
+
+const abi::Kernel& kernel_of(const void* handle) {
+  const abi::Kernel* kernel = handle != nullptr ? gpu::find_kernel(handle) : nullptr;
+  require(kernel != nullptr, hipErrorInvalidDeviceFunction);
+  return *kernel;
+}
+
+unsigned most_threads(const abi::Kernel& kernel) {
+  return kernel.max_threads != 0 ? std::min(kernel.max_threads, gpu::max_group_threads)
+                                 : gpu::max_group_threads;
+}
+
+std::size_t most_dynamic_shared(const abi::Kernel& kernel) {
+  return model().shared_bytes -
+         std::min<std::size_t>(model().shared_bytes, kernel.static_shared_bytes);
+}
+
+void check_shape(abi::Extent grid, abi::Extent block) {
+  // A card counts the threads along each axis in 32 bits.
+  const auto fits = [](std::uint64_t groups, std::uint64_t threads) {
+    return groups != 0 && threads != 0 && threads <= gpu::max_group_threads &&
+           groups * threads <= UINT32_MAX;
+  };
+  const std::size_t groups = saturating_multiply(std::size_t{grid.x} * grid.y, grid.z);
+  require(fits(grid.x, block.x) && fits(grid.y, block.y) && fits(grid.z, block.z) &&
+              block.volume() <= gpu::max_group_threads && groups != SIZE_MAX,
+          hipErrorInvalidConfiguration);
+}
+
+void check_wave_size(const gpu::Launch& launch) {
+  const unsigned built_for = launch.kernel->wave_size;
+  if (built_for == 0 || built_for == model().wave_size) return;
+  // The error alone does not say why.
+  warn(launch.call,
+       "it fails: the kernel was built for waves of {}, and the {} has waves of {}; use "
+       "--offload-arch={}",
+       built_for, model().name, model().wave_size, model().architecture);
+  fail(hipErrorNoBinaryForGpu);
+}
+
+void check(const gpu::Launch& launch) {
+  const abi::Kernel& kernel = *launch.kernel;
+  check_wave_size(launch);
+  check_shape(launch.grid, launch.block);
+  require(saturating_add(kernel.static_shared_bytes, launch.dynamic_shared_bytes) <=
+          model().shared_bytes);
+  require(launch.block.volume() <= most_threads(kernel), hipErrorLaunchFailure);
+  require(!launch.cooperative || launch.grid.volume() <= gpu::resident_groups(launch),
+          hipErrorCooperativeLaunchTooLarge);
+}
+
+void start(Request request) {
+  const Call call = request.launch.call;
+  check(request.launch);
+  const std::shared_ptr<Stream> stream = stream_of(request.stream);
+  if (request.stop != nullptr) check_event(request.stop);
+  if (request.start != nullptr) record_event(call, request.start, *stream);
+  submit(call, *stream, Delay::mostly,
+         [launch = std::move(request.launch)] { gpu::run_kernel(launch); });
+  if (request.stop != nullptr) record_event(call, request.stop, *stream);
+}
+
+void launch_with(Request request, const void* handle, void* const* arguments) {
+  const abi::Kernel& kernel = *(request.launch.kernel = &kernel_of(handle));
+  std::vector<std::byte>& bytes = request.launch.arguments;
+  bytes.resize(kernel.argument_bytes);
+  for (const abi::Parameter& parameter : std::span(kernel.parameters, kernel.parameter_count)) {
+    require(arguments != nullptr && *arguments != nullptr);
+    std::copy_n(static_cast<const std::byte*>(*arguments++), parameter.bytes,
+                bytes.begin() + parameter.offset);
+  }
+  start(std::move(request));
+}
+
+void launch_between(Request request, const void* handle, void* const* arguments, hipEvent_t start,
+                    hipEvent_t stop) {
+  request.start = start;
+  request.stop = stop;
+  launch_with(std::move(request), handle, arguments);
+}
+
+Request request_for(const Call& call, const hipLaunchConfig_t& config) {
+  require(config.attrs != nullptr || config.numAttrs == 0);
+  bool cooperative = false;
+  for (const hipLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    if (attribute.id == hipLaunchAttributeCooperative) cooperative = attribute.val.cooperative != 0;
+  }
+  return request_for(call, config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream,
+                     cooperative);
+}
+
+/// The calling thread's `<<<>>>` that have begun. An argument of one may itself launch a kernel.
+std::vector<Request>& configured() {
+  return PerProcess<std::map<std::uint32_t, std::vector<Request>>>::current()[running_task->number];
+}
+
+Request& innermost() {
+  require(!configured().empty(), hipErrorMissingConfiguration);
+  return configured().back();
+}
+
+void add_argument(const void* argument, std::size_t size, std::size_t offset) {
+  std::vector<std::byte>& bytes = innermost().launch.arguments;
+  require(argument != nullptr && saturating_add(offset, size) <= max_argument_bytes);
+  bytes.resize(std::max(bytes.size(), offset + size));
+  std::copy_n(static_cast<const std::byte*>(argument), size, bytes.data() + offset);
+}
+
+void launch_configured(const void* handle) {
+  Request request = std::move(innermost());
+  configured().pop_back();
+  request.launch.kernel = &kernel_of(handle);
+  request.launch.arguments.resize(request.launch.kernel->argument_bytes);
+  start(std::move(request));
+}
+
+hipFuncAttributes attributes_of(const abi::Kernel& kernel) {
+  return {.maxDynamicSharedSizeBytes = static_cast<int>(most_dynamic_shared(kernel)),
+          .maxThreadsPerBlock = static_cast<int>(most_threads(kernel)),
+          .sharedSizeBytes = kernel.static_shared_bytes};
+}
+
+/// A launch may use all shared memory without asking, so this only checks.
+void set_attribute(const abi::Kernel& kernel, hipFuncAttribute attribute, int value) {
+  if (attribute == hipFuncAttributePreferredSharedMemoryCarveout)
+    return require(value >= -1 && value <= 100);
+  require(attribute == hipFuncAttributeMaxDynamicSharedMemorySize && value >= 0 &&
+          static_cast<std::size_t>(value) <= most_dynamic_shared(kernel));
+}
+
+int occupancy(const abi::Kernel& kernel, int threads, std::size_t shared_bytes) {
+  require(threads > 0);
+  if (static_cast<unsigned>(threads) > most_threads(kernel)) return 0;
+  return static_cast<int>(
+      gpu::groups_a_compute_unit(kernel, static_cast<unsigned>(threads), shared_bytes));
+}
+
+/// The largest block that fills a compute unit best, and the grid that fills the card with it.
+void give_best_shape(int* blocks, int* threads, const abi::Kernel& kernel, std::size_t shared_bytes,
+                     int limit) {
+  const auto wave = static_cast<int>(model().wave_size);
+  const auto most = static_cast<int>(most_threads(kernel));
+  int best_threads = 0;
+  int best_groups = 0;
+  for (int size = limit > 0 ? std::min(limit, most) : most; size > 0;
+       size = (size - 1) / wave * wave) {
+    const int groups = occupancy(kernel, size, shared_bytes);
+    if (groups * size <= best_groups * best_threads) continue;
+    best_threads = size;
+    best_groups = groups;
+  }
+  given(threads) = best_threads;
+  given(blocks) = best_groups * static_cast<int>(model().compute_units);
+}
+
+}  // namespace
+
+// Of the three calls that `<<<>>>` becomes, only the first is made from the program's own line.
+SHMEMLAB_HIP(hipConfigureCall, (dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream),
+             configured().push_back(request_for({"hipLaunchKernel", call.site}, grid, block,
+                                                shared_bytes, stream)))
+SHMEMLAB_HIP(hipSetupArgument, (const void* argument, size_t bytes, size_t offset),
+             add_argument(argument, bytes, offset))
+SHMEMLAB_HIP(hipLaunchByPtr, (const void* kernel), launch_configured(kernel))
+
+SHMEMLAB_HIP(hipLaunchKernel,
+             (const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+              hipStream_t stream),
+             launch_with(request_for(call, grid, block, shared_bytes, stream), kernel, arguments))
+SHMEMLAB_HIP(hipLaunchKernelExC,
+             (const hipLaunchConfig_t* config, const void* kernel, void** arguments),
+             launch_with(request_for(call, given(config)), kernel, arguments))
+SHMEMLAB_HIP(hipLaunchCooperativeKernel,
+             (const void* kernel, dim3 grid, dim3 block, void** arguments, unsigned shared_bytes,
+              hipStream_t stream),
+             launch_with(request_for(call, grid, block, shared_bytes, stream, true), kernel,
+                         arguments))
+SHMEMLAB_HIP(hipExtLaunchKernel,
+             (const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+              hipStream_t stream, hipEvent_t start, hipEvent_t stop, int /*flags*/),
+             launch_between(request_for(call, grid, block, shared_bytes, stream), kernel, arguments,
+                            start, stop))
+
+SHMEMLAB_HIP(hipFuncGetAttributes, (hipFuncAttributes * attributes, const void* kernel),
+             given(attributes) = attributes_of(kernel_of(kernel)))
+SHMEMLAB_HIP(hipFuncSetAttribute, (const void* kernel, hipFuncAttribute attribute, int value),
+             set_attribute(kernel_of(kernel), attribute, value))
+SHMEMLAB_HIP(hipFuncSetCacheConfig, (const void* kernel, hipFuncCache_t /*config*/),
+             static_cast<void>(kernel_of(kernel)))
+SHMEMLAB_HIP(hipFuncSetSharedMemConfig, (const void* kernel, hipSharedMemConfig /*config*/),
+             static_cast<void>(kernel_of(kernel)))
+SHMEMLAB_HIP(hipOccupancyMaxActiveBlocksPerMultiprocessor,
+             (int* blocks, const void* kernel, int threads, size_t shared_bytes),
+             given(blocks) = occupancy(kernel_of(kernel), threads, shared_bytes))
+SHMEMLAB_HIP(hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+             (int* blocks, const void* kernel, int threads, size_t shared_bytes,
+              unsigned /*flags*/),
+             given(blocks) = occupancy(kernel_of(kernel), threads, shared_bytes))
+SHMEMLAB_HIP(hipOccupancyMaxPotentialBlockSize,
+             (int* blocks, int* threads, const void* kernel, size_t shared_bytes, int most_threads),
+             give_best_shape(blocks, threads, kernel_of(kernel), shared_bytes, most_threads))
+
+SHMEMLAB_EXPORT const char* hipKernelNameRefByPtr(const void* kernel, hipStream_t /*stream*/) {
+  const char* name = nullptr;
+  invoke([&] { return status_of([&] { name = kernel_of(kernel).symbol; }); });
+  return name;
+}
+
+}  // namespace shmemlab::sim::hip

@@ -1,0 +1,72 @@
+// The memory that a PE's HIP runtime knows of.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "sim/hip/api.hpp"
+
+namespace shmemlab::sim {
+struct Process;
+}
+
+namespace shmemlab::sim::hip {
+
+enum class MemoryKind : std::uint8_t {
+  device,
+  symmetric,  ///< rocSHMEM keeps its heap on the device.
+  symbol,
+  managed,
+  pinned,
+  registered,
+  static_data,  ///< A host variable or a `__device__` one: here they look alike.
+  pageable,
+  invalid,  ///< Freed, between allocations, or another PE's.
+};
+
+struct Usage {
+  std::size_t now = 0;
+  std::size_t most = 0;
+};
+
+struct Allocation {
+  MemoryKind kind = MemoryKind::pageable;
+  std::byte* base = nullptr;
+  std::size_t bytes = 0;
+  int device = 0;
+  unsigned flags = 0;
+  Call call;
+  std::shared_ptr<Usage> pool;
+
+  [[nodiscard]] bool on_device() const { return kind <= MemoryKind::symbol; }
+  /// The runtime knows its bounds, and can use it without the host's help.
+  [[nodiscard]] bool known() const { return kind <= MemoryKind::registered; }
+  [[nodiscard]] bool reachable_by_gpu() const { return kind <= MemoryKind::static_data; }
+  [[nodiscard]] bool in_arena() const {
+    return kind == MemoryKind::device || kind == MemoryKind::managed || kind == MemoryKind::pinned;
+  }
+};
+
+Allocation find_allocation(const void* address);
+/// Fails unless all the bytes may be used. `name` is for a report on the symmetric heap.
+Allocation checked_range(const Call& call, std::string_view name, const void* address,
+                         std::size_t bytes);
+
+/// Gives `wanted` its base. No bytes give null.
+void* allocate(Allocation wanted);
+std::size_t free_device_bytes(int device);
+/// Adds memory that the program owns. Returns false if some of it is known already.
+bool adopt(const Allocation& allocation);
+/// Takes an allocation off the books. Its memory is still the caller's to release.
+void forget(const Allocation& allocation);
+void free_all(const Call& call, int device);
+
+/// Wakes the threads that wait for the memory.
+void note_write(const void* address, std::size_t bytes);
+
+/// Such as "byte 8 of the 64 bytes from hipMalloc at ring.hip:12". Empty for other memory.
+std::string describe_allocation(const Process& process, const void* address);
+
+}  // namespace shmemlab::sim::hip

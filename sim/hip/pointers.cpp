@@ -1,0 +1,114 @@
+// Questions and hints about memory. Host and device use the same addresses, and nothing migrates.
+
+#include "sim/hip/devices.hpp"
+#include "sim/hip/memory.hpp"
+#include "sim/hip/streams.hpp"
+
+namespace shmemlab::sim::hip {
+namespace {
+
+Allocation known_allocation(const void* pointer, hipError_t error = hipErrorInvalidValue) {
+  Allocation found = find_allocation(pointer);
+  require(found.known(), error);
+  return found;
+}
+
+Allocation host_allocation(const void* pointer) {
+  Allocation found = known_allocation(pointer);
+  require(!found.on_device());
+  return found;
+}
+
+hipPointerAttribute_t attributes_of(const void* pointer) {
+  require(pointer != nullptr);
+  const Allocation found = find_allocation(pointer);
+  if (!found.known()) return {hipMemoryTypeUnregistered, hipInvalidDeviceId};
+  void* address = const_cast<void*>(pointer);
+  if (found.on_device())
+    return {hipMemoryTypeDevice, found.device, address, nullptr, 0, found.flags};
+  const bool managed = found.kind == MemoryKind::managed;
+  return {managed ? hipMemoryTypeManaged : hipMemoryTypeHost,
+          found.device,
+          address,
+          address,
+          managed ? 1 : 0,
+          found.flags};
+}
+
+template <class T>
+void store(void* to, T value) {
+  given(static_cast<T*>(to)) = value;
+}
+
+void give_attribute(void* to, hipPointer_attribute attribute, void* pointer) {
+  const Allocation found = known_allocation(pointer);
+  const hipPointerAttribute_t all = attributes_of(pointer);
+  switch (attribute) {
+    case HIP_POINTER_ATTRIBUTE_MEMORY_TYPE: return store<unsigned>(to, all.type);
+    case HIP_POINTER_ATTRIBUTE_DEVICE_POINTER: return store(to, pointer);
+    case HIP_POINTER_ATTRIBUTE_HOST_POINTER: require(!found.on_device()); return store(to, pointer);
+    case HIP_POINTER_ATTRIBUTE_IS_MANAGED: return store(to, all.isManaged);
+    case HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return store(to, all.device);
+    case HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR: return store<void*>(to, found.base);
+    case HIP_POINTER_ATTRIBUTE_RANGE_SIZE: return store(to, found.bytes);
+    case HIP_POINTER_ATTRIBUTE_MAPPED: return store(to, 1);
+    default: fail(hipErrorNotSupported);
+  }
+}
+
+void give_range(void** base, std::size_t* bytes, const void* pointer) {
+  const Allocation found = known_allocation(pointer, hipErrorNotFound);
+  if (base != nullptr) *base = found.base;
+  if (bytes != nullptr) *bytes = found.bytes;
+}
+
+void give_device_pointer(void** device_pointer, void* pointer, unsigned flags) {
+  host_allocation(pointer);
+  require(flags == 0);
+  given(device_pointer) = pointer;
+}
+
+void check_hint(const Call& call, const void* pointer, std::size_t bytes, int device) {
+  require(bytes != 0);
+  checked_range(call, "the range", pointer, bytes);
+  if (device != hipCpuDeviceId) checked_device(device);
+}
+
+void prefetch(const Call& call, const void* pointer, std::size_t bytes, int device,
+              hipStream_t stream) {
+  check_hint(call, pointer, bytes, device);
+  submit(call, *stream_of(stream), Delay::none, nullptr);
+}
+
+void attach(const Call& call, hipStream_t stream, const void* pointer, std::size_t bytes,
+            unsigned flags) {
+  require(flags == hipMemAttachGlobal || flags == hipMemAttachHost || flags == hipMemAttachSingle);
+  prefetch(call, pointer, bytes != 0 ? bytes : 1, hipCpuDeviceId, stream);
+}
+
+}  // namespace
+
+SHMEMLAB_HIP(hipPointerGetAttributes, (hipPointerAttribute_t * attributes, const void* pointer),
+             given(attributes) = attributes_of(pointer))
+SHMEMLAB_HIP(hipPointerGetAttribute,
+             (void* value, hipPointer_attribute attribute, hipDeviceptr_t pointer),
+             give_attribute(value, attribute, pointer))
+SHMEMLAB_HIP(hipMemGetAddressRange, (hipDeviceptr_t * base, size_t* bytes, hipDeviceptr_t pointer),
+             give_range(base, bytes, pointer))
+SHMEMLAB_HIP(hipMemPtrGetInfo, (void* pointer, size_t* bytes),
+             given(bytes) = known_allocation(pointer).bytes)
+SHMEMLAB_HIP(hipHostGetDevicePointer, (void** device_pointer, void* pointer, unsigned flags),
+             give_device_pointer(device_pointer, pointer, flags))
+SHMEMLAB_HIP(hipHostGetFlags, (unsigned* flags, void* pointer),
+             given(flags) = host_allocation(pointer).flags)
+SHMEMLAB_HIP(hipMemPrefetchAsync,
+             (const void* pointer, size_t bytes, int device, hipStream_t stream),
+             prefetch(call, pointer, bytes, device, stream))
+SHMEMLAB_HIP(hipMemAdvise,
+             (const void* pointer, size_t bytes, hipMemoryAdvise /*advice*/, int device),
+             check_hint(call, pointer, bytes, device))
+SHMEMLAB_HIP(hipStreamAttachMemAsync,
+             (hipStream_t stream, void* pointer, size_t bytes, unsigned flags),
+             attach(call, stream, pointer, bytes, flags))
+
+}  // namespace shmemlab::sim::hip

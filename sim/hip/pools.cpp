@@ -1,0 +1,149 @@
+// Allocation in stream order. A pool only keeps count: it holds no memory back.
+
+#include <array>
+#include <map>
+
+#include "sim/hip/arena.hpp"
+#include "sim/hip/devices.hpp"
+#include "sim/hip/memory.hpp"
+#include "sim/hip/streams.hpp"
+#include "sim/runtime/process.hpp"
+
+namespace shmemlab::sim::hip {
+namespace {
+
+enum class PoolHandle : std::uint64_t { invalid };
+
+struct Pool {
+  int device = 0;
+  std::size_t max_bytes = SIZE_MAX;
+  std::shared_ptr<Usage> usage = std::make_shared<Usage>();
+  std::uint64_t release_threshold = 0;
+  std::array<int, 3> reuse{1, 1, 1};  ///< The first three attributes.
+};
+
+struct DevicePools {
+  hipMemPool_t preset = nullptr;
+  hipMemPool_t current = nullptr;
+};
+
+struct Pools {
+  HandleTable<PoolHandle, Pool> table;
+  std::map<int, DevicePools> devices;
+};
+
+Pools& pools() { return PerProcess<Pools>::current(); }
+Pool& pool_of(hipMemPool_t handle) { return live_value(pools().table, handle); }
+
+hipMemPool_t add(const Pool& pool) {
+  return pointer_of<hipMemPool_t>(pools().table.insert(pools().table.free_slot(), pool));
+}
+
+DevicePools& pools_of(int device) {
+  DevicePools& own = pools().devices[checked_device(device)];
+  if (own.preset == nullptr) own.preset = own.current = add({device});
+  return own;
+}
+
+void create(hipMemPool_t* handle, const hipMemPoolProps& properties) {
+  require(handle != nullptr && properties.allocType == hipMemAllocationTypePinned &&
+          properties.location.type == hipMemLocationTypeDevice);
+  *handle = add({checked_device(properties.location.id),
+                 properties.maxSize != 0 ? properties.maxSize : SIZE_MAX});
+}
+
+void destroy(const Call& call, hipMemPool_t handle) {
+  DevicePools& own = pools_of(pool_of(handle).device);
+  require(handle != own.preset);
+  if (handle == own.current) own.current = own.preset;
+  pools().table.erase(call, handle_of<PoolHandle>(handle));
+}
+
+void make_current(int device, hipMemPool_t handle) {
+  require(pool_of(handle).device == checked_device(device));
+  pools_of(device).current = handle;
+}
+
+void give_memory(const Call& call, void** pointer, std::size_t bytes, hipMemPool_t handle,
+                 hipStream_t stream) {
+  given(pointer) = nullptr;
+  stream_of(stream);
+  const Pool& pool = pool_of(handle);
+  require(bytes <= pool.max_bytes - pool.usage->now, hipErrorOutOfMemory);
+  *pointer = allocate({MemoryKind::device, nullptr, bytes, pool.device, 0, call, pool.usage});
+}
+
+// The device has room again at once, as a pool would hand the block to later work of the stream.
+void free_later(const Call& call, void* pointer, hipStream_t handle) {
+  const std::shared_ptr<Stream> stream = stream_of(handle);
+  if (pointer == nullptr) return;
+  const Allocation found = find_allocation(pointer);
+  require(found.in_arena() && found.base == pointer);
+  forget(found);
+  submit(call, *stream, Delay::none, [call, base = found.base] { arena::release(call, base); });
+}
+
+int* reuse_flag(Pool& pool, hipMemPoolAttr attribute) {
+  const std::size_t index =
+      static_cast<std::size_t>(attribute) - hipMemPoolReuseFollowEventDependencies;
+  return index < pool.reuse.size() ? &pool.reuse.at(index) : nullptr;
+}
+
+std::uint64_t size_attribute(const Pool& pool, hipMemPoolAttr attribute) {
+  switch (attribute) {
+    case hipMemPoolAttrReleaseThreshold: return pool.release_threshold;
+    case hipMemPoolAttrReservedMemCurrent:
+    case hipMemPoolAttrUsedMemCurrent: return pool.usage->now;
+    case hipMemPoolAttrReservedMemHigh:
+    case hipMemPoolAttrUsedMemHigh: return pool.usage->most;
+    default: fail(hipErrorInvalidValue);
+  }
+}
+
+void get_attribute(Pool& pool, hipMemPoolAttr attribute, void* value) {
+  if (const int* flag = reuse_flag(pool, attribute)) {
+    given(static_cast<int*>(value)) = *flag;
+  } else {
+    given(static_cast<std::uint64_t*>(value)) = size_attribute(pool, attribute);
+  }
+}
+
+void set_attribute(Pool& pool, hipMemPoolAttr attribute, const void* value) {
+  if (int* flag = reuse_flag(pool, attribute)) {
+    *flag = given(static_cast<const int*>(value));
+    return;
+  }
+  const std::uint64_t size = given(static_cast<const std::uint64_t*>(value));
+  if (attribute == hipMemPoolAttrReleaseThreshold) {
+    pool.release_threshold = size;
+    return;
+  }
+  require(size == 0 &&
+          (attribute == hipMemPoolAttrReservedMemHigh || attribute == hipMemPoolAttrUsedMemHigh));
+  pool.usage->most = pool.usage->now;
+}
+
+}  // namespace
+
+SHMEMLAB_HIP(hipMallocAsync, (void** pointer, size_t bytes, hipStream_t stream),
+             give_memory(call, pointer, bytes, pools_of(stream_of(stream)->device).current, stream))
+SHMEMLAB_HIP(hipMallocFromPoolAsync,
+             (void** pointer, size_t bytes, hipMemPool_t pool, hipStream_t stream),
+             give_memory(call, pointer, bytes, pool, stream))
+SHMEMLAB_HIP(hipFreeAsync, (void* pointer, hipStream_t stream), free_later(call, pointer, stream))
+SHMEMLAB_HIP(hipMemPoolCreate, (hipMemPool_t * pool, const hipMemPoolProps* properties),
+             create(pool, given(properties)))
+SHMEMLAB_HIP(hipMemPoolDestroy, (hipMemPool_t pool), destroy(call, pool))
+SHMEMLAB_HIP(hipDeviceGetDefaultMemPool, (hipMemPool_t * pool, int device),
+             given(pool) = pools_of(device).preset)
+SHMEMLAB_HIP(hipDeviceGetMemPool, (hipMemPool_t * pool, int device),
+             given(pool) = pools_of(device).current)
+SHMEMLAB_HIP(hipDeviceSetMemPool, (int device, hipMemPool_t pool), make_current(device, pool))
+SHMEMLAB_HIP(hipMemPoolGetAttribute, (hipMemPool_t pool, hipMemPoolAttr attribute, void* value),
+             get_attribute(pool_of(pool), attribute, value))
+SHMEMLAB_HIP(hipMemPoolSetAttribute, (hipMemPool_t pool, hipMemPoolAttr attribute, void* value),
+             set_attribute(pool_of(pool), attribute, value))
+SHMEMLAB_HIP(hipMemPoolTrimTo, (hipMemPool_t pool, size_t /*bytes*/),
+             static_cast<void>(pool_of(pool)))
+
+}  // namespace shmemlab::sim::hip

@@ -1,0 +1,151 @@
+// HIP's functions on streams.
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/hip/memory.hpp"
+#include "sim/hip/streams.hpp"
+#include "sim/report/places.hpp"
+#include "sim/runtime/hooks.hpp"
+#include "sim/runtime/machine.hpp"
+#include "src/core/stream.hpp"
+
+namespace shmemlab::sim::hip {
+namespace {
+
+constexpr int least_priority = 1;
+constexpr int greatest_priority = -1;
+
+void create(hipStream_t* stream, unsigned flags, int priority) {
+  require(stream != nullptr && flags <= hipStreamNonBlocking);
+  *stream = create_stream(flags, std::clamp(priority, greatest_priority, least_priority));
+}
+
+void give_priorities(int* least, int* greatest) {
+  if (least != nullptr) *least = least_priority;
+  if (greatest != nullptr) *greatest = greatest_priority;
+}
+
+void give_capture_status(hipStream_t stream, hipStreamCaptureStatus* status) {
+  stream_of(stream);
+  given(status) = hipStreamCaptureStatusNone;
+}
+
+void call_host(const Call& call, hipStream_t stream, bool valid, std::function<void()> function) {
+  require(valid);
+  submit(call, *stream_of(stream), Delay::mostly, std::move(function));
+}
+
+/// A word of 32 or 64 bits that a stream waits for or writes.
+struct Word {
+  void* address;
+  std::size_t bytes;
+};
+
+void check_word(const Call& call, Word word) {
+  require(word.address != nullptr && address_of(word.address) % word.bytes == 0);
+  require(checked_range(call, "the address", word.address, word.bytes).reachable_by_gpu());
+}
+
+struct Condition {
+  unsigned test;
+  std::uint64_t value;
+  std::uint64_t mask;
+
+  [[nodiscard]] bool holds(std::uint64_t word) const {
+    word &= mask;
+    switch (test) {
+      case hipStreamWaitValueGte: return word >= value;
+      case hipStreamWaitValueEq: return word == value;
+      case hipStreamWaitValueAnd: return (word & value) != 0;
+      default: return (~(word | value) & mask) != 0;
+    }
+  }
+};
+
+void await_word(const Call& call, Word word, Condition condition) {
+  const auto what = [&] {
+    constexpr std::array tests{"to be at least", "to equal", "to have a bit of",
+                               "to lack a bit outside"};
+    return fmt::format("called at {}, waiting for {} {} {}; it is {}", backend::describe_site(call),
+                       describe_address(this_process(), word.address), tests.at(condition.test),
+                       condition.value, peek(word.address, word.bytes));
+  };
+  while (!condition.holds(peek(word.address, word.bytes))) {
+    scheduler().watch({this_process().watchers, word.address, word.bytes}, {call.name, what}, true);
+  }
+  follow_all_work();
+}
+
+void wait_value(const Call& call, hipStream_t stream, Word word, Condition condition) {
+  check_word(call, word);
+  require(condition.test <= hipStreamWaitValueNor);
+  submit(call, *stream_of(stream), Delay::none, [=] { await_word(call, word, condition); });
+}
+
+template <class T>
+void write_value(const Call& call, hipStream_t stream, void* address, T value) {
+  check_word(call, {address, sizeof value});
+  submit(call, *stream_of(stream), Delay::always, [=] {
+    std::memcpy(address, &value, sizeof value);
+    note_write(address, sizeof value);
+  });
+}
+
+}  // namespace
+
+SHMEMLAB_HIP(hipStreamCreate, (hipStream_t * stream), create(stream, hipStreamDefault, 0))
+SHMEMLAB_HIP(hipStreamCreateWithFlags, (hipStream_t * stream, unsigned flags),
+             create(stream, flags, 0))
+SHMEMLAB_HIP(hipStreamCreateWithPriority, (hipStream_t * stream, unsigned flags, int priority),
+             create(stream, flags, priority))
+SHMEMLAB_HIP(hipDeviceGetStreamPriorityRange, (int* least, int* greatest),
+             give_priorities(least, greatest))
+SHMEMLAB_HIP(hipStreamDestroy, (hipStream_t stream), destroy_stream(call, stream))
+SHMEMLAB_HIP(hipStreamGetFlags, (hipStream_t stream, unsigned* flags),
+             given(flags) = stream_of(stream)->flags)
+SHMEMLAB_HIP(hipStreamGetPriority, (hipStream_t stream, int* priority),
+             given(priority) = stream_of(stream)->priority)
+SHMEMLAB_HIP(hipStreamGetDevice, (hipStream_t stream, hipDevice_t* device),
+             given(device) = stream_of(stream)->device)
+SHMEMLAB_HIP(hipStreamIsCapturing, (hipStream_t stream, hipStreamCaptureStatus* status),
+             give_capture_status(stream, status))
+SHMEMLAB_HIP(hipStreamGetCaptureInfo,
+             (hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* /*id*/),
+             give_capture_status(stream, status))
+SHMEMLAB_HIP(hipStreamQuery, (hipStream_t stream), query(call, backlog_of(*stream_of(stream))))
+SHMEMLAB_HIP(hipStreamSynchronize, (hipStream_t stream),
+             synchronize(call, backlog_of(*stream_of(stream))))
+
+SHMEMLAB_HIP(hipStreamAddCallback,
+             (hipStream_t stream, hipStreamCallback_t callback, void* data, unsigned flags),
+             call_host(call, stream, callback != nullptr && flags == 0,
+                       [=] { callback(stream, hipSuccess, data); }))
+SHMEMLAB_HIP(hipLaunchHostFunc, (hipStream_t stream, hipHostFn_t function, void* data),
+             call_host(call, stream, function != nullptr, [=] { function(data); }))
+
+SHMEMLAB_HIP(hipStreamWaitValue32,
+             (hipStream_t stream, void* address, uint32_t value, unsigned flags, uint32_t mask),
+             wait_value(call, stream, {address, sizeof value}, {flags, value, mask}))
+SHMEMLAB_HIP(hipStreamWaitValue64,
+             (hipStream_t stream, void* address, uint64_t value, unsigned flags, uint64_t mask),
+             wait_value(call, stream, {address, sizeof value}, {flags, value, mask}))
+SHMEMLAB_HIP(hipStreamWriteValue32,
+             (hipStream_t stream, void* address, uint32_t value, unsigned /*flags*/),
+             write_value(call, stream, address, value))
+SHMEMLAB_HIP(hipStreamWriteValue64,
+             (hipStream_t stream, void* address, uint64_t value, unsigned /*flags*/),
+             write_value(call, stream, address, value))
+
+SHMEMLAB_EXPORT void shmemlab_hip_default_to_thread_streams() {
+  if (running_task != nullptr) default_to_thread_streams();
+}
+
+}  // namespace shmemlab::sim::hip
+
+void shmemlab::backend::enqueue(const Call& call, void* stream, std::function<void()> work) {
+  const auto found = sim::hip::find_stream(static_cast<hipStream_t>(stream));
+  if (!found)
+    fatal_misuse(call, Rule::invalid_handle, "the stream has been destroyed, or was never created");
+  submit(call, *found, sim::hip::Delay::mostly, std::move(work));
+}

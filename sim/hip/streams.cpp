@@ -1,0 +1,309 @@
+#include "sim/hip/streams.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/hip/devices.hpp"
+#include "sim/runtime/hooks.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::hip {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A stream's task has this in its number, beside its agent. So it is none of the PE's threads.
+constexpr std::uint32_t stream_mark = 1U << 31U;
+/// As on a card, the host waits while a queue is full.
+constexpr std::size_t max_queue = 16384;
+constexpr Time shortest_delay = 4us;
+constexpr std::size_t delay_steps = 8;
+
+enum class StreamHandle : std::uint64_t { invalid };
+
+struct DeviceStreams {
+  std::shared_ptr<Stream> null;
+  std::map<std::uint32_t, std::shared_ptr<Stream>> by_thread;
+  Stamp finished;
+  Stamp finished_blocking;
+};
+
+struct Streams {
+  HandleTable<StreamHandle, std::shared_ptr<Stream>> created;
+  std::uint64_t created_count = 0;
+  std::map<int, DeviceStreams> devices;
+  std::map<Stamp::Agent, std::shared_ptr<Stream>> busy;
+  Stamp host{Stamp::host, 1};
+  Stamp::Agent last_agent = Stamp::host;
+  std::vector<Stamp> retired;  ///< The last work of destroyed streams.
+  SharedWork newest;           ///< Only if streams are serial.
+  bool null_is_per_thread = false;
+  bool serial = settings::streams.value() != 0;
+};
+
+Streams& streams() { return PerProcess<Streams>::current(); }
+
+Stream* stream_run_by(const Task& task) {
+  if ((task.number & stream_mark) == 0) return nullptr;
+  return PerProcess<Streams>::of(*task.process).busy.at(task.number & ~stream_mark).get();
+}
+
+// Taking over the agent of a stream that the host has waited for keeps stamps short, and claims no
+// order that is not there.
+Stamp first_stamp() {
+  Streams& all = streams();
+  const auto old = std::ranges::find_if(
+      all.retired, [&](const Stamp& last) { return ordered_before(last, all.host); });
+  if (old == all.retired.end()) return {++all.last_agent, 0};
+  Stamp stamp = *old;
+  all.retired.erase(old);
+  return stamp;
+}
+
+std::shared_ptr<Stream> new_stream(Stream::Role role) {
+  auto stream = std::make_shared<Stream>();
+  stream->role = role;
+  stream->device = current_device();
+  stream->stamp = first_stamp();
+  return stream;
+}
+
+std::string name_of(const Stream& stream) {
+  if (stream.role == Stream::Role::created) return fmt::format("stream {}", stream.number);
+  return stream.role == Stream::Role::null ? "the null stream" : "a per-thread stream";
+}
+
+std::string describe_wait(const Work& work) {
+  if (work.done()) return "about to go on";
+  const Call& current = work.stream->queue.front()->call;
+  return fmt::format("waiting for {}, which has not finished the {} at {}", name_of(*work.stream),
+                     current.name, backend::describe_site(current));
+}
+
+void wait_for(const Call& call, Work& work, std::string_view note = {}) {
+  const auto what = [&] { return describe_wait(work).append(note); };
+  while (!work.done()) {
+    work.waiters.push_back(running_task);
+    scheduler().block({call.name, what});
+  }
+}
+
+void wait_in_line(const Call& call, const SharedWork& ahead) {
+  if (ahead) wait_for(call, *ahead, " (SHMEMLAB_STREAMS=serial)");
+}
+
+/// Waits for the backlog, and puts `stamp` after it.
+void come_after(const Call& call, const Backlog& backlog, Stamp& stamp) {
+  for (const SharedWork& work : backlog.pending) wait_for(call, *work);
+  for (const SharedWork& work : backlog.pending) stamp.follow(work->stamp);
+  stamp.follow(backlog.finished);
+}
+
+bool is_done(const Backlog& backlog) {
+  return std::ranges::all_of(backlog.pending, [](const SharedWork& work) { return work->done(); });
+}
+
+void add_to(Backlog& backlog, const Stream& stream) {
+  if (stream.queue.empty()) return backlog.finished.follow(stream.stamp);
+  backlog.pending.push_back(stream.queue.back());
+}
+
+/// The null stream and the blocking streams of a device wait for each other.
+Backlog ahead_of_new_work(const Stream& stream) {
+  Backlog backlog = backlog_of(stream);
+  const std::shared_ptr<Stream>& null = streams().devices[stream.device].null;
+  if (stream.blocking() && stream.role != Stream::Role::null && null) add_to(backlog, *null);
+  return backlog;
+}
+
+void perform(Stream& stream, Work& work) {
+  stream.stamp.advance();
+  come_after(work.call, std::exchange(work.after, {}), stream.stamp);
+  wait_in_line(work.call, std::exchange(work.queued_behind, nullptr));
+  const auto what = [] { return std::string("about to start"); };
+  while (scheduler().now() < work.earliest)
+    scheduler().block({work.call.name, what}, work.earliest);
+  scheduler().note_progress();
+  if (work.action) std::exchange(work.action, nullptr)();
+}
+
+void complete(Stream& stream, Work& work) {
+  work.stream = nullptr;
+  work.stamp = stream.stamp;
+  work.ended = scheduler().now();
+  DeviceStreams& device = streams().devices[stream.device];
+  device.finished.follow(work.stamp);
+  if (stream.blocking()) device.finished_blocking.follow(work.stamp);
+  for (Task* waiter : std::exchange(work.waiters, {})) scheduler().wake(*waiter);
+}
+
+void run(Stream& stream) {
+  this_host_thread() = {.device = stream.device};
+  for (;;) {
+    const SharedWork work = stream.queue.front();
+    perform(stream, *work);
+    complete(stream, *work);
+    stream.queue.pop_front();
+    if (stream.queue.empty()) break;
+    scheduler().step();
+  }
+  if (stream.destroyed) streams().retired.push_back(stream.stamp.bare());
+  streams().busy.erase(stream.stamp.agent());
+}
+
+void start(Stream& stream) try {
+  streams().busy[stream.stamp.agent()] = stream.shared_from_this();
+  Task& task = machine().spawn(this_process(), [&stream] { run(stream); });
+  task.number = stream_mark | stream.stamp.agent();
+  expose(this_process());
+} catch (const UsageError& error) {
+  backend::reject_usage(fmt::format("a busy stream needs a thread, but {}", error.what()));
+}
+
+Time draw(Delay delay) {
+  Chooser& chooser = machine().chooser;
+  if (delay == Delay::none || (delay == Delay::mostly && chooser.one_in(4))) return {};
+  return shortest_delay * static_cast<int>(1 + chooser.pick(delay_steps));
+}
+
+}  // namespace
+
+std::shared_ptr<Stream> find_stream(hipStream_t handle) {
+  Streams& all = streams();
+  if (handle == nullptr) handle = all.null_is_per_thread ? hipStreamPerThread : hipStreamLegacy;
+  if (handle != hipStreamLegacy && handle != hipStreamPerThread) {
+    const auto* entry = all.created.find(handle_of<StreamHandle>(handle));
+    return entry != nullptr ? entry->value : nullptr;
+  }
+  const bool null = handle == hipStreamLegacy;
+  DeviceStreams& device = all.devices[current_device()];
+  std::shared_ptr<Stream>& stream = null ? device.null : device.by_thread[running_task->number];
+  if (!stream) stream = new_stream(null ? Stream::Role::null : Stream::Role::per_thread);
+  return stream;
+}
+
+std::shared_ptr<Stream> stream_of(hipStream_t handle) {
+  std::shared_ptr<Stream> stream = find_stream(handle);
+  require(stream != nullptr, hipErrorInvalidHandle);
+  return stream;
+}
+
+hipStream_t create_stream(unsigned flags, int priority) {
+  Streams& all = streams();
+  const std::shared_ptr<Stream> stream = new_stream(Stream::Role::created);
+  stream->flags = flags;
+  stream->priority = priority;
+  stream->number = ++all.created_count;
+  return pointer_of<hipStream_t>(all.created.insert(all.created.free_slot(), stream));
+}
+
+void destroy_stream(const Call& call, hipStream_t handle) {
+  Streams& all = streams();
+  const std::shared_ptr<Stream> stream = std::exchange(live_value(all.created, handle), nullptr);
+  all.created.erase(call, handle_of<StreamHandle>(handle));
+  stream->destroyed = true;
+  if (stream->queue.empty()) all.retired.push_back(stream->stamp.bare());
+}
+
+void destroy_streams(const Call& call, int device) {
+  const auto on_device = [&](const auto& stream) { return stream->device == device; };
+  for (const StreamHandle handle : streams().created.live_handles(on_device)) {
+    destroy_stream(call, pointer_of<hipStream_t>(handle));
+  }
+}
+
+void default_to_thread_streams() { streams().null_is_per_thread = true; }
+
+SharedWork submit(const Call& call, Stream& stream, Delay delay, std::function<void()> action,
+                  const SharedWork& after) {
+  Streams& all = streams();
+  auto work = std::make_shared<Work>(Work{call, std::move(action), ahead_of_new_work(stream)});
+  if (after) work->after.pending.push_back(after);
+  work->after.finished.follow(all.host);
+  all.host.advance();
+  work->earliest = later(scheduler().now(), draw(delay));
+  if (all.serial) work->queued_behind = std::exchange(all.newest, work);
+  work->stream = &stream;
+  stream.queue.push_back(work);
+  if (stream.queue.size() == 1) start(stream);
+  if (stream.queue.size() > max_queue) {
+    wait_for(call, *SharedWork(stream.queue.front()), "; its queue is full");
+  }
+  scheduler().step();
+  return work;
+}
+
+Backlog backlog_of(const Stream& stream) {
+  Backlog backlog;
+  if (stream.role != Stream::Role::null) {
+    add_to(backlog, stream);
+    return backlog;
+  }
+  backlog.finished = streams().devices[stream.device].finished_blocking;
+  for (const auto& [agent, other] : streams().busy) {
+    if (other->device == stream.device && other->blocking()) add_to(backlog, *other);
+  }
+  return backlog;
+}
+
+Backlog backlog_of_device(int device) {
+  Backlog backlog{.finished = streams().devices[device].finished};
+  for (const auto& [agent, stream] : streams().busy) {
+    if (stream->device == device) add_to(backlog, *stream);
+  }
+  return backlog;
+}
+
+Backlog backlog_of_all_devices() {
+  Backlog backlog;
+  for (const auto& [number, device] : streams().devices) backlog.finished.follow(device.finished);
+  for (const auto& [agent, stream] : streams().busy) add_to(backlog, *stream);
+  return backlog;
+}
+
+void synchronize(const Call& call, const Backlog& backlog) {
+  if (is_done(backlog)) count_read(call.name, nullptr, 0);
+  come_after(call, backlog, streams().host);
+}
+
+hipError_t query(const Call& call, const Backlog& backlog) {
+  const bool done = is_done(backlog);
+  if (done) {
+    synchronize(call, backlog);
+  } else {
+    idle_call(call.name);
+  }
+  return done ? hipSuccess : hipErrorNotReady;
+}
+
+bool is_clear(const Stream& stream) {
+  const SharedWork& newest = streams().newest;
+  return is_done(ahead_of_new_work(stream)) && (!newest || newest->done());
+}
+
+void take_turn(const Call& call, const Stream& stream) {
+  const SharedWork ahead = streams().newest;
+  come_after(call, ahead_of_new_work(stream), streams().host);
+  wait_in_line(call, ahead);
+}
+
+void follow_all_work() {
+  Stamp& stamp = stream_run_by(*running_task)->stamp;
+  stamp.follow(streams().host);
+  stamp.follow(backlog_of_all_devices().finished);
+  for (const auto& [agent, stream] : streams().busy) stamp.follow(Stamp(stream->stamp));
+}
+
+std::string stream_name(const Task& task) {
+  const Stream* stream = stream_run_by(task);
+  return stream != nullptr ? name_of(*stream) : "";
+}
+
+Stamp current_stamp() {
+  const Stream* stream = stream_run_by(*running_task);
+  return stream != nullptr ? stream->stamp : streams().host;
+}
+
+Stamp stamp_of(const gpu::Launch& /*launch*/) { return current_stamp(); }
+
+}  // namespace shmemlab::sim::hip

@@ -1,0 +1,160 @@
+#include "sim/hip/transfers.hpp"
+
+#include <cstring>
+
+#include "sim/hip/memory.hpp"
+#include "sim/hip/streams.hpp"
+#include "sim/runtime/hooks.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::hip {
+namespace {
+
+/// HIP takes a small copy from pageable memory into a buffer of its own, and returns.
+constexpr std::size_t max_staged_copy = mib;
+constexpr std::size_t max_staged_bytes = 4 * mib;
+/// From this size on it pays to leave untouched pages untouched.
+constexpr std::size_t sparse_bytes = mib;
+/// A program may poll a flag with copies up to this size.
+constexpr std::size_t flag_bytes = 256;
+
+struct Staging {
+  std::size_t bytes = 0;
+};
+
+/// One end of a transfer, checked.
+struct End {
+  Rows rows;
+  std::size_t span = 0;
+  Allocation memory;
+
+  [[nodiscard]] std::byte* row(std::size_t y, std::size_t z) const {
+    return byte_at(const_cast<void*>(rows.first), (y * rows.pitch) + (z * rows.slice));
+  }
+  /// Its pages are the emulator's own, and read as zero until they are written.
+  [[nodiscard]] bool sparse() const {
+    return memory.in_arena() || memory.kind == MemoryKind::symmetric;
+  }
+};
+
+bool is_empty(hipExtent box) { return box.width == 0 || box.height == 0 || box.depth == 0; }
+
+End checked_end(const Call& call, std::string_view name, Rows rows, hipExtent box) {
+  require(box.width <= rows.pitch, hipErrorInvalidPitchValue);
+  const std::size_t plane =
+      saturating_add(saturating_multiply(box.height - 1, rows.pitch), box.width);
+  require(box.depth == 1 || plane <= rows.slice);
+  const std::size_t span = saturating_add(saturating_multiply(box.depth - 1, rows.slice), plane);
+  return {rows, span, checked_range(call, name, rows.first, span)};
+}
+
+template <class Action>
+void for_each_row(hipExtent box, const Action& action) {
+  for (std::size_t z = 0; z < box.depth; ++z) {
+    for (std::size_t y = 0; y < box.height; ++y) action(y, z);
+  }
+}
+
+void copy_now(const End& to, const End& from, hipExtent box) {
+  const bool sparsely = box.width >= sparse_bytes && to.sparse() &&
+                        !overlap(to.rows.first, to.span, from.rows.first, from.span);
+  for_each_row(box, [&](std::size_t y, std::size_t z) {
+    if (sparsely) return copy_sparsely(to.row(y, z), from.row(y, z), box.width);
+    std::memmove(to.row(y, z), from.row(y, z), box.width);
+  });
+  note_write(to.rows.first, to.span);
+}
+
+void fill_now(const End& to, Pattern pattern, hipExtent box) {
+  for_each_row(box, [&](std::size_t y, std::size_t z) {
+    std::byte* row = to.row(y, z);
+    if (pattern.value == 0 && box.width >= sparse_bytes && to.sparse())
+      return zero_sparsely(row, box.width);
+    if (pattern.bytes == 1) {
+      std::memset(row, static_cast<int>(pattern.value), box.width);
+      return;
+    }
+    std::memcpy(row, &pattern.value, pattern.bytes);
+    for (std::size_t done = pattern.bytes; done < box.width; done *= 2) {
+      std::memcpy(row + done, row, std::min(done, box.width - done));
+    }
+  });
+  note_write(to.rows.first, to.span);
+}
+
+bool try_staging(const Call& call, Stream& stream, const End& to, const End& from, hipExtent box) {
+  std::size_t& staged = PerProcess<Staging>::current().bytes;
+  if (from.span > max_staged_copy || staged + from.span > max_staged_bytes) return false;
+  staged += from.span;
+  std::vector<std::byte> buffer(from.row(0, 0), from.row(0, 0) + from.span);
+  submit(call, stream, Delay::always,
+         [to, source = from, box, &staged, buffer = std::move(buffer)]() mutable {
+           source.rows.first = buffer.data();
+           copy_now(to, source, box);
+           staged -= buffer.size();
+         });
+  return true;
+}
+
+void copy_on_host(const Call& call, const Stream& stream, const End& to, const End& from,
+                  hipExtent box) {
+  take_turn(call, stream);
+  if (to.span == box.width && box.width <= flag_bytes &&
+      std::memcmp(to.rows.first, from.rows.first, box.width) == 0) {
+    return idle_call(call.name);
+  }
+  copy_now(to, from, box);
+  scheduler().step();
+}
+
+/// Some calls without `Async` do not wait either. On an idle stream they are over before the host
+/// can look, and programs have come to rely on that.
+bool is_deferred(const Stream& stream, Queueing queueing, bool may_return_early) {
+  return queueing.async || (may_return_early && !is_clear(stream));
+}
+
+void check_direction(hipMemcpyKind kind, const End& to, const End& from) {
+  if (kind == hipMemcpyHostToHost || kind == hipMemcpyDefault) return;
+  require(kind == hipMemcpyHostToDevice || kind == hipMemcpyDeviceToHost ||
+              kind == hipMemcpyDeviceToDevice || kind == hipMemcpyDeviceToDeviceNoCU,
+          hipErrorInvalidMemcpyDirection);
+  // HIP goes by the pointers, and forgives a wrong direction as long as the device takes part.
+  require(to.memory.reachable_by_gpu() || from.memory.reachable_by_gpu());
+}
+
+}  // namespace
+
+void copy(const Call& call, Rows to_rows, Rows from_rows, hipExtent box, hipMemcpyKind kind,
+          Queueing queueing) {
+  const std::shared_ptr<Stream> stream = stream_of(queueing.stream);
+  if (is_empty(box)) return;
+  const End to = checked_end(call, "the destination", to_rows, box);
+  const End from = checked_end(call, "the source", from_rows, box);
+  check_direction(kind, to, from);
+  if (to.memory.known() && from.memory.known()) {
+    if (is_deferred(*stream, queueing, to.memory.on_device() && from.memory.on_device())) {
+      submit(call, *stream, Delay::always, [=] { copy_now(to, from, box); });
+      return;
+    }
+  } else if (queueing.async && to.memory.on_device() && try_staging(call, *stream, to, from, box)) {
+    return;
+  }
+  copy_on_host(call, *stream, to, from, box);
+}
+
+void fill(const Call& call, Rows to_rows, Pattern pattern, hipExtent box, Queueing queueing) {
+  const std::shared_ptr<Stream> stream = stream_of(queueing.stream);
+  if (is_empty(box)) return;
+  const End to = checked_end(call, "the destination", to_rows, box);
+  require(to.memory.reachable_by_gpu());
+  const bool whole_block = to.memory.kind == MemoryKind::device && to.memory.base == to_rows.first;
+  if (is_deferred(*stream, queueing, whole_block)) {
+    submit(call, *stream, Delay::always, [=] { fill_now(to, pattern, box); });
+    return;
+  }
+  take_turn(call, *stream);
+  fill_now(to, pattern, box);
+  scheduler().step();
+}
+
+}  // namespace shmemlab::sim::hip

@@ -1,0 +1,228 @@
+// Allocations, copies, sets and symbols.
+#include <sys/resource.h>
+
+#include <rocshmem/rocshmem.hpp>
+
+#include "tests/programs/hip_runtime.h"
+
+using namespace rocshmem;
+
+// To the runtime, a `__device__` variable is a global like these.
+int table[4];
+int after_table = 5;
+
+namespace {
+
+constexpr size_t gib = size_t{1} << 30U;
+
+size_t free_bytes() {
+  size_t bytes = 0;
+  OK(hipMemGetInfo(&bytes, nullptr));
+  return bytes;
+}
+
+hipMemoryType type_of(const void* pointer) {
+  hipPointerAttribute_t attributes;
+  OK(hipPointerGetAttributes(&attributes, pointer));
+  return attributes.type;
+}
+
+void limit() {
+  const size_t total = free_bytes();
+  char* most = nullptr;
+  char* more = nullptr;
+  OK(hipMalloc(&most, total - gib));
+  OK(hipMemset(most, 0, total - gib));
+  most[total - gib - 1] = 1;
+  EXPECT(free_bytes() == gib);
+  FAILS(hipErrorOutOfMemory, hipMalloc(&more, gib + 1));
+  FAILS(hipErrorOutOfMemory, hipMalloc(&more, SIZE_MAX));
+  OK(hipMalloc(&more, gib));
+  OK(hipMemcpy(most, more, gib / 8, hipMemcpyDeviceToDevice));
+  rusage usage{};
+  EXPECT(getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss < 200 * 1024);
+  OK(hipFree(most));
+  OK(hipFree(more));
+  EXPECT(free_bytes() == total);
+}
+
+void many_blocks() {
+  int* last = nullptr;
+  for (int i = 0; i < 70'000; ++i) {
+    last = device_ints(1 + (i % 100));
+    EXPECT(reinterpret_cast<uintptr_t>(last) % 256 == 0);
+  }
+  printf("%p\n", static_cast<void*>(last));
+}
+
+void one_each() {
+  int* word = device_ints(1);
+  OK(hipMemsetD32Async(word, 7, 1));
+  OK(hipDeviceSynchronize());
+  EXPECT(*word == 7);
+}
+
+void mistakes() {
+  int host[8] = {};
+  int* block = device_ints(4);
+  FAILS(hipErrorInvalidValue, hipMemcpy(block, host, 17, hipMemcpyHostToDevice));
+  FAILS(hipErrorInvalidValue, hipMemcpyAsync(host, block + 1, 16, hipMemcpyDeviceToHost));
+  FAILS(hipErrorInvalidValue, hipMemcpy(host, block + 4, 4, hipMemcpyDefault));
+  FAILS(hipErrorInvalidValue, hipMemcpy(nullptr, block, 4, hipMemcpyDefault));
+  FAILS(hipErrorInvalidValue, hipMemcpy(host, host + 4, 4, hipMemcpyHostToDevice));
+  FAILS(hipErrorInvalidValue, hipMemsetD32(block, 0, SIZE_MAX / 2));
+  FAILS(hipErrorInvalidValue, hipMemset(host, 0, 4));
+  FAILS(hipErrorInvalidPitchValue, hipMemcpy2D(block, 2, host, 4, 4, 2, hipMemcpyDefault));
+  FAILS(hipErrorInvalidValue, hipMemcpy2D(block, 16, host, 4, 4, 2, hipMemcpyDefault));
+  FAILS(hipErrorInvalidValue, hipFree(block + 1));
+  FAILS(hipErrorInvalidValue, hipFree(host));
+  FAILS(hipErrorInvalidValue, hipHostFree(block));
+  OK(hipFree(block));
+  int* next = device_ints(4);
+  FAILS(hipErrorInvalidValue, hipFree(block));
+  FAILS(hipErrorInvalidValue, hipMemcpy(block, next, 4, hipMemcpyDefault));
+  OK(hipFree(nullptr));
+  OK(hipMemcpy(nullptr, nullptr, 0, hipMemcpyDefault));
+  OK(hipMalloc(&block, 0));
+  EXPECT(block == nullptr);
+}
+
+void kinds() {
+  int host[8] = {};
+  int* managed = nullptr;
+  OK(hipMallocManaged(&managed, 64));
+  OK(hipMemPrefetchAsync(managed, 64, hipCpuDeviceId));
+  FAILS(hipErrorInvalidValue, hipMemAdvise(managed, 65, hipMemAdviseSetReadMostly, 0));
+  EXPECT(type_of(managed + 1) == hipMemoryTypeManaged);
+  EXPECT(type_of(device_ints(2) + 1) == hipMemoryTypeDevice);
+  EXPECT(type_of(pinned_ints(1)) == hipMemoryTypeHost);
+  EXPECT(type_of(host) == hipMemoryTypeUnregistered);
+
+  OK(hipHostRegister(host + 2, 16, hipHostRegisterMapped));
+  FAILS(hipErrorHostMemoryAlreadyRegistered, hipHostRegister(host, 12, 0));
+  FAILS(hipErrorHostMemoryAlreadyRegistered, hipHostRegister(host + 5, 8, 0));
+  int* mapped = nullptr;
+  OK(hipHostGetDevicePointer(&mapped, host + 3, 0));
+  OK(hipMemsetD32Async(mapped, 9, 1));
+  OK(hipHostUnregister(host + 2));
+  EXPECT(host[3] == 9);
+  FAILS(hipErrorHostMemoryNotRegistered, hipHostUnregister(host + 2));
+
+  void* base = nullptr;
+  size_t bytes = 0;
+  OK(hipMemGetAddressRange(&base, &bytes, managed + 3));
+  EXPECT(base == managed && bytes == 64);
+}
+
+void boxes() {
+  char* plane = nullptr;
+  size_t pitch = 0;
+  OK(hipMallocPitch(&plane, &pitch, 3, 2));
+  OK(hipMemcpy2D(plane, pitch, "abcdef", 3, 3, 2, hipMemcpyHostToDevice));
+  OK(hipMemset2DAsync(plane + 1, pitch, '-', 1, 2));
+  char text[] = "........";
+  OK(hipMemcpy2D(text, 4, plane, pitch, 3, 2, hipMemcpyDeviceToHost));
+  EXPECT(pitch == 256 && strcmp(text, "a-c.d-f.") == 0);
+
+  hipMemcpy3DParms corner{};
+  OK(hipMalloc3D(&corner.srcPtr, {4, 3, 2}));
+  OK(hipMemset3D(corner.srcPtr, 'x', {4, 3, 2}));
+  static_cast<char*>(corner.srcPtr.ptr)[(5 * corner.srcPtr.pitch) + 3] = 'y';
+  corner.srcPos = {2, 1, 0};
+  corner.dstPtr = make_hipPitchedPtr(text, 2, 2, 2);
+  corner.extent = {2, 2, 2};
+  corner.kind = hipMemcpyDeviceToHost;
+  OK(hipMemcpy3D(&corner));
+  EXPECT(strcmp(text, "xxxxxxxy") == 0);
+
+  int* words = device_ints(6);
+  OK(hipMemsetD32(words, -2, 5));
+  OK(hipMemsetD16(words, 0x0102, 2));
+  EXPECT(words[0] == 0x01020102 && words[1] == -2 && words[4] == -2 && words[5] == 0);
+}
+
+void symbols() {
+  const int values[] = {1, 2, 3, 4, 5};
+  int back = 0;
+  OK(hipMemcpyToSymbol(table, values, 8, 8));
+  OK(hipMemcpyFromSymbol(&back, table, 4, 12));
+  EXPECT(back == 2 && table[2] == 1);
+  FAILS(hipErrorInvalidValue, hipMemcpyToSymbol(table, values, sizeof values));
+  FAILS(hipErrorInvalidValue, hipMemcpyFromSymbol(&back, table, 4, 13));
+  FAILS(hipErrorInvalidSymbol, hipMemcpyToSymbol(back, values, 4));
+  FAILS(hipErrorInvalidMemcpyDirection,
+        hipMemcpyToSymbol(table, values, 4, 0, hipMemcpyDeviceToHost));
+  EXPECT(after_table == 5);
+
+  void* address = nullptr;
+  size_t bytes = 0;
+  OK(hipGetSymbolAddress(&address, table));
+  OK(hipGetSymbolSize(&bytes, table));
+  EXPECT(address == table && bytes == sizeof table && type_of(address) == hipMemoryTypeDevice);
+}
+
+void pools() {
+  hipStream_t stream = new_stream(hipStreamNonBlocking);
+  int* result = pinned_ints(3);
+  const size_t most = free_bytes();
+  for (int i = 0; i < 3; ++i) {
+    int* block = nullptr;
+    OK(hipMallocAsync(&block, most, stream));
+    OK(hipMemsetD32Async(block, i + 1, 1, stream));
+    OK(hipMemcpyAsync(result + i, block, 4, hipMemcpyDeviceToHost, stream));
+    OK(hipFreeAsync(block, stream));
+    FAILS(hipErrorInvalidValue, hipFreeAsync(block, stream));
+  }
+  OK(hipStreamSynchronize(stream));
+  EXPECT(result[0] == 1 && result[1] == 2 && result[2] == 3);
+
+  hipMemPool_t pool = nullptr;
+  uint64_t high = 0;
+  OK(hipDeviceGetDefaultMemPool(&pool, 0));
+  OK(hipMemPoolGetAttribute(pool, hipMemPoolAttrUsedMemHigh, &high));
+  EXPECT(high == most);
+  FAILS(hipErrorInvalidValue, hipMemPoolDestroy(pool));
+}
+
+void symmetric() {
+  const size_t before = free_bytes();
+  rocshmem_init();
+  EXPECT(free_bytes() == before - gib);
+  auto* block = static_cast<int*>(rocshmem_malloc(8));
+  EXPECT(type_of(block + 1) == hipMemoryTypeDevice);
+  FAILS(hipErrorInvalidValue, hipFree(block));
+  OK(hipMemset(block, 0, 8));
+  rocshmem_barrier_all();
+  const int one = 1;
+  OK(hipMemcpy(rocshmem_ptr(block, 1 - rocshmem_my_pe()), &one, 4, hipMemcpyHostToDevice));
+  rocshmem_int_wait_until(block, ROCSHMEM_CMP_EQ, 1);
+  rocshmem_finalize();
+}
+
+void symmetric_overrun() {
+  rocshmem_init();
+  OK(hipMemset(rocshmem_malloc(8), 0, 12));  // @symmetric_overrun
+}
+
+void unregistered_source() {
+  rocshmem_init();
+  rocshmem_putmem(rocshmem_malloc(4), device_ints(1), 4, 0);
+  rocshmem_finalize();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  SCENARIO(limit);
+  SCENARIO(many_blocks);
+  SCENARIO(one_each);
+  SCENARIO(mistakes);
+  SCENARIO(kinds);
+  SCENARIO(boxes);
+  SCENARIO(symbols);
+  SCENARIO(pools);
+  SCENARIO(symmetric);
+  SCENARIO(symmetric_overrun);
+  SCENARIO(unregistered_source);
+  return no_scenario(argc, argv);
+}
