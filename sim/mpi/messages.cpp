@@ -13,10 +13,10 @@ enum class Direction : std::uint8_t { out, in };
 Channel channel_of(Invocation& call, Direction direction, int peer, int tag, MPI_Comm handle) {
   const Seat seat = seat_in(call, handle);
   const bool wildcards = direction == Direction::in;
-  if (peer != MPI_PROC_NULL && !(wildcards && peer == MPI_ANY_SOURCE)) {
+  if (peer != MPI_PROC_NULL && (!wildcards || peer != MPI_ANY_SOURCE)) {
     check_rank(call, *seat, peer, direction == Direction::in ? "source" : "dest");
   }
-  if (tag < 0 && !(wildcards && tag == MPI_ANY_TAG)) {
+  if (tag < 0 && (!wildcards || tag != MPI_ANY_TAG)) {
     fail(call, {Rule::bad_argument, MPI_ERR_TAG}, "the tag is {}, which is negative", tag);
   }
   return {seat, handle, peer, tag};

@@ -24,7 +24,7 @@ struct Objects {
   int error_code = MPI_ERR_ARG;
   Rule when_freed = Rule::invalid_handle;
 
-  [[nodiscard]] Handle add(std::shared_ptr<Object> object) const {
+  [[nodiscard]] Handle add(const std::shared_ptr<Object>& object) const {
     Table& all = table();
     return std::bit_cast<Handle>(all.insert(all.free_slot(), object));
   }

@@ -1,6 +1,7 @@
 // Requests, and the functions that complete them.
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <optional>
 #include <vector>
 
@@ -118,7 +119,8 @@ class Batch {
   Invocation& call_;
   std::span<MPI_Request> handles_;
   Patience patience_;
-  std::vector<std::shared_ptr<Request>> requests_;
+  /// A polling loop should not allocate.
+  boost::container::small_vector<std::shared_ptr<Request>, 8> requests_;
 };
 
 bool complete_one(Batch batch, MPI_Status* status) {
