@@ -28,6 +28,10 @@ struct DeviceStreams {
   Stamp finished_blocking;
 };
 
+bool are_serial() try { return settings::streams.value() != 0; } catch (const UsageError& error) {
+  backend::reject_usage(error.what());
+}
+
 struct Streams {
   HandleTable<StreamHandle, std::shared_ptr<Stream>> created;
   std::uint64_t created_count = 0;
@@ -38,13 +42,13 @@ struct Streams {
   std::vector<Stamp> retired;  ///< The last work of destroyed streams.
   SharedWork newest;           ///< Only if streams are serial.
   bool null_is_per_thread = false;
-  bool serial = settings::streams.value() != 0;
+  bool serial = are_serial();
 };
 
 Streams& streams() { return PerProcess<Streams>::current(); }
 
 Stream* stream_run_by(const Task& task) {
-  if ((task.number & stream_mark) == 0) return nullptr;
+  if (!is_stream(task)) return nullptr;
   return PerProcess<Streams>::of(*task.process).busy.at(task.number & ~stream_mark).get();
 }
 
@@ -294,10 +298,9 @@ void follow_all_work() {
   for (const auto& [agent, stream] : streams().busy) stamp.follow(Stamp(stream->stamp));
 }
 
-std::string stream_name(const Task& task) {
-  const Stream* stream = stream_run_by(task);
-  return stream != nullptr ? name_of(*stream) : "";
-}
+bool is_stream(const Task& task) { return (task.number & stream_mark) != 0; }
+
+std::string stream_name(const Task& task) { return name_of(*stream_run_by(task)); }
 
 Stamp current_stamp() {
   const Stream* stream = stream_run_by(*running_task);

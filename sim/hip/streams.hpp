@@ -90,7 +90,9 @@ void take_turn(const Call& call, const Stream& stream);
 /// The running work has seen a value in memory, which any work so far may have stored.
 void follow_all_work();
 
-/// Such as "stream 2" or "the null stream", if the task is a stream's. Otherwise it is empty.
+/// Whether the task runs a stream's work, or a thread of its kernel.
+bool is_stream(const Task& task);
+/// Of such a task: "stream 2", or "the null stream".
 std::string stream_name(const Task& task);
 
 }  // namespace shmemlab::sim::hip

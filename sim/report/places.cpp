@@ -1,6 +1,7 @@
 #include "sim/report/places.hpp"
 
 #include "sim/gpu/names.hpp"
+#include "sim/hip/memory.hpp"
 #include "sim/report/symbols.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/world.hpp"
@@ -47,6 +48,8 @@ std::string describe_address(const Process& process, const void* address) {
   if (!found) {
     if (const char* symbol = gpu::shared_variable_at(address))
       return fmt::format("shared `{}`", variable_name(symbol));
+    if (std::string block = hip::describe_allocation(process, address); !block.empty())
+      return block;
     return fmt::format("{}{}", address, scheduler().is_stack(address) ? " on a stack" : "");
   }
   const std::string place = describe(process.pe, found->at);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/hip/streams.hpp"
 #include "sim/report/backtrace.hpp"
 #include "sim/report/words.hpp"
 #include "sim/runtime/machine.hpp"
@@ -68,6 +69,8 @@ std::string name_all(const Tasks& tasks) {
     return fmt::format("{} and {} more threads on {}", name_of(*tasks.front()), tasks.size() - 1,
                        list_pes(ranks));
   }
+  if (hip::is_stream(*tasks.front()))
+    return fmt::format("{} streams of {}", tasks.size(), list_pes(ranks));
   const bool only_main =
       std::ranges::all_of(tasks, [](const Task* task) { return task->number == 0; });
   return only_main ? list_pes(ranks)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/gpu/names.hpp"
+#include "sim/hip/streams.hpp"
 #include "sim/runtime/process.hpp"
 
 namespace shmemlab::sim {
@@ -35,6 +36,8 @@ std::string list_pes(std::vector<int> ranks) {
 
 std::string name_of(const Task& task) {
   if (task.kernel_thread != nullptr) return gpu::name_of(*task.kernel_thread);
+  if (hip::is_stream(task))
+    return fmt::format("{} of PE {}", hip::stream_name(task), task.process->rank);
   if (task.number == 0) return fmt::format("PE {}", task.process->rank);
   return fmt::format("thread {} of PE {}", task.number, task.process->rank);
 }

@@ -78,7 +78,8 @@ void symbols() {
 
 void bad_launches() {
   int* out = device_ints(1);
-  const auto error_of = [&](dim3 grid, dim3 block, size_t shared_bytes = 0, hipStream_t stream = nullptr) {
+  const auto error_of = [&](dim3 grid, dim3 block, size_t shared_bytes = 0,
+                            hipStream_t stream = nullptr) {
     bounded<<<grid, block, shared_bytes, stream>>>(out);
     return hipGetLastError();
   };
@@ -96,7 +97,8 @@ void bad_launches() {
   FAILS(hipErrorInvalidDeviceFunction, hipLaunchKernel(bad_launches, 1, 1, arguments));
   FAILS(hipErrorInvalidDeviceFunction, hipLaunchKernel(out, 1, 1, arguments));
   FAILS(hipErrorInvalidValue, hipLaunchKernel(bounded, 1, 1, nullptr));
-  FAILS(hipErrorCooperativeLaunchTooLarge, hipLaunchCooperativeKernel(bounded, (4 * 304) + 1, 1, arguments));
+  FAILS(hipErrorCooperativeLaunchTooLarge,
+        hipLaunchCooperativeKernel(bounded, (4 * 304) + 1, 1, arguments));
   FAILS(hipErrorMissingConfiguration, hipLaunchByPtr(reinterpret_cast<const void*>(count)));
   OK(hipDeviceSynchronize());
   EXPECT(*out == 0);
@@ -121,12 +123,13 @@ void occupancy() {
   hipFuncAttributes attributes;
   OK(hipFuncGetAttributes(&attributes, bounded));
   EXPECT(attributes.maxThreadsPerBlock == 128 && attributes.sharedSizeBytes == 16 * 1024);
-  FAILS(hipErrorInvalidValue, hipFuncSetAttribute(bounded, hipFuncAttributeMaxDynamicSharedMemorySize, 64 * 1024));
+  FAILS(hipErrorInvalidValue,
+        hipFuncSetAttribute(bounded, hipFuncAttributeMaxDynamicSharedMemorySize, 64 * 1024));
 }
 
 void two_streams() {
-  int* flag = device_ints(1);                                   // @flag
-  await<<<1, 1, 0, new_stream(hipStreamDefault)>>>(flag);       // @await
+  int* flag = device_ints(1);                              // @flag
+  await<<<1, 1, 0, new_stream(hipStreamDefault)>>>(flag);  // @await
   store<<<1, 1, 0, new_stream(hipStreamDefault)>>>(flag, 1);
   OK(hipDeviceSynchronize());
 }
