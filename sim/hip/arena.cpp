@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "sim/runtime/address_space.hpp"
 #include "sim/runtime/sanitizer.hpp"
@@ -60,8 +61,8 @@ std::byte* carve(const Call& call, Chunk& chunk, std::size_t bytes) {
 
 std::byte* allocate(const Call& call, std::size_t bytes) {
   // Newest first: asking a full chunk empties its quarantine.
-  for (auto chunk = chunks().rbegin(); chunk != chunks().rend(); ++chunk) {
-    if (std::byte* base = carve(call, *chunk, bytes)) return base;
+  for (Chunk& chunk : std::views::reverse(chunks())) {
+    if (std::byte* base = carve(call, chunk, bytes)) return base;
   }
   Chunk* fresh = add_chunk(bytes);
   return fresh != nullptr ? carve(call, *fresh, bytes) : nullptr;

@@ -12,6 +12,14 @@ TEST_CASE("kernels and the host share symbols") { launches().passes({{"symbols"}
 TEST_CASE("a bad launch gives HIP's error") { launches().passes({{"bad_launches"}}, 1); }
 TEST_CASE("occupancy follows waves and shared memory") { launches().passes({{"occupancy"}}, 1); }
 
+TEST_CASE("code that is built for one wave size does not launch on the other") {
+  const Run run{.arguments = {"first_launch"}, .pes = 1, .options = {"--machine", "w7900"}};
+  CHECK(launches().run(run).out == "hipSuccess");
+  const Result result = Program("hip_runtime_launches.hip", {"-DNEEDS_WAVE_SIZE"}).run(run);
+  CHECK(result.out == "hipErrorNoBinaryForGpu");
+  check_contains(result.err, {"--offload-arch=gfx1100", launches().line("first_launch")});
+}
+
 TEST_CASE("a launch returns before its kernel has run") {
   CHECK(launches().outputs({{"forgotten_wait"}, 1}, 5).contains("0"));
 }

@@ -21,7 +21,9 @@ static void describe(void) {
 }
 
 static void choosing(void) {
-  const int rank = atoi(getenv("OMPI_COMM_WORLD_LOCAL_RANK"));
+  const char* local_rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+  EXPECT(local_rank != NULL);
+  const int rank = atoi(local_rank);
   int count = 0;
   int device = -1;
   OK(hipGetDeviceCount(&count));
@@ -70,8 +72,8 @@ static void errors(void) {
   OK(hipGetLastError());
   EXPECT(strcmp(hipGetErrorName(hipErrorMemoryAllocation), "hipErrorOutOfMemory") == 0);
   EXPECT(strcmp(hipGetErrorString(hipErrorInvalidValue), "invalid argument") == 0);
-  EXPECT(strcmp(hipGetErrorName((hipError_t)77), "hipErrorUnknown") ==
-         0); /* NOLINT(*CastOutOfRange) */
+  /* NOLINTNEXTLINE(*CastOutOfRange) */
+  EXPECT(strcmp(hipGetErrorName((hipError_t)77), "hipErrorUnknown") == 0);
 }
 
 static void reset(void) {

@@ -140,6 +140,15 @@ void forgotten_wait() {
   printf("%d", *word);
 }
 
+#ifdef NEEDS_WAVE_SIZE
+static_assert(warpSize == 64);
+#endif
+
+void first_launch() {
+  count<<<1, 1>>>();  // @first_launch
+  fputs(hipGetErrorName(hipGetLastError()), stdout);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -149,5 +158,6 @@ int main(int argc, char** argv) {
   SCENARIO(occupancy);
   SCENARIO(two_streams);
   SCENARIO(forgotten_wait);
+  SCENARIO(first_launch);
   return no_scenario(argc, argv);
 }
