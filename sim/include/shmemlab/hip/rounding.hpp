@@ -21,8 +21,9 @@ __device__ __attribute__((noinline)) Real directed(Rounding rounding, Operand x,
   if (Which == Step::sub) result -= y;
   if (Which == Step::mul) result *= y;
   if (Which == Step::div) result /= y;
-  if (Which == Step::sqrt) result = __builtin_elementwise_sqrt(result);
-  if (Which == Step::fma) result = __builtin_elementwise_fma(result, y, z);
+  // Rounding twice in one direction is the same as rounding once.
+  if (Which == Step::sqrt) result = static_cast<Real>(__builtin_sqrt(result));
+  if (Which == Step::fma) result = static_cast<Real>(__builtin_fma(result, y, z));
   __builtin_set_flt_rounds(before);
   return result;
 }
