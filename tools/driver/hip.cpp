@@ -24,6 +24,7 @@ Words device_pass(const Invocation& invocation, Words command, const std::string
                   const std::string& output) {
   append(command, invocation.compile_flags);
   append(command, invocation.device_flags);
+  command.emplace_back("-fno-sanitize=vptr");  // Device code has no type information.
   const std::string& architecture = invocation.architecture;
   // The plugin reads the blocks' names, and finds the branches as they are written.
   append(command, {"-Qunused-arguments", "-fno-discard-value-names", "-D__AMDGCN__", "-D__AMDGPU__",
