@@ -3,6 +3,7 @@ project(shmemlab VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(SHMEMLAB_WERROR "Treat compiler warnings as errors" OFF)
+option(SHMEMLAB_UNITY "Compile each folder as one file" ON)
 option(SHMEMLAB_SANITIZE "Build with ASan and UBSan; needs clang 19" OFF)
 
 include(cmake/conventions.cmake)

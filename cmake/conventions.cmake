@@ -4,6 +4,7 @@
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -56,7 +57,18 @@ endif()
 function(shmemlab_sources variable)
   list(TRANSFORM ARGN APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
   set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Compiles each folder of a target as one file, which is several times faster: most of the time goes
+# into headers. So the private names of a folder's files must differ.
+function(shmemlab_compile_by_folder)
+  set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ${SHMEMLAB_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
 function(shmemlab_ship_headers folder destination)

@@ -18,6 +18,9 @@ endif()
 shmemlab_sources(sim_sources gpu hip image libc mpi openmp report runtime threads transport)
 list(FILTER sim_sources EXCLUDE REGEX "(runtime/options|gpu/model).cpp$")
 add_library(shmemlab_sim SHARED ${sim_sources})
+shmemlab_compile_by_folder(shmemlab_sim)
+# It defines functions that it does not declare as the headers do.
+set_source_files_properties(openmp/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(shmemlab_sim PRIVATE shmemlab_sim_api shmemlab_options Boost::context
                                            PkgConfig::libdw ${CMAKE_DL_LIBS})
 if(NOT SHMEMLAB_SANITIZE)

@@ -1,5 +1,9 @@
 shmemlab_sources(core_sources core)
 add_library(shmemlab_core STATIC ${core_sources})
+shmemlab_compile_by_folder(shmemlab_core)
+# The tools link only these, which need no backend.
+set_source_files_properties(core/misuse.cpp core/parse.cpp core/settings.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(shmemlab_core PUBLIC fmt::fmt shmemlab_checks)
 
 # The API's own headers need a backend's <mpi.h> and HIP headers, so each backend compiles these.

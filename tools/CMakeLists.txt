@@ -10,6 +10,7 @@ target_link_libraries(shmemlab_tools PUBLIC shmemlab_options PRIVATE PkgConfig::
 shmemlab_sources(command_sources command)
 add_executable(shmemlab ${command_sources})
 target_link_libraries(shmemlab PRIVATE shmemlab_tools CLI11::CLI11)
+target_compile_options(shmemlab PRIVATE -O0) # CLI11 is slow to optimise, and runs once.
 install(TARGETS shmemlab RUNTIME DESTINATION bin)
 
 shmemlab_sources(driver_sources driver)
@@ -21,6 +22,8 @@ execute_process(COMMAND ${SHMEMLAB_CLANG} -print-target-triple OUTPUT_VARIABLE t
 target_compile_definitions(
   shmemlab_driver PRIVATE SHMEMLAB_CLANG="${SHMEMLAB_CLANG}" SHMEMLAB_TRIPLE="${triple}"
                           SHMEMLAB_PRIVATE_DIR="${SHMEMLAB_PRIVATE_DIR}")
+
+shmemlab_compile_by_folder(shmemlab_tools shmemlab_driver)
 
 function(shmemlab_add_driver name language)
   add_executable(${name} driver/main.cpp)

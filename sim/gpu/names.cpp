@@ -10,7 +10,7 @@
 namespace shmemlab::sim::gpu {
 namespace {
 
-std::string coordinates(std::uint64_t number, abi::Extent size) {
+std::string coordinates_in_words(std::uint64_t number, abi::Extent size) {
   if (size.y == 1 && size.z == 1) return std::to_string(number);
   return fmt::format("({}, {}, {})", number % size.x, number / size.x % size.y,
                      number / size.x / size.y);
@@ -30,14 +30,15 @@ bool is_spinning(const Group& group) {
 }  // namespace
 
 std::string name_in_group(const Group& group, unsigned thread) {
-  return "thread " + coordinates(thread, group.grid->launch.block);
+  return "thread " + coordinates_in_words(thread, group.grid->launch.block);
 }
 
 std::string name_of(const Group& group, unsigned thread) {
   const Grid& grid = *group.grid;
   return fmt::format("PE {}, kernel {}, block {}, {}", grid.stream.process->rank,
                      function_name(grid.launch.kernel->symbol),
-                     coordinates(group.number, grid.launch.grid), name_in_group(group, thread));
+                     coordinates_in_words(group.number, grid.launch.grid),
+                     name_in_group(group, thread));
 }
 
 std::string name_of(const Thread& thread) { return name_of(*thread.group, thread.number); }
@@ -54,8 +55,8 @@ std::string describe_progress(const Grid& grid) {
     if (count != 0) parts.push_back(fmt::format("{} {}", count, state));
   }
   std::string text =
-      fmt::format("launched at {} with {} blocks: {}", backend::describe_site(grid.launch.call),
-                  grid.group_count, fmt::join(parts, ", "));
+      fmt::format("launched at {} with {} block{}: {}", backend::describe_site(grid.launch.call),
+                  grid.group_count, grid.group_count == 1 ? "" : "s", fmt::join(parts, ", "));
   if (unstarted == 0) return text;
   return text + fmt::format("; at most {} can be resident on the {}", resident_groups(grid.launch),
                             machine().options.gpu->name);

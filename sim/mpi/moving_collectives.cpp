@@ -214,7 +214,8 @@ Attendance all_to_all(Invocation& call, const Arguments& send, const Arguments& 
 
 #define ONE_SEND const void *send, int send_count, MPI_Datatype send_type
 #define ONE_RECEIVE void *receive, int receive_count, MPI_Datatype receive_type
-#define SENDS const void *send, const int *send_counts, const int *sends_at, MPI_Datatype send_type
+#define SEND_BUFFER \
+  const void *send, const int *send_counts, const int *sends_at, MPI_Datatype send_type
 #define RECEIVES \
   void *receive, const int *receive_counts, const int *receives_at, MPI_Datatype receive_type
 #define SEND_ALIKE alike(send, send_count, send_type)
@@ -236,11 +237,11 @@ SHMEMLAB_MPI_COLLECTIVE(_Allgatherv, _Iallgatherv, (ONE_SEND, RECEIVES, MPI_Comm
                         gather_to_all(call, SEND_ALIKE, RECEIVE_LISTED, comm))
 SHMEMLAB_MPI_COLLECTIVE(_Scatter, _Iscatter, (ONE_SEND, ONE_RECEIVE, int root, MPI_Comm comm),
                         scatter(call, SEND_ALIKE, RECEIVE_ALIKE, root, comm))
-SHMEMLAB_MPI_COLLECTIVE(_Scatterv, _Iscatterv, (SENDS, ONE_RECEIVE, int root, MPI_Comm comm),
+SHMEMLAB_MPI_COLLECTIVE(_Scatterv, _Iscatterv, (SEND_BUFFER, ONE_RECEIVE, int root, MPI_Comm comm),
                         scatter(call, SEND_LISTED, RECEIVE_ALIKE, root, comm))
 SHMEMLAB_MPI_COLLECTIVE(_Alltoall, _Ialltoall, (ONE_SEND, ONE_RECEIVE, MPI_Comm comm),
                         all_to_all(call, SEND_ALIKE, RECEIVE_ALIKE, comm))
-SHMEMLAB_MPI_COLLECTIVE(_Alltoallv, _Ialltoallv, (SENDS, RECEIVES, MPI_Comm comm),
+SHMEMLAB_MPI_COLLECTIVE(_Alltoallv, _Ialltoallv, (SEND_BUFFER, RECEIVES, MPI_Comm comm),
                         all_to_all(call, SEND_LISTED, RECEIVE_LISTED, comm))
 
 }  // namespace shmemlab::sim::mpi

@@ -8,7 +8,7 @@
 namespace shmemlab::sim::mpi {
 namespace {
 
-struct Arguments {
+struct Operands {
   const void* send = nullptr;
   void* receive = nullptr;
   MPI_Datatype type = MPI_DATATYPE_NULL;
@@ -27,11 +27,11 @@ struct Arguments {
   }
 };
 
-enum class Keep : std::uint8_t { total, prefixes };
+enum class Folds : std::uint8_t { total, prefixes };
 
 /// Turns each share into the reduction of all up to it. The caller adds what to collect.
-Attendance fold(const Invocation& call, const Seat& seat, const Arguments& given,
-                const Buffer& input, Keep keep) {
+Attendance fold(const Invocation& call, const Seat& seat, const Operands& given,
+                const Buffer& input, Folds keep) {
   const Reduction reduction(call, given.op, given.type);
   return {.seat = seat,
           .terms = {.bytes = input.bytes(), .op = reduction.name(), .type = input.type},
@@ -39,7 +39,7 @@ Attendance fold(const Invocation& call, const Seat& seat, const Arguments& given
           .conclude = [reduction, keep](Meeting& meeting) {
             for (std::size_t rank = 1; rank < meeting.shares.size(); ++rank) {
               reduction.apply(meeting.shares[rank - 1].data, meeting.shares[rank].data);
-              if (keep == Keep::total) meeting.shares[rank - 1].data = Packed();
+              if (keep == Folds::total) meeting.shares[rank - 1].data = Packed();
             }
           }};
 }
@@ -53,20 +53,19 @@ Attendance collecting(Attendance attendance, const Buffer& result, int last,
   return attendance;
 }
 
-Attendance reduce_here(const Invocation& call, const Seat& seat, const Arguments& given,
-                       int count) {
+Attendance reduce_here(const Invocation& call, const Seat& seat, const Operands& given, int count) {
   const Buffer result = given.result(call, count);
-  return collecting(fold(call, seat, given, given.input(call, count), Keep::total), result,
+  return collecting(fold(call, seat, given, given.input(call, count), Folds::total), result,
                     seat->size() - 1);
 }
 
-Attendance reduce(Invocation& call, const Arguments& given, int count, int root, MPI_Comm handle) {
+Attendance reduce(Invocation& call, const Operands& given, int count, int root, MPI_Comm handle) {
   const Seat seat = seat_with_root(call, handle, root);
   const bool is_root = seat->rank == root;
   Attendance attendance =
       is_root ? reduce_here(call, seat, given, count)
               : fold(call, seat, given, buffer_of(call, given.send, count, given.type, "sendbuf"),
-                     Keep::total);
+                     Folds::total);
   attendance.terms.root = root;
   if (!is_root) attendance.needs = Needs::nobody;
   return attendance;
@@ -74,9 +73,9 @@ Attendance reduce(Invocation& call, const Arguments& given, int count, int root,
 
 enum class Scan : std::uint8_t { inclusive, exclusive };
 
-Attendance scan(Invocation& call, Scan kind, const Arguments& given, int count, MPI_Comm handle) {
+Attendance scan(Invocation& call, Scan kind, const Operands& given, int count, MPI_Comm handle) {
   const Seat seat = seat_in(call, handle);
-  Attendance attendance = fold(call, seat, given, given.input(call, count), Keep::prefixes);
+  Attendance attendance = fold(call, seat, given, given.input(call, count), Folds::prefixes);
   const int last = kind == Scan::inclusive ? seat->rank : seat->rank - 1;
   if (last < 0) return attendance;
   return collecting(std::move(attendance), given.result(call, count), last);
@@ -89,20 +88,20 @@ struct Slice {
   MPI_Aint total = 0;
 };
 
-Attendance reduce_slice(const Invocation& call, const Seat& seat, const Arguments& given,
+Attendance reduce_slice(const Invocation& call, const Seat& seat, const Operands& given,
                         const Slice& slice) {
   const Buffer result = given.result(call, slice.count);
-  return collecting(fold(call, seat, given, given.input(call, slice.total), Keep::total), result,
+  return collecting(fold(call, seat, given, given.input(call, slice.total), Folds::total), result,
                     seat->size() - 1, static_cast<std::size_t>(slice.first));
 }
 
-Attendance reduce_scatter(Invocation& call, const Arguments& given, MPI_Aint count,
+Attendance reduce_scatter(Invocation& call, const Operands& given, MPI_Aint count,
                           MPI_Comm handle) {
   const Seat seat = seat_in(call, handle);
   return reduce_slice(call, seat, given, {count * seat->rank, count, count * seat->size()});
 }
 
-Attendance reduce_scatter(Invocation& call, const Arguments& given, const int* counts,
+Attendance reduce_scatter(Invocation& call, const Operands& given, const int* counts,
                           MPI_Comm handle) {
   const Seat seat = seat_in(call, handle);
   Slice slice;
@@ -122,7 +121,7 @@ Attendance reduce_scatter(Invocation& call, const Arguments& given, const int* c
 
 #define REDUCTION(COUNT) const void *send, void *receive, COUNT, MPI_Datatype type, MPI_Op op
 #define GIVEN \
-  Arguments { send, receive, type, op }
+  Operands { send, receive, type, op }
 
 SHMEMLAB_MPI_COLLECTIVE(_Reduce, _Ireduce, (REDUCTION(int count), int root, MPI_Comm comm),
                         reduce(call, GIVEN, count, root, comm))

@@ -72,7 +72,7 @@ void parallel_loop(Body body, void* variables, unsigned threads, const Iteration
 
 constexpr Schedule one_at_a_time{omp_sched_dynamic, 1};
 
-Cancellable construct_of(int kind) {
+Cancellable gcc_construct_of(int kind) {
   constexpr int parallel_kind = 1;
   constexpr int taskgroup_kind = 8;
   if (kind == parallel_kind) return Cancellable::parallel;
@@ -183,11 +183,11 @@ SHMEMLAB_EXPORT void GOMP_barrier() { barrier(); }
 SHMEMLAB_EXPORT bool GOMP_barrier_cancel() { return barrier(); }
 
 SHMEMLAB_EXPORT bool GOMP_cancellation_point(int kind) {
-  return cancellation_point(construct_of(kind));
+  return cancellation_point(gcc_construct_of(kind));
 }
 
 SHMEMLAB_EXPORT bool GOMP_cancel(int kind, bool condition) {
-  return condition ? cancel(construct_of(kind)) : GOMP_cancellation_point(kind);
+  return condition ? cancel(gcc_construct_of(kind)) : GOMP_cancellation_point(kind);
 }
 
 SHMEMLAB_EXPORT bool GOMP_single_start() { return take_single(); }

@@ -17,7 +17,7 @@ namespace {
 using Body = void (*)(void* variables);
 
 enum TaskFlags : unsigned {
-  final_flag = 1U << 1U,
+  gcc_final_flag = 1U << 1U,
   has_dependences = 1U << 3U,
   by_grainsize = 1U << 9U,
   deferrable_loop = 1U << 10U,
@@ -39,7 +39,7 @@ Task& new_task_for(const Call& call, const TaskCode& code, unsigned flags) {
   if ((flags & (has_reduction | detached)) != 0) {
     fatal_misuse(call, Rule::unsupported, "task reductions and detached tasks need clang's OpenMP");
   }
-  Task& task = new_task((flags & final_flag) != 0);
+  Task& task = new_task((flags & gcc_final_flag) != 0);
   const auto bytes = static_cast<std::size_t>(code.bytes);
   task.storage = allocate_storage(bytes, static_cast<std::size_t>(code.alignment));
   void* variables = task.storage.get();
