@@ -25,6 +25,9 @@ void call_before(llvm::Instruction& before, llvm::StringRef name);
 /// Replaces the wait and cache instructions, and reports any other assembly.
 void replace_gpu_assembly(llvm::Module& device);
 
+/// Defines what C++ leaves undefined and kernels rely on, as AMD's cards have it.
+void match_gpu_behaviour(llvm::Module& device);
+
 /// Makes `threadIdx` and its like the running thread's.
 void bind_thread_variables(llvm::Module& module);
 

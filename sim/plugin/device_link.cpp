@@ -179,6 +179,8 @@ void link_device_code(Module& host) {
   const std::optional<DeviceCode> code = find_device_code(host);
   if (!code) return;
   SMDiagnostic error;
+  host.getContext().setDiscardValueNames(
+      false);  // The blocks' names are needed; see positions.cpp.
   std::unique_ptr<Module> device = parseIRFile(code->file, error, host.getContext());
   if (!device)
     return host.getContext().emitError("shmemlab: cannot read the device code: " +
@@ -204,6 +206,7 @@ void link_device_code(Module& host) {
     describe_kernel(*handle, facts);
   }
   replace_gpu_assembly(*device);
+  match_gpu_behaviour(*device);
   track_convergence(*device, kernels);
   bind_shared_variables(*device);
   bind_thread_variables(*device);

@@ -90,13 +90,15 @@ void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
 }
 
 void report_deadlock() {
-  end_with(fmt::format("shmemlab: deadlock: no PE can go on\n{}"
-                       "  Fix: have every member make each collective call, and some PE write what "
-                       "each wait or loop expects. Polling counts as endless after {} reads that "
-                       "change nothing ({}).\n{}",
-                       describe_whereabouts(), machine().options.poll_budget,
-                       settings::poll_budget.name, closing_lines()),
-           finding_exit_status);
+  std::string report = "shmemlab: deadlock: no PE can go on\n" + describe_whereabouts();
+  report +=
+      "  Fix: have every member make each collective call, and someone write, send or release what "
+      "each wait is for.\n";
+  if (scheduler().has_pollers()) {
+    report += fmt::format("  Polling counts as endless after {} reads that change nothing ({}).\n",
+                          machine().options.poll_budget, settings::poll_budget.name);
+  }
+  end_with(report + closing_lines(), finding_exit_status);
 }
 
 void report_interruption(int signal) {

@@ -110,6 +110,7 @@ class Scheduler {
 
   [[nodiscard]] Time now() const { return now_; }
   [[nodiscard]] std::size_t slots_in_use() const { return threads_.in_use(); }
+  [[nodiscard]] bool has_pollers() const { return !polling_.empty() || !timers_.empty(); }
   [[nodiscard]] std::size_t light_tasks() const { return light_.in_use(); }
   /// How often a task has given up the processor.
   [[nodiscard]] std::uint64_t suspensions() const { return suspensions_; }

@@ -33,4 +33,9 @@ int pthread_timedjoin_np(pthread_t thread, void** result, const struct timespec*
 }
 int pthread_detach(pthread_t thread) { return shmemlab_pthread_detach(thread); }
 void pthread_exit(void* result) { shmemlab_pthread_exit(result); }
+
+int shmemlab_clock_gettime(clockid_t, struct timespec*);
+int clock_gettime(clockid_t clock, struct timespec* now) {
+  return shmemlab_clock_gettime(clock, now);
+}
 #pragma GCC visibility pop
