@@ -1,0 +1,38 @@
+// `free`: sixteen million kernel threads that never wait. `blocked`: a GPU full of threads on each
+// PE, none of which may leave before all have started on all PEs.
+#include <hip/hip_runtime.h>
+
+#include <cstring>
+#include <rocshmem/rocshmem.hpp>
+
+using namespace rocshmem;
+
+constexpr int blocks = 304;
+constexpr int threads = 256;
+
+__global__ void run_free(long* counts) {
+  if (blockIdx.x == gridDim.x - 1) counts[threadIdx.x] = gridDim.x;
+}
+
+__global__ void block_all(long* arrived) {
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    for (int pe = 0; pe < rocshmem_n_pes(); ++pe) rocshmem_long_atomic_inc(arrived, pe);
+  }
+  rocshmem_long_wait_until(arrived, ROCSHMEM_CMP_EQ, long{blocks} * rocshmem_n_pes());
+}
+
+int main(int argc, char** argv) {
+  const bool blocked = argc > 1 && std::strcmp(argv[1], "blocked") == 0;
+  rocshmem_init();
+  auto* counts = static_cast<long*>(rocshmem_calloc(threads, sizeof(long)));
+  if (blocked) {
+    block_all<<<blocks, threads>>>(counts);
+  } else {
+    run_free<<<65536, threads>>>(counts);
+  }
+  const bool right = hipDeviceSynchronize() == hipSuccess &&
+                     counts[0] == (blocked ? blocks * rocshmem_n_pes() : 65536);
+  rocshmem_finalize();
+  return right ? 0 : 1;
+}
