@@ -27,12 +27,13 @@ std::optional<std::filesystem::path> find_executable(const std::string& name) {
   return std::nullopt;
 }
 
-Outcome run_and_capture(const Words& words) {
+Outcome run_and_capture(const Words& words, int output) {
   std::array<int, 2> ends{};
   const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
   if (child < 0)
     throw std::system_error(errno, std::generic_category(), "cannot start " + words.front());
   if (child == 0) {
+    dup2(output, STDOUT_FILENO);
     dup2(ends[1], STDERR_FILENO);
     become(words.front(), words);
   }

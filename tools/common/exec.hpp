@@ -21,8 +21,8 @@ struct Outcome {
   std::string messages;  ///< Its standard error.
 };
 
-/// The first word is a path.
-Outcome run_and_capture(const Words& words);
+/// The first word is a path. Standard output goes to the descriptor `output`.
+Outcome run_and_capture(const Words& words, int output);
 
 /// Replaces this process. Throws a UsageError if the system refuses.
 [[noreturn]] void become(const std::filesystem::path& executable, const Words& words);

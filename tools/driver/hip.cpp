@@ -20,8 +20,7 @@ void pass_to_front_end(Words& words, const Words& flags) {
   for (const std::string& flag : flags) append(words, {"-Xclang", flag});
 }
 
-Words device_pass(const Invocation& invocation, Words command, const std::string& source,
-                  const std::string& output) {
+Words device_pass(const Invocation& invocation, Words command, const std::string& source) {
   append(command, invocation.compile_flags);
   append(command, invocation.device_flags);
   command.emplace_back("-fno-sanitize=vptr");  // Device code has no type information.
@@ -33,7 +32,7 @@ Words device_pass(const Invocation& invocation, Words command, const std::string
   pass_to_front_end(command, {"-fcuda-is-device", "-aux-triple", SHMEMLAB_TRIPLE,
                               "-disable-llvm-passes", "-disable-lifetime-markers"});
   if (isatty(STDERR_FILENO) != 0) command.emplace_back("-fcolor-diagnostics");
-  append(command, {"-c", "-emit-llvm", "-x", "hip", source, "-o", output});
+  append(command, {"-c", "-emit-llvm", "-x", "hip", source, "-o", "-"});
   return command;
 }
 
@@ -69,13 +68,13 @@ Words compile_device_code(const Invocation& invocation, const Words& compiler) {
           "a HIP source is read twice, so it must be a file, with no line break in its name");
     }
     // Clang inherits the descriptor, and nothing is left to clean up.
-    const std::string bitcode = fmt::format("/proc/self/fd/{}", memfd_create("device", 0));
-    Words command = device_pass(invocation, compiler, source, bitcode);
+    const int bitcode = memfd_create("device", 0);
+    Words command = device_pass(invocation, compiler, source);
     append(command, added);
-    const Outcome outcome = run_and_capture(command);
-    // `warpSize` follows --machine, unless the source needs it as a constant, as ROCm 6 allows.
-    if (!outcome.succeeded && added.empty() &&
-        outcome.messages.find("'warpSize'") != std::string::npos) {
+    const Outcome outcome = run_and_capture(command, bitcode);
+    // `warpSize` follows --machine, unless the source compiles only with it as a constant, as ROCm
+    // 6 allows.
+    if (!outcome.succeeded && added.empty()) {
       added = constant_wave;
       listing.clear();
       next = 0;
@@ -83,7 +82,8 @@ Words compile_device_code(const Invocation& invocation, const Words& compiler) {
       fmt::print(stderr, "{}", outcome.messages);
       std::exit(1);
     } else {
-      listing += fmt::format("{}\n{}\n{}\n", source, bitcode, added.empty() ? 0 : wave_size);
+      listing +=
+          fmt::format("{}\n/proc/self/fd/{}\n{}\n", source, bitcode, added.empty() ? 0 : wave_size);
     }
   }
   setenv(sim::abi::device_code_variable, listing.c_str(), 1);

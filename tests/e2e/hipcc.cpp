@@ -1,0 +1,161 @@
+// shmemlab-hipcc with the sources and flags that hipcc takes.
+
+#include <doctest/doctest.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "tests/support/programs.hpp"
+
+namespace shmemlab::test {
+namespace {
+
+class Project {
+ public:
+  [[nodiscard]] std::string path(std::string_view name) const { return folder_ / name; }
+
+  std::string write(std::string_view name, std::string_view text) const {  // NOLINT(*-nodiscard)
+    std::ofstream(path(name)) << text;
+    return path(name);
+  }
+
+  [[nodiscard]] std::string read(std::string_view name) const {
+    std::ostringstream text;
+    text << std::ifstream(path(name)).rdbuf();
+    return text.str();
+  }
+
+  [[nodiscard]] static Result try_hipcc(Words arguments) {
+    arguments.insert(arguments.begin(), {tool("shmemlab-hipcc"), "-DSHMEMLAB_LEAN_HEADERS"});
+    if (sanitized()) arguments.emplace_back("-fsanitize=address,undefined");
+    return execute(arguments);
+  }
+
+  static void hipcc(const Words& arguments) {
+    const Result result = try_hipcc(arguments);
+    CHECK(result.err == "");
+    REQUIRE(result.status == 0);
+  }
+
+  [[nodiscard]] Result run(const char* machine = "mi300x") const {
+    return execute({tool("shmemlab"), "run", "-n", "2", "--machine", machine, path("app")});
+  }
+
+ private:
+  std::filesystem::path folder_ = scratch_folder("hipcc");
+};
+
+TEST_CASE("device code links across files and static libraries, with rocSHMEM's link line") {
+  const Project project;
+  project.write("shared.hpp", R"(
+    #include <hip/hip_runtime.h>
+    extern __device__ int total;
+    __device__ int everyone(int value);
+    __global__ void add(int value);
+    inline __device__ int& slot() { __shared__ int value; return value; }
+    template <int N> __global__ void scale() { total *= N; }
+    static __global__ void own() { total += OWN; }
+    void from_library();
+    extern "C" int plain_c(void);)");
+  const std::string library = project.write("library.cpp", R"(
+    #define OWN 100
+    #include "shared.hpp"
+    __device__ int total = 1;
+    __device__ int everyone(int value) { return __syncthreads_count(value) + slot(); }
+    __global__ void add(int value) { total += value; }
+    void from_library() { scale<2><<<1, 1>>>(); own<<<1, 1>>>(); })");
+  const std::string main = project.write("main.cc", R"(
+    #define OWN 1000
+    #include "shared.hpp"
+    __global__ void count() {
+      if (threadIdx.x == 0) slot() = 5;
+      const int counted = everyone(threadIdx.x % 2);
+      if (threadIdx.x == 0) total += counted;
+    }
+    int main() {
+      add<<<1, 1>>>(plain_c());
+      scale<2><<<1, 1>>>();
+      from_library();
+      own<<<1, 1>>>();
+      count<<<1, 100>>>();
+      int result = 0;
+      if (hipMemcpyFromSymbol(&result, HIP_SYMBOL(total), sizeof result) != hipSuccess) return 1;
+      printf("%d\n", result);
+    })");
+  const std::string c = project.write("plain.c", "int plain_c(void) { int new = 2; return new; }");
+  Project::hipcc({"-c", "-fgpu-rdc", "-x", "hip", library, "--offload-arch=gfx90a:xnack-",
+                  "--offload-arch=gfx942", "-O2", "-mllvm", "-amdgpu-early-inline-all=true",
+                  "-munsafe-fp-atomics", "-I/opt/rocm/include", "-MD", "-MF",
+                  project.path("library.d"), "-o", project.path("library.o")});
+  check_contains(project.read("library.d"), {"library.o:", "shared.hpp"});
+  REQUIRE(execute({"ar", "rc", project.path("libown.a"), project.path("library.o")}).status == 0);
+  Project::hipcc({"-g", "-fgpu-rdc", "--hip-link", main, c, "-L", project.path(""), "-lown",
+                  "/opt/rocm/lib/librocshmem.a", "-L/opt/rocm/lib", "-lamdhip64", "-lhsa-runtime64",
+                  "-o", project.path("app")});
+  CHECK(project.run().out == "1167\n1167\n");
+}
+
+TEST_CASE("a source that needs warpSize as a constant gets that of its architecture") {
+  const Project project;
+  const std::string source = project.write("constant.hip", R"(
+    #include <hip/hip_runtime.h>
+    __global__ void show() {
+      __shared__ int lanes[warpSize];
+    #if defined(__gfx1100__) && __AMDGCN_WAVEFRONT_SIZE == 32
+      printf("%zu\n", sizeof lanes / sizeof(int));
+    #endif
+    }
+    int main() { show<<<1, 1>>>(); return hipGetLastError() != hipSuccess || hipDeviceSynchronize() != hipSuccess; })");
+  Project::hipcc({"--offload-arch=gfx1100", source, "-o", project.path("app")});
+  CHECK(project.run("w7900").out == "32\n32\n");
+  CHECK(project.run("mi300x").status == 1);
+}
+
+TEST_CASE("unknown assembly, errors in device code and bad flags are named") {
+  const Project project;
+  const std::string assembly = project.write("assembly.hip",
+                                             "__attribute__((global)) void k(int* p) {\n"
+                                             "  asm volatile(\"s_waitcnt vmcnt(0)\\n v_add_u32 %0, "
+                                             "%1, %1\" : \"=v\"(*p) : \"v\"(p[1]));\n}");
+  const Result unknown = Project::try_hipcc({"-c", assembly, "-o", project.path("a.o")});
+  CHECK(unknown.status == 1);
+  check_contains(unknown.err, {"assembly.hip:2", "'v_add_u32'"});
+  CHECK_FALSE(std::filesystem::exists(project.path("a.o")));
+
+  const std::string broken =
+      project.write("broken.hip", "#ifdef __HIP_DEVICE_COMPILE__\nint x = y;\n#endif");
+  const Result error = Project::try_hipcc({"-c", broken, "-o", project.path("b.o")});
+  CHECK(error.status == 1);
+  check_contains(error.err, {"broken.hip:2", "undeclared identifier 'y'"});
+
+  for (const auto& [flag, named] :
+       {std::pair{"--offload-arch=sm_90", "sm_90"}, {"--genco", "--genco"}}) {
+    const Result refused = Project::try_hipcc({flag, broken});
+    CHECK(refused.status == 2);
+    check_contains(refused.err, {named});
+  }
+}
+
+TEST_CASE("team arithmetic and the collective algorithms compile as device code") {
+  const Project project;
+  const std::string source = project.write("core.hip", R"(
+    #include "src/core/algorithms.hpp"
+    using namespace shmemlab;
+    struct DeviceTransport {
+      __device__ void put(Remote, const void*, const Shape&, Completion) const;
+      __device__ void get(void*, Remote, const Shape&, Completion) const;
+      __device__ std::uint64_t exchange(Remote, const Atomic&) const;
+      __device__ void post(Remote, const Atomic&) const;
+      __device__ void quiet() const;
+      __device__ void await_change(const Awaited&) const;
+      __device__ void* local(Symmetric) const;
+    };
+    __global__ void k(Collective c) {
+      c.root = translate(grid_axes(8, 3, c.root).row, 0, c.group.members);
+      algorithms::run(DeviceTransport{}, c);
+    })");
+  Project::hipcc({"-std=c++20", "-I", source_path(""), "-c", source, "-o", project.path("core.o")});
+}
+
+}  // namespace
+}  // namespace shmemlab::test
