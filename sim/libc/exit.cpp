@@ -50,6 +50,13 @@ void divert_exit(int status, void* /*argument*/) {
   exit_process(status);
 }
 
+/// The library registers handlers for the PE that calls it, as start_pes does.
+bool is_emulator_code(const void* address) {
+  return std::ranges::any_of(LoadedObject::all(), [&](const LoadedObject& object) {
+    return object.contains(address) && object.contains(reinterpret_cast<const void*>(divert_exit));
+  });
+}
+
 /// The newest handler runs first, and the job's must not run for a PE.
 int registered_for_job(int result) {
   if (running_task != nullptr) catch_inner_exits();
@@ -111,7 +118,8 @@ void __cxa_finalize(void* module) {
 }
 
 SHMEMLAB_EXPORT int on_exit(void (*handler)(int, void*), void* argument) noexcept {
-  if (running_task == nullptr || !is_program_code(reinterpret_cast<const void*>(handler))) {
+  const auto* code = reinterpret_cast<const void*>(handler);
+  if (running_task == nullptr || (!is_program_code(code) && !is_emulator_code(code))) {
     return registered_for_job(SHMEMLAB_SYSTEM(on_exit)(handler, argument));
   }
   at_process_exit([handler, argument](int status) { handler(status, argument); });
