@@ -53,7 +53,8 @@ Place place_of(Task& task, std::map<std::uint64_t, Backtrace>& known) {
 }
 
 std::string reason_of(Task& task) {
-  if (task.wait == nullptr) return {};
+  // What a woken task was waiting for may be gone.
+  if (task.wait == nullptr || task.state == Task::State::ready) return {};
   // The reason may read the PE's variables.
   const OutsideEmulation restore_afterwards;
   machine().image.enter(task);
