@@ -7,8 +7,9 @@ namespace {
 
 Heap::Layout layout_for(std::size_t quota) {
   constexpr std::size_t smallest_span = 4 * kib;
+  // Red zones may double a block, and realloc needs room for a new one wherever the old one lies.
   return {.quota = quota,
-          .span = std::max(2 * quota, smallest_span),
+          .span = std::max(4 * quota, smallest_span),
           .max_red_zone = kib,
           .quarantine = 8};
 }

@@ -16,7 +16,7 @@ class Heap {
  public:
   struct Layout {
     std::size_t quota = 0;  ///< What the program may have allocated at once.
-    std::size_t span = 0;   ///< Offsets in all. Twice the quota pays for the red zones.
+    std::size_t span = 0;   ///< Offsets in all: red zones and gaps come on top of the quota.
     std::size_t max_red_zone =
         0;                       ///< Unused bytes after a block, so that an overrun hits no other.
     std::size_t quarantine = 0;  ///< How many freed blocks wait before their offsets are reused.
