@@ -6,6 +6,7 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/movement.hpp"
 #include "src/core/agreement.hpp"
+#include "src/core/symmetric.hpp"
 #include "src/core/team.hpp"
 
 namespace shmemlab::sim {
@@ -28,6 +29,13 @@ void check_agreement(const Meeting& meeting, const Call& call, const Collective&
                                : fmt::format("it passed {}, but {} with {}", disagreement->mine,
                                              other, disagreement->theirs);
   backend::report_survivable(call, disagreement->rule, what);
+}
+
+/// The portable collect writes nothing until the last member has called.
+void check_collected_length(const Meeting& meeting, const Call& call, const Collective& mine) {
+  std::size_t total = 0;
+  for (const Seat& seat : meeting.seats) total += seat.bytes;
+  if (total != 0) locate(this_process().pe, call, {"dest", mine.dest.local, total, 1, true});
 }
 
 /// A destroy and an empty operation need nothing from the other members.
@@ -99,7 +107,10 @@ void Meetings::attend(const Call& call, const Collective& collective, Conclusion
 
 void Meetings::record(const Call& call, const Collective& collective) {
   const auto place = venue_of(collective.group);
-  if (arrive(place->second, call, collective).complete()) close_oldest(place->second);
+  if (const Meeting& meeting = arrive(place->second, call, collective); meeting.complete()) {
+    if (collective.kind == Kind::collect) check_collected_length(meeting, call, collective);
+    close_oldest(place->second);
+  }
   tidy(place);
 }
 
