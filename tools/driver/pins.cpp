@@ -39,7 +39,7 @@ Words pin_arguments(const std::vector<std::filesystem::path>& inputs) {
   if (write(file, text.data(), text.size()) != static_cast<ssize_t>(text.size())) {
     throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
   }
-  return {"-x", "assembler", fmt::format("/proc/self/fd/{}", file), "-x", "none"};
+  return {"-x", "assembler", fmt::format("/proc/self/fd/{}", file)};
 }
 
 }  // namespace shmemlab::tools
