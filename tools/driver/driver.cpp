@@ -32,6 +32,7 @@ Words compile_flags() {
               "-D__HIP_PLATFORM_AMD__",
               "-fstack-clash-protection",  // A large frame must not step over its stack's guard.
               "-fexceptions",              // pthread_exit unwinds C frames too.
+              "-fno-finite-loops",         // A wait that nothing can end is reported, not deleted.
               "-I" + own_file("include").string(),
               "-I" + (prefix() / "include").string()};
   // -I wins over an installed ROCm or MPI that the user names; this keeps our headers quiet too.
