@@ -1,9 +1,12 @@
 #include "sim/image/loaded_object.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "src/core/bits.hpp"
+
+extern "C" void* __tls_get_addr(void* module_and_offset);
 
 namespace shmemlab::sim {
 namespace {
@@ -59,8 +62,10 @@ std::span<std::byte> LoadedObject::memory_of_type(ElfW(Word) type) const {
 }
 
 std::span<std::byte> LoadedObject::thread_block() const {
-  if (info_.dlpi_tls_data == nullptr) return {};
-  return {static_cast<std::byte*>(info_.dlpi_tls_data), memory_of_type(PT_TLS).size()};
+  if (info_.dlpi_tls_modid == 0) return {};
+  // Not dlpi_tls_data: after dlopen, the block is only allocated when it is first asked for.
+  std::array<std::size_t, 2> start{info_.dlpi_tls_modid, 0};
+  return {static_cast<std::byte*>(__tls_get_addr(start.data())), memory_of_type(PT_TLS).size()};
 }
 
 std::vector<const void*> LoadedObject::notes(abi::Note kind) const {
