@@ -14,6 +14,8 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include <array>
+
 #include "sim/abi.hpp"
 #include "sim/plugin/passes.hpp"
 
@@ -35,13 +37,25 @@ bool is_instrumentation(const GlobalVariable& variable) {
          (name.empty() && variable.hasSanitizerMetadata());
 }
 
+/// A variable that the program has put in a section of its choice. It must stay there, since code
+/// may walk the section, so it is pinned.
+bool is_users_section_data(const GlobalVariable& variable) {
+  const StringRef section = variable.getSection();
+  const auto starts_it = [&](const char* prefix) { return section.starts_with(prefix); };
+  constexpr std::array reserved{"shmemlab",       "llvm.",       "__llvm", ".note", ".init_array",
+                                ".preinit_array", ".fini_array", ".ctors", ".dtors"};
+  return !section.empty() && is_own_definition(variable) && !variable.isConstant() &&
+         !variable.isThreadLocal() && none_of(reserved, starts_it);
+}
+
 bool is_left_alone(const GlobalVariable& variable) {
   const StringRef name = variable.getName();
   const bool class_table =
       name.starts_with("_ZT") && name.size() > 3 && StringRef("VTCIS").contains(name[3]);
   return class_table || name.starts_with("llvm.") || name == "__dso_handle" ||
          name == StringRef(abi::countdown_symbol) || name == StringRef(abi::gpu_thread_symbol) ||
-         variable.hasSection() || variable.getAddressSpace() != 0 || is_instrumentation(variable);
+         (variable.hasSection() && !is_users_section_data(variable)) ||
+         variable.getAddressSpace() != 0 || is_instrumentation(variable);
 }
 
 /// Calls `action(offset, variable)` for each address of a variable within a constant.
@@ -117,7 +131,8 @@ class Rewriter {
     table_->setExternallyInitialized(true);
     table_->setSection("shmemlab_tables");
     hide_from_sanitizers(*table_);
-    emit_note();
+    emit_unit();
+    emit_pins();
   }
 
  private:
@@ -214,7 +229,7 @@ class Rewriter {
     std::uint64_t bytes = 0;
     std::uint64_t alignment = 1;
     unsigned flags = variable.isThreadLocal() ? abi::Variable::per_thread : 0;
-    if (!variable.hasLocalLinkage()) flags |= abi::Variable::exported;
+    if (!variable.hasLocalLinkage() || variable.hasSection()) flags |= abi::Variable::exported;
     if (is_own_definition(variable)) {
       flags |= abi::Variable::defined;
       if (variable.getInitializer()->isNullValue()) flags |= abi::Variable::zero;
@@ -236,9 +251,10 @@ class Rewriter {
     variable.setUnnamedAddr(GlobalValue::UnnamedAddr::None);
     if (variable.hasLocalLinkage()) variable.setComdat(nullptr);
     if (variable.isThreadLocal() || variable.hasCommonLinkage()) return;
+    hide_from_sanitizers(variable);
+    if (variable.hasSection()) return;
     variable.addAttribute("data-section", "shmemlab_data");
     variable.addAttribute("bss-section", "shmemlab_bss");
-    hide_from_sanitizers(variable);
   }
 
   /// Has a debugger compute the address as the code does, so it shows the running PE's copy.
@@ -269,7 +285,7 @@ class Rewriter {
     return variable;
   }
 
-  void emit_note() {
+  void emit_unit() {
     SmallVector<Constant*> fixups;
     IntegerType* word = builder_.getInt32Ty();
     StructType* fixup = StructType::get(word, word, size_);
@@ -287,19 +303,32 @@ class Rewriter {
         {table_, builder_.getInt64(variables_.size()),
          constant(ConstantArray::get(ArrayType::get(fixup, fixups.size()), fixups)),
          builder_.getInt64(fixups.size())}));
+    emit_note(abi::Note::unit, unit);
+  }
 
+  void emit_pins() {
+    std::string names;
+    for (const auto& entry : variables_) {
+      if (entry.first->hasSection()) names += entry.first->getName().str() + '\0';
+    }
+    if (names.empty()) return;
+    emit_note(abi::Note::pins, constant(ConstantDataArray::getString(module_.getContext(), names)));
+  }
+
+  void emit_note(abi::Note kind, GlobalVariable* description) {
+    IntegerType* word = builder_.getInt32Ty();
     std::string owner(abi::note_owner);
     owner.resize(alignTo(owner.size() + 1, 4));
     Constant* owner_bytes = ConstantDataArray::getString(module_.getContext(), owner, false);
     StructType* type = StructType::get(word, word, word, owner_bytes->getType(), word);
     GlobalVariable* note = constant(Constant::getNullValue(type));
     Constant* payload = cast<Constant>(builder_.CreateConstInBoundsGEP2_32(type, note, 0, 4));
-    Constant* distance = ConstantExpr::getSub(ConstantExpr::getPtrToInt(unit, size_),
+    Constant* distance = ConstantExpr::getSub(ConstantExpr::getPtrToInt(description, size_),
                                               ConstantExpr::getPtrToInt(payload, size_));
-    note->setInitializer(ConstantStruct::get(
-        type, builder_.getInt32(abi::note_owner.size() + 1), builder_.getInt32(4),
-        builder_.getInt32(static_cast<unsigned>(abi::Note::unit)), owner_bytes,
-        ConstantExpr::getTrunc(distance, word)));
+    note->setInitializer(ConstantStruct::get(type, builder_.getInt32(abi::note_owner.size() + 1),
+                                             builder_.getInt32(4),
+                                             builder_.getInt32(static_cast<unsigned>(kind)),
+                                             owner_bytes, ConstantExpr::getTrunc(distance, word)));
     note->setSection(abi::note_section);
     note->setAlignment(Align(4));
     appendToCompilerUsed(module_, {note});
