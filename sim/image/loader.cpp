@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "sim/image/loaded_object.hpp"
 #include "sim/runtime/sanitizer.hpp"
+#include "sim/startup/module.h"
 
 namespace shmemlab::sim {
 namespace {
@@ -179,3 +181,19 @@ void Image::Loader::fill_descriptors() const {
 }
 
 }  // namespace shmemlab::sim
+
+void* shmemlab_own_copy(void* address) {
+  using namespace shmemlab::sim;
+  if (running_task == nullptr || address == nullptr) return address;
+  for (const LoadedObject& object : LoadedObject::all()) {
+    for (const void* note : object.notes(shmemlab::sim::abi::Note::unit)) {
+      const auto& unit = *static_cast<const shmemlab::sim::abi::Unit*>(note);
+      for (const auto& variable : std::span(unit.variables, unit.variable_count)) {
+        if (variable.stride != 0 && linked_address(variable) == address) {
+          return variable.base + (variable.stride * *variable.index);
+        }
+      }
+    }
+  }
+  return address;
+}

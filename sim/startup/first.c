@@ -57,3 +57,8 @@ void* __wrap_dlopen(const char* file, int flags) {
   if (handle != NULL) shmemlab_start_loaded_modules(handle);
   return handle;
 }
+
+void* __real_dlsym(void* handle, const char* name);
+void* __wrap_dlsym(void* handle, const char* name) {
+  return shmemlab_own_copy(__real_dlsym(handle, name));
+}

@@ -34,6 +34,8 @@ extern "C" {
 void shmemlab_claim_modules(void);
 /* Gives the calling PE its own copy of what dlopen has just loaded. */
 void shmemlab_start_loaded_modules(void* handle);
+/* The caller's copy of the variable that was linked at `address`; any other address is kept. */
+void* shmemlab_own_copy(void* address);
 int shmemlab_run_job(int (*program_main)(int, char**, char**), int argc, char** argv);
 #pragma GCC visibility pop
 

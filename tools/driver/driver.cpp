@@ -58,7 +58,7 @@ Words before_user_objects(Product product) {
               "-rpath",
               "-Xlinker",
               prefix() / SHMEMLAB_PRIVATE_DIR,
-              "-Wl,--wrap=dlopen"};
+              "-Wl,--wrap=dlopen,--wrap=dlsym"};
   if (product == Product::executable) append(words, {"-Wl,--wrap=main", own_file("program.o")});
   words.push_back(own_file("first.o"));
   return words;
