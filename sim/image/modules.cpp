@@ -126,7 +126,7 @@ void add_span(std::vector<Bytes>& spans, const shmemlab_span& span) {
 }
 
 void add_marked_data(Module& module, const shmemlab_module& markers) {
-  for (const shmemlab_span& span : {markers.data, markers.bss, markers.common})
+  for (const shmemlab_span& span : {markers.data, markers.bss, *markers.common})
     add_span(module.data, span);
   std::array<shmemlab_span, 2> thread_spans{};
   markers.find_thread_spans(thread_spans.data(), &thread_spans[1]);

@@ -5,7 +5,8 @@
 
 #include "sim/startup/module.h"
 
-extern struct shmemlab_marker shmemlab_last_data, shmemlab_last_bss, shmemlab_last_common;
+extern struct shmemlab_marker shmemlab_last_data, shmemlab_last_bss;
+extern const struct shmemlab_span shmemlab_common_span;
 extern _Thread_local struct shmemlab_marker shmemlab_last_thread_data, shmemlab_last_thread_bss;
 extern void (*shmemlab_last_constructor)(void);
 extern void (*shmemlab_last_destructor)(void);
@@ -29,14 +30,14 @@ static void find_thread_spans(struct shmemlab_span* initialized, struct shmemlab
 }
 
 const struct shmemlab_module shmemlab_this_module = {
-    {&data, &shmemlab_last_data},
-    {&bss, &shmemlab_last_bss},
-    {&shmemlab_first_common, &shmemlab_last_common},
-    find_thread_spans,
-    (void*)&constructor,
-    (void*)&shmemlab_last_constructor,
-    (void*)&destructor,
-    (void*)&shmemlab_last_destructor,
+    .data = {&data, &shmemlab_last_data},
+    .bss = {&bss, &shmemlab_last_bss},
+    .common = &shmemlab_common_span,
+    .find_thread_spans = find_thread_spans,
+    .first_constructor = (void*)&constructor,
+    .last_constructor = (void*)&shmemlab_last_constructor,
+    .first_destructor = (void*)&destructor,
+    .last_destructor = (void*)&shmemlab_last_destructor,
 };
 
 /* The note of type 2 in sim/abi.hpp. */

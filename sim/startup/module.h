@@ -17,7 +17,7 @@ struct shmemlab_span {
 struct shmemlab_module {
   struct shmemlab_span data;
   struct shmemlab_span bss;
-  struct shmemlab_span common;
+  const struct shmemlab_span* common;
   void (*find_thread_spans)(struct shmemlab_span* data, struct shmemlab_span* bss);
   void* first_constructor;
   void* last_constructor;
