@@ -51,7 +51,7 @@ SHMEMLAB_VECTOR_MEMBERS(4, (x, y, z, w), (Element a, Element b, Element c, Eleme
                         z(c), w(d))
 
 template <class From, class Element>
-using IfScalar = std::enable_if_t<std::is_convertible<From, Element>::value, int>;
+using IfScalar = typename std::enable_if<std::is_convertible<From, Element>::value, int>::type;
 
 }  // namespace shmemlab_hip
 
@@ -61,12 +61,13 @@ struct HIP_vector_type : shmemlab_hip::VectorMembers<Element, Count> {
   using value_type = Element;
 
   HIP_vector_type() = default;
-  template <class First, class... Rest, std::enable_if_t<1 + sizeof...(Rest) == Count, int> = 0,
+  template <class First, class... Rest,
+            typename std::enable_if<1 + sizeof...(Rest) == Count, int>::type = 0,
             shmemlab_hip::IfScalar<First, Element> = 0>
   SHMEMLAB_ANYWHERE constexpr HIP_vector_type(First first, Rest... rest)
       : Members(static_cast<Element>(first), static_cast<Element>(rest)...) {}
   /// Gives every element the value.
-  template <class Value, unsigned Size = Count, std::enable_if_t<(Size > 1), int> = 0,
+  template <class Value, unsigned Size = Count, typename std::enable_if<(Size > 1), int>::type = 0,
             shmemlab_hip::IfScalar<Value, Element> = 0>
   SHMEMLAB_ANYWHERE constexpr explicit HIP_vector_type(Value value)
       : Members(static_cast<Element>(value), static_cast<Element>(value),
