@@ -1,8 +1,8 @@
 shmemlab_sources(core_sources core)
 add_library(shmemlab_core STATIC ${core_sources})
 shmemlab_compile_by_folder(shmemlab_core)
-# The tools link only these, which need no backend.
-set_source_files_properties(core/misuse.cpp core/parse.cpp core/settings.cpp
+# The tools and unit tests link only these, which need no backend.
+set_source_files_properties(core/heap.cpp core/misuse.cpp core/parse.cpp core/settings.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(shmemlab_core PUBLIC fmt::fmt shmemlab_checks)
 

@@ -26,5 +26,5 @@ function(shmemlab_add_tests folder)
 endfunction()
 
 find_library(RAPIDCHECK rapidcheck REQUIRED)
-shmemlab_add_tests(unit shmemlab_options ${RAPIDCHECK})
+shmemlab_add_tests(unit shmemlab_driver ${RAPIDCHECK})
 shmemlab_add_tests(e2e)
