@@ -5,15 +5,18 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstring>
 #include <set>
 
 #include "sim/image/loaded_object.hpp"
 #include "sim/runtime/address_space.hpp"
 #include "sim/startup/module.h"
+#include "src/core/settings.hpp"
 
 namespace shmemlab::sim {
 namespace {
@@ -35,7 +38,13 @@ constinit Registry* registry = nullptr;
 
 const shmemlab_module* markers_of(const LoadedObject& object) {
   const std::vector<const void*> notes = object.notes(abi::Note::module);
-  return notes.empty() ? nullptr : static_cast<const shmemlab_module*>(notes.front());
+  if (notes.empty()) return nullptr;
+  const auto* markers = static_cast<const shmemlab_module*>(notes.front());
+  if (markers->abi_version == shmemlab_abi_version) return markers;
+  dprintf(STDERR_FILENO,
+          "shmemlab: error: %s was built by another release of shmemlab; rebuild it\n",
+          *object.path() != '\0' ? object.path() : "the program");
+  _exit(usage_exit_status);
 }
 
 /// Visits what `object` needs, then `object`, each at most once.

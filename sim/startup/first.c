@@ -30,6 +30,7 @@ static void find_thread_spans(struct shmemlab_span* initialized, struct shmemlab
 }
 
 const struct shmemlab_module shmemlab_this_module = {
+    .abi_version = shmemlab_abi_version,
     .data = {&data, &shmemlab_last_data},
     .bss = {&bss, &shmemlab_last_bss},
     .common = &shmemlab_common_span,

@@ -14,7 +14,11 @@ struct shmemlab_span {
   struct shmemlab_marker* last;
 };
 
+/* Rises with each change to this file or to sim/abi.hpp that old programs cannot survive. */
+enum { shmemlab_abi_version = 1 };
+
 struct shmemlab_module {
+  unsigned long abi_version;
   struct shmemlab_span data;
   struct shmemlab_span bss;
   const struct shmemlab_span* common;
