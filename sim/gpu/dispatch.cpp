@@ -84,6 +84,7 @@ void admit(Grid& grid) {
   group.barriers_passed = group.closed_calls = 0;
   group.calls.clear();
   group.calls_diverged = false;
+  group.free_reads = machine().chooser.one_in(16) ? 1 : 8;
   unsigned number = 0;
   for (Wave& wave : group.waves) {
     wave.live = ~Lanes{0} >> (64 - lanes_of(grid, number++));
@@ -175,12 +176,14 @@ void work(Grid& grid) {
   self.block_size = grid.launch.block;
   self.grid_size = grid.launch.grid;
   task.kernel_thread = &self;
+  task.understudy = &grid.starter;
   enter(task);
   const std::uint64_t suspensions = scheduler().suspensions();
   const auto run = grid.launch.kernel->run;
   const std::byte* arguments = grid.launch.arguments.data();
   for (unsigned count = 1; claim(grid, self); ++count) {
     if (grid.starter == nullptr) keep_starter(grid);
+    shmemlab_poll_countdown = self.group->free_reads;
     run(arguments);
     end_thread(grid, self);
     // If this thread waited, other tasks have taken over the starting.

@@ -103,6 +103,8 @@ struct Group {
   std::vector<Wave> waves;
   unsigned live = 0;  ///< Threads that have not ended, started or not.
   std::optional<unsigned> passer_by;
+  /// The atomic reads that a thread makes before it first gives way. Most threads make fewer.
+  std::int32_t free_reads = 0;
   Barrier barrier;
   std::uint64_t barriers_passed = 0;
   shmemlab_barrier_count last_count{};

@@ -18,7 +18,6 @@ class Idleness {
   static constexpr std::uint64_t counted_read_weight = 1;
   static constexpr std::uint64_t read_weight = 32;
   static constexpr std::uint64_t library_call_weight = 8 * read_weight;
-  static constexpr std::uint64_t park_weight = 4 * read_weight;
   static constexpr std::uint64_t sleep_weight = 32 * read_weight;
 
   enum class Verdict : std::uint8_t { unseen, steady, changed };

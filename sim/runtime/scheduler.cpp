@@ -24,6 +24,7 @@ constexpr Time longest_clock_step = 100ms;
 constexpr std::uint64_t picks_a_look = 32;
 constexpr std::uint64_t picks_a_standby = 1U << 20U;
 constexpr Time park_cost = 10ns;
+constexpr std::uint64_t reads_a_park = 8;
 
 Scheduler* the_scheduler = nullptr;
 
@@ -100,7 +101,7 @@ void Scheduler::note_progress() {
   running_task->idleness.reset();
   last_progress_ = now_;
   stirred_ = true;
-  parks_ = 0;
+  parks_ = idle_parks_ = 0;
   idle_rounds_ = 0;
   stuck_verdicts_ = 0;
   focus_chosen_ = false;
@@ -161,12 +162,15 @@ void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
 
 void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait) {
   Task& self = *running_task;
-  const std::uint64_t weight = sample.weight + (std::exchange(parks_, 0) * Idleness::park_weight);
-  const Idleness::Verdict verdict = self.idleness.record(sample.address, sample.value, weight);
+  const std::uint64_t parks = std::exchange(parks_, 0);
+  const Idleness::Verdict verdict =
+      self.idleness.record(sample.address, sample.value, sample.weight);
+  if (verdict == Idleness::Verdict::steady) idle_parks_ += parks;
   spend(Time(sample.weight / Idleness::read_weight) + 1ns);
   if (verdict == Idleness::Verdict::changed && sample.changes_are_news) return step();
   if (verdict == Idleness::Verdict::steady) return nap(watch, wait);
   if (frozen_ || keeps_focus(self)) return;
+  prefer_understudy(self);
   make_ready(self);
   suspend(&wait);
 }
@@ -257,14 +261,15 @@ Task& Scheduler::take_ready(std::size_t position) {
   return task;
 }
 
-void Scheduler::detach(Task& task) {  // NOLINT(readability-convert-member-functions-to-static)
+void Scheduler::detach(Task& task) {
   task.in_turns.unlink();
   task.in_wide_watchers.unlink();
   task.in_narrow_watchers.unlink();
   task.in_timers.unlink();
 }
 
-void Scheduler::start_watching(Task& task, const Watch& watch) {  // NOLINT(*-to-static)
+void Scheduler::start_watching(Task& task, const Watch& watch) {
+  prefer_understudy(task);
   task.state = Task::State::suspended;
   task.watch_begin = address_of(watch.address);
   task.watch_end = saturating_add(task.watch_begin, watch.bytes);
@@ -273,6 +278,10 @@ void Scheduler::start_watching(Task& task, const Watch& watch) {  // NOLINT(*-to
   } else {
     watch.watchers.wide.push_back(task);
   }
+}
+
+void Scheduler::prefer_understudy(const Task& task) {
+  if (task.understudy != nullptr) preferred_ = *task.understudy;
 }
 
 void Scheduler::nap(const Watch& watch, const Wait& wait) {
@@ -410,18 +419,22 @@ bool Scheduler::is_stuck() {
   std::vector<Task*> pollers;
   for (Task& task : polling_) pollers.push_back(&task);
   for (Task& task : timers_) pollers.push_back(&task);
+  // Threads that poll in step, with barriers between, use up one budget together.
+  const bool worn_out = idle_parks_ * reads_a_park >= poll_budget_;
   bool all_exhausted = true;
   for (Task* task : pollers) {
     Idleness& idleness = task->idleness;
-    idleness.exhausted =
-        idleness.has_spent(poll_budget_ / pollers.size()) && !idleness.may_time_out(now_);
+    idleness.exhausted = (worn_out || idleness.has_spent(poll_budget_ / pollers.size())) &&
+                         !idleness.may_time_out(now_);
     all_exhausted = all_exhausted && idleness.exhausted;
   }
   if (!all_exhausted) {
     stuck_verdicts_ = 0;
     return false;
   }
-  if (!pollers.empty() && !std::exchange(focus_chosen_, true)) {
+  if (worn_out) {
+    focus_ = nullptr;
+  } else if (!pollers.empty() && !std::exchange(focus_chosen_, true)) {
     focus_ = pollers[chooser_.pick(pollers.size())];
   }
   return focus_ == nullptr && ++stuck_verdicts_ > 2;

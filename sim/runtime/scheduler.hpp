@@ -136,8 +136,9 @@ class Scheduler {
   static void run_body();
   void make_ready(Task& task);
   Task& take_ready(std::size_t position);
-  void detach(Task& task);
+  static void detach(Task& task);
   void start_watching(Task& task, const Watch& watch);
+  void prefer_understudy(const Task& task);
   void nap(const Watch& watch, const Wait& wait);
   [[nodiscard]] bool keeps_focus(const Task& task);
   void spend(Time cost);
@@ -178,7 +179,8 @@ class Scheduler {
   Task* preferred_ = nullptr;
   std::uint64_t picks_ = 0;
   std::uint64_t suspensions_ = 0;
-  std::uint64_t parks_ = 0;  ///< Since the last progress or sample.
+  std::uint64_t parks_ = 0;       ///< Since the last progress or sample.
+  std::uint64_t idle_parks_ = 0;  ///< Since the last progress, between reads that saw no change.
 
   Time now_{};
   Time spent_{};  ///< Not yet shared out among the tasks that run side by side.

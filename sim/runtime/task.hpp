@@ -37,6 +37,8 @@ struct Task {
   Fiber fiber;
   Process* process = nullptr;
   gpu::Thread* kernel_thread = nullptr;
+  /// If this points to a ready task, that one runs when this one polls: it may be what is awaited.
+  Task* const* understudy = nullptr;
   State state = State::finished;
   bool timed_out = false;
   bool light = false;  ///< It has a small stack, and borrows the slot and number of another task.

@@ -62,6 +62,13 @@ TEST_CASE("polling with a barrier in the loop is endless too") {
                 "deadlock", {kernels().line("group_poll"), "__syncthreads"});
 }
 
+TEST_CASE("thousands of threads that poll let the rest start, and share one budget") {
+  kernels().passes({.arguments = {"every_thread_polls"}, .pes = 1}, 2);
+  check_finding(kernels().run({.arguments = {"endless_wave_poll"},
+                               .environment = {"SHMEMLAB_POLL_BUDGET=5000000"}}),
+                "deadlock", {kernels().line("wave_poll")});
+}
+
 TEST_CASE("lanes that wait for each other finish, with a warning") {
   const Result result = kernels().run({.arguments = {"lock_inside_a_wave"},
                                        .pes = 1,

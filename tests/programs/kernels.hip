@@ -258,6 +258,27 @@ void grid_barrier(unsigned threads, size_t shared_bytes) {
 void small_blocks() { grid_barrier(64, 0); }
 void one_block_a_unit() { grid_barrier(2, 40'000); }
 
+__global__ void count_and_await_all(unsigned* arrived) {
+  atomicAdd(arrived, 1);
+  while (atomicAdd(arrived, 0) != gridDim.x * blockDim.x) __builtin_amdgcn_s_sleep(1);
+}
+
+void every_thread_polls() {
+  const Buffer<unsigned> arrived(1);
+  count_and_await_all<<<64, 256>>>(arrived.data);
+  EXPECT(arrived[0] == 64 * 256);
+}
+
+__global__ void poll_in_step(const volatile int* flag) {
+  while (*flag == 0) __threadfence();  // @wave_poll
+}
+
+void endless_wave_poll() {
+  const Buffer flag(1);
+  poll_in_step<<<4, 256>>>(flag.data);
+  finish();
+}
+
 __global__ void poll_together(const volatile int* flag) {
   __shared__ int seen;
   do {
@@ -341,6 +362,8 @@ int main(int argc, char** argv) {
   SCENARIO(lock_inside_a_wave);
   SCENARIO(small_blocks);
   SCENARIO(one_block_a_unit);
+  SCENARIO(every_thread_polls);
+  SCENARIO(endless_wave_poll);
   SCENARIO(endless_group_poll);
   SCENARIO(sixteen_million);
   SCENARIO(skipped_barrier);

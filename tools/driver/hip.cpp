@@ -48,6 +48,7 @@ Words hip_flags(const Invocation& invocation) {
               "-include",
               "shmemlab/hip_prelude.h"};
   for (const char* macro : {"__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"}) {
+    flags.push_back(fmt::format("-U{}", macro));
     flags.push_back(fmt::format("-D{}={}", macro, wave_size_of(invocation.architecture)));
   }
   // With one id, both passes give a static kernel the same name.
