@@ -182,7 +182,8 @@ void Image::Loader::fill_descriptors() const {
 
 }  // namespace shmemlab::sim
 
-void* shmemlab_own_copy(void* address) {
+// AddressSanitizer calls dlsym, and so this, before it has set up its shadow memory.
+[[gnu::no_sanitize_address]] void* shmemlab_own_copy(void* address) {
   using namespace shmemlab::sim;
   if (running_task == nullptr || address == nullptr) return address;
   for (const LoadedObject& object : LoadedObject::all()) {
