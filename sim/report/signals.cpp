@@ -157,8 +157,8 @@ void handle(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
 void install_signal_handlers() {
   static const Region& handler_stack = *new Region(Region::reserve(mib, "signal handlers"));
   const stack_t stack{handler_stack.base(), 0, handler_stack.bytes()};
-  // AddressSanitizer has set one up, and unmaps whichever it finds at the end.
-  if (!has_address_sanitizer()) sigaltstack(&stack, nullptr);
+  // It replaces AddressSanitizer's, which is too small for reading debug information.
+  sigaltstack(&stack, nullptr);
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS}) {
     handle(signal, on_crash, SA_ONSTACK | SA_NODEFER);
   }
