@@ -13,6 +13,9 @@ extern "C" {
                                                    std::size_t* old_size);
 [[gnu::weak]] void __sanitizer_set_death_callback(void (*callback)());
 [[gnu::weak]] void __asan_handle_no_return();
+[[gnu::weak]] void* __asan_get_current_fake_stack();
+[[gnu::weak]] void* __asan_addr_is_in_fake_stack(void* stack, void* address, void** begin,
+                                                 void** end);
 [[gnu::weak]] void __asan_poison_memory_region(const volatile void* address, std::size_t size);
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* address, std::size_t size);
 [[gnu::weak]] void __lsan_register_root_region(const void* address, std::size_t size);

@@ -32,10 +32,14 @@ void check_survivable(const std::string& scenario, const std::string& rule,
   check_report(scenario, caller, parts);
   const Result allowed = mistakes().run({.arguments = {scenario}, .options = {"--allow", rule}});
   INFO(scenario, "\n", allowed.err);
-  CHECK(allowed.status == 0);
   CHECK(allowed.err.starts_with("shmemlab: warning: " + rule));
-  CHECK(allowed.err.find("shmemlab: ", 1) == std::string::npos);
   check_contains(allowed.err, {line(scenario)});
+  // AddressSanitizer has its own say about the bytes after a global.
+  if (sanitized() && (scenario == "past_global" || scenario == "short_collect")) {
+    return check_contains(allowed.err, {"AddressSanitizer: use-after-poison"});
+  }
+  CHECK(allowed.status == 0);
+  CHECK(allowed.err.find("shmemlab: ", 1) == std::string::npos);
 }
 
 TEST_CASE("calls outside init and finalize") {
