@@ -6,11 +6,15 @@
 #include <hip/hip_runtime_api.h>
 
 // The compiler pass turns these into the running thread's values.
-extern "C" const __device__ dim3 threadIdx, blockIdx, blockDim, gridDim;
+extern "C" {
+extern const __device__ dim3 threadIdx, blockIdx, blockDim, gridDim;
+}
 #ifdef SHMEMLAB_CONSTANT_WARP_SIZE
 __device__ static constexpr int warpSize = SHMEMLAB_CONSTANT_WARP_SIZE;
 #else
-extern "C" const __device__ int warpSize;
+extern "C" {
+extern const __device__ int warpSize;
+}
 #endif
 
 #define hipThreadIdx_x (::threadIdx.x)
