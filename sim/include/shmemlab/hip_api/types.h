@@ -106,7 +106,7 @@ typedef enum hipMemAllocationHandleType {
 } hipMemAllocationHandleType;
 
 typedef enum hipMemLocationType {
-  hipMemLocationTypeInvalid, hipMemLocationTypeDevice
+  hipMemLocationTypeInvalid, hipMemLocationTypeDevice, hipMemLocationTypeHost
 } hipMemLocationType;
 /* clang-format on */
 
