@@ -3,6 +3,7 @@
 #define SHMEMLAB_ROC_SHMEM_HPP
 
 #include <rocshmem/rocshmem_common.hpp>
+#include <string>  // Programs count on getting it through rocSHMEM's header.
 
 namespace rocshmem {
 
@@ -38,12 +39,25 @@ SHMEMLAB_OLD(_CTX_WG_PRIVATE) SHMEMLAB_OLD(_CTX_SHARED)
     // Spelt out, so that they hold their values before any constructor runs.
     uint64_t* const ROC_SHMEM_TEAM_INVALID = nullptr;
 uint64_t* const ROC_SHMEM_TEAM_WORLD = reinterpret_cast<rocshmem_team_t>(1);
-const rocshmem_ctx_t ROC_SHMEM_CTX_DEFAULT = {reinterpret_cast<void*>(1), nullptr};
+const rocshmem_ctx_t ROC_SHMEM_CTX_DEFAULT = {reinterpret_cast<void*>(1),
+                                              reinterpret_cast<void*>(1)};
+
+#if defined(__HIP__)
+__device__ inline uint64_t roc_shmem_timer() { return wall_clock64(); }
+#endif
 
 }  // namespace rocshmem
 
 #define SHMEMLAB_ROC(NAME) roc_shmem##NAME
+#define SHMEMLAB_ROC_FOR_HOST \
+  SHMEMLAB_ROC_COMMON_ROWS SHMEMLAB_ROC_HOST_ROWS SHMEMLAB_ROC_GROUP_CONTEXT_ROWS
+#define SHMEMLAB_ROC_FOR_KERNELS SHMEMLAB_ROC_1_DEVICE_ROWS SHMEMLAB_ROC_2_DEVICE_ROWS
 #include <shmemlab/api/rocshmem_functions.hpp>
-#undef SHMEMLAB_ROC
+
+// Wave and group transfers began as extensions.
+#define SHMEMLAB_ROC(NAME) roc_shmemx##NAME
+#define SHMEMLAB_ROC_FOR_HOST
+#define SHMEMLAB_ROC_FOR_KERNELS SHMEMLAB_ROC_JOINT_TRANSFER_ROWS
+#include <shmemlab/api/rocshmem_functions.hpp>
 
 #endif

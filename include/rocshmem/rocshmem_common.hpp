@@ -22,6 +22,9 @@
 #define ROCSHMEM_VENDOR_STRING "rocSHMEM 3.7.0 (shmemlab)"
 #define ROCSHMEM_UNIQUE_ID_BYTES 128
 
+struct __half;
+struct __hip_bfloat16;
+
 namespace rocshmem {
 
 // clang-format off
@@ -82,7 +85,8 @@ uint64_t* const ROCSHMEM_TEAM_INVALID = nullptr;
 uint64_t* const ROCSHMEM_TEAM_WORLD = reinterpret_cast<rocshmem_team_t>(1);
 uint64_t* const ROCSHMEM_TEAM_SHARED = reinterpret_cast<rocshmem_team_t>(2);
 const rocshmem_ctx_t ROCSHMEM_CTX_INVALID = {nullptr, nullptr};
-const rocshmem_ctx_t ROCSHMEM_CTX_DEFAULT = {reinterpret_cast<void*>(1), nullptr};
+const rocshmem_ctx_t ROCSHMEM_CTX_DEFAULT = {reinterpret_cast<void*>(1),
+                                             reinterpret_cast<void*>(1)};
 
 using rocshmem_uniqueid_t = std::array<uint8_t, ROCSHMEM_UNIQUE_ID_BYTES>;
 
@@ -91,6 +95,22 @@ struct rocshmem_init_attr_t {
   int32_t nranks;
   rocshmem_uniqueid_t uid;
   void* mpi_comm;
+};
+
+/// What the tile templates pass to the library.
+struct erased_tile {
+  enum Kind { other, signed_integer, unsigned_integer, floating, half, bfloat16 };
+  struct Axis {
+    ptrdiff_t start, boundary, dest_stride, source_stride;
+  };
+
+  void* dest;
+  const void* source;
+  size_t element_bytes;
+  size_t alignment;
+  Kind kind;
+  int rank;
+  const Axis* axes;
 };
 
 }  // namespace rocshmem

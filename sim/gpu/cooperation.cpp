@@ -87,6 +87,7 @@ std::uint64_t meet_other_waves(const Thread& self, const JointCall& joint, Rende
   for (;;) {
     if (!call.started && (runs_at_first || all_here())) {
       call.started = true;
+      if (rendezvous == Rendezvous::entry) ++group.barriers_passed;
       call.result = operation();
       call.done = true;
     }
@@ -98,7 +99,8 @@ std::uint64_t meet_other_waves(const Thread& self, const JointCall& joint, Rende
   }
   wake_all(call);
   const std::uint64_t result = call.result;
-  ++call.departed;
+  const bool ends_in_barrier = rendezvous == Rendezvous::exit || rendezvous == Rendezvous::entry;
+  if (call.departed++ == 0 && ends_in_barrier) ++group.barriers_passed;
   while (!group.calls.empty() && group.calls.front().departed == group.waves.size()) {
     group.calls.pop_front();
     ++group.closed_calls;

@@ -81,7 +81,7 @@ void admit(Grid& grid) {
   group.index = coordinates(group.number, grid.launch.grid);
   group.live = grid.group_threads;
   group.passer_by.reset();
-  group.barriers_passed = group.closed_calls = 0;
+  group.barriers_passed = group.closed_calls = group.last_flag_read = 0;
   group.calls.clear();
   group.calls_diverged = false;
   group.free_reads = machine().chooser.one_in(16) ? 1 : 8;
@@ -104,6 +104,7 @@ bool claim(Grid& grid, Thread& self) {
     admit(grid);
   }
   self.group = next.group;
+  shmemlab_flag_reads.latest = &next.group->last_flag_read;
   self.wave = next.wave;
   self.block = next.group->index;
   self.thread = next.index;
@@ -150,6 +151,8 @@ bool keep_starter(Grid& grid) try {
 
 void end_group(Grid& grid, Group& group) {
   scheduler().note_progress();
+  std::uint64_t& last_read = grid.stream.process->last_flag_read;
+  last_read = std::max(last_read, group.last_flag_read);
   grid.spare.push_back(&group);
   Gpu& gpu = gpu_of(grid);
   gpu.used -= grid.share;
@@ -238,6 +241,7 @@ void run_kernel(const Launch& launch) {
   scheduler().standby = {widen_windows, abandon_lock_steps};
   Grid grid{launch, *running_task, ++launches, static_cast<unsigned>(launch.block.volume()),
             launch.grid.volume()};
+  grid.flag_read_before_start = this_process().last_flag_read;
   grid.share = whole_gpu / resident_groups(launch);
   grid.window = launch.cooperative ? grid.group_count
                                    : first_window_threads / align_up(grid.group_threads, 64);

@@ -22,6 +22,7 @@
 
 /// See sim/abi.hpp.
 extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::GpuThread* shmemlab_gpu_thread;
+extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::FlagReads shmemlab_flag_reads;
 
 namespace shmemlab::sim::gpu {
 
@@ -68,6 +69,7 @@ struct Wave {
   Thread* leader = nullptr;           ///< Carries that call out.
   std::uint64_t result = 0;
   std::uint64_t group_calls = 0;
+  std::uint64_t meetings = 0;  ///< Rises whenever lanes come together.
   std::array<Thread*, 64> threads{};
   shmemlab_wave_values met{};
 };
@@ -106,7 +108,8 @@ struct Group {
   /// The atomic reads that a thread makes before it first gives way. Most threads make fewer.
   std::int32_t free_reads = 0;
   Barrier barrier;
-  std::uint64_t barriers_passed = 0;
+  std::uint64_t barriers_passed = 0;  ///< Those inside its joint calls too.
+  std::uint64_t last_flag_read = 0;
   shmemlab_barrier_count last_count{};
   std::deque<GroupCall> calls;  ///< Those that some waves have made and others have not.
   std::uint64_t closed_calls = 0;
@@ -144,6 +147,7 @@ struct Grid {
   Task* starter = nullptr;  ///< Ready, and without a thread yet.
   std::vector<Task*> at_grid_barrier;
   std::uint64_t grid_barriers_passed = 0;
+  std::uint64_t flag_read_before_start = 0;  ///< The PE's last.
   bool lock_step = true;
 };
 
@@ -152,6 +156,9 @@ extern abi::GpuThread host_view;
 
 inline void enter(Task& task) {
   shmemlab_gpu_thread = task.kernel_thread != nullptr ? task.kernel_thread : &host_view;
+  Group* group = task.kernel_thread != nullptr ? task.kernel_thread->group : nullptr;
+  shmemlab_flag_reads.latest =
+      group != nullptr ? &group->last_flag_read : &task.process->last_flag_read;
 }
 
 /// The running kernel thread. `call` is reported if there is none.

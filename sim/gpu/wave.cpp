@@ -93,6 +93,7 @@ void await_release(Thread& self, const Wait& wait) {
 }
 
 void release(Wave& wave, Lanes lanes) {
+  ++wave.meetings;
   wave.released |= lanes;
   wake_next(wave);
 }

@@ -6,6 +6,7 @@
 #include "sim/hip/streams.hpp"
 #include "sim/runtime/hooks.hpp"
 #include "sim/runtime/machine.hpp"
+#include "sim/transport/turns.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {
@@ -99,6 +100,7 @@ bool try_staging(const Call& call, Stream& stream, const End& to, const End& fro
 void copy_on_host(const Call& call, const Stream& stream, const End& to, const End& from,
                   hipExtent box) {
   take_turn(call, stream);
+  if (from.span <= flag_bytes) note_flag_read();
   if (to.span == box.width && box.width <= flag_bytes &&
       std::memcmp(to.rows.first, from.rows.first, box.width) == 0) {
     return idle_call(call.name);

@@ -172,7 +172,7 @@ bool is_rocshmem_function(const Function& function) {
   StringRef name = function.getName();
   if (!function.isDeclaration() || !name.consume_front("_ZN8rocshmem")) return false;
   name = name.ltrim("0123456789");
-  return name.starts_with("rocshmem_") || name.starts_with("roc_shmem_");
+  return name.starts_with("rocshmem_") || name.starts_with("roc_shmem");
 }
 
 void link_device_code(Module& host) {

@@ -214,6 +214,14 @@ void hook(const Read& read) {
             {read.address, builder.getInt32(bytes), builder.getInt32(static_cast<int>(read.site))});
 }
 
+void stamp(Instruction& read) {
+  IRBuilder<> builder(&read);
+  StructType* type = StructType::get(builder.getPtrTy(), builder.getInt64Ty());
+  Value* reads = read.getModule()->getOrInsertGlobal(sim::abi::flag_reads_symbol, type);
+  Value* now = builder.CreateLoad(builder.getInt64Ty(), builder.CreateStructGEP(type, reads, 1));
+  builder.CreateStore(now, builder.CreateLoad(builder.getPtrTy(), reads));
+}
+
 }  // namespace
 
 void hook_polling(Function& function, FunctionAnalysisManager& analyses) {
@@ -232,9 +240,11 @@ void hook_polling(Function& function, FunctionAnalysisManager& analyses) {
   }
 
   SmallVector<Read> reads;
+  SmallVector<Instruction*> used_reads;
   for (Instruction& instruction : instructions(function)) {
     std::optional<Read> read = as_shared_read(instruction);
     const Loop* loop = loops.getLoopFor(instruction.getParent());
+    if (read && !instruction.use_empty()) used_reads.push_back(&instruction);
     if (!read || spinning.contains(loop) ||
         read->address->getType()->getPointerAddressSpace() != 0) {
       continue;
@@ -247,6 +257,7 @@ void hook_polling(Function& function, FunctionAnalysisManager& analyses) {
 
   for (const Spin& spin : spins) hook(spin);
   for (const Read& read : reads) hook(read);
+  for (Instruction* read : used_reads) stamp(*read);
 }
 
 }  // namespace shmemlab::plugin

@@ -38,6 +38,8 @@ struct Process {
   int exit_status = 0;
   std::uint32_t threads_created = 0;
   std::uint32_t loaded_batches = 0;  ///< How many of the image's batches it has constructed.
+  /// Of its host threads, streams and finished work-groups; see sim/transport/turns.hpp.
+  std::uint64_t last_flag_read = 0;
   TaskList<&Task::in_process> tasks;
   Watchers watchers;
   LibcVariables libc;

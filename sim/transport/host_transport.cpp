@@ -4,6 +4,7 @@
 #include "sim/report/waits.hpp"
 #include "sim/runtime/hooks.hpp"
 #include "sim/runtime/machine.hpp"
+#include "sim/transport/turns.hpp"
 
 namespace shmemlab {
 namespace {
@@ -20,6 +21,7 @@ void poll(const Call& call, Memory memory, std::size_t bytes, std::size_t flags,
   const std::uint64_t weight = Idleness::library_call_weight + (flags * Idleness::read_weight);
   scheduler().poll({memory.address, peek(memory.resident(), bytes), weight, true},
                    {memory.process->watchers, memory.address, bytes}, {call.name, what});
+  note_flag_read();
 }
 
 void poll_remote(const Call& call, Memory memory, std::size_t bytes) {
@@ -85,6 +87,7 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
   if (atomic.applied_to(before) == before) poll_remote(call_, memory, atomic.bytes);
   network().make_way(endpoint_, {word.pe}, call_);
   const std::uint64_t old = perform(atomic, memory.resident());
+  note_flag_read();
   if (atomic.applied_to(old) != old) {
     memory.changed(atomic.bytes);
     scheduler().step();
@@ -121,7 +124,10 @@ void HostTransport::await_change(const Awaited& awaited) const {
                     {call_.name, what}, process.exposed);
 }
 
-void HostTransport::wait_ended() { scheduler().step(); }
+void HostTransport::wait_ended() {
+  note_flag_read();
+  scheduler().step();
+}
 
 void HostTransport::tested(const Condition& condition) const {
   Process& process = this_process();
@@ -145,6 +151,7 @@ void* HostTransport::direct_pointer(Remote remote) {
          process.pe.contexts.live_handles([](const Context&) { return true; })) {
       protect_plain_stores(*process.pe.contexts.find(handle)->value.endpoint);
     }
+    if (process.pe.device_endpoint != nullptr) protect_plain_stores(*process.pe.device_endpoint);
   }
   return memory.address;
 }

@@ -6,6 +6,7 @@
 #include "sim/report/findings.hpp"
 #include "sim/report/words.hpp"
 #include "sim/runtime/machine.hpp"
+#include "sim/transport/turns.hpp"
 #include "sim/transport/world.hpp"
 
 namespace shmemlab::backend {
@@ -117,6 +118,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
 void leave(const Call& call, const Collective& finalize) {
   meetings().attend(call, finalize,
                     [&](const Meeting& own) { meetings().check_all_finished(call, own); });
+  forget_turns();
 }
 
 std::uint64_t new_unique_id() {
@@ -130,12 +132,12 @@ void end_job(int status) {
 }
 
 bool run_collective(const Call& call, const Collective& collective) {
-  if (machine().options.portable_collectives) {
-    meetings().record(call, collective);
-    return false;
-  }
-  meetings().attend(call, collective, [](const Meeting&) {});
-  return true;
+  const bool native = !machine().options.portable_collectives;
+  attend_in_turn(call, collective, [&] {
+    if (!native) return meetings().record(call, collective);
+    meetings().attend(call, collective, [](const Meeting&) {});
+  });
+  return native;
 }
 
 const Heap::Block* update_heap(const Call& call, const Collective& collective,

@@ -40,11 +40,21 @@ void check_collected_length(const Meeting& meeting, const Call& call, const Coll
 
 /// A destroy and an empty operation need nothing from the other members.
 bool needs_nobody(const Collective& c) {
-  return c.kind == Kind::destroy_team ||
-         (moves_data(c.kind) && c.kind != Kind::collect && c.count == 0);
+  const bool one_count = c.kind != Kind::collect && c.kind != Kind::alltoallv;
+  return c.kind == Kind::destroy_team || (moves_data(c.kind) && one_count && c.count == 0);
 }
 
 }  // namespace
+
+// rocSHMEM's host and device have separate flags, so their collectives never meet.
+VenueKey venue_key(const Call& call, const Group& group) {
+  // Threads may use one active set side by side, each with its own pSync.
+  const bool by_sync =
+      group.id == TeamId::active_set && this_process().pe.thread_level == ThreadLevel::multiple;
+  const Symmetric sync = by_sync ? group.sync : Symmetric{};
+  const auto [start, stride, size] = group.members;
+  return {call.on_device, group.id, start, stride, size, sync.segment, sync.offset};
+}
 
 void Meeting::release(std::size_t rank) {
   seats[rank].released = true;
@@ -66,7 +76,7 @@ void Meetings::attend(const Call& call, const Collective& collective, Conclusion
   // After a global exit nobody else will come.
   if (scheduler().frozen()) scheduler().end(Scheduler::Outcome::stopped);
   scheduler().note_progress();
-  const auto place = venue_of(collective.group);
+  const auto place = venue_of(call, collective.group);
   Venue& venue = place->second;
   const auto rank = static_cast<std::size_t>(collective.group.rank);
   Meeting& meeting = arrive(venue, call, collective);
@@ -87,8 +97,9 @@ void Meetings::attend(const Call& call, const Collective& collective, Conclusion
   } else if (!meeting.seats[rank].released) {
     const World& world = *this_process().world;
     const auto what = [&] {
-      return fmt::format("waiting for {} to join it on {}", meeting.describe_absentees(world),
-                         describe(collective.group));
+      return fmt::format("waiting for {} to join it on {}{}", meeting.describe_absentees(world),
+                         describe(collective.group),
+                         call.on_device ? ", from a kernel or a stream" : "");
     };
     meeting.seats[rank].waiting = running_task;
     Member& member = venue.members[rank];
@@ -106,7 +117,7 @@ void Meetings::attend(const Call& call, const Collective& collective, Conclusion
 }
 
 void Meetings::record(const Call& call, const Collective& collective) {
-  const auto place = venue_of(collective.group);
+  const auto place = venue_of(call, collective.group);
   if (const Meeting& meeting = arrive(place->second, call, collective); meeting.complete()) {
     if (collective.kind == Kind::collect) check_collected_length(meeting, call, collective);
     close_oldest(place->second);
@@ -125,15 +136,9 @@ void Meetings::check_all_finished(const Call& finalize, const Meeting& own) cons
   }
 }
 
-Meetings::Venues::iterator Meetings::venue_of(const Group& group) {
-  // Threads may use one active set side by side, each with its own pSync.
-  const bool by_sync =
-      group.id == TeamId::active_set && this_process().pe.thread_level == ThreadLevel::multiple;
-  const Symmetric sync = by_sync ? group.sync : Symmetric{};
-  const auto [start, stride, size] = group.members;
-  const auto place =
-      venues_.try_emplace({group.id, start, stride, size, sync.segment, sync.offset}).first;
-  place->second.members.resize(static_cast<std::size_t>(size));
+Meetings::Venues::iterator Meetings::venue_of(const Call& call, const Group& group) {
+  const auto place = venues_.try_emplace(venue_key(call, group)).first;
+  place->second.members.resize(static_cast<std::size_t>(group.members.size));
   return place;
 }
 
@@ -159,6 +164,7 @@ Meeting& Meetings::arrive(Venue& venue, const Call& call, const Collective& coll
   seat.source = collective.source.local;
   seat.bytes = collective.bytes();
   seat.call = &call;
+  seat.collective = &collective;
   meeting.largest_request =
       std::max(meeting.largest_request, static_cast<std::size_t>(collective.arguments[0]));
   ++meeting.arrived;

@@ -25,7 +25,8 @@ struct Seat {
   void* dest = nullptr;
   void* source = nullptr;
   std::size_t bytes = 0;
-  const Call* call = nullptr;  ///< Valid while the member waits.
+  const Call* call = nullptr;  ///< Valid while the member waits, as is the next.
+  const Collective* collective = nullptr;
   bool released = false;
   bool pushed_to = false;  ///< The `pusher`'s data landed before the member called.
 };
@@ -49,6 +50,10 @@ struct Meeting {
   [[nodiscard]] const std::string& describe_absentees(const World& world) const;
 };
 
+/// Equal for the calls that a PE must make one at a time, in the same order as the other members.
+using VenueKey = std::tuple<bool, TeamId, int, int, int, Segment, std::size_t>;
+VenueKey venue_key(const Call& call, const Group& group);
+
 class Meetings {
  public:
   /// What the last member to call does before any returns.
@@ -65,8 +70,6 @@ class Meetings {
   const Heap::Block* allocated = nullptr;
 
  private:
-  using Key = std::tuple<TeamId, int, int, int, Segment, std::size_t>;
-
   struct Member {
     std::uint64_t calls = 0;
     const Call* inside = nullptr;
@@ -81,9 +84,9 @@ class Meetings {
     std::size_t members_inside = 0;
     std::vector<Member> members;
   };
-  using Venues = std::map<Key, Venue>;
+  using Venues = std::map<VenueKey, Venue>;
 
-  Venues::iterator venue_of(const Group& group);
+  Venues::iterator venue_of(const Call& call, const Group& group);
   static Meeting& arrive(Venue& venue, const Call& call, const Collective& collective);
   static void push_early(const Venue& venue, Meeting& meeting, const Call& call,
                          const Collective& mine);

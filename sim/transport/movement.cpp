@@ -55,6 +55,30 @@ void exchange_blocks(const Meeting& meeting, const Collective& c) {
   }
 }
 
+void exchange_uneven_blocks(const Meeting& meeting, const Collective& mine) {
+  const Call& call = *meeting.seats[static_cast<std::size_t>(mine.group.rank)].call;
+  for (std::size_t to = 0; to < meeting.seats.size(); ++to) {
+    const Seat& receiver = meeting.seats[to];
+    const Blocks& in = *receiver.collective->dest.blocks;
+    const std::size_t in_element = size_of(receiver.collective->type);
+    for (std::size_t from = 0; from < meeting.seats.size(); ++from) {
+      const Seat& sender = meeting.seats[from];
+      const Blocks& out = *sender.collective->source.blocks;
+      const std::size_t out_element = size_of(sender.collective->type);
+      const std::size_t bytes = out.counts[to] * out_element;
+      if (bytes != in.counts[from] * in_element) {
+        fatal_misuse(call, Rule::collective_mismatch,
+                     "source_nelems[{}] is {} on PE {}, but dest_nelems[{}] is {} on PE {}", to,
+                     out.counts[to], sender.process->rank, from, in.counts[from],
+                     receiver.process->rank);
+      }
+      if (bytes == 0) continue;
+      write(dest_of(receiver) + (in.offsets[from] * in_element),
+            source_of(sender) + (out.offsets[to] * out_element), bytes);
+    }
+  }
+}
+
 /// A collect's whole length is known only now. Its members pass one symmetric dest, so it is enough
 /// to check the last caller's.
 void concatenate(Meeting& meeting, const Collective& mine) {
@@ -121,6 +145,7 @@ void move_data(Meeting& meeting, const Collective& mine, bool may_hold) {
   if (!meeting.complete()) return;
   if (mine.kind == Kind::collect || mine.kind == Kind::fcollect) return concatenate(meeting, mine);
   if (mine.kind == Kind::alltoall) return exchange_blocks(meeting, mine);
+  if (mine.kind == Kind::alltoallv) return exchange_uneven_blocks(meeting, mine);
   if (mine.count != 0) reduce(meeting, mine);  // A split's vote is one too.
 }
 

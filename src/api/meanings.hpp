@@ -17,11 +17,14 @@
 #include "src/core/team.hpp"
 #include "src/core/wait.hpp"
 
+// How a row whose name has no suffix passes its call.
+#define SHMEMLAB_CALL call
+
 namespace shmemlab {
 
 inline constexpr Completion blocking = Completion::blocking;
 inline constexpr Completion nbi = Completion::nbi;
-inline constexpr ContextHandle default_context = ContextHandle::host_default;
+inline constexpr ContextHandle default_context = ContextHandle::predefined;
 
 template <class T>
 using Value = std::type_identity_t<T>;
@@ -90,7 +93,7 @@ Operands operands(T* dest, const T* source, std::size_t count) {
   return {dest, source, scalar_of<T>(), count};
 }
 
-inline std::size_t counted(const Call& call, int count) {
+[[gnu::noinline]] inline std::size_t counted(const Call& call, int count) {
   if (count < 0) fatal_misuse(call, Rule::bad_argument, "the count of elements is {}", count);
   return static_cast<std::size_t>(count);
 }

@@ -1,20 +1,16 @@
-// Defines rocSHMEM's functions, spelt `roc_shmem_`.
+// Defines rocSHMEM's functions that the host calls, spelt `roc_shmem_`.
 
-#pragma GCC visibility push(default)
-#include <roc_shmem/roc_shmem.hpp>
-#pragma GCC visibility pop
-
-#include "src/api/rocshmem_meanings.hpp"
+#include "src/api/rocshmem_rows.hpp"
 
 #define SHMEMLAB_ROC(NAME) roc_shmem##NAME
 
 namespace rocshmem {
 
-using namespace shmemlab;
-using namespace shmemlab::roc;
-
 // NOLINTBEGIN: the signatures are rocSHMEM's, and the bodies come from the table.
+#define SHMEMLAB_SIDE either
 SHMEMLAB_ROC_COMMON_ROWS
+#undef SHMEMLAB_SIDE
+#define SHMEMLAB_SIDE host
 SHMEMLAB_ROC_HOST_ROWS
 // NOLINTEND
 

@@ -1,21 +1,18 @@
-// Defines rocSHMEM's functions, spelt `rocshmem_`.
+// Defines rocSHMEM's functions that the host calls, spelt `rocshmem_`.
 
-#pragma GCC visibility push(default)
-#include <rocshmem/rocshmem.hpp>
-#pragma GCC visibility pop
-
-#include "src/api/rocshmem_meanings.hpp"
+#include "src/api/rocshmem_rows.hpp"
 
 #define SHMEMLAB_ROC(NAME) rocshmem##NAME
 
 namespace rocshmem {
 
-using namespace shmemlab;
-using namespace shmemlab::roc;
-
 // NOLINTBEGIN: the signatures are rocSHMEM's, and the bodies come from the table.
+#define SHMEMLAB_SIDE either
 SHMEMLAB_ROC_COMMON_ROWS
+#undef SHMEMLAB_SIDE
+#define SHMEMLAB_SIDE host
 SHMEMLAB_ROC_HOST_ROWS
+SHMEMLAB_ROC_STREAM_ROWS
 // NOLINTEND
 
 }  // namespace rocshmem

@@ -1,8 +1,20 @@
 #include "src/api/rocshmem_meanings.hpp"
 
+#include "src/core/kernel.hpp"
+#include "src/core/stream.hpp"
+
 namespace shmemlab::roc {
 
 using namespace rocshmem;
+
+Call begin_call(const char* name, const void* site, Side side) {
+  const Call call{name, site, Dialect::rocshmem, backend::in_kernel()};
+  if (side == (call.on_device ? Side::host : Side::device)) {
+    fatal_misuse(call, Rule::wrong_side, "only {} can make this call",
+                 call.on_device ? "the host" : "a kernel");
+  }
+  return call;
+}
 
 Members on(const Call& call, rocshmem_ctx_t context, const Members& members) {
   usable_context(initialized_pe(call), call, handle(context));
@@ -77,7 +89,7 @@ void vendor_name(const Call& call, char* name) { copy_name(call, name, ROCSHMEM_
 /// rocSHMEM ignores a context's options.
 int new_context(const Call& call, TeamHandle team, rocshmem_ctx_t* context) {
   rocshmem_ctx_t& result = output(call, context, "ctx");
-  result = {public_handle<void*>(create_context(call, team, false)), nullptr};
+  result = public_context(create_context(call, team, false), team);
   return status_of(result != ROCSHMEM_CTX_INVALID);
 }
 
@@ -94,6 +106,22 @@ void* default_context_token() { return ROCSHMEM_CTX_DEFAULT.ctx_opaque; }
 int module_init(const Call& call) {
   fatal_misuse(call, Rule::unsupported,
                "code objects that are loaded at run time are not supported");
+}
+
+void on_stream(const Call& call, void* stream, std::function<void(const Call&)> work) {
+  initialized_pe(call);
+  Call turn = call;
+  turn.on_device = true;
+  backend::enqueue(call, stream, [turn, work = std::move(work)] {
+    work(turn);
+    complete_kernel_operations();
+  });
+}
+
+int reduce_on_stream(const Call& call, void* stream, const Members& members,
+                     const Operands& operands, ReduceOp op) {
+  on_stream(call, stream, [=](const Call& turn) { reduce(turn, members, operands, op); });
+  return ROCSHMEM_SUCCESS;
 }
 
 }  // namespace shmemlab::roc

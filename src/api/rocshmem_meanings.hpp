@@ -1,6 +1,7 @@
-// The meanings that only rocSHMEM's rows name, and the macros that define a spelling of the API.
+// The meanings that only rocSHMEM's rows name.
 #pragma once
 
+#include <functional>
 #include <rocshmem/rocshmem_common.hpp>
 
 #include "src/api/meanings.hpp"
@@ -12,9 +13,20 @@ using rocshmem::rocshmem_init_attr_t;
 using rocshmem::rocshmem_team_t;
 using rocshmem::rocshmem_uniqueid_t;
 
+/// Who may make a call.
+enum class Side : std::uint8_t { host, device, either };
+
+/// The Call of an exported function, which learns here whether a kernel is the caller.
+Call begin_call(const char* name, const void* site, Side side);
+
 inline TeamHandle handle(const std::uint64_t* team) { return std::bit_cast<TeamHandle>(team); }
 inline ContextHandle handle(rocshmem_ctx_t context) {
   return std::bit_cast<ContextHandle>(context.ctx_opaque);
+}
+
+inline rocshmem_ctx_t public_context(ContextHandle context, TeamHandle team) {
+  if (context == ContextHandle::invalid) return rocshmem::ROCSHMEM_CTX_INVALID;
+  return {public_handle<void*>(context), public_handle<void*>(team)};
 }
 
 inline int status_of(bool succeeded) {
@@ -39,19 +51,9 @@ void* register_symmetric(const Call& call);
 void* default_context_token();
 [[noreturn]] int module_init(const Call& call);
 
-}  // namespace shmemlab::roc
+/// As a kernel would be: `work` runs on the device's side, and has landed when the stream goes on.
+void on_stream(const Call& call, void* stream, std::function<void(const Call&)> work);
+int reduce_on_stream(const Call& call, void* stream, const Members& members,
+                     const Operands& operands, ReduceOp op);
 
-#define SHMEMLAB_ROC_DEFINE(R, NAME, PARAMS, PROLOGUE, ...) \
-  R NAME PARAMS { \
-    [[maybe_unused]] const Call call = SHMEMLAB_THIS_CALL(Dialect::rocshmem); \
-    PROLOGUE; \
-    return static_cast<R>(__VA_ARGS__); \
-  }
-#define SHMEMLAB_FN(R, N, OP, PARAMS, ...) \
-  SHMEMLAB_ROC_DEFINE(R, SHMEMLAB_ROC(N##OP), PARAMS, , __VA_ARGS__)
-#define SHMEMLAB_CTX_FN(R, N, OP, PARAMS, ...) \
-  SHMEMLAB_ROC_DEFINE(R, SHMEMLAB_ROC(N##OP), PARAMS, const ContextHandle ctx = default_context, \
-                      __VA_ARGS__) \
-  SHMEMLAB_ROC_DEFINE(R, SHMEMLAB_ROC(_ctx##N##OP), \
-                      (rocshmem_ctx_t context, SHMEMLAB_UNPAREN PARAMS), \
-                      const ContextHandle ctx = handle(context), __VA_ARGS__)
+}  // namespace shmemlab::roc

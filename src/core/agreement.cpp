@@ -9,11 +9,12 @@ using Kind = CollectiveKind;
 
 bool folds(Kind kind) {
   return kind == Kind::reduce || kind == Kind::reduce_scatter || kind == Kind::inscan ||
-         kind == Kind::exscan;
+         kind == Kind::exscan || kind == Kind::tile_reduce;
 }
 
 std::string describe_arguments(const Collective& c) {
   const auto [first, second, third] = c.arguments;
+  if (c.opens_tile()) return fmt::format("a tile of {} elements of {} bytes", first, second);
   if (c.kind == Kind::split_2d) return fmt::format("xrange {}", first);
   if (c.kind == Kind::split_strided) {
     return fmt::format("start {}, stride {} and size {}", first, second, third);

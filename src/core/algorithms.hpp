@@ -69,6 +69,36 @@ SHMEMLAB_HOST_DEVICE void collect(const Transport& transport, const Collective& 
   static_cast<void>(transport.exchange(mine, {AtomicOp::set, 8, 0}));
 }
 
+/// In step s each member publishes, in the last two sync words, where its block for the member s
+/// ahead lies.
+template <class Transport>
+SHMEMLAB_HOST_DEVICE void alltoallv(const Transport& transport, const Collective& c) {
+  const Symmetric segment = c.group.sync + ((sync_words - 2) * 8);
+  const Symmetric offset = segment + 8;
+  const auto publish = [&](Symmetric place) {
+    const WorldPe me = c.group.pe(c.group.rank);
+    const auto number = static_cast<std::uint64_t>(place.segment);
+    static_cast<void>(transport.exchange({me, segment}, {AtomicOp::set, 8, number}));
+    static_cast<void>(transport.exchange({me, offset}, {AtomicOp::set, 8, place.offset}));
+  };
+  const int size = c.group.members.size;
+  const std::size_t element = size_of(c.type);
+  for (int step = 0; step < size; ++step) {
+    publish(c.source.at + (c.source.blocks->offsets[(c.group.rank + step) % size] * element));
+    sync(transport, c.group);
+    const int from = (c.group.rank + size - step) % size;
+    if (const std::size_t count = c.dest.blocks->counts[from]; count != 0) {
+      const WorldPe peer = c.group.pe(from);
+      const Symmetric source{static_cast<Segment>(transport.exchange({peer, segment}, {})),
+                             transport.exchange({peer, offset}, {})};
+      transport.get(byte_at(c.dest.local, c.dest.blocks->offsets[from] * element), {peer, source},
+                    {count * element}, Completion::blocking);
+    }
+    sync(transport, c.group);
+  }
+  publish({Segment{}, 0});
+}
+
 /// Each member folds one slice of the elements, in rank order, and hands out the results. So all
 /// get the same floating-point bits, and in place no element is written before it has been read.
 template <class Transport>
@@ -111,8 +141,9 @@ SHMEMLAB_HOST_DEVICE void fold(const Transport& transport, const Collective& c) 
 template <class Transport>
 SHMEMLAB_HOST_DEVICE void run(const Transport& transport, const Collective& c) {
   if (c.kind == CollectiveKind::collect) return collect(transport, c);
+  if (c.kind == CollectiveKind::alltoallv) return alltoallv(transport, c);
   sync(transport, c.group);
-  if (c.kind == CollectiveKind::sync) return;
+  if (c.kind == CollectiveKind::sync || c.opens_tile()) return;
 
   const auto rank = static_cast<std::size_t>(c.group.rank);
   if (c.kind == CollectiveKind::broadcast) {

@@ -25,7 +25,7 @@ void* update_heap(Pe& pe, const Call& call, CollectiveKind kind, const Heap::Blo
       .arguments = {static_cast<std::int64_t>(bytes), static_cast<std::int64_t>(alignment)}};
   if (old != nullptr) collective.dest.at = {Segment::heap, old->offset};
   emit(pe, call, {.operation = Operation::collective, .bytes = bytes});
-  complete(pe, call, ContextHandle::host_default);
+  complete(pe, call, ContextHandle::predefined);
   const Heap::Block* block = backend::update_heap(call, collective, change);
   if (block != nullptr) return backend::map_block(*block);
   if (bytes != 0) pe.refused_allocation = {call, bytes};

@@ -13,12 +13,14 @@ struct Call {
   const char* name = nullptr;
   const void* site = nullptr;  ///< The return address.
   Dialect dialect = Dialect::openshmem;
+  bool on_device = false;  ///< A kernel makes it, or a stream on the host's behalf.
 
   [[nodiscard]] constexpr bool rocshmem() const { return dialect == Dialect::rocshmem; }
 };
 
 enum class TeamHandle : std::uint64_t { invalid = 0, world = 1, shared = 2 };
-enum class ContextHandle : std::uint64_t { invalid = 0, host_default = 1 };
+/// `predefined` is the default context of the caller's side: the host's or the device's.
+enum class ContextHandle : std::uint64_t { invalid = 0, predefined = 1 };
 
 }  // namespace shmemlab
 

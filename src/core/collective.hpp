@@ -28,16 +28,24 @@ inline constexpr std::size_t sync_words = 32;
 
 // clang-format off
 enum class CollectiveKind : std::uint8_t {
-  sync, broadcast, collect, fcollect, alltoall, reduce, reduce_scatter, inscan, exscan,
+  sync, broadcast, collect, fcollect, alltoall, alltoallv, reduce, reduce_scatter, inscan, exscan,
+  tile_allgather, tile_broadcast, tile_reduce,
   split_strided, split_2d, destroy_team, allocate, reallocate, deallocate, initialize, finalize,
 };
 // clang-format on
+
+/// An alltoallv's block for each member, in elements.
+struct Blocks {
+  const std::size_t* counts = nullptr;
+  const std::size_t* offsets = nullptr;
+};
 
 /// A member's buffer. `at` has no segment if the buffer is empty or private.
 struct Buffer {
   void* local = nullptr;
   Symmetric at;
   std::size_t stride = 1;  ///< In elements.
+  const Blocks* blocks = nullptr;
 };
 
 struct Collective {
@@ -50,11 +58,16 @@ struct Collective {
   ReduceOp op = ReduceOp::sum;
   int root = 0;
   bool writes_root = true;
-  /// A split's triplet or row length; an allocation's size and alignment.
+  /// A split's triplet or row length; an allocation's size and alignment; a tile's elements and
+  /// their size.
   std::array<std::int64_t, 3> arguments{};
 
   [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr std::size_t bytes() const {
     return saturating_multiply(count, size_of(type));
+  }
+  /// Tiles move by gets, between this and a sync.
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr bool opens_tile() const {
+    return kind >= CollectiveKind::tile_allgather && kind <= CollectiveKind::tile_reduce;
   }
   /// The block that one member of an all-to-all sends to another.
   [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr Shape block() const {

@@ -14,7 +14,9 @@ namespace {
 Symmetric locate_buffer(const Pe& pe, const Call& call, const Access& access) {
   if (access.bytes == 0) return find_symmetric(pe, access.address);
   const Symmetric at = locate_if_symmetric(pe, call, access);
-  if (at.segment == Segment::none) {
+  // rocSHMEM pushes, so its source is a local buffer.
+  const bool registered = call.rocshmem() && !access.writes && is_registered(pe, access.address);
+  if (at.segment == Segment::none && !registered) {
     misuse(call, Rule::private_buffer, "{} is not a symmetric address: {} is {}", access.name,
            access.address, backend::describe_private(access.address));
   }
@@ -57,8 +59,18 @@ class Builder {
   void add_buffers(const Operands& operands, std::size_t dest_blocks, std::size_t source_blocks) {
     collective.type = operands.type;
     collective.count = operands.count;
-    dest_bytes_ = add_buffer(collective.dest, "dest", operands.dest, dest_blocks);
-    source_bytes_ = add_buffer(collective.source, "source", operands.source, source_blocks);
+    dest_bytes_ = add_buffer(collective.dest, "dest", operands.dest,
+                             saturating_multiply(operands.count, dest_blocks));
+    source_bytes_ = add_buffer(collective.source, "source", operands.source,
+                               saturating_multiply(operands.count, source_blocks));
+  }
+
+  void add_blocks(const Operands& operands, const Blocks& dest, const Blocks& source) {
+    collective.type = operands.type;
+    collective.dest.blocks = &dest;
+    collective.source.blocks = &source;
+    add_buffer(collective.dest, "dest", operands.dest, elements_of(dest));
+    add_buffer(collective.source, "source", operands.source, elements_of(source));
   }
 
   [[nodiscard]] bool in_place() const { return collective.dest.local == collective.source.local; }
@@ -70,30 +82,28 @@ class Builder {
   }
 
   [[nodiscard]] int run() const {
-    emit(pe_, call_,
-         {Operation::collective,
-          ContextHandle::invalid,
-          {pe_.job.me, collective.dest.at},
-          collective.bytes()});
-    if (backend::run_collective(call_, collective)) return 0;
-    const bool moves_data = collective.count != 0;
-    if (collective.group.sync.segment == Segment::none ||
-        (moves_data && (collective.dest.at.segment == Segment::none ||
-                        collective.source.at.segment == Segment::none))) {
-      fatal_misuse(call_, Rule::private_buffer, "the portable algorithms need symmetric buffers");
-    }
-    algorithms::run(pe_.own_transport(call_), collective);
+    run_checked(pe_, call_, collective);
     return 0;
   }
 
   Collective collective;
 
  private:
+  /// Up to the end of the last block.
+  [[nodiscard]] std::size_t elements_of(const Blocks& blocks) const {
+    std::size_t end = 0;
+    for (std::size_t member = 0; member < size(); ++member) {
+      if (blocks.counts[member] == 0) continue;
+      end = std::max(end, saturating_add(blocks.offsets[member], blocks.counts[member]));
+    }
+    return end;
+  }
+
   /// Returns the bytes from the buffer's first element to its last.
   std::size_t add_buffer(Buffer& buffer, std::string_view name, const void* address,
-                         std::size_t blocks) const {
+                         std::size_t count) const {
     const std::size_t element = size_of(collective.type);
-    const Shape elements{element, saturating_multiply(collective.count, blocks)};
+    const Shape elements{element, count};
     const std::size_t bytes = elements.extent(saturating_multiply(buffer.stride, element));
     buffer.local = const_cast<void*>(address);
     buffer.at = locate_buffer(
@@ -128,6 +138,30 @@ std::size_t checked_stride(const Call& call, std::ptrdiff_t stride, std::string_
 
 }  // namespace
 
+int checked_root(const Call& call, const Group& group, int root) {
+  if (!group.members.has_rank(root)) {
+    fatal_misuse(call, Rule::bad_pe, "the root is {}, but {} has ranks 0 to {}", root,
+                 describe(group), group.members.size - 1);
+  }
+  return root;
+}
+
+void run_checked(Pe& pe, const Call& call, const Collective& collective) {
+  emit(pe, call,
+       {Operation::collective,
+        ContextHandle::invalid,
+        {pe.job.me, collective.dest.at},
+        collective.bytes()});
+  if (backend::run_collective(call, collective)) return;
+  const bool moves_data = collective.count != 0;
+  if (collective.group.sync.segment == Segment::none ||
+      (moves_data && (collective.dest.at.segment == Segment::none ||
+                      collective.source.at.segment == Segment::none))) {
+    fatal_misuse(call, Rule::private_buffer, "the portable algorithms need symmetric buffers");
+  }
+  algorithms::run(pe.own_transport(call), collective);
+}
+
 int synchronize(const Call& call, const Members& members) {
   return Builder(call, CollectiveKind::sync, members).run();
 }
@@ -140,11 +174,7 @@ int barrier(const Call& call, ContextHandle context, const Members& members) {
 int broadcast(const Call& call, const Members& members, const Operands& operands, int root) {
   Builder builder(call, CollectiveKind::broadcast, members);
   Collective& collective = builder.collective;
-  if (!collective.group.members.has_rank(root)) {
-    fatal_misuse(call, Rule::bad_pe, "the root is {}, but {} has ranks 0 to {}", root,
-                 describe(collective.group), builder.size() - 1);
-  }
-  collective.root = root;
+  collective.root = checked_root(call, collective.group, root);
   // Only OpenSHMEM's team form writes the root's dest.
   const bool team_form = collective.group.id != TeamId::active_set && !call.rocshmem();
   collective.writes_root = team_form;
@@ -180,6 +210,13 @@ int alltoall(const Call& call, const Members& members, const Operands& operands,
   builder.add_buffers(operands, builder.size(), builder.size());
   // Strided buffers may interleave without sharing an element.
   if (builder.in_place() || (dest_stride == 1 && source_stride == 1)) builder.forbid_overlap();
+  return builder.run();
+}
+
+int alltoallv(const Call& call, TeamHandle team, const Operands& operands, const Blocks& dest,
+              const Blocks& source) {
+  Builder builder(call, CollectiveKind::alltoallv, team);
+  builder.add_blocks(operands, dest, source);
   return builder.run();
 }
 

@@ -8,6 +8,8 @@
 
 namespace shmemlab {
 
+struct Pe;
+
 struct ActiveSet {
   int start = 0;
   int log_stride = 0;
@@ -32,10 +34,17 @@ int collect(const Call& call, const Members& members, const Operands& operands);
 int fcollect(const Call& call, const Members& members, const Operands& operands);
 int alltoall(const Call& call, const Members& members, const Operands& operands,
              std::ptrdiff_t dest_stride = 1, std::ptrdiff_t source_stride = 1);
+/// `operands.count` is not used.
+int alltoallv(const Call& call, TeamHandle team, const Operands& operands, const Blocks& dest,
+              const Blocks& source);
 int reduce(const Call& call, const Members& members, const Operands& operands, ReduceOp op);
 /// Member i receives block i of the reduction.
 int reduce_scatter(const Call& call, const Members& members, const Operands& operands, ReduceOp op);
 int inclusive_scan(const Call& call, const Members& members, const Operands& operands);
 int exclusive_scan(const Call& call, const Members& members, const Operands& operands);
+
+int checked_root(const Call& call, const Group& group, int root);
+/// Carries out a collective whose arguments have been checked.
+void run_checked(Pe& pe, const Call& call, const Collective& collective);
 
 }  // namespace shmemlab

@@ -1,18 +1,24 @@
 #include "src/core/context.hpp"
 
+#include <utility>
+
 #include "src/core/misuse.hpp"
 #include "src/core/team.hpp"
 
 namespace shmemlab {
 namespace {
 
+const Limit& limit_for(const Pe& pe, const Call& call) {
+  return call.on_device ? pe.device_context_limit : pe.context_limit;
+}
+
 [[noreturn]] void report_invalid(const Pe& pe, const Call& call) {
   std::string cause;
   if (const Call& refused = pe.refused_context.call; refused.name != nullptr) {
-    const bool host_pool = pe.context_limit.setting == &settings::rocshmem_max_host_contexts;
+    const Limit& limit = limit_for(pe, refused);
+    const bool host_pool = limit.setting == &settings::rocshmem_max_host_contexts;
     cause = fmt::format("\n{} at {} failed: the PE had its {} contexts ({}{})", refused.name,
-                        backend::describe_site(refused), pe.context_limit.value,
-                        pe.context_limit.setting->name,
+                        backend::describe_site(refused), limit.value, limit.setting->name,
                         host_pool ? "; ROCSHMEM_MAX_NUM_CONTEXTS is the limit for kernels" : "");
   }
   fatal_misuse(call, Rule::invalid_handle, "the context is CTX_INVALID{}", cause);
@@ -25,7 +31,7 @@ namespace {
     fatal_misuse(call, Rule::invalid_handle, "{:#x} is not a context that this PE was given",
                  static_cast<std::uint64_t>(handle));
   }
-  Context stand_in = pe.contexts.find(ContextHandle::host_default)->value;
+  Context stand_in = usable_context(pe, call, ContextHandle::predefined);
   if (const auto* entry = pe.contexts.find(handle)) {
     misuse(call, Rule::stale_context, "the context was destroyed by {} at {}",
            entry->destroyed.name, backend::describe_site(entry->destroyed));
@@ -36,11 +42,23 @@ namespace {
   return stand_in;
 }
 
-void close(Pe& pe, const Call& call, ContextHandle handle) {
-  backend::Endpoint& endpoint = *pe.contexts.find(handle)->value.endpoint;
-  pe.contexts.erase(call, handle);
+Context device_default(Pe& pe) {
+  if (pe.device_endpoint == nullptr) pe.device_endpoint = &backend::open_endpoint();
+  return {.endpoint = pe.device_endpoint, .members = {0, 1, pe.job.size}, .on_device = true};
+}
+
+void close(const Call& call, backend::Endpoint& endpoint) {
   HostTransport(call, endpoint).quiet();
   backend::close_endpoint(endpoint);
+}
+
+/// Another thread may have closed it first, during a quiet of the caller's.
+void close(Pe& pe, const Call& call, ContextHandle handle) {
+  const auto* entry = pe.contexts.find(handle);
+  if (entry == nullptr || !entry->live) return;
+  if (entry->value.on_device) --pe.device_contexts;
+  pe.contexts.erase(call, handle);
+  close(call, *entry->value.endpoint);
 }
 
 /// Runs a fence or a quiet, which do nothing on the invalid context.
@@ -63,15 +81,18 @@ ContextHandle create_context(const Call& call, TeamHandle team_handle, bool is_p
   Pe& pe = initialized_pe(call);
   const std::optional<Team> team = find_team(pe, call, team_handle);
   if (!team) return ContextHandle::invalid;
-  if (pe.contexts.created() >= pe.context_limit.value) {
+  const Limit& limit = limit_for(pe, call);
+  const std::size_t on_host = pe.contexts.created() - pe.device_contexts;
+  if ((call.on_device ? pe.device_contexts : on_host) >= limit.value) {
     pe.refused_context = {call};
-    warn(call, "no context is created: the PE already has {} ({})", pe.context_limit.value,
-         pe.context_limit.setting->name);
+    warn(call, "no context is created: the PE already has {} ({})", limit.value,
+         limit.setting->name);
     return ContextHandle::invalid;
   }
+  if (call.on_device) ++pe.device_contexts;
   const ContextHandle handle = pe.contexts.insert(
-      pe.contexts.free_slot(),
-      {&backend::open_endpoint(), team_handle, team->in_world, is_private, backend::this_thread()});
+      pe.contexts.free_slot(), {&backend::open_endpoint(), team_handle, team->in_world, is_private,
+                                backend::this_thread(), call.on_device});
   emit(pe, call, {Operation::context, handle});
   return handle;
 }
@@ -79,20 +100,18 @@ ContextHandle create_context(const Call& call, TeamHandle team_handle, bool is_p
 void destroy_context(const Call& call, ContextHandle handle) {
   Pe& pe = initialized_pe(call);
   if (handle == ContextHandle::invalid) return;
-  if (handle == ContextHandle::host_default) {
+  if (handle == ContextHandle::predefined) {
     return misuse(call, Rule::predefined_handle, "the context is the default one");
   }
   usable_context(pe, call, handle);
   emit(pe, call, {Operation::context, handle});
-  if (const auto* entry = pe.contexts.find(handle); entry != nullptr && entry->live) {
-    close(pe, call, handle);
-  }
+  close(pe, call, handle);
 }
 
 void close_team_contexts(Pe& pe, const Call& call, TeamHandle team) {
   const auto on_team = [team](const Context& context) { return context.team == team; };
   for (const ContextHandle handle : pe.contexts.live_handles(on_team)) {
-    if (pe.contexts.find(handle)->value.is_private) {
+    if (const auto* entry = pe.contexts.find(handle); entry != nullptr && entry->value.is_private) {
       misuse(call, Rule::private_context, "the team still has a private context");
     }
     close(pe, call, handle);
@@ -103,15 +122,21 @@ void close_all_contexts(Pe& pe, const Call& call) {
   for (const ContextHandle handle : pe.contexts.live_handles([](const Context&) { return true; })) {
     close(pe, call, handle);
   }
+  if (auto* endpoint = std::exchange(pe.device_endpoint, nullptr)) close(call, *endpoint);
 }
 
 Context usable_context(Pe& pe, const Call& call, ContextHandle handle) {
   const auto* entry = pe.contexts.find(handle);
   if (entry == nullptr || !entry->live) {
-    if (handle == ContextHandle::host_default) {
+    if (handle == ContextHandle::predefined) {
       fatal_misuse(call, Rule::before_init, "another thread of the PE is finalizing the library");
     }
     return stale_context(pe, call, handle);
+  }
+  if (entry->value.on_device != call.on_device) {
+    if (handle == ContextHandle::predefined) return device_default(pe);
+    fatal_misuse(call, Rule::wrong_side, "the context belongs to {}",
+                 call.on_device ? "the host" : "a kernel");
   }
   if (entry->value.is_private && entry->value.creator != backend::this_thread()) {
     misuse(call, Rule::private_context, "the context is private to another thread");

@@ -24,6 +24,7 @@ Limit read_limit(std::initializer_list<const Setting*> names) {
 // Read at init, not at start-up, because programs set these variables themselves.
 void read_limits(Pe& pe, const Call& call) try {
   using namespace settings;
+  pe.device_context_limit = read_limit({&rocshmem_max_contexts, &roc_shmem_max_contexts});
   if (call.rocshmem()) {
     pe.heap_limit = read_limit({&rocshmem_heap_size, &roc_shmem_heap_size});
     pe.team_limit = read_limit({&rocshmem_max_teams, &roc_shmem_max_teams, &max_teams});
@@ -119,7 +120,7 @@ void finalize(const Call& call) {
   Pe& pe = backend::this_pe(call);
   if (pe.init_depth == 0) return misuse(call, Rule::before_init, "{}", why_uninitialized(pe));
   if (pe.init_depth > 1) {
-    barrier(call, ContextHandle::host_default, TeamHandle::world);
+    barrier(call, ContextHandle::predefined, TeamHandle::world);
     --pe.init_depth;
     return;
   }

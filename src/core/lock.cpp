@@ -47,7 +47,7 @@ void clear_lock(const Call& call, long* lock) {
       return misuse(call, Rule::lock_order, "this PE does not hold the lock in {}",
                     describe(pe, at));
     }
-    complete(pe, call, ContextHandle::host_default);
+    complete(pe, call, ContextHandle::predefined);
     queue.release();
   });
 }

@@ -52,6 +52,12 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {Rule::divergent_call, "divergent-call", true,
      "make the call from every thread of the wave or group, with the same arguments; a thread on "
      "its own uses the form without `_wave` or `_wg`"},
+    {Rule::wrong_side, "wrong-side", false,
+     "set up, allocate and split on the host; in kernels, use the `_wave` or `_wg` collectives and "
+     "contexts from rocshmem_wg_ctx_create"},
+    {Rule::unordered_collectives, "unordered-collectives", true,
+     "let one thread, wave or work-group of each PE make the call, give each its own team, or "
+     "order the two calls"},
     {Rule::unsupported, "unsupported", false, "docs/emulator.md lists what the emulator provides"},
 });
 

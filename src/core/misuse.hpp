@@ -38,6 +38,8 @@ enum class Rule : std::uint8_t {
   lock_order,
   divergent_barrier,
   divergent_call,
+  wrong_side,
+  unordered_collectives,
   unsupported,
 };
 

@@ -153,6 +153,16 @@ void get_strided(const Call& call, ContextHandle context, void* dest, const void
             Completion::blocking);
 }
 
+void put_blocks(const Call& call, ContextHandle context, void* dest, const void* source,
+                const Shape& shape, int target) {
+  put_shape(call, context, dest, source, shape, target, Completion::blocking);
+}
+
+void get_blocks(const Call& call, ContextHandle context, void* dest, const void* source,
+                const Shape& shape, int target) {
+  get_shape(call, context, dest, source, shape, target, Completion::blocking);
+}
+
 std::uint64_t exchange_word(const Call& call, ContextHandle context, const void* word,
                             const Atomic& atomic, int target) {
   const Route route(call, context, target);

@@ -37,6 +37,11 @@ void get(const Call& call, ContextHandle context, void* dest, const void* source
          int target, Completion completion);
 void get_strided(const Call& call, ContextHandle context, void* dest, const void* source,
                  Elements block, const Strides& strides, int target);
+/// Blocking transfers of any shape.
+void put_blocks(const Call& call, ContextHandle context, void* dest, const void* source,
+                const Shape& shape, int target);
+void get_blocks(const Call& call, ContextHandle context, void* dest, const void* source,
+                const Shape& shape, int target);
 
 /// Returns the word's old bits.
 std::uint64_t exchange_word(const Call& call, ContextHandle context, const void* word,

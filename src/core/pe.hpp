@@ -54,9 +54,11 @@ struct Pe {
   Limit heap_limit;
   Limit team_limit;
   Limit context_limit;
+  Limit device_context_limit;
 
   HandleTable<TeamHandle, Team> teams;
   HandleTable<ContextHandle, Context> contexts;
+  std::size_t device_contexts = 0;  ///< How many of those count against the device's limit.
   backend::Endpoint* own_endpoint = nullptr;     ///< Carries the traffic of locks and collectives.
   backend::Endpoint* device_endpoint = nullptr;  ///< The kernels' default context, once used.
   std::map<std::uintptr_t, std::size_t> registered;  ///< rocSHMEM's local buffers: start to size.

@@ -6,13 +6,14 @@
 #include <type_traits>
 
 #include "src/core/host_device.hpp"
+#include "src/core/short_float.hpp"
 
 namespace shmemlab {
 
 // clang-format off
 enum class Scalar : std::uint8_t {
   int8, int16, int32, int64, uint8, uint16, uint32, uint64,
-  float32, float64, long_double, complex_float, complex_double,
+  float32, float64, long_double, complex_float, complex_double, float16, bfloat16,
 };
 // clang-format on
 
@@ -60,6 +61,8 @@ SHMEMLAB_HOST_DEVICE constexpr auto visit_scalar(Scalar type, const Visitor& vis
     case Scalar::long_double: return visitor(0.0L);
     case Scalar::complex_float: return visitor(ComplexFloat{});
     case Scalar::complex_double: return visitor(ComplexDouble{});
+    case Scalar::float16: return visitor(Float16{});
+    case Scalar::bfloat16: return visitor(BFloat16{});
   }
   __builtin_unreachable();
 }

@@ -78,6 +78,10 @@ inline constexpr Setting rocshmem_max_host_contexts{"ROCSHMEM_MAX_NUM_HOST_CONTE
                                                     1U << 20U};
 inline constexpr Setting roc_shmem_max_host_contexts{"ROC_SHMEM_MAX_NUM_HOST_CONTEXTS", count, 40,
                                                      0, 1U << 20U};
+inline constexpr Setting rocshmem_max_contexts{"ROCSHMEM_MAX_NUM_CONTEXTS", count, 1024, 0,
+                                               1U << 20U};
+inline constexpr Setting roc_shmem_max_contexts{"ROC_SHMEM_MAX_NUM_CONTEXTS", count, 1024, 0,
+                                                1U << 20U};
 inline constexpr Setting rocshmem_debug_level{"ROCSHMEM_DEBUG_LEVEL"};
 
 inline constexpr std::uint64_t max_int = INT32_MAX;
@@ -114,6 +118,8 @@ inline constexpr std::array tunables{&max_teams,
                                      &roc_shmem_max_teams,
                                      &rocshmem_max_host_contexts,
                                      &roc_shmem_max_host_contexts,
+                                     &rocshmem_max_contexts,
+                                     &roc_shmem_max_contexts,
                                      &omp_num_threads,
                                      &omp_thread_limit,
                                      &omp_max_active_levels,

@@ -92,13 +92,6 @@ Symmetric checked(const Pe& pe, const Call& call, const Access& access) {
   return object->at;
 }
 
-bool is_registered(const Pe& pe, const void* address) {
-  const auto after = pe.registered.upper_bound(address_of(address));
-  if (after == pe.registered.begin()) return false;
-  const auto [start, bytes] = *std::prev(after);
-  return address_of(address) - start < bytes;
-}
-
 }  // namespace
 
 Symmetric locate_if_symmetric(const Pe& pe, const Call& call, const Access& access) {
@@ -155,6 +148,13 @@ std::string describe(const Pe& pe, Symmetric at) {
 bool address_accessible(const Call& call, const void* address, int target) {
   const Pe& pe = initialized_pe(call);
   return pe_accessible(call, target) && find_symmetric(pe, address).segment != Segment::none;
+}
+
+bool is_registered(const Pe& pe, const void* address) {
+  const auto after = pe.registered.upper_bound(address_of(address));
+  if (after == pe.registered.begin()) return false;
+  const auto [start, bytes] = *std::prev(after);
+  return address_of(address) - start < bytes;
 }
 
 bool register_buffer(const Call& call, const void* address, std::size_t bytes) {

@@ -131,7 +131,9 @@ std::optional<Team> find_team(Pe& pe, const Call& call, TeamHandle handle) {
 }
 
 Group group_of(Pe& pe, const Call& call, TeamHandle handle) {
-  return as_group(live_team(pe, call, handle));
+  Group group = as_group(live_team(pe, call, handle));
+  if (call.on_device) group.sync = group.sync + (team_scratch_bytes / 2);
+  return group;
 }
 
 std::string describe(const Group& group) {

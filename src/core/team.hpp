@@ -9,8 +9,9 @@
 
 namespace shmemlab {
 
-/// A team's part of the scratch segment: its sync words, then room for a vote.
-inline constexpr std::size_t team_scratch_bytes = 512;
+/// A team's part of the scratch segment: the host's sync words, room for a vote, and in the second
+/// half the device's sync words.
+inline constexpr std::size_t team_scratch_bytes = 1024;
 
 std::size_t scratch_bytes(const Pe& pe);
 void create_predefined_teams(Pe& pe);

@@ -17,20 +17,21 @@
  * an untyped name, and S a suffix such as `_wg`. */
 #define SHMEMLAB_TRANSFER_ROWS(T, N, U, BYTES, S) \
   SHMEMLAB_CTX_FN(void, N, _put##U##S, (T* dest, const T* source, size_t nelems, int pe), \
-    put(call, ctx, dest, source, {BYTES, nelems}, pe, blocking)) \
+    put(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, pe, blocking)) \
   SHMEMLAB_CTX_FN(void, N, _put##U##_nbi##S, (T* dest, const T* source, size_t nelems, int pe), \
-    put(call, ctx, dest, source, {BYTES, nelems}, pe, nbi)) \
+    put(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, pe, nbi)) \
   SHMEMLAB_CTX_FN(void, N, _get##U##S, (T* dest, const T* source, size_t nelems, int pe), \
-    get(call, ctx, dest, source, {BYTES, nelems}, pe, blocking)) \
+    get(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, pe, blocking)) \
   SHMEMLAB_CTX_FN(void, N, _get##U##_nbi##S, (T* dest, const T* source, size_t nelems, int pe), \
-    get(call, ctx, dest, source, {BYTES, nelems}, pe, nbi)) \
+    get(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, pe, nbi)) \
   SHMEMLAB_CTX_FN(void, N, _put##U##_signal##S, (T* dest, const T* source, size_t nelems, \
       uint64_t* sig_addr, uint64_t sig_value, int sig_op, int pe), \
-    put_signal(call, ctx, dest, source, {BYTES, nelems}, {sig_addr, sig_value, sig_op}, pe, \
-      blocking)) \
+    put_signal(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, \
+      {sig_addr, sig_value, sig_op}, pe, blocking)) \
   SHMEMLAB_CTX_FN(void, N, _put##U##_signal_nbi##S, (T* dest, const T* source, size_t nelems, \
       uint64_t* sig_addr, uint64_t sig_value, int sig_op, int pe), \
-    put_signal(call, ctx, dest, source, {BYTES, nelems}, {sig_addr, sig_value, sig_op}, pe, nbi))
+    put_signal(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, \
+      {sig_addr, sig_value, sig_op}, pe, nbi))
 
 #define SHMEMLAB_RMA_ROWS(T, N, A) \
   SHMEMLAB_TRANSFER_ROWS(T, N, , sizeof(T), ) \

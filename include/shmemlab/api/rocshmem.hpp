@@ -1,5 +1,5 @@
-// rocSHMEM's functions, as rows of the table that operations.h describes. Where releases differ in
-// a name or a signature, the table has both.
+// rocSHMEM's functions that the host calls, as rows of the table that operations.h describes. Where
+// releases differ in a name or a signature, the table has both.
 #ifndef SHMEMLAB_API_ROCSHMEM_HPP
 #define SHMEMLAB_API_ROCSHMEM_HPP
 
@@ -32,7 +32,12 @@
   SHMEMLAB_FN(int, , _ctx_my_pe, (rocshmem_ctx_t ctx), \
     team_my_pe(call, context_team(call, handle(ctx)))) \
   SHMEMLAB_FN(int, , _ctx_n_pes, (rocshmem_ctx_t ctx), \
-    team_n_pes(call, context_team(call, handle(ctx))))
+    team_n_pes(call, context_team(call, handle(ctx)))) \
+  SHMEMLAB_FN(void, , _team_sync, (rocshmem_team_t team), synchronize(call, handle(team))) \
+  SHMEMLAB_FN(void, , _barrier, (), barrier(call, default_context, TeamHandle::world)) \
+  SHMEMLAB_FN(void, , _ctx_barrier, (SHMEMLAB_ROC_ON_TEAM), \
+    barrier(call, handle(ctx), handle(team))) \
+  SHMEMLAB_FN(void, , _ctx_sync, (SHMEMLAB_ROC_ON_TEAM), synchronize(call, SHMEMLAB_ROC_TEAM))
 
 // ROWS(T, N, name, operator) for each reduction that rocSHMEM has.
 #define SHMEMLAB_ROC_ARITHMETIC(T, N, ROWS) \
@@ -90,7 +95,6 @@
   SHMEMLAB_FN(int, , _ctx_create, (int64_t options, rocshmem_ctx_t* ctx), \
     new_context(call, TeamHandle::world, ctx)) \
   SHMEMLAB_FN(void, , _ctx_destroy, (rocshmem_ctx_t ctx), destroy_context(call, handle(ctx))) \
-  SHMEMLAB_FN(void, , _team_sync, (rocshmem_team_t team), synchronize(call, handle(team))) \
   SHMEMLAB_FN(int, , _buffer_register, (void* addr, size_t length), \
     status_of(register_buffer(call, addr, length))) \
   SHMEMLAB_FN(int, , _buffer_unregister, (void* addr), status_of(unregister_buffer(call, addr))) \
@@ -102,6 +106,53 @@
   SHMEMLAB_FN(int, , _hipmodule_init, (hipModule_t hip_module), module_init(call)) \
   SHMEMLAB_FN(int, , _hipmodule_init, (hipModule_t hip_module, hipStream_t stream), \
     module_init(call))
+
+// The calls that wait their turn in a stream, and then run on the device.
+#define SHMEMLAB_ROC_STREAM_REDUCE_ROW(T, N, NAME, OP) \
+  SHMEMLAB_FN(int, _ctx##N, NAME##_reduce_on_stream, \
+    (SHMEMLAB_ROC_ON_TEAM, T* dest, const T* source, int nelems, hipStream_t stream), \
+    reduce_on_stream(call, stream, SHMEMLAB_ROC_TEAM, SHMEMLAB_ROC_OPERANDS, ReduceOp::OP))
+
+#define SHMEMLAB_ROC_ON_STREAM(NAME, PARAMS, ...) \
+  SHMEMLAB_FN(void, , NAME##_on_stream, PARAMS, \
+    on_stream(call, stream, [=](const Call& turn) { __VA_ARGS__; }))
+
+#define SHMEMLAB_ROC_STREAM_ROWS \
+  SHMEMLAB_ROC_REDUCTIONS(SHMEMLAB_ROC_STREAM_REDUCE_ROW) \
+  SHMEMLAB_ROC_ON_STREAM(_quiet, (hipStream_t stream), quiet(turn, default_context)) \
+  SHMEMLAB_ROC_ON_STREAM(_barrier_all, (hipStream_t stream), \
+    barrier(turn, default_context, TeamHandle::world)) \
+  SHMEMLAB_ROC_ON_STREAM(_sync_all, (hipStream_t stream), synchronize(turn, TeamHandle::world)) \
+  SHMEMLAB_ROC_ON_STREAM(_barrier, (rocshmem_team_t team, hipStream_t stream), \
+    barrier(turn, default_context, handle(team))) \
+  SHMEMLAB_ROC_ON_STREAM(_team_sync, (rocshmem_team_t team, hipStream_t stream), \
+    synchronize(turn, handle(team))) \
+  SHMEMLAB_ROC_ON_STREAM(_putmem, \
+    (void* dest, const void* source, size_t bytes, int pe, hipStream_t stream), \
+    put(turn, default_context, dest, source, {1, bytes}, pe, nbi)) \
+  SHMEMLAB_ROC_ON_STREAM(_getmem, \
+    (void* dest, const void* source, size_t bytes, int pe, hipStream_t stream), \
+    get(turn, default_context, dest, source, {1, bytes}, pe, blocking)) \
+  SHMEMLAB_ROC_ON_STREAM(_putmem_signal, (void* dest, const void* source, size_t bytes, \
+      uint64_t* sig_addr, uint64_t sig_value, int sig_op, int pe, hipStream_t stream), \
+    put_signal(turn, default_context, dest, source, {1, bytes}, {sig_addr, sig_value, sig_op}, pe, \
+      nbi)) \
+  SHMEMLAB_ROC_ON_STREAM(_signal_wait_until, \
+    (uint64_t* sig_addr, int cmp, uint64_t cmp_value, hipStream_t stream), \
+    signal_wait(turn, condition(turn, sig_addr, 1, nullptr, cmp, cmp_value))) \
+  SHMEMLAB_ROC_ON_STREAM(_alltoallmem, \
+    (rocshmem_team_t team, void* dest, const void* source, size_t bytes, hipStream_t stream), \
+    alltoall(turn, handle(team), operands(dest, source, bytes))) \
+  SHMEMLAB_ROC_ON_STREAM(_broadcastmem, (rocshmem_team_t team, void* dest, const void* source, \
+      size_t bytes, int pe_root, hipStream_t stream), \
+    broadcast(turn, handle(team), operands(dest, source, bytes), pe_root))
+
+// The 16-bit floating-point types came with 3.x.
+#define SHMEMLAB_ROC_SHORT_FLOAT_COMMON_ROWS SHMEMLAB_SHORT_FLOATS(SHMEMLAB_ROC_TYPED_ROWS, )
+#define SHMEMLAB_ROC_SHORT_FLOAT_HOST_ROWS \
+  SHMEMLAB_SHORT_FLOATS(SHMEMLAB_ROC_HOST_BROADCAST_ROWS, ) \
+  SHMEMLAB_SHORT_FLOATS(SHMEMLAB_ROC_ARITHMETIC, SHMEMLAB_ROC_HOST_REDUCE_ROWS) \
+  SHMEMLAB_SHORT_FLOATS(SHMEMLAB_ROC_ARITHMETIC, SHMEMLAB_ROC_STREAM_REDUCE_ROW)
 // clang-format on
 
 #endif

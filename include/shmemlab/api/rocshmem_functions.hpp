@@ -1,6 +1,8 @@
-// Declares rocSHMEM's functions in one spelling: SHMEMLAB_ROC(_init) is the name of init. It is
-// included once for each spelling, so it has no include guard.
-#include <shmemlab/api/rocshmem.hpp>
+// Declares one spelling of rocSHMEM's functions, so it has no include guard. The includer defines:
+//   SHMEMLAB_ROC(NAME)         the spelling: SHMEMLAB_ROC(_init) is the name of init
+//   SHMEMLAB_ROC_FOR_HOST      rows; kernels see them too, and get a report for a host's call
+//   SHMEMLAB_ROC_FOR_KERNELS   rows that only a HIP source needs
+#include <shmemlab/api/rocshmem_device.hpp>
 
 namespace rocshmem {
 
@@ -10,14 +12,19 @@ namespace rocshmem {
   SHMEMLAB_CALLER R SHMEMLAB_ROC(_ctx##N##OP)(rocshmem_ctx_t ctx, SHMEMLAB_UNPAREN PARAMS);
 
 #define SHMEMLAB_CALLER __host__ __device__
-SHMEMLAB_ROC_COMMON_ROWS
+SHMEMLAB_ROC_FOR_HOST
 #undef SHMEMLAB_CALLER
 
-#define SHMEMLAB_CALLER __host__
-SHMEMLAB_ROC_HOST_ROWS
+#if defined(__HIP__)
+#define SHMEMLAB_CALLER __device__
+SHMEMLAB_ROC_FOR_KERNELS
 #undef SHMEMLAB_CALLER
+#endif
 
 #undef SHMEMLAB_FN
 #undef SHMEMLAB_CTX_FN
+#undef SHMEMLAB_ROC
+#undef SHMEMLAB_ROC_FOR_HOST
+#undef SHMEMLAB_ROC_FOR_KERNELS
 
 }  // namespace rocshmem

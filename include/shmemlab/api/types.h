@@ -45,6 +45,8 @@
   SHMEMLAB_DISTINCT_GPU_TYPES(X, A) SHMEMLAB_WORD_ALIASES(X, A) \
   X(int8_t, _int8, A) X(int16_t, _int16, A) X(uint8_t, _uint8, A) X(uint16_t, _uint16, A)
 
+#define SHMEMLAB_SHORT_FLOATS(X, A) X(__half, _half, A) X(__hip_bfloat16, _bfloat16, A)
+
 #define SHMEMLAB_DISTINCT_RMA_TYPES(X, A) \
   SHMEMLAB_DISTINCT_GPU_TYPES(X, A) X(long double, _longdouble, A)
 #define SHMEMLAB_RMA_TYPES(X, A) SHMEMLAB_GPU_TYPES(X, A) X(long double, _longdouble, A)

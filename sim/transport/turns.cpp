@@ -1,0 +1,124 @@
+#include "sim/transport/turns.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/gpu/names.hpp"
+#include "sim/hip/order.hpp"
+#include "sim/runtime/machine.hpp"
+#include "src/core/misuse.hpp"
+#include "src/core/team.hpp"
+
+namespace {
+constinit std::uint64_t read_outside_every_pe = 0;
+}  // namespace
+
+constinit shmemlab::sim::abi::FlagReads shmemlab_flag_reads{&read_outside_every_pe, 0};
+
+namespace shmemlab::sim {
+namespace {
+
+/// Where a kernel thread is, and how often it has met others at each level.
+struct Place {
+  std::uint64_t kernel = 0;  ///< Zero for a stream's own call.
+  std::uint64_t grid_barriers = 0;
+  std::uint64_t group = 0;
+  std::uint64_t group_barriers = 0;
+  const gpu::Wave* wave = nullptr;
+  std::uint64_t wave_meetings = 0;
+  unsigned lane = 0;
+};
+
+struct Turn {
+  Call call;
+  std::string caller;
+  hip::Stamp stamp;
+  Place place;              ///< When the call ended.
+  std::uint64_t ended = 0;  ///< On the clock of FlagReads. Zero until then.
+};
+
+using Turns = std::map<VenueKey, Turn>;
+
+Place place_of(const gpu::Thread* thread) {
+  if (thread == nullptr) return {};
+  const gpu::Group& group = *thread->group;
+  return {group.grid->serial, group.grid->grid_barriers_passed, group.number, group.barriers_passed,
+          thread->wave,       thread->wave->meetings,           thread->lane};
+}
+
+bool ordered_in_kernel(const Place& earlier, const Place& now) {
+  if (earlier.grid_barriers != now.grid_barriers) return true;
+  if (earlier.group != now.group) return false;
+  if (earlier.group_barriers != now.group_barriers) return true;
+  return earlier.wave == now.wave &&
+         (earlier.wave_meetings != now.wave_meetings || earlier.lane == now.lane);
+}
+
+/// The last read by which the thread's kernel could have heard from outside it.
+std::uint64_t last_news(const gpu::Thread* thread) {
+  const std::uint64_t of_pe = this_process().last_flag_read;
+  if (thread == nullptr) return of_pe;
+  const gpu::Grid& grid = *thread->group->grid;
+  std::uint64_t last = std::max(grid.flag_read_before_start, thread->group->last_flag_read);
+  if (grid.grid_barriers_passed == 0) return last;
+  for (const gpu::Group& group : grid.groups) last = std::max(last, group.last_flag_read);
+  return last;
+}
+
+bool is_ordered(const Turn& earlier, const Turn& mine, const gpu::Thread* thread) {
+  if (thread != nullptr && earlier.place.kernel == mine.place.kernel) {
+    return ordered_in_kernel(earlier.place, mine.place) ||
+           thread->group->last_flag_read >= earlier.ended;
+  }
+  return ordered_before(earlier.stamp, mine.stamp) || last_news(thread) >= earlier.ended;
+}
+
+void check(const Turn& earlier, const Turn& mine, const Group& team) {
+  if (earlier.ended != 0 && is_ordered(earlier, mine, running_task->kernel_thread)) return;
+  const std::string other =
+      fmt::format("{} at {}", earlier.call.name, backend::describe_site(earlier.call));
+  if (earlier.ended == 0) {
+    fatal_misuse(mine.call, Rule::concurrent_collectives, "{} is still in {}, also on {}",
+                 earlier.caller, other, describe(team));
+  }
+  misuse(mine.call, Rule::unordered_collectives,
+         "{} called {}, also on {}\nnothing orders the two calls, so they can run at once",
+         earlier.caller, other, describe(team));
+}
+
+}  // namespace
+
+void note_flag_read() { *shmemlab_flag_reads.latest = shmemlab_flag_reads.now; }
+
+void attend_in_turn(const Call& call, const Collective& collective, FunctionRef<void()> attend) {
+  if (!call.on_device) {
+    Turns* turns = PerProcess<Turns>::if_used(this_process());
+    if (turns != nullptr && collective.kind == CollectiveKind::destroy_team) {
+      turns->erase(venue_key({.on_device = true}, collective.group));
+    }
+    attend();
+    return note_flag_read();
+  }
+  const gpu::Thread* thread = running_task->kernel_thread;
+  Turn mine{call, thread != nullptr ? gpu::name_of(*thread) : "another stream of the PE",
+            thread != nullptr ? hip::stamp_of(thread->group->grid->launch) : hip::current_stamp(),
+            place_of(thread)};
+  Turns& turns = PerProcess<Turns>::current();
+  const VenueKey key = venue_key(call, collective.group);
+  if (const auto earlier = turns.find(key); earlier != turns.end())
+    check(earlier->second, mine, collective.group);
+  turns[key] = std::move(mine);
+  attend();
+  // Through the other members, the caller may have heard of calls on other teams.
+  note_flag_read();
+  if (const auto own = turns.find(key); own != turns.end()) {
+    own->second.place = place_of(thread);
+    own->second.ended = ++shmemlab_flag_reads.now;
+  }
+}
+
+void forget_turns() {
+  if (Turns* turns = PerProcess<Turns>::if_used(this_process())) turns->clear();
+}
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,22 @@
+// Checks that a PE's kernels and streams take turns at a team's collectives.
+//
+// Each call must be ordered after the PE's previous one on the team. Streams, events and the host's
+// waits are followed exactly, and so are the barriers of waves, groups and grids. The program's own
+// flags are not: if the caller's group, or anything that may have led to its kernel, has read what
+// might be a flag since the previous call ended, that counts as order. So the check can miss a
+// mistake, but a flag never causes a false report.
+#pragma once
+
+#include "sim/transport/meetings.hpp"
+
+namespace shmemlab::sim {
+
+/// For the library's own reads. The plugin notes the program's volatile and atomic ones.
+void note_flag_read();
+
+/// Reports the call if nothing orders it after the previous one, and then has `attend` make it.
+void attend_in_turn(const Call& call, const Collective& collective, FunctionRef<void()> attend);
+/// The PE's job has ended.
+void forget_turns();
+
+}  // namespace shmemlab::sim
