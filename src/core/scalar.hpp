@@ -106,25 +106,28 @@ SHMEMLAB_HOST_DEVICE void combine_each(void* into, const void* from, std::size_t
   }
 }
 
+template <class T>
+SHMEMLAB_HOST_DEVICE void combine_as(ReduceOp op, void* into, const void* from, std::size_t count) {
+  // Integers wrap around, as they do on hardware.
+  using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+  const auto each = [=](auto combiner) { combine_each<T>(into, from, count, combiner); };
+  if (op == ReduceOp::sum) each([](T a, T b) { return Wide(a) + Wide(b); });
+  if (op == ReduceOp::product) each([](T a, T b) { return Wide(a) * Wide(b); });
+  if constexpr (is_ordered<T>) {
+    if (op == ReduceOp::min) each([](T a, T b) { return b < a ? b : a; });
+    if (op == ReduceOp::max) each([](T a, T b) { return a < b ? b : a; });
+  }
+  if constexpr (std::is_integral_v<T>) {
+    if (op == ReduceOp::bit_and) each([](T a, T b) { return a & b; });
+    if (op == ReduceOp::bit_or) each([](T a, T b) { return a | b; });
+    if (op == ReduceOp::bit_xor) each([](T a, T b) { return a ^ b; });
+  }
+}
+
 /// Folds `from` into `into`. The caller has checked that `type` has the operator.
 SHMEMLAB_HOST_DEVICE inline void combine(ReduceOp op, Scalar type, void* into, const void* from,
                                          std::size_t count) {
-  visit_scalar(type, [=]<class T>(T) {
-    // Integers wrap around, as they do on hardware.
-    using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
-    const auto each = [=](auto combiner) { combine_each<T>(into, from, count, combiner); };
-    if (op == ReduceOp::sum) each([](T a, T b) { return Wide(a) + Wide(b); });
-    if (op == ReduceOp::product) each([](T a, T b) { return Wide(a) * Wide(b); });
-    if constexpr (is_ordered<T>) {
-      if (op == ReduceOp::min) each([](T a, T b) { return b < a ? b : a; });
-      if (op == ReduceOp::max) each([](T a, T b) { return a < b ? b : a; });
-    }
-    if constexpr (std::is_integral_v<T>) {
-      if (op == ReduceOp::bit_and) each([](T a, T b) { return a & b; });
-      if (op == ReduceOp::bit_or) each([](T a, T b) { return a | b; });
-      if (op == ReduceOp::bit_xor) each([](T a, T b) { return a ^ b; });
-    }
-  });
+  visit_scalar(type, [=]<class T>(T) { combine_as<T>(op, into, from, count); });
 }
 
 }  // namespace shmemlab

@@ -28,7 +28,7 @@ T* zeros(size_t count = 1) {
 template <class T>
 T* ramp(int count, int step) {
   T* array = zeros<T>(count);
-  for (int i = 0; i < count; ++i) array[i] = static_cast<T>((step * me()) + i);
+  for (int i = 0; i < count; ++i) array[i] = (static_cast<T>(step) * me()) + i;
   rocshmem_barrier_all();
   return array;
 }

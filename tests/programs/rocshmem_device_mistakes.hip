@@ -52,7 +52,7 @@ static void foreign_comparison() {
 
 static void world_number() {
   int* word = zeros<int>();
-  const rocshmem_team_t odd = split(1, 2, 2);
+  rocshmem_team_t odd = split(1, 2, 2);
   run(1, 64, [=] __device__ {
     __shared__ rocshmem_ctx_t ctx;
     if (rocshmem_wg_team_create_ctx(odd, 0, &ctx) != 0) return;

@@ -121,7 +121,7 @@ static void separate_defaults() {
 static void team_context() {
   auto* words = zeros<uint64_t>(4);
   const auto* source = ramp<uint64_t>(1, 10);
-  const rocshmem_team_t odd = split(1, 2, 2);
+  rocshmem_team_t odd = split(1, 2, 2);
   run(1, 64, [=] __device__ {
     __shared__ rocshmem_ctx_t ctx;
     assert((rocshmem_wg_team_create_ctx(odd, 0, &ctx) == 0) == (me() % 2 == 1));
