@@ -53,7 +53,5 @@ class Stamp {
 
 /// Of the work that the running stream or kernel thread is doing. Elsewhere it is the host's.
 Stamp current_stamp();
-/// Of the kernel in which the caller runs.
-Stamp stamp_of(const gpu::Launch& launch);
 
 }  // namespace shmemlab::sim::hip

@@ -307,6 +307,4 @@ Stamp current_stamp() {
   return stream != nullptr ? stream->stamp : streams().host;
 }
 
-Stamp stamp_of(const gpu::Launch& /*launch*/) { return current_stamp(); }
-
 }  // namespace shmemlab::sim::hip

@@ -61,7 +61,7 @@ std::string describe_address(const Process& process, const void* address) {
       return block;
     return fmt::format("{}{}", address, scheduler().is_stack(address) ? " on a stack" : "");
   }
-  const std::string place = describe(process.pe, found->at);
+  std::string place = describe(process.pe, found->at);
   if (found->owner == no_pe || found->owner == process.rank) return place;
   return fmt::format("{} on PE {}", place, found->owner);
 }

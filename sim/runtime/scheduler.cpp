@@ -1,8 +1,9 @@
+// What tasks ask of the scheduler. picking.cpp has how it chooses among them.
+
 #include "sim/runtime/scheduler.hpp"
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "src/core/settings.hpp"
 
@@ -17,14 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Time step_cost = 100ns;
-/// Coarse enough that gettimeofday, too, differs from read to read.
-constexpr Time clock_tick = 1us;
-constexpr Time longest_clock_step = 100ms;
-/// While others are ready, watchers and pollers get one turn in this many.
-constexpr std::uint64_t picks_a_look = 32;
-constexpr std::uint64_t picks_a_standby = 1U << 20U;
 constexpr Time park_cost = 10ns;
-constexpr std::uint64_t reads_a_park = 8;
 
 Scheduler* the_scheduler = nullptr;
 
@@ -339,118 +333,6 @@ void Scheduler::switch_away(Task& self, Task* next) {
     self.fiber.switch_to(root_);
   }
   shmemlab_poll_countdown = countdown;
-}
-
-Task* Scheduler::pick() {
-  Task* preferred = std::exchange(preferred_, nullptr);
-  if (preferred != nullptr && preferred->state == Task::State::ready && interrupt_requested_ == 0) {
-    return &take_ready(preferred->ready_position);
-  }
-  for (;;) {
-    if (interrupt_requested_ != 0 && live_tasks_ != 0) {
-      outcome_ = Outcome::interrupted;
-      return nullptr;
-    }
-    if (!timers_.empty()) fire_timers();
-    if (!ready_.empty()) return &pick_among_ready();
-    if (background_.pending() != 0) {
-      background_.advance();
-    } else if (Task* task = take_turn(round_)) {
-      return task;
-    } else if (std::exchange(stirred_, false)) {
-      begin_round(true);
-    } else if (standby.when_idle != nullptr && !awaits_fresh_timer() && standby.when_idle(false)) {
-      continue;
-    } else if (is_stuck()) {
-      if (standby.when_stuck != nullptr && standby.when_stuck()) continue;
-      outcome_ = live_tasks_ == 0 ? Outcome::finished : Outcome::stuck;
-      return nullptr;
-    } else {
-      pass_time();
-      // Watchers can only be waiting for a poller's plain store now, so they look ever more rarely.
-      begin_round(std::has_single_bit(++idle_rounds_) || stuck_verdicts_ != 0);
-    }
-  }
-}
-
-Task& Scheduler::pick_among_ready() {
-  maybe_land();
-  if (++picks_ % picks_a_look == 0) {
-    if (picks_ % picks_a_standby == 0 && standby.when_idle != nullptr) standby.when_idle(true);
-    if (round_.empty()) begin_round(true);
-    if (Task* task = take_turn(round_)) return *task;
-  }
-  return take_ready(chooser_.pick(ready_.size()));
-}
-
-bool Scheduler::awaits_fresh_timer() const {
-  return !timers_.empty() && !timers_.begin()->idleness.has_spent(1);
-}
-
-Task* Scheduler::take_turn(Turns& turns) {
-  if (turns.empty()) return nullptr;
-  Task& task = turns.front();
-  detach(task);
-  task.state = Task::State::running;
-  return &task;
-}
-
-void Scheduler::fire_timers() {
-  while (!timers_.empty() && timers_.begin()->deadline <= now_) {
-    Task& task = *timers_.begin();
-    task.timed_out = true;
-    // A task that has made progress lately may store a flag now. A polling one is left to the
-    // watchers' rarer looks.
-    stirred_ = stirred_ || !task.idleness.has_spent(poll_budget_ / 1024);
-    wake(task);
-  }
-}
-
-void Scheduler::begin_round(bool with_watchers) {
-  round_.splice(round_.end(), polling_);
-  if (with_watchers) round_.splice(round_.end(), watching_);
-}
-
-// Each poller gets an equal share of the budget, so that many do not take longer than one. Then one
-// of them gets all of it, in case they all run a long loop that does end. Last, everyone looks
-// again.
-bool Scheduler::is_stuck() {
-  if (awaits_fresh_timer()) return false;
-  std::vector<Task*> pollers;
-  for (Task& task : polling_) pollers.push_back(&task);
-  for (Task& task : timers_) pollers.push_back(&task);
-  // Threads that poll in step, with barriers between, use up one budget together.
-  const bool worn_out = idle_parks_ * reads_a_park >= poll_budget_;
-  bool all_exhausted = true;
-  for (Task* task : pollers) {
-    Idleness& idleness = task->idleness;
-    idleness.exhausted = (worn_out || idleness.has_spent(poll_budget_ / pollers.size())) &&
-                         !idleness.may_time_out(now_);
-    all_exhausted = all_exhausted && idleness.exhausted;
-  }
-  if (!all_exhausted) {
-    stuck_verdicts_ = 0;
-    return false;
-  }
-  if (worn_out) {
-    focus_ = nullptr;
-  } else if (!pollers.empty() && !std::exchange(focus_chosen_, true)) {
-    focus_ = pollers[chooser_.pick(pollers.size())];
-  }
-  return focus_ == nullptr && ++stuck_verdicts_ > 2;
-}
-
-// A loop that reads the clock must see it pass, and not leap over its own deadline and someone
-// else's. So the steps start small, and stay a small part of the time that has been waited.
-void Scheduler::pass_time() {
-  const auto reads_clock = [](const Task& task) { return task.idleness.waits_for_clock(); };
-  const Time step = std::clamp((now_ - last_progress_) / 256, clock_tick, longest_clock_step);
-  if (std::ranges::any_of(polling_, reads_clock)) {
-    now_ += step;
-  } else if (!timers_.empty()) {
-    const Task& first = *timers_.begin();
-    now_ = std::max(reads_clock(first) ? now_ + step : now_, first.deadline);
-  }
 }
 
 }  // namespace shmemlab::sim

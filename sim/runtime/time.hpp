@@ -8,6 +8,8 @@ namespace shmemlab::sim {
 using Time = std::chrono::nanoseconds;
 
 inline constexpr Time never = Time::max();
+/// Between two reads of the clock: coarse enough that gettimeofday, too, differs each time.
+inline constexpr Time clock_tick = std::chrono::microseconds(1);
 
 /// Leaves room above, so that the longest sleep still ends and the clock never overflows.
 constexpr Time later(Time start, Time delay) {

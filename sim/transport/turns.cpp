@@ -101,8 +101,7 @@ void attend_in_turn(const Call& call, const Collective& collective, FunctionRef<
   }
   const gpu::Thread* thread = running_task->kernel_thread;
   Turn mine{call, thread != nullptr ? gpu::name_of(*thread) : "another stream of the PE",
-            thread != nullptr ? hip::stamp_of(thread->group->grid->launch) : hip::current_stamp(),
-            place_of(thread)};
+            hip::current_stamp(), place_of(thread)};
   Turns& turns = PerProcess<Turns>::current();
   const VenueKey key = venue_key(call, collective.group);
   if (const auto earlier = turns.find(key); earlier != turns.end())
