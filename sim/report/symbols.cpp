@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <link.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -156,7 +157,13 @@ std::string function_name(const char* symbol) {
   for (const std::string_view noise : {"void ", "(anonymous namespace)::"}) {
     if (name.starts_with(noise)) name.erase(0, noise.size());
   }
-  return name.substr(0, name.find('('));
+  // Template arguments may hold parentheses too, as a lambda's name does.
+  int depth = 0;
+  const auto parameters = std::ranges::find_if(name, [&](char letter) {
+    depth += (letter == '<' ? 1 : 0) - (letter == '>' ? 1 : 0);
+    return letter == '(' && depth <= 0;
+  });
+  return {name.begin(), parameters};
 }
 
 std::string demangled(const char* symbol) {
