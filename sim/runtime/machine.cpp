@@ -80,7 +80,8 @@ int run_job(const Program& program) {
   if (outcome == Scheduler::Outcome::interrupted) report_interruption(interrupting_signal());
   if (outcome == Scheduler::Outcome::stuck && !job.first_failure) report_deadlock();
   report_failure(outcome == Scheduler::Outcome::stuck);
-  if (outcome != Scheduler::Outcome::finished) exit_job(job.exit_status(0));
+  if (outcome != Scheduler::Outcome::finished || job.clean_returns != options.pes)
+    exit_job(job.exit_status(0));
   return job.exit_status(0);
 }
 

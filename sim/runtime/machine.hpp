@@ -45,6 +45,7 @@ struct Machine {
   std::deque<Process> processes;
   Process* resident = nullptr;  ///< The PE whose state the C library and swapped memory hold.
   std::optional<Failure> first_failure;
+  int clean_returns = 0;  ///< PEs that returned from `main` with no other thread left.
 };
 
 extern Machine* the_machine;

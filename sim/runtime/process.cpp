@@ -24,8 +24,9 @@ void run_process(Process& process) {
   Machine& job = machine();
   libc::start_process(process);
   job.image.construct(process, job.image.batches());
-  // Not exit_process: a forked child may return from main too.
-  std::exit(job.program.main(job.program.argc, process.arguments, environ));
+  const int status = job.program.main(job.program.argc, process.arguments, environ);
+  if (&process.tasks.front() == &process.tasks.back()) ++job.clean_returns;
+  std::exit(status);  // Not exit_process: a forked child may return from main too.
 }
 
 Task& spawn_thread(std::function<void()> body) {

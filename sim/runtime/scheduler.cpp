@@ -111,12 +111,17 @@ void Scheduler::step() {
 }
 
 void Scheduler::yield() {
-  if (frozen_ || ready_.empty()) return;
+  if (!ready_.empty()) yield_to(*ready_[chooser_.pick(ready_.size())]);
+}
+
+void Scheduler::yield_to(Task& ready) {
+  if (frozen_) return;
   Task& self = *running_task;
-  Task& next = take_ready(chooser_.pick(ready_.size()));
+  take_ready(ready.ready_position);
   make_ready(self);
   self.wait = nullptr;
-  switch_away(self, &next);
+  ++suspensions_;
+  switch_away(self, &ready);
 }
 
 bool Scheduler::block(const Wait& wait, Time deadline) {

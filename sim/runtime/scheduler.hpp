@@ -76,6 +76,7 @@ class Scheduler {
   void step();
   /// Lets another ready task run first, if there is one.
   void yield();
+  void yield_to(Task& ready);
   /// Returns false if the deadline came before a wake().
   bool block(const Wait& wait, Time deadline = never);
   /// As block(), but waking is no progress: a loop that polls may have a barrier in it.

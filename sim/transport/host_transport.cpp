@@ -15,6 +15,8 @@ Network& network() { return machine().network; }
 Memory own(const void* address) { return memory_of(this_process(), address); }
 Memory at(Remote remote) { return this_process().world->memory(remote); }
 
+void begin_operation() { this_process().world->meetings.let_members_leave(); }
+
 /// A call that only reads `memory`, and looks at that many `flags`. A loop of them is polling.
 void poll(const Call& call, Memory memory, std::size_t bytes, std::size_t flags,
           FunctionRef<std::string()> what) {
@@ -53,6 +55,7 @@ void complete(const Call& call, backend::Endpoint& endpoint, std::optional<World
 
 void HostTransport::put(Remote dest, const void* source, const Shape& shape, Completion completion,
                         const Signal* signal) const {
+  begin_operation();
   const bool copies = completion == Completion::blocking;
   const std::size_t limit = network().copy_limit();
   if (copies && shape.bytes() > limit) network().make_way(endpoint_, {dest.pe}, call_);
@@ -68,6 +71,7 @@ void HostTransport::put(Remote dest, const void* source, const Shape& shape, Com
 
 void HostTransport::get(void* dest, Remote source, const Shape& shape,
                         Completion completion) const {
+  begin_operation();
   const Memory from = at(source);
   const Lane lane{source.pe, false};
   if (completion == Completion::nbi) {
@@ -82,6 +86,7 @@ void HostTransport::get(void* dest, Remote source, const Shape& shape,
 }
 
 std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
+  begin_operation();
   const Memory memory = at(word);
   const std::uint64_t before = peek(memory.resident(), atomic.bytes);
   if (atomic.applied_to(before) == before) poll_remote(call_, memory, atomic.bytes);
@@ -96,6 +101,7 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
 }
 
 void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const {
+  begin_operation();
   if (fetched != nullptr) scheduler().step();
   network().send(endpoint_, {word.pe}, call_,
                  [&](Transfer& transfer) { transfer.then_apply(at(word), atomic, own(fetched)); });

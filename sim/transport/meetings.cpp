@@ -116,6 +116,14 @@ void Meetings::attend(const Call& call, const Collective& collective, Conclusion
   if (!moves_data(collective.kind)) scheduler().step();
 }
 
+void Meetings::let_members_leave() {
+  while (!leaving_.empty()) {
+    Task* member = leaving_.back();
+    leaving_.pop_back();
+    if (member->state == Task::State::ready) scheduler().yield_to(*member);
+  }
+}
+
 void Meetings::record(const Call& call, const Collective& collective) {
   const auto place = venue_of(call, collective.group);
   if (const Meeting& meeting = arrive(place->second, call, collective); meeting.complete()) {
@@ -201,6 +209,12 @@ void Meetings::push_early(const Venue& venue, Meeting& meeting, const Call& call
 // Each member makes its calls in order, so the oldest meeting is the first to be complete.
 void Meetings::close_oldest(Venue& venue) {
   Meeting& meeting = venue.open.front();
+  if (machine().options.delivery == Delivery::ordered) {
+    leaving_ = {running_task};
+    for (const Seat& seat : meeting.seats) {
+      if (seat.waiting != nullptr) leaving_.push_back(seat.waiting);
+    }
+  }
   for (std::size_t rank = 0; rank < meeting.seats.size(); ++rank) meeting.release(rank);
   venue.held_bytes -= meeting.data.size();
   venue.open.pop_front();

@@ -66,6 +66,10 @@ class Meetings {
   /// Reports a collective that some members made and the others never will.
   void check_all_finished(const Call& finalize, const Meeting& own) const;
 
+  /// On a network that keeps order, members leave a collective together, and an operation takes
+  /// longer to arrive than they take to reach their next calls. Lets those that lag get there.
+  void let_members_leave();
+
   /// The result of the world's latest heap call. It stays until all have called again.
   const Heap::Block* allocated = nullptr;
 
@@ -90,10 +94,11 @@ class Meetings {
   static Meeting& arrive(Venue& venue, const Call& call, const Collective& collective);
   static void push_early(const Venue& venue, Meeting& meeting, const Call& call,
                          const Collective& mine);
-  static void close_oldest(Venue& venue);
+  void close_oldest(Venue& venue);
   void tidy(Venues::iterator venue);
 
   Venues venues_;
+  std::vector<Task*> leaving_;  ///< The latest collective's members, with `--delivery ordered`.
 };
 
 }  // namespace shmemlab::sim

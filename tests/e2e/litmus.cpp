@@ -114,6 +114,13 @@ TEST_CASE("of the collectives only barrier_all completes puts, and only the defa
   CHECK(outcomes("barrier_all_other_context") == either);
 }
 
+TEST_CASE("a put may land before its target has left the last barrier") {
+  CHECK(outcomes("cleared_flag") == either);
+  CHECK(outcomes("cleared_flag", "nothing", "eager") == either);
+  CHECK(outcomes("cleared_flag", "nothing", "ordered") == only_new);
+  CHECK(outcomes("cleared_flag", "sync") == only_new);
+}
+
 TEST_CASE("a broadcast has no entry barrier") {
   CHECK(outcomes("no_entry_barrier") == either);
   CHECK(outcomes("cleared_dest") == either);

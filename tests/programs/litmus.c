@@ -192,6 +192,14 @@ static void reduce(void) { across(do_reduce, SHMEM_CTX_DEFAULT); }
 static void barrier_all(void) { across(shmem_barrier_all, SHMEM_CTX_DEFAULT); }
 static void barrier_all_other_context(void) { across(shmem_barrier_all, other_context); }
 
+/* `old` means that the target's own store came after the put. */
+static void cleared_flag(void) {
+  data[0] = 0;
+  if (is("sync")) shmem_sync_all();
+  if (sender()) do_put();
+  finally_show();
+}
+
 static void cleared_dest(void) {
   data[0] = 0;
   if (is("sync")) shmem_sync_all();
@@ -236,6 +244,7 @@ static int run(int argc, char** argv) {
   SCENARIO(reduce);
   SCENARIO(barrier_all);
   SCENARIO(barrier_all_other_context);
+  SCENARIO(cleared_flag);
   SCENARIO(cleared_dest);
   SCENARIO(no_entry_barrier);
   return no_scenario(argc, argv);
