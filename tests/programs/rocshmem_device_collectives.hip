@@ -211,7 +211,7 @@ static void check_sums(Sum sum) {
   constexpr int count = 1 << 16;
   const auto operand = [](int pe, int index) {
     const auto bits =
-        static_cast<uint16_t>(pe == 0 ? index : index ^ (index * 40503 >> 7 & 0x9fff));
+        static_cast<uint16_t>(pe == 0 ? index : index ^ (index * 40503L >> 7 & 0x9fff));
     return __builtin_bit_cast(T, bits);
   };
   T* values = zeros<T>(count);

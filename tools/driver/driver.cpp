@@ -88,6 +88,8 @@ void drive(Language language, const Words& words) {
   }
   if (links) append(command, before_user_objects(invocation.product));
   append(command, invocation.arguments);
+  // UBSan would look for a function's type in front of a kernel's handle, which is data.
+  if (!invocation.hip_sources.empty()) command.emplace_back("-fno-sanitize=function");
   if (links) append(command, after_user_objects(invocation));
   become(clang, command);
 }

@@ -44,6 +44,7 @@ Words hip_flags(const Invocation& invocation) {
               "-nogpuinc",
               "-nogpulib",
               "-no-hip-rt",
+              "-fno-gpu-sanitize",
               "-fno-hip-new-launch-api",  // Its stubs tell each parameter's size.
               "-include",
               "shmemlab/hip_prelude.h"};

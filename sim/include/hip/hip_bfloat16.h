@@ -45,7 +45,7 @@ struct hip_bfloat16 {
   SHMEMLAB_ANYWHERE hip_bfloat16 operator op(hip_bfloat16 x, hip_bfloat16 y) { \
     return hip_bfloat16(static_cast<float>(x) op static_cast<float>(y)); \
   } \
-  SHMEMLAB_ANYWHERE hip_bfloat16& operator op##=(hip_bfloat16& x, hip_bfloat16 y) { \
+  SHMEMLAB_ANYWHERE hip_bfloat16& operator op##=(hip_bfloat16 & x, hip_bfloat16 y) { \
     return x = x op y; \
   }
 SHMEMLAB_BFLOAT16_OPERATOR(+)
@@ -54,7 +54,9 @@ SHMEMLAB_BFLOAT16_OPERATOR(*)
 SHMEMLAB_BFLOAT16_OPERATOR(/)
 
 #define SHMEMLAB_BFLOAT16_STEP(op, step) \
-  SHMEMLAB_ANYWHERE hip_bfloat16& operator op(hip_bfloat16& x) { return x += hip_bfloat16(step); } \
+  SHMEMLAB_ANYWHERE hip_bfloat16& operator op(hip_bfloat16 & x) { \
+    return x += hip_bfloat16(step); \
+  } \
   SHMEMLAB_ANYWHERE hip_bfloat16 operator op(hip_bfloat16& x, int) { \
     const hip_bfloat16 before = x; \
     op x; \

@@ -22,7 +22,7 @@ typedef hipFloatComplex hipComplex;
   SHMEMLAB_COMPLEX_FUNCTION(Complex, hipCsub##f(Complex a, Complex b), \
                             make_##Complex(a.x - b.x, a.y - b.y)) \
   SHMEMLAB_COMPLEX_FUNCTION(Complex, hipCmul##f(Complex a, Complex b), \
-                            make_##Complex(a.x * b.x - a.y * b.y, a.y * b.x + a.x * b.y)) \
+                            make_##Complex(a.x* b.x - a.y * b.y, a.y * b.x + a.x * b.y)) \
   SHMEMLAB_COMPLEX_FUNCTION(Complex, hipCfma##f(Complex a, Complex b, Complex c), \
                             hipCadd##f(hipCmul##f(a, b), c)) \
   static SHMEMLAB_ANYWHERE Complex hipCdiv##f(Complex a, Complex b) { \

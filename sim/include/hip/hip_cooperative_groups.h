@@ -82,7 +82,8 @@ class grid_group : public thread_group {
 /// Any lanes of one wave. Tiles are such groups too. Masks have one bit for each rank.
 class coalesced_group : public thread_group {
  public:
-  SHMEMLAB_ON_DEVICE explicit coalesced_group(uint64_t lanes, unsigned index = 0, unsigned count = 1)
+  SHMEMLAB_ON_DEVICE explicit coalesced_group(uint64_t lanes, unsigned index = 0,
+                                              unsigned count = 1)
       : thread_group(Kind::lanes, __popcll(lanes), __popcll(lanes & __lanemask_lt()), lanes),
         index_(index),
         count_(count) {}

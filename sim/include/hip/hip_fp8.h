@@ -21,7 +21,8 @@ namespace shmemlab_hip {
 SHMEMLAB_ANYWHERE constexpr Format fp8_format(__hip_fp8_interpretation_t kind) {
   const int exponent_bits = kind == __HIP_E4M3 || kind == __HIP_E4M3_FNUZ ? 4 : 5;
   const Specials ocp = kind == __HIP_E4M3 ? Specials::finite : Specials::ieee;
-  return {exponent_bits, 7 - exponent_bits, kind >= __HIP_E4M3_FNUZ ? Specials::unsigned_zero : ocp};
+  return {exponent_bits, 7 - exponent_bits,
+          kind >= __HIP_E4M3_FNUZ ? Specials::unsigned_zero : ocp};
 }
 
 template <__hip_fp8_interpretation_t Kind>
@@ -96,9 +97,9 @@ SHMEMLAB_FP8_TYPES(e5m2_fnuz, __HIP_E5M2_FNUZ)
 #define SHMEMLAB_TO_FP8(name, From, Pair, value) \
   SHMEMLAB_ANYWHERE __hip_fp8_storage_t __hip_cvt_##name##_to_fp8( \
       From x, __hip_saturation_t saturation, __hip_fp8_interpretation_t kind) { \
-    return static_cast<__hip_fp8_storage_t>(shmemlab_hip::encode( \
-        shmemlab_hip::fp8_format(kind), value, shmemlab_hip::Rounding::rn, \
-        saturation == __HIP_SATFINITE)); \
+    return static_cast<__hip_fp8_storage_t>( \
+        shmemlab_hip::encode(shmemlab_hip::fp8_format(kind), value, shmemlab_hip::Rounding::rn, \
+                             saturation == __HIP_SATFINITE)); \
   } \
   SHMEMLAB_ANYWHERE __hip_fp8x2_storage_t __hip_cvt_##name##2_to_fp8x2( \
       Pair pair, __hip_saturation_t saturation, __hip_fp8_interpretation_t kind) { \
