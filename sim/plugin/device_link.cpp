@@ -125,6 +125,31 @@ void separate_functions(Module& device, const Module& host,
   }
 }
 
+/// Clang renames a static variable once it sees the host use it, and leaves the old name in the
+/// kernels that came before.
+void unify_static_variables(Module& device) {
+  SmallVector<std::pair<GlobalVariable*, GlobalVariable*>> renamed;
+  for (GlobalVariable& late : device.globals()) {
+    GlobalVariable* early = device.getNamedGlobal(late.getName().split(".static.").first);
+    if (early != nullptr && early != &late) renamed.emplace_back(early, &late);
+  }
+  for (const auto& names : renamed) {
+    removeFromUsedLists(device, [&](const Value* value) { return value == names.first; });
+    names.first->replaceAllUsesWith(names.second);
+    names.first->eraseFromParent();
+  }
+}
+
+/// Clang does not list a variable whose definition says `extern`.
+void add_unlisted_shadows(const Module& device, Module& host, Pairs& shadows) {
+  for (const GlobalVariable& variable : device.globals()) {
+    GlobalVariable* twin = host.getNamedGlobal(variable.getName());
+    if (variable.isExternallyInitialized() && twin != nullptr && twin->hasInitializer() &&
+        isa<UndefValue>(twin->getInitializer()))
+      shadows.emplace_back(twin, variable.getName());
+  }
+}
+
 /// The host's shadow of a device variable becomes the variable itself.
 void merge_variables(Module& device, Module& host, const Pairs& shadows) {
   for (const auto& [shadow, name] : shadows) {
@@ -187,10 +212,11 @@ void link_device_code(Module& host) {
                                        error.getMessage());
 
   const Pairs handles = registered_by(host, "__hipRegisterFunction");
-  const Pairs shadows = registered_by(host, "__hipRegisterVar");
+  Pairs shadows = registered_by(host, "__hipRegisterVar");
   const DenseMap<const Value*, std::uint64_t> bounds = launch_bounds(host);
   remove_registration(host);
   remove_registration(*device);
+  unify_static_variables(*device);
 
   SmallPtrSet<Function*, 16> kernels;
   for (const auto& [handle, name] : handles) {
@@ -211,6 +237,7 @@ void link_device_code(Module& host) {
   bind_shared_variables(*device);
   bind_thread_variables(*device);
   bind_thread_variables(host);
+  add_unlisted_shadows(*device, host, shadows);
   merge_variables(*device, host, shadows);
   if (!Linker::linkModules(host, std::move(device))) hide_statics(host);
 }

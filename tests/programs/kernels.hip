@@ -350,6 +350,29 @@ void crash() {
   finish();
 }
 
+static __device__ int file_local = 4;
+namespace {
+__constant__ int unnamed[2];
+}  // namespace
+extern __device__ const int exported = 3;
+static __device__ int only_named[1];
+
+__global__ void use_statics() { file_local += unnamed[1] + only_named[0]; }
+template <int* Where>
+__global__ void set_to_twenty() {
+  *Where = 20;
+}
+
+void static_variables() {
+  const int values[2] = {0, 100};
+  EXPECT(hipMemcpyToSymbol(HIP_SYMBOL(unnamed), values, sizeof values) == hipSuccess);
+  set_to_twenty<only_named><<<1, 1>>>();
+  use_statics<<<1, 1>>>();
+  int value = 0;
+  EXPECT(hipMemcpyFromSymbol(&value, file_local, sizeof value) == hipSuccess && value == 124);
+  EXPECT(hipMemcpyFromSymbol(&value, exported, sizeof value) == hipSuccess && value == 3);
+}
+
 int main(int argc, char** argv) {
   if (argc > 2) argument = atoi(argv[2]);
   SCENARIO(arguments);
@@ -369,5 +392,6 @@ int main(int argc, char** argv) {
   SCENARIO(skipped_barrier);
   SCENARIO(different_barriers);
   SCENARIO(crash);
+  SCENARIO(static_variables);
   return no_scenario(argc, argv);
 }
