@@ -1,6 +1,6 @@
 // The variables of which each kernel thread or each group has its own.
 
-#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/ReplaceConstant.h>
 
@@ -13,9 +13,10 @@ namespace {
 using namespace llvm;
 using sim::abi::GpuThread;
 
+using Computation = function_ref<Value*(IRBuilder<>&)>;
+
 /// Replaces a variable with an address that `compute` finds at the start of each function.
-void replace_in_each_function(GlobalVariable& variable,
-                              function_ref<Value*(IRBuilder<>&)> compute) {
+void replace_in_each_function(GlobalVariable& variable, Computation compute) {
   convertUsersOfConstantsToInstructions({&variable});
   DenseMap<Function*, Value*> addresses;
   for (Use& use : make_early_inc_range(variable.uses())) {
@@ -31,6 +32,37 @@ void replace_in_each_function(GlobalVariable& variable,
   }
   variable.removeDeadConstantUsers();
   if (variable.use_empty()) variable.eraseFromParent();
+}
+
+/// Clang copies the value of a local such as `int* both[] = {a, b}` from a constant.
+bool is_local_initializer(const Value& value) {
+  const auto* variable = dyn_cast<GlobalVariable>(&value);
+  return variable != nullptr && variable->isConstant() && variable->hasPrivateLinkage();
+}
+
+void add_initializers_with(Constant& part, SmallSetVector<GlobalVariable*, 4>& initializers) {
+  for (User* user : part.users()) {
+    if (is_local_initializer(*user)) {
+      initializers.insert(cast<GlobalVariable>(user));
+    } else if (isa<ConstantExpr, ConstantAggregate>(user)) {
+      add_initializers_with(*cast<Constant>(user), initializers);
+    }
+  }
+}
+
+/// The variable's address is no constant, so each function builds the constants that hold it.
+void bind_variable(GlobalVariable& variable, Computation compute) {
+  SmallSetVector<GlobalVariable*, 4> initializers;
+  add_initializers_with(variable, initializers);
+  for (GlobalVariable* initializer : initializers) {
+    replace_in_each_function(*initializer, [&](IRBuilder<>& builder) {
+      AllocaInst* copy = builder.CreateAlloca(initializer->getValueType());
+      copy->setAlignment(std::max(copy->getAlign(), initializer->getAlign().valueOrOne()));
+      builder.CreateStore(initializer->getInitializer(), copy);
+      return copy;
+    });
+  }
+  replace_in_each_function(variable, compute);
 }
 
 std::uint64_t bytes_of(const GlobalVariable& variable) {
@@ -57,8 +89,8 @@ void add_reachable(const Value& value, SmallPtrSetImpl<const Value*>& seen) {
     for (const Instruction& instruction : instructions(*function)) {
       for (const Value* operand : instruction.operands()) add_reachable(*operand, seen);
     }
-  } else if (const auto* expression = dyn_cast<ConstantExpr>(&value)) {
-    for (const Value* operand : expression->operands()) add_reachable(*operand, seen);
+  } else if (isa<ConstantExpr, ConstantAggregate>(value) || is_local_initializer(value)) {
+    for (const Value* operand : cast<Constant>(value).operands()) add_reachable(*operand, seen);
   }
 }
 
@@ -103,8 +135,8 @@ void bind_thread_variables(Module& module) {
   for (const auto& field : fields) {
     GlobalVariable* variable = module.getNamedGlobal(field.first);
     if (variable == nullptr || !variable->isDeclaration()) continue;
-    replace_in_each_function(
-        *variable, [&](IRBuilder<>& builder) { return gpu_thread_field(builder, field.second); });
+    bind_variable(*variable,
+                  [&](IRBuilder<>& builder) { return gpu_thread_field(builder, field.second); });
   }
 }
 
@@ -123,10 +155,13 @@ std::uint64_t static_shared_bytes(const Function& kernel) {
 void bind_shared_variables(Module& device) {
   PointerType* pointer = PointerType::getUnqual(device.getContext());
   const FunctionCallee find = device.getOrInsertFunction(sim::abi::shared_symbol, pointer, pointer);
-  for (GlobalVariable& variable : make_early_inc_range(device.globals())) {
-    if (!is_shared(variable)) continue;
-    GlobalVariable* descriptor = descriptor_of(variable);
-    replace_in_each_function(variable, [&](IRBuilder<>& builder) {
+  SmallVector<GlobalVariable*> shared;
+  for (GlobalVariable& variable : device.globals()) {
+    if (is_shared(variable)) shared.push_back(&variable);
+  }
+  for (GlobalVariable* variable : shared) {
+    GlobalVariable* descriptor = descriptor_of(*variable);
+    bind_variable(*variable, [&](IRBuilder<>& builder) {
       CallInst* address = builder.CreateCall(find, descriptor);
       address->setDoesNotAccessMemory();
       address->setDoesNotThrow();

@@ -10,8 +10,9 @@ Program kernels(const char* level = "-O2") { return Program("kernels.hip", {leve
 TEST_CASE("kernels run as on a GPU, optimised or not, with either size of wave") {
   for (const char* level : {"-O0", "-O2"}) {
     for (const char* machine : {"mi300x", "w7900"}) {
-      for (const char* scenario : {"arguments", "three_dimensions", "variables", "shared_memory",
-                                   "divergence", "lock_step", "static_variables"}) {
+      for (const char* scenario :
+           {"arguments", "three_dimensions", "variables", "shared_memory", "divergence",
+            "lock_step", "static_variables", "shared_pointers"}) {
         INFO(std::string(level));
         kernels(level).passes({.arguments = {scenario}, .options = {"--machine", machine}}, 3);
       }

@@ -373,6 +373,20 @@ void static_variables() {
   EXPECT(hipMemcpyFromSymbol(&value, exported, sizeof value) == hipSuccess && value == 3);
 }
 
+__global__ void double_buffer() {
+  __shared__ unsigned front[64], back[64];
+  unsigned* buffers[2] = {front, back};
+  const unsigned* indices[2] = {&threadIdx.x, &blockIdx.x};
+  for (int i = 0; i < 2; ++i) buffers[i][threadIdx.x] = *indices[i] + 1;
+  __syncthreads();
+  assert(front[5] == 6 && back[5] == blockIdx.x + 1);
+}
+
+void shared_pointers() {
+  double_buffer<<<3, 64>>>();
+  finish();
+}
+
 int main(int argc, char** argv) {
   if (argc > 2) argument = atoi(argv[2]);
   SCENARIO(arguments);
@@ -393,5 +407,6 @@ int main(int argc, char** argv) {
   SCENARIO(different_barriers);
   SCENARIO(crash);
   SCENARIO(static_variables);
+  SCENARIO(shared_pointers);
   return no_scenario(argc, argv);
 }
