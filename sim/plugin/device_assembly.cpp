@@ -45,6 +45,29 @@ void refuse(CallInst& call, const Twine& what) {
       call.getDebugLoc()));
 }
 
+/// An output that is tied to an input keeps its value.
+Value* unchanged_outputs(CallInst& call) {
+  IRBuilder<> builder(&call);
+  Value* result = Constant::getNullValue(call.getType());
+  const auto constraints = cast<InlineAsm>(call.getCalledOperand())->ParseConstraints();
+  const auto arguments_before = [&](int index) {
+    return static_cast<unsigned>(std::count_if(constraints.begin(), constraints.begin() + index,
+                                               [](const auto& each) { return each.hasArg(); }));
+  };
+  unsigned outputs = 0;
+  for (const InlineAsm::ConstraintInfo& constraint : constraints) {
+    if (constraint.Type != InlineAsm::isOutput || constraint.isIndirect) continue;
+    const unsigned output = outputs++;
+    if (!constraint.hasMatchingInput()) continue;
+    Value* input = call.getArgOperand(arguments_before(constraint.MatchingInput));
+    if (input->getType() == call.getType()) return input;
+    if (call.getType()->isStructTy() &&
+        call.getType()->getStructElementType(output) == input->getType())
+      result = builder.CreateInsertValue(result, input, output);
+  }
+  return result;
+}
+
 void replace(CallInst& call, const SmallVector<std::string>& names) {
   for (const std::string& name : names) {
     const Meaning meaning = meaning_of(name);
@@ -54,14 +77,7 @@ void replace(CallInst& call, const SmallVector<std::string>& names) {
       IRBuilder<>(&call).CreateFence(AtomicOrdering::SequentiallyConsistent,
                                      SyncScope::SingleThread);
   }
-  // An output that is tied to an input keeps its value.
-  Value* result = nullptr;
-  if (!call.getType()->isVoidTy()) {
-    const bool tied = call.arg_size() != 0 &&
-                      call.getArgOperand(call.arg_size() - 1)->getType() == call.getType();
-    result = tied ? call.getArgOperand(call.arg_size() - 1) : PoisonValue::get(call.getType());
-    call.replaceAllUsesWith(result);
-  }
+  if (!call.getType()->isVoidTy()) call.replaceAllUsesWith(unchanged_outputs(call));
   call.eraseFromParent();
 }
 

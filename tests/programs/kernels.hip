@@ -387,6 +387,17 @@ void shared_pointers() {
   finish();
 }
 
+__global__ void wait_for_both(int first, long second) {
+  asm volatile("s_waitcnt vmcnt(%2)" : "+v"(first), "+v"(second) : "n"(0));
+  asm volatile("" : "+v"(first));
+  assert(first == 1 && second == 2);
+}
+
+void tied_operands() {
+  wait_for_both<<<1, 1>>>(1, 2);
+  finish();
+}
+
 int main(int argc, char** argv) {
   if (argc > 2) argument = atoi(argv[2]);
   SCENARIO(arguments);
@@ -408,5 +419,6 @@ int main(int argc, char** argv) {
   SCENARIO(crash);
   SCENARIO(static_variables);
   SCENARIO(shared_pointers);
+  SCENARIO(tied_operands);
   return no_scenario(argc, argv);
 }
