@@ -95,6 +95,20 @@ TEST_CASE("device code links across files and static libraries, with rocSHMEM's 
   CHECK(project.run().out == "1167\n1167\n");
 }
 
+TEST_CASE("coverage of a HIP source is in that source's own files") {
+  const Project project;
+  const std::string source = project.write("covered.hip", R"(
+    #include <hip/hip_runtime.h>
+    __global__ void covered_kernel() {}
+    int main() { covered_kernel<<<1, 1>>>(); return hipDeviceSynchronize(); })");
+  Project::hipcc({"--coverage", "-c", source, "-o", project.path("covered.o")});
+  Project::hipcc({"--coverage", project.path("covered.o"), "-o", project.path("app")});
+  CHECK(project.run().status == 0);
+  check_contains(project.read("covered.gcno"), {"_Z14covered_kernelv"});
+  check_contains(project.read("app"), {"covered.gcda"});
+  CHECK(project.read("app").find("-.gcda") == std::string::npos);
+}
+
 TEST_CASE("a source that needs warpSize as a constant gets that of its architecture") {
   const Project project;
   const std::string source = project.write("constant.hip", R"(

@@ -398,6 +398,19 @@ void tied_operands() {
   finish();
 }
 
+__global__ void reserve_for_wave(int* next) {
+  int first;
+  if (__lane_id() == 0) first = atomicAdd(next, warpSize);
+  first = __shfl(first, 0);
+  atomicAdd(next + 1 + first + __lane_id(), 1);
+}
+
+void unset_lanes() {
+  const Buffer memory(1 + 128);
+  reserve_for_wave<<<1, 128>>>(memory.data);
+  EXPECT(memory[0] == 128 && memory[1] == 1 && memory[128] == 1);
+}
+
 int main(int argc, char** argv) {
   if (argc > 2) argument = atoi(argv[2]);
   SCENARIO(arguments);
@@ -420,5 +433,6 @@ int main(int argc, char** argv) {
   SCENARIO(static_variables);
   SCENARIO(shared_pointers);
   SCENARIO(tied_operands);
+  SCENARIO(unset_lanes);
   return no_scenario(argc, argv);
 }

@@ -31,6 +31,10 @@ Words device_pass(const Invocation& invocation, Words command, const std::string
                    fmt::format("-D__GFX{}__", architecture.substr(3, architecture.size() - 5))});
   pass_to_front_end(command, {"-fcuda-is-device", "-aux-triple", SHMEMLAB_TRIPLE,
                               "-disable-llvm-passes", "-disable-lifetime-markers"});
+  // A lane may shuffle a variable that only another lane has set.
+  pass_to_front_end(command, {"-no-enable-noundef-analysis"});
+  // gcov's files for the host's side cover the kernels too.
+  pass_to_front_end(command, {"-coverage-notes-file=/dev/null", "-coverage-data-file=/dev/null"});
   if (isatty(STDERR_FILENO) != 0) command.emplace_back("-fcolor-diagnostics");
   append(command, {"-c", "-emit-llvm", "-x", "hip", source, "-o", "-"});
   return command;
