@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -29,6 +30,16 @@ bool has_any(StringRef name, std::initializer_list<const char*> parts) {
 
 bool is_rocshmem_query(const Function& function) {
   return has_any(function.getName(), {"_my_pe", "_n_pes", "shmem_ptr", "_translate_pe"});
+}
+
+/// Whether a declared function is the program's own, and so may do anything.
+bool is_in_another_file(const Function& function) {
+  const StringRef name = function.getName();
+  if (name.ends_with(device_suffix)) return true;
+  static const TargetLibraryInfoImpl c_library;
+  LibFunc known{};
+  return !function.isIntrinsic() && !name.starts_with("_") && !name.starts_with("shmemlab_") &&
+         !c_library.getLibFunc(name, known);
 }
 
 /// Whether what the other lanes did earlier must have happened by now.
@@ -174,19 +185,19 @@ Meets Meetings::of(const Instruction& instruction) const {
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (call == nullptr || call->isInlineAsm()) return Meets::nobody;
   const Function* callee = callee_of(*call);
-  return callee == nullptr ? Meets::everyone : of(*callee);
+  return callee == nullptr ? Meets::those_here : of(*callee);
 }
 
 Meets Meetings::of(const Function& function) const {
   if (!function.isDeclaration()) return meets_.lookup(&function);
   const StringRef name = function.getName();
-  if (name.starts_with("shmemlab_gpu_wave_") || name == StringRef(sim::abi::lock_step_symbol))
+  if (name.starts_with("shmemlab_gpu_wave_") || name == StringRef(sim::abi::lock_step_symbol) ||
+      is_in_another_file(function))
     return Meets::those_here;
   const bool is_barrier = name.starts_with("shmemlab_gpu_") && name.ends_with("barrier");
   const bool is_library = (is_rocshmem_function(function) && !is_rocshmem_query(function)) ||
                           name.starts_with("_ZN8shmemlab");
-  return is_barrier || is_library || name.ends_with(device_suffix) ? Meets::everyone
-                                                                   : Meets::nobody;
+  return is_barrier || is_library ? Meets::everyone : Meets::nobody;
 }
 
 bool Meetings::polls(const Instruction& instruction) const {

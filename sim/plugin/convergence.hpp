@@ -9,8 +9,8 @@ namespace shmemlab::plugin {
 
 enum class Meets : std::uint8_t {
   nobody,
-  everyone,  ///< Its whole wave or group, so it is under no divergent branch. Or it is unknown.
-  those_here,
+  everyone,    ///< Its whole wave or group, so it is under no divergent branch.
+  those_here,  ///< Or it is unknown.
 };
 
 class Meetings {

@@ -109,6 +109,33 @@ TEST_CASE("coverage of a HIP source is in that source's own files") {
   CHECK(project.read("app").find("-.gcda") == std::string::npos);
 }
 
+TEST_CASE("a wave stays together around functions of another file") {
+  const Project project;
+  const std::string helpers = project.write("helpers.hip", R"(
+    #include <hip/hip_runtime.h>
+    extern "C" __device__ int lanes_here() { return __popcll(__ballot(1)); }
+    __device__ int peek(int* flag) { return atomicAdd(flag, 0); })");
+  const std::string main = project.write("main.hip", R"(
+    #include <hip/hip_runtime.h>
+    extern "C" __device__ int lanes_here();
+    __device__ int peek(int* flag);
+    __device__ int flag, data;
+    __global__ void pass_on() {
+      if (blockIdx.x == 1) {
+        for (const long long start = clock64(); clock64() - start < 100000;) {}
+        data = 5;
+        atomicExch(&flag, 1);
+        return;
+      }
+      if (threadIdx.x == 0) while (peek(&flag) == 0) {}
+      assert(data == 5 && lanes_here() == 64);
+      if (threadIdx.x < 8) assert(lanes_here() == 8);
+    }
+    int main() { pass_on<<<2, 64>>>(); return hipDeviceSynchronize(); })");
+  Project::hipcc({"-O2", helpers, main, "-o", project.path("app")});
+  CHECK(project.run().status == 0);
+}
+
 TEST_CASE("a source that needs warpSize as a constant gets that of its architecture") {
   const Project project;
   const std::string source = project.write("constant.hip", R"(
