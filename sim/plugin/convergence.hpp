@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 
 namespace shmemlab::plugin {
@@ -26,6 +27,11 @@ class Meetings {
   llvm::DenseMap<const llvm::Function*, Meets> meets_;
   llvm::DenseSet<const llvm::Function*> polling_;
 };
+
+/// The arms of `if` and `switch` statements that jump over a meeting, as with `return` or `break`.
+llvm::SmallVector<llvm::BasicBlock*> early_exits(llvm::Function& function,
+                                                 const llvm::DominatorTree& tree,
+                                                 const Meetings& meetings);
 
 /// Has each thread keep an abi::Frame, and note when it leaves early.
 void record_positions(llvm::Function& function, const Meetings& meetings);

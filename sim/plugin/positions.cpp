@@ -2,7 +2,6 @@
 // does to the branches.
 
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Support/xxhash.h>
 
@@ -17,22 +16,6 @@ using namespace llvm;
 using sim::abi::Frame;
 using sim::abi::GpuThread;
 
-/// The arm of an `if` that never gets to the statement after it. `if (a) return; barrier();` and
-/// `if (!a) barrier();` are one graph, but clang names the blocks as the source has them.
-BasicBlock* leaving_arm(BasicBlock& block, const DominatorTree& tree) {
-  if (!block.getName().starts_with("if.then")) return nullptr;
-  for (BasicBlock* condition : predecessors(&block)) {
-    for (const BasicBlock* other : successors(condition)) {
-      const SmallPtrSet<BasicBlock*, 1> not_again{tree.getNode(&block)->getIDom()->getBlock()};
-      if (other->getName().starts_with("if.end") &&
-          !isPotentiallyReachable(&block, other, &not_again))
-        return &block;
-      if (other->getName().starts_with("if.else") && block.sizeWithoutDebug() == 1) return &block;
-    }
-  }
-  return nullptr;
-}
-
 class Recorder {
  public:
   explicit Recorder(Function& function)
@@ -40,12 +23,11 @@ class Recorder {
 
   void run(const Meetings& meetings) {
     SmallVector<std::pair<Instruction*, std::uint32_t>> calls;
-    SmallVector<BasicBlock*> exits;
+    const SmallVector<BasicBlock*> exits = early_exits(function_, tree_, meetings);
     unsigned depth = 0;
     std::uint32_t number = 0;
     for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function_)) {
       numbers_[block] = ++number;
-      if (BasicBlock* arm = leaving_arm(*block, tree_)) exits.push_back(arm);
       for (Instruction& instruction : *block) {
         if (meetings.of(instruction) == Meets::nobody) continue;
         calls.emplace_back(&instruction, ++number);

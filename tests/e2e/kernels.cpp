@@ -10,9 +10,9 @@ Program kernels(const char* level = "-O2") { return Program("kernels.hip", {leve
 TEST_CASE("kernels run as on a GPU, optimised or not, with either size of wave") {
   for (const char* level : {"-O0", "-O2"}) {
     for (const char* machine : {"mi300x", "w7900"}) {
-      for (const char* scenario :
-           {"arguments", "three_dimensions", "variables", "shared_memory", "divergence",
-            "lock_step", "static_variables", "shared_pointers", "tied_operands", "unset_lanes"}) {
+      for (const char* scenario : {"arguments", "three_dimensions", "variables", "shared_memory",
+                                   "divergence", "lock_step", "static_variables", "shared_pointers",
+                                   "tied_operands", "unset_lanes", "early_exits"}) {
         INFO(std::string(level));
         kernels(level).passes({.arguments = {scenario}, .options = {"--machine", machine}}, 3);
       }
@@ -83,6 +83,8 @@ TEST_CASE("a divergent barrier is misuse") {
     const Program program = kernels(level);
     check_finding(program.run({.arguments = {"skipped_barrier"}}), "misuse",
                   {"kernel skip_barrier, block 0, thread 0", program.line("skipped"), "went past"});
+    check_finding(program.run({.arguments = {"skipped_after_break"}}), "misuse",
+                  {program.line("after_break"), "went past"});
     check_finding(
         program.run({.arguments = {"different_barriers"}}), "misuse",
         {"kernel two_barriers", program.line("first_barrier"), program.line("second_barrier")});

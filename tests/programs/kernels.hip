@@ -411,6 +411,54 @@ void unset_lanes() {
   EXPECT(memory[0] == 128 && memory[1] == 1 && memory[128] == 1);
 }
 
+__global__ void leave_in_turn(int* out) {
+  const unsigned me = threadIdx.x;
+  if (me < 120) {
+    ++out[me];
+  } else {
+    return;
+  }
+  assert(__syncthreads_count(1) == 120);
+  if (me >= 110) {
+    --out[me];
+    return;
+  } else {
+    ++out[me];
+  }
+  assert(__syncthreads_count(1) == 110);
+  switch (me / 100) {
+    case 0: break;
+    default: return;
+  }
+  for (unsigned left = 100; left > 97; --left) {
+    if (me < left) {
+      ++out[me];
+    } else {
+      break;
+    }
+    assert(__syncthreads_count(1) == static_cast<int>(left));
+  }
+}
+
+void early_exits() {
+  const Buffer out(128);
+  leave_in_turn<<<1, 128>>>(out.data);
+  EXPECT(out[0] == 5 && out[115] == 0);
+}
+
+__global__ void search_and_skip(const int* values) {
+  for (int i = 0; i < 4; ++i) {
+    if (values[i] == 0) break;
+  }
+  if (threadIdx.x < 32) __syncthreads();  // @after_break
+}
+
+void skipped_after_break() {
+  const Buffer values(4);
+  search_and_skip<<<1, 128>>>(values.data);
+  finish();
+}
+
 int main(int argc, char** argv) {
   if (argc > 2) argument = atoi(argv[2]);
   SCENARIO(arguments);
@@ -434,5 +482,7 @@ int main(int argc, char** argv) {
   SCENARIO(shared_pointers);
   SCENARIO(tied_operands);
   SCENARIO(unset_lanes);
+  SCENARIO(early_exits);
+  SCENARIO(skipped_after_break);
   return no_scenario(argc, argv);
 }
