@@ -157,6 +157,19 @@ bool is_counted(const Loop* loop, ScalarEvolution& evolution) {
   return true;
 }
 
+/// A fence in a loop with no other shared read is there to have plain variables read again.
+std::optional<Read> as_rereading_fence(Instruction& instruction, const Loop* loop,
+                                       ScalarEvolution& evolution) {
+  if (!isa<FenceInst>(instruction) || loop == nullptr || is_counted(loop, evolution))
+    return std::nullopt;
+  for (BasicBlock* block : loop->blocks()) {
+    if (any_of(*block, [](Instruction& i) { return as_shared_read(i).has_value(); }))
+      return std::nullopt;
+  }
+  IRBuilder<> builder(instruction.getContext());
+  return Read{&instruction, ConstantPointerNull::get(builder.getPtrTy()), builder.getInt8Ty()};
+}
+
 CallInst* call_hook(IRBuilder<>& builder, StringRef name, ArrayRef<Value*> arguments) {
   SmallVector<Type*> types;
   for (const Value* argument : arguments) types.push_back(argument->getType());
@@ -239,19 +252,19 @@ void hook_polling(Function& function, FunctionAnalysisManager& analyses) {
     spinning.insert(loop);
   }
 
+  ScalarEvolution& evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
   SmallVector<Read> reads;
   SmallVector<Instruction*> used_reads;
   for (Instruction& instruction : instructions(function)) {
     std::optional<Read> read = as_shared_read(instruction);
     const Loop* loop = loops.getLoopFor(instruction.getParent());
     if (read && !instruction.use_empty()) used_reads.push_back(&instruction);
+    if (!read) read = as_rereading_fence(instruction, loop, evolution);
     if (!read || spinning.contains(loop) ||
         read->address->getType()->getPointerAddressSpace() != 0) {
       continue;
     }
-    if (is_counted(loop, analyses.getResult<ScalarEvolutionAnalysis>(function))) {
-      read->site = PollSite::counted;
-    }
+    if (is_counted(loop, evolution)) read->site = PollSite::counted;
     reads.push_back(*read);
   }
 

@@ -12,7 +12,7 @@ TEST_CASE("kernels run as on a GPU, optimised or not, with either size of wave")
     for (const char* machine : {"mi300x", "w7900"}) {
       for (const char* scenario : {"arguments", "three_dimensions", "variables", "shared_memory",
                                    "divergence", "lock_step", "static_variables", "shared_pointers",
-                                   "tied_operands", "unset_lanes", "early_exits"}) {
+                                   "tied_operands", "unset_lanes", "early_exits", "fenced_poll"}) {
         INFO(std::string(level));
         kernels(level).passes({.arguments = {scenario}, .options = {"--machine", machine}}, 3);
       }

@@ -459,6 +459,24 @@ void skipped_after_break() {
   finish();
 }
 
+__global__ void reread(int* flag) {
+  if (blockIdx.x == 0) {
+    for (long tries = 0; *flag == 0; ++tries) {
+      assert(tries < 100'000'000);
+      __threadfence();
+    }
+  } else {
+    __builtin_amdgcn_s_sleep(1);
+    *flag = 1;
+  }
+}
+
+void fenced_poll() {
+  const Buffer flag(1);
+  reread<<<2, 1>>>(flag.data);
+  finish();
+}
+
 int main(int argc, char** argv) {
   if (argc > 2) argument = atoi(argv[2]);
   SCENARIO(arguments);
@@ -484,5 +502,6 @@ int main(int argc, char** argv) {
   SCENARIO(unset_lanes);
   SCENARIO(early_exits);
   SCENARIO(skipped_after_break);
+  SCENARIO(fenced_poll);
   return no_scenario(argc, argv);
 }
