@@ -9,6 +9,9 @@ namespace shmemlab::sim::gpu {
 bool barrier(Thread& self, const Call& call, bool predicate, bool same_place) {
   Group& group = *self.group;
   Barrier& open = group.barrier;
+  // A group of one wave would keep the processor, and may be waiting for another's plain store.
+  constexpr unsigned barriers_a_turn = 256;
+  if (open.arrived == 0 && (group.barriers_passed + 1) % barriers_a_turn == 0) scheduler().yield();
   if (!group.calls.empty()) check_no_call_missed(self, "reached a barrier");
   const std::uint64_t place = place_of(self);
   if (open.arrived == 0) {

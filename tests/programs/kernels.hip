@@ -471,9 +471,15 @@ __global__ void reread(int* flag) {
   }
 }
 
+__global__ void reread_together(int* flag) {
+  if (blockIdx.x == 1) *flag = 1;
+  for (int tries = 0; __syncthreads_or(*flag) == 0; ++tries) assert(tries < 100'000);
+}
+
 void fenced_poll() {
-  const Buffer flag(1);
-  reread<<<2, 1>>>(flag.data);
+  const Buffer flags(2);
+  reread<<<2, 1>>>(flags.data);
+  reread_together<<<2, 32>>>(flags.data + 1);
   finish();
 }
 
