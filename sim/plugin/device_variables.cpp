@@ -66,9 +66,11 @@ void bind_variable(GlobalVariable& variable, Computation compute) {
 }
 
 std::uint64_t bytes_of(const GlobalVariable& variable) {
-  return variable.isDeclaration()
-             ? 0
-             : variable.getParent()->getDataLayout().getTypeAllocSize(variable.getValueType());
+  return variable.isDeclaration() ? 0
+                                  : variable.getParent()
+                                        ->getDataLayout()
+                                        .getTypeAllocSize(variable.getValueType())
+                                        .getFixedValue();
 }
 
 // The CPU has no address space for them. But only shared variables have no initial value, and
