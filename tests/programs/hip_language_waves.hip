@@ -85,6 +85,7 @@ __global__ void builtins() {
   __builtin_amdgcn_s_barrier();
   if (threadIdx.x == blockDim.x - 1) atomicExch(&ready, 1);
   while (threadIdx.x == 0 && atomicAdd(&ready, 0) == 0) __builtin_amdgcn_s_sleep(1);
+  __scoped_atomic_thread_fence(__ATOMIC_ACQUIRE, __MEMORY_SCOPE_WRKGRP);
   __builtin_amdgcn_s_waitcnt(0);
   __builtin_amdgcn_sched_barrier(0);
 }

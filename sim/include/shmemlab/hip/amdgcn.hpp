@@ -66,6 +66,8 @@ SHMEMLAB_ON_DEVICE size_t along(unsigned axis, dim3 value, size_t beyond) {
 }  // namespace shmemlab_hip
 
 #define __builtin_amdgcn_fence shmemlab_hip::fence
+// ROCm's compiler has this one, and clang 19 does not.
+#define __scoped_atomic_thread_fence shmemlab_hip::fence
 #define __builtin_amdgcn_s_barrier() static_cast<void>(shmemlab_gpu_barrier(0, 0))
 #define __builtin_amdgcn_wave_barrier shmemlab_gpu_wave_join
 #define __builtin_amdgcn_s_sleep shmemlab_hip::s_sleep
