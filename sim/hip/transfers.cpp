@@ -150,7 +150,9 @@ void fill(const Call& call, Rows to_rows, Pattern pattern, hipExtent box, Queuei
   const End to = checked_end(call, "the destination", to_rows, box);
   require(to.memory.reachable_by_gpu());
   const bool whole_block = to.memory.kind == MemoryKind::device && to.memory.base == to_rows.first;
-  if (is_deferred(*stream, queueing, whole_block)) {
+  // Programs that count on an ordered network also count on a set being quicker than a peer's put.
+  const bool at_once = machine().options.delivery == Delivery::ordered && is_clear(*stream);
+  if (!at_once && is_deferred(*stream, queueing, whole_block)) {
     submit(call, *stream, Delay::always, [=] { fill_now(to, pattern, box); });
     return;
   }

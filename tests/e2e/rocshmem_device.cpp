@@ -50,6 +50,12 @@ TEST_CASE("the host's barrier does not complete a kernel's puts, but the kernel'
   CHECK(transfers().outputs({{"separate_defaults"}}, 30) == Outputs{"0\n", "1\n"});
 }
 
+TEST_CASE("a set on an idle stream precedes a peer's put only under ordered delivery") {
+  CHECK(transfers().outputs({{"cleared_on_a_stream"}}, 40) == Outputs{"0\n", "7\n"});
+  const Run ordered{.arguments = {"cleared_on_a_stream"}, .options = {"--delivery", "ordered"}};
+  CHECK(transfers().outputs(ordered, 40) == Outputs{"7\n"});
+}
+
 TEST_CASE("a team's context takes the team's numbers in every scope") {
   transfers().passes({{"team_context"}, 4});
 }

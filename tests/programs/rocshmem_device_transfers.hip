@@ -244,6 +244,16 @@ static void streams() {
   for (int i = 0; i < 3 * count; ++i) EXPECT(dest[i] == 1000 * previous() + i % count);
 }
 
+/// Nothing orders the target's set before the put, so the set may wipe it.
+static void cleared_on_a_stream() {
+  hipStream_t stream = new_stream();
+  int* flag = zeros<int>();
+  EXPECT(hipMemsetAsync(flag, 0, sizeof(int), stream) == hipSuccess);
+  if (me() == 0) kernel_of<<<1, 1, 0, stream>>>([=] __device__ { rocshmem_int_p(flag, 7, 1); });
+  finish();
+  if (me() == 1) printf("%d\n", *flag);
+}
+
 int main(int argc, char** argv) {
   const Library library;
   SCENARIO(every_scope);
@@ -262,5 +272,6 @@ int main(int argc, char** argv) {
   SCENARIO(local_buffer);
   SCENARIO(chunk_for_each_wave);
   SCENARIO(streams);
+  SCENARIO(cleared_on_a_stream);
   return no_scenario(argc, argv);
 }
