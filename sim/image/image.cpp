@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "sim/image/loader.hpp"
 #include "sim/runtime/machine.hpp"
@@ -76,8 +77,8 @@ void Image::construct(Process& process, std::size_t batches) {
 void Image::destruct(Process& process) const {
   while (process.loaded_batches > 0) {
     const Batch& batch = batches_[--process.loaded_batches];
-    for (auto module = batch.modules.rbegin(); module != batch.modules.rend(); ++module) {
-      for (const Constructor destructor : module->destructors) destructor(0, nullptr, nullptr);
+    for (const Module& module : std::views::reverse(batch.modules)) {
+      for (const Constructor destructor : module.destructors) destructor(0, nullptr, nullptr);
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ranges>
 
 namespace shmemlab {
 namespace {
@@ -31,8 +32,8 @@ std::optional<std::uint64_t> parse_digits(std::string_view digits, int base) {
 std::uint64_t scale_fraction(std::string_view digits, std::uint64_t unit) {
   std::uint64_t carry = 0;
   bool inexact = false;
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    carry += static_cast<std::uint64_t>(*digit - '0') * unit;
+  for (const char digit : std::views::reverse(digits)) {
+    carry += static_cast<std::uint64_t>(digit - '0') * unit;
     inexact = inexact || carry % 10 != 0;
     carry /= 10;
   }

@@ -21,7 +21,7 @@ std::optional<std::filesystem::path> find_executable(const std::string& name) {
   const char* search_path = std::getenv("PATH");
   std::istringstream folders(search_path != nullptr ? search_path : "/usr/bin:/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path file = std::filesystem::path(folder.empty() ? "." : folder) / name;
+    std::filesystem::path file = std::filesystem::path(folder.empty() ? "." : folder) / name;
     if (is_regular_file(file, ignored) && access(file.c_str(), X_OK) == 0) return file;
   }
   return std::nullopt;
