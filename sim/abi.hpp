@@ -124,6 +124,9 @@ struct GpuThread {
 /// GpuThread*
 inline constexpr std::string_view gpu_thread_symbol = "shmemlab_gpu_thread";
 
+/// The least that any has; see `__shared__` in <hip/hip_common.h>.
+inline constexpr std::size_t shared_alignment = 256;
+
 struct SharedVariable {
   const char* symbol;
   std::uint32_t bytes;  ///< Zero for an `extern` array.

@@ -26,7 +26,8 @@ namespace {
   shared.bytes = variable.bytes != 0 ? variable.bytes : group.grid->launch.dynamic_shared_bytes;
   const std::size_t bytes = shared.bytes + (has_address_sanitizer() ? 0 : 4 * kib);
   void* memory = nullptr;
-  if (posix_memalign(&memory, std::max<std::size_t>(variable.alignment, 256), bytes) != 0) {
+  if (posix_memalign(&memory, std::max<std::size_t>(variable.alignment, sim::abi::shared_alignment),
+                     bytes) != 0) {
     backend::reject_usage("there is no memory left for a group's shared variables");
   }
   shared.memory.reset(static_cast<std::byte*>(std::memset(memory, 0, bytes)));

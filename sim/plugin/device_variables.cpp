@@ -74,14 +74,15 @@ std::uint64_t bytes_of(const GlobalVariable& variable) {
 }
 
 // The CPU has no address space for them. But only shared variables have no initial value, and
-// hardly any other array is declared without a size.
+// the `__shared__` macro marks declarations by their alignment.
 bool is_shared(const GlobalVariable& variable) {
   if (!variable.isDeclaration()) {
     return isa<UndefValue>(variable.getInitializer()) && !variable.isConstant() &&
            !variable.isExternallyInitialized() && bytes_of(variable) != 0;
   }
   const auto* array = dyn_cast<ArrayType>(variable.getValueType());
-  return array != nullptr && array->getNumElements() == 0 && !variable.isConstant() &&
+  return array != nullptr && array->getNumElements() == 0 &&
+         variable.getAlign().valueOrOne() >= sim::abi::shared_alignment && !variable.isConstant() &&
          !variable.getName().starts_with("_ZT");
 }
 

@@ -49,7 +49,7 @@ TEST_CASE("device code links across files and static libraries, with rocSHMEM's 
   const Project project;
   project.write("shared.hpp", R"(
     #include <hip/hip_runtime.h>
-    extern __device__ int total;
+    extern __device__ int total, unsized[];
     __device__ int everyone(int value);
     __global__ void add(int value);
     inline __device__ int& slot() { __shared__ int value; return value; }
@@ -60,7 +60,7 @@ TEST_CASE("device code links across files and static libraries, with rocSHMEM's 
   const std::string library = project.write("library.cpp", R"(
     #define OWN 100
     #include "shared.hpp"
-    __device__ int total = 1;
+    __device__ int total = 1, unsized[2] = {0, 5};
     __device__ int everyone(int value) { return __syncthreads_count(value) + slot(); }
     __global__ void add(int value) { total += value; }
     void from_library() { scale<2><<<1, 1>>>(); own<<<1, 1>>>(); })");
@@ -68,7 +68,7 @@ TEST_CASE("device code links across files and static libraries, with rocSHMEM's 
     #define OWN 1000
     #include "shared.hpp"
     __global__ void count() {
-      if (threadIdx.x == 0) slot() = 5;
+      if (threadIdx.x == 0) slot() = unsized[1];
       const int counted = everyone(threadIdx.x % 2);
       if (threadIdx.x == 0) total += counted;
     }

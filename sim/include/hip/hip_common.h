@@ -11,7 +11,8 @@
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
-#define __shared__ __attribute__((shared))
+/* The alignment tells the plugin an `extern __shared__` array from an `extern __device__` one. */
+#define __shared__ __attribute__((shared, aligned(256)))
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((device))
 #define __forceinline__ inline __attribute__((always_inline))
