@@ -1,7 +1,5 @@
 // Starts a kernel's groups as the GPU has room for them, and their threads as they are needed.
 
-#include <sys/sysinfo.h>
-
 #include <algorithm>
 #include <map>
 
@@ -39,13 +37,6 @@ bool has_room(const Grid& grid) {
 
 bool can_admit(const Grid& grid) {
   return grid.admitted - grid.finished < grid.window && has_room(grid);
-}
-
-abi::Extent coordinates(std::uint64_t number, abi::Extent size) {
-  if (number < size.x) return {static_cast<std::uint32_t>(number), 0, 0};
-  return {static_cast<std::uint32_t>(number % size.x),
-          static_cast<std::uint32_t>(number / size.x % size.y),
-          static_cast<std::uint32_t>(number / size.x / size.y)};
 }
 
 unsigned lanes_of(const Grid& grid, unsigned wave) {
@@ -125,12 +116,7 @@ void work(Grid& grid);
 
 void check_memory() {
   constexpr std::size_t bytes_a_thread = 10 * kib;
-  static const std::size_t most = [] {
-    struct sysinfo system{};
-    return sysinfo(&system) == 0
-               ? (system.totalram + system.totalswap) * system.mem_unit / bytes_a_thread
-               : SIZE_MAX;
-  }();
+  static const std::size_t most = system_memory() / bytes_a_thread;
   if (scheduler().light_tasks() < most) return;
   throw UsageError(
       fmt::format("{} kernel threads wait at once, which is all that this machine's memory holds; "

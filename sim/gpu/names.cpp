@@ -12,8 +12,8 @@ namespace {
 
 std::string coordinates_in_words(std::uint64_t number, abi::Extent size) {
   if (size.y == 1 && size.z == 1) return std::to_string(number);
-  return fmt::format("({}, {}, {})", number % size.x, number / size.x % size.y,
-                     number / size.x / size.y);
+  const auto [x, y, z] = coordinates(number, size);
+  return fmt::format("({}, {}, {})", x, y, z);
 }
 
 bool is_spinning(const Group& group) {

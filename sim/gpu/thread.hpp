@@ -151,6 +151,14 @@ struct Grid {
   bool lock_step = true;
 };
 
+/// Of the thread or group with this number, with x running fastest.
+inline abi::Extent coordinates(std::uint64_t number, abi::Extent size) {
+  if (number < size.x) return {static_cast<std::uint32_t>(number), 0, 0};
+  return {static_cast<std::uint32_t>(number % size.x),
+          static_cast<std::uint32_t>(number / size.x % size.y),
+          static_cast<std::uint32_t>(number / size.x / size.y)};
+}
+
 /// What host code sees of `warpSize` and its like.
 extern abi::GpuThread host_view;
 

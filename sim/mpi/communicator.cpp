@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "sim/mpi/objects.hpp"
+#include "sim/report/words.hpp"
 #include "sim/runtime/machine.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -80,7 +81,7 @@ Communicator::Communicator(Group pes, const Call& maker)
     : id(communicators_made++), group(std::move(pes)), origin(maker) {}
 
 std::string Communicator::describe() const {
-  return origin.site == nullptr ? origin.name : "the communicator from " + describe_call(origin);
+  return origin.site == nullptr ? origin.name : "the communicator from " + call_at(origin);
 }
 
 std::string Communicator::describe(int rank) const {

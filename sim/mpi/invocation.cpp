@@ -41,10 +41,6 @@ void give_flag(const Call& call, int* flag, bool value) {
   output(call, flag, "flag") = value ? 1 : 0;
 }
 
-std::string describe_call(const Call& call) {
-  return fmt::format("{} at {}", call.name, backend::describe_site(call));
-}
-
 int invoke(const Call& call, Legal legal, FunctionRef<void(Invocation&)> body) {
   backend::this_pe(call);  // Refuses a caller that is no PE.
   if (legal == Legal::when_started) check_started(call);

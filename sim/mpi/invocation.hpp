@@ -68,9 +68,6 @@ std::string_view text_of(const Invocation& call, const char* text, std::string_v
 int give_text(const Call& call, std::string_view text, char* to, std::size_t capacity);
 void give_flag(const Call& call, int* flag, bool value);
 
-/// "MPI_Send at ring.c:12".
-std::string describe_call(const Call& call);
-
 enum class Legal : std::uint8_t { when_started, always };
 
 /// Returns the error code.

@@ -4,6 +4,7 @@
 
 #include "sim/mpi/meeting.hpp"
 #include "sim/mpi/position.hpp"
+#include "sim/report/words.hpp"
 #include "sim/runtime/machine.hpp"
 #include "src/core/backend.hpp"
 
@@ -41,7 +42,7 @@ int initialize(const Invocation& call, int thread_level) {
     check_started(call);
   } else if (lifetime().initialized.name != nullptr) {
     misuse(call, Rule::before_init, "MPI was already started by {}",
-           describe_call(lifetime().initialized));
+           call_at(lifetime().initialized));
   }
   started() = true;
   PerProcess<Lifetime>::current() = {call, {}, thread_level, running_task->number};
@@ -58,7 +59,7 @@ void finalize(Invocation& call) {
 
 void check_started(const Call& call) {
   if (is_finalized()) {
-    misuse(call, Rule::before_init, "MPI was ended by {}", describe_call(lifetime().finalized));
+    misuse(call, Rule::before_init, "MPI was ended by {}", call_at(lifetime().finalized));
   } else if (!started()) {
     misuse(call, Rule::before_init, "MPI has not been initialized");
   }

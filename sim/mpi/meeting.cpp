@@ -76,7 +76,7 @@ class Attendee final : public Operation {
 
   void cancel(Invocation& call) override {
     fail(call, {Rule::bad_argument, MPI_ERR_REQUEST}, "{} is a collective, and cannot be cancelled",
-         describe_call(started));
+         call_at(started));
   }
 
  private:
@@ -97,7 +97,7 @@ void notify_arrived(const Communicator& communicator, const Meeting& meeting) {
 void check_alone(const Call& call, const Member& member) {
   if (member.waiting_in.name == nullptr) return;
   fatal_misuse(call, Rule::concurrent_collectives, "another of its threads is in {} on {}",
-               describe_call(member.waiting_in), member.communicator->describe());
+               call_at(member.waiting_in), member.communicator->describe());
 }
 
 }  // namespace
@@ -147,7 +147,7 @@ void report_mismatch(const Call& call, const Member& member, const Meeting& meet
                      std::string_view mine, std::string_view theirs) {
   const Communicator& communicator = *member.communicator;
   const std::string other = fmt::format("{} called {}", communicator.describe(rank),
-                                        describe_call(meeting.share_of(rank).call));
+                                        call_at(meeting.share_of(rank).call));
   if (mine.empty()) {
     fatal_misuse(call, Rule::collective_mismatch, "at the same point on {}, {}",
                  communicator.describe(), other);

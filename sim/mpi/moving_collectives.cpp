@@ -214,9 +214,9 @@ Attendance all_to_all(Invocation& call, const Arguments& send, const Arguments& 
 
 #define ONE_SEND const void *send, int send_count, MPI_Datatype send_type
 #define ONE_RECEIVE void *receive, int receive_count, MPI_Datatype receive_type
-#define SEND_BUFFER \
+#define MANY_SENDS \
   const void *send, const int *send_counts, const int *sends_at, MPI_Datatype send_type
-#define RECEIVES \
+#define MANY_RECEIVES \
   void *receive, const int *receive_counts, const int *receives_at, MPI_Datatype receive_type
 #define SEND_ALIKE alike(send, send_count, send_type)
 #define RECEIVE_ALIKE alike(receive, receive_count, receive_type)
@@ -229,19 +229,19 @@ SHMEMLAB_MPI_COLLECTIVE(_Bcast, _Ibcast,
                         broadcast(call, {data, count, type}, root, comm))
 SHMEMLAB_MPI_COLLECTIVE(_Gather, _Igather, (ONE_SEND, ONE_RECEIVE, int root, MPI_Comm comm),
                         gather(call, SEND_ALIKE, RECEIVE_ALIKE, root, comm))
-SHMEMLAB_MPI_COLLECTIVE(_Gatherv, _Igatherv, (ONE_SEND, RECEIVES, int root, MPI_Comm comm),
+SHMEMLAB_MPI_COLLECTIVE(_Gatherv, _Igatherv, (ONE_SEND, MANY_RECEIVES, int root, MPI_Comm comm),
                         gather(call, SEND_ALIKE, RECEIVE_LISTED, root, comm))
 SHMEMLAB_MPI_COLLECTIVE(_Allgather, _Iallgather, (ONE_SEND, ONE_RECEIVE, MPI_Comm comm),
                         gather_to_all(call, SEND_ALIKE, RECEIVE_ALIKE, comm))
-SHMEMLAB_MPI_COLLECTIVE(_Allgatherv, _Iallgatherv, (ONE_SEND, RECEIVES, MPI_Comm comm),
+SHMEMLAB_MPI_COLLECTIVE(_Allgatherv, _Iallgatherv, (ONE_SEND, MANY_RECEIVES, MPI_Comm comm),
                         gather_to_all(call, SEND_ALIKE, RECEIVE_LISTED, comm))
 SHMEMLAB_MPI_COLLECTIVE(_Scatter, _Iscatter, (ONE_SEND, ONE_RECEIVE, int root, MPI_Comm comm),
                         scatter(call, SEND_ALIKE, RECEIVE_ALIKE, root, comm))
-SHMEMLAB_MPI_COLLECTIVE(_Scatterv, _Iscatterv, (SEND_BUFFER, ONE_RECEIVE, int root, MPI_Comm comm),
+SHMEMLAB_MPI_COLLECTIVE(_Scatterv, _Iscatterv, (MANY_SENDS, ONE_RECEIVE, int root, MPI_Comm comm),
                         scatter(call, SEND_LISTED, RECEIVE_ALIKE, root, comm))
 SHMEMLAB_MPI_COLLECTIVE(_Alltoall, _Ialltoall, (ONE_SEND, ONE_RECEIVE, MPI_Comm comm),
                         all_to_all(call, SEND_ALIKE, RECEIVE_ALIKE, comm))
-SHMEMLAB_MPI_COLLECTIVE(_Alltoallv, _Ialltoallv, (SEND_BUFFER, RECEIVES, MPI_Comm comm),
+SHMEMLAB_MPI_COLLECTIVE(_Alltoallv, _Ialltoallv, (MANY_SENDS, MANY_RECEIVES, MPI_Comm comm),
                         all_to_all(call, SEND_LISTED, RECEIVE_LISTED, comm))
 
 }  // namespace shmemlab::sim::mpi

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "sim/mpi/invocation.hpp"
+#include "sim/report/words.hpp"
 #include "sim/runtime/process.hpp"
 #include "src/core/handle_table.hpp"
 
@@ -40,7 +41,7 @@ struct Objects {
     }
     const Fault stale{when_freed, error_code};
     if (entry == nullptr) fail(call, stale, "the {} has been freed", noun);
-    fail(call, stale, "the {} was freed by {}", noun, describe_call(entry->destroyed));
+    fail(call, stale, "the {} was freed by {}", noun, call_at(entry->destroyed));
   }
 
   /// Sets the handle to null. It is valid, but may be predefined.

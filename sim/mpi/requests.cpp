@@ -7,6 +7,7 @@
 
 #include "sim/mpi/objects.hpp"
 #include "sim/mpi/operation.hpp"
+#include "sim/report/words.hpp"
 #include "sim/runtime/machine.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -112,7 +113,7 @@ class Batch {
     if (first == requests_.end()) return "its turn to run";
     const Operation& operation = *(*first)->operation;
     const auto others = std::ranges::count_if(requests_, pending) - 1;
-    return fmt::format("{} (from {}{})", operation.awaited(), describe_call(operation.started),
+    return fmt::format("{} (from {}{})", operation.awaited(), call_at(operation.started),
                        others != 0 ? fmt::format("; {} more are pending", others) : "");
   }
 
@@ -177,7 +178,7 @@ void start_all(Invocation& call, std::span<MPI_Request> handles) {
     if (!request->start) fail(call, bad_request, "the request is not persistent");
     if (request->operation) {
       fail(call, bad_request, "the request has been active since {}",
-           describe_call(request->operation->started));
+           call_at(request->operation->started));
     }
     request->operation = request->start(call);
   }

@@ -1,5 +1,6 @@
 #include "sim/mpi/transfer.hpp"
 
+#include "sim/report/words.hpp"
 #include "sim/runtime/machine.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -98,8 +99,7 @@ class Receive final : public Operation {
     complain(call, {Rule::out_of_bounds, MPI_ERR_TRUNCATE},
              "the message is truncated: {} sent {} bytes by {}, and the buffer{} holds {}",
              channel.seat->communicator->describe(message.envelope.source), message.data.size(),
-             describe_call(message.sent),
-             started.site == call.site ? "" : " of " + describe_call(started),
+             call_at(message.sent), started.site == call.site ? "" : " of " + call_at(started),
              transfer_.buffer.bytes());
   }
 

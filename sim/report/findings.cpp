@@ -13,10 +13,6 @@
 namespace shmemlab::sim {
 namespace {
 
-std::string call_at(const Call& call) {
-  return fmt::format("{} at {}", call.name, backend::describe_site(call));
-}
-
 std::string describe_reordering(const Reordering& reordering) {
   const std::string subject =
       fmt::format("PE {}'s {}", reordering.origin->rank, call_at(reordering.call));

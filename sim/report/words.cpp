@@ -42,4 +42,8 @@ std::string name_of(const Task& task) {
   return fmt::format("thread {} of PE {}", task.number, task.process->rank);
 }
 
+std::string call_at(const Call& call) {
+  return fmt::format("{} at {}", call.name, backend::describe_site(call));
+}
+
 }  // namespace shmemlab::sim

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/runtime/task.hpp"
+#include "src/core/call.hpp"
 
 namespace shmemlab::sim {
 
@@ -13,5 +14,8 @@ std::string list_pes(std::vector<int> ranks);
 
 /// Such as "PE 3", or "thread 2 of PE 3". A kernel's thread also has its block and kernel.
 std::string name_of(const Task& task);
+
+/// Such as "shmem_fence at ring.c:12".
+std::string call_at(const Call& call);
 
 }  // namespace shmemlab::sim

@@ -1,6 +1,5 @@
 #include "sim/runtime/machine.hpp"
 
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -34,9 +33,7 @@ void enter(Task& task) {
 /// Refuses at once a job that the out-of-memory killer would end later.
 void check_memory(const Options& options) {
   constexpr std::size_t least_bytes_a_pe = 16 * kib;
-  struct sysinfo system{};
-  if (sysinfo(&system) != 0) return;
-  const std::size_t have = (system.totalram + system.totalswap) * system.mem_unit;
+  const std::size_t have = system_memory();
   const std::size_t need = static_cast<std::size_t>(options.pes) * least_bytes_a_pe;
   if (need > have) {
     throw UsageError(

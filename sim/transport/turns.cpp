@@ -5,6 +5,7 @@
 
 #include "sim/gpu/names.hpp"
 #include "sim/hip/order.hpp"
+#include "sim/report/words.hpp"
 #include "sim/runtime/machine.hpp"
 #include "src/core/misuse.hpp"
 #include "src/core/team.hpp"
@@ -75,8 +76,7 @@ bool is_ordered(const Turn& earlier, const Turn& mine, const gpu::Thread* thread
 
 void check(const Turn& earlier, const Turn& mine, const Group& team) {
   if (earlier.ended != 0 && is_ordered(earlier, mine, running_task->kernel_thread)) return;
-  const std::string other =
-      fmt::format("{} at {}", earlier.call.name, backend::describe_site(earlier.call));
+  const std::string other = call_at(earlier.call);
   if (earlier.ended == 0) {
     fatal_misuse(mine.call, Rule::concurrent_collectives, "{} is still in {}, also on {}",
                  earlier.caller, other, describe(team));
