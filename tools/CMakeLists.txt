@@ -38,7 +38,7 @@ execute_process(COMMAND ${SHMEMLAB_CLANG} -print-target-triple OUTPUT_VARIABLE t
 # An installation has its own copy of the project's headers.
 set(vendor_headers ${SHMEMLAB_GPU_INCLUDE_DIRS})
 list(REMOVE_ITEM vendor_headers ${PROJECT_SOURCE_DIR}/hw/include/nvidia)
-foreach(list SHMEMLAB_MPI_DEFINITIONS SHMEMLAB_MPI_INCLUDE_DIRS MPI_C_LIBRARIES SHMEMLAB_GPU_FLAGS
+foreach(list SHMEMLAB_MPI_DEFINITIONS SHMEMLAB_MPI_INCLUDE_DIRS SHMEMLAB_MPI_LIBRARIES SHMEMLAB_GPU_FLAGS
              SHMEMLAB_GPU_LIBRARIES SHMEMLAB_GPU_ARCHITECTURES vendor_headers)
   set(items ${${list}})
   list(TRANSFORM items REPLACE .+ [["\0"]])

@@ -20,6 +20,12 @@ class Companions {
     return all.agree_on(word, atomic.bytes) && all.agree(atomic.operand) ? all : Companions();
   }
 
+  /// All, if they all address this PE.
+  SHMEMLAB_KERNEL_CODE static Companions to(WorldPe pe) {
+    const Companions all = Companions::all();
+    return !all.alone() && all.agree(static_cast<std::uint64_t>(pe)) ? all : Companions();
+  }
+
   /// All, if they are neighbours, and so are their words of `bytes` each.
   SHMEMLAB_KERNEL_CODE static Companions side_by_side(Remote word, std::size_t bytes) {
     const Companions all = Companions::all();

@@ -14,8 +14,8 @@ __global__ void __launch_bounds__(threads_that_copy)
   run_on_stream({call.name, site}, Scope::group, work);
 }
 
-__global__ void atomic_kernel(void* word, Atomic atomic, std::uint64_t* fetched) {
-  *fetched = platform::apply(word, atomic);
+__global__ void __launch_bounds__(threads_that_copy) copy_kernel(BulkCopy copy) {
+  copy_slice(copy, Scope::group, blockIdx.x);
 }
 
 // It does not wait long for a host that has been held up.
@@ -31,9 +31,7 @@ __global__ void clock_kernel(ClockProbe* probe) {
 
 namespace {
 
-hipError_t install(const State& fresh) {
-  return hipMemcpyToSymbol(HIP_SYMBOL(state), &fresh, sizeof fresh);
-}
+hipError_t find_state(void** address) { return hipGetSymbolAddress(address, HIP_SYMBOL(state)); }
 
 // hipLaunchKernel gives its own error, and leaves the program's last one alone.
 hipError_t launch_work(const StreamCall& call, const void* site, const StreamWork& work,
@@ -44,11 +42,10 @@ hipError_t launch_work(const StreamCall& call, const void* site, const StreamWor
                          work.operands.count != 0 ? threads_that_copy : 1, arguments, 0, stream);
 }
 
-hipError_t launch_atomic(void* word, const Atomic& atomic, std::uint64_t* fetched,
-                         hipStream_t stream) {
-  void* arguments[] = {static_cast<void*>(&word), const_cast<Atomic*>(&atomic),
-                       static_cast<void*>(&fetched)};
-  return hipLaunchKernel(reinterpret_cast<const void*>(atomic_kernel), 1, 1, arguments, 0, stream);
+hipError_t launch_copy(const BulkCopy& copy, hipStream_t stream) {
+  void* arguments[] = {const_cast<BulkCopy*>(&copy)};
+  return hipLaunchKernel(reinterpret_cast<const void*>(copy_kernel), copy.slices(),
+                         threads_that_copy, arguments, 0, stream);
 }
 
 hipError_t launch_probe(ClockProbe* probe, hipStream_t stream) {
@@ -56,13 +53,9 @@ hipError_t launch_probe(ClockProbe* probe, hipStream_t stream) {
   return hipLaunchKernel(reinterpret_cast<const void*>(clock_kernel), 1, 1, arguments, 0, stream);
 }
 
-struct Introduction {
-  Introduction() { hw::add_image(image); }
-  ~Introduction() { hw::remove_image(image); }
-  hw::DeviceImage image{install, launch_work, launch_atomic, launch_probe};
-};
-
-const Introduction introduction;
-
 }  // namespace
 }  // namespace shmemlab::device
+
+shmemlab::hw::DeviceImage shmemlab::hw::own_image() {
+  return {device::find_state, device::launch_work, device::launch_copy, device::launch_probe};
+}

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "hw/device/chunks.hpp"
 #include "src/collectives/tuning.hpp"
 #include "src/core/rule.hpp"
 #include "src/core/transport.hpp"
@@ -17,7 +18,8 @@ struct Command {
   Kind kind = Kind::quiet;
   bool awaited = false;  ///< The thread waits for an answer, and frees the slot itself.
   Remote remote;
-  void* local = nullptr;  ///< Null if the data is in the slot's payload.
+  /// In the heap's region or in a bounce buffer. Null if the data is in the slot's payload.
+  void* local = nullptr;
   Shape shape;
   Atomic atomic;
 };
@@ -88,7 +90,54 @@ struct Staging {
   static constexpr std::size_t bytes = inputs * 256 * kib;
 };
 
-/// In device memory.
+/// Pinned buffers of `chunk_bytes` each. A kernel copies data through one if it lies in memory that
+/// is not coherent with the host while the kernel runs, which is all but the heap's region.
+inline constexpr unsigned bounce_buffers = 32;
+
+/// Makes the proxy's atomics, which are a load and a store, atomic against those of kernels. Each
+/// side announces itself and then looks for the other, as in Dekker's algorithm. The proxy waits
+/// for the kernels that are inside. A kernel that finds the proxy there sends it the atomic.
+struct AtomicGuard {
+  alignas(128) std::uint64_t kernels_inside = 0;  ///< Of any near PE.
+  alignas(128) std::uint64_t proxy_inside = 0;
+};
+
+/// What the host reads and writes while kernels use it. It is in the heap's region, after the
+/// device's scratch segment, and the table of teams follows it.
+struct CoherentData {
+  AtomicGuard guard;
+  alignas(256) std::byte staging[Staging::buffers * Staging::bytes];
+};
+
+/// A long copy that the host offers to the GPU, in pinned memory. Each block of a kernel takes one
+/// slice. The host can withdraw the slices that have not begun, so it never has to wait for a GPU
+/// that is full: a block announces itself and then looks at `withdrawn`, and the host does the
+/// reverse.
+struct CopyOffer {
+  enum class Progress : std::uint32_t { waiting, begun, done, declined };
+  static constexpr unsigned max_slices = 128;
+
+  std::uint32_t withdrawn = 0;
+  alignas(128) std::uint32_t progress[max_slices]{};
+};
+
+/// The argument of the kernel that makes long copies.
+struct BulkCopy {
+  std::byte* dest = nullptr;
+  const std::byte* source = nullptr;  ///< Null to write zeros.
+  std::size_t bytes = 0;
+  CopyOffer* offer = nullptr;  ///< Null if the copy cannot be withdrawn.
+
+  [[nodiscard]] constexpr std::size_t slice_bytes() const {
+    constexpr std::size_t least = 16 * kib;
+    return (((bytes - 1) / (CopyOffer::max_slices * least)) + 1) * least;
+  }
+  [[nodiscard]] constexpr unsigned slices() const {
+    return static_cast<unsigned>((bytes + slice_bytes() - 1) / slice_bytes());
+  }
+};
+
+/// In device memory. Only kernels use it.
 struct Counters {
   std::uint64_t tickets = 0;
   std::uint64_t posted = 0;  ///< How many of the tickets' commands are in the ring, or have been.
@@ -97,6 +146,7 @@ struct Counters {
   std::uint64_t faults = 0;
   std::uint64_t wait_claims[max_long_waits]{};
   std::uint64_t staging_claims[Staging::buffers]{};
+  std::uint64_t bounce_claims[bounce_buffers]{};
 };
 
 struct Area {
@@ -148,7 +198,10 @@ struct State {
 
   int me = 0;
   int size = 0;
-  Area heap;  ///< The device's scratch segment follows it.
+  Area heap;
+  /// Of the heap's region: the heap, the device's scratch segment, CoherentData and the teams.
+  std::size_t region_bytes = 0;
+  std::size_t guard_offset = 0;  ///< In each PE's region.
   /// `heap.copies` again for the PEs from `first_neighbour` on. A fence empties the caches that the
   /// table would be in, but not that of constants.
   std::byte* neighbours[max_neighbours]{};
@@ -163,8 +216,9 @@ struct State {
   TraceRing trace;
   Slot* slots = nullptr;  ///< Null if the job has no proxy.
   std::uint64_t slot_count = 0;
-  /// The owner's proxy carries out all atomics on the heap, those of near PEs too.
-  bool routes_atomics = false;
+  std::byte* bounce = nullptr;
+  bool has_far_pes = false;
+  bool guards_atomics = false;  ///< Atomics on a heap must pass its AtomicGuard.
   algorithms::Tuning tuning;
   std::byte* staging = nullptr;
 };

@@ -116,4 +116,8 @@ SHMEMLAB_KERNEL_CODE int tile_wait(const Call& call, ContextHandle context, Team
 /// The work has landed when all threads of the scope have returned.
 SHMEMLAB_KERNEL_CODE void run_on_stream(const Call& call, Scope scope, const StreamWork& work);
 
+// bulk_copy.cpp
+/// The threads of the scope copy one slice, unless the host has withdrawn it.
+SHMEMLAB_KERNEL_CODE void copy_slice(const BulkCopy& copy, Scope scope, unsigned slice);
+
 }  // namespace shmemlab::device

@@ -27,12 +27,11 @@ struct Transfer {
 
   /// The calling thread's share.
   SHMEMLAB_KERNEL_CODE void move(const Call& call, const Crew& crew) const {
-    const Transport transport(call);
     const Remote remote{target, place(call)};
     if (direction == Direction::put) {
-      crew.put(transport, remote, source, shape, completion);
+      Transport::put(remote, source, shape, completion, crew);
     } else {
-      crew.get(transport, dest, remote, shape, completion);
+      Transport::get(dest, remote, shape, completion, crew);
     }
   }
 

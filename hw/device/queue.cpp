@@ -1,7 +1,6 @@
 #include "hw/device/queue.hpp"
 
 #include "hw/device/companions.hpp"
-#include "hw/device/copy.hpp"
 
 namespace shmemlab::device::queue {
 namespace {
@@ -64,19 +63,58 @@ SHMEMLAB_KERNEL_CODE void move_in_slot(Kind kind, Remote remote, std::byte* own,
          {puts ? own : nullptr, puts ? nullptr : own, bytes});
 }
 
-/// Moves data that the proxy cannot reach, or that is too short to be worth its reaching for.
-SHMEMLAB_KERNEL_CODE void move_in_slots(Kind kind, Remote remote, std::byte* local, Shape shape) {
+/// Returns the buffer's number plus one, or zero if it is taken. `attempt` picks the buffer.
+SHMEMLAB_KERNEL_CODE unsigned try_claim_bounce_buffer(unsigned attempt) {
+  const auto number =
+      static_cast<unsigned>((platform::group() + platform::thread() + attempt) % bounce_buffers);
+  std::uint64_t* claim = &state.counters->bounce_claims[number];
+  if (platform::load_relaxed(claim) != 0 || platform::apply(claim, {AtomicOp::set, 8, 1}) != 0)
+    return 0;
+  platform::acquire();
+  return number + 1;
+}
+
+SHMEMLAB_KERNEL_CODE void move_through(std::byte* buffer, const Crew& crew, Kind kind,
+                                       Remote remote, std::byte* own, const Shape& shape) {
   const bool puts = kind == Kind::put;
-  const std::size_t local_stride = puts ? shape.source_stride : shape.dest_stride;
-  const std::size_t remote_stride = puts ? shape.dest_stride : shape.source_stride;
-  for (std::size_t block = 0; block < shape.blocks; ++block) {
-    for (std::size_t offset = 0; offset < shape.block_bytes; offset += Slot::payload_bytes) {
-      const auto bytes =
-          static_cast<unsigned>(at_most(shape.block_bytes - offset, Slot::payload_bytes));
-      move_in_slot(kind, {remote.pe, remote.at + ((block * remote_stride) + offset)},
-                   local + (block * local_stride) + offset, bytes);
+  for_each_chunk(shape, [&](const Chunk& chunk) {
+    const Shape in = packing(chunk.shape);
+    const Shape out = unpacking(chunk.shape);
+    if (puts) copy_blocks(crew.part(), buffer, own + chunk.source_offset, in);
+    crew.converge();
+    if (crew.rank() == 0) {
+      const std::size_t offset = puts ? chunk.dest_offset : chunk.source_offset;
+      submit({kind, true, {remote.pe, remote.at + offset}, buffer, puts ? out : in});
     }
-  }
+    crew.converge();
+    if (!puts) copy_blocks(crew.part(), own + chunk.dest_offset, buffer, out);
+    crew.converge();
+  });
+}
+
+/// Moves data that the proxy must not touch where it is. It has all moved when this returns. One
+/// loop claims, uses and frees the buffer, since a lane may need one that another of its wave has.
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void bounce(Crew crew, Kind kind, Remote remote,
+                                                   std::byte* own, Shape shape) {
+  bool done = false;
+  unsigned attempt = 0;
+  do {
+    const std::uint64_t claimed =
+        done ? 0 : crew.share(crew.rank() == 0 ? try_claim_bounce_buffer(attempt++) : 0);
+    if (claimed == 0) {
+      platform::rest();
+    } else {
+      move_through(state.bounce + ((claimed - 1) * chunk_bytes), crew, kind, remote, own, shape);
+      if (crew.rank() == 0)
+        platform::apply(&state.counters->bounce_claims[claimed - 1], {AtomicOp::set, 8, 0});
+      done = true;
+    }
+  } while (platform::any_in_step(!done));
+}
+
+/// Only the heap's region is coherent with the host while a kernel runs.
+SHMEMLAB_KERNEL_CODE bool proxy_reaches(const void* address) {
+  return address_of(address) - address_of(state.heap.base) < state.region_bytes;
 }
 
 SHMEMLAB_KERNEL_CODE bool fits_slot(const Shape& shape) {
@@ -108,22 +146,24 @@ SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& co
 
 }  // namespace
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put(Remote dest, const void* source, Shape shape,
-                                                Completion completion) {
-  auto* local = static_cast<std::byte*>(const_cast<void*>(source));
-  if (fits_slot(shape) || !platform::host_reaches(source)) {
-    return move_in_slots(Kind::put, dest, local, shape);
-  }
-  submit({Kind::put, completion == Completion::blocking, dest, local, shape});
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put(Crew crew, Remote dest, const void* source,
+                                                Shape shape, Completion completion) {
+  auto* own = static_cast<std::byte*>(const_cast<void*>(source));
+  if (!fits_slot(shape) && !proxy_reaches(own)) return bounce(crew, Kind::put, dest, own, shape);
+  if (crew.rank() != 0) return;
+  if (fits_slot(shape)) return move_in_slot(Kind::put, dest, own, shape.block_bytes);
+  submit({Kind::put, completion == Completion::blocking, dest, own, shape});
 }
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void get(void* dest, Remote source, Shape shape,
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void get(Crew crew, void* dest, Remote source, Shape shape,
                                                 Completion completion) {
+  auto* own = static_cast<std::byte*>(dest);
+  if (!fits_slot(shape) && !proxy_reaches(own)) return bounce(crew, Kind::get, source, own, shape);
+  if (crew.rank() != 0) return;
   const bool blocks = completion == Completion::blocking;
-  if ((blocks && fits_slot(shape)) || !platform::host_reaches(dest)) {
-    return move_in_slots(Kind::get, source, static_cast<std::byte*>(dest), shape);
-  }
-  submit({Kind::get, blocks, source, dest, shape});
+  if (fits_slot(shape) && (blocks || !proxy_reaches(own)))
+    return move_in_slot(Kind::get, source, own, shape.block_bytes);
+  submit({Kind::get, blocks, source, own, shape});
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put_word(Remote dest, std::uint64_t word,

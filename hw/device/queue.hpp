@@ -1,12 +1,15 @@
 // The kernels' end of the queue to the proxy; see Slot. The proxy takes commands in their order.
 #pragma once
 
-#include "hw/device/call.hpp"
+#include "hw/device/crew.hpp"
 
 namespace shmemlab::device::queue {
 
-SHMEMLAB_KERNEL_CODE void put(Remote dest, const void* source, Shape shape, Completion completion);
-SHMEMLAB_KERNEL_CODE void get(void* dest, Remote source, Shape shape, Completion completion);
+/// Each thread of the crew must call these.
+SHMEMLAB_KERNEL_CODE void put(Crew crew, Remote dest, const void* source, Shape shape,
+                              Completion completion);
+SHMEMLAB_KERNEL_CODE void get(Crew crew, void* dest, Remote source, Shape shape,
+                              Completion completion);
 /// Of up to 8 bytes. Neighbouring lanes that move neighbouring words share a command.
 SHMEMLAB_KERNEL_CODE void put_word(Remote dest, std::uint64_t word, std::size_t bytes);
 SHMEMLAB_KERNEL_CODE std::uint64_t get_word(Remote source, std::size_t bytes);

@@ -5,7 +5,7 @@ namespace shmemlab::device {
 
 SHMEMLAB_KERNEL_CODE void run_on_stream(const Call& call, Scope scope, const StreamWork& work) {
   perform(call, scope, work);
-  if (state.slots == nullptr) return;
+  if (!state.has_far_pes) return;
   const Crew crew(scope);
   crew.converge();
   if (crew.rank() == 0) Transport::quiet();

@@ -37,12 +37,12 @@ namespace shmemlab::device {
                                                                        std::uint64_t high) {
   const algorithms::Letter letter{{low, high}};
 #ifdef SHMEMLAB_ON_GPU
-  const Shape shape{sizeof letter};
+  queue::put({}, to, &letter, {sizeof letter}, Completion::blocking);
 #else
   // The processor's own copy may split anything but a word.
-  const Shape shape{sizeof low, 2, sizeof low, sizeof low};
+  for (const std::size_t half : {0, 1})
+    queue::put_word({to.pe, to.at + (half * sizeof low)}, letter.halves[half], sizeof low);
 #endif
-  queue::put(to, &letter, shape, Completion::blocking);
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t TeamCrew::exchange(Remote word,
@@ -50,13 +50,13 @@ namespace shmemlab::device {
   return Transport::exchange(word, atomic);
 }
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void TeamCrew::move(Share share, bool puts, Remote remote,
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void TeamCrew::move(Crew crew, bool puts, Remote remote,
                                                            void* own, Shape shape,
                                                            Completion completion) {
   if (puts) {
-    Transport::put(remote, own, shape, completion, share);
+    Transport::put(remote, own, shape, completion, crew);
   } else {
-    Transport::get(own, remote, shape, completion, share);
+    Transport::get(own, remote, shape, completion, crew);
   }
 }
 

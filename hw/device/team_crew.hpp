@@ -42,11 +42,11 @@ class TeamCrew : public Crew {
   SHMEMLAB_KERNEL_CODE static const algorithms::Tuning& tuning() { return state.tuning; }
 
   SHMEMLAB_KERNEL_CODE void put(Remote dest, const void* source, const Shape& shape) const {
-    move(part(), true, dest, const_cast<void*>(source), shape, Completion::nbi);
+    move(*this, true, dest, const_cast<void*>(source), shape, Completion::nbi);
   }
   SHMEMLAB_KERNEL_CODE void get(void* dest, Remote source, const Shape& shape,
                                 Completion completion) const {
-    move(part(), false, source, dest, shape, completion);
+    move(*this, false, source, dest, shape, completion);
   }
   /// The proxy keeps an atomic behind the puts to its target.
   SHMEMLAB_KERNEL_CODE void put_with_signal(Remote dest, const void* source, const Shape& shape,
@@ -80,9 +80,9 @@ class TeamCrew : public Crew {
   SHMEMLAB_KERNEL_CODE static std::byte* reach(Remote remote) {
     return Transport::direct_pointer(remote);
   }
-  /// Without a proxy, the release of the next signal is all that a quiet would do.
+  /// Without far PEs, the release of the next signal is all that a quiet would do.
   SHMEMLAB_KERNEL_CODE static void complete() {
-    if (state.slots != nullptr) Transport::quiet();
+    if (state.has_far_pes) Transport::quiet();
   }
   SHMEMLAB_KERNEL_CODE static void release() { platform::release(); }
   SHMEMLAB_KERNEL_CODE static void acquire() { platform::acquire(); }
@@ -90,8 +90,10 @@ class TeamCrew : public Crew {
   template <class Word>
   SHMEMLAB_KERNEL_CODE static void signal(Remote word, Word amount) {
     std::byte* near = reach(word);
-    if (near == nullptr || Transport::is_routed(word)) {
-      queue::apply(word, {AtomicOp::add, sizeof amount, amount}, near != nullptr);
+    if (near == nullptr) {
+      queue::apply(word, {AtomicOp::add, sizeof amount, amount}, false);
+    } else if (Transport::is_guarded(word)) {
+      apply_guarded(word, {AtomicOp::add, sizeof amount, amount});
     } else {
       platform::modify<Word>(reinterpret_cast<Word*>(near), AtomicOp::add, amount, 0);
     }
@@ -115,12 +117,10 @@ class TeamCrew : public Crew {
   SHMEMLAB_KERNEL_CODE static void writes(const void* /*memory*/, std::size_t /*bytes*/) {}
 
  private:
-  SHMEMLAB_KERNEL_CODE static void move(Share share, bool puts, Remote remote, void* own,
-                                        Shape shape, Completion completion);
+  SHMEMLAB_KERNEL_CODE static void move(Crew crew, bool puts, Remote remote, void* own, Shape shape,
+                                        Completion completion);
   SHMEMLAB_KERNEL_CODE static void await_long(Call call, const std::uint64_t* word,
                                               std::uint64_t seen, WorldPe peer);
-
-  [[nodiscard]] SHMEMLAB_KERNEL_CODE Share part() const { return {rank(), size()}; }
 
   /// Most waits end within a few turns, which cost no call.
   SHMEMLAB_KERNEL_CODE bool spins() const {

@@ -3,15 +3,15 @@
 #pragma once
 
 #include "hw/device/companions.hpp"
-#include "hw/device/copy.hpp"
 #include "hw/device/queue.hpp"
-#include "src/core/kernel.hpp"
 
 namespace shmemlab::device {
 
 /// Returns the record's number plus one, or zero if its place is taken.
 SHMEMLAB_KERNEL_CODE unsigned begin_long_wait(Call call, Awaited awaited, std::uint64_t wanted);
 SHMEMLAB_KERNEL_CODE void end_long_wait(unsigned record);
+/// Makes an atomic on a near PE's heap, past its AtomicGuard. It releases and acquires.
+SHMEMLAB_KERNEL_CODE std::uint64_t apply_guarded(Remote word, Atomic atomic);
 
 /// The bits that an element is compared with.
 SHMEMLAB_KERNEL_CODE inline std::uint64_t wanted_of(const Condition& condition, std::size_t index) {
@@ -46,35 +46,35 @@ class Transport {
     return area_of(at.segment).base + offset_of(at);
   }
 
-  /// The teams' flags need no one agent: a word's writers are all near, or all far.
-  SHMEMLAB_KERNEL_CODE static bool is_routed(Remote word) {
-    return state.routes_atomics && word.at.segment == Segment::heap;
+  /// The teams' flags need no guard: a word's writers are all near, or all far.
+  SHMEMLAB_KERNEL_CODE static bool is_guarded(Remote word) {
+    return state.guards_atomics && word.at.segment == Segment::heap;
   }
 
-  /// Each of the threads that `share` counts must call these.
+  /// Each thread of the crew must call these.
   SHMEMLAB_KERNEL_CODE static void put(Remote dest, const void* source, const Shape& shape,
-                                       Completion completion, Share share = {}) {
+                                       Completion completion, const Crew& crew = {}) {
     std::byte* near = direct_pointer(dest);
     if (is_word(shape)) {
-      if (share.rank == 0) put_word(near, dest, source, shape.block_bytes);
+      if (crew.rank() == 0) put_word(near, dest, source, shape.block_bytes);
     } else if (near == nullptr) {
-      if (share.rank == 0) queue::put(dest, source, shape, completion);
+      queue::put(crew, dest, source, shape, completion);
     } else {
-      copy(share, near, source, shape);
+      copy(crew.part(), near, source, shape);
     }
   }
 
   SHMEMLAB_KERNEL_CODE static void get(void* dest, Remote source, const Shape& shape,
-                                       Completion completion, Share share = {}) {
+                                       Completion completion, const Crew& crew = {}) {
     const std::byte* near = direct_pointer(source);
     if (is_word(shape) && (near != nullptr || completion == Completion::blocking)) {
-      if (share.rank == 0) get_word(dest, near, source, shape.block_bytes);
+      if (crew.rank() == 0) get_word(dest, near, source, shape.block_bytes);
       platform::let_others_run();
     } else if (near == nullptr) {
-      if (share.rank == 0) queue::get(dest, source, shape, completion);
+      queue::get(crew, dest, source, shape, completion);
     } else {
       platform::acquire();  // A loop of gets must not be served from a cache.
-      copy(share, dest, near, shape);
+      copy(crew.part(), dest, near, shape);
       platform::let_others_run();
     }
   }
@@ -91,12 +91,12 @@ class Transport {
 
   SHMEMLAB_KERNEL_CODE static void fence() {
     platform::release();
-    if (state.slots != nullptr) queue::fence();
+    if (state.has_far_pes) queue::fence();
   }
 
   SHMEMLAB_KERNEL_CODE static void quiet() {
     platform::full_fence();
-    if (state.slots != nullptr) queue::quiet();
+    if (state.has_far_pes) queue::quiet();
   }
 
   SHMEMLAB_KERNEL_CODE static std::uint64_t load(const void* address, std::size_t bytes) {
@@ -168,12 +168,11 @@ class Transport {
     return atomic.bytes == 8 ? old : static_cast<std::uint32_t>(old);
   }
 
-  /// A routed atomic on a near PE is always awaited: the stores after a fence would overtake it.
   SHMEMLAB_KERNEL_CODE static std::uint64_t apply_alone(Remote word, const Atomic& atomic,
                                                         bool fetches) {
     std::byte* near = direct_pointer(word);
-    if (near == nullptr || is_routed(word))
-      return queue::apply(word, atomic, fetches || near != nullptr);
+    if (near == nullptr) return queue::apply(word, atomic, fetches);
+    if (is_guarded(word)) return apply_guarded(word, atomic);
     const std::uint64_t old = platform::apply(near, atomic);
     if (fetches) platform::acquire();
     return old;
@@ -207,56 +206,6 @@ class Transport {
   Call call_;
   mutable unsigned turns_ = 0;
   mutable unsigned long_wait_ = 0;
-};
-
-/// The threads that make a call together.
-class Crew {
- public:
-  static constexpr std::size_t fold_bytes = Slot::payload_bytes;
-
-  SHMEMLAB_KERNEL_CODE explicit Crew(Scope scope) : scope_(scope) {
-    if (scope == Scope::group) {
-      share_ = {platform::thread(), platform::threads()};
-    } else if (scope == Scope::wave) {
-      lanes_ = platform::live_lanes();
-      const std::uint64_t lower = (std::uint64_t{1} << platform::lane()) - 1;
-      share_ = {platform::count_bits(lanes_ & lower), platform::count_bits(lanes_)};
-    }
-  }
-
-  [[nodiscard]] SHMEMLAB_KERNEL_CODE unsigned rank() const { return share_.rank; }
-  [[nodiscard]] SHMEMLAB_KERNEL_CODE unsigned size() const { return share_.size; }
-
-  SHMEMLAB_KERNEL_CODE void converge() const {
-    if (scope_ == Scope::group) platform::meet_group();
-    if (scope_ == Scope::wave) platform::meet_lanes(lanes_);
-  }
-
-  [[nodiscard]] SHMEMLAB_KERNEL_CODE std::uint64_t share(std::uint64_t value) const {
-    if (scope_ == Scope::thread) return value;
-    converge();
-    if (scope_ == Scope::wave) {
-      return platform::read_lane(lanes_, value, platform::count_bits(~lanes_ & (lanes_ - 1)));
-    }
-    if (rank() == 0) platform::group_word() = value;
-    converge();
-    return platform::group_word();
-  }
-
-  SHMEMLAB_KERNEL_CODE void put(const Transport& /*transport*/, Remote dest, const void* source,
-                                const Shape& shape, Completion completion = Completion::nbi) const {
-    Transport::put(dest, source, shape, completion, share_);
-  }
-
-  SHMEMLAB_KERNEL_CODE void get(const Transport& /*transport*/, void* dest, Remote source,
-                                const Shape& shape, Completion completion = Completion::nbi) const {
-    Transport::get(dest, source, shape, completion, share_);
-  }
-
- private:
-  Scope scope_;
-  Share share_;
-  std::uint64_t lanes_ = 0;
 };
 
 }  // namespace shmemlab::device

@@ -1,48 +1,28 @@
 // The Gpu interface over the HIP run-time.
 
-#include <dlfcn.h>
-
-#include <bit>
-#include <cstdlib>
 #include <cstring>
-#include <mutex>
 
 #include "hw/hip/errors.hpp"
 #include "hw/hip/image.hpp"
 #include "hw/hip/vendor.hpp"
-#include "hw/job/options.hpp"
 #include "hw/platform/gpu.hpp"
 #include "src/core/backend.hpp"
 #include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
 
 namespace shmemlab::hw {
 namespace {
 
-/// The run-time reads these when it starts, which may be long before init.
-[[gnu::constructor]] void set_run_time_defaults() {
-  for (const auto& [name, value] : vendor::run_time_defaults) setenv(name, value, 0);
-}
-
-bool is_set_to(const char* variable, std::string_view value) {
-  const char* text = std::getenv(variable);
-  return text != nullptr && text == value;
-}
-
-bool wants_uncached_heap() try {
-  return settings::gpu_memory.value() == 0;
-} catch (const UsageError& error) {
-  backend::reject_usage(error.what());
-}
-
-/// Gives the calling thread a device for a while.
+/// Gives the calling thread a device for a while, and makes its calls acceptable while the program
+/// captures a graph.
 class OnDevice {
  public:
   explicit OnDevice(int device) : device_(device) {
     check_hip(hipGetDevice(&before_), "hipGetDevice");
     if (before_ != device) check_hip(hipSetDevice(device), "hipSetDevice");
+    static_cast<void>(hipThreadExchangeStreamCaptureMode(&mode_));
   }
   ~OnDevice() {
+    static_cast<void>(hipThreadExchangeStreamCaptureMode(&mode_));
     if (before_ != device_) static_cast<void>(hipSetDevice(before_));
   }
   OnDevice(const OnDevice&) = delete;
@@ -51,68 +31,29 @@ class OnDevice {
  private:
   int device_;
   int before_ = 0;
-};
-
-class GpuHeap final : public Shareable {
- public:
-  explicit GpuHeap(std::size_t bytes) {
-    const hipError_t result = vendor::allocate_coherent(&base_, bytes, wants_uncached_heap());
-    if (result == hipSuccess) return;
-    backend::reject_usage(fmt::format("the GPU has no room for a heap of {} ({}): {}",
-                                      format_size(bytes), heap_size_settings,
-                                      hipGetErrorString(result)));
-  }
-  ~GpuHeap() override { static_cast<void>(hipFree(base_)); }
-  GpuHeap(const GpuHeap&) = delete;
-  GpuHeap& operator=(const GpuHeap&) = delete;
-
-  [[nodiscard]] std::byte* base() const override { return byte_at(base_, 0); }
-
-  /// An empty one if there is none, which the peers then fail to open.
-  [[nodiscard]] Ticket ticket() const override {
-    hipIpcMemHandle_t handle{};
-    if (hipIpcGetMemHandle(&handle, base_) == hipSuccess) return std::bit_cast<Ticket>(handle);
-    static_cast<void>(hipGetLastError());
-    return {};
-  }
-
-  [[nodiscard]] Mapping open(const Ticket& ticket) const override {
-    void* memory = nullptr;
-    const hipError_t result =
-        ticket == Ticket{} ? hipErrorNotSupported
-                           : hipIpcOpenMemHandle(&memory, std::bit_cast<hipIpcMemHandle_t>(ticket),
-                                                 hipIpcMemLazyEnablePeerAccess);
-    if (result == hipSuccess)
-      return {byte_at(memory, 0),
-              [](void* mapped) { static_cast<void>(hipIpcCloseMemHandle(mapped)); }};
-    static_cast<void>(hipGetLastError());
-    throw Unreachable(fmt::format("hipIpcOpenMemHandle: {}; {}", hipGetErrorString(result),
-                                  vendor::sharing_advice));
-  }
-
- private:
-  void* base_ = nullptr;
+  hipStreamCaptureMode mode_ = hipStreamCaptureModeRelaxed;
 };
 
 class HipGpu final : public Gpu {
  public:
-  explicit HipGpu(int device) : device_(device) {
-    for (hipStream_t& stream : streams_) stream = urgent_stream();
-    fetched_ = allocate(Memory::pinned, sizeof(std::uint64_t));
-  }
+  explicit HipGpu(int device)
+      : device_(device),
+        copies_(urgent_stream()),
+        kernels_(urgent_stream()),
+        aperture_(vendor::open_aperture(device)) {}
   ~HipGpu() override {
-    for (hipStream_t stream : streams_) static_cast<void>(hipStreamDestroy(stream));
-    if (probing_ != nullptr) static_cast<void>(hipStreamDestroy(probing_));
+    for (hipStream_t stream : {copies_, kernels_}) static_cast<void>(hipStreamDestroy(stream));
   }
   HipGpu(const HipGpu&) = delete;
   HipGpu& operator=(const HipGpu&) = delete;
 
   std::unique_ptr<Shareable> new_heap(std::size_t bytes, std::size_t zeroed_from) override {
-    auto heap = std::make_unique<GpuHeap>(bytes);
+    std::unique_ptr<Shareable> heap = vendor::allocate_heap(device_, bytes);
+    if (!heap) {
+      backend::reject_usage(fmt::format("the GPU has no room for a heap of {} ({})",
+                                        format_size(bytes), heap_size_settings));
+    }
     zero(heap->base() + zeroed_from, bytes - zeroed_from);
-    // The run-time sets a stream up at its first copy, which must not be while kernels wait for it.
-    begin_copy(Lane::service, fetched_.get(), heap->base(), {1});
-    finish_copies(Lane::service);
     return heap;
   }
 
@@ -140,60 +81,31 @@ class HipGpu final : public Gpu {
     return false;
   }
 
-  void begin_copy(Lane lane, void* dest, const void* source, const Shape& shape) override {
+  Aperture& aperture() override { return *aperture_; }
+
+  void copy(void* dest, const void* source, std::size_t bytes) override {
     const OnDevice on(device_);
-    // A two-dimensional copy may be a kernel.
-    for (std::size_t block = 0; block < shape.blocks; ++block) {
-      check_hip(hipMemcpyAsync(byte_at(dest, block * shape.dest_stride),
-                               byte_at(source, block * shape.source_stride), shape.block_bytes,
-                               hipMemcpyDefault, stream_of(lane)),
-                "a copy");
-    }
-    copying(lane) = true;
-  }
-
-  void finish_copies(Lane lane) override {
-    if (std::exchange(copying(lane), false))
-      check_hip(hipStreamSynchronize(stream_of(lane)), "a copy");
-  }
-
-  void zero(void* address, std::size_t bytes) override {
-    const OnDevice on(device_);
-    check_hip(hipMemsetAsync(address, 0, bytes, stream_of(Lane::program)), "clearing memory");
-    check_hip(hipStreamSynchronize(stream_of(Lane::program)), "clearing memory");
-  }
-
-  std::uint64_t apply(void* word, const Atomic& atomic) override {
-    const OnDevice on(device_);
-    const std::lock_guard lock(fetching_);
-    auto* fetched = reinterpret_cast<std::uint64_t*>(fetched_.get());
-    check_hip(any_image().launch_atomic(word, atomic, fetched, stream_of(Lane::program)),
-              "an atomic");
-    check_hip(hipStreamSynchronize(stream_of(Lane::program)), "an atomic");
-    return *fetched;
-  }
-
-  bool probe_clock(device::ClockProbe& probe) override {
-    if (hipSetDevice(device_) != hipSuccess) return false;
-    if (probing_ == nullptr) probing_ = urgent_stream();
-    return any_image().launch_probe(&probe, probing_) == hipSuccess;
-  }
-
-  [[nodiscard]] bool is_known_to_mpi() const override {
-    for (const char* name : vendor::awareness_queries) {
-      if (void* query = dlsym(RTLD_DEFAULT, name)) return reinterpret_cast<int (*)()>(query)() != 0;
-    }
-    return is_set_to("MPICH_GPU_SUPPORT_ENABLED", "1");
+    check_hip(hipMemcpyAsync(dest, source, bytes, hipMemcpyDefault, copies_), "a copy");
+    check_hip(hipStreamSynchronize(copies_), "a copy");
   }
 
   void adopt_thread() override {
+    hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
     check_hip(hipSetDevice(device_), "hipSetDevice");
-    if (is_set_to("HSA_ENABLE_SDMA", "0")) {
-      print_message(
-          fmt::format("shmemlab: warning: {}: with HSA_ENABLE_SDMA=0 the proxy's copies are "
-                      "kernels, and a kernel that fills the GPU and waits for a far PE will hang\n",
-                      own_name()));
-    }
+    check_hip(hipThreadExchangeStreamCaptureMode(&mode), "hipThreadExchangeStreamCaptureMode");
+  }
+
+  void launch_copy(const device::BulkCopy& copy) override {
+    check_hip(any_image().launch_copy(copy, kernels_), "launching a copy");
+  }
+
+  bool probe_clock(device::ClockProbe& probe) override {
+    return any_image().launch_probe(&probe, kernels_) == hipSuccess;
+  }
+
+  std::optional<std::string> fault() override {
+    const hipError_t error = vendor::lasting_error(kernels_);
+    return error != hipSuccess ? std::optional(hipGetErrorString(error)) : std::nullopt;
   }
 
  private:
@@ -209,26 +121,20 @@ class HipGpu final : public Gpu {
     return stream;
   }
 
-  [[nodiscard]] hipStream_t stream_of(Lane lane) const {
-    return streams_.at(static_cast<std::size_t>(lane));
-  }
-
-  /// Whether the calling thread has begun a copy that it has not waited for.
-  static bool& copying(Lane lane) {
-    thread_local std::array<bool, 2> flags{};
-    return flags.at(static_cast<std::size_t>(lane));
+  void zero(void* address, std::size_t bytes) {
+    check_hip(hipMemsetAsync(address, 0, bytes, copies_), "clearing memory");
+    check_hip(hipStreamSynchronize(copies_), "clearing memory");
   }
 
   int device_;
-  std::array<hipStream_t, 2> streams_{};
-  hipStream_t probing_ = nullptr;
-  std::mutex fetching_;
-  std::shared_ptr<std::byte> fetched_;
+  hipStream_t copies_;
+  hipStream_t kernels_;
+  std::unique_ptr<Aperture> aperture_;
 };
 
 }  // namespace
 
-std::unique_ptr<Gpu> open_gpu() {
+std::unique_ptr<Gpu> open_gpu(const Options& /*options*/) {
   int count = 0;
   int device = 0;
   hipError_t result = hipGetDeviceCount(&count);

@@ -7,6 +7,7 @@
 #include "hw/hip/errors.hpp"
 #include "hw/hip/image.hpp"
 #include "hw/job/job.hpp"
+#include "hw/memory/imports.hpp"
 #include "src/core/misuse.hpp"
 #include "src/core/symmetric.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 struct Images {
   std::mutex mutex;
   std::vector<const DeviceImage*> all;
+  Gpu* gpu = nullptr;
   device::State state;
   std::map<void*, std::uint32_t> stream_numbers{{nullptr, 0}};
 };
@@ -33,34 +35,47 @@ std::uint32_t number_of(void* stream) {
   return numbers.try_emplace(stream, static_cast<std::uint32_t>(numbers.size())).first->second;
 }
 
-/// Many blocks, or a copy engine, move a long transfer faster than the work's one block does. Only
-/// the block can record it.
+/// Many blocks move a long transfer faster than the work's one block does. Only that block can
+/// record it. A copy engine would not do: streams share it, and wait for each other there.
 bool copy_directly(const Call& call, hipStream_t stream, const StreamWork& work) {
   using Kind = StreamWork::Kind;
-  constexpr std::size_t shortest = 64 * kib;
   const bool puts = work.kind == Kind::put || work.kind == Kind::put_signal;
   const Operands& data = work.operands;
-  if ((!puts && work.kind != Kind::get) || data.count < shortest || the_pe.traced) return false;
+  if ((!puts && work.kind != Kind::get) || data.count < CopyKernel::least_bytes || the_pe.traced)
+    return false;
   const WorldPe peer = world_pe(call, {0, 1, the_pe.job.size}, work.peer);
   const Access remote{puts ? "dest" : "source", puts ? data.dest : data.source, data.count, 1,
                       puts};
-  void* near = the_job->memory.mapped({peer, locate(the_pe, call, remote)});
+  std::byte* near = the_job->memory.mapped({peer, locate(the_pe, call, remote)});
   if (near == nullptr) return false;
-  check_hip(hipMemcpyAsync(puts ? near : data.dest, puts ? data.source : near, data.count,
-                           hipMemcpyDefault, stream),
-            call.name);
+  const device::BulkCopy copy{puts ? near : byte_at(data.dest, 0),
+                              puts ? byte_at(data.source, 0) : near, data.count};
+  check_hip(any_image().launch_copy(copy, stream), call.name);
   return true;
+}
+
+void install_in(const DeviceImage& image) {
+  void* state = nullptr;
+  check_hip(image.find_state(&state),
+            "loading the kernels; was the program built for it, with --offload-arch?");
+  images().gpu->copy(state, &images().state, sizeof(device::State));
 }
 
 }  // namespace
 
 const char* const backend_name = "hip";
+const bool kernels_run_on_gpu = true;
 
 void add_image(const DeviceImage& image) {
   const std::lock_guard lock(images().mutex);
   images().all.push_back(&image);
-  if (images().state.size != 0)
-    check_hip(image.install(images().state), "loading a library's kernels");
+  if (images().state.size == 0) return;
+  if (!images().state.guards_atomics && program_makes_host_atomics()) {
+    fail(
+        "a library whose host code makes atomics was loaded after init, by code that shmemlab's "
+        "drivers did not link; load it before init");
+  }
+  install_in(image);
 }
 
 void remove_image(const DeviceImage& image) {
@@ -75,13 +90,11 @@ const DeviceImage& any_image() {
   return *images().all.front();
 }
 
-void install(const device::State& state) {
+void install(Gpu* gpu, const device::State& state) {
   const std::lock_guard lock(images().mutex);
+  images().gpu = gpu;
   images().state = state;
-  for (const DeviceImage* image : images().all) {
-    check_hip(image->install(state),
-              "loading the kernels; was the program built for it, with --offload-arch?");
-  }
+  for (const DeviceImage* image : images().all) install_in(*image);
 }
 
 // Only the kernels themselves know where they are.

@@ -6,6 +6,7 @@
 
 #include "hw/job/endings.hpp"
 #include "hw/job/mpi_library.hpp"
+#include "hw/memory/imports.hpp"
 #include "hw/trace/capture.hpp"
 
 namespace shmemlab::hw {
@@ -23,15 +24,21 @@ Options agree(const Communicator& members, const Options& own) {
   return options;
 }
 
-std::unique_ptr<Network> connect(const Job& job) {
-  const bool all_near = std::ssize(job.memory.near_pes()) == job.members.size();
-  if (all_near && !job.options.forces_proxy) return nullptr;
+/// The guard costs a kernel's atomic two more, so a job has it only if a proxy may have to make
+/// one.
+bool needs_atomic_guard(const Job& job) {
+  const bool host_may = program_makes_host_atomics() || program_may_load_code();
+  return job.gpu && job.members.most(job.has_far_pes || host_may ? 1 : 0) != 0;
+}
+
+std::unique_ptr<Network> connect(Job& job) {
+  if (!job.has_far_pes && !job.gpu) return nullptr;
   if (!mpi_takes_threads()) {
     backend::reject_usage(
-        "a job on several nodes needs MPI_THREAD_MULTIPLE, which this MPI lacks or was started "
-        "without");
+        "a job with GPUs or on several nodes needs MPI_THREAD_MULTIPLE, which this MPI lacks or "
+        "was started without");
   }
-  return std::make_unique<Network>(job.members, job.memory, job.gpu.get(), job.options);
+  return std::make_unique<Network>(job.members, job.memory, job.access, job.gpu.get(), job.options);
 }
 
 /// Zero unless each node has a run of PEs, and all but the last as many.
@@ -75,14 +82,17 @@ Job::Job(Communicator communicator, const Options& own_options)
       options(agree(members, own_options)),
       node(members),
       serial(capture::join(members, node)),
-      gpu(open_gpu()),
+      gpu(open_gpu(options)),
       memory(members, node, gpu.get(), options),
+      has_far_pes(std::ssize(memory.near_pes()) != members.size() || options.forces_proxy),
+      guards_atomics(needs_atomic_guard(*this)),
+      access(memory, gpu.get(), guards_atomics),
       heap(memory.heap_layout()),
       network(connect(*this)),
-      routes_atomics(network && (gpu || options.forces_proxy)),
-      kernel_trace(the_pe.traced ? std::make_unique<KernelTrace>(gpu.get(), memory,
-                                                                 options.trace_buffer_bytes)
-                                 : nullptr),
+      kernel_trace(the_pe.traced
+                       ? std::make_unique<KernelTrace>(kernels_run_on_gpu ? gpu.get() : nullptr,
+                                                       access, options.trace_buffer_bytes)
+                       : nullptr),
       tuning(tune(*this)),
       kernels(*this),
       teams(*this) {
@@ -118,6 +128,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   Job& job = *(the_job = new Job(Communicator::of_job(call, bootstrap), options));
   if (job.network) job.proxy = std::make_unique<Proxy>(job);
   job.watchdog = std::make_unique<Watchdog>(job);
+  if (job.gpu) job.fault_monitor = std::make_unique<FaultMonitor>(*job.gpu);
   if (job.members.size() == launch_position(call).size)
     world_spans_hosts = job.node.members().size() != job.members.size();
   watch_signals();
@@ -134,6 +145,7 @@ void leave(const Call& call, const Collective& /*finalize*/) {
   job.leaving = true;
   meet(call, job.members, "waiting for the other PEs to finalize");
   job.kernels.report_fault();
+  job.fault_monitor.reset();
   job.watchdog.reset();
   job.proxy.reset();
   if (job.network) job.network->finish(call);

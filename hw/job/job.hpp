@@ -1,6 +1,7 @@
 // One PE's part of a job, from init to finalize.
 #pragma once
 
+#include "hw/job/fault_monitor.hpp"
 #include "hw/job/teams.hpp"
 #include "hw/job/watchdog.hpp"
 #include "hw/network/network.hpp"
@@ -23,17 +24,18 @@ struct Job {
   bool crowded = false;
   std::unique_ptr<Gpu> gpu;
   AddressSpace memory;
+  bool has_far_pes;
+  bool guards_atomics;  ///< Kernels and proxies may make atomics on one GPU's heap.
+  HostAccess access;
   Heap heap;
-  std::unique_ptr<Network> network;  ///< Null if all PEs are near each other.
-  /// The owner's proxy carries out all atomics on the heap. It cannot be atomic against a GPU's
-  /// own.
-  bool routes_atomics = false;
+  std::unique_ptr<Network> network;  ///< Null if the host reaches all PEs' memory by itself.
   std::unique_ptr<KernelTrace> kernel_trace;  ///< Null unless the run is traced.
   algorithms::Tuning tuning;
   KernelSide kernels;
   Teams teams;
   std::unique_ptr<Proxy> proxy;  ///< There is one if there is a network.
   std::unique_ptr<Watchdog> watchdog;
+  std::unique_ptr<FaultMonitor> fault_monitor;  ///< There is one if there is a GPU.
   std::atomic<bool> leaving = false;
 };
 

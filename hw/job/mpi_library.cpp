@@ -7,8 +7,9 @@
 
 #include "hw/job/endings.hpp"
 #include "hw/job/job.hpp"
-#include "hw/memory/statics.hpp"
+#include "hw/memory/imports.hpp"
 #include "hw/trace/shared_trace.hpp"
+#include "src/core/launcher.hpp"
 #include "src/core/misuse.hpp"
 
 namespace shmemlab::hw {
@@ -27,6 +28,21 @@ bool ask(int (*query)(int*)) {
   int answer = 0;
   query(&answer);
   return answer != 0;
+}
+
+/// MPI changes the environment when it starts.
+const std::optional<LaunchSize> launch = expected_launch();
+
+/// An MPI that cannot talk to the launcher starts each process as a job of its own, without a word.
+void refuse_singletons() {
+  int size = 0;
+  PMPI_Comm_size(MPI_COMM_WORLD, &size);
+  if (size != 1 || !launch) return;
+  backend::reject_usage(
+      fmt::format("the launcher started {} processes ({}), but MPI made each a job of one; use "
+                  "this MPI's own mpirun, or srun with the right --mpi, such as --mpi=pmix. If "
+                  "they are meant to be apart, set {}=1",
+                  launch->processes, launch->variable, settings::pes.name));
 }
 
 /// The proxy and the watchdog call MPI from threads of their own, whatever the program asks for.
@@ -53,11 +69,12 @@ void need_mpi(const Call& call) {
   if (!ask(PMPI_Initialized)) library_started_mpi = true;
   int provided = 0;
   check_mpi(start_mpi(nullptr, nullptr, &provided), "MPI_Init_thread");
+  refuse_singletons();
 }
 
 bool mpi_runs() { return ask(PMPI_Initialized) && !ask(PMPI_Finalized); }
 
-bool program_uses_mpi() { return !library_started_mpi || program_imports("MPI_"); }
+bool program_uses_mpi() { return !library_started_mpi || program_calls_mpi(); }
 
 bool mpi_takes_threads() {
   int provided = 0;

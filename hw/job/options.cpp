@@ -18,7 +18,8 @@ Options Options::from_environment() {
                   .pes_per_node = static_cast<int>(settings::pes_per_node.value()),
                   .forces_proxy = settings::path.value() != 0,
                   .network = static_cast<Network>(settings::network.value()),
-                  .gpu_aware_mpi = static_cast<Awareness>(settings::gpu_aware_mpi.value()),
+                  .gpu_aware_mpi = settings::gpu_aware_mpi.value() == 1,
+                  .emulates_bar = settings::heap_access.value() != 0,
                   .timeout_seconds = seconds(settings::timeout),
                   .wait_timeout_seconds = seconds(settings::wait_timeout),
                   .tuning = algorithms::Tuning::from_environment()};

@@ -12,7 +12,6 @@ inline constexpr const char* heap_size_settings = "SHMEM_SYMMETRIC_SIZE or ROCSH
 
 struct Options {
   enum class Network : std::uint8_t { automatic, rma, messages };
-  enum class Awareness : std::uint8_t { ask, yes, no };
 
   std::size_t heap_bytes = 0;
   std::size_t scratch_bytes = 0;
@@ -21,7 +20,10 @@ struct Options {
   int pes_per_node = 1;
   bool forces_proxy = false;
   Network network = Network::automatic;
-  Awareness gpu_aware_mpi = Awareness::ask;
+  /// Only the user can say so: MPI may move GPU memory by the run-time's copies, which can be held
+  /// up behind the very kernel that waits for them.
+  bool gpu_aware_mpi = false;
+  bool emulates_bar = false;
   double timeout_seconds = 0;       ///< Zero for none.
   double wait_timeout_seconds = 0;  ///< Zero for none.
   algorithms::Tuning tuning;

@@ -80,7 +80,7 @@ void open_team(TeamHandle handle, const Group& group) {
 bool run_collective(const Call& call, const Collective& collective) {
   Job& job = *the_job;
   // What a finished kernel has issued must land first.
-  if (job.proxy && job.proxy->drain()) job.network->quiet(call);
+  if (job.has_far_pes && job.proxy->drain()) job.network->quiet(call);
   const Group& group = collective.group;
   if (collective.kind == CollectiveKind::destroy_team) {
     job.teams.close(group);
@@ -89,7 +89,7 @@ bool run_collective(const Call& call, const Collective& collective) {
   }
   const bool is_automatic_sync = collective.kind == CollectiveKind::sync &&
                                  job.options.tuning.barrier == algorithms::Algorithm::automatic;
-  if (!job.network || !(is_automatic_sync || is_vote(collective.kind))) return false;
+  if (!job.has_far_pes || !(is_automatic_sync || is_vote(collective.kind))) return false;
   const Communicator* members = job.teams.communicator_of(call, group);
   if (members == nullptr) return false;
   if (collective.kind == CollectiveKind::sync) {

@@ -13,7 +13,7 @@ namespace {
 
 using namespace hw;
 
-constexpr Gpu::Lane program_lane = Gpu::Lane::program;
+constexpr Aperture::Lane program_lane = Aperture::Lane::program;
 
 /// Null unless one load or store of the host's does the transfer.
 [[gnu::always_inline]] inline std::byte* near_word(Remote remote, const Shape& shape) {
@@ -22,23 +22,74 @@ constexpr Gpu::Lane program_lane = Gpu::Lane::program;
                                                                                           : nullptr;
 }
 
-// These are apart, so that the common cases need no stack frame.
+// The network's threads must not touch the GPU's private memory, so the caller stages that.
+
+void put_by_network(const Call& call, Remote dest, const void* source, const Shape& shape,
+                    Completion completion) {
+  Job& job = *the_job;
+  if (!job.access.in_private_gpu_memory(source))
+    return job.network->put(call, dest, source, shape, completion);
+  stage_on_host(
+      shape,
+      [&](std::byte* buffer, std::size_t offset, const Shape& part) {
+        job.access.copy(program_lane, buffer, byte_at(source, offset), part);
+      },
+      [&](const std::byte* buffer, std::size_t offset, const Shape& part) {
+        job.network->put(call, {dest.pe, dest.at + offset}, buffer, part, Completion::blocking);
+      });
+}
+
+void get_by_network(const Call& call, void* dest, Remote source, const Shape& shape,
+                    Completion completion) {
+  Job& job = *the_job;
+  const auto fetch = [&](void* into, std::size_t offset, const Shape& part, Completion how) {
+    const Network::Ticket ticket =
+        job.network->get(call, into, {source.pe, source.at + offset}, part, how);
+    if (how == Completion::blocking) job.network->await(call, ticket);
+  };
+  if (!job.access.in_private_gpu_memory(dest)) return fetch(dest, 0, shape, completion);
+  stage_on_host(
+      shape,
+      [&](std::byte* buffer, std::size_t offset, const Shape& part) {
+        fetch(buffer, offset, part, Completion::blocking);
+      },
+      [&](const std::byte* buffer, std::size_t offset, const Shape& part) {
+        job.access.copy(program_lane, byte_at(dest, offset), buffer, part);
+      });
+}
+
+// These are apart, so that the common cases need no stack frame. An operation on a near PE is
+// complete on return, even if its proxy does the work: a later store to it would overtake a
+// message.
 
 [[gnu::noinline]] void put_anywhere(const Call& call, Remote dest, const void* source,
                                     const Shape& shape, Completion completion) {
   Job& job = *the_job;
-  if (std::byte* near = job.memory.mapped(dest))
-    return job.memory.copy(program_lane, near, source, shape);
-  job.network->put(call, dest, source, shape, completion);
+  if (std::byte* reached = job.memory.reached_by_host(dest))
+    return job.access.copy(program_lane, reached, source, shape);
+  std::byte* near = job.memory.mapped(dest);
+  if (near == nullptr) return put_by_network(call, dest, source, shape, completion);
+  const auto send = [&](const Chunk& part) {
+    put_by_network(call, {dest.pe, dest.at + part.dest_offset}, byte_at(source, part.source_offset),
+                   part.shape, completion);
+    job.network->quiet(call, dest.pe);
+  };
+  job.access.on_gpu(source) ? job.access.offer_copy(near, source, shape, send)
+                            : send({0, 0, shape});
 }
 
 [[gnu::noinline]] void get_anywhere(const Call& call, void* dest, Remote source, const Shape& shape,
                                     Completion completion) {
   Job& job = *the_job;
-  if (const std::byte* near = job.memory.mapped(source))
-    return job.memory.copy(program_lane, dest, near, shape);
-  const Network::Ticket ticket = job.network->get(call, dest, source, shape, completion);
-  if (completion == Completion::blocking) job.network->await(call, ticket);
+  if (const std::byte* reached = job.memory.reached_by_host(source))
+    return job.access.copy(program_lane, dest, reached, shape);
+  const std::byte* near = job.memory.mapped(source);
+  if (near == nullptr) return get_by_network(call, dest, source, shape, completion);
+  const auto fetch = [&](const Chunk& part) {
+    get_by_network(call, byte_at(dest, part.dest_offset),
+                   {source.pe, source.at + part.source_offset}, part.shape, Completion::blocking);
+  };
+  job.access.on_gpu(dest) ? job.access.offer_copy(dest, near, shape, fetch) : fetch({0, 0, shape});
 }
 
 [[gnu::noinline]] std::uint64_t exchange_at_owner(const Call& call, Remote word,
@@ -51,20 +102,20 @@ constexpr Gpu::Lane program_lane = Gpu::Lane::program;
 
 /// Null if only the owner's proxy may carry out an atomic on the word.
 std::byte* near_atomic_word(const Job& job, Remote word) {
-  return job.routes_atomics && word.at.segment == Segment::heap ? nullptr : job.memory.mapped(word);
+  return job.memory.area(word.at.segment).on_gpu ? nullptr : job.memory.mapped(word);
 }
 
-[[gnu::always_inline]] inline std::uint64_t modify_near(Job& job, std::byte* address, Remote word,
-                                                        const Atomic& atomic) {
-  if (job.memory.area(word.at.segment).on_gpu) return job.gpu->apply(address, atomic);
+[[gnu::always_inline]] inline std::uint64_t modify_near(std::byte* address, const Atomic& atomic) {
   const std::uint64_t old = platform::apply(address, atomic);
   platform::acquire();
   return old;
 }
 
-/// The host's fences and quiets follow what finished kernels have issued.
+/// The host's fences and quiets follow what finished kernels have issued. Null if nothing can be
+/// under way.
 Network* network_after_kernels(Job& job) {
-  if (job.proxy) job.proxy->drain();
+  if (!job.has_far_pes) return nullptr;
+  job.proxy->drain();
   return job.network.get();
 }
 
@@ -100,16 +151,18 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
   Job& job = *the_job;
   std::byte* near = near_atomic_word(job, word);
   if (near == nullptr) return exchange_at_owner(call_, word, atomic);
-  const std::uint64_t old = modify_near(job, near, word, atomic);
+  const std::uint64_t old = modify_near(near, atomic);
   if (job.crowded && atomic.applied_to(old) == old) note_polling();
   return old;
 }
 
 void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const {
   Job& job = *the_job;
-  if (std::byte* near = near_atomic_word(job, word)) {
-    const std::uint64_t old = modify_near(job, near, word, atomic);
-    if (fetched != nullptr) job.memory.copy(program_lane, fetched, &old, {atomic.bytes});
+  std::byte* near = near_atomic_word(job, word);
+  if (near != nullptr || (fetched != nullptr && job.access.in_private_gpu_memory(fetched))) {
+    const std::uint64_t old =
+        near != nullptr ? modify_near(near, atomic) : exchange_at_owner(call_, word, atomic);
+    if (fetched != nullptr) job.access.copy(program_lane, fetched, &old, {atomic.bytes});
     return;
   }
   const Network::Ticket ticket = job.network->apply(call_, word, atomic, fetched);
@@ -135,10 +188,10 @@ void HostTransport::quiet(WorldPe target) const {
 }
 
 std::uint64_t HostTransport::load(const void* address, std::size_t bytes) {
-  const AddressSpace& memory = the_job->memory;
-  if (!memory.on_gpu(address)) return load_word(address, bytes);
+  HostAccess& access = the_job->access;
+  if (!access.on_gpu(address)) return load_word(address, bytes);
   std::uint64_t bits = 0;
-  memory.copy(program_lane, &bits, address, {bytes});
+  access.copy(program_lane, &bits, address, {bytes});
   return bits;
 }
 

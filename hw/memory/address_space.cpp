@@ -5,11 +5,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "hw/job/endings.hpp"
 #include "hw/memory/statics.hpp"
-#include "hw/platform/words.hpp"
+#include "src/collectives/scratch.hpp"
 #include "src/core/parse.hpp"
 
 namespace shmemlab::hw {
@@ -25,21 +24,6 @@ void check_host_memory(std::size_t heap_bytes) {
   if (heap_bytes <= have) return;
   backend::reject_usage(fmt::format("the heap of {} is more than the node's {} MiB of memory ({})",
                                     format_size(heap_bytes), have / mib, heap_size_settings));
-}
-
-void copy_on_host(std::byte* dest, const std::byte* source, const Shape& shape) {
-  for (std::size_t block = 0; block < shape.blocks; ++block) {
-    if (platform::is_word(dest, shape.block_bytes) &&
-        platform::is_word(source, shape.block_bytes)) {
-      std::uint64_t word = 0;
-      platform::get_word(&word, source, shape.block_bytes);
-      platform::put_word(dest, &word, shape.block_bytes);
-    } else {
-      std::memmove(dest, source, shape.block_bytes);
-    }
-    dest += shape.dest_stride;
-    source += shape.source_stride;
-  }
 }
 
 }  // namespace
@@ -68,13 +52,14 @@ void AddressSpace::make_heap(const Communicator& job, const Node& node, const Op
   // Unused pages cost nothing unless a GPU or a network card holds them, and realloc needs room.
   const bool sparse = gpu_ == nullptr && node.members().size() == job.size();
   const std::size_t span = align_up((sparse ? 2 : 1) * options.heap_bytes, heap_slack) + heap_slack;
-  const std::size_t bytes = span + options.scratch_bytes;
+  region_bytes_ = span + options.scratch_bytes + sizeof(device::CoherentData) +
+                  (algorithms::slot_at(options.scratch_bytes) * sizeof(device::Team));
   if (gpu_ != nullptr) {
-    regions_.push_back(gpu_->new_heap(bytes, span));
+    regions_.push_back(gpu_->new_heap(region_bytes_, span));
   } else {
     check_host_memory(options.heap_bytes);
-    regions_.push_back(
-        std::make_shared<SharedFile>(bytes, std::min(std::bit_floor(span), gib), "the heap"));
+    regions_.push_back(std::make_shared<SharedFile>(
+        region_bytes_, std::min(std::bit_floor(span), gib), "the heap"));
   }
   std::byte* base = regions_.back()->base();
   add_area(base, span, gpu_ != nullptr);
@@ -154,35 +139,6 @@ std::optional<StaticObject> AddressSpace::find_static(const void* address) const
     }
   }
   return std::nullopt;
-}
-
-void AddressSpace::begin_copy(Lane lane, void* dest, const void* source, const Shape& shape) const {
-  if (on_gpu(dest) || on_gpu(source)) return gpu_->begin_copy(lane, dest, source, shape);
-  finish_copies(lane);
-  copy_on_host(byte_at(dest, 0), byte_at(source, 0), shape);
-}
-
-std::uint64_t AddressSpace::apply_as_owner(Symmetric word, const Atomic& atomic, bool fetches,
-                                           std::byte* room) const {
-  std::byte* address = local(word);
-  if (!area(word.segment).on_gpu) {
-    finish_copies(Lane::service);
-    return platform::apply(address, atomic);
-  }
-  // A kernel would have to wait for room on the GPU, perhaps behind the one that awaits this
-  // atomic.
-  std::uint64_t old = 0;
-  const bool reads = fetches || atomic.op != AtomicOp::set;
-  if (reads) {
-    copy(Lane::service, room, address, {atomic.bytes});
-    std::memcpy(&old, room, atomic.bytes);
-  }
-  const std::uint64_t now = atomic.applied_to(old);
-  if (reads && now == old) return old;
-  std::memcpy(room, &now, atomic.bytes);
-  begin_copy(Lane::service, address, room, {atomic.bytes});
-  if (fetches) finish_copies(Lane::service);
-  return old;
 }
 
 }  // namespace shmemlab::hw

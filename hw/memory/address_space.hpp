@@ -26,8 +26,6 @@ struct Area {
 
 class AddressSpace {
  public:
-  using Lane = Gpu::Lane;
-
   /// Collective. `gpu` may be null.
   AddressSpace(const Communicator& job, const Node& node, Gpu* gpu, const Options& options);
 
@@ -48,24 +46,27 @@ class AddressSpace {
     std::byte* base = area(remote.at.segment).copies[static_cast<std::size_t>(remote.pe)];
     return base != nullptr ? base + remote.at.offset : nullptr;
   }
+  /// Null also for another PE's memory on a GPU, which only kernels reach.
+  [[nodiscard]] std::byte* reached_by_host(Remote remote) const {
+    const bool is_own = static_cast<std::size_t>(remote.pe) == me_;
+    return is_own || !area(remote.at.segment).on_gpu ? mapped(remote) : nullptr;
+  }
   [[nodiscard]] std::optional<StaticObject> find_static(const void* address) const;
-  [[nodiscard]] bool on_gpu(const void* address) const {
-    return gpu_ != nullptr && (area(Segment::heap).offset_of(address) || gpu_->holds(address));
-  }
 
-  /// Between any two kinds of memory. The copies of a lane land in order, by its finish_copies().
-  void begin_copy(Lane lane, void* dest, const void* source, const Shape& shape) const;
-  void finish_copies(Lane lane) const {
-    if (gpu_ != nullptr) gpu_->finish_copies(lane);
+  // The heap's region holds the heap, the kernels' flags, device::CoherentData and the teams.
+
+  [[nodiscard]] std::size_t region_bytes() const { return region_bytes_; }
+  [[nodiscard]] bool in_own_region(const void* address) const {
+    return address_of(address) - address_of(area(Segment::heap).base) < region_bytes_;
   }
-  void copy(Lane lane, void* dest, const void* source, const Shape& shape) const {
-    begin_copy(lane, dest, source, shape);
-    finish_copies(lane);
+  [[nodiscard]] device::CoherentData* coherent_data() const {
+    const Area& flags = area(Segment::device_scratch);
+    return reinterpret_cast<device::CoherentData*>(flags.base + flags.bytes);
   }
-  /// For the one agent that carries out the atomics that come over the network. Unless it
-  /// `fetches`, it lands with the service's copies, and uses a word of pinned `room` until then.
-  [[nodiscard]] std::uint64_t apply_as_owner(Symmetric word, const Atomic& atomic, bool fetches,
-                                             std::byte* room) const;
+  /// By slot.
+  [[nodiscard]] device::Team* team_table() const {
+    return reinterpret_cast<device::Team*>(coherent_data() + 1);
+  }
 
   /// Peers must do this before the owners free their memory.
   void unmap_peers() { mappings_.clear(); }
@@ -82,6 +83,7 @@ class AddressSpace {
   std::size_t pes_;
   std::size_t me_;
   Heap::Layout heap_layout_;
+  std::size_t region_bytes_ = 0;
   std::vector<Area> areas_;  ///< By segment.
   /// By segment. Null for constants, and for the kernels' flags, which are in the heap's region.
   std::vector<std::shared_ptr<Shareable>> regions_;

@@ -2,8 +2,6 @@
 
 #include "src/core/backend.hpp"
 
-#include <cstring>
-
 #include "hw/job/job.hpp"
 
 namespace shmemlab::backend {
@@ -18,19 +16,17 @@ std::optional<StaticObject> find_static(const void* address) {
   return the_job->memory.find_static(address);
 }
 
-bool is_device_memory(const void* address) { return the_job->memory.on_gpu(address); }
+bool is_device_memory(const void* address) { return the_job->access.on_gpu(address); }
 
 void* map_block(const Heap::Block& block) {
   return the_job->memory.local({Segment::heap, block.offset});
 }
 
-void zero_block(const Heap::Block& block) {
-  if (the_job->gpu) return the_job->gpu->zero(map_block(block), block.bytes);
-  std::memset(map_block(block), 0, block.bytes);
-}
+void zero_block(const Heap::Block& block) { the_job->access.zero(map_block(block), block.bytes); }
 
 void copy_block(const Heap::Block& to, const Heap::Block& from, std::size_t bytes) {
-  the_job->memory.copy(hw::Gpu::Lane::program, map_block(to), map_block(from), {bytes});
+  if (bytes != 0)
+    the_job->access.copy(hw::Aperture::Lane::program, map_block(to), map_block(from), {bytes});
 }
 
 // The pages stay: a network card may have been given their addresses.

@@ -9,6 +9,7 @@
 #include <span>
 #include <string_view>
 
+#include "hw/memory/imports.hpp"
 #include "src/core/bits.hpp"
 #include "src/core/settings.hpp"
 
@@ -31,32 +32,6 @@ std::vector<StaticData>& all_data() {
   }
 }
 
-/// The names of the module's symbols and libraries. Empty unless this library is one of those.
-std::string_view names_if_linked(const dl_phdr_info& module, const ElfW(Phdr) & dynamic) {
-  const auto* entries = reinterpret_cast<const ElfW(Dyn)*>(module.dlpi_addr + dynamic.p_vaddr);
-  const char* names = nullptr;
-  std::size_t length = 0;
-  for (const ElfW(Dyn)* entry = entries; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_STRSZ) length = entry->d_un.d_val;
-    if (entry->d_tag != DT_STRTAB) continue;
-    // The loader relocates this entry, unless the section is read-only.
-    const ElfW(Addr) address = entry->d_un.d_ptr;
-    names = reinterpret_cast<const char*>(address < module.dlpi_addr ? module.dlpi_addr + address
-                                                                     : address);
-  }
-  for (const ElfW(Dyn)* entry = entries; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag != DT_NEEDED) continue;
-    if (std::string_view(names + entry->d_un.d_val).find("libshmemlab_") != std::string_view::npos)
-      return {names, length};
-  }
-  return {};
-}
-
-std::vector<std::string_view>& names_of_modules() {
-  static auto& names = *new std::vector<std::string_view>;
-  return names;
-}
-
 void share(std::uintptr_t begin, std::uintptr_t end) {
   StaticData data{reinterpret_cast<std::byte*>(begin), end - begin};
   data.file = std::make_shared<SharedFile>(data.bytes, 1, "global variables");
@@ -68,11 +43,8 @@ void share(std::uintptr_t begin, std::uintptr_t end) {
 }
 
 void add_module(const dl_phdr_info& module) {
+  if (names_if_linked(module).empty()) return;
   const std::span headers(module.dlpi_phdr, module.dlpi_phnum);
-  const auto dynamic = std::ranges::find(headers, PT_DYNAMIC, &ElfW(Phdr)::p_type);
-  const std::string_view names = dynamic != headers.end() ? names_if_linked(module, *dynamic) : "";
-  if (names.empty()) return;
-  names_of_modules().push_back(names);
   const auto relro = std::ranges::find(headers, PT_GNU_RELRO, &ElfW(Phdr)::p_type);
   const std::size_t page = page_bytes();
   for (const ElfW(Phdr) & header : headers) {
@@ -143,10 +115,5 @@ void finish_fork() {
 }  // namespace
 
 const std::vector<StaticData>& static_data() { return all_data(); }
-
-bool program_imports(std::string_view part) {
-  return std::ranges::any_of(
-      names_of_modules(), [&](std::string_view names) { return names.find(part) != names.npos; });
-}
 
 }  // namespace shmemlab::hw

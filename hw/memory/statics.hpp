@@ -2,7 +2,6 @@
 // that links this library moves, at the same addresses, into a file that peers can map.
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "hw/memory/shared_file.hpp"
@@ -18,8 +17,5 @@ struct StaticData {
 
 /// In the same order in every process of one program.
 const std::vector<StaticData>& static_data();
-
-/// Whether a dynamic symbol of those modules has this in its name.
-bool program_imports(std::string_view part);
 
 }  // namespace shmemlab::hw

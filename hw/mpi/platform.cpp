@@ -1,7 +1,6 @@
 // The mpi backend's kernels: the executor runs them, with the device library built for the CPU.
 
 #include "hw/device/meanings.hpp"
-#include "hw/device/queue.hpp"
 #include "hw/job/job.hpp"
 #include "hw/platform/gpu.hpp"
 #include "hw/trace/shared_trace.hpp"
@@ -10,10 +9,9 @@
 namespace shmemlab {
 
 const char* const hw::backend_name = "mpi";
+const bool hw::kernels_run_on_gpu = false;
 
-std::unique_ptr<hw::Gpu> hw::open_gpu() { return nullptr; }
-
-void hw::install(const device::State& state) { device::state = state; }
+void hw::install(Gpu* /*gpu*/, const device::State& state) { device::state = state; }
 
 std::string hw::name_caller() { return executor::runs_caller() ? executor::name_caller() : ""; }
 
@@ -34,10 +32,6 @@ void backend::submit(const Call& call, void* stream, const StreamWork& work) {
     const device::StreamCall named = hw::stream_call(call, executor::calling_stream().value_or(0));
     device::run_on_stream({named.name, call.site}, Scope::thread, work);
   });
-}
-
-void backend::kernel_ended() {
-  if (device::state.slots != nullptr) device::queue::quiet();
 }
 
 std::span<std::byte> backend::symmetric_heap() {

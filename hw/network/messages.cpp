@@ -9,28 +9,20 @@
 namespace shmemlab::hw {
 namespace {
 
-constexpr Gpu::Lane service_lane = Gpu::Lane::service;
+constexpr Aperture::Lane service_lane = Aperture::Lane::service;
 /// The cost that one PE may have on its way to another, and the least that a message costs. So a
 /// fast sender fills neither MPI's queue of unexpected messages nor the target's replies.
 constexpr std::uint64_t window = 2 * mib;
 constexpr std::uint64_t least_cost = 16 * kib;
 constexpr std::size_t longest_unpooled = kib;
 
-Shape packing(Shape shape) {
-  shape.dest_stride = shape.block_bytes;
-  return shape;
-}
-
-Shape unpacking(Shape shape) {
-  shape.source_stride = shape.block_bytes;
-  return shape;
-}
-
 }  // namespace
 
-Messages::Messages(const Communicator& job, const AddressSpace& memory, Gpu* gpu)
+Messages::Messages(const Communicator& job, const AddressSpace& memory, HostAccess& access,
+                   Gpu* gpu)
     : communicator_(job.split(0)),
       memory_(memory),
+      access_(access),
       peers_(static_cast<std::size_t>(job.size())),
       buffers_(allocate_for(gpu, Gpu::Memory::pinned, 2 * buffers_each_way * buffer_bytes)),
       receives_(buffers_each_way) {
@@ -79,7 +71,7 @@ void Messages::send(int pe, const Header& header, const void* payload) {
   const std::size_t payload_bytes = payload != nullptr ? header.shape.bytes() : 0;
   Send& send = sends_.emplace_back();
   if (!pool_.empty() &&
-      (payload_bytes > longest_unpooled || (payload != nullptr && memory_.on_gpu(payload)))) {
+      (payload_bytes > longest_unpooled || (payload != nullptr && access_.in_gpu_heap(payload)))) {
     send.pooled = pool_.back();
     pool_.pop_back();
   } else {
@@ -88,7 +80,7 @@ void Messages::send(int pe, const Header& header, const void* payload) {
   std::byte* message = send.pooled != nullptr ? send.pooled : send.own.data();
   std::memcpy(message, &header, sizeof header);
   if (payload != nullptr)
-    memory_.copy(service_lane, message + sizeof header, payload, packing(header.shape));
+    access_.copy(service_lane, message + sizeof header, payload, packing(header.shape));
   SHMEMLAB_MPI(MPI_Isend, message, static_cast<int>(sizeof header + payload_bytes), MPI_BYTE, pe, 0,
                communicator_.handle(), &send.request);
 }
@@ -110,19 +102,19 @@ void Messages::serve(int sender, std::byte* message) {
   };
   switch (header.kind) {
     case Kind::put:
-      memory_.begin_copy(service_lane, memory_.local(header.at), payload, unpacking(header.shape));
+      access_.begin_copy(service_lane, memory_.local(header.at), payload, unpacking(header.shape));
       from.owed_receipt = header.sequence;
       break;
     case Kind::get: reply(memory_.local(header.at)); break;
     case Kind::atomic: {
       const std::uint64_t old =
-          memory_.apply_as_owner(header.at, header.atomic, header.local != nullptr, payload);
+          access_.apply_as_owner(header.at, header.atomic, header.local != nullptr, payload);
       from.owed_receipt = header.sequence;
       if (header.local != nullptr) reply(&old);
       break;
     }
     case Kind::data:
-      memory_.begin_copy(service_lane, header.local, payload, unpacking(header.shape));
+      access_.begin_copy(service_lane, header.local, payload, unpacking(header.shape));
       [[fallthrough]];
     case Kind::receipt: from.completed = header.sequence;
   }
@@ -152,7 +144,7 @@ bool Messages::progress() {
     if (!has_ended(receives_[index], &status)) break;
     serve(senders.at(count) = status.MPI_SOURCE, buffers_.get() + (index * buffer_bytes));
   }
-  if (count != 0) memory_.finish_copies(service_lane);
+  if (count != 0) access_.finish_service();
   for (std::size_t served = 0; served < count; ++served) {
     post_receive(std::exchange(next_receive_, (next_receive_ + 1) % buffers_each_way));
     const int sender = senders.at(served);

@@ -9,18 +9,16 @@
 #include <deque>
 #include <vector>
 
-#include "hw/memory/address_space.hpp"
+#include "hw/memory/host_access.hpp"
 
 namespace shmemlab::hw {
 
-/// One thread may use it at a time. No method waits for another PE.
+/// One thread may use it at a time. No method waits for another PE. A transfer has at most
+/// `chunk_bytes`, and its local side is in the host's memory or the heap's region.
 class Messages {
  public:
-  /// The most that one message carries. Longer transfers are a pipeline of such chunks.
-  static constexpr std::size_t chunk_bytes = 256 * kib;
-
   /// Collective.
-  Messages(const Communicator& job, const AddressSpace& memory, Gpu* gpu);
+  Messages(const Communicator& job, const AddressSpace& memory, HostAccess& access, Gpu* gpu);
   /// No message may be on its way here.
   ~Messages();
   Messages(const Messages&) = delete;
@@ -76,6 +74,7 @@ class Messages {
 
   Communicator communicator_;
   const AddressSpace& memory_;
+  HostAccess& access_;
   std::vector<Peer> peers_;
   std::shared_ptr<std::byte> buffers_;  ///< Pinned, if there is a GPU. The receives' come first.
   std::vector<std::byte*> pool_;

@@ -9,21 +9,6 @@
 namespace shmemlab::hw {
 namespace {
 
-/// Calls `move(dest offset, source offset, part)` for parts that each fit a message.
-template <class Mover>
-void in_chunks(const Shape& shape, const Mover& move) {
-  const std::size_t blocks_a_chunk =
-      std::max<std::size_t>(Messages::chunk_bytes / shape.block_bytes, 1);
-  for (std::size_t block = 0; block < shape.blocks; block += blocks_a_chunk) {
-    for (std::size_t offset = 0; offset < shape.block_bytes; offset += Messages::chunk_bytes) {
-      Shape part = shape;
-      part.blocks = std::min(shape.blocks - block, blocks_a_chunk);
-      part.block_bytes = std::min(shape.block_bytes - offset, Messages::chunk_bytes);
-      move((block * shape.dest_stride) + offset, (block * shape.source_stride) + offset, part);
-    }
-  }
-}
-
 void await_pe(const Call& call, WorldPe target, FunctionRef<bool()> done) {
   wait_until(call, done,
              [&] { return fmt::format("waiting for PE {} to answer", static_cast<int>(target)); });
@@ -31,10 +16,10 @@ void await_pe(const Call& call, WorldPe target, FunctionRef<bool()> done) {
 
 }  // namespace
 
-Network::Network(const Communicator& job, const AddressSpace& memory, Gpu* gpu,
+Network::Network(const Communicator& job, const AddressSpace& memory, HostAccess& access, Gpu* gpu,
                  const Options& options)
-    : messages_(job, memory, gpu),
-      windows_(job, memory, gpu, options),
+    : messages_(job, memory, access, gpu),
+      windows_(job, memory, access, options),
       targets_(static_cast<std::size_t>(job.size())) {}
 
 void Network::note_operation(WorldPe target) {
@@ -76,9 +61,10 @@ void Network::put(const Call& call, Remote dest, const void* source, const Shape
     const Lock lock = begin_rma(call, dest.pe);
     return windows_.put(dest, source, shape.block_bytes, completion);
   }
-  in_chunks(shape, [&](std::size_t dest_offset, std::size_t source_offset, const Shape& part) {
+  for_each_chunk(shape, [&](const Chunk& chunk) {
     const Lock lock = begin_message(call, dest.pe);
-    messages_.put({dest.pe, dest.at + dest_offset}, byte_at(source, source_offset), part);
+    messages_.put({dest.pe, dest.at + chunk.dest_offset}, byte_at(source, chunk.source_offset),
+                  chunk.shape);
   });
 }
 
@@ -90,9 +76,10 @@ Network::Ticket Network::get(const Call& call, void* dest, Remote source, const 
     windows_.get(dest, source, shape.block_bytes, completion);
     return ticket;
   }
-  in_chunks(shape, [&](std::size_t dest_offset, std::size_t source_offset, const Shape& part) {
+  for_each_chunk(shape, [&](const Chunk& chunk) {
     const Lock lock = begin_message(call, source.pe);
-    messages_.get(byte_at(dest, dest_offset), {source.pe, source.at + source_offset}, part);
+    messages_.get(byte_at(dest, chunk.dest_offset), {source.pe, source.at + chunk.source_offset},
+                  chunk.shape);
     ticket.sequence = messages_.sent(source.pe);
   });
   return ticket;

@@ -1,5 +1,6 @@
-// Operations on far PEs, from any thread. Contiguous data goes by RMA where there is a window. All
-// atomics go as messages, since MPI's own are not atomic against those of a CPU or a GPU.
+// Operations on memory that the host does not reach, from any thread. Contiguous data goes by RMA
+// where there is a window. All atomics go as messages, since MPI's own are not atomic against those
+// of a CPU or a GPU.
 //
 // A message takes effect after all earlier operations on its target. RMA does so only after a
 // fence.
@@ -21,7 +22,8 @@ class Network {
   };
 
   /// Collective, as is the destructor, which must follow finish().
-  Network(const Communicator& job, const AddressSpace& memory, Gpu* gpu, const Options& options);
+  Network(const Communicator& job, const AddressSpace& memory, HostAccess& access, Gpu* gpu,
+          const Options& options);
 
   void put(const Call& call, Remote dest, const void* source, const Shape& shape,
            Completion completion);

@@ -34,21 +34,13 @@ MPI_Win open_window(const Communicator& job, const Area& area) {
   return window;
 }
 
-bool takes_gpu_memory(const Communicator& job, const Gpu* gpu, const Options& options) {
-  using Awareness = Options::Awareness;
-  if (gpu == nullptr || options.gpu_aware_mpi != Awareness::ask)
-    return options.gpu_aware_mpi == Awareness::yes;
-  return job.least(gpu->is_known_to_mpi() ? 1 : 0) != 0;
-}
-
 }  // namespace
 
-Windows::Windows(const Communicator& job, const AddressSpace& memory, Gpu* gpu,
+Windows::Windows(const Communicator& job, const AddressSpace& memory, const HostAccess& access,
                  const Options& options)
-    : memory_(memory),
-      takes_gpu_memory_(takes_gpu_memory(job, gpu, options)),
-      windows_(memory.areas().size()) {
-  if (options.network == Options::Network::messages) return;
+    : access_(access), takes_gpu_memory_(options.gpu_aware_mpi), windows_(memory.areas().size()) {
+  const bool all_near = std::ssize(memory.near_pes()) == job.size() && !options.forces_proxy;
+  if (all_near || options.network == Options::Network::messages) return;
   for (std::size_t index = 0; index < windows_.size(); ++index) {
     const Area& area = memory.areas()[index];
     const auto segment = static_cast<Segment>(index);
@@ -74,7 +66,7 @@ Windows::~Windows() {
 
 bool Windows::can_move(Symmetric remote, const void* local, const Shape& shape) const {
   return windows_[static_cast<std::size_t>(remote.segment)].handle != MPI_WIN_NULL &&
-         shape.blocks == 1 && (takes_gpu_memory_ || !memory_.on_gpu(local));
+         shape.blocks == 1 && (takes_gpu_memory_ || !access_.in_gpu_heap(local));
 }
 
 Windows::Window& Windows::begin(Remote remote) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "hw/memory/address_space.hpp"
+#include "hw/memory/host_access.hpp"
 
 namespace shmemlab::hw {
 
@@ -11,7 +11,8 @@ namespace shmemlab::hw {
 class Windows {
  public:
   /// Collective. A segment has no window if MPI cannot make one that the owner may read directly.
-  Windows(const Communicator& job, const AddressSpace& memory, Gpu* gpu, const Options& options);
+  Windows(const Communicator& job, const AddressSpace& memory, const HostAccess& access,
+          const Options& options);
   /// Collective.
   ~Windows();
   Windows(const Windows&) = delete;
@@ -31,7 +32,7 @@ class Windows {
 
   Window& begin(Remote remote);
 
-  const AddressSpace& memory_;
+  const HostAccess& access_;
   bool takes_gpu_memory_;
   std::vector<Window> windows_;  ///< By segment.
 };

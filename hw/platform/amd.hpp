@@ -57,14 +57,6 @@ SHMEMLAB_KERNEL_CODE inline bool may_be_private([[maybe_unused]] const void* add
 #endif
 }
 
-SHMEMLAB_KERNEL_CODE inline bool host_reaches([[maybe_unused]] const void* address) {
-#ifdef SHMEMLAB_ON_GPU
-  return !__builtin_amdgcn_is_private(address) && !__builtin_amdgcn_is_shared(address);
-#else
-  return true;
-#endif
-}
-
 /// The wait keeps it behind the loads whose results a trace has.
 SHMEMLAB_KERNEL_CODE inline std::uint64_t clock() {
 #if defined(__GFX9__)

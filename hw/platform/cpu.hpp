@@ -61,7 +61,6 @@ inline bool is_stream_work(const void* /*site*/) { return !backend::in_kernel();
 void offer_trace();
 
 inline bool may_be_private(const void* /*address*/) { return true; }
-inline bool host_reaches(const void* /*address*/) { return true; }
 [[noreturn]] void refuse(const char* call, const void* site);
 
 }  // namespace shmemlab::platform

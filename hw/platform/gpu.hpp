@@ -8,15 +8,18 @@
 #include <vector>
 
 #include "hw/device/layout.hpp"
+#include "hw/job/options.hpp"
 #include "hw/memory/shareable.hpp"
+#include "hw/platform/aperture.hpp"
 
 namespace shmemlab::hw {
 
 /// A GPU with memory of its own. A failure ends the job.
+///
+/// All methods but aperture() call the GPU's run-time, which a program's calls can hold up until
+/// its kernels end. So nothing that a kernel may be waiting for is allowed to wait for them.
 class Gpu {
  public:
-  /// Copies in one lane happen in order. The service's lane never waits for room on the GPU.
-  enum class Lane : std::uint8_t { program, service };
   enum class Memory : std::uint8_t { device, pinned };
 
   virtual ~Gpu() = default;
@@ -25,30 +28,31 @@ class Gpu {
   virtual std::unique_ptr<Shareable> new_heap(std::size_t bytes, std::size_t zeroed_from) = 0;
   /// Zeroed. Freeing it waits for all kernels.
   virtual std::shared_ptr<std::byte> allocate(Memory memory, std::size_t bytes) = 0;
+  /// This one never waits for a kernel.
   [[nodiscard]] virtual bool holds(const void* address) const = 0;
+  virtual Aperture& aperture() = 0;
+  /// Between the host's memory and device memory that the aperture does not reach.
+  virtual void copy(void* dest, const void* source, std::size_t bytes) = 0;
 
-  virtual void begin_copy(Lane lane, void* dest, const void* source, const Shape& shape) = 0;
-  virtual void finish_copies(Lane lane) = 0;
-  virtual void zero(void* address, std::size_t bytes) = 0;
-  /// Atomic against kernels too, since a kernel does it.
-  virtual std::uint64_t apply(void* word, const Atomic& atomic) = 0;
-
+  /// Prepares a thread of the library's own for the calls below.
+  virtual void adopt_thread() = 0;
+  virtual void launch_copy(const device::BulkCopy& copy) = 0;
   /// Starts a kernel that answers the probe, and does not wait. A failure is only returned.
   virtual bool probe_clock(device::ClockProbe& probe) = 0;
-
-  /// Whether MPI says that it takes this GPU's memory.
-  [[nodiscard]] virtual bool is_known_to_mpi() const = 0;
-  /// Prepares the calling thread to run the proxy.
-  virtual void adopt_thread() = 0;
+  /// The run-time's words for it, if a kernel has faulted.
+  [[nodiscard]] virtual std::optional<std::string> fault() = 0;
 };
 
 extern const char* const backend_name;
 
-/// The calling thread's current GPU, or null where the CPU runs the kernels.
-std::unique_ptr<Gpu> open_gpu();
+/// Whether kernels run on a GPU, with its own clock and no access to the host's variables.
+extern const bool kernels_run_on_gpu;
 
-/// Gives the device library its state.
-void install(const device::State& state);
+/// The calling thread's current GPU, or null if the heap is to be in the host's memory.
+std::unique_ptr<Gpu> open_gpu(const Options& options);
+
+/// Gives the device library its state. `gpu` may be null.
+void install(Gpu* gpu, const device::State& state);
 
 inline device::StreamCall stream_call(const Call& call, std::uint32_t stream) {
   device::StreamCall named{.stream = stream};

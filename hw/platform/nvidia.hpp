@@ -84,7 +84,6 @@ SHMEMLAB_KERNEL_CODE inline void meet_group() { __syncthreads(); }
 SHMEMLAB_KERNEL_CODE inline void pause() {}
 SHMEMLAB_KERNEL_CODE inline void rest() { __nanosleep(500); }
 SHMEMLAB_KERNEL_CODE inline bool may_be_private(const void* address) { return __isLocal(address); }
-SHMEMLAB_KERNEL_CODE inline bool host_reaches(const void* address) { return __isGlobal(address); }
 
 SHMEMLAB_KERNEL_CODE inline std::uint64_t clock() {
   std::uint64_t ticks = 0;

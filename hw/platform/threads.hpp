@@ -10,7 +10,6 @@
 //   pause(), rest()                a turn of a wait on device memory, and on the host's
 //   let_others_run()               follows a read that may be one of a polling loop
 //   may_be_private()               whether each thread may have its own object at the address
-//   host_reaches()                 whether the proxy can copy from and to the address
 //   noise()                        a number that differs from call to call
 //   clock()                        the same for all threads, and of a steady rate
 //   is_stream_work()               whether a call with this site is a stream's, not a kernel's

@@ -26,16 +26,22 @@ SHMEMLAB_HOST_DEVICE inline std::uint64_t acquire_word(const void* address, std:
   });
 }
 
-/// An atomic that writes releases, so that a flag can hand a buffer back. The caller acquires if it
-/// must.
-SHMEMLAB_HOST_DEVICE inline std::uint64_t apply(void* word, const Atomic& atomic) {
-  if (atomic.op != AtomicOp::fetch) release();
+/// Returns the old value, and orders nothing.
+[[gnu::always_inline]] SHMEMLAB_HOST_DEVICE inline std::uint64_t modify(void* word,
+                                                                        const Atomic& atomic) {
   if (atomic.bytes == 8) {
     return modify(static_cast<std::uint64_t*>(word), atomic.op, atomic.operand, atomic.expected);
   }
   return modify(static_cast<std::uint32_t*>(word), atomic.op,
                 static_cast<std::uint32_t>(atomic.operand),
                 static_cast<std::uint32_t>(atomic.expected));
+}
+
+/// An atomic that writes releases, so that a flag can hand a buffer back. The caller acquires if it
+/// must.
+SHMEMLAB_HOST_DEVICE inline std::uint64_t apply(void* word, const Atomic& atomic) {
+  if (atomic.op != AtomicOp::fetch) release();
+  return modify(word, atomic);
 }
 
 /// Whether one access at `address` can move all the bytes.

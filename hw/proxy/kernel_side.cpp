@@ -37,7 +37,7 @@ template <class Value>
 const Value* KernelSide::upload(const std::vector<Value>& values) {
   if (values.empty()) return nullptr;
   auto* copy = arrays_.make<Value>(Gpu::Memory::device, values.size());
-  job_.memory.copy(Gpu::Lane::program, static_cast<void*>(copy),
+  job_.access.copy(Aperture::Lane::program, static_cast<void*>(copy),
                    static_cast<const void*>(values.data()), {values.size() * sizeof(Value)});
   return copy;
 }
@@ -46,50 +46,55 @@ device::Area KernelSide::upload(const Area& area) {
   return {area.base, area.bytes, upload(area.copies), area.writable};
 }
 
-KernelSide::KernelSide(const Job& job) : job_(job), arrays_(job.gpu.get()) {
+KernelSide::KernelSide(Job& job) : job_(job), arrays_(job.gpu.get()) {
   std::vector<device::Area> statics;
-  if (!job.gpu) {
+  if (!kernels_run_on_gpu) {
     for (const Area& area :
          std::span(job.memory.areas()).subspan(static_cast<std::size_t>(Segment::first_static))) {
       statics.push_back(upload(area));
     }
   }
-  const std::size_t team_slots = algorithms::slot_at(job.options.scratch_bytes);
+  device::CoherentData* coherent = job.memory.coherent_data();
   state_ = {.me = job.members.rank(),
             .size = job.members.size(),
             .heap = upload(job.memory.area(Segment::heap)),
+            .region_bytes = job.memory.region_bytes(),
+            .guard_offset =
+                address_of(&coherent->guard) - address_of(job.memory.area(Segment::heap).base),
             .statics = upload(statics),
             .static_count = statics.size(),
-            .teams = arrays_.make<device::Team>(Gpu::Memory::device, team_slots),
-            .team_slots = team_slots,
+            .teams = job.memory.team_table(),
+            .team_slots = algorithms::slot_at(job.options.scratch_bytes),
             .context_limit = the_pe.device_context_limit.value,
             .counters = arrays_.make<device::Counters>(Gpu::Memory::device, 1),
             .mailbox = arrays_.make<device::Mailbox>(Gpu::Memory::pinned, 1),
-            .routes_atomics = job.routes_atomics,
+            .has_far_pes = job.has_far_pes,
+            .guards_atomics = job.guards_atomics,
             .tuning = job.tuning.suited_to(algorithms::Mover::kernel),
-            .staging = arrays_.make<std::byte>(Gpu::Memory::device,
-                                               device::Staging::buffers * device::Staging::bytes)};
+            .staging = coherent->staging};
   state_.first_neighbour = job.memory.near_pes().front();
   const auto copies = std::span(job.memory.area(Segment::heap).copies)
                           .subspan(static_cast<std::size_t>(state_.first_neighbour));
   std::copy_n(copies.begin(), at_most(copies.size(), device::State::max_neighbours),
               state_.neighbours);
   if (job.kernel_trace) state_.trace = job.kernel_trace->ring();
-  if (job.network) {
+  if (job.has_far_pes)
+    state_.bounce =
+        arrays_.make<std::byte>(Gpu::Memory::pinned, device::bounce_buffers * chunk_bytes);
+  if (job.has_far_pes || job.guards_atomics) {
     state_.slot_count = job.options.queue_size;
     state_.slots = arrays_.make<device::Slot>(Gpu::Memory::pinned, state_.slot_count);
     std::uint64_t ticket = 0;
     for (device::Slot& slot : queue())
       slot.turn = device::Slot::turn_of(ticket++, device::Slot::Phase::free);
   }
-  install(state_);
+  install(job.gpu.get(), state_);
 }
 
-KernelSide::~KernelSide() { install({}); }
+KernelSide::~KernelSide() { install(job_.gpu.get(), {}); }
 
 void KernelSide::set_team(std::size_t slot, const device::Team& team) const {
-  job_.memory.copy(Gpu::Lane::program, const_cast<device::Team*>(state_.teams + slot), &team,
-                   {sizeof team});
+  job_.access.copy(Aperture::Lane::program, job_.memory.team_table() + slot, &team, {sizeof team});
 }
 
 void KernelSide::report_fault() const {

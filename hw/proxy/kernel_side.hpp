@@ -14,7 +14,7 @@ struct Job;
 
 class KernelSide {
  public:
-  explicit KernelSide(const Job& job);
+  explicit KernelSide(Job& job);
   ~KernelSide();
   KernelSide(const KernelSide&) = delete;
   KernelSide& operator=(const KernelSide&) = delete;
@@ -35,7 +35,7 @@ class KernelSide {
   const Value* upload(const std::vector<Value>& values);
   device::Area upload(const Area& area);
 
-  const Job& job_;
+  Job& job_;
   KernelArrays arrays_;
   device::State state_;
   /// Each record's serial, and when it was first seen.

@@ -30,7 +30,6 @@ bool merge_adds(const device::Command& first, device::Command& second) {
 
 Proxy::Proxy(const Job& job)
     : network_(*job.network),
-      gpu_(job.gpu.get()),
       queue_(job.kernels.queue()),
       thread_(start_thread("shmemlab-proxy", [this] { run(); })) {}
 
@@ -40,9 +39,8 @@ Proxy::~Proxy() {
 }
 
 void Proxy::run() {
-  if (gpu_ != nullptr) gpu_->adopt_thread();
   // A GPU's node has cores to spare; on others, this thread shares one with the program.
-  for (Backoff backoff(gpu_ != nullptr ? 20us : 250us); !stopping_;) {
+  for (Backoff backoff(kernels_run_on_gpu ? 20us : 250us); !stopping_;) {
     bool busy = network_.try_progress();
     if (const std::unique_lock lock(mutex_, std::try_to_lock); lock.owns_lock()) {
       busy = take_commands() || busy;

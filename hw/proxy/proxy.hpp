@@ -38,7 +38,6 @@ class Proxy {
   void pass_turn(std::uint64_t ticket, device::Slot::Phase phase) const;
 
   Network& network_;
-  Gpu* gpu_;
   std::span<device::Slot> queue_;
   std::mutex mutex_;
   std::uint64_t next_ticket_ = 0;

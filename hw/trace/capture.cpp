@@ -184,10 +184,10 @@ void end_call(std::uint64_t token, const trace::Result& result) {
 }
 
 const void* readable(const void* address, std::size_t bytes, std::vector<std::byte>& copy) {
-  const AddressSpace& memory = the_job->memory;
-  if (!memory.on_gpu(address)) return address;
+  HostAccess& access = the_job->access;
+  if (!access.on_gpu(address)) return address;
   copy.resize(bytes);
-  memory.copy(Gpu::Lane::program, copy.data(), address, {bytes});
+  access.copy(Aperture::Lane::program, copy.data(), address, {bytes});
   return copy.data();
 }
 

@@ -75,6 +75,7 @@ void GpuClock::add(const Reading& reading) {
 void GpuClock::keep_reading() {
   constexpr std::int64_t longest_pause = 100'000'000;
   constexpr std::int64_t time_to_drift_one = 20'000;
+  gpu_.adopt_thread();
   while (stop_.sleep_for(std::chrono::nanoseconds(
       std::min((monotonic_time() - readings_.front().time) / 2, longest_pause)))) {
     const std::optional<Reading> reading = read();

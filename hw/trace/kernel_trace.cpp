@@ -31,8 +31,8 @@ const char* lasting_name(std::string_view name) {
 
 }  // namespace
 
-KernelTrace::KernelTrace(Gpu* gpu, const AddressSpace& memory, std::size_t bytes)
-    : memory_(memory), arrays_(gpu) {
+KernelTrace::KernelTrace(Gpu* gpu, HostAccess& access, std::size_t bytes)
+    : access_(access), arrays_(gpu) {
   // Without a GPU each part is taken at once.
   if (gpu == nullptr) bytes = settings::trace_buffer.min;
   const std::size_t slots = std::bit_floor(bytes / sizeof(device::TraceSlot));
@@ -105,7 +105,7 @@ void KernelTrace::record(const device::TraceSlot& slot) {
 
 void KernelTrace::count_loss() {
   std::uint64_t calls = 0;
-  memory_.copy(Gpu::Lane::service, &calls, &ring_.counters->calls, {sizeof calls});
+  access_.copy(Aperture::Lane::program, &calls, &ring_.counters->calls, {sizeof calls});
   const std::uint64_t more = calls - ended_calls_ - lost_calls_;
   if (more == 0) return;
   if (lost_calls_ == 0) {

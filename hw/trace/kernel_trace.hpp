@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "hw/memory/address_space.hpp"
+#include "hw/memory/host_access.hpp"
 #include "hw/memory/kernel_memory.hpp"
 #include "hw/trace/gpu_clock.hpp"
 
@@ -13,7 +13,7 @@ namespace shmemlab::hw {
 class KernelTrace {
  public:
   /// `gpu` may be null.
-  KernelTrace(Gpu* gpu, const AddressSpace& memory, std::size_t bytes);
+  KernelTrace(Gpu* gpu, HostAccess& access, std::size_t bytes);
   ~KernelTrace();
   KernelTrace(const KernelTrace&) = delete;
   KernelTrace& operator=(const KernelTrace&) = delete;
@@ -27,7 +27,7 @@ class KernelTrace {
   void count_loss();
   void keep_taking();
 
-  const AddressSpace& memory_;
+  HostAccess& access_;
   KernelArrays arrays_;
   std::optional<GpuClock> clock_;
   device::TraceRing ring_;

@@ -18,6 +18,7 @@
 #include "sim/startup/module.h"
 #include "sim/timing/fabric.hpp"
 #include "sim/trace/hooks.hpp"
+#include "src/core/launcher.hpp"
 #include "src/core/parse.hpp"
 
 namespace shmemlab::sim {
@@ -56,15 +57,13 @@ void start_timing(Machine& job) {
 }
 
 /// Each of its processes would be a job of one PE, and a test might pass without testing anything.
-void warn_of_real_launcher() {
-  if (settings::pes.text()) return;
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    const char* size = std::getenv(name);
-    if (size == nullptr || std::strtol(size, nullptr, 10) <= 1) continue;
-    return print_report(
-        "shmemlab: warning: a real MPI's launcher has started a program for the emulator, so each "
-        "process is a job of one PE; use `shmemlab run`, or build with --backend=mpi\n");
-  }
+void refuse_real_launcher() {
+  const std::optional<LaunchSize> launch = expected_launch();
+  if (!launch) return;
+  throw UsageError(
+      fmt::format("a real launcher has started {} copies of a program for the emulator ({}), and "
+                  "each would be a job of one PE; use `shmemlab run`, or build with --backend=mpi",
+                  launch->processes, launch->variable));
 }
 
 int run_job(const Program& program) {
@@ -73,7 +72,7 @@ int run_job(const Program& program) {
   const Options options = Options::from_environment();
   check_room_for_pes(options);
   print_report(warnings_of_unknown_settings());
-  warn_of_real_launcher();
+  refuse_real_launcher();
   // Never destroyed: the stacks and threads in it outlive any point at which that would be safe.
   Machine& job = *(the_machine = new Machine(options, program));
   gpu::host_view.wave_size = options.gpu->wave_size;

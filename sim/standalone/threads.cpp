@@ -14,6 +14,7 @@
 #include "sim/standalone/bell.hpp"
 #include "sim/standalone/service.hpp"
 #include "src/core/executor.hpp"
+#include "src/core/launcher.hpp"
 
 namespace shmemlab::sim {
 
@@ -69,15 +70,12 @@ void call_back(const Call& call, const std::function<void()>& function) try {
   backend::reject_usage(fmt::format("{} cannot start a thread: {}", call.name, error.what()));
 }
 
-void end_kernel() { backend::kernel_ended(); }
+void end_kernel() {}
 
 // Programs choose their device before MPI has started, so only the launcher can say.
 int launched_processes() {
-  long most = 1;
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"}) {
-    if (const char* text = std::getenv(name)) most = std::max(most, std::strtol(text, nullptr, 10));
-  }
-  return static_cast<int>(std::min<long>(most, INT32_MAX));
+  const std::optional<LaunchSize> launch = launch_size();
+  return launch ? launch->processes : 1;
 }
 
 }  // namespace surroundings

@@ -48,8 +48,6 @@ std::vector<std::string> describe_waits();
 
 namespace shmemlab::backend {
 
-/// Runs on the stream's task after a kernel's last thread, and may pause().
-void kernel_ended();
 /// HIP's calls take it for device memory. Empty outside init and finalize.
 std::span<std::byte> symmetric_heap();
 

@@ -205,6 +205,10 @@ inline constexpr Setting gpu_memory{.name = "SHMEMLAB_GPU_MEMORY",
                                     .help = "The kind of the heap's memory on AMD",
                                     .kind = choice,
                                     .choices = "uncached|finegrained"};
+inline constexpr Setting heap_access{.name = "SHMEMLAB_HEAP_ACCESS",
+                                     .help = "Whether the mpi backend treats its heap as a GPU's",
+                                     .kind = choice,
+                                     .choices = "direct|bar"};
 inline constexpr Setting queue_size{
     "SHMEMLAB_QUEUE_SIZE", "Commands in the proxy's queue", count, 4096, 64, 1U << 20U};
 inline constexpr Setting trace_buffer{
@@ -214,8 +218,9 @@ inline constexpr Setting trace_buffer{
     32 * mib,
     4 * kib,
     4 * gib};
-inline constexpr std::array production{&trace_buffer, &wait_timeout,  &pes_per_node, &path,
-                                       &network,      &gpu_aware_mpi, &gpu_memory,   &queue_size};
+inline constexpr std::array production{&trace_buffer, &wait_timeout, &pes_per_node,
+                                       &path,         &network,      &gpu_aware_mpi,
+                                       &gpu_memory,   &heap_access,  &queue_size};
 
 inline constexpr const char* old_name = "The old name of the one above";
 inline constexpr std::uint64_t max_heap = 1024 * gib;

@@ -120,8 +120,8 @@ TEST_CASE("the suite, the examples and the benchmark link for GPUs" *
   const fs::path program = scratch_folder("linked") / "program";
   for (const char* source :
        {"tests/programs/portable/rocshmem.hip", "tests/programs/portable/openshmem.c",
-        "examples/experts.hip", "examples/jacobi.hip", "examples/ring.hip",
-        "tools/benchmarks/gpu.hip"}) {
+        "tests/programs/portable/host_idioms.hip", "examples/experts.hip", "examples/jacobi.hip",
+        "examples/ring.hip", "tools/benchmarks/gpu.hip"}) {
     Words arguments{"--backend=hip", source_path(source), "-o", program};
     // The suite uses all of the library, so it alone is linked for every GPU.
     if (gpu_vendor() == "amd" && !std::string_view(source).ends_with("rocshmem.hip"))

@@ -112,11 +112,24 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
     check_ending({{"kernel_misuse"}}, 66, {"shmemlab: misuse:", "PE 1", "99"});
   }
 
-  TEST_CASE("a machine without a GPU") {
-    if (gpu_vendor().empty() || fs::exists("/dev/kfd") || fs::exists("/dev/nvidiactl")) {
-      MESSAGE("skipped: this needs the hip backend, and no GPU");
-      return;
-    }
+  TEST_CASE("a job that the launcher has split into singletons is refused") {
+    // The launcher's word is put in place of the real one, once that has started one process.
+    const auto told = [](const Words& variables) {
+      Words wrapper{"env", "-u", "OMPI_COMM_WORLD_SIZE", "-u", "PMI_SIZE", "-u", "PMI_FD"};
+      wrapper.insert(wrapper.end(), variables.begin(), variables.end());
+      return launch(portable("faults.hip", "mpi").path(),
+                    {.arguments = {"nothing"}, .pes = 1, .wrapper = wrapper});
+    };
+    const Result refused = told({"SLURM_NTASKS=4", "SLURM_STEP_NUM_TASKS=4", "SLURM_PROCID=0"});
+    CHECK(refused.status == 2);
+    check_contains(refused.err, {"started 4 processes (SLURM_STEP_NUM_TASKS)", "--mpi=pmix"});
+    CHECK(told({"SLURM_NTASKS=4", "SLURM_PROCID=0"}).out == "finished\n");
+    CHECK(told({"SLURM_STEP_NUM_TASKS=4", "SHMEMLAB_PES=1"}).out == "finished\n");
+  }
+
+  TEST_CASE("a machine without a GPU" * doctest::skip(gpu_vendor().empty() ||
+                                                      fs::exists("/dev/kfd") ||
+                                                      fs::exists("/dev/nvidiactl"))) {
     check_contains(ending_of({{"nothing"}}, "hip").err, {"shmemlab: error: ", "PE ", "GPU"});
   }
 }

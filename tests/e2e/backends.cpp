@@ -27,18 +27,25 @@ const Words& emulated(const std::string& source, const Words& arguments, int pes
   return lines = sorted_lines(result);
 }
 
-void agrees_with_emulator(const std::string& source, const Job& job) {
+/// host_idioms.hip takes the path of a library for its own backend.
+Words arguments_of(const std::string& source, const std::string& backend, const Words& given) {
+  return source == "host_idioms.hip" ? Words{portable("plugin.hip", backend).path()} : given;
+}
+
+void agrees_with_emulator(const std::string& source, Job job) {
+  const Words on_emulator = arguments_of(source, "sim", job.arguments);
+  job.arguments = arguments_of(source, "mpi", job.arguments);
   INFO(fmt::format("{} {}, {} PEs, {}", source, fmt::join(job.arguments, " "), job.pes,
                    fmt::join(job.environment, " ")));
   const Result real = launch(portable(source, "mpi").path(), job);
   INFO(real.out, real.err);
   CHECK(real.status == 0);
   CHECK(real.err.find("shmemlab: ") == std::string::npos);
-  CHECK(sorted_lines(real) == emulated(source, job.arguments, job.pes));
+  CHECK(sorted_lines(real) == emulated(source, on_emulator, job.pes));
 }
 
 void all_agree(Job job) {
-  for (const char* source : {"openshmem.c", "rocshmem.hip", "threads.c"})
+  for (const char* source : {"openshmem.c", "rocshmem.hip", "host_idioms.hip", "threads.c"})
     agrees_with_emulator(source, job);
   job.arguments = {"--globals", "puts_and_gets", "atomics", "ordering", "locks", "collectives"};
   agrees_with_emulator("openshmem.c", job);
@@ -75,11 +82,16 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
     agrees_with_emulator("beside_mpi.cpp", {{"mpi_second"}, 2, {"SHMEMLAB_PES_PER_NODE=1"}});
   }
 
-  TEST_CASE("two hosts") {
-    if (!can_make_hosts()) {
-      MESSAGE("skipped: this process cannot make network namespaces");
-      return;
-    }
+  TEST_CASE("a heap that the host reaches as it does an AMD GPU's") {
+    const std::string bar = "SHMEMLAB_HEAP_ACCESS=bar";
+    all_agree({.environment = {bar}});
+    all_agree({.pes = 3, .environment = {bar, "SHMEMLAB_PES_PER_NODE=2"}});
+    agrees_with_emulator("host_idioms.hip", {.pes = 1, .environment = {bar}});
+    agrees_with_emulator("rocshmem.hip", {.environment = {bar, "SHMEMLAB_PATH=proxy",
+                                                          "SHMEMLAB_GPU_AWARE_MPI=yes"}});
+  }
+
+  TEST_CASE("two hosts" * doctest::skip(!can_make_hosts())) {
     all_agree({.pes = 4, .on_two_hosts = true});
   }
 }

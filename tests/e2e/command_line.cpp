@@ -183,7 +183,7 @@ TEST_CASE("the launchers pass a finding on, and refuse what they cannot do") {
   const Result checked = execute({oshrun, "-np", "2", program.path()}, {"SHMEMLAB_CHECK=on"});
   CHECK(checked.status == 66);
   check_contains(checked.err, {tool("shmemlab") + " check -n 2 --seed 1"});
-  check_contains(execute({program.path()}, {"PMI_SIZE=4"}).err, {"warning: a real MPI's launcher"});
+  check_refused({"env", "PMI_SIZE=4", program.path()}, {"a real launcher has started 4 copies"});
   check_refused({oshrun, "--frobnicate", program.path()}, {"'--frobnicate'"});
   check_refused({oshrun, "-n", "1", program.path(), ":", "-n", "1", program.path()}, {"':'"});
   check_refused({oshrun, "-wdir", "/nowhere", program.path()}, {"'/nowhere'"});

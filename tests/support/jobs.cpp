@@ -54,6 +54,7 @@ bool can_make_hosts() { return execute({two_hosts(), "true"}).status == 0; }
 Program portable(const std::string& source, const std::string& backend) {
   Words flags{"-O1", "--backend=" + backend};
   if (source == "threads.c") flags.emplace_back("-fopenmp");
+  if (source == "plugin.hip") flags.insert(flags.end(), {"-shared", "-fPIC"});
   return Program("portable/" + source, flags);
 }
 

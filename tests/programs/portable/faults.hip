@@ -49,6 +49,12 @@ static void crashed_kernel() {
   EXPECT(hipDeviceSynchronize() == hipSuccess);
 }
 
+/// Nobody asks HIP how the kernel went.
+static void unchecked_crash() {
+  put_and_store<<<1, 1>>>(word, nullptr);
+  sleep(100);
+}
+
 static void killed_kernel() {
   signal(SIGSEGV, [](int) { kill(getpid(), SIGKILL); });
   crashed_kernel();
@@ -68,6 +74,7 @@ static int commit(int argc, char** argv) {
   SCENARIO(kernel_wait);
   SCENARIO(kernel_misuse);
   SCENARIO(crashed_kernel);
+  SCENARIO(unchecked_crash);
   SCENARIO(killed_kernel);
   exit(no_scenario(argc, argv));
 }

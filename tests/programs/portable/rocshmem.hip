@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
                           NAMED(large_transfers),
                           NAMED(largest_block),
                           NAMED(private_buffers),
+                          NAMED(device_buffers),
                           NAMED(host_transfers),
                           NAMED(atomics),
                           NAMED(ordering),

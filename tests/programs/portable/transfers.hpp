@@ -124,6 +124,33 @@ inline void private_buffers() {
   RESULT(download(remote + shared_count - 1, 1)[0], previous + shared_count - 1);
 }
 
+/// Memory from hipMalloc is not the proxy's to touch, so a kernel moves it through buffers. More
+/// threads ask for one than there are.
+inline void device_buffers() {
+  constexpr size_t group_bytes = 700001;
+  constexpr size_t thread_bytes = 300;
+  constexpr size_t all_bytes = group_bytes + (group_size * thread_bytes);
+  const unsigned char* source = own_pattern(all_bytes);
+  auto* remote = zeros<unsigned char>(all_bytes);
+  unsigned char* device = nullptr;
+  HIP(hipMalloc(&device, all_bytes));
+  EXPECT(rocshmem_buffer_register(device, all_bytes) == 0);
+  run(1, group_size, [=] __device__() {
+    const size_t own = group_bytes + (threadIdx.x * thread_bytes);
+    rocshmem_getmem_nbi_wg(device, source, group_bytes, neighbour(1));
+    rocshmem_getmem(device + own, source + own, thread_bytes, neighbour(1));
+    rocshmem_quiet();
+    __syncthreads();
+    rocshmem_putmem_nbi(remote + own, device + own, thread_bytes, neighbour(1));
+    if (takes_part(Scope::wave)) rocshmem_putmem_wave(remote, device, group_bytes, neighbour(1));
+    rocshmem_quiet();
+  });
+  const std::vector<unsigned char> arrived = download(remote, all_bytes);
+  EACH(i, all_bytes) RESULT(arrived[i], pattern(me, i));
+  EXPECT(rocshmem_buffer_unregister(device) == 0);
+  HIP(hipFree(device));
+}
+
 /// The host's own calls, with each kind of memory as the local side.
 inline void host_transfers() {
   const unsigned char* source = own_pattern(pieces_extent);

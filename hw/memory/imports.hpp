@@ -1,0 +1,21 @@
+// What the program may call, as the dynamic symbols of its loaded modules tell. Only the modules
+// that link this library count.
+#pragma once
+
+#include <link.h>
+
+#include <string_view>
+
+namespace shmemlab::hw {
+
+/// The names of the module's symbols and libraries, each ending in a zero byte. Empty unless this
+/// library is one of those.
+std::string_view names_if_linked(const dl_phdr_info& module);
+
+bool program_calls_mpi();
+/// Whether its host code calls an atomic, a lock or a signal's update.
+bool program_makes_host_atomics();
+/// Whether it may come to call more than it does now: it has `dlopen`, or an interpreter loaded it.
+bool program_may_load_code();
+
+}  // namespace shmemlab::hw

@@ -1,0 +1,30 @@
+// The host's way into its own GPU's heap.
+#pragma once
+
+#include "src/core/transport.hpp"
+
+namespace shmemlab::hw {
+
+/// Copies between the host's memory and the heap's region. A kernel may be waiting for one of
+/// them, so they need no compute unit, and no lock, queue or engine that a program's calls can
+/// hold.
+class Aperture {
+ public:
+  /// Copies in one lane happen in order. The service's lane is for the network's messages.
+  enum class Lane : std::uint8_t { program, service };
+
+  virtual ~Aperture() = default;
+
+  /// The host's side of each is in use until finish().
+  virtual void begin_write(Lane lane, void* dest, const void* source, const Shape& shape) = 0;
+  virtual void begin_read(Lane lane, void* dest, const void* source, const Shape& shape) = 0;
+  /// Waits for the calling thread's copies in that lane.
+  virtual void finish(Lane lane) = 0;
+
+  /// Whether it also reaches these bytes of the GPU's other memory.
+  [[nodiscard]] virtual bool reaches(const void* address, std::size_t bytes) const = 0;
+  /// Whether a kernel is much faster at a long read.
+  [[nodiscard]] virtual bool reads_slowly() const = 0;
+};
+
+}  // namespace shmemlab::hw

@@ -1,0 +1,20 @@
+// What a cluster's launcher tells a process in its environment.
+#pragma once
+
+#include <optional>
+
+namespace shmemlab {
+
+struct LaunchSize {
+  const char* variable;  ///< The one that says so.
+  int processes;
+};
+
+/// How many processes mpirun, srun or their like has started along with this one, if one has.
+std::optional<LaunchSize> launch_size();
+
+/// The same, but only if there are several, and the user has not asked for jobs of their own by
+/// setting SHMEMLAB_PES. A process that then finds itself alone is not the job that was meant.
+std::optional<LaunchSize> expected_launch();
+
+}  // namespace shmemlab
