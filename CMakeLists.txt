@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(shmemlab VERSION 0.1.0 LANGUAGES C CXX
+project(shmemlab VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Runs rocSHMEM and OpenSHMEM programs without GPUs")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -58,7 +58,10 @@ __global__ void exchange(const Tile* tile, Halos* halos, Neighbours neighbours, 
   rocshmem_double_put_signal_wg(halos->incoming[step % 2][opposite], halos->outgoing[way], side,
                                 &halos->steps_arrived[opposite], 1, ROCSHMEM_SIGNAL_ADD,
                                 neighbours.pe[way]);
-  if (i == 0) rocshmem_uint64_wait_until(&halos->steps_arrived[way], ROCSHMEM_CMP_GT, step);
+  if (i != 0) return;
+  rocshmem_quiet();  // A kernel's end completes nothing, and the next signal could overtake this
+                     // put.
+  rocshmem_uint64_wait_until(&halos->steps_arrived[way], ROCSHMEM_CMP_GT, step);
 }
 
 __host__ __device__ double average(double up, double down, double left, double right) {

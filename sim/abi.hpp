@@ -67,6 +67,24 @@ inline constexpr std::string_view flag_reads_symbol = "shmemlab_flag_reads";
 
 /// void (const void* address, uint32_t first): goes round a loop that only another thread can end.
 inline constexpr std::string_view spin_symbol = "shmemlab_spin";
+// A loop that reads a flag may be waiting, or may be long and end by itself. Only the second kind
+// keeps finding new values in the conditions that can end it, such as a counter's.
+
+/// uint8_t: each turn of a loop that may poll sets this.
+inline constexpr std::string_view loop_turned_symbol = "shmemlab_loop_turned";
+/// void (uint32_t loop, LoopInput input, const void* flag, uint32_t bytes): the loop's conditions
+/// have found values that they had before, for another `repeats_a_call` times. `flag` is a plain
+/// variable that they read, or null.
+inline constexpr std::string_view loop_repeats_symbol = "shmemlab_loop_repeats";
+inline constexpr std::uint32_t repeats_a_call = 1024;
+enum class LoopInput : std::uint8_t {
+  polled,   ///< The loop has a volatile or atomic read, which calls the poll hook.
+  foreign,  ///< Its conditions read only plain memory, which nothing in it writes.
+  unknown,
+};
+/// void (uint32_t loop): a loop that has called that hook has ended.
+inline constexpr std::string_view loop_ended_symbol = "shmemlab_loop_ended";
+
 /// void (): a guide may switch threads here. If the bool is set, it is called before each volatile
 /// or atomic store, and before each loop that calls the spin hook.
 inline constexpr std::string_view point_symbol = "shmemlab_point";

@@ -5,8 +5,8 @@ shmemlab_sources(core_sources collectives core)
 add_library(shmemlab_core STATIC ${core_sources})
 shmemlab_compile_by_folder(shmemlab_core)
 # The tools and unit tests link only these, which need no backend.
-set_source_files_properties(core/heap.cpp core/misuse.cpp core/parse.cpp core/settings.cpp
-                            core/symbols.cpp core/scalar.cpp collectives/tuning.cpp
+set_source_files_properties(core/heap.cpp core/misuse.cpp core/output_file.cpp core/parse.cpp
+                            core/settings.cpp core/symbols.cpp core/scalar.cpp collectives/tuning.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Only a backend whose kernels call the core as the host does links this.
 set_source_files_properties(core/joint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

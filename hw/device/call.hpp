@@ -34,6 +34,10 @@ SHMEMLAB_KERNEL_CODE void sign(Caller& caller, Call call);
                                                   Detail first = {}, Detail second = {},
                                                   Detail third = {}, Detail fourth = {});
 
+/// The same for a misuse that the program survives, which is a warning.
+SHMEMLAB_KERNEL_CODE void post_warning(Call call, Rule rule, const char* format, Detail first = {},
+                                       Detail second = {}, Detail third = {});
+
 template <class Value>
 SHMEMLAB_KERNEL_CODE Detail detail_of(Value value) {
   if constexpr (std::is_same_v<Value, const char*>) {
@@ -50,6 +54,12 @@ template <class... Values>
 [[noreturn]] SHMEMLAB_KERNEL_CODE void fatal_misuse(const Call& call, Rule rule, const char* format,
                                                     Values... values) {
   post_fault(call, rule, format, detail_of(values)...);
+}
+
+template <class... Values>
+SHMEMLAB_KERNEL_CODE void misuse(const Call& call, Rule rule, const char* format,
+                                 Values... values) {
+  post_warning(call, rule, format, detail_of(values)...);
 }
 
 }  // namespace shmemlab::device

@@ -67,7 +67,7 @@ SHMEMLAB_KERNEL_CODE void fence(const Call& call, ContextHandle context) {
 
 SHMEMLAB_KERNEL_CODE void fence(const Call& call, ContextHandle context, int target) {
   if (!orders(call, context)) return;
-  world_pe(call, team_of(call, context).members, target);
+  if (!names_member(call, team_of(call, context).members, target)) return fence(call, context);
   if (!is_traced()) return Transport::fence();
   const int targets[] = {target};
   recording::order(call, trace::Kind::fence, context, targets, 1);
@@ -82,8 +82,10 @@ SHMEMLAB_KERNEL_CODE void quiet_pes(const Call& call, ContextHandle context, con
                                     std::size_t count) {
   if (count == 0 || !orders(call, context)) return;
   output(call, targets, "target_pes");
-  for (std::size_t index = 0; index < count; ++index)
-    world_pe(call, team_of(call, context).members, targets[index]);
+  for (std::size_t index = 0; index < count; ++index) {
+    if (!names_member(call, team_of(call, context).members, targets[index]))
+      return quiet(call, context);
+  }
   if (!is_traced()) return Transport::quiet();
   recording::order(call, trace::Kind::quiet, context, targets, count);
 }

@@ -55,7 +55,7 @@ struct Detail {
   Kind kind = Kind::none;
 };
 
-/// The first misuse by a kernel.
+/// A misuse by a kernel.
 struct Fault {
   static constexpr std::size_t max_details = 4;
 
@@ -79,7 +79,8 @@ inline constexpr std::size_t max_long_waits = 16;
 
 /// In host memory.
 struct Mailbox {
-  Fault fault;
+  Fault fault;                 ///< The first that no program survives.
+  Fault warnings[rule_count];  ///< The first of each rule among the others.
   LongWait waits[max_long_waits];
 };
 
@@ -144,6 +145,7 @@ struct Counters {
   std::uint64_t live_contexts = 0;
   std::uint64_t created_contexts = 0;
   std::uint64_t faults = 0;
+  std::uint64_t warnings[rule_count]{};
   std::uint64_t wait_claims[max_long_waits]{};
   std::uint64_t staging_claims[Staging::buffers]{};
   std::uint64_t bounce_claims[bounce_buffers]{};

@@ -14,8 +14,13 @@ SHMEMLAB_KERNEL_CODE Remote word_at(const Call& call, ContextHandle context, con
     fatal_misuse(call, Rule::misaligned, "the word is at {}, not a multiple of {}", word,
                  atomic.bytes);
   }
-  return {target_of(call, context, target),
-          locate(call, "dest", word, atomic.bytes, atomic.op != AtomicOp::fetch)};
+  const WorldPe pe = target_of(call, context, target);
+  return {pe, locate(call, "dest", word, atomic.bytes, atomic.op != AtomicOp::fetch, is_me(pe))};
+}
+
+SHMEMLAB_KERNEL_CODE bool is_empty_for_nobody(const Call& call, ContextHandle context,
+                                              Elements elements, int target) {
+  return elements.count == 0 && !names_member(call, team_of(call, context).members, target);
 }
 
 SHMEMLAB_KERNEL_CODE Shape shape_of(Elements elements) {
@@ -63,6 +68,7 @@ SHMEMLAB_KERNEL_CODE void move_value(const Call& call, ContextHandle context, Di
 SHMEMLAB_KERNEL_CODE void put(const Call& call, Scope scope, ContextHandle context, void* dest,
                               const void* source, Elements elements, int target,
                               Completion completion) {
+  if (is_empty_for_nobody(call, context, elements, target)) return;
   transfer(call, {scope, Direction::put, completion, context, target_of(call, context, target),
                   dest, source, shape_of(elements)});
 }
@@ -81,6 +87,7 @@ SHMEMLAB_KERNEL_CODE void put_signal(const Call& call, Scope scope, ContextHandl
 SHMEMLAB_KERNEL_CODE void get(const Call& call, Scope scope, ContextHandle context, void* dest,
                               const void* source, Elements elements, int target,
                               Completion completion) {
+  if (is_empty_for_nobody(call, context, elements, target)) return;
   transfer(call, {scope, Direction::get, completion, context, target_of(call, context, target),
                   dest, source, shape_of(elements)});
 }
@@ -108,21 +115,23 @@ SHMEMLAB_KERNEL_CODE std::uint64_t exchange_word(const Call& call, ContextHandle
                                                  const void* word, const Atomic& atomic,
                                                  int target) {
   const Remote at = word_at(call, context, word, atomic, target);
-  if (is_traced()) return recording::atomic(call, context, at, atomic, true);
+  if (is_traced() && !is_private(at.at)) return recording::atomic(call, context, at, atomic, true);
   return Transport::exchange(at, atomic);
 }
 
 SHMEMLAB_KERNEL_CODE void update_word(const Call& call, ContextHandle context, const void* word,
                                       const Atomic& atomic, int target) {
   const Remote at = word_at(call, context, word, atomic, target);
-  if (!is_traced()) return Transport::post(at, atomic);
+  if (!is_traced() || is_private(at.at)) return Transport::post(at, atomic);
   recording::atomic(call, context, at, atomic, false);
 }
 
 SHMEMLAB_KERNEL_CODE void* direct_pointer(const Call& call, TeamHandle team, const void* address,
                                           int target) {
-  const Remote at{world_pe(call, live_team(call, team).members, target),
-                  locate(call, "dest", address, 0, false)};
+  const Triplet members = live_team(call, team).members;
+  if (!names_member(call, members, target)) return nullptr;
+  const Remote at{WorldPe{members.member(target)}, locate(call, "dest", address, 0, false, true)};
+  if (is_private(at.at)) return is_me(at.pe) ? const_cast<void*>(address) : nullptr;
   std::byte* pointer = Transport::direct_pointer(at);
   if (is_traced()) recording::note_pointer(call, at, pointer != nullptr);
   return pointer;

@@ -71,17 +71,27 @@ SHMEMLAB_KERNEL_CODE inline Symmetric find_symmetric(const void* address, std::s
   return holds(state.heap, address, bytes) ? in_heap(address) : find_static(address, bytes, writes);
 }
 
+/// Whether locate() has given the place for the caller's own private memory.
+SHMEMLAB_KERNEL_CODE inline bool is_private(Symmetric at) {
+  return at.segment == Segment::heap && at.offset >= state.heap.bytes;
+}
+
+/// If the address `may_be_private`, that is only a warning. Its place is then its distance from the
+/// heap, as in rocSHMEM, which leads back to it on the caller's own PE.
 SHMEMLAB_KERNEL_CODE inline Symmetric locate(const Call& call, const char* name,
-                                             const void* address, std::size_t bytes, bool writes) {
+                                             const void* address, std::size_t bytes, bool writes,
+                                             bool may_be_private = false) {
   // Asked apart, so that what follows is compiled for the heap alone.
   if (holds(state.heap, address, bytes)) return in_heap(address);
   const Symmetric at = find_static(address, bytes, writes);
-  if (at.segment == Segment::none) {
-    fatal_misuse(call, Rule::not_symmetric,
-                 "{} is not a symmetric address: the {} bytes at {} are not in the heap", name,
-                 bytes, address);
-  }
-  return at;
+  if (at.segment != Segment::none) return at;
+  const char* format = "{} is not a symmetric address: the {} bytes at {} are not in the heap";
+  if (!may_be_private || address_of(address) < null_page_end || !is_private(in_heap(address)))
+    fatal_misuse(call, Rule::not_symmetric, format, name, bytes, address);
+  misuse(call, Rule::not_symmetric, format, name, bytes, address);
+  return in_heap(address);
 }
+
+SHMEMLAB_KERNEL_CODE inline bool is_me(WorldPe pe) { return static_cast<int>(pe) == state.me; }
 
 }  // namespace shmemlab::device

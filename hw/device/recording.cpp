@@ -142,9 +142,10 @@ SHMEMLAB_KERNEL_CODE CallNumber begin_jointly(const Call& call, const Crew& crew
                                                      Symmetric remote, const Signal& signal) {
   const bool puts = t.direction == Direction::put;
   const Symmetric own = place_of(puts ? t.source : t.dest);
-  request = trace::transfer_request(puts ? trace::Kind::put : trace::Kind::get, t.context, t.target,
-                                    puts ? remote : own, puts ? own : remote, t.shape, t.completion,
-                                    signal.update.signals ? &signal : nullptr);
+  request =
+      trace::transfer_request(puts ? trace::Kind::put : trace::Kind::get, t.context, t.target,
+                              puts ? remote : own, puts ? own : remote, t.shape, t.completion,
+                              signal.update.signals && !is_private(signal.at) ? &signal : nullptr);
 }
 
 // A transfer that is about to be refused is not recorded, and its data is not read.
@@ -159,7 +160,10 @@ SHMEMLAB_KERNEL_CODE CallNumber begin_jointly(const Call& call, const Crew& crew
 }
 
 /// An empty transfer has no barrier, so its first thread acts alone. Returns false for the others.
+/// One on private memory counts as empty, since a trace has no place for that.
 SHMEMLAB_KERNEL_CODE bool takes_part(Transfer& transfer) {
+  const void* remote = transfer.direction == Direction::put ? transfer.dest : transfer.source;
+  if (place_of(remote).segment == Segment::none) transfer.shape = {};
   if (transfer.shape.block_bytes != 0) return true;
   const bool is_first = Crew(transfer.scope).rank() == 0;
   transfer.scope = Scope::thread;

@@ -48,7 +48,8 @@ class Transport {
 
   /// The teams' flags need no guard: a word's writers are all near, or all far.
   SHMEMLAB_KERNEL_CODE static bool is_guarded(Remote word) {
-    return state.guards_atomics && word.at.segment == Segment::heap;
+    return state.guards_atomics && word.at.segment == Segment::heap &&
+           word.at.offset < state.heap.bytes;
   }
 
   /// Each thread of the crew must call these.

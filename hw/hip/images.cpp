@@ -111,7 +111,8 @@ bool in_kernel() { return false; }
 void submit(const Call& call, void* stream, const StreamWork& work) {
   StreamWork rest = work;
   if (hw::copy_directly(call, static_cast<hipStream_t>(stream), work)) {
-    if (work.kind != StreamWork::Kind::put_signal) return;
+    // What is left is the signal, and the quiet that ends any work of a stream.
+    if (work.kind != StreamWork::Kind::put_signal && !hw::the_job->has_far_pes) return;
     rest.operands.count = 0;
   }
   hw::check_hip(hw::any_image().launch_work(hw::stream_call(call, hw::number_of(stream)), call.site,

@@ -144,7 +144,7 @@ void leave(const Call& call, const Collective& /*finalize*/) {
   Job& job = *the_job;
   job.leaving = true;
   meet(call, job.members, "waiting for the other PEs to finalize");
-  job.kernels.report_fault();
+  job.kernels.report_misuses();
   job.fault_monitor.reset();
   job.watchdog.reset();
   job.proxy.reset();

@@ -46,6 +46,11 @@ void report_misuse(std::string_view caller, const Call& call, Rule rule, std::st
                       account_of(caller, call, what), info(rule).fix, info(rule).name));
 }
 
+void warn_of_misuse(std::string_view caller, const Call& call, Rule rule, std::string_view what) {
+  print_report(
+      fmt::format("shmemlab: warning: {}: {}", info(rule).name, account_of(caller, call, what)));
+}
+
 std::string describe_call(const Call& call) {
   return call.site != nullptr ? call_at(call) : call.name;
 }
@@ -65,9 +70,7 @@ using namespace hw;
 
 // The job goes on, as it would with any other library.
 void report_survivable(const Call& call, Rule rule, std::string_view what) {
-  if (!is_first(call.site, rule)) return;
-  print_report(fmt::format("shmemlab: warning: {}: {}", info(rule).name,
-                           account_of(name_caller(), call, what)));
+  if (is_first(call.site, rule)) warn_of_misuse(name_caller(), call, rule, what);
 }
 
 void report_fatal(const Call& call, Rule rule, std::string_view what) {

@@ -16,6 +16,8 @@ extern std::timed_mutex symbols_mutex;
 /// `caller` is within the PE, such as "stream 2", or empty.
 [[noreturn]] void report_misuse(std::string_view caller, const Call& call, Rule rule,
                                 std::string_view what);
+/// The same for a misuse that the program survives.
+void warn_of_misuse(std::string_view caller, const Call& call, Rule rule, std::string_view what);
 
 /// As call_at(), but only the name of a call that has no site.
 std::string describe_call(const Call& call);

@@ -72,6 +72,10 @@ namespace shmemlab::backend {
 
 using namespace hw;
 
+void complete_ended_kernels(const Call& call) {
+  if (the_job->has_far_pes) the_job->proxy->complete(call);
+}
+
 void open_team(TeamHandle handle, const Group& group) {
   the_job->teams.open(group);
   the_job->kernels.set_team(slot_of(group), {handle, group.members, group.rank});
@@ -79,8 +83,6 @@ void open_team(TeamHandle handle, const Group& group) {
 
 bool run_collective(const Call& call, const Collective& collective) {
   Job& job = *the_job;
-  // What a finished kernel has issued must land first.
-  if (job.has_far_pes && job.proxy->drain()) job.network->quiet(call);
   const Group& group = collective.group;
   if (collective.kind == CollectiveKind::destroy_team) {
     job.teams.close(group);
@@ -109,19 +111,23 @@ const Heap::Block* update_heap(const Call& call, const Collective& collective,
                                FunctionRef<const Heap::Block*(std::size_t)> change) {
   const auto bytes =
       static_cast<std::int64_t>(std::min<std::size_t>(collective.arguments[0], INT64_MAX));
-  const auto rest = static_cast<std::int64_t>(
-      hash_of(collective.kind, collective.arguments[1], collective.dest.at.offset) >> 1U);
-  std::array words{bytes, -bytes, rest, -rest};
+  const auto kind =
+      static_cast<std::int64_t>(hash_of(collective.kind, collective.arguments[1]) >> 1U);
+  const auto [segment, offset] = collective.dest.at;
+  const auto old = static_cast<std::int64_t>(hash_of(segment, offset) >> 1U);
+  std::array words{bytes, -bytes, kind, -kind, old, -old};
   take_maxima(the_pe, call, collective, words);
-  if (words[2] != -words[3]) {
+  const bool blocks_differ = words[4] != -words[5];
+  if (words[2] != -words[3] || (blocks_differ && collective.kind != CollectiveKind::deallocate)) {
     fatal_misuse(call, Rule::collective_mismatch,
                  "another PE made a different call, or passed another block or alignment");
   }
+  if (blocks_differ) misuse(call, Rule::collective_mismatch, "another PE passed another block");
   if (bytes != words[0]) {
     misuse(call, Rule::allocation_mismatch, "it asked for {} bytes, and another PE for {}", bytes,
            words[0]);
   }
-  const Heap::Block* block = change(static_cast<std::size_t>(words[0]));
+  const Heap::Block* block = blocks_differ ? nullptr : change(static_cast<std::size_t>(words[0]));
   const Collective sync{.group = collective.group};
   if (!run_collective(call, sync)) algorithms::run(the_pe, call, sync);
   return block;

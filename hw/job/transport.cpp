@@ -3,6 +3,7 @@
 #include "hw/job/job.hpp"
 #include "hw/job/reports.hpp"
 #include "hw/platform/words.hpp"
+#include "src/core/misuse.hpp"
 
 namespace shmemlab {
 
@@ -101,8 +102,14 @@ void get_by_network(const Call& call, void* dest, Remote source, const Shape& sh
 }
 
 /// Null if only the owner's proxy may carry out an atomic on the word.
-std::byte* near_atomic_word(const Job& job, Remote word) {
-  return job.memory.area(word.at.segment).on_gpu ? nullptr : job.memory.mapped(word);
+std::byte* near_atomic_word(const Call& call, const Job& job, Remote word) {
+  std::byte* near = job.memory.mapped(word);
+  if (word.at.segment != Segment::none)
+    return job.memory.area(word.at.segment).on_gpu ? nullptr : near;
+  if (job.access.on_gpu(near))
+    fatal_misuse(call, Rule::not_symmetric,
+                 "the host can make no atomic on a GPU's private memory");
+  return near;
 }
 
 [[gnu::always_inline]] inline std::uint64_t modify_near(std::byte* address, const Atomic& atomic) {
@@ -149,7 +156,7 @@ void HostTransport::get(void* dest, Remote source, const Shape& shape,
 
 std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
   Job& job = *the_job;
-  std::byte* near = near_atomic_word(job, word);
+  std::byte* near = near_atomic_word(call_, job, word);
   if (near == nullptr) return exchange_at_owner(call_, word, atomic);
   const std::uint64_t old = modify_near(near, atomic);
   if (job.crowded && atomic.applied_to(old) == old) note_polling();
@@ -158,7 +165,7 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
 
 void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const {
   Job& job = *the_job;
-  std::byte* near = near_atomic_word(job, word);
+  std::byte* near = near_atomic_word(call_, job, word);
   if (near != nullptr || (fetched != nullptr && job.access.in_private_gpu_memory(fetched))) {
     const std::uint64_t old =
         near != nullptr ? modify_near(near, atomic) : exchange_at_owner(call_, word, atomic);

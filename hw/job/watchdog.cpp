@@ -57,7 +57,7 @@ Watchdog::~Watchdog() {
 
 void Watchdog::run() {
   while (stop_.sleep_for(tick)) {
-    job_.kernels.report_fault();
+    job_.kernels.report_misuses();
     if (talks_) read_notices();
     const std::optional<std::string> cause = find_hang();
     if (!cause) continue;
@@ -151,17 +151,17 @@ std::optional<std::string> Watchdog::find_hang() {
   const Options& options = job_.options;
   const Clock::duration waited = std::max(longest_wait(), job_.kernels.longest_wait());
   if (options.timeout_seconds > 0 && Clock::now() - started_ > Seconds(options.timeout_seconds)) {
-    return fmt::format("the run did not end within {} s ({})", options.timeout_seconds,
+    return fmt::format("time-out: the run did not end within {} s ({})", options.timeout_seconds,
                        settings::timeout.name);
   }
   if (options.wait_timeout_seconds > 0 && waited > Seconds(options.wait_timeout_seconds)) {
-    return fmt::format("{} has waited for {} s ({})", own_name(), options.wait_timeout_seconds,
-                       settings::wait_timeout.name);
+    return fmt::format("deadlock: {} has waited for {} s ({})", own_name(),
+                       options.wait_timeout_seconds, settings::wait_timeout.name);
   }
   if (first_exit_ && !job_.leaving &&
       std::min(waited, Clock::now() - first_exit_->second) > patience_after_exit) {
-    return fmt::format("{} exited without finalizing, and left {} waiting", first_exit_->first,
-                       own_name());
+    return fmt::format("deadlock: {} exited without finalizing, and left {} waiting",
+                       first_exit_->first, own_name());
   }
   return std::nullopt;
 }
@@ -182,8 +182,9 @@ void Watchdog::report_hang(const std::string& cause) {
     for (Letter& letter : gather(Notice::answer, 3s)) all[letter.sender] = std::move(letter.text);
     for (int pe = 0; pe < notices_.size(); ++pe) all.try_emplace(pe, "no answer");
   }
-  end_job(finding_exit_status,
-          fmt::format("shmemlab: deadlock: {}\n{}  Fix: {}.\n", cause, merged(all), deadlock_fix));
+  std::string report = fmt::format("shmemlab: {}\n{}", cause, merged(all));
+  if (cause.starts_with("deadlock")) report += fmt::format("  Fix: {}.\n", deadlock_fix);
+  end_job(finding_exit_status, report);
 }
 
 }  // namespace shmemlab::hw

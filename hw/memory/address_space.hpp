@@ -43,6 +43,7 @@ class AddressSpace {
   [[nodiscard]] std::byte* local(Symmetric at) const { return area(at.segment).base + at.offset; }
   /// Null for a far PE.
   [[nodiscard]] std::byte* mapped(Remote remote) const {
+    if (remote.at.segment == Segment::none) return reinterpret_cast<std::byte*>(remote.at.offset);
     std::byte* base = area(remote.at.segment).copies[static_cast<std::size_t>(remote.pe)];
     return base != nullptr ? base + remote.at.offset : nullptr;
   }

@@ -97,7 +97,14 @@ void KernelSide::set_team(std::size_t slot, const device::Team& team) const {
   job_.access.copy(Aperture::Lane::program, job_.memory.team_table() + slot, &team, {sizeof team});
 }
 
-void KernelSide::report_fault() const {
+void KernelSide::report_misuses() const {
+  for (device::Fault& warning : state_.mailbox->warnings) {
+    if (platform::load_acquire(&warning.ready) == 0 ||
+        platform::apply(&warning.ready, {AtomicOp::set, 8, 0}) == 0)
+      continue;
+    warn_of_misuse(name_of(warning.caller), call_of(warning.caller), warning.rule,
+                   text_of(warning));
+  }
   const device::Fault& fault = state_.mailbox->fault;
   if (platform::load_acquire(&fault.ready) == 0) return;
   report_misuse(name_of(fault.caller), call_of(fault.caller), fault.rule, text_of(fault));

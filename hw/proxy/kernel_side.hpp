@@ -24,8 +24,8 @@ class KernelSide {
 
   // The watchdog's calls.
 
-  /// Ends the job if a kernel has misused the library.
-  void report_fault() const;
+  /// Warns of the kernels' misuses, and ends the job for one that no program survives.
+  void report_misuses() const;
   /// How long the oldest wait of a kernel has lasted, from the first call of this that saw it.
   Clock::duration longest_wait();
   [[nodiscard]] std::vector<std::string> describe_waits() const;

@@ -50,10 +50,17 @@ void Proxy::run() {
   }
 }
 
-bool Proxy::drain() {
+std::uint64_t Proxy::drain() {
   const std::lock_guard lock(mutex_);
   take_commands();
-  return std::exchange(drained_, next_ticket_) != next_ticket_;
+  return next_ticket_;
+}
+
+void Proxy::complete(const Call& call) {
+  const std::uint64_t posted = drain();
+  if (posted == completed_) return;
+  network_.quiet(call);
+  completed_ = posted;
 }
 
 void Proxy::pass_turn(std::uint64_t ticket, Phase phase) const {

@@ -18,9 +18,11 @@ class Proxy {
   Proxy(const Proxy&) = delete;
   Proxy& operator=(const Proxy&) = delete;
 
-  /// Hands every command that has been posted so far to the network. Returns whether any has been
-  /// since the last call.
-  bool drain();
+  /// Hands every command that has been posted so far to the network. Returns how many there have
+  /// been.
+  std::uint64_t drain();
+  /// As drain(), and then waits until they are complete.
+  void complete(const Call& call);
 
  private:
   /// A command whose thread awaits the network.
@@ -41,7 +43,7 @@ class Proxy {
   std::span<device::Slot> queue_;
   std::mutex mutex_;
   std::uint64_t next_ticket_ = 0;
-  std::uint64_t drained_ = 0;
+  std::atomic<std::uint64_t> completed_ = 0;  ///< The commands before this ticket.
   std::vector<Pending> pending_;
   std::vector<std::uint64_t> quiets_;  ///< Their tickets, until the end of the lap.
   std::atomic<bool> stopping_ = false;

@@ -4,8 +4,6 @@
 
 #include <unistd.h>
 
-#include <fstream>
-
 #include "hw/job/endings.hpp"
 #include "hw/job/job.hpp"
 #include "hw/job/mpi_library.hpp"
@@ -85,11 +83,8 @@ void finish(Phase last) try {
 }
 
 trace::Description describe_launch(int pes) {
-  std::ifstream line("/proc/self/cmdline");
-  std::vector<std::string> words;
-  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
   trace::Description description = trace::describe_run(backend_name, pes, {});
-  description.command = std::move(words);
+  description.command = command_line();
   return description;
 }
 

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "hw/trace/capture.hpp"
+#include "src/core/output_file.hpp"
 #include "src/core/settings.hpp"
 
 namespace shmemlab::hw {
@@ -119,15 +120,21 @@ Announcement announce(const SharedTrace& file) {
 
 std::int64_t monotonic_time() { return nanoseconds_on<std::chrono::steady_clock>(); }
 
-void remove_old_trace() {
+std::vector<std::string> command_line() {
+  std::ifstream line("/proc/self/cmdline");
+  std::vector<std::string> words;
+  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
+  return words;
+}
+
+void remove_old_trace() try {
   const std::optional<std::string_view> name = settings::trace.text();
   if (!name) return;
+  check_outputs_of_run(command_line());
   old_trace_is_gone = true;
-  trace::FileHeader header{.mark = {}};
   std::error_code ignored;
-  if (!fs::is_regular_file(*name, ignored)) return;
-  std::ifstream(fs::path(*name), std::ios::binary).read(header.mark.data(), sizeof header.mark);
-  if (header.mark == trace::magic) fs::remove(fs::canonical(*name, ignored), ignored);
+  fs::remove(fs::canonical(*name, ignored), ignored);
+} catch (const UsageError&) {  // NOLINT(bugprone-empty-catch): share_trace() has one PE report it.
 }
 
 std::optional<SharedTrace> share_trace(const Communicator& job, const Node& node,
@@ -145,6 +152,7 @@ std::optional<SharedTrace> share_trace(const Communicator& job, const Node& node
   if (claim == own_claim && known != nullptr) {
     news = announce(*known);
   } else if (claim == own_claim) {
+    check_outputs_of_run(command_line());
     SharedTrace file{.path = path_of_trace(name.value_or("")),
                      .keeps_payloads = settings::trace_payloads.value() != 0};
     file.identity = (job.size() == processes ? create_trace : find_or_create_trace)(

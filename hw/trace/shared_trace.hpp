@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "hw/job/node.hpp"
 
@@ -19,6 +20,9 @@ struct SharedTrace {
   std::int64_t origin = 0;  ///< That moment, as monotonic_time() has it here.
   bool keeps_payloads = false;
 };
+
+/// Of this process.
+std::vector<std::string> command_line();
 
 /// For a process that is about to start MPI. Jobs on parts of the run cannot talk to each other, so
 /// each takes a file that it finds after this to be the run's own.

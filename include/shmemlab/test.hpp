@@ -19,7 +19,7 @@
 namespace shmemlab {
 namespace test {
 
-enum class Finding { none, race, deadlock, misuse };
+enum class Finding { none, race, deadlock, misuse, time_out };
 
 struct Job {
   int pes = 2;

@@ -48,6 +48,10 @@ Advice on_conflict(Conflict conflict) {
 Advice on_incomplete(const Race& race) {
   const Deed& first = race.earlier.deed;
   const Deed& second = race.later.deed;
+  if (race.gap == Gap::outlived) {
+    return {"missing-quiet", "a quiet: the end of a kernel does not complete its operations",
+            "call quiet in the kernel, or on the host after waiting for the kernel"};
+  }
   if (first.manner.role == Role::buffer || first.timing == Timing::unfenceable) {
     return {"missing-quiet",
             "a quiet: a non-blocking call uses its buffers until one, and a fence or a sync does "
@@ -159,6 +163,7 @@ std::string action_of(const Deed& deed) {
 Advice advise(const Race& race) {
   if (race.conflict != Conflict::plain) return on_conflict(race.conflict);
   switch (race.gap) {
+    case Gap::outlived:
     case Gap::incomplete: return on_incomplete(race);
     case Gap::unacquired:
       return {"missing-acquire",

@@ -42,6 +42,8 @@ class Detector {
   void on(const event::Landing& landing);
   void on(const event::Fence& fence);
   void on(const event::Quiet& quiet);
+  void on(const event::Outlived& outlived);
+  void on(const event::QuietOutlived& quiet);
   // collectives.cpp
   void on(const event::Arrival& arrival);
   void on(const event::Departure& departure);

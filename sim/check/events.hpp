@@ -174,6 +174,16 @@ struct Quiet {
   Actor actor;
   Route route;
 };
+/// A kernel has ended, and its operations on the route have outlived it.
+struct Outlived {
+  Actor actor;
+  Route route;
+};
+/// The host has completed those operations, for each kernel whose end it is after.
+struct QuietOutlived {
+  Actor actor;
+  Route route;
+};
 /// A wait or a test has found one element as it wants it.
 struct Sighting {
   Actor actor;

@@ -72,6 +72,7 @@ enum class Facet : std::uint8_t {
   completed,
   fenced,     ///< It will be delivered before the route's later operations.
   delivered,  ///< Only for a route with one target.
+  outlived,   ///< Its kernel has ended, so the host's next quiet completes it.
 };
 
 // The keys below a PE.
@@ -89,7 +90,7 @@ inline Path& add_actor(Path& prefix, Identity actor) {
 
 /// A facet has the same keys below it as `acted_key` has.
 inline Path& add_facet(Path& pe, Route route, Facet which) {
-  constexpr std::uint32_t by_target = 3;
+  constexpr std::uint32_t by_target = 4;
   pe /= first_context_key + route.context;
   if (route.target != every_pe) (pe /= by_target) /= static_cast<std::uint32_t>(route.target);
   return pe /= static_cast<std::uint32_t>(which);

@@ -165,4 +165,23 @@ void Detector::on(const event::Quiet& quiet) {
   memory_fence(agent, full_fence);
 }
 
+void Detector::on(const event::Outlived& outlived) {
+  Agent& agent = agents_[outlived.actor];
+  if (context_of(agent.id.strand.pe, outlived.route).used)
+    timeline_.cover(agent, outlived.route, Facet::outlived);
+}
+
+void Detector::on(const event::QuietOutlived& quiet) {
+  Agent& agent = agents_[quiet.actor];
+  const std::uint32_t pe = agent.id.strand.pe;
+  Clock& known = agent.view.known;
+  const Clock outlived = known.below(facet(pe, quiet.route, Facet::outlived));
+  if (outlived.empty()) return;
+  bool changed = known.join_below(facet(pe, quiet.route, Facet::completed), outlived);
+  // This adds no order, but lets the kernels' floors take the place of their lanes' fences.
+  if (context_of(pe, quiet.route).fenced)
+    changed = known.join_below(facet(pe, quiet.route, Facet::fenced), outlived) || changed;
+  if (changed) agent.tick = timeline_.advance();
+}
+
 }  // namespace shmemlab::sim::check

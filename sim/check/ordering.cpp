@@ -66,6 +66,8 @@ bool History::is_before(Mark earlier, const Visit& visit) const {
 
 Gap History::gap_before(Mark earlier, const Agent& agent) const {
   const Record& record = ledger[earlier];
+  if (record.timing != Timing::at_once && has_in(agent.view.known, earlier, Facet::outlived))
+    return Gap::outlived;
   if (ledger.who(earlier) == agent.id || has_call(agent.view.known, record, earlier.lane))
     return Gap::incomplete;
   const auto would_order = [&](Reach reach) { return is_over(earlier, agent.view.pending[reach]); };

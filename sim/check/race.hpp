@@ -47,6 +47,7 @@ struct Deed {
 enum class Gap : std::uint8_t {
   unsynchronized,
   incomplete,  ///< The call is before it, and the operation may not be over.
+  outlived,    ///< The same, and the kernel that made the call has ended.
   unacquired,  ///< A flag was seen, by a read that is too weak.
   unready,     ///< Another member may start a collective's write before it.
   unshared,    ///< Only some of the waves that make a group's call are after it.

@@ -16,6 +16,7 @@ bool found_race();
 void withhold_races(bool wanted);
 std::uint64_t withheld_races();
 /// Writes the summary and the JSON file, once.
-void conclude();
+/// Returns false if the file of races was lost.
+[[nodiscard]] bool conclude();
 
 }  // namespace shmemlab::sim::observe

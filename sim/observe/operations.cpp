@@ -153,6 +153,14 @@ void quiet(const backend::Endpoint& endpoint, std::optional<WorldPe> target) {
   if (!is_own(endpoint)) session->send(event::Quiet{Session::actor(), route_to(endpoint, target)});
 }
 
+void end_of_kernel(const backend::Endpoint& endpoint) {
+  session->send(event::Outlived{Session::actor(), {endpoint.number}});
+}
+
+void quiet_of_ended_kernels(const backend::Endpoint& endpoint) {
+  session->send(event::QuietOutlived{Session::actor(), {endpoint.number}});
+}
+
 void bookmark(std::uint32_t& number) {
   if (number == 0) number = session->points.take();
   session->send(event::Bookmark{Session::actor(), check::Point{number}});

@@ -24,6 +24,9 @@ check::Ticket amo(const Call& call, const backend::Endpoint& endpoint, Memory wo
 void landing(check::Ticket ticket, const Atomic& atomic, std::uint64_t before);
 void fence(const backend::Endpoint& endpoint, std::optional<WorldPe> target);
 void quiet(const backend::Endpoint& endpoint, std::optional<WorldPe> target);
+// For each of the kernels' contexts.
+void end_of_kernel(const backend::Endpoint& endpoint);
+void quiet_of_ended_kernels(const backend::Endpoint& endpoint);
 
 /// An algorithm's own loads or stores.
 void touch(const Call& call, const void* memory, std::size_t bytes, bool writes);

@@ -4,9 +4,7 @@
 #include <link.h>
 
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "sim/explore/worker.hpp"
 #include "sim/observe/addresses.hpp"
@@ -16,6 +14,7 @@
 #include "sim/report/places.hpp"
 #include "sim/report/symbols.hpp"
 #include "sim/runtime/sanitizer.hpp"
+#include "src/core/output_file.hpp"
 #include "src/core/parse.hpp"
 
 namespace shmemlab::sim::observe {
@@ -109,8 +108,6 @@ Reporter::Reporter() {
     // A PE may change its folder.
     std::error_code ignored;
     json_file_ = std::filesystem::absolute(*file, ignored);
-    if (!std::ofstream(json_file_, std::ios::app))
-      throw UsageError(fmt::format("cannot write '{}': {}", *file, std::strerror(errno)));
   }
 }
 
@@ -194,19 +191,23 @@ void Reporter::add(const Race& race) {
   errno = saved;
 }
 
-bool Reporter::write_json() const {
-  std::ofstream file(json_file_);
-  file << as_json(findings_, suppressed_, machine().repeat_command) << std::flush;
-  return file.good();
+bool Reporter::write_json() const try {
+  if (!json_file_.empty())
+    write_output(json_file_, as_json(findings_, suppressed_, machine().repeat_command));
+  return true;
+} catch (const UsageError& error) {
+  print_report(fmt::format("shmemlab: error: {}\n", error.what()));
+  return false;
 }
 
-void Reporter::conclude() {
-  if (std::exchange(concluded_, true)) return;
+bool Reporter::conclude() {
+  if (std::exchange(concluded_, true)) return true;
   const OutsideEmulation outside;
-  if (!json_file_.empty() && !write_json()) {
-    print_report(fmt::format("shmemlab: warning: cannot write '{}': {}\n", json_file_,
-                             std::strerror(errno)));
-  }
+  print_totals();
+  return write_json();
+}
+
+void Reporter::print_totals() const {
   if (findings_.empty()) return;
   std::uint64_t total = 0;
   for (const Finding& finding : findings_) total += finding.count;

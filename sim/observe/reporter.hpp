@@ -42,7 +42,8 @@ class Reporter {
   /// Called while the task that made the later access is running.
   void add(const check::Race& race);
   [[nodiscard]] bool found_race() const { return !findings_.empty(); }
-  void conclude();
+  /// Returns false if the file of races was lost.
+  [[nodiscard]] bool conclude();
 
   bool withholds = false;
   std::uint64_t withheld = 0;
@@ -61,6 +62,7 @@ class Reporter {
   [[nodiscard]] std::string describe_memory(const check::Race& race) const;
   [[nodiscard]] bool is_suppressed(const Finding& finding) const;
   std::uint64_t& counter_for(const check::Race& race);
+  void print_totals() const;
   [[nodiscard]] bool write_json() const;
 
   std::vector<check::Suppression> suppressions_;

@@ -24,9 +24,7 @@ void withhold_races(bool wanted) {
 
 std::uint64_t withheld_races() { return session != nullptr ? session->reporter.withheld : 0; }
 
-void conclude() {
-  if (session != nullptr) session->reporter.conclude();
-}
+bool conclude() { return session == nullptr || session->reporter.conclude(); }
 
 Session::Session(const Options& options)
     : detector({options.pes, options.delivery, options.checking == Checking::strict},

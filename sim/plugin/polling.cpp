@@ -2,7 +2,10 @@
 //  - A loop that provably only another thread can end calls the spin hook each time round, and the
 //    scheduler treats it as blocked.
 //  - Any other volatile or atomic read counts down, and calls the poll hook now and then. The
-//    scheduler judges from those samples whether the thread waits or works.
+//    scheduler judges from those samples whether the thread waits or works. loop_turns.cpp adds
+//    what the loops around the read know of that.
+
+#include "sim/plugin/polling.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
@@ -25,14 +28,8 @@ namespace {
 using namespace llvm;
 using sim::abi::PollSite;
 
-/// Fences, pauses and compiler barriers: what a spin loop does besides reading.
-bool is_inert(const Instruction& instruction) {
-  if (isa<FenceInst>(instruction) || isAssumeLikeIntrinsic(&instruction) || is_mark(instruction))
-    return true;
-  const auto* call = dyn_cast<CallInst>(&instruction);
-  if (call == nullptr || !call->getType()->isVoidTy() || call->arg_size() != 0) return false;
-  return call->isInlineAsm() || isa<IntrinsicInst>(call) ||
-         call->getCalledOperand()->getName() == StringRef(sim::abi::sleep_symbol);
+bool asks_for_rank(StringRef name) {
+  return name.contains("shmem_") && (name.contains("_my_pe") || name.contains("_n_pes"));
 }
 
 /// Decides whether going round a loop can change what its branches depend on.
@@ -41,6 +38,9 @@ class SpinAnalysis {
   explicit SpinAnalysis(const Loop& loop) : loop_(loop) {}
 
   bool only_others_can_end_it() {
+    const BasicBlock* latch = loop_.getLoopLatch();
+    if (!loop_.isInnermost() || latch == nullptr || !isa<BranchInst>(latch->getTerminator()))
+      return false;
     for (BasicBlock* block : loop_.blocks()) {
       for (Instruction& instruction : *block) {
         if (auto* store = dyn_cast<StoreInst>(&instruction)) {
@@ -150,8 +150,7 @@ std::optional<Read> as_rereading_fence(Instruction& instruction, const Loop* loo
   if (!isa<FenceInst>(instruction) || loop == nullptr || is_counted(loop, evolution))
     return std::nullopt;
   for (BasicBlock* block : loop->blocks()) {
-    if (any_of(*block, [](Instruction& i) { return as_shared_read(i).has_value(); }))
-      return std::nullopt;
+    if (any_of(*block, is_shared_read)) return std::nullopt;
   }
   IRBuilder<> builder(instruction.getContext());
   return Read{&instruction, ConstantPointerNull::get(builder.getPtrTy()), builder.getInt8Ty()};
@@ -228,18 +227,33 @@ void stamp(Instruction& read) {
 
 }  // namespace
 
+bool is_inert(const Instruction& instruction) {
+  if (isa<FenceInst>(instruction) || isAssumeLikeIntrinsic(&instruction) || is_mark(instruction))
+    return true;
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  if (callee != nullptr && callee->isDeclaration() && asks_for_rank(callee->getName())) return true;
+  if (call == nullptr || !call->getType()->isVoidTy() || call->arg_size() != 0) return false;
+  return call->isInlineAsm() || isa<IntrinsicInst>(call) ||
+         call->getCalledOperand()->getName() == StringRef(sim::abi::sleep_symbol);
+}
+
+bool is_shared_read(Instruction& instruction) { return as_shared_read(instruction).has_value(); }
+
+bool is_spin(const Loop& loop) { return SpinAnalysis(loop).only_others_can_end_it(); }
+
 void hook_polling(Function& function, FunctionAnalysisManager& analyses) {
+  // A real process is never stuck, so it need not judge its loops.
+  if (!kernels_only()) hook_loop_turns(function, analyses);
   const LoopInfo& loops = analyses.getResult<LoopAnalysis>(function);
   const DominatorTree& tree = analyses.getResult<DominatorTreeAnalysis>(function);
   SmallVector<Spin> spins;
   SmallPtrSet<const Loop*, 4> spinning;
   SmallVector<std::pair<Instruction*, DebugLoc>> points;
   for (const Loop* loop : loops.getLoopsInPreorder()) {
-    BasicBlock* latch = loop->getLoopLatch();
-    if (!loop->isInnermost() || latch == nullptr || !isa<BranchInst>(latch->getTerminator()))
-      continue;
     SpinAnalysis analysis(*loop);
     if (!analysis.only_others_can_end_it()) continue;
+    BasicBlock* latch = loop->getLoopLatch();
     spins.push_back({loop->getHeader(), latch, analysis.watched_at(latch, tree)});
     spinning.insert(loop);
     for (BasicBlock* entry : predecessors(loop->getHeader())) {

@@ -111,7 +111,7 @@ void report_interruption(int signal) {
     end_with(fmt::format("shmemlab: stopped by SIG{}\n{}", sigabbrev_np(signal), rest),
              128 + signal);
   }
-  end_with(fmt::format("shmemlab: deadlock: the run did not end within its --timeout of {} s\n{}",
+  end_with(fmt::format("shmemlab: time-out: the run did not end within its --timeout of {} s\n{}",
                        machine().options.timeout_seconds, rest),
            finding_exit_status);
 }

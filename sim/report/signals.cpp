@@ -154,9 +154,8 @@ void on_sanitizer_error() {
           : fmt::format("the landing of PE {}'s {}", flight->origin().rank, call_at(flight->call));
   print_report(fmt::format("shmemlab: the sanitizer stopped {}\n{}", who, closing_lines()));
   stop_in_debugger();
-  observe::conclude();
-  tracing::conclude(observe::found_race() ? finding_exit_status : EXIT_FAILURE);
-  if (observe::found_race()) _exit(finding_exit_status);
+  const int status = write_outputs(observe::found_race() ? finding_exit_status : EXIT_FAILURE);
+  if (status != EXIT_FAILURE) _exit(status);
 }
 
 // The scheduler stops at its next choice. Code that never gets there is stopped from here.
@@ -246,10 +245,7 @@ void end_if_crashed() {
   running_task = nullptr;
   end_output();
   print_report(*crash_report);
-  const int status = observe::found_race() ? finding_exit_status : crash_status;
-  observe::conclude();
-  tracing::conclude(status);
-  _exit(status);
+  _exit(write_outputs(observe::found_race() ? finding_exit_status : crash_status));
 }
 
 void stop_for_signal(int signal) {

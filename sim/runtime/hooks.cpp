@@ -3,6 +3,7 @@
 #include "sim/runtime/hooks.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "sim/abi.hpp"
@@ -12,7 +13,8 @@
 namespace shmemlab::sim {
 namespace {
 
-void sample_read(const char* call, const void* address, std::size_t bytes, std::uint64_t weight) {
+void sample_read(const char* call, const void* address, std::size_t bytes, std::uint64_t weight,
+                 std::uint32_t reads = running_task->sampled_reads) {
   Task& self = *running_task;
   const std::uint64_t value = peek(address, bytes);
   const auto what = [&] {
@@ -21,8 +23,8 @@ void sample_read(const char* call, const void* address, std::size_t bytes, std::
                        value);
   };
   // The loop may read other addresses too, so any landing on this PE wakes it.
-  scheduler().poll({address, value, weight * std::max(self.sampled_reads, 1U)},
-                   {self.process->watchers}, {call, what});
+  scheduler().poll({address, value, weight * std::max(reads, 1U)}, {self.process->watchers},
+                   {call, what});
   if (peek(address, bytes) != value) scheduler().note_progress();
   scheduler().restart_countdown();
 }
@@ -81,6 +83,30 @@ void shmemlab_spin(const void* address, std::uint32_t first) {
   scheduler().watch(
       {process.watchers, address, address != nullptr ? sizeof(std::uint64_t) : SIZE_MAX},
       {nullptr, what}, true);
+}
+
+// A loop with no volatile read and no call of the library would otherwise keep the processor.
+void shmemlab_loop_repeats(std::uint32_t loop, std::uint32_t input, const void* flag,
+                           std::uint32_t bytes) {
+  using shmemlab::sim::abi::LoopInput;
+  using shmemlab::sim::abi::repeats_a_call;
+  if (running_task == nullptr) return;
+  Idleness& idleness = running_task->idleness;
+  const std::uint64_t calls = idleness.record_repeats(loop);
+  if (LoopInput(input) == LoopInput::polled || idleness.was_sampled()) return;
+  const bool only_waits = LoopInput(input) == LoopInput::foreign;
+  if (!only_waits) {
+    scheduler().share_processor(Time(repeats_a_call));
+    constexpr std::uint64_t calls_a_guided_sample = 4096;
+    const bool is_due = std::has_single_bit(calls) || calls % calls_a_guided_sample == 0;
+    if (scheduler().guide() == nullptr || !is_due) return;
+  }
+  sample_read(nullptr, flag, bytes, only_waits ? Idleness::read_weight : 0, repeats_a_call);
+  idleness.forget_sample();
+}
+
+void shmemlab_loop_ended(std::uint32_t loop) {
+  if (running_task != nullptr) running_task->idleness.record_loop_end(loop);
 }
 
 void shmemlab_point() {

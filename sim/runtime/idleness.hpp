@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
+#include <utility>
 
 #include "sim/runtime/time.hpp"
 
@@ -31,15 +33,40 @@ class Idleness {
   /// Whether the thread has now read the clock so often that it is probably waiting for it.
   bool record_clock_read(Time now);
 
+  /// With each sample: whether a loop that the plugin watches has turned since the last.
+  void record_turn(bool turned) {
+    sampled_ = true;
+    samples_without_turn_ = turned ? 0 : std::min(samples_without_turn_ + 1, samples_of_a_turn);
+  }
+  /// The conditions of a loop keep finding the same values. Returns how often the thread has said
+  /// so.
+  std::uint64_t record_repeats(std::uint32_t loop) {
+    if (repeating_loop_ == 0) repeating_loop_ = loop;
+    return ++repeats_;
+  }
+  void record_loop_end(std::uint32_t loop) {
+    if (repeating_loop_ == loop) repeating_loop_ = 0;
+  }
+  /// Whether the thread has been sampled or has slept since this or forget_sample() was last
+  /// called.
+  [[nodiscard]] bool was_sampled() { return std::exchange(sampled_, false); }
+  void forget_sample() { sampled_ = false; }
+
   void forget_clock_reads() { clock_reads_ = 0; }
 
   void reset() {
-    if (samples_ != 0 || spent_ != 0 || clock_reads_ != 0) *this = {};
+    if ((samples_ | spent_ | clock_reads_ | repeats_) != 0) *this = {};
   }
 
   [[nodiscard]] std::uint64_t samples() const { return samples_; }
-  [[nodiscard]] bool has_spent(std::uint64_t reads) const { return spent_ / read_weight >= reads; }
+  [[nodiscard]] bool has_spent(std::uint64_t reads) const { return reads_spent() >= reads; }
   [[nodiscard]] bool waits_for_clock() const { return clock_reads_ > clock_reads_of_a_wait; }
+  /// Whether each loop around the thread's reads is getting somewhere, as one with a counter is.
+  /// A loop that only waits for a time that never comes is not.
+  [[nodiscard]] bool may_end_by_itself() const {
+    return samples_without_turn_ < samples_of_a_turn && repeating_loop_ == 0 && !waits_for_clock();
+  }
+  [[nodiscard]] std::uint64_t reads_spent() const { return spent_ / read_weight; }
   [[nodiscard]] Time first_clock_read() const { return first_clock_read_; }
   /// A loop that reads the clock may have a time-out, so it gets a day first.
   [[nodiscard]] bool may_time_out(Time now) const {
@@ -53,10 +80,17 @@ class Idleness {
 
  private:
   static constexpr std::uint64_t clock_reads_of_a_wait = 64;
+  /// A thread with more samples than this between two turns is in code that the plugin has not
+  /// seen.
+  static constexpr std::uint32_t samples_of_a_turn = 256;
 
   std::uint64_t samples_ = 0;
   std::uint64_t spent_ = 0;
   std::uint64_t clock_reads_ = 0;
+  std::uint64_t repeats_ = 0;
+  bool sampled_ = false;
+  std::uint32_t samples_without_turn_ = samples_of_a_turn;
+  std::uint32_t repeating_loop_ = 0;  ///< The outermost. Zero if there is none.
   Time first_clock_read_{};
   std::unique_ptr<std::unordered_map<const void*, std::uint64_t>> last_values_;
 };

@@ -19,6 +19,7 @@
 #include "sim/timing/fabric.hpp"
 #include "sim/trace/hooks.hpp"
 #include "src/core/launcher.hpp"
+#include "src/core/output_file.hpp"
 #include "src/core/parse.hpp"
 
 namespace shmemlab::sim {
@@ -73,6 +74,7 @@ int run_job(const Program& program) {
   check_room_for_pes(options);
   print_report(warnings_of_unknown_settings());
   refuse_real_launcher();
+  check_outputs_of_run({program.argv, program.argv + program.argc});
   // Never destroyed: the stacks and threads in it outlive any point at which that would be safe.
   Machine& job = *(the_machine = new Machine(options, program));
   gpu::host_view.wave_size = options.gpu->wave_size;
@@ -99,10 +101,9 @@ int run_job(const Program& program) {
   report_failure(outcome == Scheduler::Outcome::stuck);
   if (outcome != Scheduler::Outcome::finished || job.clean_returns != options.pes)
     exit_job(job.exit_status(0));
-  observe::conclude();
-  tracing::conclude(job.exit_status(0));
-  if (job.exit_status(0) == 0) explore::end_early();
-  return job.exit_status(0);
+  const int status = write_outputs(job.exit_status(0));
+  if (status == 0) explore::end_early();
+  return status;
 }
 
 }  // namespace
@@ -142,13 +143,18 @@ Triplet node_of(const Process& process) {
   return {first, 1, std::min(options.pes_per_node(), options.pes - first)};
 }
 
+int write_outputs(int status) {
+  const bool is_complete = observe::conclude();
+  tracing::conclude(status);
+  return is_complete ? status : usage_exit_status;
+}
+
 void exit_job(int status) {
   running_task = nullptr;
   stop_timer();
   libc::end_job();
   std::fflush(nullptr);
-  observe::conclude();
-  tracing::conclude(status);
+  status = write_outputs(status);
   // Threads that were cut short still own memory, which a leak check would blame on the program.
   if (has_address_sanitizer()) _exit(status);
   std::exit(status);

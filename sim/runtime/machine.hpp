@@ -60,6 +60,9 @@ inline Machine& machine() { return *the_machine; }
 /// The PEs that share the PE's node, in the launcher's ranks.
 Triplet node_of(const Process& process);
 
+/// Finishes the trace and the file of races. Returns `status`, unless one of them was lost.
+[[nodiscard]] int write_outputs(int status);
+
 /// Ends the whole job at once. Output is flushed; no PE runs again.
 [[noreturn]] void exit_job(int status);
 

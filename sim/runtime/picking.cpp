@@ -129,9 +129,14 @@ void Scheduler::begin_round(bool with_watchers) {
   if (with_watchers) round_.splice(round_.end(), watching_);
 }
 
+void Scheduler::give_focus(Task& poller) {
+  focus_ = &poller;
+  focus_budget_ = poller.idleness.reads_spent() + poll_budget_;
+}
+
 // Each poller gets an equal share of the budget, so that many do not take longer than one. Then one
 // of them gets all of it, in case they all run a long loop that does end. Last, everyone looks
-// again.
+// again. But a loop that is getting somewhere has no limit: those take turns at a budget each.
 bool Scheduler::is_stuck() {
   if (awaits_fresh_timer()) return false;
   std::vector<Task*> pollers;
@@ -140,12 +145,18 @@ bool Scheduler::is_stuck() {
   // Threads that poll in step, with barriers between, use up one budget together.
   const bool worn_out = idle_parks_ * reads_a_park >= poll_budget_;
   bool all_exhausted = true;
+  std::vector<Task*> long_loops;
   for (Task* task : pollers) {
     Idleness& idleness = task->idleness;
     idleness.exhausted = (worn_out || idleness.has_spent(poll_budget_ / pollers.size())) &&
                          !idleness.may_time_out(now_);
+    if (idleness.exhausted && idleness.may_end_by_itself()) {
+      idleness.exhausted = false;
+      long_loops.push_back(task);
+    }
     all_exhausted = all_exhausted && idleness.exhausted;
   }
+  if (!long_loops.empty() && !worn_out) give_focus(*long_loops[chooser_.pick(long_loops.size())]);
   if (!all_exhausted) {
     stuck_verdicts_ = 0;
     return false;
@@ -153,7 +164,7 @@ bool Scheduler::is_stuck() {
   if (worn_out) {
     focus_ = nullptr;
   } else if (!pollers.empty() && !std::exchange(focus_chosen_, true)) {
-    focus_ = pollers[chooser_.pick(pollers.size())];
+    give_focus(*pollers[chooser_.pick(pollers.size())]);
   }
   return focus_ == nullptr && ++stuck_verdicts_ > 2;
 }

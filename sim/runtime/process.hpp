@@ -39,6 +39,9 @@ struct Process {
   bool heard = false;
   int exit_status = 0;
   std::uint32_t threads_created = 0;
+  /// How many of its kernels have ended, and how many had when the host last completed them.
+  std::uint32_t ended_kernels = 0;
+  std::uint32_t completed_kernels = 0;
   std::uint32_t loaded_batches = 0;  ///< How many of the image's batches it has constructed.
   /// Of its host threads, streams and finished work-groups; see sim/transport/turns.hpp.
   std::uint64_t last_flag_read = 0;

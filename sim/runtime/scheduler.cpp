@@ -8,6 +8,7 @@
 #include "src/core/settings.hpp"
 
 std::int32_t shmemlab_poll_countdown = 0;
+bool shmemlab_loop_turned = false;
 
 namespace shmemlab::sim {
 
@@ -150,6 +151,7 @@ bool Scheduler::block(const Wait& wait, Time deadline) {
   }
   if (self.timed_out) {
     self.idleness.record_sleep();
+    self.idleness.record_turn(std::exchange(shmemlab_loop_turned, false));
   } else {
     note_progress();
   }
@@ -182,6 +184,7 @@ void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
 void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait) {
   Task& self = *running_task;
   const std::uint64_t parks = std::exchange(parks_, 0);
+  self.idleness.record_turn(std::exchange(shmemlab_loop_turned, false));
   const Idleness::Verdict verdict =
       self.idleness.record(sample.address, sample.value, sample.weight);
   if (verdict == Idleness::Verdict::steady) idle_parks_ += parks;
@@ -203,6 +206,15 @@ void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait)
   prefer_understudy(self);
   make_ready(self);
   suspend(&wait);
+}
+
+void Scheduler::share_processor(Time taken) {
+  if (frozen_) return;
+  if (timed()) return work(taken);
+  spend(taken);
+  if (guide() != nullptr) return;  // It would take each of so many switches for a choice.
+  make_ready(*running_task);
+  suspend(nullptr);
 }
 
 Time Scheduler::read_clock(const Watch& watch, const Wait& wait) {
@@ -331,10 +343,12 @@ void Scheduler::nap(const Watch& watch, const Wait& wait) {
 }
 
 bool Scheduler::keeps_focus(const Task& task) {
-  if (&task == focus_ && (task.idleness.has_spent(poll_budget_) || interrupt_requested_ != 0)) {
+  if (&task != focus_) return false;
+  const std::uint64_t budget = task.idleness.may_end_by_itself() ? focus_budget_ : poll_budget_;
+  const bool has_proved_endless = !focus_chosen_ && !task.idleness.may_end_by_itself();
+  if (task.idleness.has_spent(budget) || has_proved_endless || interrupt_requested_ != 0)
     focus_ = nullptr;
-  }
-  return &task == focus_;
+  return focus_ != nullptr;
 }
 
 // The PEs of a real job run side by side, so a step costs each its share.
@@ -372,8 +386,10 @@ void Scheduler::switch_away(Task& self, Task* next) {
   if (next != nullptr) enter_(*next);
   running_task = next;
   const std::int32_t countdown = shmemlab_poll_countdown;
+  const bool turned = std::exchange(shmemlab_loop_turned, false);
   self.fiber.switch_to(next != nullptr ? next->fiber : root_);
   serve_visitors(self);
+  shmemlab_loop_turned = turned;
   shmemlab_poll_countdown = countdown;
 }
 

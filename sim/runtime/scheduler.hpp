@@ -24,6 +24,7 @@
 
 /// See sim/abi.hpp.
 extern "C" [[gnu::visibility("default")]] std::int32_t shmemlab_poll_countdown;
+extern "C" [[gnu::visibility("default")]] bool shmemlab_loop_turned;
 extern "C" [[gnu::visibility("default")]] bool shmemlab_guided;
 
 namespace shmemlab::sim {
@@ -135,6 +136,8 @@ class Scheduler {
   /// `unannounced` says that the memory may change without memory_changed() being called.
   void watch(const Watch& watch, const Wait& wait, bool unannounced);
   void poll(const Sample& sample, const Watch& watch, const Wait& wait);
+  /// Lets others run, in the middle of code that may be either computing or waiting for them.
+  void share_processor(Time taken);
   /// Each read by one task is later than its last.
   Time read_clock(const Watch& watch, const Wait& wait);
   /// Draws the number of volatile reads until the next sample.
@@ -251,6 +254,7 @@ class Scheduler {
   [[nodiscard]] bool awaits_fresh_timer() const;
   void fire_timers();
   void begin_round(bool with_watchers);
+  void give_focus(Task& poller);
   [[nodiscard]] bool is_stuck();
   void pass_time();
   [[nodiscard]] Time clock_step(Time waiting_since) const;
@@ -307,7 +311,8 @@ class Scheduler {
   std::uint64_t idle_rounds_ = 0;
   std::uint8_t stuck_verdicts_ = 0;
   bool focus_chosen_ = false;
-  Task* focus_ = nullptr;  ///< The poller that may use the whole budget, without a switch.
+  Task* focus_ = nullptr;           ///< The poller that may use a whole budget, without a switch.
+  std::uint64_t focus_budget_ = 0;  ///< What it has spent when that is over.
 
   const timing::Cluster* cluster_ = nullptr;
   timing::Noise* noise_ = nullptr;
@@ -351,8 +356,10 @@ inline void Scheduler::check_stack(const Task& self) {
   }
   running_task = &next;
   const std::int32_t countdown = shmemlab_poll_countdown;
+  const bool turned = shmemlab_loop_turned;
   self.fiber.switch_lightly_to(next.fiber);
   if (visitor_ != nullptr) serve_visitors(self);
+  shmemlab_loop_turned = turned;
   shmemlab_poll_countdown = countdown;
   self.wait = nullptr;
 }

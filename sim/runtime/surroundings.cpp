@@ -6,8 +6,8 @@
 
 #include "sim/hip/memory.hpp"
 #include "sim/runtime/machine.hpp"
+#include "sim/transport/kernel_end.hpp"
 #include "sim/transport/world.hpp"
-#include "src/core/context.hpp"
 #include "src/core/symmetric.hpp"
 
 namespace shmemlab::sim::surroundings {
@@ -39,7 +39,7 @@ Task& spawn_stream(std::function<void()> body) {
 
 void call_back(const Call& /*call*/, const std::function<void()>& function) { function(); }
 
-void end_kernel() { complete_kernel_operations(); }
+void end_kernel() { note_kernel_end(); }
 
 int launched_processes() { return machine().options.pes; }
 

@@ -73,7 +73,8 @@ void take_line(Rerun& run, std::string_view line, std::string_view saying) {
     return;
   }
   run.failed_check = run.failed_check || line.starts_with(failed_check_lead);
-  for (const Finding kind : {Finding::race, Finding::deadlock, Finding::misuse}) {
+  for (const Finding kind :
+       {Finding::race, Finding::deadlock, Finding::misuse, Finding::time_out}) {
     if (line.starts_with(fmt::format("shmemlab: {}: ", name_of(kind)))) run.findings.insert(kind);
   }
   // The command that repeats the run holds the case's name, which is no part of the report.
@@ -86,7 +87,7 @@ void take_line(Rerun& run, std::string_view line, std::string_view saying) {
 }  // namespace
 
 const char* name_of(Finding finding) {
-  constexpr std::array names{"none", "race", "deadlock", "misuse"};
+  constexpr std::array names{"none", "race", "deadlock", "misuse", "time-out"};
   return names.at(static_cast<std::size_t>(finding));
 }
 

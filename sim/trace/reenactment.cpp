@@ -9,6 +9,7 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/runtime/memory_use.hpp"
 #include "sim/trace/reading.hpp"
+#include "sim/transport/kernel_end.hpp"
 #include "src/core/context.hpp"
 #include "src/replay/payload.hpp"
 #include "src/trace/words.hpp"
@@ -127,7 +128,7 @@ void Reenactment::play(Troupe& troupe, Worker& worker, Part& part) try {
   const bool may_follow_kernel = !event.on_device() && !input.description().emulated();
   if (event.kind() == Kind::kernel || (may_follow_kernel && troupe.has_device_calls)) {
     troupe.has_device_calls = false;
-    complete_kernel_operations();
+    note_kernel_end();
   }
   troupe.has_device_calls = troupe.has_device_calls || event.on_device();
   std::byte* spares = part.spares.data();

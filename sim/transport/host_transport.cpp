@@ -5,8 +5,10 @@
 #include "sim/report/waits.hpp"
 #include "sim/runtime/hooks.hpp"
 #include "sim/runtime/machine.hpp"
+#include "sim/transport/kernel_end.hpp"
 #include "sim/transport/pacing.hpp"
 #include "sim/transport/wait_sharing.hpp"
+#include "src/core/context.hpp"
 
 namespace shmemlab {
 namespace {
@@ -115,19 +117,11 @@ void HostTransport::put(Remote dest, const void* source, const Shape& shape, Com
                         const Signal* signal) const {
   begin_operation();
   const bool copies = completion == Completion::blocking;
-  std::size_t limit = network().copy_limit();
-  bool holds_ends = copies && shape.bytes() <= limit &&
-                    network().holds_only_part(endpoint_, {dest.pe}, shape.bytes());
-  // The middle cannot land before the start on a network that keeps order, so only the tail stays.
-  if (holds_ends && machine().options.delivery == Delivery::ordered) {
-    holds_ends = false;
-    limit = shape.bytes() / 8;
-  }
+  const std::size_t limit = network().copy_limit();
   if (timed()) pay_for_caches(call_, *at(dest).process, at(dest).address, source, shape);
   const Times times =
       timed() ? pace_put(call_, endpoint_, dest, shape.bytes(), copies, signal) : Times{};
-  if (copies && (holds_ends || shape.bytes() > limit))
-    network().make_way(endpoint_, {dest.pe}, call_);
+  if (copies && shape.bytes() > limit) network().make_way(endpoint_, {dest.pe}, call_);
   // Before, not after: the caller's next statement must find a non-blocking call unfinished.
   if (!copies) take_step();
   if (observer != nullptr) observe::put(call_, endpoint_, at(dest), source, shape, completion);
@@ -140,7 +134,7 @@ void HostTransport::put(Remote dest, const void* source, const Shape& shape, Com
       [&](Transfer& transfer) {
         transfer.carry(at(dest), own(source), shape);
         if (copies && machine().options.delivery != Delivery::eager && !times.at_once)
-          holds_ends ? transfer.take_copy_of_ends() : transfer.take_copy(limit);
+          transfer.take_copy(limit);
         if (signal != nullptr)
           transfer.then_apply(at({dest.pe, signal->at}), signal->update, ticket);
       },
@@ -228,7 +222,12 @@ void HostTransport::fence(WorldPe target) const {
   end_fence(call_, endpoint_);
 }
 
-void HostTransport::quiet() const { complete(call_, endpoint_, std::nullopt); }
+void HostTransport::quiet() const {
+  if (!call_.on_device && &endpoint_ != this_process().pe.own_endpoint)
+    backend::complete_ended_kernels(call_);
+  complete(call_, endpoint_, std::nullopt);
+}
+
 void HostTransport::quiet(WorldPe target) const { complete(call_, endpoint_, target); }
 
 std::uint64_t HostTransport::load(const void* address, std::size_t bytes) {
@@ -283,6 +282,25 @@ void* HostTransport::direct_pointer(Remote remote) {
     if (process.pe.device_endpoint != nullptr) protect_plain_stores(*process.pe.device_endpoint);
   }
   return memory.address;
+}
+
+void sim::note_kernel_end() {
+  if (machine().options.delivery != Delivery::any) return complete_kernel_operations();
+  ++this_process().ended_kernels;
+  if (observer != nullptr) for_each_device_endpoint(this_process().pe, &observe::end_of_kernel);
+}
+
+void backend::complete_ended_kernels(const Call& call) {
+  Process& process = this_process();
+  if (process.ended_kernels == 0) return;
+  if (const std::uint32_t ended = process.ended_kernels; ended != process.completed_kernels) {
+    for_each_device_endpoint(process.pe, [&](Endpoint& endpoint) {
+      if (tracing::active) tracing::complete(endpoint);
+      if (!endpoint.channels.empty()) drain(call, endpoint, std::nullopt);
+    });
+    process.completed_kernels = ended;
+  }
+  if (observer != nullptr) for_each_device_endpoint(process.pe, &observe::quiet_of_ended_kernels);
 }
 
 backend::Endpoint& backend::open_endpoint() {

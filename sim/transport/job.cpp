@@ -170,7 +170,7 @@ void submit(const Call& call, void* stream, const StreamWork& work) {
 const Heap::Block* update_heap(const Call& call, const Collective& collective,
                                FunctionRef<const Heap::Block*(std::size_t)> change) {
   attend_whole(call, collective, [&](const Meeting& meeting) {
-    meetings().allocated = change(meeting.largest_request);
+    meetings().allocated = meeting.blocks_differ ? nullptr : change(meeting.largest_request);
   });
   return meetings().allocated;
 }

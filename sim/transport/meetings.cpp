@@ -19,7 +19,7 @@ using Kind = CollectiveKind;
 constexpr std::size_t max_open_meetings = 64;
 constexpr std::size_t max_held_bytes = 16 * mib;
 
-void check_agreement(const Meeting& meeting, const Call& call, const Collective& mine) {
+void check_agreement(Meeting& meeting, const Call& call, const Collective& mine) {
   const auto disagreement = find_disagreement(this_process().pe, mine, meeting.first);
   if (!disagreement) return;
   const std::string other =
@@ -28,7 +28,9 @@ void check_agreement(const Meeting& meeting, const Call& call, const Collective&
                                ? fmt::format("in its place on {}, {}", describe(mine.group), other)
                                : fmt::format("it passed {}, but {} with {}", disagreement->mine,
                                              other, disagreement->theirs);
+  if (!disagreement->survivable) backend::report_fatal(call, disagreement->rule, what);
   backend::report_survivable(call, disagreement->rule, what);
+  meeting.blocks_differ = meeting.blocks_differ || mine.kind == Kind::deallocate;
 }
 
 /// The portable collect writes nothing until the last member has called.

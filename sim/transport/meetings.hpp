@@ -41,6 +41,7 @@ struct Meeting {
   std::size_t scanned = 0;
   std::size_t pusher = 0;
   std::size_t largest_request = 0;  ///< Of an allocation.
+  bool blocks_differ = false;       ///< The members free different ones.
   std::vector<std::byte> data;      ///< A broadcast's copy of the source, or a running fold.
   mutable std::string absentees;    ///< Worked out once for a report.
 

@@ -65,23 +65,6 @@ void Network::send(Endpoint& endpoint, Lane lane, const Call& call,
   enqueue(flight, endpoint, {lane.target, lane.fenced || delivery_ == Delivery::ordered});
 }
 
-// A test that sends little loses nothing, and one that sends much still has many puts held whole.
-bool Network::holds_only_part(Endpoint& endpoint, Lane lane, std::size_t bytes) {
-  constexpr std::size_t large = 64 * kib;
-  constexpr std::size_t held_whole_at_first = 8 * mib;
-  const bool lands_by_plan =
-      scheduler().timed() || chooser_.guide != nullptr || scheduler().in_lull != nullptr;
-  if (bytes < large || delivery_ == Delivery::eager || lands_by_plan) return false;
-  if (std::exchange(large_put_bytes_, large_put_bytes_ + bytes) < held_whole_at_first) return false;
-  // Nor may the copies pile up, and leave the cache.
-  constexpr std::size_t most_in_a_row = 4;
-  for (Channel* channel = find(endpoint, lane);
-       channel != nullptr && channel->free_to_land.size() > most_in_a_row &&
-       channel->flights.front().transfer.copied_bytes() >= large / 8;)
-    land(channel->flights.front());
-  return !chooser_.one_in(32);
-}
-
 void Network::fence(Endpoint& endpoint, WorldPe target) {
   if (Channel* channel = find(endpoint, {target})) ++channel->own_epochs;
 }

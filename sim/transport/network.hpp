@@ -136,8 +136,6 @@ class Network final : public Background {
             Times times = {});
   /// The most that one blocking put may keep in flight.
   [[nodiscard]] std::size_t copy_limit() const { return max_bytes_ / 2; }
-  /// Whether most of this blocking put should land at once, to spare it a second copy.
-  bool holds_only_part(Endpoint& endpoint, Lane lane, std::size_t bytes);
 
   static void fence(Endpoint& endpoint) { ++endpoint.epoch; }
   static void fence(Endpoint& endpoint, WorldPe target);
@@ -209,7 +207,6 @@ class Network final : public Background {
   std::size_t max_bytes_;
   std::size_t bytes_ = 0;
   std::uint64_t sent_ = 0;
-  std::uint64_t large_put_bytes_ = 0;
   Pool<Endpoint> endpoints_;
   Pool<Channel> spare_channels_;
   Pool<Flight> flights_;

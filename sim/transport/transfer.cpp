@@ -63,27 +63,14 @@ void Transfer::take_copy(std::size_t limit) {
     begin_ = head;
     cut_into_pieces();
   }
-  copy_source();
-}
-
-void Transfer::take_copy_of_ends() {
-  const std::uint32_t ends = 1U | std::bit_floor(pieces_left_);
-  gap_ = static_cast<std::size_t>(std::popcount(pieces_left_ & ~ends)) * piece_bytes_;
-  if (gap_ != 0) land(piece_bytes_, piece_bytes_ + gap_);
-  pieces_left_ = ends;
-  copy_source();
-}
-
-void Transfer::copy_source() {
-  const std::size_t held = bytes_ - begin_ - gap_;
+  const std::size_t held = bytes_ - begin_;
   if (held > small_copy_.size()) large_copy_ = std::make_unique_for_overwrite<std::byte[]>(held);
   std::byte* copy = large_copy_ ? large_copy_.get() : small_copy_.data();
-  const auto copy_run = [&](std::size_t block, std::size_t offset, std::size_t bytes) {
-    std::memcpy(copy, source_.address + (block * shape_.source_stride) + offset, bytes);
-    copy += bytes;
-  };
-  if (gap_ != 0) for_each_run(shape_, 0, piece_bytes_, copy_run);
-  for_each_run(shape_, gap_ != 0 ? piece_bytes_ + gap_ : begin_, bytes_, copy_run);
+  for_each_run(
+      shape_, begin_, bytes_, [&](std::size_t block, std::size_t offset, std::size_t bytes) {
+        std::memcpy(copy, source_.address + (block * shape_.source_stride) + offset, bytes);
+        copy += bytes;
+      });
   source_ = {};
 }
 
@@ -152,8 +139,8 @@ bool Transfer::land(std::size_t begin, std::size_t end) {
   if (source_.process != nullptr) {
     copy_shape(dest, source_.resident(), shape_, begin, end);
   } else {
-    const std::byte* copy = (large_copy_ ? large_copy_.get() : small_copy_.data()) +
-                            (begin == begin_ ? 0 : begin - begin_ - gap_);
+    const std::byte* copy =
+        (large_copy_ ? large_copy_.get() : small_copy_.data()) + (begin - begin_);
     for_each_run(shape_, begin, end, [&](std::size_t block, std::size_t offset, std::size_t bytes) {
       std::memcpy(dest + (block * shape_.dest_stride) + offset, copy, bytes);
       copy += bytes;

@@ -37,8 +37,6 @@ class Transfer {
   void carry(Memory dest, Memory source, const Shape& shape);
   /// Reads the source now. Anything beyond `limit` bytes lands now, and so must be allowed to.
   void take_copy(std::size_t limit);
-  /// As take_copy(), but only the first and the last piece stay in flight.
-  void take_copy_of_ends();
   /// `fetched`, if it has an address, receives the old value.
   void then_apply(Memory word, const Atomic& atomic, check::Ticket ticket, Memory fetched = {});
 
@@ -64,9 +62,7 @@ class Transfer {
   /// Without a process unless the source is still to be read.
   [[nodiscard]] Range source() const { return range_of(source_, shape_.source_stride); }
   [[nodiscard]] bool torn() const { return pieces_left_ != 0 && pieces_left_ != all_pieces(); }
-  [[nodiscard]] std::size_t copied_bytes() const {
-    return large_copy_ ? bytes_ - begin_ - gap_ : 0;
-  }
+  [[nodiscard]] std::size_t copied_bytes() const { return large_copy_ ? bytes_ - begin_ : 0; }
   [[nodiscard]] bool writes_same_place_as(const Transfer& other) const;
 
  private:
@@ -76,7 +72,6 @@ class Transfer {
     return {start, shape_.extent(stride), std::max<std::size_t>(stride, 1), shape_.block_bytes};
   }
   void cut_into_pieces();
-  void copy_source();
   [[nodiscard]] std::uint32_t all_pieces() const;
   bool land(std::size_t begin, std::size_t end);
   bool land_atomic();
@@ -88,7 +83,6 @@ class Transfer {
   std::size_t begin_ = 0;  ///< What lies before has landed.
   std::size_t bytes_ = 0;
   std::size_t piece_bytes_ = 0;
-  std::size_t gap_ = 0;            ///< What the copy leaves out after the first piece.
   std::uint32_t pieces_left_ = 0;  ///< One bit each.
   bool returning_ = false;
   check::Ticket ticket_{};

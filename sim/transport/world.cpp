@@ -74,6 +74,7 @@ Memory World::memory(Remote remote) const {
   Process& owner = member(remote.pe);
   const auto [segment, offset] = remote.at;
   if (segment == Segment::heap) return {&owner, heap_memory.address(remote.pe, offset)};
+  if (segment == Segment::none) return {&owner, reinterpret_cast<std::byte*>(offset)};
   if (segment == Segment::scratch || segment == Segment::device_scratch) {
     const std::size_t part =
         (2 * static_cast<std::size_t>(remote.pe)) + (segment == Segment::scratch ? 0 : 1);

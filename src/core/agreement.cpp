@@ -26,13 +26,15 @@ std::string describe_arguments(const Collective& c) {
 
 std::optional<Disagreement> find_disagreement(const Pe& pe, const Collective& mine,
                                               const Collective& theirs) {
-  const auto differ = [&](Rule rule, const auto& show) {
-    return Disagreement{rule, show(mine), show(theirs)};
-  };
   constexpr Rule mismatch = Rule::collective_mismatch;
+  // In these two, each PE of rocSHMEM only syncs, and then acts on its own arguments.
+  const bool acts_alone = mine.kind == Kind::split_strided || mine.kind == Kind::deallocate;
+  const auto differ = [&](Rule rule, const auto& show) {
+    return Disagreement{rule, show(mine), show(theirs), rule != mismatch || acts_alone};
+  };
   if (mine.kind != theirs.kind ||
       (folds(mine.kind) && (mine.op != theirs.op || mine.type != theirs.type))) {
-    return Disagreement{mismatch, {}, {}};
+    return Disagreement{mismatch, {}, {}, false};
   }
   if (mine.root != theirs.root) {
     return differ(mismatch, [](const Collective& c) { return fmt::format("root {}", c.root); });

@@ -16,6 +16,7 @@ struct Disagreement {
   /// What each side passed, such as "root 2". Empty if they made different calls.
   std::string mine;
   std::string theirs;
+  bool survivable = true;  ///< rocSHMEM carries on, so `--allow` can.
 };
 
 std::optional<Disagreement> find_disagreement(const Pe& pe, const Collective& mine,

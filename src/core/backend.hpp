@@ -87,12 +87,15 @@ void copy_block(const Heap::Block& to, const Heap::Block& from, std::size_t byte
 void discard_block(const Heap::Block& block);
 
 // Collectives.
+/// Completes what the PE's kernels had issued when they ended. A host's quiet does that too.
+void complete_ended_kernels(const Call& call);
 /// Tells of a new team. Its end comes to run_collective().
 void open_team(TeamHandle handle, const Group& group);
 /// Returns false to have the core run its own algorithm over the transport.
 bool run_collective(const Call& call, const Collective& collective);
 /// A barrier of the world inside which each Heap object is changed once. `change` is given the
-/// agreed size, and every PE receives what it returns.
+/// agreed size, and every PE receives what it returns. If the PEs free different blocks, and that
+/// is allowed, there is no change: the heaps must stay alike.
 const Heap::Block* update_heap(const Call& call, const Collective& collective,
                                FunctionRef<const Heap::Block*(std::size_t)> change);
 

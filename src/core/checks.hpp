@@ -1,5 +1,5 @@
 // The checks of arguments that hosts and kernels share. A backend's device code has its own type of
-// call, and with it its own fatal_misuse().
+// call, and with it its own misuse() and fatal_misuse().
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,9 @@
 #include "src/core/rule.hpp"
 
 namespace shmemlab {
+
+/// An address this low is a null pointer, perhaps with an index added.
+inline constexpr std::uintptr_t null_page_end = 64 * kib;
 
 /// An argument through which the call returns something.
 template <class AnyCall, class T>
@@ -28,6 +31,15 @@ template <class AnyCall>
   return WorldPe{members.member(rank)};
 }
 
+/// For a call that moves nothing, and that rocSHMEM therefore survives with any PE.
+template <class AnyCall>
+SHMEMLAB_HOST_DEVICE bool names_member(const AnyCall& call, Triplet members, int rank) {
+  if (members.has_rank(rank)) return true;
+  misuse(call, Rule::bad_pe, "PE {} is outside the team, whose {} PEs are 0 to {}", +rank,
+         +members.size, members.size - 1);
+  return false;
+}
+
 /// The comparison that `constant` stands for in the call's API.
 template <class AnyCall>
 SHMEMLAB_OUTLINED Comparison comparison_from(const AnyCall& call, int constant) {
@@ -41,12 +53,13 @@ SHMEMLAB_OUTLINED Comparison comparison_from(const AnyCall& call, int constant) 
   return static_cast<Comparison>(constant - equal);
 }
 
-/// `op` is 0 to set and 1 to add, in both APIs.
+/// `op` is 0 to set and 1 to add, in both APIs. rocSHMEM leaves the signal alone for any other.
 template <class AnyCall>
 SHMEMLAB_HOST_DEVICE Atomic signal_update(const AnyCall& call, int op, std::uint64_t value) {
   if (op != 0 && op != 1) {
-    fatal_misuse(call, Rule::bad_operator,
-                 "sig_op is {}, which is neither SIGNAL_SET (0) nor SIGNAL_ADD (1)", op);
+    misuse(call, Rule::bad_operator,
+           "sig_op is {}, which is neither SIGNAL_SET (0) nor SIGNAL_ADD (1)", op);
+    value = 0;
   }
   return {op == 0 ? AtomicOp::set : AtomicOp::add, 8, value, 0, Scalar::uint64, true};
 }

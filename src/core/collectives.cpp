@@ -178,6 +178,7 @@ void run_checked(Pe& pe, const Call& call, const Collective& collective) {
 }
 
 void carry_out(const Pe& pe, const Call& call, const Collective& collective) {
+  if (!call.on_device) backend::complete_ended_kernels(call);
   note(pe, call, stage_of(collective, Stage::giving));
   if (!backend::run_collective(call, collective)) algorithms::run(pe, call, collective);
   note(pe, call, stage_of(collective, Stage::taken));

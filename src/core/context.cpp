@@ -1,5 +1,6 @@
 #include "src/core/context.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "src/core/misuse.hpp"
@@ -78,6 +79,9 @@ std::vector<ContextHandle> live_contexts(const Pe& pe, const Predicate& wanted) 
   Pe& pe = initialized_pe(call);
   if (handle == ContextHandle::invalid) return;
   const Context context = usable_context(pe, call, handle);
+  if (!std::ranges::all_of(targets,
+                           [&](int pe) { return names_member(call, context.members, pe); }))
+    targets = {};
   const bool fences = operation == Operation::fence;
   emit(pe, call, {operation, handle});
   const Recording recording(pe, call, [&] {
@@ -204,16 +208,22 @@ void complete(Pe& pe, const Call& call, ContextHandle handle) {
   HostTransport(call, *usable_context(pe, call, handle).endpoint).quiet();
 }
 
-void complete_kernel_operations() {
-  const Call call{"the end of a kernel", nullptr, Dialect::rocshmem};
-  Pe& pe = backend::this_pe(call);
-  if (pe.device_endpoint != nullptr) HostTransport(call, *pe.device_endpoint).quiet();
+void for_each_device_endpoint(Pe& pe, FunctionRef<void(backend::Endpoint&)> visit) {
+  if (pe.device_endpoint != nullptr) visit(*pe.device_endpoint);
+  if (pe.device_contexts == 0) return;
   const auto on_device = [](const Context& context) { return context.on_device; };
   for (const ContextHandle handle : live_contexts(pe, on_device)) {
-    // Another kernel may have destroyed it during an earlier quiet.
+    // Another kernel may have destroyed it during an earlier visit.
     const auto* entry = pe.contexts.find(handle);
-    if (entry != nullptr && entry->live) HostTransport(call, *entry->value.endpoint).quiet();
+    if (entry != nullptr && entry->live) visit(*entry->value.endpoint);
   }
+}
+
+void complete_kernel_operations() {
+  const Call call{"the end of a stream's work", nullptr, Dialect::rocshmem, true};
+  for_each_device_endpoint(backend::this_pe(call), [&](backend::Endpoint& endpoint) {
+    HostTransport(call, endpoint).quiet();
+  });
 }
 
 }  // namespace shmemlab

@@ -36,8 +36,9 @@ void quiet(const Call& call, ContextHandle handle);
 void quiet_pes(const Call& call, ContextHandle handle, const int* targets, std::size_t count);
 /// The quiet that is part of another call.
 void complete(Pe& pe, const Call& call, ContextHandle handle);
-/// Completes what the PE's kernels have issued. A backend calls it when a kernel ends, whether or
-/// not the library is initialized.
+/// `visit` may wait.
+void for_each_device_endpoint(Pe& pe, FunctionRef<void(backend::Endpoint&)> visit);
+/// A quiet of all the contexts of the PE's kernels. The library need not be initialized.
 void complete_kernel_operations();
 
 }  // namespace shmemlab

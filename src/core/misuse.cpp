@@ -10,9 +10,9 @@ namespace {
 
 constexpr auto rules = std::to_array<RuleInfo>({
     {Rule::before_init, "before-init", true, "call the library only between init and finalize"},
-    {Rule::bad_pe, "bad-pe", false,
+    {Rule::bad_pe, "bad-pe", true,
      "number PEs from 0 within the team; a team's context takes the team's numbers"},
-    {Rule::not_symmetric, "not-symmetric", false,
+    {Rule::not_symmetric, "not-symmetric", true,
      "pass your own address of a symmetric allocation, or of a global or static variable"},
     {Rule::out_of_bounds, "out-of-bounds", true,
      "check the size of the object, and whether the count is in elements or bytes"},
@@ -20,7 +20,7 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {Rule::bad_free, "bad-free", true, "free each block once, by the address that it started at"},
     {Rule::null_pointer, "null-pointer", false, "check that the allocation succeeded"},
     {Rule::misaligned, "misaligned", true, "align the address to its type, or use a `mem` call"},
-    {Rule::bad_operator, "bad-operator", false,
+    {Rule::bad_operator, "bad-operator", true,
      "use this API's named constants; other libraries number them differently"},
     {Rule::bad_argument, "bad-argument", false, "pass a value in the documented range"},
     {Rule::stale_team, "stale-team", true, "destroy the team after its last use"},
@@ -30,7 +30,7 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {Rule::predefined_handle, "predefined-handle", true, "destroy only what the program created"},
     {Rule::private_context, "private-context", true,
      "use and destroy a private context in the thread that created it, before its team goes"},
-    {Rule::collective_mismatch, "collective-mismatch", false,
+    {Rule::collective_mismatch, "collective-mismatch", true,
      "make the same collective calls, in the same order and with the same arguments, on all "
      "members; allocating and freeing are collectives too"},
     {Rule::allocation_mismatch, "allocation-mismatch", true,

@@ -16,7 +16,7 @@ namespace shmemlab {
 struct RuleInfo {
   Rule rule;
   std::string_view name;
-  bool survivable;  ///< Hardware usually carries on, so `--allow` can.
+  bool survivable;  ///< Hardware carries on in some cases of it, so `--allow` can.
   std::string_view fix;
 };
 

@@ -23,9 +23,11 @@ class Route {
         context_(usable_context(pe_, call, handle)),
         target_(world_pe(call, context_.members, target)) {}
 
-  /// An empty transfer may have any address, null included.
+  /// An empty transfer may have any address, null included. rocSHMEM adds the distance between two
+  /// heaps to an address, so it also survives any address on the caller's own PE.
   [[nodiscard, gnu::always_inline]] Remote remote(const Access& access) const {
-    return {target_, access.bytes == 0 ? Symmetric{} : locate(pe_, call_, access)};
+    return {target_,
+            access.bytes == 0 ? Symmetric{} : locate(pe_, call_, access, target_ == pe_.job.me)};
   }
 
   [[gnu::always_inline]] void check_local(const Access& access) const {
@@ -47,6 +49,22 @@ class Route {
   Context context_;
   WorldPe target_;
 };
+
+bool is_private(Remote remote) {
+  return remote.at.segment == Segment::none && remote.at.offset != 0;
+}
+
+/// An operation on private memory is over when its call returns. No trace has it, as none has the
+/// program's own loads and stores.
+[[gnu::cold]] void finish_privately(const HostTransport& transport, Remote own) {
+  transport.quiet(own.pe);
+}
+
+[[gnu::always_inline]] inline bool is_empty_for_nobody(const Call& call, ContextHandle context,
+                                                       const Shape& shape, int target) {
+  return shape.bytes() == 0 &&
+         !names_member(call, usable_context(initialized_pe(call), call, context).members, target);
+}
 
 Shape contiguous(Elements elements) {
   return {.block_bytes = saturating_multiply(elements.bytes_each, elements.count),
@@ -98,10 +116,19 @@ Signal checked_signal(const Call& call, const Route& route, const SignalArgument
   return {at, update};
 }
 
+[[gnu::cold]] void put_privately(const HostTransport& transport, Remote dest, const void* source,
+                                 const Shape& shape, const Signal* signal) {
+  if (shape.bytes() != 0) transport.put(dest, source, shape, Completion::blocking);
+  finish_privately(transport, dest);
+  if (signal != nullptr) transport.post({dest.pe, signal->at}, signal->update);
+  finish_privately(transport, dest);
+}
+
 [[gnu::always_inline]] inline void put_shape(const Call& call, ContextHandle context, void* dest,
                                              const void* source, const Shape& shape, int target,
                                              Completion completion,
                                              const SignalArguments* signal_arguments = nullptr) {
+  if (signal_arguments == nullptr && is_empty_for_nobody(call, context, shape, target)) return;
   const Route route(call, context, target);
   const Remote remote = route.remote(dest_of(dest, shape));
   route.check_local(source_of(source, shape));
@@ -110,6 +137,9 @@ Signal checked_signal(const Call& call, const Route& route, const SignalArgument
     signal = checked_signal(call, route, *signal_arguments, dest_of(dest, shape));
   }
   const HostTransport transport = route.begin(Operation::put, remote, shape.bytes());
+  if (is_private(remote) || is_private({remote.pe, signal.at})) [[unlikely]]
+    return put_privately(transport, remote, source, shape,
+                         signal_arguments != nullptr ? &signal : nullptr);
   const Recording recording(route.pe(), call, [&] {
     trace::Entry entry{trace::transfer_request(
         trace::Kind::put, context, remote.pe, remote.at, find_symmetric(route.pe(), source), shape,
@@ -129,10 +159,13 @@ Signal checked_signal(const Call& call, const Route& route, const SignalArgument
 [[gnu::always_inline]] inline void get_shape(const Call& call, ContextHandle context, void* dest,
                                              const void* source, const Shape& shape, int target,
                                              Completion completion) {
+  if (is_empty_for_nobody(call, context, shape, target)) return;
   const Route route(call, context, target);
   const Remote remote = route.remote(source_of(source, shape));
   route.check_local(dest_of(dest, shape));
   const HostTransport transport = route.begin(Operation::get, remote, shape.bytes());
+  if (is_private(remote)) [[unlikely]]
+    return transport.get(dest, remote, shape, Completion::blocking);
   Recording recording(route.pe(), call, [&] {
     return trace::Entry{trace::transfer_request(trace::Kind::get, context, remote.pe,
                                                 find_symmetric(route.pe(), dest), remote.at, shape,
@@ -194,6 +227,8 @@ std::uint64_t exchange_word(const Call& call, ContextHandle context, const void*
   const Route route(call, context, target);
   const Remote remote = route.remote(word_of(word, atomic));
   const HostTransport transport = route.begin(Operation::atomic, remote, atomic.bytes);
+  if (is_private(remote)) [[unlikely]]
+    return transport.exchange(remote, atomic);
   Recording recording(route.pe(), call, [&] {
     return trace::Entry{trace::atomic_request(context, remote, atomic, true)};
   });
@@ -209,6 +244,8 @@ void update_word(const Call& call, ContextHandle context, const void* word, cons
   const Route route(call, context, target);
   const Remote remote = route.remote(word_of(word, atomic));
   const HostTransport transport = route.begin(Operation::atomic, remote, atomic.bytes);
+  if (is_private(remote)) [[unlikely]]
+    return static_cast<void>(transport.exchange(remote, atomic));
   const Recording recording(route.pe(), call, [&] {
     return trace::Entry{trace::atomic_request(context, remote, atomic, false)};
   });
@@ -221,6 +258,10 @@ void exchange_word_nbi(const Call& call, ContextHandle context, void* fetched, c
   const Remote remote = route.remote(word_of(word, atomic));
   route.check_local({"fetch", fetched, atomic.bytes, atomic.bytes, true});
   const HostTransport transport = route.begin(Operation::atomic, remote, atomic.bytes);
+  if (is_private(remote)) [[unlikely]] {
+    transport.post(remote, atomic, fetched);
+    return finish_privately(transport, remote);
+  }
   Recording recording(route.pe(), call, [&] {
     trace::Entry entry{trace::atomic_request(context, remote, atomic, true)};
     entry.request.set(trace::Flags::nbi);
@@ -242,9 +283,10 @@ void exchange_word_nbi(const Call& call, ContextHandle context, void* fetched, c
 void* direct_pointer(const Call& call, TeamHandle team_handle, const void* address, int target) {
   Pe& pe = initialized_pe(call);
   const std::optional<Team> team = find_team(pe, call, team_handle);
-  if (!team) return nullptr;
+  if (!team || !names_member(call, team->in_world, target)) return nullptr;
   const WorldPe owner = world_pe(call, team->in_world, target);
-  const Symmetric at = locate(pe, call, {"dest", address, 0});
+  const Symmetric at = locate(pe, call, {"dest", address, 0}, true);
+  if (at.segment == Segment::none) return owner == pe.job.me ? const_cast<void*>(address) : nullptr;
   Recording recording(pe, call, [&] { return trace::Entry{trace::pointer_request({owner, at})}; });
   void* pointer = HostTransport::direct_pointer({owner, at});
   recording.returning(pointer != nullptr);

@@ -36,4 +36,6 @@ enum class Rule : std::uint8_t {
   unsupported,
 };
 
+inline constexpr unsigned rule_count = static_cast<unsigned>(Rule::unsupported) + 1;
+
 }  // namespace shmemlab

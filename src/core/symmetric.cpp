@@ -106,13 +106,15 @@ Symmetric locate_if_symmetric(const Pe& pe, const Call& call, const Access& acce
   return at;
 }
 
-Symmetric locate_in_full(const Pe& pe, const Call& call, const Access& access) {
+Symmetric locate_in_full(const Pe& pe, const Call& call, const Access& access,
+                         bool may_be_private) {
   const Symmetric at = locate_if_symmetric(pe, call, access);
-  if (at.segment == Segment::none) {
-    fatal_misuse(call, Rule::not_symmetric, "{} is not a symmetric address: {} is {}", access.name,
-                 access.address, backend::describe_private(access.address));
-  }
-  return at;
+  if (at.segment != Segment::none) return at;
+  const std::string what = fmt::format("{} is not a symmetric address: {} is {}", access.name,
+                                       access.address, backend::describe_private(access.address));
+  if (!may_be_private) backend::report_fatal(call, Rule::not_symmetric, what);
+  backend::report_survivable(call, Rule::not_symmetric, what);
+  return {Segment::none, address_of(access.address)};
 }
 
 void check_local_in_full(const Pe& pe, const Call& call, const Access& access) {

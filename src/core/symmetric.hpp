@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "src/core/checks.hpp"
 #include "src/core/pe.hpp"
 
 namespace shmemlab {
@@ -18,22 +19,20 @@ struct Access {
   bool writes = false;
 };
 
-/// An address this low is a null pointer, perhaps with an index added.
-inline constexpr std::uintptr_t null_page_end = 64 * kib;
-
 // locate() and check_local() without their short cuts for production. They are passed a copy, so
 // that a short cut need not put the access in memory.
-Symmetric locate_in_full(const Pe& pe, const Call& call, const Access& access);
+Symmetric locate_in_full(const Pe& pe, const Call& call, const Access& access, bool may_be_private);
 void check_local_in_full(const Pe& pe, const Call& call, const Access& access);
 
-/// The place of an argument that must be symmetric.
-[[gnu::always_inline]] inline Symmetric locate(const Pe& pe, const Call& call,
-                                               const Access& access) {
+/// The place of an argument that must be symmetric. If it `may_be_private`, breaking that rule can
+/// be allowed, and gives a place without a segment whose offset is the address.
+[[gnu::always_inline]] inline Symmetric locate(const Pe& pe, const Call& call, const Access& access,
+                                               bool may_be_private = false) {
   const std::span<std::byte> heap = pe.job.plain_heap;
   const std::size_t offset = address_of(access.address) - address_of(heap.data());
   const bool fits = offset < heap.size() && access.bytes <= heap.size() - offset;
   if (fits && (offset & (access.alignment - 1)) == 0) return {Segment::heap, offset};
-  return locate_in_full(pe, call, Access(access));
+  return locate_in_full(pe, call, Access(access), may_be_private);
 }
 
 /// Checks the local buffer of a one-sided operation, which may be any memory.

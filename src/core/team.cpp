@@ -81,7 +81,9 @@ std::optional<std::size_t> agree_on_slot(Pe& pe, const Call& call, const Collect
     const Vote own = joins != 0 ? offer_slot(pe, joins, lowest) : Vote{};
     const Vote vote = count_votes(pe, call, split, own);
     lowest = static_cast<std::size_t>(vote.highest_slot);
-    if (vote.full == 0 && vote.highest_slot == -vote.lowest_slot_negated) return lowest;
+    const bool nobody_joins = vote.lowest_slot_negated == Vote{}.lowest_slot_negated;
+    if (nobody_joins || (vote.full == 0 && vote.highest_slot == -vote.lowest_slot_negated))
+      return lowest;
     if (joins != 0 && own.full == 0) give_up_slot(pe, static_cast<std::size_t>(own.highest_slot));
     if (vote.full != 0) {
       warn(call, "the split fails: a PE would have more than {} teams, the world included ({})",
@@ -122,7 +124,7 @@ SplitResult split_by_triplet(Pe& pe, const Call& call, const Team& parent, Tripl
                          .group = as_group(parent),
                          .arguments = {members.start, members.stride, members.size}};
   if (!members.fits(parent.in_world.size)) {
-    count_votes(pe, call, split, {});  // So that a PE with another triplet is noticed.
+    agree_on_slot(pe, call, split, 0, 0);  // Another PE may have passed a good triplet.
     warn(call,
          "the split fails: start {}, stride {} and size {} are not distinct PEs of a parent "
          "of {}",
@@ -248,6 +250,7 @@ void take_maxima(Pe& pe, const Call& call, Collective collective, std::span<std:
   collective.op = ReduceOp::max;
   collective.dest = collective.source = {.local = words.data()};
   const Collective as_called = collective;
+  backend::complete_ended_kernels(call);
   note(pe, call, stage_of(as_called, Stage::giving));
   if (backend::run_collective(call, collective))
     return note(pe, call, stage_of(as_called, Stage::taken));

@@ -1,5 +1,6 @@
 // The byte-level interface between the core and a backend. The core has validated everything that
-// crosses it: PEs are world numbers, and locations lie inside symmetric segments.
+// crosses it: PEs are world numbers, and locations lie inside symmetric segments. The one exception
+// is the caller's own private memory, which has no segment, and its address for an offset.
 #pragma once
 
 #include <cstddef>

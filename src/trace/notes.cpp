@@ -56,7 +56,7 @@ std::optional<std::string> Description::setting(std::string_view name) const {
 }
 
 std::string_view Message::kind() const {
-  for (const std::string_view kind : {"race", "deadlock", "misuse", "warning"}) {
+  for (const std::string_view kind : {"race", "deadlock", "time-out", "misuse", "warning"}) {
     if (text.starts_with(fmt::format("shmemlab: {}:", kind))) return kind;
   }
   return "failure";

@@ -36,7 +36,7 @@ struct Variable {
 struct Message {
   std::string text;
 
-  /// "race", "deadlock" or "misuse" for a finding; "warning"; or else "failure".
+  /// "race", "deadlock", "time-out" or "misuse" for a finding; "warning"; or else "failure".
   [[nodiscard]] std::string_view kind() const;
   [[nodiscard]] bool is_finding() const { return kind() != "warning" && kind() != "failure"; }
 };

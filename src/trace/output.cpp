@@ -10,6 +10,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "src/core/output_file.hpp"
 #include "src/core/settings.hpp"
 
 namespace shmemlab::trace {
@@ -78,14 +79,9 @@ void Output::create(const std::string& path, std::uint32_t streams, std::size_t 
                     std::uint64_t identity) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  if (fs::exists(path, ignored)) {
-    if (!fs::is_regular_file(path, ignored)) fail_to_write(path, "it is not a regular file");
-    if (fs::equivalent(path, "/proc/self/exe", ignored))
-      fail_to_write(path, "it is the program itself");
-    if (access(path.c_str(), W_OK) != 0) fail_to_write(path, std::strerror(errno));
-    // Another run may still have the old one mapped.
-    fs::remove(fs::canonical(path, ignored), ignored);
-  }
+  check_output({path, OutputKind::trace});
+  // Another run may still have the old one mapped.
+  fs::remove(fs::canonical(path, ignored), ignored);
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (file < 0) fail_to_write(path, std::strerror(errno));
   FileHeader header{.streams = streams,

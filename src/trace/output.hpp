@@ -16,7 +16,7 @@ namespace shmemlab::trace {
 /// Its functions throw UsageError, and leave `errno` alone. Any thread may call them.
 class Output {
  public:
-  /// Replaces whatever has this name. A trace that one process writes needs no identity.
+  /// Replaces any trace of this name. A trace that one process writes needs no identity.
   static void create(const std::string& path, std::uint32_t streams, std::size_t journal_bytes,
                      std::uint64_t identity = 0);
 

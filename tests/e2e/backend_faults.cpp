@@ -98,7 +98,7 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
     check_ending({{"kernel_wait"}, 2, {"SHMEMLAB_WAIT_TIMEOUT=1", far[0]}}, 66,
                  {"shmemlab: deadlock:", "PE 0", "PE 1", "wait_until"});
     check_ending({{"sleeping"}, 2, {"SHMEMLAB_TIMEOUT=2"}}, 66,
-                 {"shmemlab: deadlock:", "PE 0", "PE 1"});
+                 {"shmemlab: time-out:", "PE 0", "PE 1"});
   }
 
   TEST_CASE("misuse ends the job, unless the program can survive it") {

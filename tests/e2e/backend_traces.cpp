@@ -135,7 +135,7 @@ void is_refused(const std::string& path, const Words& parts, const Words& wrappe
       on_mpi("faults.hip").path(),
       {.arguments = {"nothing"}, .environment = {"SHMEMLAB_TRACE=" + path}, .wrapper = wrapper});
   CHECK(result.status == 2);
-  check_contains(result.err, {"shmemlab: error: PE ", "cannot write the trace"});
+  check_contains(result.err, {"shmemlab: error: PE ", "cannot write "});
   check_contains(result.err, parts);
 }
 
@@ -284,7 +284,10 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
   TEST_CASE("a file that cannot be written, or is not shared") {
     const fs::path folder = scratch_folder("refused");
     is_refused(folder / "missing/run.trace", {"missing/run.trace", "No such file"});
-    is_refused(folder, {"not a regular file"});
+    is_refused(folder, {"a directory"});
+    std::ofstream(folder / "notes.txt") << "Precious";
+    is_refused(folder / "notes.txt", {"is not a trace"});
+    CHECK(fs::file_size(folder / "notes.txt") == 8);
     // This name leads each process to its own folder.
     fs::create_directory(folder / "other");
     Words wrapper = on_other_ranks("cd other");

@@ -172,7 +172,7 @@ for each in root.iterfind("*/testcase/*[@type]"): print(each.get("type"), ascii(
                  {"1 0 ", R"(<&"\ufffd\ufffd on 2 PEs)", "\nrace ", "handoff.c:14", "To repeat"});
   check_contains(summary({"explore"}, 66), {"1 0 ", "\nfailure ", "--schedule"});
   check_contains(summary({"run", "--delivery", "eager"}, 0), {"0 0 "});
-  check_contains(summary({"check", "--seed", "x"}, 2), {"0 1 ", "\nerror "});
+  check_contains(summary({"check", "--env", "SHMEMLAB_STACK_SIZE=x"}, 2), {"0 1 ", "\nerror "});
   check_refused({tool("shmemlab"), "check", "-n", "2", "--junit", file + "/x", program.path()},
                 {"cannot write"});
 }

@@ -79,7 +79,7 @@ TEST_CASE("polling that ends is no deadlock") {
 TEST_CASE("--timeout says where each PE was") {
   for (const char* scenario : {"endless_compute", "endless_barriers"}) {
     check_finding(endings().run({.arguments = {scenario}, .options = {"--timeout", "1"}}),
-                  "deadlock", {"--timeout of 1 s", line(scenario)});
+                  "time-out", {"--timeout of 1 s", line(scenario)});
   }
 }
 
@@ -144,7 +144,7 @@ TEST_CASE("bad options are named") {
     check_refused({"run", "-n", "2", flag, "nonsense", program}, {flag, "'nonsense'"});
   }
   check_refused({"run", "-n", "2", "--sead", "3", program}, {"--sead"});
-  check_refused({"run", "-n", "2", "--allow", "bad-pe", program}, {"no program can survive"});
+  check_refused({"run", "-n", "2", "--allow", "null-pointer", program}, {"no program can survive"});
   check_refused({"run", "-n", "2", program + ".missing"}, {".missing"});
   check_refused({"run", "-n", "2", "true"}, {"'true'", "shmemlab-cc"});
   check_refused({"run", "-n", "2", endings().path().parent_path()}, {"is not a program"});

@@ -83,7 +83,7 @@ TEST_CASE("accesses outside a live object") {
 TEST_CASE("bad arguments") {
   check_survivable("odd_address", "misaligned", "PE 1 called shmem_int_atomic_set");
   check_survivable("odd_alignment", "misaligned", "shmem_align", {"is 24"});
-  check_fatal("foreign_signal", "bad-operator", "PE 1 called shmem_putmem_signal", {"is 10"});
+  check_report("foreign_signal", "PE 1 called shmem_putmem_signal", {"is 10", "bad-operator"});
   check_fatal("bad_comparison", "bad-operator", "PE 1 called shmem_long_wait_until", {"is 99"});
   check_fatal("zero_stride", "bad-argument", "PE 1 called shmem_long_iput", {"dest stride is 0"});
   check_survivable("shifted_reduce", "overlap", "shmem_long_max_reduce");
@@ -112,8 +112,8 @@ TEST_CASE("members that disagree on a collective") {
   check_fatal("other_root", mismatch, "PE 1 called shmem_long_broadcast", {"root 0", "root 1"});
   check_fatal("other_count", mismatch, "PE 1 called shmem_long_sum_reduce",
               {"8 bytes", "16 bytes"});
-  check_fatal("other_triplet", mismatch, "PE 1 called shmem_team_split_strided",
-              {"start 0", "start 1"});
+  check_survivable("other_triplet", mismatch, "PE 1 called shmem_team_split_strided",
+                   {"start 0", "start 1"});
   check_survivable("other_size", "allocation-mismatch", "PE 1 called shmem_malloc",
                    {"64 bytes", "128 bytes"});
   check_survivable("other_dest", "buffer-mismatch", "PE 1 called shmem_long_sum_reduce",

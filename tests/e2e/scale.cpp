@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <sstream>
+
 #include "tests/support/programs.hpp"
 
 namespace shmemlab::test::scale_cases {
@@ -60,6 +62,14 @@ TEST_CASE("any part of a large put can be late, however long the run") {
   CHECK(host().outputs({.arguments = {"unfenced_large_puts"}}, 4).contains("111"));
   const Run ordered{.arguments = {"unfenced_large_puts"}, .options = {"--delivery", "ordered"}};
   CHECK(host().outputs(ordered, 2) == std::set<std::string>{"000"});
+}
+
+TEST_CASE("large puts are late as often after many as at first") {
+  int at_first = 0;
+  int at_last = 0;
+  std::istringstream(host().run({{"late_large_puts"}}).out) >> at_first >> at_last;
+  CHECK(at_first > 40);
+  CHECK(at_last > 40);
 }
 
 TEST_CASE("nobody in a crowd of busy PEs is starved") {

@@ -12,8 +12,8 @@
 #include <random>
 
 #include "src/core/settings.hpp"
+#include "tools/common/sink.hpp"
 #include "tools/trace/commands.hpp"
-#include "tools/trace/sink.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 

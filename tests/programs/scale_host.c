@@ -58,6 +58,26 @@ static void unfenced_large_puts(void) {
   shmem_finalize();
 }
 
+/* Prints in how many of the first and of the last rounds the middle of the put was late. */
+static void late_large_puts(void) {
+  enum { each = 200 };
+  shmem_init();
+  int late[3] = {0};
+  for (int round = 0; round < 3 * each; ++round) {
+    if (shmem_my_pe() == 0) {
+      source[0] = source[words / 2] = source[words - 1] = round + 1;
+      shmem_int_put(dest, source, words, 1);
+      shmem_long_p(&flag, round + 1, 1);
+    } else {
+      shmem_long_wait_until(&flag, SHMEM_CMP_EQ, round + 1);
+      late[round / each] += dest[words / 2] != round + 1;
+    }
+    shmem_barrier_all();
+  }
+  if (shmem_my_pe() == 1) printf("%d %d", late[0], late[2]);
+  shmem_finalize();
+}
+
 /* Nobody blocks, and everybody needs everybody else to run. */
 static void crowd(void) {
   static long arrived, busy;
@@ -101,6 +121,7 @@ static void compute_until_told(void) {
 int main(int argc, char** argv) {
   SCENARIO(large_puts);
   SCENARIO(unfenced_large_puts);
+  SCENARIO(late_large_puts);
   SCENARIO(crowd);
   SCENARIO(rounding_modes);
   SCENARIO(fill_heap);

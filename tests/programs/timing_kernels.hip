@@ -71,7 +71,10 @@ __global__ void read_words(long* words, int pe, int count) {
   for (int i = 0; i < count && threadIdx.x == 0; ++i) static_cast<void>(rocshmem_long_g(words, pe));
 }
 
-__global__ void put_words(long* words) { rocshmem_long_p(words + threadIdx.x, 1, far); }
+__global__ void put_words(long* words) {
+  rocshmem_long_p(words + threadIdx.x, 1, far);
+  rocshmem_quiet();
+}
 
 void kernel_transfers() {
   on_first_pe([] {

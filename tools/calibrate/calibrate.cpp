@@ -14,6 +14,7 @@
 #include "sim/timing/machine_file.hpp"
 #include "src/core/settings.hpp"
 #include "tools/calibrate/fit.hpp"
+#include "tools/common/sink.hpp"
 #include "tools/driver/installation.hpp"
 
 namespace shmemlab::tools {
@@ -137,19 +138,6 @@ std::string describe(std::span<const Readings> runs, const Cluster& base) {
   return notes + fmt::format(" The GPU's model is that of the base, {}.", base.gpu.model->name);
 }
 
-/// Before the measuring, and without harm to a file that is there.
-void check_writable(const std::string& path) {
-  std::error_code error;
-  const bool exists = fs::exists(path, error);
-  const fs::path place = exists ? fs::path(path) : fs::absolute(path, error).parent_path();
-  if (exists && fs::is_directory(path, error)) {
-    errno = EISDIR;
-  } else if (access(place.c_str(), W_OK) == 0) {
-    return;
-  }
-  throw UsageError(fmt::format("cannot write {}: {}", path, std::strerror(errno)));
-}
-
 }  // namespace
 
 int calibrate(const CalibrateRequest& request) {
@@ -163,11 +151,17 @@ int calibrate(const CalibrateRequest& request) {
       request.pes_per_node ? settings::pes.parse(*request.pes_per_node, "--pes-per-node") : 0;
   const auto base = sim::timing::choose_machine(request.base, "--base").cluster;
   if (!base) throw UsageError(fmt::format("--base is '{}', which is only a GPU", request.base));
-  if (request.probe) return build_probe(checked.backend, *request.probe), 0;
-  if (request.output) check_writable(*request.output);
+  Words inputs = request.saved_outputs;
+  inputs.push_back(request.base);
+  if (request.probe) {
+    check_output({*request.probe, OutputKind::probe}, inputs);
+    return build_probe(checked.backend, *request.probe), 0;
+  }
 
   std::vector<Readings> runs;
   for (const std::string& path : request.saved_outputs) runs.push_back(read_readings(path, path));
+  const std::string output = request.output.value_or("-");
+  if (output != "-") check_output({output, OutputKind::machine}, inputs);
   if (runs.empty()) runs = measure(checked);
   Cluster cluster = fit_machine(runs, *base);
   cluster.name = "calibrated";
@@ -175,13 +169,16 @@ int calibrate(const CalibrateRequest& request) {
   if (pes_per_node != 0) cluster.pes_per_node = static_cast<int>(pes_per_node);
 
   const std::string text = to_json(cluster, sim::timing::Layout::for_people);
-  if (!request.output) return fmt::print("{}", text), 0;
-  if (!(std::ofstream(*request.output) << text << std::flush)) {
+  if (output == "-") return fmt::print("{}", text), 0;
+  try {
+    Sink sink(output, OutputKind::machine);
+    sink.text = text;
+    sink.finish();
+  } catch (const UsageError& error) {
     fmt::print("{}", text);
-    throw UsageError(
-        fmt::format("cannot write {}, so the machine went to standard output", *request.output));
+    throw UsageError(fmt::format("{}; the machine went to standard output", error.what()));
   }
-  fmt::print(stderr, "shmemlab: wrote {}. {}\n", *request.output, cluster.notes);
+  fmt::print(stderr, "shmemlab: wrote {}. {}\n", output, cluster.notes);
   return 0;
 }
 

@@ -19,7 +19,8 @@ int explore_program(const Exploration& request) {
     throw UsageError(
         "explore records no trace; unset SHMEMLAB_TRACE, and add --trace to the command that it "
         "prints");
-  return explore(request.search, prepare(request.runs), request.runs.program);
+  const SearchOptions search(request.search);
+  return explore(search, prepare(request.runs), request.runs.program);
 }
 
 }  // namespace

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
+#include "src/core/output_file.hpp"
 #include "src/core/settings.hpp"
 #include "tools/command/launcher.hpp"
 #include "tools/command/subcommand.hpp"
@@ -61,7 +64,9 @@ int run_command(int argc, char** argv) {
 }  // namespace shmemlab::tools
 
 int main(int argc, char** argv) try {
-  return shmemlab::tools::run_command(argc, argv);
+  const int status = shmemlab::tools::run_command(argc, argv);
+  if (std::fflush(stdout) != 0) shmemlab::refuse_output("/dev/stdout", std::strerror(errno));
+  return status;
 } catch (const std::exception& error) {
   fmt::print(stderr, "shmemlab: error: {}\n", error.what());
   return shmemlab::usage_exit_status;

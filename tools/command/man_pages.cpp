@@ -102,7 +102,8 @@ void add_statuses_and_settings(ManPage& page) {
   page.section("EXIT STATUS");
   page.item("0", "Every PE exited with 0.");
   page.item(std::to_string(usage_exit_status), "Bad usage, a bad setting or a bad file.");
-  page.item(std::to_string(finding_exit_status), "A race, a deadlock or a misuse was found.");
+  page.item(std::to_string(finding_exit_status),
+            "A race, a deadlock or a misuse was found, or the run timed out.");
   page.item("128 + signal", "A PE crashed.");
   page.item("any other", "That of the first PE that failed.");
   for (const SettingGroup& group : setting_groups()) {

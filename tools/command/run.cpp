@@ -8,10 +8,12 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "sim/check/suppressions.hpp"
 #include "sim/explore/schedule.hpp"
 #include "sim/runtime/options.hpp"
 #include "sim/timing/machine_file.hpp"
 #include "sim/trace/recorded_options.hpp"
+#include "src/core/output_file.hpp"
 #include "src/core/parse.hpp"
 #include "src/core/settings.hpp"
 #include "src/trace/input.hpp"
@@ -35,11 +37,14 @@ void check_and_pass(const Setting& setting, const std::optional<std::string>& te
   pass(setting, *text);
 }
 
+std::string file_name(const std::string& name, std::string_view flag) {
+  if (trimmed(name).empty()) throw UsageError(fmt::format("{} needs the name of a file", flag));
+  return name;
+}
+
 void pass_file(const Setting& setting, const std::optional<std::string>& name,
                std::string_view flag) {
-  if (!name) return;
-  if (trimmed(*name).empty()) throw UsageError(fmt::format("{} needs the name of a file", flag));
-  pass(setting, *name);
+  if (name) pass(setting, file_name(*name, flag));
 }
 
 /// What the user types afterwards overrides what the trace says.
@@ -51,10 +56,6 @@ void adopt_trace(const RunRequest& request) {
     throw UsageError(
         fmt::format("-n is {}, but '{}' is of {} PEs", *request.pes, input.path(), recorded.pes));
   }
-  if (std::error_code ignored;
-      request.trace && fs::equivalent(*request.trace, input.path(), ignored))
-    throw UsageError(
-        fmt::format("--trace would overwrite '{}', which --replay reads", input.path()));
   sim::tracing::adopt_settings(recorded, request.lead.value_or(sim::tracing::best_lead(recorded)));
   pass(settings::salvage, request.salvages ? "yes" : "no");
   pass(settings::replay, input.path());
@@ -132,23 +133,29 @@ void pass_options(const RunRequest& request) {
   }
   if (request.checks) pass(settings::check, request.strict ? "strict" : "on");
   pass_file(settings::suppressions, request.suppressions, "--suppress");
+  // A pipe can be read only once, and that is left to the run.
+  if (request.suppressions && !is_stream(*request.suppressions))
+    sim::check::read_suppressions(*request.suppressions);
   pass_file(settings::json, request.json, "--json");
   if (!request.allowed.empty()) {
     const std::string names = fmt::format("{}", fmt::join(request.allowed, ","));
     sim::parse_allowed(names, "--allow");
     pass(settings::allow, names);
   }
+  std::vector<OutputFile> outputs;
+  if (request.junit) outputs.push_back({file_name(*request.junit, "--junit"), OutputKind::junit});
+  check_outputs_of_run(request.program, outputs);
 }
 
 fs::path prepare(const RunRequest& request) {
+  pass_options(request);
+  fs::path executable = locate(request.program);
   if (request.junit) {
     const std::string size = request.pes ? fmt::format(" on {} PEs", *request.pes) : "";
     supervise({"shmemlab." + request.subcommand,
                fmt::format("{}{}", fmt::join(request.program, " "), size)},
               *request.junit);
   }
-  pass_options(request);
-  fs::path executable = locate(request.program);
   // A container may refuse this. The emulator's own mappings repeat all the same.
   constexpr unsigned long query = 0xffffffff;
   personality(static_cast<unsigned long>(personality(query)) | ADDR_NO_RANDOMIZE);

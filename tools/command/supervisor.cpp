@@ -9,8 +9,8 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 
+#include "src/core/output_file.hpp"
 #include "src/core/settings.hpp"
 
 namespace shmemlab::tools {
@@ -23,16 +23,11 @@ void pass_signal_on(int signal, siginfo_t* info, void* /*context*/) {
   if (info->si_code != SI_KERNEL) kill(supervised, signal);
 }
 
-void write_junit(const std::string& file, const std::string& text) {
-  if (!(std::ofstream(file) << text << std::flush))
-    throw UsageError(fmt::format("cannot write '{}': {}", file, std::strerror(errno)));
-}
-
 }  // namespace
 
 void supervise(JunitCase run, const std::string& junit_file) {
   // If this process is killed, the file must not tell of an earlier run.
-  write_junit(junit_file, "");
+  write_output(junit_file, "");
   const auto start = std::chrono::steady_clock::now();
   std::signal(SIGCHLD, SIG_DFL);
   std::array<int, 2> ends{};
@@ -63,7 +58,7 @@ void supervise(JunitCase run, const std::string& junit_file) {
   waitpid(supervised, &status, 0);
   run.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  write_junit(junit_file, junit_xml(run));
+  write_output(junit_file, junit_xml(run));
   std::exit(run.status);
 }
 

@@ -19,8 +19,9 @@ std::size_t find_report(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); at = std::min(text.find('\n', at), text.size()) + 1) {
     if (!text.substr(at).starts_with(report_lead)) continue;
     const std::string_view rest = text.substr(at + report_lead.size());
-    if (rest.starts_with("race:") || rest.starts_with("deadlock:") || rest.starts_with("misuse:"))
-      return at;
+    for (const char* finding : {"race:", "deadlock:", "time-out:", "misuse:"}) {
+      if (rest.starts_with(finding)) return at;
+    }
     if (!rest.starts_with("warning:") && !rest.starts_with("explore:")) other = std::min(other, at);
   }
   return other;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "src/core/output_file.hpp"
 #include "src/core/settings.hpp"
 #include "tools/common/elf_file.hpp"
 #include "tools/driver/backend.hpp"
@@ -26,6 +27,11 @@ bool is_shared_library(const fs::path& file) {
 
 bool is_cxx_source(const fs::path& file) {
   return is_one_of(file.extension().string(), {".cpp", ".cc", ".cxx", ".c++", ".C", ".CPP"});
+}
+
+bool is_source(const fs::path& file) {
+  return is_cxx_source(file) ||
+         is_one_of(file.extension().string(), {".c", ".hip", ".cu", ".h", ".hpp", ".cuh"});
 }
 
 Words items_of(const std::string& list) {
@@ -50,6 +56,7 @@ class Parser {
     for (next_ = 0; next_ < words_.size(); ++next_) take(words_[next_]);
     for (const Library& library : libraries_) add_archive(library);
     if (!has_input_) result_.product = Product::text;
+    check_output();
     return result_;
   }
 
@@ -63,7 +70,17 @@ class Parser {
     return result_.backend == Backend::hip && toolchains::gpu_vendor == "amd";
   }
 
+  /// A compiler would overwrite a source without a word, as in `cc -o main.c other.c`.
+  void check_output() const {
+    refuse_if_input(output_, files_);
+    std::error_code ignored;
+    if (result_.product != Product::text && is_source(output_) && fs::exists(output_, ignored))
+      refuse_output(output_, "it is a source file, which would be lost");
+  }
+
   void keep(const Words& flag) {
+    if (flag.front().starts_with("-o"))
+      output_ = flag.size() > 1 ? flag.back() : flag.front().substr(2);
     append(result_.arguments, flag);
     append(is_about_output(flag.front()) ? result_.output_flags : result_.compile_flags, flag);
   }
@@ -220,6 +237,7 @@ class Parser {
     if (type == "c++" || (type == "none" && is_cxx_source(file)))
       result_.cxx_sources.push_back(file);
     result_.inputs.emplace_back(file);
+    files_.push_back(file);
     ++result_.file_count;
     has_input_ = true;
   }
@@ -260,6 +278,8 @@ class Parser {
   Words also_hip_;
   std::size_t next_ = 0;
   Invocation result_;
+  Words files_;
+  fs::path output_;
   bool has_input_ = false;
   std::string chosen_type_ = "none";  ///< The user's latest `-x`.
   std::string given_type_ = "none";   ///< The latest that clang is given.

@@ -17,6 +17,8 @@ namespace {
 
 /// A longer list is no use to a reader, and a strategy's name repeats the run as well.
 constexpr std::size_t most_printed_deviations = 2500;
+constexpr std::uint64_t most_runs = std::uint64_t{1} << 40U;
+constexpr std::uint64_t most_jobs = 1024;
 
 std::optional<std::uint64_t> count_in(const std::optional<std::string>& text, const char* flag,
                                       std::uint64_t most) {
@@ -116,23 +118,24 @@ void report(Session& session, Failure failure) {
 
 }  // namespace
 
-int explore(const ExploreRequest& request, const std::filesystem::path& executable,
+SearchOptions::SearchOptions(const ExploreRequest& request)
+    : runs(count_in(request.runs, "--runs", most_runs)),
+      jobs(count_in(request.jobs, "--jobs", most_jobs).value_or(usable_cores())),
+      exhaustive(request.exhaustive) {}
+
+int explore(const SearchOptions& search, const std::filesystem::path& executable,
             const Words& program) {
-  constexpr std::uint64_t most_runs = std::uint64_t{1} << 40U;
-  constexpr std::uint64_t most_jobs = 1024;
-  const std::optional runs = count_in(request.runs, "--runs", most_runs);
-  const std::size_t jobs = count_in(request.jobs, "--jobs", most_jobs).value_or(usable_cores());
+  const auto& [runs, jobs, exhaustive] = search;
   fill_closed_descriptors();
   std::signal(SIGCHLD, SIG_DFL);
   Session session({executable, program}, jobs);
-  say(fmt::format("explore: {} schedules of {}", request.exhaustive ? "trying all" : "sampling the",
+  say(fmt::format("explore: {} schedules of {}", exhaustive ? "trying all" : "sampling the",
                   sim::shell_quoted(program.front())));
   std::optional<Failure> failure = session.probe();
   if (failure) {
     say("explore: schedule 1 fails");
   } else {
-    failure =
-        request.exhaustive ? try_all_schedules(session, runs) : sample_schedules(session, runs);
+    failure = exhaustive ? try_all_schedules(session, runs) : sample_schedules(session, runs);
   }
   if (!failure) return 0;
   report(session, std::move(*failure));

@@ -16,8 +16,17 @@ struct ExploreRequest {
   bool exhaustive = false;
 };
 
+struct SearchOptions {
+  /// Throws UsageError.
+  explicit SearchOptions(const ExploreRequest& request);
+
+  std::optional<std::uint64_t> runs;
+  std::size_t jobs;
+  bool exhaustive;
+};
+
 /// The options of the runs are in the environment. Returns the exit status, or throws UsageError.
-int explore(const ExploreRequest& request, const std::filesystem::path& executable,
+int explore(const SearchOptions& search, const std::filesystem::path& executable,
             const Words& program);
 
 }  // namespace shmemlab::tools

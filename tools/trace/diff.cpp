@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "tools/common/sink.hpp"
 #include "tools/trace/commands.hpp"
 #include "tools/trace/comparison.hpp"
 #include "tools/trace/meaning.hpp"
 #include "tools/trace/option_values.hpp"
-#include "tools/trace/sink.hpp"
 #include "tools/trace/text.hpp"
 
 namespace shmemlab::trace::look {
@@ -208,7 +208,7 @@ int diff(const Options& options) {
   const Ignored ignored = ignored_option(options.ignored);
   const OpenTrace a(options.file, options);
   const OpenTrace b(options.other_file, options);
-  Sink sink;
+  tools::Sink sink;
   DiffText text(sink.text, a, b);
   bool differs = text.tell_of_size();
   if (!differs) {

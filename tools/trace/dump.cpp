@@ -1,9 +1,9 @@
 // `shmemlab trace dump`.
 
+#include "tools/common/sink.hpp"
 #include "tools/trace/commands.hpp"
 #include "tools/trace/json.hpp"
 #include "tools/trace/pass.hpp"
-#include "tools/trace/sink.hpp"
 #include "tools/trace/text.hpp"
 
 namespace shmemlab::trace::look {
@@ -64,7 +64,7 @@ void dump_json(std::string& text, const Catalog& catalog, const Event& event) {
 
 int dump(const Options& options) {
   const OpenTrace trace(options.file, options);
-  Sink sink(options.output.value_or("-"));
+  tools::Sink sink(options.output.value_or("-"), OutputKind::dump);
   Pass pass(trace, "reading");
   while (const Event* event = pass.next()) {
     (options.json ? dump_json : dump_text)(sink.text, pass.catalog(), *event);

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "tools/trace/sink.hpp"
+#include "tools/common/sink.hpp"
 #include "tools/trace/text.hpp"
 
 namespace shmemlab::trace::look {
@@ -32,7 +32,7 @@ const Event* Pass::next() {
     const Event* event = reader_.next();
     if (event == nullptr) break;
     if (++events_read_ % events_a_look == 0) {
-      Workshop::heed_signals();
+      tools::Workshop::heed_signals();
       if (meter_ && meter_->is_due()) meter_->show(progress());
     }
     const Moment& end = event->ended ? *event->ended : event->begun;

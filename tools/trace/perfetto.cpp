@@ -1,9 +1,9 @@
 // Each PE is a process, and each lane a thread. One more thread shows what arrives at the PE.
 
+#include "tools/common/sink.hpp"
 #include "tools/trace/export.hpp"
 #include "tools/trace/json.hpp"
 #include "tools/trace/lanes.hpp"
-#include "tools/trace/sink.hpp"
 #include "tools/trace/text.hpp"
 
 namespace shmemlab::trace::look {
@@ -11,7 +11,7 @@ namespace {
 
 class PerfettoWriter {
  public:
-  PerfettoWriter(const OpenTrace& trace, Clock clock, Sink& sink)
+  PerfettoWriter(const OpenTrace& trace, Clock clock, tools::Sink& sink)
       : trace_(trace),
         clock_(clock),
         sink_(sink),
@@ -52,7 +52,7 @@ class PerfettoWriter {
 
   const OpenTrace& trace_;
   Clock clock_;
-  Sink& sink_;
+  tools::Sink& sink_;
   Json json_{sink_.text};
   Lanes lanes_;
   std::vector<bool> named_pes_;
@@ -170,7 +170,7 @@ void PerfettoWriter::add_reports(Moment end) {
 }  // namespace
 
 void export_perfetto(const OpenTrace& trace, Clock clock, const std::string& output) {
-  Sink sink(output);
+  tools::Sink sink(output, OutputKind::perfetto);
   PerfettoWriter(trace, clock, sink).write();
   sink.finish();
 }

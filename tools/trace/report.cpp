@@ -53,7 +53,7 @@ std::string sampling_markup(const Timeline& timeline) {
       count_text(timeline.sampled->front().event), count_text(timeline.sampled->back().event));
 }
 
-void write_page(Sink& sink, const Summary& summary, Clock clock) {
+void write_page(tools::Sink& sink, const Summary& summary, Clock clock) {
   constexpr std::size_t most_rows = 200;
   std::optional<Timeline> timeline;
   // Each returns what takes the place of its name, or writes that itself. The page has `calls`
@@ -110,7 +110,7 @@ int report(const Options& options) {
   const Clock clock = clock_option(options.clock, trace.description());
   const std::string output =
       options.output.value_or(output_is_a_page() ? "-" : options.file + ".html");
-  Sink sink(output);
+  tools::Sink sink(output, OutputKind::page);
   write_page(sink, Summary(trace), clock);
   sink.finish();
   if (!options.output && output != "-") fmt::print("{}\n", printable(output));

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "tools/common/sink.hpp"
 #include "tools/trace/commands.hpp"
 #include "tools/trace/json.hpp"
 #include "tools/trace/option_values.hpp"
-#include "tools/trace/sink.hpp"
 #include "tools/trace/tables.hpp"
 #include "tools/trace/text.hpp"
 
@@ -38,7 +38,7 @@ void print_stats(std::string& text, const Summary& summary, std::size_t most) {
 
 class JsonStats {
  public:
-  JsonStats(Sink& sink, const Summary& summary) : sink_(sink), summary_(summary) {}
+  JsonStats(tools::Sink& sink, const Summary& summary) : sink_(sink), summary_(summary) {}
 
   void write() {
     json_.object([&] {
@@ -156,7 +156,7 @@ class JsonStats {
     });
   }
 
-  Sink& sink_;
+  tools::Sink& sink_;
   const Summary& summary_;
   Json json_{sink_.text};
 };
@@ -166,7 +166,7 @@ class JsonStats {
 int stats(const Options& options) {
   const std::size_t most = top_option(options.top);
   const OpenTrace trace(options.file, options);
-  Sink sink(options.output.value_or("-"));
+  tools::Sink sink(options.output.value_or("-"), OutputKind::statistics);
   const Summary summary(trace);
   if (options.json) {
     JsonStats(sink, summary).write();

@@ -14,7 +14,7 @@ namespace {
 /// Deflates, since browsers can undo that by themselves, and writes base64.
 class Packer {
  public:
-  explicit Packer(Sink& sink) : sink_(sink) {
+  explicit Packer(tools::Sink& sink) : sink_(sink) {
     if (deflateInit(&stream_, Z_BEST_SPEED) != Z_OK) throw std::bad_alloc();
   }
   ~Packer() { deflateEnd(&stream_); }
@@ -58,7 +58,7 @@ class Packer {
     sink_.drain();
   }
 
-  Sink& sink_;
+  tools::Sink& sink_;
   z_stream stream_{};
   std::string plain_;
   unsigned spare_bits_ = 0;
@@ -113,7 +113,7 @@ void pack_call(Packer& packer, const Event& event, const std::optional<Moment>& 
 
 }  // namespace
 
-Timeline::Timeline(const Summary& summary, Sink& sink) {
+Timeline::Timeline(const Summary& summary, tools::Sink& sink) {
   constexpr std::uint64_t third = most_timeline_calls / 3;
   Sampler sampler(summary, third);
   Packer packer(sink);

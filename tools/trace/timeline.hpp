@@ -1,9 +1,9 @@
 // The calls that the report's timeline holds, packed as page/calls.js reads them.
 #pragma once
 
+#include "tools/common/sink.hpp"
 #include "tools/trace/json.hpp"
 #include "tools/trace/lanes.hpp"
-#include "tools/trace/sink.hpp"
 #include "tools/trace/summary.hpp"
 
 namespace shmemlab::trace::look {
@@ -13,7 +13,7 @@ inline constexpr std::uint64_t most_timeline_calls = 1'500'000;
 
 struct Timeline {
   /// Reads the trace again, and appends its calls to the sink, deflated and in base64.
-  Timeline(const Summary& summary, Sink& sink);
+  Timeline(const Summary& summary, tools::Sink& sink);
 
   /// What the page needs to make sense of them.
   void describe(Json& json) const;

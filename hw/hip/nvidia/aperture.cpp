@@ -70,7 +70,6 @@ class PrivateContext final : public Aperture {
     CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
   };
 
-  /// Block by block, since a two-dimensional copy may be a kernel.
   template <class Copy>
   void begin(Lane lane, void* dest, const void* source, const Shape& shape, const Copy& copy) {
     const Scope scope(*this);
@@ -83,23 +82,42 @@ class PrivateContext final : public Aperture {
   }
 
   /// The driver gives a short copy to the compute engine, which without MPS serves this context
-  /// only when the program's time slice of 2 ms is over. Stores of words need no engine.
-  CUresult write(std::byte* dest, const std::byte* source, std::size_t bytes, CUstream stream) {
-    constexpr std::size_t most_words = 32;
-    const std::size_t word = (address_of(dest) | bytes) % 8 == 0 ? 8 : 4;
-    if ((address_of(dest) | bytes) % word != 0 || bytes > most_words * word)
-      return cuMemcpyHtoDAsync_(address_of(dest), source, bytes, stream);
-    std::array<CUstreamBatchMemOpParams, most_words> stores;
-    for (std::size_t at = 0; at < bytes; at += word) {
-      auto& store = (stores.at(at / word) = {}).writeValue;
-      store.operation =
-          word == 8 ? CU_STREAM_MEM_OP_WRITE_VALUE_64 : CU_STREAM_MEM_OP_WRITE_VALUE_32;
-      store.address = address_of(dest + at);
-      store.flags =
-          at == 0 ? CU_STREAM_WRITE_VALUE_DEFAULT : CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER;
-      std::memcpy(&store.value64, source + at, word);
-    }
-    return cuStreamBatchMemOp_(stream, static_cast<unsigned>(bytes / word), stores.data(), 0);
+  /// only when the program's time slice of 2 ms is over. It gives a copy of two rows to a copy
+  /// engine, and the store of a word needs no engine.
+  CUresult write(const std::byte* dest, const std::byte* source, std::size_t bytes,
+                 CUstream stream) const {
+    constexpr std::size_t shortest_for_copy_engine = 32 * kib;
+    const CUdeviceptr to = address_of(dest);
+    const std::size_t row = align_down(bytes / 2, sizeof(std::uint64_t));
+    const std::size_t word = bytes >= 8 && to % 8 == 0 ? 8 : 4;
+    if (bytes >= shortest_for_copy_engine || (row == 0 && (bytes < word || to % word != 0)))
+      return cuMemcpyHtoDAsync_(to, source, bytes, stream);
+    const CUresult result =
+        row != 0 ? write_two_rows(to, source, row, stream) : write_word(to, source, word, stream);
+    const std::size_t written = row != 0 ? 2 * row : word;
+    if (result != CUDA_SUCCESS || written == bytes) return result;
+    return write(dest + written, source + written, bytes - written, stream);
+  }
+
+  CUresult write_two_rows(CUdeviceptr to, const void* source, std::size_t row,
+                          CUstream stream) const {
+    const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                             .srcHost = source,
+                             .srcPitch = row,
+                             .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                             .dstDevice = to,
+                             .dstPitch = row,
+                             .WidthInBytes = row,
+                             .Height = 2};
+    return cuMemcpy2DAsync_(&copy, stream);
+  }
+
+  CUresult write_word(CUdeviceptr to, const void* source, std::size_t bytes,
+                      CUstream stream) const {
+    std::uint64_t value = 0;
+    std::memcpy(&value, source, bytes);
+    return bytes == 8 ? cuStreamWriteValue64_(stream, to, value, 0)
+                      : cuStreamWriteValue32_(stream, to, static_cast<std::uint32_t>(value), 0);
   }
 
   [[nodiscard]] CUstream stream_of(Lane lane) const {
@@ -120,7 +138,9 @@ class PrivateContext final : public Aperture {
   SHMEMLAB_DRIVER_FUNCTION(cuThreadExchangeStreamCaptureMode);
   SHMEMLAB_DRIVER_FUNCTION(cuStreamCreate);
   SHMEMLAB_DRIVER_FUNCTION(cuStreamSynchronize);
-  SHMEMLAB_DRIVER_FUNCTION(cuStreamBatchMemOp);
+  SHMEMLAB_DRIVER_FUNCTION(cuStreamWriteValue32);
+  SHMEMLAB_DRIVER_FUNCTION(cuStreamWriteValue64);
+  SHMEMLAB_DRIVER_FUNCTION(cuMemcpy2DAsync);
   SHMEMLAB_DRIVER_FUNCTION(cuMemcpyHtoDAsync);
   SHMEMLAB_DRIVER_FUNCTION(cuMemcpyDtoHAsync);
 

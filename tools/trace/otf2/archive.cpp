@@ -70,9 +70,11 @@ Archive::~Archive() {
 }
 
 void Archive::check_earlier_archive() const {
-  check_replaceable(anchor_);
-  check_replaceable(sibling(anchor_, ".def"));
   std::error_code ignored;
+  for (const fs::path& part : {anchor_, sibling(anchor_, ".def")}) {
+    if (is_stream(part)) refuse_output(part, "an archive must be made of regular files");
+    if (fs::exists(part, ignored)) check_output({part, OutputKind::otf2});
+  }
   const fs::path folder = sibling(anchor_, "");
   const auto is_of_archive = [&](const fs::directory_entry& entry) {
     const fs::path extension = entry.path().extension();

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "tools/trace/sink.hpp"
+#include "tools/common/sink.hpp"
 
 namespace shmemlab::trace::look {
 
@@ -31,7 +31,7 @@ class Archive {
 
   std::filesystem::path output_;
   std::filesystem::path anchor_;
-  std::optional<Workshop> workshop_;
+  std::optional<tools::Workshop> workshop_;
   OTF2_Archive* archive_ = nullptr;
   std::string error_;
 };

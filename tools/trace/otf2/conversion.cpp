@@ -110,7 +110,7 @@ void Conversion::write_locations() {
   std::uint64_t written = 0;
   const auto look_up = [&] {
     archive_.check();
-    Workshop::heed_signals();
+    tools::Workshop::heed_signals();
     if (meter.is_due()) meter.show(static_cast<double>(written) / static_cast<double>(calls_ + 1));
   };
   OTF2_Archive_OpenEvtFiles(archive_.get());

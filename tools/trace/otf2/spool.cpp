@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "tools/trace/sink.hpp"
+#include "tools/common/sink.hpp"
 
 namespace shmemlab::trace::look {
 namespace {

@@ -8,11 +8,11 @@
 #include "sim/timing/machine_file.hpp"
 #include "src/core/settings.hpp"
 #include "src/trace/words.hpp"
+#include "tools/common/sink.hpp"
 #include "tools/trace/meaning.hpp"
 #include "tools/trace/option_values.hpp"
 #include "tools/trace/pass.hpp"
 #include "tools/trace/path/finder.hpp"
-#include "tools/trace/sink.hpp"
 #include "tools/trace/tables.hpp"
 #include "tools/trace/text.hpp"
 
@@ -181,7 +181,7 @@ int shmemlab::trace::look::critical_path(const Options& options) {
   const std::size_t most = top_option(options.top);
   const OpenTrace trace(options.file, options);
   const sim::timing::Cluster cluster = path::machine_of(trace);
-  Sink sink(options.output.value_or("-"));
+  tools::Sink sink(options.output.value_or("-"), OutputKind::critical_path);
   const int pes = trace.description().pes;
   path::Finder finder(cluster, pes);
   Pass pass(trace, "reading");

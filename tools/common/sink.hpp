@@ -2,15 +2,13 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
-#include "src/trace/input.hpp"
+#include "src/core/bits.hpp"
+#include "src/core/output_file.hpp"
 
-namespace shmemlab::trace::look {
-
-[[noreturn]] void refuse_output(const std::filesystem::path& path, std::string_view cause);
-/// Throws a UsageError if the file is a trace, or is protected.
-void check_replaceable(const std::filesystem::path& path);
+namespace shmemlab::tools {
 
 /// A hidden folder beside an output, in which that is built. It goes when this does, and a signal
 /// that would end the process waits for that.
@@ -31,8 +29,10 @@ class Workshop {
 
 class Sink {
  public:
-  /// "-" is standard output.
-  explicit Sink(const std::string& path = "-");
+  /// Writes to standard output.
+  Sink();
+  /// The path "-" is standard output too. Throws a UsageError as check_output() does.
+  Sink(const std::string& path, OutputKind kind);
   ~Sink();
   Sink(const Sink&) = delete;
   Sink& operator=(const Sink&) = delete;
@@ -48,10 +48,10 @@ class Sink {
  private:
   void flush();
 
-  std::string name_;
+  std::string name_ = "-";
   std::filesystem::path target_;
   std::optional<Workshop> workshop_;
   int file_;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::tools

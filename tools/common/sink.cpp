@@ -1,17 +1,15 @@
-#include "tools/trace/sink.hpp"
+#include "tools/common/sink.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
-#include <fstream>
 
 #include "src/core/settings.hpp"
 #include "tools/common/status_line.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::tools {
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,20 +26,6 @@ sigset_t ending_signals() {
 }
 
 }  // namespace
-
-void refuse_output(const fs::path& path, std::string_view cause) {
-  throw UsageError(fmt::format("cannot write '{}': {}", path.string(), cause));
-}
-
-void check_replaceable(const fs::path& path) {
-  std::error_code ignored;
-  if (!fs::exists(path, ignored)) return;
-  if (!fs::is_regular_file(path, ignored)) refuse_output(path, "it is not a regular file");
-  std::array<char, magic.size()> mark{};
-  std::ifstream(path, std::ios::binary).read(mark.data(), mark.size());
-  if (mark == magic) refuse_output(path, "it is a trace, which would be lost");
-  if (access(path.c_str(), W_OK) != 0) refuse_output(path, std::strerror(errno));
-}
 
 Workshop::Workshop(const fs::path& output) {
   std::string name = output.parent_path() / ".shmemlab-XXXXXX";
@@ -67,14 +51,16 @@ void Workshop::heed_signals() {
   if (sigisemptyset(&waiting) == 0) throw UsageError("interrupted");
 }
 
-Sink::Sink(const std::string& path) : name_(path), file_(STDOUT_FILENO) {
+Sink::Sink() : file_(STDOUT_FILENO) {}
+
+Sink::Sink(const std::string& path, OutputKind kind) : name_(path), file_(STDOUT_FILENO) {
   if (path == "-" || path == "/dev/stdout") return;
   if (path.empty()) throw UsageError("--output needs the name of a file");
+  check_output({path, kind});
   std::error_code error;
-  if (fs::is_other(path, error)) {
-    file_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  if (is_stream(path)) {
+    file_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
-    check_replaceable(path);
     target_ = fs::exists(path, error) ? fs::canonical(path) : fs::path(path);
     workshop_.emplace(target_);
     file_ = open((workshop_->folder() / "new").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
@@ -87,7 +73,7 @@ Sink::~Sink() {
 }
 
 void Sink::flush() {
-  if (file_ == STDOUT_FILENO) tools::make_way_for_output();
+  if (file_ == STDOUT_FILENO) make_way_for_output();
   for (std::string_view rest = text; !rest.empty();) {
     const ssize_t written = write(file_, rest.data(), rest.size());
     if (written < 0 && errno != EINTR)
@@ -108,4 +94,4 @@ void Sink::finish() {
   if (error) refuse_output(name_, error.message());
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::tools
