@@ -229,7 +229,8 @@ inline constexpr int barrier_in_kernel = 2;
 inline constexpr std::string_view sleep_symbol = "shmemlab_gpu_sleep";
 
 /// The driver tells the plugin where each source's device code is: for every HIP source of the
-/// command, the variable has a line each for its name, its bitcode file and Kernel::wave_size.
+/// command, the variable has a line each for its name, its bitcode file, Kernel::wave_size and
+/// the Kernel::max_threads of a kernel that states none.
 inline constexpr const char* device_code_variable = "SHMEMLAB_DEVICE_CODE";
 /// If the driver is still writing those files, this names a pipe that ends when it has. A file
 /// that is empty then has failed.
@@ -239,8 +240,9 @@ inline constexpr const char* device_code_gate_variable = "SHMEMLAB_DEVICE_CODE_G
 /// device code is hooked, and globals and the cycle counter stay as they are.
 inline constexpr const char* plugin_mode_variable = "SHMEMLAB_PLUGIN_MODE";
 inline constexpr const char* kernels_mode = "kernels";
-/// void (const void* address, size_t bytes): in that mode, a constructor names each device
-/// variable.
+
+/// void (const void* address, size_t bytes, uint32_t writable): each HIP source has a constructor
+/// that calls this with null, and then with each of its device variables.
 inline constexpr std::string_view add_variable_symbol = "shmemlab_gpu_add_variable";
 
 }  // namespace shmemlab::sim::abi

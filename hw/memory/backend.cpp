@@ -16,6 +16,10 @@ std::optional<StaticObject> find_static(const void* address) {
   return the_job->memory.find_static(address);
 }
 
+const char* why_not_shared(const Call& /*call*/, const void* /*address*/, Segment /*segment*/) {
+  return nullptr;
+}
+
 bool is_device_memory(const void* address) { return the_job->access.on_gpu(address); }
 
 void* map_block(const Heap::Block& block) {

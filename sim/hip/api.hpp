@@ -38,11 +38,27 @@ struct Request {
 struct HostThread {
   int device = 0;
   hipError_t last_error = hipSuccess;
+  /// The call in progress comes from a source with -fgpu-default-stream=per-thread.
+  bool null_is_per_thread = false;
   /// Its `<<<>>>` that have begun. An argument of one may itself launch a kernel.
   std::vector<Request> configured;
 };
 
 HostThread& this_host_thread();
+
+/// What the null handle stands for in the call in progress.
+inline hipStream_t explicit_stream(hipStream_t handle) {
+  if (handle != nullptr) return handle;
+  return this_host_thread().null_is_per_thread ? hipStreamPerThread : hipStreamLegacy;
+}
+
+/// While it lives, the thread's null handle is hipStreamPerThread.
+struct ThreadStreamByDefault {
+  ThreadStreamByDefault() { this_host_thread().null_is_per_thread = true; }
+  ~ThreadStreamByDefault() { this_host_thread().null_is_per_thread = false; }
+  ThreadStreamByDefault(const ThreadStreamByDefault&) = delete;
+  ThreadStreamByDefault& operator=(const ThreadStreamByDefault&) = delete;
+};
 
 /// Runs the body of an API call, and keeps its error as the thread's last.
 hipError_t invoke(FunctionRef<hipError_t()> body);
@@ -81,6 +97,17 @@ Value& live_value(Table<Handle, Value>& table, const void* pointer) {
 
 /// Defines a function by one expression, which may use `call`. Its value counts if it is an error.
 #define SHMEMLAB_HIP(...) SHMEMLAB_HIP_THROUGH(invoke, __VA_ARGS__)
+/// Also defines NAME_spt, which <shmemlab/hip_api/per_thread.h> may put in its place.
+#define SHMEMLAB_HIP_AND_SPT(...) SHMEMLAB_HIP_AND_SPT_THROUGH(invoke, __VA_ARGS__)
+#define SHMEMLAB_HIP_AND_SPT_THROUGH(INVOKE, NAME, PARAMETERS, ...) \
+  SHMEMLAB_HIP_THROUGH(INVOKE, NAME, PARAMETERS, __VA_ARGS__) \
+  SHMEMLAB_EXPORT hipError_t NAME##_spt PARAMETERS { \
+    [[maybe_unused]] const Call call{#NAME, __builtin_return_address(0)}; \
+    return INVOKE([&] { \
+      const ThreadStreamByDefault in_this_call; \
+      return status_of([&] { return __VA_ARGS__; }); \
+    }); \
+  }
 #define SHMEMLAB_HIP_IN_PLACE(...) SHMEMLAB_HIP_THROUGH(invoke_in_place, __VA_ARGS__)
 #define SHMEMLAB_HIP_THROUGH(INVOKE, NAME, PARAMETERS, ...) \
   SHMEMLAB_EXPORT hipError_t NAME PARAMETERS { \

@@ -53,7 +53,7 @@ void space_out(const char* call, Stream& stream) {
 
 void record(const Call& call, hipEvent_t handle, hipStream_t stream, unsigned flags) {
   require(flags <= hipEventRecordExternal);
-  record_event(call, handle, *stream_of(stream));
+  record_event(call, handle, *stream_of(call, stream));
 }
 
 /// An event that has not been recorded has nothing to wait for.
@@ -70,6 +70,7 @@ hipError_t give_elapsed(const Call& call, float* milliseconds, hipEvent_t start,
     require(event.timed && event.record, hipErrorInvalidHandle);
     both.pending.push_back(event.record);
   }
+  require(event_of(start).device == event_of(stop).device, hipErrorInvalidResourceHandle);
   const hipError_t status = query(call, both);
   const std::chrono::duration<float, std::milli> elapsed =
       both.pending[1]->ended - both.pending[0]->ended;
@@ -80,7 +81,7 @@ hipError_t give_elapsed(const Call& call, float* milliseconds, hipEvent_t start,
 void wait_in_stream(const Call& call, hipStream_t stream, hipEvent_t handle, unsigned flags) {
   require(flags <= hipEventWaitExternal);
   const SharedWork work = event_of(handle).record;
-  submit(call, *stream_of(stream), Delay::none, nullptr, work);
+  submit(call, *stream_of(call, stream), Delay::none, nullptr, work);
 }
 
 }  // namespace
@@ -106,15 +107,16 @@ void destroy_events(const Call& call, int device) {
 SHMEMLAB_HIP(hipEventCreate, (hipEvent_t * event), create(event, hipEventDefault))
 SHMEMLAB_HIP(hipEventCreateWithFlags, (hipEvent_t * event, unsigned flags), create(event, flags))
 SHMEMLAB_HIP(hipEventDestroy, (hipEvent_t event), destroy(call, event))
-SHMEMLAB_HIP(hipEventRecord, (hipEvent_t event, hipStream_t stream),
-             record(call, event, stream, hipEventRecordDefault))
-SHMEMLAB_HIP(hipEventRecordWithFlags, (hipEvent_t event, hipStream_t stream, unsigned flags),
-             record(call, event, stream, flags))
+SHMEMLAB_HIP_AND_SPT(hipEventRecord, (hipEvent_t event, hipStream_t stream),
+                     record(call, event, stream, hipEventRecordDefault))
+SHMEMLAB_HIP_AND_SPT(hipEventRecordWithFlags,
+                     (hipEvent_t event, hipStream_t stream, unsigned flags),
+                     record(call, event, stream, flags))
 SHMEMLAB_HIP(hipEventQuery, (hipEvent_t event), query(call, backlog_of(event)))
 SHMEMLAB_HIP(hipEventSynchronize, (hipEvent_t event), synchronize(call, backlog_of(event)))
 SHMEMLAB_HIP(hipEventElapsedTime, (float* milliseconds, hipEvent_t start, hipEvent_t stop),
              give_elapsed(call, milliseconds, start, stop))
-SHMEMLAB_HIP(hipStreamWaitEvent, (hipStream_t stream, hipEvent_t event, unsigned flags),
-             wait_in_stream(call, stream, event, flags))
+SHMEMLAB_HIP_AND_SPT(hipStreamWaitEvent, (hipStream_t stream, hipEvent_t event, unsigned flags),
+                     wait_in_stream(call, stream, event, flags))
 
 }  // namespace shmemlab::sim::hip

@@ -23,7 +23,7 @@ Request request_for(const Call& call, dim3 grid, dim3 block, std::size_t shared_
            cooperative,
            {},
            call},
-          stream};
+          explicit_stream(stream)};
 }
 
 const abi::Kernel& kernel_of(const void* handle) {
@@ -78,8 +78,9 @@ void check(const gpu::Launch& launch) {
 
 void start(Request request) {
   const Call call = request.launch.call;
+  const std::shared_ptr<Stream> stream = stream_of(call, request.stream);
+  require(stream->device == current_device(), hipErrorInvalidResourceHandle);
   check(request.launch);
-  const std::shared_ptr<Stream> stream = stream_of(request.stream);
   if (request.stop != nullptr) check_event(request.stop);
   if (request.start != nullptr) record_event(call, request.start, *stream);
   submit(call, *stream, Delay::mostly,
@@ -180,31 +181,33 @@ void give_best_shape(int* blocks, int* threads, const abi::Kernel& kernel, std::
 }  // namespace
 
 // Of the three calls that `<<<>>>` becomes, only the first is made from the program's own line.
-SHMEMLAB_HIP_IN_PLACE(hipConfigureCall,
-                      (dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream),
-                      configured().push_back(request_for({"hipLaunchKernel", call.site}, grid,
-                                                         block, shared_bytes, stream)))
+SHMEMLAB_HIP_AND_SPT_THROUGH(invoke_in_place, hipConfigureCall,
+                             (dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream),
+                             configured().push_back(request_for({"hipLaunchKernel", call.site},
+                                                                grid, block, shared_bytes, stream)))
 SHMEMLAB_HIP_IN_PLACE(hipSetupArgument, (const void* argument, size_t bytes, size_t offset),
                       add_argument(argument, bytes, offset))
 SHMEMLAB_HIP(hipLaunchByPtr, (const void* kernel), launch_configured(kernel))
 
-SHMEMLAB_HIP(hipLaunchKernel,
-             (const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
-              hipStream_t stream),
-             launch_with(request_for(call, grid, block, shared_bytes, stream), kernel, arguments))
-SHMEMLAB_HIP(hipLaunchKernelExC,
-             (const hipLaunchConfig_t* config, const void* kernel, void** arguments),
-             launch_with(request_for(call, given(config)), kernel, arguments))
-SHMEMLAB_HIP(hipLaunchCooperativeKernel,
-             (const void* kernel, dim3 grid, dim3 block, void** arguments, unsigned shared_bytes,
-              hipStream_t stream),
-             launch_with(request_for(call, grid, block, shared_bytes, stream, true), kernel,
-                         arguments))
-SHMEMLAB_HIP(hipExtLaunchKernel,
-             (const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
-              hipStream_t stream, hipEvent_t start, hipEvent_t stop, int /*flags*/),
-             launch_between(request_for(call, grid, block, shared_bytes, stream), kernel, arguments,
-                            start, stop))
+SHMEMLAB_HIP_AND_SPT(hipLaunchKernel,
+                     (const void* kernel, dim3 grid, dim3 block, void** arguments,
+                      size_t shared_bytes, hipStream_t stream),
+                     launch_with(request_for(call, grid, block, shared_bytes, stream), kernel,
+                                 arguments))
+SHMEMLAB_HIP_AND_SPT(hipLaunchKernelExC,
+                     (const hipLaunchConfig_t* config, const void* kernel, void** arguments),
+                     launch_with(request_for(call, given(config)), kernel, arguments))
+SHMEMLAB_HIP_AND_SPT(hipLaunchCooperativeKernel,
+                     (const void* kernel, dim3 grid, dim3 block, void** arguments,
+                      unsigned shared_bytes, hipStream_t stream),
+                     launch_with(request_for(call, grid, block, shared_bytes, stream, true), kernel,
+                                 arguments))
+SHMEMLAB_HIP_AND_SPT(hipExtLaunchKernel,
+                     (const void* kernel, dim3 grid, dim3 block, void** arguments,
+                      size_t shared_bytes, hipStream_t stream, hipEvent_t start, hipEvent_t stop,
+                      int /*flags*/),
+                     launch_between(request_for(call, grid, block, shared_bytes, stream), kernel,
+                                    arguments, start, stop))
 
 SHMEMLAB_HIP(hipFuncGetAttributes, (hipFuncAttributes * attributes, const void* kernel),
              given(attributes) = attributes_of(kernel_of(kernel)))

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include "sim/hip/arena.hpp"
 #include "sim/hip/devices.hpp"
+#include "sim/hip/variables.hpp"
 #include "sim/runtime/surroundings.hpp"
 #include "src/core/parse.hpp"
 #include "src/core/wording.hpp"
@@ -48,7 +49,9 @@ Allocation find_allocation(const void* address) {
   if (const Allocation* allocation = listed(this_process(), address)) return *allocation;
   if (arena::contains(address)) return {MemoryKind::invalid};
   if (const auto block = surroundings::find_in_heap(address)) return symmetric_block(*block);
-  return {surroundings::is_static_data(address) ? MemoryKind::static_data : MemoryKind::pageable};
+  if (const std::optional<DeviceVariable> variable = find_device_variable(address))
+    return {MemoryKind::symbol, variable->memory.data(), variable->memory.size(), current_device()};
+  return {MemoryKind::pageable};
 }
 
 Allocation checked_range(const Call& call, std::string_view name, const void* address,

@@ -21,7 +21,6 @@ enum class MemoryKind : std::uint8_t {
   managed,
   pinned,
   registered,
-  static_data,  ///< A host variable or a `__device__` one: here they look alike.
   pageable,
   invalid,  ///< Freed, between allocations, or another PE's.
 };
@@ -43,7 +42,6 @@ struct Allocation {
   [[nodiscard]] bool on_device() const { return kind <= MemoryKind::symbol; }
   /// The runtime knows its bounds, and can use it without the host's help.
   [[nodiscard]] bool known() const { return kind <= MemoryKind::registered; }
-  [[nodiscard]] bool reachable_by_gpu() const { return kind <= MemoryKind::static_data; }
   [[nodiscard]] bool in_arena() const {
     return kind == MemoryKind::device || kind == MemoryKind::managed || kind == MemoryKind::pinned;
   }

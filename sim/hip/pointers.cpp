@@ -77,7 +77,7 @@ void check_hint(const Call& call, const void* pointer, std::size_t bytes, int de
 void prefetch(const Call& call, const void* pointer, std::size_t bytes, int device,
               hipStream_t stream) {
   check_hint(call, pointer, bytes, device);
-  submit(call, *stream_of(stream), Delay::none, nullptr);
+  submit(call, *stream_of(call, stream), Delay::none, nullptr);
 }
 
 void attach(const Call& call, hipStream_t stream, const void* pointer, std::size_t bytes,
@@ -101,14 +101,14 @@ SHMEMLAB_HIP(hipHostGetDevicePointer, (void** device_pointer, void* pointer, uns
              give_device_pointer(device_pointer, pointer, flags))
 SHMEMLAB_HIP(hipHostGetFlags, (unsigned* flags, void* pointer),
              given(flags) = host_allocation(pointer).flags)
-SHMEMLAB_HIP(hipMemPrefetchAsync,
-             (const void* pointer, size_t bytes, int device, hipStream_t stream),
-             prefetch(call, pointer, bytes, device, stream))
+SHMEMLAB_HIP_AND_SPT(hipMemPrefetchAsync,
+                     (const void* pointer, size_t bytes, int device, hipStream_t stream),
+                     prefetch(call, pointer, bytes, device, stream))
 SHMEMLAB_HIP(hipMemAdvise,
              (const void* pointer, size_t bytes, hipMemoryAdvise /*advice*/, int device),
              check_hint(call, pointer, bytes, device))
-SHMEMLAB_HIP(hipStreamAttachMemAsync,
-             (hipStream_t stream, void* pointer, size_t bytes, unsigned flags),
-             attach(call, stream, pointer, bytes, flags))
+SHMEMLAB_HIP_AND_SPT(hipStreamAttachMemAsync,
+                     (hipStream_t stream, void* pointer, size_t bytes, unsigned flags),
+                     attach(call, stream, pointer, bytes, flags))
 
 }  // namespace shmemlab::sim::hip

@@ -67,7 +67,7 @@ void make_current(int device, hipMemPool_t handle) {
 void give_memory(const Call& call, void** pointer, std::size_t bytes, hipMemPool_t handle,
                  hipStream_t stream) {
   given(pointer) = nullptr;
-  stream_of(stream);
+  stream_of(call, stream);
   const Pool& pool = pool_of(handle);
   require(bytes <= pool.max_bytes - pool.usage->now, hipErrorOutOfMemory);
   *pointer = allocate({MemoryKind::device, nullptr, bytes, pool.device, 0, call, pool.usage});
@@ -75,7 +75,7 @@ void give_memory(const Call& call, void** pointer, std::size_t bytes, hipMemPool
 
 // The device has room again at once, as a pool would hand the block to later work of the stream.
 void free_later(const Call& call, void* pointer, hipStream_t handle) {
-  const std::shared_ptr<Stream> stream = stream_of(handle);
+  const std::shared_ptr<Stream> stream = stream_of(call, handle);
   if (pointer == nullptr) return;
   const Allocation found = find_allocation(pointer);
   require(found.in_arena() && found.base == pointer);
@@ -125,12 +125,14 @@ void set_attribute(Pool& pool, hipMemPoolAttr attribute, const void* value) {
 
 }  // namespace
 
-SHMEMLAB_HIP(hipMallocAsync, (void** pointer, size_t bytes, hipStream_t stream),
-             give_memory(call, pointer, bytes, pools_of(stream_of(stream)->device).current, stream))
-SHMEMLAB_HIP(hipMallocFromPoolAsync,
-             (void** pointer, size_t bytes, hipMemPool_t pool, hipStream_t stream),
-             give_memory(call, pointer, bytes, pool, stream))
-SHMEMLAB_HIP(hipFreeAsync, (void* pointer, hipStream_t stream), free_later(call, pointer, stream))
+SHMEMLAB_HIP_AND_SPT(hipMallocAsync, (void** pointer, size_t bytes, hipStream_t stream),
+                     give_memory(call, pointer, bytes,
+                                 pools_of(stream_of(call, stream)->device).current, stream))
+SHMEMLAB_HIP_AND_SPT(hipMallocFromPoolAsync,
+                     (void** pointer, size_t bytes, hipMemPool_t pool, hipStream_t stream),
+                     give_memory(call, pointer, bytes, pool, stream))
+SHMEMLAB_HIP_AND_SPT(hipFreeAsync, (void* pointer, hipStream_t stream),
+                     free_later(call, pointer, stream))
 SHMEMLAB_HIP(hipMemPoolCreate, (hipMemPool_t * pool, const hipMemPoolProps* properties),
              create(pool, given(properties)))
 SHMEMLAB_HIP(hipMemPoolDestroy, (hipMemPool_t pool), destroy(call, pool))

@@ -27,14 +27,14 @@ void give_priorities(int* least, int* greatest) {
   if (greatest != nullptr) *greatest = greatest_priority;
 }
 
-void give_capture_status(hipStream_t stream, hipStreamCaptureStatus* status) {
-  stream_of(stream);
+void give_capture_status(const Call& call, hipStream_t stream, hipStreamCaptureStatus* status) {
+  stream_of(call, stream);
   given(status) = hipStreamCaptureStatusNone;
 }
 
 void call_host(const Call& call, hipStream_t stream, bool valid, std::function<void()> function) {
   require(valid);
-  submit(call, *stream_of(stream), Delay::mostly,
+  submit(call, *stream_of(call, stream), Delay::mostly,
          [call, function = std::move(function)] { surroundings::call_back(call, function); });
 }
 
@@ -46,7 +46,7 @@ struct Word {
 
 void check_word(const Call& call, Word word) {
   require(word.address != nullptr && address_of(word.address) % word.bytes == 0);
-  require(checked_range(call, "the address", word.address, word.bytes).reachable_by_gpu());
+  require(checked_range(call, "the address", word.address, word.bytes).known());
 }
 
 struct Condition {
@@ -83,13 +83,13 @@ void await_word(const Call& call, Word word, Condition condition) {
 void wait_value(const Call& call, hipStream_t stream, Word word, Condition condition) {
   check_word(call, word);
   require(condition.test <= hipStreamWaitValueNor);
-  submit(call, *stream_of(stream), Delay::none, [=] { await_word(call, word, condition); });
+  submit(call, *stream_of(call, stream), Delay::none, [=] { await_word(call, word, condition); });
 }
 
 template <class T>
 void write_value(const Call& call, hipStream_t stream, void* address, T value) {
   check_word(call, {address, sizeof value});
-  submit(call, *stream_of(stream), Delay::always, [=] {
+  submit(call, *stream_of(call, stream), Delay::always, [=] {
     if (observer != nullptr) observer->write(call, {address, sizeof value});
     std::memcpy(address, &value, sizeof value);
     surroundings::note_write(address, sizeof value);
@@ -106,54 +106,51 @@ SHMEMLAB_HIP(hipStreamCreateWithPriority, (hipStream_t * stream, unsigned flags,
 SHMEMLAB_HIP(hipDeviceGetStreamPriorityRange, (int* least, int* greatest),
              give_priorities(least, greatest))
 SHMEMLAB_HIP(hipStreamDestroy, (hipStream_t stream), destroy_stream(call, stream))
-SHMEMLAB_HIP(hipStreamGetFlags, (hipStream_t stream, unsigned* flags),
-             given(flags) = stream_of(stream)->flags)
-SHMEMLAB_HIP(hipStreamGetPriority, (hipStream_t stream, int* priority),
-             given(priority) = stream_of(stream)->priority)
+SHMEMLAB_HIP_AND_SPT(hipStreamGetFlags, (hipStream_t stream, unsigned* flags),
+                     given(flags) = stream_of(call, stream)->flags)
+SHMEMLAB_HIP_AND_SPT(hipStreamGetPriority, (hipStream_t stream, int* priority),
+                     given(priority) = stream_of(call, stream)->priority)
 SHMEMLAB_HIP(hipStreamGetDevice, (hipStream_t stream, hipDevice_t* device),
-             given(device) = stream_of(stream)->device)
-SHMEMLAB_HIP(hipStreamIsCapturing, (hipStream_t stream, hipStreamCaptureStatus* status),
-             give_capture_status(stream, status))
-SHMEMLAB_HIP(hipStreamGetCaptureInfo,
-             (hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* /*id*/),
-             give_capture_status(stream, status))
-SHMEMLAB_HIP(hipStreamQuery, (hipStream_t stream), query(call, backlog_of(*stream_of(stream))))
-SHMEMLAB_HIP(hipStreamSynchronize, (hipStream_t stream),
-             synchronize(call, backlog_of(*stream_of(stream))))
+             given(device) = stream_of(call, stream)->device)
+SHMEMLAB_HIP_AND_SPT(hipStreamIsCapturing, (hipStream_t stream, hipStreamCaptureStatus* status),
+                     give_capture_status(call, stream, status))
+SHMEMLAB_HIP_AND_SPT(hipStreamGetCaptureInfo,
+                     (hipStream_t stream, hipStreamCaptureStatus* status,
+                      unsigned long long* /*id*/),
+                     give_capture_status(call, stream, status))
+SHMEMLAB_HIP_AND_SPT(hipStreamQuery, (hipStream_t stream),
+                     query(call, backlog_of(*stream_of(call, stream))))
+SHMEMLAB_HIP_AND_SPT(hipStreamSynchronize, (hipStream_t stream),
+                     synchronize(call, backlog_of(*stream_of(call, stream))))
 
-SHMEMLAB_HIP(hipStreamAddCallback,
-             (hipStream_t stream, hipStreamCallback_t callback, void* data, unsigned flags),
-             call_host(call, stream, callback != nullptr && flags == 0,
-                       [=] { callback(stream, hipSuccess, data); }))
-SHMEMLAB_HIP(hipLaunchHostFunc, (hipStream_t stream, hipHostFn_t function, void* data),
-             call_host(call, stream, function != nullptr, [=] { function(data); }))
+SHMEMLAB_HIP_AND_SPT(hipStreamAddCallback,
+                     (hipStream_t stream, hipStreamCallback_t callback, void* data, unsigned flags),
+                     call_host(call, stream, callback != nullptr && flags == 0,
+                               [=] { callback(stream, hipSuccess, data); }))
+SHMEMLAB_HIP_AND_SPT(hipLaunchHostFunc, (hipStream_t stream, hipHostFn_t function, void* data),
+                     call_host(call, stream, function != nullptr, [=] { function(data); }))
 
-SHMEMLAB_HIP(hipStreamWaitValue32,
-             (hipStream_t stream, void* address, uint32_t value, unsigned flags, uint32_t mask),
-             wait_value(call, stream, {address, sizeof value}, {flags, value, mask}))
-SHMEMLAB_HIP(hipStreamWaitValue64,
-             (hipStream_t stream, void* address, uint64_t value, unsigned flags, uint64_t mask),
-             wait_value(call, stream, {address, sizeof value}, {flags, value, mask}))
-SHMEMLAB_HIP(hipStreamWriteValue32,
-             (hipStream_t stream, void* address, uint32_t value, unsigned /*flags*/),
-             write_value(call, stream, address, value))
-SHMEMLAB_HIP(hipStreamWriteValue64,
-             (hipStream_t stream, void* address, uint64_t value, unsigned /*flags*/),
-             write_value(call, stream, address, value))
-
-SHMEMLAB_EXPORT void shmemlab_hip_default_to_thread_streams() {
-  surroundings::run_on_task([] { default_to_thread_streams(); });
-}
+SHMEMLAB_HIP_AND_SPT(hipStreamWaitValue32,
+                     (hipStream_t stream, void* address, uint32_t value, unsigned flags,
+                      uint32_t mask),
+                     wait_value(call, stream, {address, sizeof value}, {flags, value, mask}))
+SHMEMLAB_HIP_AND_SPT(hipStreamWaitValue64,
+                     (hipStream_t stream, void* address, uint64_t value, unsigned flags,
+                      uint64_t mask),
+                     wait_value(call, stream, {address, sizeof value}, {flags, value, mask}))
+SHMEMLAB_HIP_AND_SPT(hipStreamWriteValue32,
+                     (hipStream_t stream, void* address, uint32_t value, unsigned /*flags*/),
+                     write_value(call, stream, address, value))
+SHMEMLAB_HIP_AND_SPT(hipStreamWriteValue64,
+                     (hipStream_t stream, void* address, uint64_t value, unsigned /*flags*/),
+                     write_value(call, stream, address, value))
 
 }  // namespace shmemlab::sim::hip
 
 void shmemlab::backend::enqueue(const Call& call, void* stream, std::function<void()> work) {
-  bool valid = false;
+  using namespace sim::hip;
   sim::surroundings::run_on_task([&] {
-    const auto found = sim::hip::find_stream(static_cast<hipStream_t>(stream));
-    valid = found != nullptr;
-    if (valid) submit(call, *found, sim::hip::Delay::mostly, std::move(work));
+    submit(call, *stream_of(call, static_cast<hipStream_t>(stream)), Delay::mostly,
+           std::move(work));
   });
-  if (!valid)
-    fatal_misuse(call, Rule::invalid_handle, "the stream has been destroyed, or was never created");
 }

@@ -8,6 +8,7 @@
 #include "sim/runtime/scheduler.hpp"
 #include "sim/runtime/surroundings.hpp"
 #include "sim/timing/cluster.hpp"
+#include "src/core/misuse.hpp"
 #include "src/core/wording.hpp"
 
 namespace shmemlab::sim::hip {
@@ -40,7 +41,6 @@ struct Streams {
   Stamp::Agent last_agent = Stamp::host;
   std::vector<Stamp> retired;  ///< The last work of destroyed streams.
   SharedWork newest;           ///< Only if streams are serial.
-  bool null_is_per_thread = false;
   bool serial = scheduler().options().serial_streams;
 };
 
@@ -156,6 +156,7 @@ void complete(Stream& stream, Work& work) {
 
 void run(Stream& stream) {
   this_host_thread() = {.device = stream.device};
+  FloatModes::reset();  // A card knows nothing of the host's fesetround, or its -ffast-math.
   for (;;) {
     const SharedWork work = stream.queue.front();
     perform(stream, *work);
@@ -187,23 +188,20 @@ Time draw(Delay delay) {
 
 }  // namespace
 
-std::shared_ptr<Stream> find_stream(hipStream_t handle) {
+std::shared_ptr<Stream> stream_of(const Call& call, hipStream_t handle) {
   Streams& all = streams();
-  if (handle == nullptr) handle = all.null_is_per_thread ? hipStreamPerThread : hipStreamLegacy;
+  handle = explicit_stream(handle);
   if (handle != hipStreamLegacy && handle != hipStreamPerThread) {
     const auto* entry = all.created.find(handle_of<StreamHandle>(handle));
-    return entry != nullptr ? entry->value : nullptr;
+    if (entry == nullptr || !entry->live)
+      fatal_misuse(call, Rule::invalid_handle,
+                   "the stream has been destroyed, or was never created");
+    return entry->value;
   }
   const bool null = handle == hipStreamLegacy;
   DeviceStreams& device = all.devices[current_device()];
   std::shared_ptr<Stream>& stream = null ? device.null : device.by_thread[running_task->number];
   if (!stream) stream = new_stream(null ? Stream::Role::null : Stream::Role::per_thread);
-  return stream;
-}
-
-std::shared_ptr<Stream> stream_of(hipStream_t handle) {
-  std::shared_ptr<Stream> stream = find_stream(handle);
-  require(stream != nullptr, hipErrorInvalidHandle);
   return stream;
 }
 
@@ -218,7 +216,8 @@ hipStream_t create_stream(unsigned flags, int priority) {
 
 void destroy_stream(const Call& call, hipStream_t handle) {
   Streams& all = streams();
-  const std::shared_ptr<Stream> stream = std::exchange(live_value(all.created, handle), nullptr);
+  const std::shared_ptr<Stream> stream = stream_of(call, handle);
+  live_value(all.created, handle) = nullptr;
   all.created.erase(call, handle_of<StreamHandle>(handle));
   stream->destroyed = true;
   if (stream->queue.empty()) all.retired.push_back(stream->stamp.bare());
@@ -230,8 +229,6 @@ void destroy_streams(const Call& call, int device) {
     destroy_stream(call, pointer_of<hipStream_t>(handle));
   }
 }
-
-void default_to_thread_streams() { streams().null_is_per_thread = true; }
 
 SharedWork submit(const Call& call, Stream& stream, Delay delay, std::function<void()> action,
                   const SharedWork& after) {

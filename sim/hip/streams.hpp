@@ -59,16 +59,12 @@ struct Stream : std::enable_shared_from_this<Stream> {
   [[nodiscard]] bool blocking() const { return (flags & hipStreamNonBlocking) == 0; }
 };
 
-/// Null for a bad handle.
-std::shared_ptr<Stream> find_stream(hipStream_t handle);
-/// Fails for a bad handle.
-std::shared_ptr<Stream> stream_of(hipStream_t handle);
+/// A bad handle is a misuse, since ROCm 7 follows it without a check.
+std::shared_ptr<Stream> stream_of(const Call& call, hipStream_t handle);
 hipStream_t create_stream(unsigned flags, int priority);
 /// Its work goes on.
 void destroy_stream(const Call& call, hipStream_t handle);
 void destroy_streams(const Call& call, int device);
-/// From now on the PE's null handle means hipStreamPerThread.
-void default_to_thread_streams();
 
 /// How long after its call a piece of work can start. The host runs on meanwhile, so that a program
 /// that forgets to wait sees old data.

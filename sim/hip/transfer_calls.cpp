@@ -3,6 +3,7 @@
 #include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/transfers.hpp"
+#include "sim/hip/variables.hpp"
 #include "sim/runtime/surroundings.hpp"
 
 namespace shmemlab::sim::hip {
@@ -43,10 +44,14 @@ void fill_with(const Call& call, void* to, T value, std::size_t count, Queueing 
 
 std::uint8_t low_byte(int value) { return static_cast<std::uint8_t>(value); }
 
-/// A `__device__` variable is a global of the PE. Naming it as a symbol makes it device memory.
 surroundings::Variable find_symbol(const Call& call, const void* symbol) {
+  if (const std::optional<DeviceVariable> variable = find_device_variable(symbol)) {
+    require(symbol == variable->memory.data(), hipErrorInvalidSymbol);
+    return {variable->memory.size(), variable->writable, true};
+  }
+  // Without a HIP source, a global becomes device memory by being named as a symbol.
   const std::optional<surroundings::Variable> object = surroundings::find_variable(symbol);
-  if (!object) fail(hipErrorInvalidSymbol);
+  if (!object || has_hip_source()) fail(hipErrorInvalidSymbol);
   // Otherwise only the templates know the symbol's size.
   if (object->exact) {
     adopt({MemoryKind::symbol, byte_at(const_cast<void*>(symbol), 0), object->bytes,
@@ -65,111 +70,126 @@ void* in_symbol(const Call& call, const void* symbol, std::size_t offset, std::s
   return byte_at(const_cast<void*>(symbol), offset);
 }
 
+/// Unlike CUDA, ROCm does not take hipMemcpyDefault here.
+void check_symbol_direction(hipMemcpyKind kind, hipMemcpyKind with_host) {
+  require(
+      kind == with_host || kind == hipMemcpyDeviceToDevice || kind == hipMemcpyDeviceToDeviceNoCU,
+      hipErrorInvalidMemcpyDirection);
+}
+
 void copy_to_symbol(const Call& call, const void* symbol, const void* from, std::size_t bytes,
                     std::size_t offset, hipMemcpyKind kind, Queueing queueing) {
-  require(kind != hipMemcpyHostToHost && kind != hipMemcpyDeviceToHost,
-          hipErrorInvalidMemcpyDirection);
-  copy_bytes(call, in_symbol(call, symbol, offset, bytes, Use::write), from, bytes, kind, queueing);
+  check_symbol_direction(kind, hipMemcpyHostToDevice);
+  copy_bytes(call, in_symbol(call, symbol, offset, bytes, Use::write), from, bytes,
+             hipMemcpyDefault, queueing);
 }
 
 void copy_from_symbol(const Call& call, void* to, const void* symbol, std::size_t bytes,
                       std::size_t offset, hipMemcpyKind kind, Queueing queueing) {
-  require(kind != hipMemcpyHostToHost && kind != hipMemcpyHostToDevice,
-          hipErrorInvalidMemcpyDirection);
-  copy_bytes(call, to, in_symbol(call, symbol, offset, bytes, Use::read), bytes, kind, queueing);
+  check_symbol_direction(kind, hipMemcpyDeviceToHost);
+  copy_bytes(call, to, in_symbol(call, symbol, offset, bytes, Use::read), bytes, hipMemcpyDefault,
+             queueing);
 }
 
 }  // namespace
 
-SHMEMLAB_HIP(hipMemcpy, (void* to, const void* from, size_t bytes, hipMemcpyKind kind),
-             copy_bytes(call, to, from, bytes, kind))
-SHMEMLAB_HIP(hipMemcpyAsync,
-             (void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream),
-             copy_bytes(call, to, from, bytes, kind, async(stream)))
-SHMEMLAB_HIP(hipMemcpyWithStream,
-             (void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream),
-             copy_bytes(call, to, from, bytes, kind, {stream}))
-SHMEMLAB_HIP(hipMemcpyHtoD, (hipDeviceptr_t to, const void* from, size_t bytes),
-             copy_bytes(call, to, from, bytes, hipMemcpyHostToDevice))
-SHMEMLAB_HIP(hipMemcpyDtoH, (void* to, hipDeviceptr_t from, size_t bytes),
-             copy_bytes(call, to, from, bytes, hipMemcpyDeviceToHost))
-SHMEMLAB_HIP(hipMemcpyDtoD, (hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes),
-             copy_bytes(call, to, from, bytes, hipMemcpyDeviceToDevice))
-SHMEMLAB_HIP(hipMemcpyHtoDAsync,
-             (hipDeviceptr_t to, const void* from, size_t bytes, hipStream_t stream),
-             copy_bytes(call, to, from, bytes, hipMemcpyHostToDevice, async(stream)))
-SHMEMLAB_HIP(hipMemcpyDtoHAsync, (void* to, hipDeviceptr_t from, size_t bytes, hipStream_t stream),
-             copy_bytes(call, to, from, bytes, hipMemcpyDeviceToHost, async(stream)))
-SHMEMLAB_HIP(hipMemcpyDtoDAsync,
-             (hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes, hipStream_t stream),
-             copy_bytes(call, to, from, bytes, hipMemcpyDeviceToDevice, async(stream)))
-SHMEMLAB_HIP(hipMemcpyPeer,
-             (void* to, int to_device, const void* from, int from_device, size_t bytes),
-             copy_bytes(call, to, from, bytes, between(to_device, from_device)))
-SHMEMLAB_HIP(hipMemcpyPeerAsync,
-             (void* to, int to_device, const void* from, int from_device, size_t bytes,
-              hipStream_t stream),
-             copy_bytes(call, to, from, bytes, between(to_device, from_device), async(stream)))
-SHMEMLAB_HIP(hipMemcpy2D,
-             (void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
-              size_t height, hipMemcpyKind kind),
-             copy(call, {to, to_pitch}, {from, from_pitch}, {width, height, 1}, kind, {}))
-SHMEMLAB_HIP(hipMemcpy2DAsync,
-             (void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
-              size_t height, hipMemcpyKind kind, hipStream_t stream),
-             copy(call, {to, to_pitch}, {from, from_pitch}, {width, height, 1}, kind,
-                  async(stream)))
-SHMEMLAB_HIP(hipMemcpy3D, (const hipMemcpy3DParms* parameters),
-             copy_box(call, given(parameters), {}))
-SHMEMLAB_HIP(hipMemcpy3DAsync, (const hipMemcpy3DParms* parameters, hipStream_t stream),
-             copy_box(call, given(parameters), async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpy, (void* to, const void* from, size_t bytes, hipMemcpyKind kind),
+                     copy_bytes(call, to, from, bytes, kind))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyAsync,
+                     (void* to, const void* from, size_t bytes, hipMemcpyKind kind,
+                      hipStream_t stream),
+                     copy_bytes(call, to, from, bytes, kind, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyWithStream,
+                     (void* to, const void* from, size_t bytes, hipMemcpyKind kind,
+                      hipStream_t stream),
+                     copy_bytes(call, to, from, bytes, kind, {stream}))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyHtoD, (hipDeviceptr_t to, const void* from, size_t bytes),
+                     copy_bytes(call, to, from, bytes, hipMemcpyHostToDevice))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyDtoH, (void* to, hipDeviceptr_t from, size_t bytes),
+                     copy_bytes(call, to, from, bytes, hipMemcpyDeviceToHost))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyDtoD, (hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes),
+                     copy_bytes(call, to, from, bytes, hipMemcpyDeviceToDevice))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyHtoDAsync,
+                     (hipDeviceptr_t to, const void* from, size_t bytes, hipStream_t stream),
+                     copy_bytes(call, to, from, bytes, hipMemcpyHostToDevice, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyDtoHAsync,
+                     (void* to, hipDeviceptr_t from, size_t bytes, hipStream_t stream),
+                     copy_bytes(call, to, from, bytes, hipMemcpyDeviceToHost, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyDtoDAsync,
+                     (hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes, hipStream_t stream),
+                     copy_bytes(call, to, from, bytes, hipMemcpyDeviceToDevice, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyPeer,
+                     (void* to, int to_device, const void* from, int from_device, size_t bytes),
+                     copy_bytes(call, to, from, bytes, between(to_device, from_device)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyPeerAsync,
+                     (void* to, int to_device, const void* from, int from_device, size_t bytes,
+                      hipStream_t stream),
+                     copy_bytes(call, to, from, bytes, between(to_device, from_device),
+                                async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpy2D,
+                     (void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                      size_t height, hipMemcpyKind kind),
+                     copy(call, {to, to_pitch}, {from, from_pitch}, {width, height, 1}, kind, {}))
+SHMEMLAB_HIP_AND_SPT(hipMemcpy2DAsync,
+                     (void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                      size_t height, hipMemcpyKind kind, hipStream_t stream),
+                     copy(call, {to, to_pitch}, {from, from_pitch}, {width, height, 1}, kind,
+                          async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpy3D, (const hipMemcpy3DParms* parameters),
+                     copy_box(call, given(parameters), {}))
+SHMEMLAB_HIP_AND_SPT(hipMemcpy3DAsync, (const hipMemcpy3DParms* parameters, hipStream_t stream),
+                     copy_box(call, given(parameters), async(stream)))
 
-SHMEMLAB_HIP(hipMemset, (void* to, int value, size_t bytes),
-             fill_with(call, to, low_byte(value), bytes))
-SHMEMLAB_HIP(hipMemsetAsync, (void* to, int value, size_t bytes, hipStream_t stream),
-             fill_with(call, to, low_byte(value), bytes, async(stream)))
-SHMEMLAB_HIP(hipMemsetD8, (hipDeviceptr_t to, unsigned char value, size_t count),
-             fill_with(call, to, value, count))
-SHMEMLAB_HIP(hipMemsetD16, (hipDeviceptr_t to, unsigned short value, size_t count),
-             fill_with(call, to, value, count))
-SHMEMLAB_HIP(hipMemsetD32, (hipDeviceptr_t to, int value, size_t count),
-             fill_with(call, to, value, count))
-SHMEMLAB_HIP(hipMemsetD8Async,
-             (hipDeviceptr_t to, unsigned char value, size_t count, hipStream_t stream),
-             fill_with(call, to, value, count, async(stream)))
-SHMEMLAB_HIP(hipMemsetD16Async,
-             (hipDeviceptr_t to, unsigned short value, size_t count, hipStream_t stream),
-             fill_with(call, to, value, count, async(stream)))
-SHMEMLAB_HIP(hipMemsetD32Async, (hipDeviceptr_t to, int value, size_t count, hipStream_t stream),
-             fill_with(call, to, value, count, async(stream)))
-SHMEMLAB_HIP(hipMemset2D, (void* to, size_t pitch, int value, size_t width, size_t height),
-             fill(call, {to, pitch}, {low_byte(value)}, {width, height, 1}, {}))
-SHMEMLAB_HIP(hipMemset2DAsync,
-             (void* to, size_t pitch, int value, size_t width, size_t height, hipStream_t stream),
-             fill(call, {to, pitch}, {low_byte(value)}, {width, height, 1}, async(stream)))
-SHMEMLAB_HIP(hipMemset3D, (hipPitchedPtr to, int value, hipExtent extent),
-             fill(call, rows_of(to), {low_byte(value)}, extent, {}))
-SHMEMLAB_HIP(hipMemset3DAsync, (hipPitchedPtr to, int value, hipExtent extent, hipStream_t stream),
-             fill(call, rows_of(to), {low_byte(value)}, extent, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemset, (void* to, int value, size_t bytes),
+                     fill_with(call, to, low_byte(value), bytes))
+SHMEMLAB_HIP_AND_SPT(hipMemsetAsync, (void* to, int value, size_t bytes, hipStream_t stream),
+                     fill_with(call, to, low_byte(value), bytes, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemsetD8, (hipDeviceptr_t to, unsigned char value, size_t count),
+                     fill_with(call, to, value, count))
+SHMEMLAB_HIP_AND_SPT(hipMemsetD16, (hipDeviceptr_t to, unsigned short value, size_t count),
+                     fill_with(call, to, value, count))
+SHMEMLAB_HIP_AND_SPT(hipMemsetD32, (hipDeviceptr_t to, int value, size_t count),
+                     fill_with(call, to, value, count))
+SHMEMLAB_HIP_AND_SPT(hipMemsetD8Async,
+                     (hipDeviceptr_t to, unsigned char value, size_t count, hipStream_t stream),
+                     fill_with(call, to, value, count, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemsetD16Async,
+                     (hipDeviceptr_t to, unsigned short value, size_t count, hipStream_t stream),
+                     fill_with(call, to, value, count, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemsetD32Async,
+                     (hipDeviceptr_t to, int value, size_t count, hipStream_t stream),
+                     fill_with(call, to, value, count, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemset2D, (void* to, size_t pitch, int value, size_t width, size_t height),
+                     fill(call, {to, pitch}, {low_byte(value)}, {width, height, 1}, {}))
+SHMEMLAB_HIP_AND_SPT(hipMemset2DAsync,
+                     (void* to, size_t pitch, int value, size_t width, size_t height,
+                      hipStream_t stream),
+                     fill(call, {to, pitch}, {low_byte(value)}, {width, height, 1}, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemset3D, (hipPitchedPtr to, int value, hipExtent extent),
+                     fill(call, rows_of(to), {low_byte(value)}, extent, {}))
+SHMEMLAB_HIP_AND_SPT(hipMemset3DAsync,
+                     (hipPitchedPtr to, int value, hipExtent extent, hipStream_t stream),
+                     fill(call, rows_of(to), {low_byte(value)}, extent, async(stream)))
 
 SHMEMLAB_HIP(hipGetSymbolAddress, (void** pointer, const void* symbol),
              given(pointer) = in_symbol(call, symbol, 0, 0, Use::read))
 SHMEMLAB_HIP(hipGetSymbolSize, (size_t* bytes, const void* symbol),
              given(bytes) = find_symbol(call, symbol).bytes)
-SHMEMLAB_HIP(hipMemcpyToSymbol,
-             (const void* symbol, const void* from, size_t bytes, size_t offset,
-              hipMemcpyKind kind),
-             copy_to_symbol(call, symbol, from, bytes, offset, kind, {}))
-SHMEMLAB_HIP(hipMemcpyFromSymbol,
-             (void* to, const void* symbol, size_t bytes, size_t offset, hipMemcpyKind kind),
-             copy_from_symbol(call, to, symbol, bytes, offset, kind, {}))
-SHMEMLAB_HIP(hipMemcpyToSymbolAsync,
-             (const void* symbol, const void* from, size_t bytes, size_t offset, hipMemcpyKind kind,
-              hipStream_t stream),
-             copy_to_symbol(call, symbol, from, bytes, offset, kind, async(stream)))
-SHMEMLAB_HIP(hipMemcpyFromSymbolAsync,
-             (void* to, const void* symbol, size_t bytes, size_t offset, hipMemcpyKind kind,
-              hipStream_t stream),
-             copy_from_symbol(call, to, symbol, bytes, offset, kind, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyToSymbol,
+                     (const void* symbol, const void* from, size_t bytes, size_t offset,
+                      hipMemcpyKind kind),
+                     copy_to_symbol(call, symbol, from, bytes, offset, kind, {}))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyFromSymbol,
+                     (void* to, const void* symbol, size_t bytes, size_t offset,
+                      hipMemcpyKind kind),
+                     copy_from_symbol(call, to, symbol, bytes, offset, kind, {}))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyToSymbolAsync,
+                     (const void* symbol, const void* from, size_t bytes, size_t offset,
+                      hipMemcpyKind kind, hipStream_t stream),
+                     copy_to_symbol(call, symbol, from, bytes, offset, kind, async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyFromSymbolAsync,
+                     (void* to, const void* symbol, size_t bytes, size_t offset, hipMemcpyKind kind,
+                      hipStream_t stream),
+                     copy_from_symbol(call, to, symbol, bytes, offset, kind, async(stream)))
 
 }  // namespace shmemlab::sim::hip

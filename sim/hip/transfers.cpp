@@ -150,15 +150,17 @@ void check_direction(hipMemcpyKind kind, const End& to, const End& from) {
   require(kind == hipMemcpyHostToDevice || kind == hipMemcpyDeviceToHost ||
               kind == hipMemcpyDeviceToDevice || kind == hipMemcpyDeviceToDeviceNoCU,
           hipErrorInvalidMemcpyDirection);
-  // HIP goes by the pointers, and forgives a wrong direction as long as the device takes part.
-  require(to.memory.reachable_by_gpu() || from.memory.reachable_by_gpu());
+  // HIP goes by the pointers, but what is called the device's must be memory that it knows.
+  if (kind == hipMemcpyHostToDevice) require(to.memory.known());
+  if (kind == hipMemcpyDeviceToHost) require(from.memory.known());
+  require(to.memory.known() || from.memory.known());
 }
 
 }  // namespace
 
 void copy(const Call& call, Rows to_rows, Rows from_rows, hipExtent box, hipMemcpyKind kind,
           Queueing queueing) {
-  const std::shared_ptr<Stream> stream = stream_of(queueing.stream);
+  const std::shared_ptr<Stream> stream = stream_of(call, queueing.stream);
   if (is_empty(box)) return;
   const End to = checked_end(call, "the destination", to_rows, box);
   const End from = checked_end(call, "the source", from_rows, box);
@@ -179,10 +181,10 @@ void copy(const Call& call, Rows to_rows, Rows from_rows, hipExtent box, hipMemc
 }
 
 void fill(const Call& call, Rows to_rows, Pattern pattern, hipExtent box, Queueing queueing) {
-  const std::shared_ptr<Stream> stream = stream_of(queueing.stream);
+  const std::shared_ptr<Stream> stream = stream_of(call, queueing.stream);
   if (is_empty(box)) return;
   const End to = checked_end(call, "the destination", to_rows, box);
-  require(to.memory.reachable_by_gpu());
+  require(to.memory.known());
   const bool whole_block = to.memory.kind == MemoryKind::device && to.memory.base == to_rows.first;
   // Programs that count on an ordered network also count on a set being quicker than a peer's put.
   const bool at_once = scheduler().options().delivery == Delivery::ordered && is_clear(*stream);

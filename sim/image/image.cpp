@@ -24,6 +24,7 @@ Image::Image(std::size_t pes, std::size_t max_threads)
 
 std::size_t Image::load(const void* handle) {
   if (std::vector<Module> modules = take_new_modules(); !modules.empty()) {
+    for (Module& module : modules) module.was_loaded_late = !batches_.empty();
     Loader(*this, batches_.emplace_back(Batch{handle, std::move(modules)})).run();
   }
   const auto batch = std::ranges::find(batches_, handle, &Batch::handle);

@@ -134,7 +134,8 @@ void Image::Loader::place(const Definitions& definitions, Block& block, const Sc
     }
     image_.placements_[definition.linked.data()] = {base, block.stride};
     if (!per_pe) continue;
-    image_.add_segment({base, block.stride, definition.linked.size(), definition.descriptor->name});
+    image_.add_segment({base, block.stride, definition.linked.size(), definition.descriptor->name,
+                        definition.module});
     if (has_memory_checker())
       block.red_zones.emplace_back(base + definition.linked.size(), red_zone);
   }

@@ -169,6 +169,7 @@ Module describe(const LoadedObject& object, Claimed claimed) {
     module.units.push_back(static_cast<const abi::Unit*>(unit));
   }
   const shmemlab_module* markers = markers_of(object);
+  module.has_markers = markers != nullptr;
   const Bytes sealed = object.memory_of_type(PT_GNU_RELRO);
   if (!sealed.empty()) module.code_and_constants.push_back(sealed);
   for (const ElfW(Phdr) & header : object.headers()) {

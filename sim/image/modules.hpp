@@ -17,6 +17,8 @@ using Constructor = void (*)(int, char**, char**);
 
 struct Module {
   std::string name;
+  bool has_markers = false;      ///< The drivers linked it.
+  bool was_loaded_late = false;  ///< By dlopen.
   std::vector<const abi::Unit*> units;
   std::vector<Bytes> code_and_constants;
   /// Writable memory that code built without the plugin may use at its linked address.

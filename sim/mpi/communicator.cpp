@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "sim/mpi/objects.hpp"
+#include "sim/mpi/position.hpp"
 #include "sim/runtime/machine.hpp"
 #include "src/core/wording.hpp"
 
@@ -111,6 +112,11 @@ void check_rank(const Invocation& call, const Member& member, int rank, std::str
   if (member.communicator->group.has_rank(rank)) return;
   fail(call, fault, "{} is {}, but {} has ranks 0 to {}", role, rank,
        member.communicator->describe(), member.size() - 1);
+}
+
+bool awaits_any_tag() {
+  const auto own = world()->mailboxes.find(this_process().rank);
+  return own != world()->mailboxes.end() && own->second.awaits_any_tag();
 }
 
 MPI_Errhandler world_error_handler() {

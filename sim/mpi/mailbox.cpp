@@ -73,6 +73,13 @@ void Mailbox::withdraw(const std::shared_ptr<Message>& message) {
   remove_from(messages_, message->envelope.source, message);
 }
 
+bool Mailbox::awaits_any_tag() const {
+  return std::ranges::any_of(receives_, [](const auto& queue) {
+    return std::ranges::any_of(
+        queue.second, [](const auto& receive) { return receive->wanted.tag == MPI_ANY_TAG; });
+  });
+}
+
 void Mailbox::withdraw(const std::shared_ptr<PostedReceive>& receive) {
   remove_from(receives_, receive->wanted.source, receive);
 }

@@ -47,6 +47,8 @@ class Mailbox {
   /// Null if no message waits. Unlike probe(), it makes no choice.
   [[nodiscard]] const Message* any_message() const;
 
+  [[nodiscard]] bool awaits_any_tag() const;
+
   // For those that are not matched.
   void withdraw(const std::shared_ptr<Message>& message);
   void withdraw(const std::shared_ptr<PostedReceive>& receive);

@@ -21,4 +21,7 @@ Position position_in(const Call& call, const void* communicator);
 /// may use MPI without MPI_Init.
 Position launch_position();
 
+/// Whether the caller has a receive pending on MPI_COMM_WORLD that would take any message.
+bool awaits_any_tag();
+
 }  // namespace shmemlab::sim::mpi

@@ -22,8 +22,9 @@ llvm::Value* gpu_thread_field(llvm::IRBuilder<>& builder, std::size_t offset);
 /// Replaces the wait and cache instructions, and reports any other assembly.
 void replace_gpu_assembly(llvm::Module& device);
 
-/// Defines what C++ leaves undefined and kernels rely on, as AMD's cards have it.
-void match_gpu_behaviour(llvm::Module& device);
+// These define what C++ leaves undefined and kernels rely on, as AMD's cards have it.
+void match_gpu_alignment(llvm::Module& device);
+void match_gpu_floats(llvm::Module& device);
 
 /// Makes `threadIdx` and its like the running thread's.
 void bind_thread_variables(llvm::Module& device);

@@ -11,8 +11,9 @@
 #include <optional>
 
 #include "sim/abi.hpp"
-#include "sim/gpu/model.hpp"
+#include "sim/plugin/chosen_globals.hpp"
 #include "sim/plugin/device.hpp"
+#include "sim/plugin/emit.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
@@ -25,15 +26,17 @@ constexpr StringLiteral device_attribute = "shmemlab-device";
 struct DeviceCode {
   StringRef file;
   unsigned wave_size = 0;
+  unsigned default_bound = 0;  ///< The largest block of a kernel without `__launch_bounds__`.
 };
 
 std::optional<DeviceCode> find_device_code(const Module& host) {
   const char* variable = std::getenv(sim::abi::device_code_variable);
   SmallVector<StringRef> lines;
   StringRef(variable != nullptr ? variable : "").split(lines, '\n');
-  for (std::size_t i = 0; i + 2 < lines.size(); i += 3) {
+  for (std::size_t i = 0; i + 3 < lines.size(); i += 4) {
     DeviceCode code{lines[i + 1]};
-    if (lines[i] == host.getSourceFileName() && !lines[i + 2].getAsInteger(10, code.wave_size))
+    if (lines[i] == host.getSourceFileName() && !lines[i + 2].getAsInteger(10, code.wave_size) &&
+        !lines[i + 3].getAsInteger(10, code.default_bound))
       return code;
   }
   return std::nullopt;
@@ -154,6 +157,21 @@ void unify_static_variables(Module& device) {
   }
 }
 
+/// Clang takes a `__device__ const` for a constant of both sides, and so does not give it the name
+/// by which the host knows it. The driver has had all constants kept; the others may go again.
+void export_constants(Module& device, const Pairs& shadows) {
+  removeFromUsedLists(device, [](const Constant* value) {
+    const auto* variable = dyn_cast<GlobalVariable>(value);
+    return variable != nullptr && variable->isConstant() && variable->hasLocalLinkage();
+  });
+  for (const auto& [shadow, name] : shadows) {
+    GlobalVariable* constant = device.getNamedGlobal(StringRef(name).split(".static.").first);
+    if (constant == nullptr || constant->getName() == name) continue;
+    constant->setName(name);
+    constant->setLinkage(GlobalValue::ExternalLinkage);
+  }
+}
+
 /// Clang does not list a variable whose definition says `extern`.
 void add_unlisted_shadows(const Module& device, Module& host, Pairs& shadows) {
   for (const GlobalVariable& variable : device.globals()) {
@@ -205,25 +223,34 @@ void hide_statics(Module& module) {
   }
 }
 
-/// A real process has no image in which the runtime could look up a symbol's size.
-void announce_variables(Module& module, ArrayRef<std::string> names) {
-  if (names.empty()) return;
-  IRBuilder<> builder(module.getContext());
+/// Tells the runtime which globals are the device's. The first call says that there is such a
+/// source.
+void announce_variables(Module& device, const Pairs& shadows) {
+  IRBuilder<> builder(device.getContext());
   Function* constructor =
       Function::Create(FunctionType::get(builder.getVoidTy(), false), GlobalValue::InternalLinkage,
-                       "shmemlab.add_variables", module);
-  builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", constructor));
-  const FunctionCallee add = module.getOrInsertFunction(
-      sim::abi::add_variable_symbol, builder.getVoidTy(), builder.getPtrTy(), builder.getInt64Ty());
-  for (const std::string& name : names) {
-    GlobalVariable* variable = module.getNamedGlobal(name);
-    if (variable == nullptr || variable->isDeclaration()) continue;
-    const TypeSize bytes = module.getDataLayout().getTypeAllocSize(variable->getValueType());
-    builder.CreateCall(add, {variable, builder.getInt64(bytes.getFixedValue())});
+                       "shmemlab.add_variables", device);
+  builder.SetInsertPoint(BasicBlock::Create(device.getContext(), "", constructor));
+  const auto announce = [&](Constant* address, std::uint64_t bytes, bool writable) {
+    call_hook(builder, sim::abi::add_variable_symbol,
+              {address, builder.getInt64(bytes), builder.getInt32(writable ? 1 : 0)});
+  };
+  announce(ConstantPointerNull::get(builder.getPtrTy()), 0, false);
+  for (GlobalVariable& variable : device.globals()) {
+    variable.removeDeadConstantUsers();
+    const bool is_unused = variable.use_empty() && variable.isDiscardableIfUnused() &&
+                           !is_contained(make_second_range(shadows), variable.getName());
+    if (is_unused || variable.isDeclarationForLinker() || variable.hasAppendingLinkage() ||
+        variable.hasPrivateLinkage() || variable.getName().starts_with("shmemlab.") ||
+        is_instrumentation(variable))
+      continue;
+    announce(&variable, device.getDataLayout().getTypeAllocSize(variable.getValueType()),
+             !variable.isConstant());
   }
   builder.CreateRetVoid();
-  constexpr int before_the_programs = 100;
-  appendToGlobalCtors(module, constructor, before_the_programs);
+  // An earlier one would run before the emulator has started; see sim/startup/first.c.
+  constexpr int first_of_a_program = 101;
+  appendToGlobalCtors(device, constructor, first_of_a_program);
 }
 
 }  // namespace
@@ -261,6 +288,7 @@ void link_device_code(Module& host) {
   remove_registration(host);
   remove_registration(*device);
   unify_static_variables(*device);
+  export_constants(*device, shadows);
 
   SmallPtrSet<Function*, 16> kernels;
   for (const auto& [handle, name] : handles) {
@@ -270,7 +298,7 @@ void link_device_code(Module& host) {
   for (const auto& [handle, name] : handles) {
     KernelFacts facts{name + device_suffix.str(), 0, bounds.lookup(handle->getInitializer()),
                       code->wave_size};
-    if (facts.max_threads == 0) facts.max_threads = sim::gpu::max_group_threads;
+    if (facts.max_threads == 0) facts.max_threads = code->default_bound;
     if (Function* kernel = device->getFunction(facts.symbol)) {
       facts.static_shared_bytes = static_shared_bytes(*kernel);
       mark_kernel(*kernel, parameters_in_memory(*cast<Function>(handle->getInitializer())));
@@ -278,8 +306,9 @@ void link_device_code(Module& host) {
     describe_kernel(*handle, facts);
   }
   replace_gpu_assembly(*device);
-  match_gpu_behaviour(*device);
+  match_gpu_alignment(*device);
   track_convergence(*device, kernels);
+  match_gpu_floats(*device);
   bind_shared_variables(*device);
   bind_thread_variables(*device);
   bind_host_variables(host);
@@ -288,9 +317,8 @@ void link_device_code(Module& host) {
   for (Function& function : *device) {
     if (!function.isDeclaration()) function.addFnAttr(device_attribute);
   }
-  if (Linker::linkModules(host, std::move(device))) return;
-  hide_statics(host);
-  if (kernels_only()) announce_variables(host, to_vector(make_second_range(shadows)));
+  announce_variables(*device, shadows);
+  if (!Linker::linkModules(host, std::move(device))) hide_statics(host);
 }
 
 }  // namespace shmemlab::plugin

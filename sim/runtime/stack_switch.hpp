@@ -25,6 +25,12 @@ const void* resume_address_slot(const void* suspended);
 class FloatModes {
  public:
 #if defined(__x86_64__)
+  /// Gives the running code the modes that a process starts with.
+  static void reset() {
+    FloatModes present;
+    present.save();
+    FloatModes().replace(present);
+  }
   void save() { asm volatile("stmxcsr %0; fnstcw %1" : "=m"(sse_), "=m"(x87_)); }
   void replace(const FloatModes& present) const {
     if (sse_ != present.sse_ || x87_ != present.x87_)
@@ -32,9 +38,10 @@ class FloatModes {
   }
 
  private:
-  std::uint32_t sse_ = 0;
-  std::uint16_t x87_ = 0;
+  std::uint32_t sse_ = 0x1f80;
+  std::uint16_t x87_ = 0x37f;
 #else
+  static void reset() {}
   void save() {}
   void replace(const FloatModes& /*present*/) const {}
 #endif

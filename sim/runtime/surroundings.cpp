@@ -43,6 +43,14 @@ void end_kernel() { note_kernel_end(); }
 
 int launched_processes() { return machine().options.pes; }
 
+std::optional<std::uint64_t> static_position(const void* address) {
+  constexpr unsigned offset_bits = 40;
+  if (running_task == nullptr) return std::nullopt;
+  const std::optional<StaticObject> object = backend::find_static(address);
+  if (!object) return std::nullopt;
+  return (static_cast<std::uint64_t>(object->at.segment) << offset_bits) + object->at.offset;
+}
+
 bool is_static_data(const void* address) { return machine().image.find(address).has_value(); }
 
 std::optional<Variable> find_variable(const void* address) {

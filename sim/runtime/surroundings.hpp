@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
@@ -39,6 +40,8 @@ struct Variable {
   bool exact = false;  ///< Otherwise `bytes` reaches to the end of a module's data.
 };
 
+/// A number for a byte of a global, which is the same on each PE. Empty for other memory.
+std::optional<std::uint64_t> static_position(const void* address);
 bool is_static_data(const void* address);
 std::optional<Variable> find_variable(const void* address);
 /// The allocation around an address in the symmetric heap. It is empty where none is live.

@@ -2,9 +2,6 @@
 
 #include <link.h>
 
-#include <map>
-#include <mutex>
-
 #include "sim/hip/memory.hpp"
 #include "sim/report/places.hpp"
 #include "sim/runtime/scheduler.hpp"
@@ -13,26 +10,6 @@
 
 namespace shmemlab::sim {
 namespace {
-
-struct DeviceVariables {
-  std::mutex mutex;
-  std::map<std::uintptr_t, std::size_t> bytes_by_start;
-};
-
-DeviceVariables& device_variables() {
-  static auto& all = *new DeviceVariables;
-  return all;
-}
-
-/// From the address to the end of its device variable, or zero.
-std::size_t rest_of_device_variable(const void* address) {
-  DeviceVariables& all = device_variables();
-  const std::scoped_lock lock(all.mutex);
-  const auto after = all.bytes_by_start.upper_bound(address_of(address));
-  if (after == all.bytes_by_start.begin()) return 0;
-  const auto [start, bytes] = *std::prev(after);
-  return bytes - std::min(bytes, address_of(address) - start);
-}
 
 /// From the address to the end of its module's segment.
 std::optional<surroundings::Variable> rest_of_segment(const void* address) {
@@ -65,13 +42,11 @@ std::string describe_address(const Process& process, const void* address) {
 
 namespace surroundings {
 
+std::optional<std::uint64_t> static_position(const void* address) { return address_of(address); }
+
 bool is_static_data(const void* address) { return rest_of_segment(address).has_value(); }
 
-std::optional<Variable> find_variable(const void* address) {
-  const std::optional<Variable> segment = rest_of_segment(address);
-  const std::size_t bytes = rest_of_device_variable(address);
-  return segment && bytes != 0 ? Variable{bytes, segment->writable, true} : segment;
-}
+std::optional<Variable> find_variable(const void* address) { return rest_of_segment(address); }
 
 std::optional<std::span<std::byte>> find_in_heap(const void* address) {
   const std::span<std::byte> heap = backend::symmetric_heap();
@@ -91,12 +66,5 @@ void note_write(const void* address, std::size_t bytes) {
 }
 
 }  // namespace surroundings
-
-/// See sim/abi.hpp.
-SHMEMLAB_EXPORT void shmemlab_gpu_add_variable(const void* address, std::size_t bytes) {
-  DeviceVariables& all = device_variables();
-  const std::scoped_lock lock(all.mutex);
-  all.bytes_by_start[address_of(address)] = bytes;
-}
 
 }  // namespace shmemlab::sim

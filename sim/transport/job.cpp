@@ -1,5 +1,6 @@
 // The backend's side of starting, meeting and ending; see src/core/backend.hpp.
 
+#include <algorithm>
 #include <map>
 
 #include "sim/mpi/position.hpp"
@@ -40,7 +41,27 @@ mpi::Position position_of(const Call& call, const Bootstrap& bootstrap) {
     fatal_misuse(call, Rule::bad_pe, "nranks is {}, but the run has {} PEs", bootstrap.size,
                  launched.size);
   }
+  // On a real backend, the members meet by messages to the id's maker.
+  if (mpi::awaits_any_tag()) {
+    fatal_misuse(call, Rule::collective_mismatch,
+                 "a receive with MPI_ANY_TAG is pending on MPI_COMM_WORLD, and would take the "
+                 "library's messages");
+  }
   return {bootstrap.unique_id, bootstrap.rank, bootstrap.size};
+}
+
+/// The rank of the PE that made each unique id.
+std::map<std::uint64_t, int>& id_makers() {
+  static auto& makers = *new std::map<std::uint64_t, int>;
+  return makers;
+}
+
+void check_maker_is_member(const Gathering& gathering, const Call& call, std::uint64_t id) {
+  const auto maker = id_makers().find(id);
+  if (maker != id_makers().end() &&
+      std::ranges::count(gathering.members, maker->second, &Process::rank) == 0)
+    fatal_misuse(call, Rule::collective_mismatch, "PE {} made the id, and is not in the job",
+                 maker->second);
 }
 
 void take_place(Gathering& gathering, const Call& call, const mpi::Position& position) {
@@ -130,6 +151,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   if (gathering.waiting.size() + 1 < gathering.members.size()) {
     await_others(gathering, call);
   } else {
+    if (key.first) check_maker_is_member(gathering, call, bootstrap.unique_id);
     found_world(gathering);
     gatherings.erase(key);
     scheduler().step();
@@ -148,8 +170,9 @@ void leave(const Call& call, const Collective& finalize) {
 }
 
 std::uint64_t new_unique_id() {
-  static constinit std::uint64_t issued = 0;
-  return scramble(++issued);
+  const std::uint64_t id = scramble(id_makers().size() + 1);
+  id_makers()[id] = this_process().rank;
+  return id;
 }
 
 void end_job(int status) {

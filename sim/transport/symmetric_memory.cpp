@@ -1,5 +1,6 @@
 // The backend's side of symmetric memory; see src/core/backend.hpp.
 
+#include "sim/hip/variables.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/world.hpp"
 
@@ -30,6 +31,16 @@ std::optional<StaticObject> find_static(const void* address) {
   const std::optional<Image::Location> found = machine().image.find(address);
   if (!found || (found->owner != no_pe && found->owner != this_process().rank)) return std::nullopt;
   return found->object;
+}
+
+const char* why_not_shared(const Call& call, const void* address, Segment segment) {
+  if (hip::has_hip_source() && hip::find_device_variable(address))
+    return "a __device__ variable, which no other GPU can reach";
+  if (call.on_device) return "a variable of the host's, which a GPU cannot reach";
+  const Module* module = machine().image.segment(segment).module;
+  if (module == nullptr || machine().options.checking == Checking::off) return nullptr;
+  if (module->was_loaded_late) return "a variable of a library from dlopen";
+  return module->has_markers ? nullptr : "a variable of a library that the drivers did not link";
 }
 
 void* map_block(const Heap::Block& block) {

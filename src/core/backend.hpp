@@ -78,6 +78,8 @@ void close_endpoint(Endpoint& endpoint);
 // Memory. Addresses are the caller's own.
 std::optional<std::size_t> heap_offset(const void* address);
 std::optional<StaticObject> find_static(const void* address);
+/// Why a real backend has no symmetric copies of a variable that this one has them of. Else null.
+const char* why_not_shared(const Call& call, const void* address, Segment segment);
 bool is_device_memory(const void* address);
 /// Null if the backend cannot provide the block's memory.
 void* map_block(const Heap::Block& block);

@@ -12,11 +12,14 @@
 namespace shmemlab {
 namespace {
 
-Symmetric locate_buffer(const Pe& pe, const Call& call, const Access& access) {
+/// rocSHMEM pushes, so its source is a local buffer. Ours is too, unless it `is_pulled`.
+Symmetric locate_buffer(const Pe& pe, const Call& call, const Access& access,
+                        bool is_pulled = false) {
   if (access.bytes == 0) return find_symmetric(pe, access.address);
   const Symmetric at = locate_if_symmetric(pe, call, access);
-  // rocSHMEM pushes, so its source is a local buffer.
-  const bool registered = call.rocshmem() && !access.writes && is_registered(pe, access.address);
+  const bool is_local = call.rocshmem() && !access.writes && !is_pulled;
+  if (!is_local) check_shared(call, access, at);
+  const bool registered = is_local && is_registered(pe, access.address);
   if (at.segment == Segment::none && !registered) {
     misuse(call, Rule::private_buffer, "{} is not a symmetric address: {} is {}", access.name,
            access.address, backend::describe_private(access.address));
@@ -117,7 +120,8 @@ class Builder {
     buffer.local = const_cast<void*>(address);
     buffer.at = locate_buffer(
         pe_, call_,
-        {name, address, bytes, alignment_of(collective.type), &buffer == &collective.dest});
+        {name, address, bytes, alignment_of(collective.type), &buffer == &collective.dest},
+        collective.kind == CollectiveKind::reduce_scatter);
     return bytes;
   }
 

@@ -13,7 +13,8 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {Rule::bad_pe, "bad-pe", true,
      "number PEs from 0 within the team; a team's context takes the team's numbers"},
     {Rule::not_symmetric, "not-symmetric", true,
-     "pass your own address of a symmetric allocation, or of a global or static variable"},
+     "pass your own address of a symmetric allocation, or on the host of one of the program's own "
+     "globals"},
     {Rule::out_of_bounds, "out-of-bounds", true,
      "check the size of the object, and whether the count is in elements or bytes"},
     {Rule::use_after_free, "use-after-free", true, "free the block after its last use"},

@@ -106,9 +106,17 @@ Symmetric locate_if_symmetric(const Pe& pe, const Call& call, const Access& acce
   return at;
 }
 
+void check_shared(const Call& call, const Access& access, Symmetric at) {
+  if (at.segment < Segment::first_static || at.segment == Segment::none) return;
+  if (const char* reason = backend::why_not_shared(call, access.address, at.segment))
+    misuse(call, Rule::not_symmetric, "{} is not symmetric on a real backend: it is {}",
+           access.name, reason);
+}
+
 Symmetric locate_in_full(const Pe& pe, const Call& call, const Access& access,
                          bool may_be_private) {
   const Symmetric at = locate_if_symmetric(pe, call, access);
+  check_shared(call, access, at);
   if (at.segment != Segment::none) return at;
   const std::string what = fmt::format("{} is not a symmetric address: {} is {}", access.name,
                                        access.address, backend::describe_private(access.address));

@@ -44,6 +44,8 @@ void check_local_in_full(const Pe& pe, const Call& call, const Access& access);
 
 /// As locate(), but memory that is not symmetric gives a place without a segment.
 Symmetric locate_if_symmetric(const Pe& pe, const Call& call, const Access& access);
+/// For a place that other PEs are to reach: reports a variable that they could not, in production.
+void check_shared(const Call& call, const Access& access, Symmetric at);
 
 /// The place of an address in a live symmetric object, or none. It never complains.
 Symmetric find_symmetric(const Pe& pe, const void* address);

@@ -109,6 +109,24 @@ TEST_CASE("libraries for the mpi backend, from a moved installation" *
   refuses({"--backend=mpi", folder / "main.o", object}, {"main.o", "compiled for the sim backend"});
 }
 
+TEST_CASE("MPI is found if the C compiler is its wrapper, and so is Cray's library for GPUs" *
+          doctest::skip(!has_mpi_backend())) {
+  const fs::path folder = scratch_folder("wrapper");
+  fs::create_directories(folder / "gtl/lib");
+  std::ofstream(folder / "gtl/lib/libmpi_gtl_hsa.so") << "";
+  std::ofstream(folder / "main.cpp") << "#include <mpi.h>\nint main() { MPI_Finalize(); }\n";
+  std::ofstream(folder / "CMakeLists.txt")
+      << "cmake_minimum_required(VERSION 3.25)\nproject(p C CXX)\nset(SHMEMLAB_REAL_BACKENDS ON)\n"
+      << "include(" << source_path("cmake/mpi.cmake") << ")\nmessage(STATUS ${SHMEMLAB_CRAY_GTL})\n"
+      << "add_executable(p main.cpp)\ntarget_link_libraries(p shmemlab_real_mpi)\n";
+  const Result configured = execute({"cmake", "-G", "Ninja", "-S", folder, "-B", folder / "build"},
+                                    {"CC=mpicc", "CRAY_MPICH_ROOTDIR=" + folder.string()});
+  REQUIRE_MESSAGE(configured.status == 0, configured.err);
+  check_contains(configured.out, {"gtl/lib/libmpi_gtl_hsa.so"});
+  const Result built = execute({"cmake", "--build", folder / "build"});
+  CHECK_MESSAGE(built.status == 0, built.out);
+}
+
 TEST_CASE("libraries for the hip backend" * doctest::skip(gpu_vendor().empty())) {
   const fs::path object = check_libraries("hip", fs::path(tool("shmemlab")).parent_path());
   refuses({"--backend=mpi", object}, {"compiled for the hip backend"});

@@ -112,6 +112,22 @@ TEST_CASE("the program's own shared libraries, linked or loaded") {
   }
 }
 
+TEST_CASE("check reports a library's variable that would not be symmetric in production") {
+  const auto check = [](const Words& link, const Words& arguments = {}) {
+    return execute(Words{tool("shmemlab"), "check", "-n", "2", make("program", cc() + link)} +
+                   arguments);
+  };
+  const Words shared{"-shared", "-fPIC"};
+  const Result loaded = check({source("image_main.c")}, {part("libplugin.so", cc() + shared)});
+  CHECK(loaded.status == 66);
+  check_contains(loaded.err, {"a library from dlopen", "--allow not-symmetric"});
+  const Result foreign =
+      check({main_object(), part("libpart.so", Words{"gcc", "-DLINKED"} + shared)});
+  CHECK(foreign.status == 66);
+  check_contains(foreign.err, {"a library that the drivers did not link"});
+  CHECK(check({main_object(), part("libpart.so", cc() + shared + Words{"-DLINKED"})}).status == 0);
+}
+
 TEST_CASE("dependency files and response files") {
   const fs::path folder = scratch_folder("with space");
   std::ofstream(folder / "inner") << "-DLINKED\n" << fs::path(source("image_part.c"));

@@ -279,10 +279,13 @@ TEST_CASE("each command refuses a bad file by name, and salvages the good part")
                         {"report", "-o", out},
                         {"export", "--format", "perfetto", "-o", out},
                         {"diff", cut}}) {
-    std::ofstream(out) << "earlier";
-    command.push_back(cut);
+    fs::remove(out);
+    command.push_back(whole);
+    look(command);
+    const std::string earlier = contents_of(out);
+    command.back() = cut;
     check_refusal(look(command), {"cut.trace' is cut short at byte", "--salvage"});
-    CHECK(contents_of(out) == "earlier");
+    CHECK(contents_of(out) == earlier);
     command.emplace_back("--salvage");
     const Result salvaged = look(command);
     CHECK(salvaged.status == 0);
@@ -327,7 +330,7 @@ TEST_CASE("a trace from MPI can be looked at, and compared with the emulator's" 
 TEST_CASE("output never replaces a trace, and a failure to write is an error") {
   const std::string trace = ring();
   const std::string before = contents_of(trace);
-  check_refusal(look({"report", "-o", trace, trace}), {"it is a trace"});
+  check_refusal(look({"report", "-o", trace, trace}), {"would be lost"});
   CHECK(contents_of(trace) == before);
   check_refusal(look({"dump", "-o", "/dev/full", trace}), {"/dev/full", "No space"});
   check_refusal(look({"report", "-o", trace + ".d/page.html", trace}), {"cannot write"});

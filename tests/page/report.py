@@ -117,6 +117,34 @@ class ReportPage(unittest.TestCase):
         self.assertIn(f"peer={put['arguments']['peer']} dest=heap#1+512",
                       self.browser.text("#selection"))
 
+    def check_duration(self, text: str, words: str, nanoseconds: int | None) -> None:
+        found = re.search(words + r" (\S+) (ns|µs|ms|s)", text)
+        self.assertEqual(bool(found), nanoseconds is not None, text)
+        if found and nanoseconds is not None:
+            shown = float(found[1]) * 1000 ** ["ns", "µs", "ms", "s"].index(found[2])
+            self.assertAlmostEqual(shown, nanoseconds, delta=nanoseconds / 100, msg=text)
+
+    def test_each_kind_of_call_reads_as_in_the_dump(self) -> None:
+        kinds = set()
+        for source in ("openshmem.c", "rocshmem.hip"):
+            output_of("shmemlab-hipcc", ROOT / "tests/programs/portable" / source, "-o",
+                      self.folder / "suite")
+            self.show(2, program="suite")
+            for event in {(each["kind"], each["caller"]): each for each in self.events()}.values():
+                kinds.add(event["kind"])
+                self.search(str(event["event"]))
+                text = self.browser.text("#selection")
+                self.assertIn(f"{event['call']} at {event['file']}:{event['line']}", text)
+                self.assertRegex(text, f"Event {event['event']} · [a-z0-9 ]*PE {event['pe']}")
+                self.assertIn(f"begins at {event['begin_ns']:,} ns", text)
+                self.check_duration(text, "takes", event["end_ns"] - event["begin_ns"])
+                is_delivered = event["kind"] in ("put", "get", "atomic") and "delivery_ns" in event
+                self.check_duration(text, "delivered after",
+                                    event["delivery_ns"] - event["begin_ns"] if is_delivered else None)
+                for name, value in (event["arguments"] | event["results"]).items():
+                    self.assertIn(f" {name}={value if isinstance(value, str) else ''}", text)
+        self.assertLessEqual({"kernel", "put", "get", "atomic", "wait", "test", "reduce"}, kinds)
+
     def test_a_finding_is_shown_and_the_programs_text_stays_text(self) -> None:
         argument = "</h1><script>alert(2)</script>&amp;"
         place = '</script><img src=x onerror=alert(1)>"{{run}}\\x1b[2J\\xff.c:7'

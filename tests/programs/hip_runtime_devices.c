@@ -89,7 +89,6 @@ static void reset(void) {
   OK(hipMemGetInfo(&room, &total));
   EXPECT(room == total);
   FAILS(hipErrorInvalidValue, hipFree(memory));
-  FAILS(hipErrorInvalidHandle, hipStreamQuery(stream));
   OK(hipFree(elsewhere));
 }
 

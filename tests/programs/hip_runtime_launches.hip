@@ -89,9 +89,6 @@ void bad_launches() {
   EXPECT(error_of(1U << 26U, 64) == hipErrorInvalidConfiguration);
   EXPECT(error_of(1, 129) == hipErrorLaunchFailure);
   EXPECT(error_of(1, 1, (48 * 1024) + 1) == hipErrorInvalidValue);
-  hipStream_t gone = new_stream(0);
-  OK(hipStreamDestroy(gone));
-  EXPECT(error_of(1, 1, 0, gone) == hipErrorInvalidHandle);
 
   void* arguments[] = {&out};
   FAILS(hipErrorInvalidDeviceFunction, hipLaunchKernel(bad_launches, 1, 1, arguments));

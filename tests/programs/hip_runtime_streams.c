@@ -44,7 +44,6 @@ static void null_stream(void) {
   OK(hipMemcpy(&copy, in_null, sizeof copy, hipMemcpyDefault));
   const int* last = add_mark(apart);
   OK(hipStreamDestroy(apart));
-  FAILS(hipErrorInvalidHandle, hipStreamSynchronize(apart));
   FAILS(hipErrorInvalidHandle, hipStreamDestroy(NULL));
   open_gate(gate);
   OK(hipDeviceSynchronize());

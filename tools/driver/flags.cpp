@@ -44,11 +44,8 @@ bool tunes_amd_code(std::string_view flag) {
                                 "--offload-",
                                 "--no-offload-",
                                 "--gpu-",
-                                "-fcuda-flush",
                                 "-mcumode",
                                 "-mno-cumode",
-                                "-mwavefrontsize",
-                                "-mno-wavefrontsize",
                                 "-munsafe-fp-atomics",
                                 "-mno-unsafe-fp-atomics",
                                 "-mcode-object-",
@@ -57,6 +54,11 @@ bool tunes_amd_code(std::string_view flag) {
                                 "-mprintf-kind",
                                 "-parallel-jobs",
                                 "-Xoffload-linker"});
+}
+
+bool changes_hip_language(std::string_view flag) {
+  return flag.ends_with("gpu-allow-device-init") || flag.ends_with("gpu-defer-diag") ||
+         flag.ends_with("gpu-exclude-wrong-side-overloads");
 }
 
 void reject_unsupported(std::string_view flag, Backend backend) {

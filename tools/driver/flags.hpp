@@ -20,6 +20,8 @@ bool is_about_output(std::string_view flag);
 /// Whether it chooses how an AMD GPU's code is made or linked. Link-time optimisation counts too,
 /// since the plugin must see each file's final code.
 bool tunes_amd_code(std::string_view flag);
+/// Of those, the ones that decide what a source means. Clang takes them for any target.
+bool changes_hip_language(std::string_view flag);
 
 /// Throws a UsageError for a flag that the backend cannot work with.
 void reject_unsupported(std::string_view flag, Backend backend);

@@ -38,6 +38,10 @@ Words device_pass(const Invocation& invocation, Words command, const std::string
                               "-disable-llvm-passes", "-disable-lifetime-markers"});
   // A lane may shuffle a variable that only another lane has set.
   pass_to_front_end(command, {"-no-enable-noundef-analysis"});
+  // The host may copy from a `__device__ const` that no kernel needs in memory.
+  pass_to_front_end(command, {"-fkeep-static-consts"});
+  if (invocation.flushes_denormals)
+    pass_to_front_end(command, {"-fdenormal-fp-math-f32=preserve-sign"});
   // gcov's files for the host's side cover the kernels too.
   pass_to_front_end(command, {"-coverage-notes-file=/dev/null", "-coverage-data-file=/dev/null"});
   append(command, {"-c", "-emit-llvm", "-x", "hip", source, "-o", "-"});
@@ -62,8 +66,8 @@ Passes run_passes(const Invocation& invocation, Words compiler, const Words& res
   std::string listing;
   for (const std::string& source : invocation.hip_sources) {
     bitcodes.push_back(memfd_create("device", 0));
-    listing +=
-        fmt::format("{}\n/proc/self/fd/{}\n{}\n", source, bitcodes.back(), constant_wave_size);
+    listing += fmt::format("{}\n/proc/self/fd/{}\n{}\n{}\n", source, bitcodes.back(),
+                           constant_wave_size, invocation.default_launch_bound);
   }
   std::array<int, 2> gate{};
   if (pipe2(gate.data(), O_CLOEXEC) != 0 || fcntl(gate[0], F_SETFD, 0) != 0)
@@ -93,6 +97,13 @@ Passes run_passes(const Invocation& invocation, Words compiler, const Words& res
 }  // namespace
 
 Words hip_flags(const Invocation& invocation) {
+  const std::string architecture = imitated_architecture(invocation);
+  if (invocation.has_wide_waves &&
+      *invocation.has_wide_waves != (wave_size_of(architecture) == 64)) {
+    throw UsageError(fmt::format(
+        "-m{}wavefrontsize64 is not supported: the waves of {} have {} lanes",
+        *invocation.has_wide_waves ? "" : "no-", architecture, wave_size_of(architecture)));
+  }
   Words flags{"--start-no-unused-arguments",
               "--cuda-host-only",
               "-nogpuinc",
@@ -104,7 +115,7 @@ Words hip_flags(const Invocation& invocation) {
               "shmemlab/hip_prelude.h"};
   for (const char* macro : {"__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"}) {
     flags.push_back(fmt::format("-U{}", macro));
-    flags.push_back(fmt::format("-D{}={}", macro, wave_size_of(imitated_architecture(invocation))));
+    flags.push_back(fmt::format("-D{}={}", macro, wave_size_of(architecture)));
   }
   // With one id, both passes give a static kernel the same name.
   pass_to_front_end(flags, {"-fgpu-rdc", "-cuid=shmemlab"});

@@ -169,17 +169,37 @@ class Parser {
     if (word == "-Xarch_host") {
       result_.arguments.push_back(value_of(word));
     } else if (word == "-Xarch_device") {
-      if (const std::string flag = value_of(word); starts_with_any(flag, {"-D", "-U", "-I"}))
+      const std::string flag = value_of(word);
+      if (!take_code_flag(flag) && starts_with_any(flag, {"-D", "-U", "-I", "-f"}))
         result_.device_flags.push_back(flag);
-    } else if (word == "-fgpu-default-stream=per-thread") {
-      keep({result_.backend == Backend::hip ? "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"
-                                            : "-DHIP_API_PER_THREAD_DEFAULT_STREAM"});
+    } else if (const auto kind = value_if("-fgpu-default-stream")) {
+      keep({fmt::format("-{}{}_API_PER_THREAD_DEFAULT_STREAM", *kind == "per-thread" ? 'D' : 'U',
+                        result_.backend == Backend::hip ? "CUDA" : "HIP")});
     } else if (next_ + 1 < words_.size() &&
                (word == "-Xoffload-linker" ||
                 (word == "-mllvm" && words_[next_ + 1].find("amdgpu") != std::string::npos))) {
       ++next_;
     } else {
-      return tunes_amd_code(word);
+      return take_code_flag(word);
+    }
+    return true;
+  }
+
+  /// A flag for AMD's code generator. Those that can change a result are noted, and the rest
+  /// dropped.
+  bool take_code_flag(const std::string& flag) {
+    constexpr std::string_view bound = "--gpu-max-threads-per-block=";
+    if (flag.ends_with("-flush-denormals-to-zero")) {
+      result_.flushes_denormals = !flag.starts_with("-fno-");
+    } else if (flag.ends_with("-wavefrontsize64") || flag == "-mwavefrontsize64") {
+      result_.has_wide_waves = !flag.starts_with("-mno-");
+    } else if (flag.starts_with(bound)) {
+      const Setting threads{"", "", Setting::Kind::count, 0, 1, sim::gpu::max_group_threads};
+      result_.default_launch_bound = static_cast<unsigned>(
+          threads.parse(flag.substr(bound.size()), bound.substr(0, bound.size() - 1)));
+    } else {
+      return tunes_amd_code(flag) &&
+             !(changes_hip_language(flag) && result_.backend != Backend::hip);
     }
     return true;
   }

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
+#include "sim/gpu/model.hpp"
 #include "tools/common/exec.hpp"
 
 namespace shmemlab::tools {
@@ -22,12 +24,16 @@ struct Invocation {
   Words arguments;      ///< What the compiler is given of the user's.
   Words compile_flags;  ///< Those of `arguments` that name no input, output or kind of output.
   Words output_flags;   ///< Those that name an output or a kind of output.
-  Words device_flags;   ///< The `-D`, `-U` and `-I` flags that follow `-Xarch_device`.
+  Words device_flags;   ///< Those that follow `-Xarch_device`, unless they only tune AMD's code.
   Words hip_sources;
   Words cxx_sources;
   std::string query;           ///< A flag that asks something, such as `--version`.
   Words architectures;         ///< From `--offload-arch`.
   std::size_t file_count = 0;  ///< Of sources, objects and libraries that it names by path.
+  // What the flags for AMD's code generator say, where another compiler has to do as they ask.
+  bool flushes_denormals = false;
+  std::optional<bool> has_wide_waves;  ///< `-mwavefrontsize64`, or its opposite.
+  unsigned default_launch_bound = sim::gpu::max_group_threads;
   bool detects_hip = false;
   bool names_openmp_library = false;
   bool hooks_accesses = false;  ///< `-fsanitize=shmem`.

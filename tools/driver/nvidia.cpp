@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <system_error>
 #include <utility>
 
@@ -91,14 +92,28 @@ Words nvcc(const Invocation& invocation, std::string_view code) {
   return command;
 }
 
+/// These change a kernel's results. nvlink takes code only in the modes of the device library.
+void refuse_other_modes(const Invocation& invocation) {
+  const auto refuse = [](const char* flag, const char* reason) {
+    throw UsageError(fmt::format("{} is not supported for NVIDIA's GPUs: {}", flag, reason));
+  };
+  if (invocation.has_wide_waves.value_or(false)) refuse("-mwavefrontsize64", "a warp has 32 lanes");
+  constexpr const char* one_mode = "all of a program's kernels must have the library's mode";
+  if (invocation.flushes_denormals) refuse("-fgpu-flush-denormals-to-zero", one_mode);
+  for (const Words* flags : {&invocation.compile_flags, &invocation.device_flags}) {
+    if (std::ranges::count(*flags, "-ffp-contract=off") != 0) refuse("-ffp-contract=off", one_mode);
+  }
+}
+
 void compile_with_nvcc(const Invocation& invocation, const std::string& source,
                        const Words& output) {
+  refuse_other_modes(invocation);
   Words command = nvcc(invocation, "lto");
   append(command, toolchains::gpu_flags());
   append(command, header_flags(Backend::hip));
   command.emplace_back("-Xcompiler=-g1");
   append(command, in_nvcc_words(invocation.compile_flags));
-  append(command, invocation.device_flags);
+  std::ranges::copy_if(invocation.device_flags, std::back_inserter(command), nvcc_shares);
   append(command, in_nvcc_words(output));
   append(command, {"-x", "cu", source});
   run_step(command);

@@ -104,7 +104,8 @@ void pack_call(Packer& packer, const Event& event, const std::optional<Moment>& 
     packer.add(span.steps);
   };
   packer.add(event.site);
-  packer.add((event.ended ? 1U : 0U) | (arrival ? 2U : 0U) | (event.delivered ? 4U : 0U));
+  packer.add((event.ended ? 1U : 0U) | (arrival ? 2U : 0U) |
+             (arrival && event.delivered ? 4U : 0U));
   if (event.ended) add_span(*event.ended);
   if (!arrival) return;
   add_span(*arrival);

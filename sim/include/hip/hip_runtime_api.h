@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <shmemlab/hip_api/device.h>
 #include <shmemlab/hip_api/errors.h>
+#include <shmemlab/hip_api/per_thread.h>
 #include <shmemlab/hip_api/types.h>
 #include <shmemlab/hip_api/unsupported_types.h>
 #include <stdint.h>
@@ -34,12 +35,6 @@ extern "C" {
 
 extern "C++" {
 #include <shmemlab/hip_api/overloads.hpp>
-}
-#endif
-
-#ifdef HIP_API_PER_THREAD_DEFAULT_STREAM
-__attribute__((constructor(101))) static void shmemlab_hip_choose_default_stream(void) {
-  shmemlab_hip_default_to_thread_streams();
 }
 #endif
 

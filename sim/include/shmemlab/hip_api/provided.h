@@ -66,7 +66,6 @@ hipError_t hipStreamWaitValue64(hipStream_t stream, void* address, uint64_t valu
                                 uint64_t mask SHMEMLAB_HIP_OR(UINT64_MAX));
 hipError_t hipStreamWriteValue32(hipStream_t stream, void* address, uint32_t value, unsigned flags);
 hipError_t hipStreamWriteValue64(hipStream_t stream, void* address, uint64_t value, unsigned flags);
-void shmemlab_hip_default_to_thread_streams(void);
 
 /* Events. */
 hipError_t hipEventCreate(hipEvent_t* event);

@@ -31,28 +31,15 @@ void relax_alignment(Instruction& instruction) {
   }
 }
 
-/// A card's conversion of a float to a 32-bit integer stops at the ends of the range.
-void saturate(Instruction& cast) {
-  if (!isa<FPToSIInst, FPToUIInst>(cast) || cast.getType()->getScalarSizeInBits() != 32) return;
-  const Intrinsic::ID conversion =
-      isa<FPToSIInst>(cast) ? Intrinsic::fptosi_sat : Intrinsic::fptoui_sat;
-  cast.replaceAllUsesWith(
-      IRBuilder<>(&cast).CreateIntrinsic(cast.getType(), conversion, {cast.getOperand(0)}));
-  cast.eraseFromParent();
-}
-
 }  // namespace
 
-void match_gpu_behaviour(Module& device) {
+void match_gpu_alignment(Module& device) {
   for (Function& function : device) {
     function.removeRetAttr(Attribute::Alignment);
     for (Argument& argument : function.args()) {
       if (!argument.hasByValAttr()) argument.removeAttr(Attribute::Alignment);
     }
-    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-      relax_alignment(instruction);
-      saturate(instruction);
-    }
+    for (Instruction& instruction : instructions(function)) relax_alignment(instruction);
   }
 }
 

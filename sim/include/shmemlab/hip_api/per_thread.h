@@ -1,0 +1,66 @@
+/* With -fgpu-default-stream=per-thread, a source's calls of these functions take the null stream to
+ * mean hipStreamPerThread. As in ROCm, other sources keep the null stream. */
+#ifndef SHMEMLAB_HIP_API_PER_THREAD_H
+#define SHMEMLAB_HIP_API_PER_THREAD_H
+
+#ifdef HIP_API_PER_THREAD_DEFAULT_STREAM
+#define hipEventRecord hipEventRecord_spt
+#define hipEventRecordWithFlags hipEventRecordWithFlags_spt
+#define hipExtLaunchKernel hipExtLaunchKernel_spt
+#define hipFreeAsync hipFreeAsync_spt
+#define hipLaunchCooperativeKernel hipLaunchCooperativeKernel_spt
+#define hipLaunchHostFunc hipLaunchHostFunc_spt
+#define hipLaunchKernel hipLaunchKernel_spt
+#define hipLaunchKernelExC hipLaunchKernelExC_spt
+#define hipMallocAsync hipMallocAsync_spt
+#define hipMallocFromPoolAsync hipMallocFromPoolAsync_spt
+#define hipMemPrefetchAsync hipMemPrefetchAsync_spt
+#define hipMemcpy hipMemcpy_spt
+#define hipMemcpy2D hipMemcpy2D_spt
+#define hipMemcpy2DAsync hipMemcpy2DAsync_spt
+#define hipMemcpy3D hipMemcpy3D_spt
+#define hipMemcpy3DAsync hipMemcpy3DAsync_spt
+#define hipMemcpyAsync hipMemcpyAsync_spt
+#define hipMemcpyDtoD hipMemcpyDtoD_spt
+#define hipMemcpyDtoDAsync hipMemcpyDtoDAsync_spt
+#define hipMemcpyDtoH hipMemcpyDtoH_spt
+#define hipMemcpyDtoHAsync hipMemcpyDtoHAsync_spt
+#define hipMemcpyFromSymbol hipMemcpyFromSymbol_spt
+#define hipMemcpyFromSymbolAsync hipMemcpyFromSymbolAsync_spt
+#define hipMemcpyHtoD hipMemcpyHtoD_spt
+#define hipMemcpyHtoDAsync hipMemcpyHtoDAsync_spt
+#define hipMemcpyPeer hipMemcpyPeer_spt
+#define hipMemcpyPeerAsync hipMemcpyPeerAsync_spt
+#define hipMemcpyToSymbol hipMemcpyToSymbol_spt
+#define hipMemcpyToSymbolAsync hipMemcpyToSymbolAsync_spt
+#define hipMemcpyWithStream hipMemcpyWithStream_spt
+#define hipMemset hipMemset_spt
+#define hipMemset2D hipMemset2D_spt
+#define hipMemset2DAsync hipMemset2DAsync_spt
+#define hipMemset3D hipMemset3D_spt
+#define hipMemset3DAsync hipMemset3DAsync_spt
+#define hipMemsetAsync hipMemsetAsync_spt
+#define hipMemsetD16 hipMemsetD16_spt
+#define hipMemsetD16Async hipMemsetD16Async_spt
+#define hipMemsetD32 hipMemsetD32_spt
+#define hipMemsetD32Async hipMemsetD32Async_spt
+#define hipMemsetD8 hipMemsetD8_spt
+#define hipMemsetD8Async hipMemsetD8Async_spt
+#define hipStreamAddCallback hipStreamAddCallback_spt
+#define hipStreamAttachMemAsync hipStreamAttachMemAsync_spt
+#define hipStreamGetCaptureInfo hipStreamGetCaptureInfo_spt
+#define hipStreamGetFlags hipStreamGetFlags_spt
+#define hipStreamGetPriority hipStreamGetPriority_spt
+#define hipStreamIsCapturing hipStreamIsCapturing_spt
+#define hipStreamQuery hipStreamQuery_spt
+#define hipStreamSynchronize hipStreamSynchronize_spt
+#define hipStreamWaitEvent hipStreamWaitEvent_spt
+#define hipStreamWaitValue32 hipStreamWaitValue32_spt
+#define hipStreamWaitValue64 hipStreamWaitValue64_spt
+#define hipStreamWriteValue32 hipStreamWriteValue32_spt
+#define hipStreamWriteValue64 hipStreamWriteValue64_spt
+/* The compiler looks for this one under its own name. */
+#pragma redefine_extname hipConfigureCall hipConfigureCall_spt
+#endif
+
+#endif
