@@ -37,7 +37,6 @@ __device__ inline bool takes_part(Scope scope) {
 template <class T>
 void upload(T* device, const std::vector<T>& values) {
   HIP(hipMemcpy(device, values.data(), values.size() * sizeof(T), hipMemcpyHostToDevice));
-  HIP(hipDeviceSynchronize());
 }
 
 template <class T>

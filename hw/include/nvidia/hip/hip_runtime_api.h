@@ -95,9 +95,7 @@ typedef struct CUmod_st* hipModule_t;
 #define hipMemoryTypeHost cudaMemoryTypeHost
 #define hipMemoryTypeDevice cudaMemoryTypeDevice
 #define hipMemoryTypeManaged cudaMemoryTypeManaged
-#define hipMemcpy cudaMemcpy
 #define hipMemcpyAsync cudaMemcpyAsync
-#define hipMemcpy2D cudaMemcpy2D
 #define hipMemcpy2DAsync cudaMemcpy2DAsync
 #define hipMemcpyPeer cudaMemcpyPeer
 #define hipMemcpyPeerAsync cudaMemcpyPeerAsync
@@ -188,5 +186,22 @@ cudaError_t hipHostMalloc(T** memory, size_t bytes, unsigned flags = hipHostMall
 #define hipFuncAttributeMaxDynamicSharedMemorySize cudaFuncAttributeMaxDynamicSharedMemorySize
 #define hipOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveBlocksPerMultiprocessor
 #define hipOccupancyMaxPotentialBlockSize cudaOccupancyMaxPotentialBlockSize
+
+/* HIP's blocking copy from the host has arrived when it returns. CUDA's may only have been staged,
+ * and a peer could then read the old data after a barrier. */
+static inline hipError_t shmemlab_hip_await_copy(hipError_t error, hipMemcpyKind kind) {
+  const int may_be_staged = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDefault;
+  return error == cudaSuccess && may_be_staged ? cudaStreamSynchronize(0) : error;
+}
+
+static inline hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
+  return shmemlab_hip_await_copy(cudaMemcpy(to, from, bytes, kind), kind);
+}
+
+static inline hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                                     size_t width, size_t height, hipMemcpyKind kind) {
+  return shmemlab_hip_await_copy(cudaMemcpy2D(to, to_pitch, from, from_pitch, width, height, kind),
+                                 kind);
+}
 
 #endif
