@@ -23,7 +23,7 @@ include(cmake/replayers.cmake)
 add_subdirectory(share)
 
 shmemlab_ship_headers(include include)
-install(FILES LICENSE README.md DESTINATION share/doc/shmemlab)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/shmemlab)
 install(DIRECTORY docs examples DESTINATION share/doc/shmemlab USE_SOURCE_PERMISSIONS)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
