@@ -15,20 +15,41 @@ struct Chunk {
   Shape shape;
 };
 
-/// Calls `visit` with chunks of at most `chunk_bytes`, in order. The shape must not be empty.
+/// Goes through a transfer's chunks of at most `chunk_bytes`, in order.
+class ChunkCursor {
+ public:
+  /// The shape must not be empty.
+  SHMEMLAB_HOST_DEVICE explicit ChunkCursor(const Shape& shape)
+      : shape_(shape),
+        blocks_a_chunk_(shape.block_bytes < chunk_bytes ? chunk_bytes / shape.block_bytes : 1) {}
+
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE bool at_end() const { return block_ >= shape_.blocks; }
+
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE Chunk chunk() const {
+    Shape part = shape_;
+    part.blocks = at_most(shape_.blocks - block_, blocks_a_chunk_);
+    part.block_bytes = at_most(shape_.block_bytes - offset_, chunk_bytes);
+    return {(block_ * shape_.dest_stride) + offset_, (block_ * shape_.source_stride) + offset_,
+            part};
+  }
+
+  SHMEMLAB_HOST_DEVICE void advance() {
+    offset_ += chunk_bytes;
+    if (offset_ < shape_.block_bytes) return;
+    offset_ = 0;
+    block_ += blocks_a_chunk_;
+  }
+
+ private:
+  Shape shape_;
+  std::size_t blocks_a_chunk_;
+  std::size_t block_ = 0;
+  std::size_t offset_ = 0;
+};
+
 template <class Visitor>
 SHMEMLAB_HOST_DEVICE void for_each_chunk(const Shape& shape, const Visitor& visit) {
-  const std::size_t blocks_a_chunk =
-      shape.block_bytes < chunk_bytes ? chunk_bytes / shape.block_bytes : 1;
-  for (std::size_t block = 0; block < shape.blocks; block += blocks_a_chunk) {
-    for (std::size_t offset = 0; offset < shape.block_bytes; offset += chunk_bytes) {
-      Shape part = shape;
-      part.blocks = at_most(shape.blocks - block, blocks_a_chunk);
-      part.block_bytes = at_most(shape.block_bytes - offset, chunk_bytes);
-      visit(Chunk{(block * shape.dest_stride) + offset, (block * shape.source_stride) + offset,
-                  part});
-    }
-  }
+  for (ChunkCursor cursor(shape); !cursor.at_end(); cursor.advance()) visit(cursor.chunk());
 }
 
 /// The same transfer into a buffer, where its blocks follow each other without gaps.

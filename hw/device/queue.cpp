@@ -74,43 +74,79 @@ SHMEMLAB_KERNEL_CODE unsigned try_claim_bounce_buffer(unsigned attempt) {
   return number + 1;
 }
 
-SHMEMLAB_KERNEL_CODE void move_through(std::byte* buffer, const Crew& crew, Kind kind,
-                                       Remote remote, std::byte* own, const Shape& shape) {
-  const bool puts = kind == Kind::put;
-  for_each_chunk(shape, [&](const Chunk& chunk) {
-    const Shape in = packing(chunk.shape);
-    const Shape out = unpacking(chunk.shape);
-    if (puts) copy_blocks(crew.part(), buffer, own + chunk.source_offset, in);
-    crew.converge();
-    if (crew.rank() == 0) {
-      const std::size_t offset = puts ? chunk.dest_offset : chunk.source_offset;
-      submit({kind, true, {remote.pe, remote.at + offset}, buffer, puts ? out : in});
-    }
-    crew.converge();
-    if (!puts) copy_blocks(crew.part(), own + chunk.dest_offset, buffer, out);
-    crew.converge();
-  });
-}
+/// A transfer of data that the proxy must not touch where it is, through a pinned buffer. A kernel
+/// needs its own registers and those of all that it may call, or it spills in its own loops. So the
+/// state is in memory, and each step is a function that needs few.
+struct Bounce {
+  Crew crew;
+  Kind kind;
+  Remote remote;
+  std::byte* own;
+  ChunkCursor cursor;
+  unsigned attempts = 0;
+  unsigned claim = 0;  ///< The buffer's number plus one, or zero.
 
-/// Moves data that the proxy must not touch where it is. It has all moved when this returns. One
-/// loop claims, uses and frees the buffer, since a lane may need one that another of its wave has.
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void bounce(Crew crew, Kind kind, Remote remote,
-                                                   std::byte* own, Shape shape) {
-  bool done = false;
-  unsigned attempt = 0;
-  do {
-    const std::uint64_t claimed =
-        done ? 0 : crew.share(crew.rank() == 0 ? try_claim_bounce_buffer(attempt++) : 0);
-    if (claimed == 0) {
-      platform::rest();
-    } else {
-      move_through(state.bounce + ((claimed - 1) * chunk_bytes), crew, kind, remote, own, shape);
-      if (crew.rank() == 0)
-        platform::apply(&state.counters->bounce_claims[claimed - 1], {AtomicOp::set, 8, 0});
-      done = true;
+  [[nodiscard]] SHMEMLAB_KERNEL_CODE std::byte* buffer() const {
+    return state.bounce + ((claim - 1) * chunk_bytes);
+  }
+
+  [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void copy_chunk() const {
+    constexpr unsigned piece_bytes = 32;
+    const bool puts = kind == Kind::put;
+    const Chunk chunk = cursor.chunk();
+    const auto block_bytes = static_cast<unsigned>(chunk.shape.block_bytes);
+    const unsigned pieces = (block_bytes + piece_bytes - 1) / piece_bytes;
+    const auto all_pieces = static_cast<unsigned>(pieces * chunk.shape.blocks);
+    std::byte* const start = own + (puts ? chunk.source_offset : chunk.dest_offset);
+    const std::size_t stride = puts ? chunk.shape.source_stride : chunk.shape.dest_stride;
+    SHMEMLAB_ROLLED
+    for (unsigned piece = crew.rank(); piece < all_pieces; piece += crew.size()) {
+      const unsigned block = piece / pieces;
+      const unsigned offset = (piece % pieces) * piece_bytes;
+      std::byte* const mine = start + (block * stride) + offset;
+      std::byte* const packed = buffer() + (std::size_t{block} * block_bytes) + offset;
+      copy_few(puts ? packed : mine, puts ? mine : packed,
+               static_cast<unsigned>(at_most(block_bytes - offset, piece_bytes)));
     }
-  } while (platform::any_in_step(!done));
-}
+  }
+
+  [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void submit_chunk() const {
+    const bool puts = kind == Kind::put;
+    const Chunk chunk = cursor.chunk();
+    const Remote at{remote.pe, remote.at + (puts ? chunk.dest_offset : chunk.source_offset)};
+    submit({kind, true, at, buffer(), puts ? unpacking(chunk.shape) : packing(chunk.shape)});
+  }
+
+  SHMEMLAB_KERNEL_CODE void move_chunks() {
+    SHMEMLAB_ROLLED
+    for (; !cursor.at_end(); cursor.advance()) {
+      if (kind == Kind::put) copy_chunk();
+      crew.converge();
+      if (crew.rank() == 0) submit_chunk();
+      crew.converge();
+      if (kind == Kind::get) copy_chunk();
+      crew.converge();
+    }
+  }
+
+  /// All has moved when this returns. One loop claims, uses and frees the buffer, since a lane may
+  /// need one that another of its wave has.
+  [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void run() {
+    do {
+      if (!cursor.at_end()) {
+        claim = static_cast<unsigned>(
+            crew.share(crew.rank() == 0 ? try_claim_bounce_buffer(attempts++) : 0));
+      }
+      if (claim == 0 || cursor.at_end()) {
+        platform::rest();
+      } else {
+        move_chunks();
+        if (crew.rank() == 0)
+          platform::apply(&state.counters->bounce_claims[claim - 1], {AtomicOp::set, 8, 0});
+      }
+    } while (platform::any_in_step(!cursor.at_end()));
+  }
+};
 
 /// Only the heap's region is coherent with the host while a kernel runs.
 SHMEMLAB_KERNEL_CODE bool proxy_reaches(const void* address) {
@@ -149,7 +185,8 @@ SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& co
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put(Crew crew, Remote dest, const void* source,
                                                 Shape shape, Completion completion) {
   auto* own = static_cast<std::byte*>(const_cast<void*>(source));
-  if (!fits_slot(shape) && !proxy_reaches(own)) return bounce(crew, Kind::put, dest, own, shape);
+  if (!fits_slot(shape) && !proxy_reaches(own))
+    return Bounce{crew, Kind::put, dest, own, ChunkCursor(shape)}.run();
   if (crew.rank() != 0) return;
   if (fits_slot(shape)) return move_in_slot(Kind::put, dest, own, shape.block_bytes);
   submit({Kind::put, completion == Completion::blocking, dest, own, shape});
@@ -158,7 +195,8 @@ SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& co
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void get(Crew crew, void* dest, Remote source, Shape shape,
                                                 Completion completion) {
   auto* own = static_cast<std::byte*>(dest);
-  if (!fits_slot(shape) && !proxy_reaches(own)) return bounce(crew, Kind::get, source, own, shape);
+  if (!fits_slot(shape) && !proxy_reaches(own))
+    return Bounce{crew, Kind::get, source, own, ChunkCursor(shape)}.run();
   if (crew.rank() != 0) return;
   const bool blocks = completion == Completion::blocking;
   if (fits_slot(shape) && (blocks || !proxy_reaches(own)))
