@@ -73,6 +73,32 @@ function(shmemlab_compile_by_folder)
   set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ${SHMEMLAB_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
+# Makes the library of one source folder: src/trace gives the target shmemlab_src_trace.
+#   USES    the folders directly below it. tools/layers holds its includes to these, and to theirs.
+#   LINKS   other libraries
+#   OBJECT  a shared library takes all of it, since it defines what programs or lower folders call
+#   ALONE   files that are compiled apart from the others, so that a program can link only them
+function(shmemlab_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 its OBJECT "" "USES;LINKS;ALONE")
+  string(REPLACE / _ target shmemlab_${folder})
+  list(TRANSFORM its_USES REPLACE / _)
+  list(TRANSFORM its_USES PREPEND shmemlab_)
+  shmemlab_sources(sources ${PROJECT_SOURCE_DIR}/${folder})
+  if(NOT sources)
+    add_library(${target} INTERFACE)
+    target_link_libraries(${target} INTERFACE ${its_USES} ${its_LINKS})
+    return()
+  elseif(its_OBJECT)
+    add_library(${target} OBJECT ${sources})
+  else()
+    add_library(${target} STATIC ${sources})
+  endif()
+  target_link_libraries(${target} PUBLIC ${its_USES} ${its_LINKS})
+  shmemlab_compile_by_folder(${target})
+  list(TRANSFORM its_ALONE PREPEND ${PROJECT_SOURCE_DIR}/${folder}/)
+  set_property(SOURCE ${its_ALONE} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 function(shmemlab_ship_headers folder destination)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/${destination}
        SYMBOLIC)

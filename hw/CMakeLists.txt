@@ -7,7 +7,7 @@ set(emulated_hip_headers ${PROJECT_SOURCE_DIR}/sim/include)
 
 shmemlab_sources(host_sources job memory network platform proxy trace)
 add_library(shmemlab_host OBJECT ${host_sources})
-target_link_libraries(shmemlab_host PUBLIC shmemlab_replay shmemlab_real_mpi Threads::Threads
+target_link_libraries(shmemlab_host PUBLIC shmemlab_src_replay shmemlab_real_mpi Threads::Threads
                                            ${CMAKE_DL_LIBS})
 shmemlab_compile_by_folder(shmemlab_host)
 

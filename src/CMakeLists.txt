@@ -1,29 +1,21 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw)
-
-shmemlab_sources(core_sources collectives core)
-add_library(shmemlab_core STATIC ${core_sources})
-shmemlab_compile_by_folder(shmemlab_core)
-# The tools and unit tests link only these, which need no backend.
-set_source_files_properties(core/heap.cpp core/misuse.cpp core/output_file.cpp core/parse.cpp
-                            core/settings.cpp core/symbols.cpp core/scalar.cpp collectives/tuning.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# Only a backend whose kernels call the core as the host does links this.
-set_source_files_properties(core/joint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(shmemlab_core PUBLIC fmt::fmt shmemlab_checks PRIVATE PkgConfig::libdw)
-
 pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
-shmemlab_sources(trace_sources trace)
-add_library(shmemlab_trace STATIC ${trace_sources})
-shmemlab_compile_by_folder(shmemlab_trace)
-# The `shmemlab` command starts sooner without this one, which needs libdw.
-set_source_files_properties(trace/recorder.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(shmemlab_trace PUBLIC shmemlab_core PRIVATE PkgConfig::libzstd)
 
-shmemlab_sources(replay_sources replay)
-add_library(shmemlab_replay STATIC ${replay_sources})
-shmemlab_compile_by_folder(shmemlab_replay)
-target_link_libraries(shmemlab_replay PUBLIC shmemlab_trace)
+shmemlab_folder(src/support LINKS fmt::fmt shmemlab_checks)
+shmemlab_folder(src/symbols USES src/support LINKS PkgConfig::libdw)
+shmemlab_folder(src/settings USES src/support)
+shmemlab_folder(src/backend USES src/support)
+shmemlab_folder(src/findings USES src/backend)
+# The `shmemlab` command starts sooner without the recorder, which needs libdw.
+shmemlab_folder(src/trace USES src/findings src/settings src/symbols LINKS PkgConfig::libzstd
+                ALONE recorder.cpp)
+shmemlab_folder(src/pe USES src/trace)
+# The tools read the tuning, and have no backend.
+shmemlab_folder(src/collectives USES src/pe ALONE tuning.cpp)
+# Only a backend whose kernels call the core as the host does links joint.cpp.
+shmemlab_folder(src/core USES src/collectives ALONE joint.cpp)
+shmemlab_folder(src/replay USES src/core)
 
 # The API's sources need a backend's <mpi.h> and HIP headers, so the backends compile them.
 shmemlab_sources(host_api api)
@@ -38,7 +30,7 @@ set(SHMEMLAB_DEVICE_API_SOURCES ${device_api} PARENT_SCOPE)
 
 function(shmemlab_api_library name)
   add_library(${name} OBJECT ${ARGN})
-  target_link_libraries(${name} PUBLIC shmemlab_core)
+  target_link_libraries(${name} PUBLIC shmemlab_src_core)
   # Thousands of functions that only forward: more than -O1 or sanitizers would just slow the build.
   target_compile_options(${name} PRIVATE -O1 -g0 -Wno-unused-parameter)
   if(SHMEMLAB_SANITIZE)

@@ -32,9 +32,9 @@ function(shmemlab_add_tests folder)
 endfunction()
 
 find_library(RAPIDCHECK rapidcheck REQUIRED)
-shmemlab_add_tests(unit shmemlab_driver shmemlab_trace ${RAPIDCHECK})
+shmemlab_add_tests(unit shmemlab_driver shmemlab_src_trace ${RAPIDCHECK})
 find_package(nlohmann_json 3 REQUIRED)
-shmemlab_add_tests(e2e shmemlab_trace nlohmann_json::nlohmann_json)
+shmemlab_add_tests(e2e shmemlab_src_trace nlohmann_json::nlohmann_json)
 # Each of its files has a namespace of its own.
 shmemlab_compile_by_folder(e2e_tests)
 target_compile_definitions(

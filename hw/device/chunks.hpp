@@ -1,7 +1,7 @@
 // Cutting a transfer into parts that fit a buffer. The host and the device library share this.
 #pragma once
 
-#include "src/core/transport.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab {
 

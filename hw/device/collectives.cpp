@@ -182,7 +182,7 @@ SHMEMLAB_KERNEL_CODE int on_tiles(const Call& call, const Party& party, const er
 SHMEMLAB_KERNEL_CODE void fetch_tile(const Call& call, const Crew& crew, const Tile& tile,
                                      WorldPe from) {
   for_each_shape(tile, [&](void* dest, const void* source, const Shape& shape) {
-    const Symmetric at = locate(call, "src", source, shape.extent(shape.source_stride), false);
+    const Symmetric at = locate(call, "src", source, shape.source_extent(), false);
     Transport::get(dest, {from, at}, shape, Completion::nbi, crew);
   });
 }

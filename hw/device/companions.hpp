@@ -3,7 +3,7 @@
 #pragma once
 
 #include "hw/platform/threads.hpp"
-#include "src/core/transport.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab::device {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hw/device/copy.hpp"
-#include "src/core/kernel.hpp"
+#include "src/backend/kernel.hpp"
 
 namespace shmemlab::device {
 

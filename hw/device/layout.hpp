@@ -5,9 +5,9 @@
 #include <cstdint>
 
 #include "hw/device/chunks.hpp"
+#include "src/backend/rule.hpp"
+#include "src/backend/transport.hpp"
 #include "src/collectives/tuning.hpp"
-#include "src/core/rule.hpp"
-#include "src/core/transport.hpp"
 
 namespace shmemlab::device {
 

@@ -21,9 +21,8 @@ struct Transfer {
   /// The place that it writes or reads on the target.
   [[nodiscard]] SHMEMLAB_KERNEL_CODE Symmetric place(const Call& call) const {
     return direction == Direction::put
-               ? locate(call, "dest", dest, shape.extent(shape.dest_stride), true, is_me(target))
-               : locate(call, "source", source, shape.extent(shape.source_stride), false,
-                        is_me(target));
+               ? locate(call, "dest", dest, shape.dest_extent(), true, is_me(target))
+               : locate(call, "source", source, shape.source_extent(), false, is_me(target));
   }
 
   /// The calling thread's share.

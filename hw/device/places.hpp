@@ -3,7 +3,7 @@
 #pragma once
 
 #include "hw/device/call.hpp"
-#include "src/core/checks.hpp"
+#include "src/backend/checks.hpp"
 
 namespace shmemlab::device {
 

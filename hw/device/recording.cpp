@@ -8,7 +8,6 @@
 namespace shmemlab::device::recording {
 namespace {
 
-using trace::Data;
 using trace::Flags;
 using trace::Request;
 
@@ -78,15 +77,17 @@ class List {
   std::uint64_t words_[capacity];
 };
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t word_of(const Data& data, std::size_t index) {
-  return data.word(index);
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t word_of(const StridedRange& data,
+                                                             std::size_t index) {
+  return trace::word_at(data, index);
 }
 
 /// A wave shares out long data: the first one, for a group. More would need the group's shared
 /// memory, of which a kernel may have none to spare. The crew's first thread gets the digest.
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t digest_by(const Crew& crew, const Data& data) {
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t digest_by(const Crew& crew,
+                                                               const StridedRange& data) {
   constexpr std::size_t most_for_one_thread = 512;
-  const std::size_t words = data.words();
+  const std::size_t words = trace::words_in(data);
   const bool alone = crew.size() == 1 || words <= most_for_one_thread;
   if (alone ? crew.rank() != 0 : crew.rank() > platform::lane()) return 0;
   if (words <= 1) return words != 0 ? word_of(data, 0) : 0;
@@ -105,8 +106,8 @@ class List {
 /// Of a call that sends data. `describe` makes its request, and may add to its list. The barriers
 /// keep every thread's part of the work behind the record.
 template <class Describe>
-SHMEMLAB_KERNEL_CODE CallNumber begin_jointly(const Call& call, const Crew& crew, const Data& sent,
-                                              const Describe& describe) {
+SHMEMLAB_KERNEL_CODE CallNumber begin_jointly(const Call& call, const Crew& crew,
+                                              const StridedRange& sent, const Describe& describe) {
   crew.converge();
   const std::uint64_t digest = digest_by(crew, sent);
   List list(crew.rank() == 0 ? next_call() : CallNumber{});
@@ -114,10 +115,11 @@ SHMEMLAB_KERNEL_CODE CallNumber begin_jointly(const Call& call, const Crew& crew
     TracedCall traced;
     describe(traced.request, list);
     traced.request.digest = digest;
-    if (state.trace.keeps_payloads && trace::can_keep(sent.words(), list.size())) {
+    if (state.trace.keeps_payloads && trace::can_keep(trace::words_in(sent), list.size())) {
       traced.request.set(Flags::keeps_payload);
       SHMEMLAB_ROLLED
-      for (std::size_t index = 0; index < sent.words(); ++index) list.add(word_of(sent, index));
+      for (std::size_t index = 0; index < trace::words_in(sent); ++index)
+        list.add(word_of(sent, index));
     }
     list.flush();
     post_begin(list.call(), call, traced);
@@ -127,7 +129,8 @@ SHMEMLAB_KERNEL_CODE CallNumber begin_jointly(const Call& call, const Crew& crew
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void end_jointly(CallNumber number, const Crew& crew,
-                                                        const Data& read, std::uint64_t result) {
+                                                        const StridedRange& read,
+                                                        std::uint64_t result) {
   crew.converge();
   const std::uint64_t digest = digest_by(crew, read);
   if (crew.rank() == 0) post_end(number, result, digest);
@@ -321,7 +324,7 @@ class NotingTransport : public Transport {
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void end(CallNumber number, Scope scope,
                                                 const Collective& collective) {
-  const Data received = trace::received_by(collective);
+  const StridedRange received = trace::received_by(collective);
   end_jointly(number, Crew(scope), received, received.bytes());
 }
 

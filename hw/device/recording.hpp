@@ -4,7 +4,7 @@
 #pragma once
 
 #include "hw/device/operations.hpp"
-#include "src/core/collective.hpp"
+#include "src/backend/collective.hpp"
 #include "src/trace/record.hpp"
 
 namespace shmemlab::device {

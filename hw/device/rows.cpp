@@ -2,7 +2,7 @@
 // from their meanings so that they compile quickly; link-time optimisation joins them on a GPU.
 
 // A GPU compiler's host pass must not define them: the host has its own of the same names.
-#include "src/core/host_device.hpp"
+#include "src/support/host_device.hpp"
 #if defined(SHMEMLAB_ON_GPU) || !(defined(__HIP__) || defined(__CUDACC__))
 
 #include "hw/device/meanings.hpp"

@@ -6,8 +6,8 @@
 #include "hw/hip/image.hpp"
 #include "hw/hip/vendor.hpp"
 #include "hw/platform/gpu.hpp"
-#include "src/core/backend.hpp"
-#include "src/core/parse.hpp"
+#include "src/backend/backend.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::hw {
 namespace {

@@ -8,8 +8,8 @@
 #include "hw/hip/image.hpp"
 #include "hw/job/job.hpp"
 #include "hw/memory/imports.hpp"
-#include "src/core/misuse.hpp"
-#include "src/core/symmetric.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab::hw {
 namespace {

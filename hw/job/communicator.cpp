@@ -6,7 +6,7 @@
 #include <atomic>
 
 #include "hw/job/endings.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 namespace shmemlab::hw {
 namespace {

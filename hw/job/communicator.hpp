@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "src/core/backend.hpp"
+#include "src/backend/backend.hpp"
 
 namespace shmemlab::hw {
 

@@ -1,4 +1,4 @@
-// The backend's side of starting and ending; see src/core/backend.hpp.
+// The backend's side of starting and ending; see src/backend/backend.hpp.
 
 #include "hw/job/job.hpp"
 

@@ -7,7 +7,7 @@
 #include "hw/network/network.hpp"
 #include "hw/proxy/proxy.hpp"
 #include "hw/trace/kernel_trace.hpp"
-#include "src/core/pe.hpp"
+#include "src/pe/pe.hpp"
 
 namespace shmemlab::hw {
 

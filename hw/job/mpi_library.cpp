@@ -9,8 +9,8 @@
 #include "hw/job/job.hpp"
 #include "hw/memory/imports.hpp"
 #include "hw/trace/shared_trace.hpp"
-#include "src/core/launcher.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/settings/launcher.hpp"
 
 namespace shmemlab::hw {
 namespace {

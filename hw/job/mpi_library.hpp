@@ -2,7 +2,7 @@
 // the program may call them before or after init and finalize, or never.
 #pragma once
 
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab::hw {
 

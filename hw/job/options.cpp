@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::hw {
 

@@ -1,8 +1,8 @@
 // `shmemlab replay --backend`.
 
-#include "src/core/backend.hpp"
-#include "src/core/settings.hpp"
+#include "src/backend/backend.hpp"
 #include "src/replay/traffic.hpp"
+#include "src/settings/settings.hpp"
 
 /// See src/replay/replayer.c.
 extern "C" [[gnu::visibility("default")]] int shmemlab_replay() try {

@@ -7,9 +7,9 @@
 
 #include "hw/job/endings.hpp"
 #include "hw/job/job.hpp"
-#include "src/core/symbols.hpp"
-#include "src/core/symmetric.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/symmetric.hpp"
+#include "src/pe/wording.hpp"
+#include "src/symbols/symbols.hpp"
 
 namespace shmemlab::hw {
 namespace {

@@ -5,12 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "src/core/misuse.hpp"
-#include "src/core/transport.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab::hw {
 
-/// For the functions of src/core/symbols.hpp.
+/// For the functions of src/symbols/symbols.hpp.
 extern std::timed_mutex symbols_mutex;
 
 /// `caller` is within the PE, such as "stream 2", or empty.

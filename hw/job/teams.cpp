@@ -1,13 +1,13 @@
-// The backend's side of teams and collectives; see src/core/backend.hpp.
+// The backend's side of teams and collectives; see src/backend/backend.hpp.
 
 #include "hw/job/teams.hpp"
 
 #include <array>
 
 #include "hw/job/job.hpp"
+#include "src/backend/misuse.hpp"
 #include "src/collectives/host.hpp"
 #include "src/collectives/scratch.hpp"
-#include "src/core/misuse.hpp"
 #include "src/core/team.hpp"
 
 namespace shmemlab::hw {

@@ -1,9 +1,9 @@
-// The transport of the host's calls; see src/core/transport.hpp.
+// The transport of the host's calls; see src/backend/transport.hpp.
 
 #include "hw/job/job.hpp"
 #include "hw/job/reports.hpp"
 #include "hw/platform/words.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 namespace shmemlab {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "src/core/call.hpp"
-#include "src/core/function_ref.hpp"
+#include "src/backend/call.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::hw {
 

@@ -8,7 +8,7 @@
 #include "hw/job/endings.hpp"
 #include "hw/job/job.hpp"
 #include "hw/job/mpi_library.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::hw {
 namespace {

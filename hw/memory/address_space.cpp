@@ -9,7 +9,7 @@
 #include "hw/job/endings.hpp"
 #include "hw/memory/statics.hpp"
 #include "src/collectives/scratch.hpp"
-#include "src/core/parse.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::hw {
 namespace {

@@ -7,7 +7,7 @@
 #include "hw/job/node.hpp"
 #include "hw/job/options.hpp"
 #include "hw/platform/gpu.hpp"
-#include "src/core/backend.hpp"
+#include "src/backend/backend.hpp"
 
 namespace shmemlab::hw {
 

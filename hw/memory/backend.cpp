@@ -1,6 +1,6 @@
-// The backend's side of symmetric memory; see src/core/backend.hpp.
+// The backend's side of symmetric memory; see src/backend/backend.hpp.
 
-#include "src/core/backend.hpp"
+#include "src/backend/backend.hpp"
 
 #include "hw/job/job.hpp"
 

@@ -51,8 +51,8 @@ HostAccess::Memory HostAccess::memory_of(Lane lane, const void* address, std::si
 }
 
 void HostAccess::begin_copy(Lane lane, void* dest, const void* source, const Shape& shape) {
-  const Memory to = memory_of(lane, dest, shape.extent(shape.dest_stride));
-  const Memory from = memory_of(lane, source, shape.extent(shape.source_stride));
+  const Memory to = memory_of(lane, dest, shape.dest_extent());
+  const Memory from = memory_of(lane, source, shape.source_extent());
   if (from == Memory::host && to == Memory::aperture)
     return gpu_->aperture().begin_write(lane, dest, source, shape);
   if (from == Memory::aperture && to == Memory::host) return begin_read(lane, dest, source, shape);

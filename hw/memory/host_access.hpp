@@ -10,7 +10,7 @@
 
 #include "hw/memory/address_space.hpp"
 #include "hw/memory/copy_kernel.hpp"
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::hw {
 

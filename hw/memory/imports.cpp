@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::hw {
 namespace {

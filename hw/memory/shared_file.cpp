@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/core/backend.hpp"
-#include "src/core/parse.hpp"
+#include "src/backend/backend.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::hw {
 namespace {

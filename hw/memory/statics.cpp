@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "hw/memory/imports.hpp"
-#include "src/core/bits.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::hw {
 namespace {

@@ -4,7 +4,7 @@
 #include "hw/job/job.hpp"
 #include "hw/platform/gpu.hpp"
 #include "hw/trace/shared_trace.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 namespace shmemlab {
 

@@ -1,7 +1,7 @@
 // The host's way into its own GPU's heap.
 #pragma once
 
-#include "src/core/transport.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab::hw {
 

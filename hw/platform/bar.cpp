@@ -66,7 +66,7 @@ void Bar::begin_write(Lane /*lane*/, void* dest, const void* source, const Shape
   _mm_sfence();
   if (flush_register_ != nullptr) *flush_register_ = 1;
   _mm_mfence();
-  platform::acquire_word(byte_at(dest, shape.extent(shape.dest_stride) - 1), 1);
+  platform::acquire_word(byte_at(dest, shape.dest_extent() - 1), 1);
 }
 
 // Loads from write-combining memory are in no order without a fence.

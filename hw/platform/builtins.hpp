@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "src/core/transport.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab::platform {
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "src/core/executor.hpp"
-#include "src/core/kernel.hpp"
+#include "src/backend/executor.hpp"
+#include "src/backend/kernel.hpp"
 
 #define SHMEMLAB_KERNEL_CODE
 #define SHMEMLAB_KERNEL_CONSTANT

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "src/core/host_device.hpp"
+#include "src/support/host_device.hpp"
 
 #define SHMEMLAB_KERNEL_CODE __device__
 #define SHMEMLAB_KERNEL_CONSTANT __constant__

@@ -1,4 +1,4 @@
-// The process's trace, and the backend's side of src/core/recording.hpp.
+// The process's trace, and the backend's side of src/pe/recording.hpp.
 
 #include "hw/trace/capture.hpp"
 
@@ -8,7 +8,7 @@
 #include "hw/job/job.hpp"
 #include "hw/job/mpi_library.hpp"
 #include "hw/job/reports.hpp"
-#include "src/core/recording.hpp"
+#include "src/pe/recording.hpp"
 #include "src/trace/recorder.hpp"
 
 namespace shmemlab::hw::capture {

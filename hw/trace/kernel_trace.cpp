@@ -11,7 +11,7 @@
 #include "hw/job/job.hpp"
 #include "hw/job/threads.hpp"
 #include "hw/trace/capture.hpp"
-#include "src/core/recording.hpp"
+#include "src/pe/recording.hpp"
 #include "src/trace/notes.hpp"
 
 namespace shmemlab::hw {

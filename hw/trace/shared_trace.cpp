@@ -9,8 +9,8 @@
 #include <fstream>
 
 #include "hw/trace/capture.hpp"
-#include "src/core/output_file.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/output_file.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::hw {
 namespace {

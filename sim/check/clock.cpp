@@ -4,7 +4,7 @@
 #include <bit>
 #include <new>
 
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim::check {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "sim/abi.hpp"
-#include "src/core/transport.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab::sim::check {
 

@@ -7,7 +7,7 @@
 
 #include "sim/check/agent.hpp"
 #include "sim/check/shadow.hpp"
-#include "sim/runtime/options.hpp"
+#include "sim/launch/options.hpp"
 
 namespace shmemlab::sim::check {
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "sim/check/ledger.hpp"
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim::check {
 

@@ -4,7 +4,7 @@
 #include <boost/intrusive/set.hpp>
 #include <tuple>
 
-#include "sim/explore/exchange.hpp"
+#include "sim/launch/exchange.hpp"
 #include "sim/runtime/guide.hpp"
 
 namespace shmemlab::sim {

@@ -11,8 +11,8 @@
 #include "sim/report/backtrace.hpp"
 #include "sim/report/places.hpp"
 #include "sim/report/words.hpp"
-#include "src/core/symbols.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
+#include "src/symbols/symbols.hpp"
 
 namespace shmemlab::sim::explore {
 namespace {

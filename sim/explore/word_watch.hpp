@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "sim/explore/exchange.hpp"
 #include "sim/explore/tripwire.hpp"
+#include "sim/launch/exchange.hpp"
 #include "sim/runtime/process.hpp"
 
 namespace shmemlab::sim::explore {

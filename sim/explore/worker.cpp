@@ -14,7 +14,7 @@
 #include "sim/explore/director.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/runtime/sanitizer.hpp"
-#include "src/core/parse.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::explore {
 namespace {

@@ -1,5 +1,5 @@
-// Calls that a whole wave or group makes; see src/core/kernel.hpp. The live lanes of a wave gather,
-// and one of them leads: it alone deals with the other waves.
+// Calls that a whole wave or group makes; see src/backend/kernel.hpp. The live lanes of a wave
+// gather, and one of them leads: it alone deals with the other waves.
 
 #include <algorithm>
 #include <bit>
@@ -10,7 +10,7 @@
 #include "sim/report/findings.hpp"
 #include "sim/runtime/scheduler.hpp"
 #include "sim/timing/cluster.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::gpu {
 namespace {

@@ -11,8 +11,8 @@
 #include "sim/runtime/scheduler.hpp"
 #include "sim/runtime/surroundings.hpp"
 #include "sim/timing/cluster.hpp"
-#include "src/core/recording.hpp"
-#include "src/core/symbols.hpp"
+#include "src/pe/recording.hpp"
+#include "src/symbols/symbols.hpp"
 
 namespace shmemlab::sim::gpu {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/abi.hpp"
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab::sim::gpu {
 

@@ -5,8 +5,8 @@
 #include <bit>
 
 #include "sim/runtime/scheduler.hpp"
-#include "src/core/parse.hpp"
-#include "src/core/symbols.hpp"
+#include "src/support/parse.hpp"
+#include "src/symbols/symbols.hpp"
 
 namespace shmemlab::sim::gpu {
 namespace {

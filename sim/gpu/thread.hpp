@@ -19,7 +19,7 @@
 #include "sim/gpu/launch.hpp"
 #include "sim/runtime/observer.hpp"
 #include "sim/runtime/process.hpp"
-#include "src/core/kernel.hpp"
+#include "src/backend/kernel.hpp"
 
 /// See sim/abi.hpp.
 extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::GpuThread* shmemlab_gpu_thread;

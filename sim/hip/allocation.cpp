@@ -4,7 +4,7 @@
 #include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

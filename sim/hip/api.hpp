@@ -9,8 +9,8 @@
 
 #include "sim/gpu/launch.hpp"
 #include "sim/runtime/interpose.hpp"
-#include "src/core/call.hpp"
-#include "src/core/function_ref.hpp"
+#include "src/backend/call.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim::hip {
 

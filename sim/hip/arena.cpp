@@ -7,7 +7,7 @@
 #include "sim/runtime/address_space.hpp"
 #include "sim/runtime/observer.hpp"
 #include "sim/runtime/sanitizer.hpp"
-#include "src/core/heap.hpp"
+#include "src/backend/heap.hpp"
 
 namespace shmemlab::sim::hip::arena {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab::sim::hip::arena {
 

@@ -1,8 +1,8 @@
 // The devices that a PE sees. Each PE has its own, all of the model that `--machine` names.
 #pragma once
 
-#include "sim/gpu/model.hpp"
 #include "sim/hip/api.hpp"
+#include "sim/timing/gpu_model.hpp"
 
 namespace shmemlab::sim::hip {
 

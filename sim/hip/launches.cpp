@@ -6,7 +6,7 @@
 #include "sim/gpu/launch.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/events.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

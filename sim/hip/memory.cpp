@@ -7,8 +7,8 @@
 #include "sim/hip/devices.hpp"
 #include "sim/hip/variables.hpp"
 #include "sim/runtime/surroundings.hpp"
-#include "src/core/parse.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

@@ -8,8 +8,8 @@
 #include "sim/runtime/scheduler.hpp"
 #include "sim/runtime/surroundings.hpp"
 #include "sim/timing/cluster.hpp"
-#include "src/core/misuse.hpp"
-#include "src/core/wording.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

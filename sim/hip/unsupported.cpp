@@ -1,7 +1,7 @@
 // The functions that link, and fail by name when called.
 
 #include "sim/hip/api.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

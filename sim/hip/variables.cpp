@@ -6,7 +6,7 @@
 
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/surroundings.hpp"
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 extern "C" void* __tls_get_addr(void* module_and_offset);
 

@@ -16,7 +16,7 @@
 #include "sim/image/loaded_object.hpp"
 #include "sim/runtime/address_space.hpp"
 #include "sim/startup/module.h"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::sim {
 namespace {

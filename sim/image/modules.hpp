@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/abi.hpp"
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "sim/runtime/sanitizer.hpp"
-#include "src/core/backend.hpp"
+#include "src/backend/backend.hpp"
 
 namespace shmemlab::sim {
 namespace {

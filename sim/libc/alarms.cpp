@@ -16,7 +16,7 @@
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/threads/threads.hpp"
-#include "src/core/backend.hpp"
+#include "src/backend/backend.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

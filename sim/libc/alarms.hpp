@@ -6,7 +6,7 @@
 
 #include "sim/libc/signal_actions.hpp"
 #include "sim/runtime/task.hpp"
-#include "sim/runtime/time.hpp"
+#include "sim/timing/time.hpp"
 
 namespace shmemlab::sim::libc {
 

@@ -5,7 +5,7 @@
 
 #include <ctime>
 
-#include "sim/runtime/time.hpp"
+#include "sim/timing/time.hpp"
 
 namespace shmemlab::sim::libc {
 

@@ -15,7 +15,7 @@
 #include "sim/libc/errors.hpp"
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/machine.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

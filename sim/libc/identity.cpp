@@ -12,7 +12,7 @@
 #include "sim/libc/errors.hpp"
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/machine.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

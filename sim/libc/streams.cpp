@@ -10,7 +10,7 @@
 #include "sim/libc/iostreams.hpp"
 #include "sim/libc/lines.hpp"
 #include "sim/runtime/interpose.hpp"
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

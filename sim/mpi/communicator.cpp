@@ -6,7 +6,7 @@
 #include "sim/mpi/objects.hpp"
 #include "sim/mpi/position.hpp"
 #include "sim/runtime/machine.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

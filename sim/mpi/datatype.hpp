@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "sim/mpi/invocation.hpp"
-#include "src/core/scalar.hpp"
+#include "src/support/scalar.hpp"
 
 namespace shmemlab::sim::mpi {
 

@@ -6,7 +6,7 @@
 
 #include "sim/mpi/datatype.hpp"
 #include "sim/mpi/objects.hpp"
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

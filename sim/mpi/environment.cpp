@@ -8,7 +8,7 @@
 
 #include "sim/mpi/info.hpp"
 #include "sim/runtime/hooks.hpp"
-#include "src/core/backend.hpp"
+#include "src/backend/backend.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/mpi/invocation.hpp"
-#include "src/core/triplet.hpp"
+#include "src/support/triplet.hpp"
 
 namespace shmemlab::sim::mpi {
 

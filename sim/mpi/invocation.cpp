@@ -7,7 +7,7 @@
 #include "sim/mpi/lifetime.hpp"
 #include "sim/runtime/process.hpp"
 #include "sim/runtime/scheduler.hpp"
-#include "src/core/backend.hpp"
+#include "src/backend/backend.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

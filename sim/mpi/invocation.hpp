@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "sim/runtime/interpose.hpp"
-#include "src/core/function_ref.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim::mpi {
 

@@ -5,8 +5,8 @@
 #include "sim/mpi/meeting.hpp"
 #include "sim/mpi/position.hpp"
 #include "sim/runtime/machine.hpp"
-#include "src/core/backend.hpp"
-#include "src/core/wording.hpp"
+#include "src/backend/backend.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

@@ -1,7 +1,7 @@
 // When a PE may call MPI.
 #pragma once
 
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab::sim::mpi {
 

@@ -9,7 +9,7 @@
 
 #include "sim/mpi/datatype.hpp"
 #include "sim/runtime/observer.hpp"
-#include "sim/runtime/time.hpp"
+#include "sim/timing/time.hpp"
 
 namespace shmemlab::sim::mpi {
 

@@ -3,7 +3,7 @@
 #include "sim/mpi/transfer.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/timing/fabric.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

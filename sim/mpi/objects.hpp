@@ -6,8 +6,8 @@
 
 #include "sim/mpi/invocation.hpp"
 #include "sim/runtime/process.hpp"
-#include "src/core/handle_table.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/handle_table.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {
 

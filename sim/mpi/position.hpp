@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab::sim::mpi {
 

@@ -3,7 +3,7 @@
 
 #include "sim/mpi/collective_rows.hpp"
 #include "sim/mpi/reduction.hpp"
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

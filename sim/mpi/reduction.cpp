@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "sim/mpi/objects.hpp"
-#include "src/core/bits.hpp"
-#include "src/core/combine_each.hpp"
+#include "src/support/bits.hpp"
+#include "src/support/combine_each.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "sim/mpi/objects.hpp"
 #include "sim/runtime/machine.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/pacing.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

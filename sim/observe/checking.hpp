@@ -1,7 +1,7 @@
 // `shmemlab check`: the race detector, as the rest of the emulator starts and ends it.
 #pragma once
 
-#include "src/core/event.hpp"
+#include "src/backend/event.hpp"
 
 namespace shmemlab::sim::observe {
 

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/observe/reporter.hpp"
-#include "src/core/parse.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::observe {
 namespace {

@@ -14,8 +14,8 @@
 #include "sim/report/places.hpp"
 #include "sim/report/symbols.hpp"
 #include "sim/runtime/sanitizer.hpp"
-#include "src/core/output_file.hpp"
-#include "src/core/parse.hpp"
+#include "src/settings/output_file.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::observe {
 namespace {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "sim/check/advice.hpp"
-#include "sim/check/suppressions.hpp"
-#include "src/core/symbols.hpp"
+#include "sim/launch/suppressions.hpp"
+#include "src/symbols/symbols.hpp"
 
 namespace shmemlab::sim::observe {
 

@@ -4,7 +4,7 @@
 #include "sim/observe/addresses.hpp"
 #include "sim/observe/checking.hpp"
 #include "sim/runtime/hooks.hpp"
-#include "src/core/symbols.hpp"
+#include "src/symbols/symbols.hpp"
 
 namespace shmemlab::sim::observe {
 

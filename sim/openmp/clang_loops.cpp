@@ -4,7 +4,7 @@
 
 #include "sim/openmp/team.hpp"
 #include "sim/runtime/interpose.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim::openmp {
 namespace {

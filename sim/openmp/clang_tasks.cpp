@@ -6,7 +6,7 @@
 #include "sim/openmp/team.hpp"
 #include "sim/openmp/waiting.hpp"
 #include "sim/runtime/interpose.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim::openmp {
 

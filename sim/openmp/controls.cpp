@@ -6,9 +6,9 @@
 #include <string>
 
 #include "sim/runtime/machine.hpp"
-#include "src/core/misuse.hpp"
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::openmp {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "sim/openmp/team.hpp"
 #include "sim/openmp/waiting.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 using namespace shmemlab;
 using namespace shmemlab::sim::openmp;

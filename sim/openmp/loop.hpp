@@ -8,7 +8,7 @@
 
 #include "sim/openmp/controls.hpp"
 #include "sim/runtime/observer.hpp"
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim::openmp {
 

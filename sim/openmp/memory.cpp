@@ -8,7 +8,7 @@
 
 #include "sim/openmp/team.hpp"
 #include "sim/runtime/interpose.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 using namespace shmemlab;
 using namespace shmemlab::sim::openmp;

@@ -8,7 +8,7 @@
 
 #include "sim/openmp/loop.hpp"
 #include "sim/openmp/task.hpp"
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim::openmp {
 

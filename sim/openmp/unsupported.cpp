@@ -2,7 +2,7 @@
 // system's OpenMP runtime, whose threads would know nothing of ours.
 
 #include "sim/runtime/interpose.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 #define UNSUPPORTED(name, why) \
   SHMEMLAB_EXPORT void name() { \

@@ -7,7 +7,7 @@
 
 #include "sim/image/modules.hpp"
 #include "sim/report/symbols.hpp"
-#include "src/core/backend.hpp"
+#include "src/backend/backend.hpp"
 
 namespace shmemlab::sim {
 namespace {

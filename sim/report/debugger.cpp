@@ -10,7 +10,7 @@
 #include "sim/report/words.hpp"
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/machine.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim {
 

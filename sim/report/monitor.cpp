@@ -10,7 +10,7 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/runtime/memory_use.hpp"
 #include "sim/transport/world.hpp"
-#include "src/core/parse.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim {
 namespace {

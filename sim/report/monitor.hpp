@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "sim/runtime/options.hpp"
+#include "sim/launch/options.hpp"
 
 namespace shmemlab::sim {
 

@@ -6,7 +6,7 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/runtime/sanitizer.hpp"
 #include "sim/transport/world.hpp"
-#include "src/core/symmetric.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab::sim {
 namespace {

@@ -21,7 +21,7 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/runtime/observer.hpp"
 #include "sim/runtime/sanitizer.hpp"
-#include "src/core/parse.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/runtime/task.hpp"
-#include "src/core/symbols.hpp"
+#include "src/symbols/symbols.hpp"
 
 namespace shmemlab::sim {
 

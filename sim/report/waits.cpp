@@ -3,7 +3,7 @@
 #include "sim/report/places.hpp"
 #include "sim/runtime/hooks.hpp"
 #include "sim/transport/world.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "sim/runtime/task.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim {
 

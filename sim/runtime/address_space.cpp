@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim {
 namespace {

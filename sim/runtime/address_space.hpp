@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim {
 

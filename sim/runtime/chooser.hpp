@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "sim/runtime/guide.hpp"
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim {
 

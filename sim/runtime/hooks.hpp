@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "sim/runtime/time.hpp"
+#include "sim/timing/time.hpp"
 
 namespace shmemlab::sim {
 

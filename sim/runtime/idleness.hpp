@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "sim/runtime/time.hpp"
+#include "sim/timing/time.hpp"
 
 namespace shmemlab::sim {
 

@@ -18,9 +18,9 @@
 #include "sim/startup/module.h"
 #include "sim/timing/fabric.hpp"
 #include "sim/trace/hooks.hpp"
-#include "src/core/launcher.hpp"
-#include "src/core/output_file.hpp"
-#include "src/core/parse.hpp"
+#include "src/settings/launcher.hpp"
+#include "src/settings/output_file.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim {
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "sim/image/image.hpp"
+#include "sim/launch/options.hpp"
 #include "sim/runtime/chooser.hpp"
-#include "sim/runtime/options.hpp"
 #include "sim/runtime/process.hpp"
 #include "sim/runtime/scheduler.hpp"
 #include "sim/transport/network.hpp"

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "sim/runtime/task.hpp"
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab::sim {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/runtime/task.hpp"
-#include "src/core/pe.hpp"
+#include "src/pe/pe.hpp"
 
 namespace shmemlab::sim {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 std::int32_t shmemlab_poll_countdown = 0;
 bool shmemlab_loop_turned = false;

@@ -18,8 +18,8 @@
 #include <map>
 #include <vector>
 
+#include "sim/launch/options.hpp"
 #include "sim/runtime/chooser.hpp"
-#include "sim/runtime/options.hpp"
 #include "sim/runtime/task.hpp"
 
 /// See sim/abi.hpp.

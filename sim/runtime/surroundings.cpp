@@ -8,7 +8,7 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/kernel_end.hpp"
 #include "sim/transport/world.hpp"
-#include "src/core/symmetric.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab::sim::surroundings {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "sim/runtime/fiber.hpp"
 #include "sim/runtime/idleness.hpp"
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "sim/runtime/time.hpp"
+#include "sim/timing/time.hpp"
 
 namespace shmemlab::sim::standalone {
 

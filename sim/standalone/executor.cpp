@@ -1,4 +1,4 @@
-#include "src/core/executor.hpp"
+#include "src/backend/executor.hpp"
 
 #include <algorithm>
 #include <memory>

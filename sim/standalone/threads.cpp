@@ -13,8 +13,8 @@
 #include "sim/runtime/surroundings.hpp"
 #include "sim/standalone/bell.hpp"
 #include "sim/standalone/service.hpp"
-#include "src/core/executor.hpp"
-#include "src/core/launcher.hpp"
+#include "src/backend/executor.hpp"
+#include "src/settings/launcher.hpp"
 
 namespace shmemlab::sim {
 

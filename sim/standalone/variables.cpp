@@ -6,7 +6,7 @@
 #include "sim/report/places.hpp"
 #include "sim/runtime/scheduler.hpp"
 #include "sim/runtime/surroundings.hpp"
-#include "src/core/executor.hpp"
+#include "src/backend/executor.hpp"
 
 namespace shmemlab::sim {
 namespace {

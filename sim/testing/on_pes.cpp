@@ -9,8 +9,8 @@
 #include "sim/report/findings.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/testing/rerun.hpp"
-#include "src/core/parse.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::testing {
 namespace {

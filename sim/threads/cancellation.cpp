@@ -16,7 +16,7 @@
 #include "sim/runtime/sanitizer.hpp"
 #include "sim/threads/thread.hpp"
 #include "sim/threads/threads.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 // <pthread.h> declares these for C alone.
 extern "C" {

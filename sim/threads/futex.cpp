@@ -16,7 +16,7 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/threads/thread.hpp"
 #include "sim/threads/wait_queue.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 using namespace shmemlab;
 using namespace shmemlab::sim;

@@ -11,7 +11,7 @@
 
 #include "sim/runtime/interpose.hpp"
 #include "sim/threads/thread.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 
 using namespace shmemlab;
 using namespace shmemlab::sim;

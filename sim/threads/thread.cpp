@@ -9,8 +9,8 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/threads/threads.hpp"
 #include "sim/threads/wait_queue.hpp"
-#include "src/core/misuse.hpp"
-#include "src/core/parse.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::threads {
 namespace {

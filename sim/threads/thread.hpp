@@ -13,7 +13,7 @@
 #include "sim/runtime/observer.hpp"
 #include "sim/runtime/process.hpp"
 #include "sim/threads/threads.hpp"
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab::sim::threads {
 

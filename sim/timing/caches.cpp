@@ -1,6 +1,6 @@
 #include "sim/timing/caches.hpp"
 
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim::timing {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/core/parse.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::timing {
 namespace {

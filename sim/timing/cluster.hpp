@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/gpu/model.hpp"
-#include "sim/runtime/time.hpp"
+#include "sim/timing/gpu_model.hpp"
+#include "sim/timing/time.hpp"
 
 namespace shmemlab::sim::timing {
 

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "sim/timing/json_document.hpp"
-#include "src/core/function_ref.hpp"
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/function_ref.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::timing {
 namespace {

@@ -6,8 +6,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::sim::timing {
 namespace {

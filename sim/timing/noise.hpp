@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 
-#include "sim/runtime/time.hpp"
+#include "sim/timing/time.hpp"
 
 namespace shmemlab::sim::timing {
 

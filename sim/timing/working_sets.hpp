@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "src/core/bits.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim::timing {
 

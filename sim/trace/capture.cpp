@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "sim/launch/recorded_options.hpp"
 #include "sim/runtime/hooks.hpp"
 #include "sim/runtime/machine.hpp"
-#include "sim/trace/recorded_options.hpp"
 
 namespace shmemlab::sim::tracing {
 namespace {
@@ -58,9 +58,9 @@ void Capture::forget_buffers(const LiveCall& live) {
     if (spot != trace::Spot::none) ledger_.forget({live.me, symmetric_of(spot)}, bytes);
   };
   if (request.kind == Kind::put || request.kind == Kind::atomic) {
-    forget(request.source, shape.extent(shape.source_stride));
+    forget(request.source, shape.source_extent());
   } else if (request.kind == Kind::get) {
-    forget(request.dest, shape.extent(shape.dest_stride));
+    forget(request.dest, shape.dest_extent());
   } else if (request.kind > Kind::barrier || request.kind <= Kind::deallocate) {
     if (request.kind != Kind::kernel) ledger_.forget_all();
   }
@@ -99,15 +99,14 @@ void Capture::deliver(LiveCall& live, std::uint64_t old, const void* dest) {
     note_update(target, request.atomic(), old);
     forget_buffers(live);
   } else if (request.kind == Kind::get) {
-    outcome.digest =
-        digest_of(trace::Data{dest, shape.block_bytes, shape.blocks, shape.dest_stride});
+    outcome.digest = trace::digest_of(shape.dest_at(dest));
     forget_buffers(live);
   } else {
     const bool read_late = request.has(Flags::nbi) && request.source != trace::Spot::none;
     if (shape.blocks == 1 && !read_late) {
       ledger_.learn(target, shape.bytes(), request.digest);
     } else {
-      ledger_.forget(target, shape.extent(shape.dest_stride));
+      ledger_.forget(target, shape.dest_extent());
     }
     if (request.has(Flags::signals))
       note_update({target.pe, symmetric_of(request.signal)}, request.atomic(), old);

@@ -6,11 +6,11 @@
 #include <fstream>
 #include <ranges>
 
+#include "sim/launch/recorded_options.hpp"
 #include "sim/libc/libc.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/whereabouts.hpp"
 #include "sim/runtime/machine.hpp"
-#include "sim/trace/recorded_options.hpp"
 #include "src/trace/words.hpp"
 
 namespace shmemlab::sim::tracing {

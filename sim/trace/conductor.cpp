@@ -2,8 +2,8 @@
 
 #include "sim/runtime/hooks.hpp"
 #include "sim/runtime/machine.hpp"
-#include "src/core/settings.hpp"
 #include "src/replay/payload.hpp"
+#include "src/settings/settings.hpp"
 #include "src/trace/validity.hpp"
 
 namespace shmemlab::sim::tracing {
@@ -259,8 +259,7 @@ bool Conductor::land_writes_for(const Part& read) {
       const Event& write = part->event;
       const Shape shape = write.request.shape();
       if (write.kind() != Kind::get && write.request.peer == owner &&
-          (touches(write.dest, shape.extent(shape.dest_stride)) ||
-           touches(write.signal, trace::word_bytes)))
+          (touches(write.dest, shape.dest_extent()) || touches(write.signal, trace::word_bytes)))
         writes.emplace(number, part);
     }
   }

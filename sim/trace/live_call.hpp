@@ -2,7 +2,7 @@
 
 #include "sim/trace/hooks.hpp"
 #include "sim/transport/world.hpp"
-#include "src/core/recording.hpp"
+#include "src/pe/recording.hpp"
 #include "src/trace/event.hpp"
 #include "src/trace/notes.hpp"
 

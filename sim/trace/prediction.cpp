@@ -1,9 +1,9 @@
 #include "sim/trace/prediction.hpp"
 
+#include "sim/launch/recorded_options.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/timing/cluster.hpp"
-#include "sim/trace/recorded_options.hpp"
 
 namespace shmemlab::sim::tracing {
 namespace {

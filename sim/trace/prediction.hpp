@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/runtime/task.hpp"
-#include "sim/runtime/time.hpp"
+#include "sim/timing/time.hpp"
 #include "src/replay/traffic.hpp"
 
 namespace shmemlab::sim::tracing {

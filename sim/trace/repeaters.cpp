@@ -1,11 +1,11 @@
 #include "sim/trace/repeaters.hpp"
 
+#include "sim/launch/recorded_options.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/trace/follower.hpp"
 #include "sim/trace/prediction.hpp"
-#include "sim/trace/recorded_options.hpp"
 #include "sim/trace/reenactment.hpp"
 #include "sim/trace/steering.hpp"
 

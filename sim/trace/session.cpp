@@ -7,7 +7,7 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/trace/capture.hpp"
 #include "sim/trace/repeaters.hpp"
-#include "src/core/symbols.hpp"
+#include "src/symbols/symbols.hpp"
 
 extern "C" shmemlab::sim::abi::CheckHooks shmemlab_check_hooks;
 

@@ -1,13 +1,13 @@
-// The backend's side of collectives; see src/core/backend.hpp and src/collectives/backend.hpp.
+// The backend's side of collectives; see src/backend/backend.hpp and src/collectives/backend.hpp.
 
 #include "sim/observe/operations.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/movement.hpp"
 #include "sim/transport/pacing.hpp"
 #include "sim/transport/turns.hpp"
+#include "src/backend/misuse.hpp"
 #include "src/collectives/backend.hpp"
 #include "src/collectives/host.hpp"
-#include "src/core/misuse.hpp"
 
 namespace shmemlab::backend {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/runtime/scheduler.hpp"
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab::sim {
 

@@ -6,8 +6,8 @@
 #include <span>
 
 #include "sim/runtime/address_space.hpp"
-#include "src/core/heap.hpp"
-#include "src/core/transport.hpp"
+#include "src/backend/heap.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab::sim {
 

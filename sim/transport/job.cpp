@@ -1,4 +1,4 @@
-// The backend's side of starting, meeting and ending; see src/core/backend.hpp.
+// The backend's side of starting, meeting and ending; see src/backend/backend.hpp.
 
 #include <algorithm>
 #include <map>
@@ -10,11 +10,11 @@
 #include "sim/transport/guided_barrier.hpp"
 #include "sim/transport/turns.hpp"
 #include "sim/transport/world.hpp"
+#include "src/backend/misuse.hpp"
 #include "src/core/context.hpp"
-#include "src/core/misuse.hpp"
 #include "src/core/stream.hpp"
 #include "src/core/wait.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::backend {
 namespace {

@@ -5,10 +5,10 @@
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/guided_barrier.hpp"
 #include "sim/transport/movement.hpp"
-#include "src/core/agreement.hpp"
-#include "src/core/symmetric.hpp"
 #include "src/core/team.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/agreement.hpp"
+#include "src/pe/symmetric.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim {
 namespace {

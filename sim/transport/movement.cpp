@@ -4,7 +4,7 @@
 
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/transfer.hpp"
-#include "src/core/symmetric.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab::sim {
 namespace {
@@ -157,7 +157,7 @@ void send_block(const Collective& c, std::size_t from, const std::byte* source, 
   if (c.kind == Kind::alltoall) source += to * c.bytes() * c.source.stride;
   const Shape block = c.block();
   copy_shape(dest.resident(), source, block, 0, block.bytes());
-  dest.changed(block.extent(block.dest_stride));
+  dest.changed(block.dest_extent());
 }
 
 }  // namespace shmemlab::sim

@@ -1,4 +1,4 @@
-// The backend's side of symmetric memory; see src/core/backend.hpp.
+// The backend's side of symmetric memory; see src/backend/backend.hpp.
 
 #include "sim/hip/variables.hpp"
 #include "sim/runtime/machine.hpp"

@@ -147,7 +147,7 @@ bool Transfer::land(std::size_t begin, std::size_t end) {
     });
   }
   if (shape_.blocks == 1) return (dest_ + begin).changed(end - begin);
-  return dest_.changed(shape_.extent(shape_.dest_stride));
+  return dest_.changed(shape_.dest_extent());
 }
 
 bool Transfer::land_atomic() {

@@ -69,7 +69,8 @@ class Transfer {
   static constexpr std::size_t max_pieces = 16;
 
   [[nodiscard]] Range range_of(Memory start, std::size_t stride) const {
-    return {start, shape_.extent(stride), std::max<std::size_t>(stride, 1), shape_.block_bytes};
+    const StridedRange bytes{nullptr, shape_.block_bytes, shape_.blocks, stride};
+    return {start, bytes.extent(), std::max<std::size_t>(stride, 1), shape_.block_bytes};
   }
   void cut_into_pieces();
   [[nodiscard]] std::uint32_t all_pieces() const;

@@ -9,9 +9,9 @@
 #include "sim/observe/operations.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/transport/meetings.hpp"
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 #include "src/core/team.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab::sim {
 namespace {

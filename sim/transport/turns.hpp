@@ -8,9 +8,9 @@
 // instead.
 #pragma once
 
-#include "src/core/call.hpp"
-#include "src/core/collective.hpp"
-#include "src/core/function_ref.hpp"
+#include "src/backend/call.hpp"
+#include "src/backend/collective.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim {
 

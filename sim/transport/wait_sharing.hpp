@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/runtime/scheduler.hpp"
-#include "src/core/transport.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab::sim {
 

@@ -6,17 +6,17 @@
 #include <cstring>
 
 #include "src/api/typed.hpp"
+#include "src/backend/misuse.hpp"
 #include "src/core/allocation.hpp"
 #include "src/core/collectives.hpp"
 #include "src/core/context.hpp"
 #include "src/core/lifetime.hpp"
 #include "src/core/lock.hpp"
-#include "src/core/misuse.hpp"
 #include "src/core/one_sided.hpp"
-#include "src/core/registration.hpp"
-#include "src/core/symmetric.hpp"
 #include "src/core/team.hpp"
 #include "src/core/wait.hpp"
+#include "src/pe/registration.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab {
 

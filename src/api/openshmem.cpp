@@ -9,7 +9,7 @@
 #pragma GCC visibility pop
 
 #include "src/api/meanings.hpp"
-#include "src/collectives/requests.hpp"
+#include "src/core/requests.hpp"
 
 namespace shmemlab {
 namespace {

@@ -1,6 +1,6 @@
 #include "src/api/rocshmem_meanings.hpp"
 
-#include "src/core/kernel.hpp"
+#include "src/backend/kernel.hpp"
 
 namespace shmemlab::roc {
 

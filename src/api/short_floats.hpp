@@ -4,7 +4,7 @@
 #include <hip/hip_bf16.h>
 #include <hip/hip_fp16.h>
 
-#include "src/core/scalar.hpp"
+#include "src/support/scalar.hpp"
 
 template <>
 consteval shmemlab::Scalar shmemlab::scalar_of<__half>() {

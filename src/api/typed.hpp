@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "src/core/checks.hpp"
+#include "src/backend/checks.hpp"
 #include "src/core/collectives.hpp"
 #include "src/core/one_sided.hpp"
 

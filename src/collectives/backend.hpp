@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "src/backend/transport.hpp"
 #include "src/collectives/tuning.hpp"
-#include "src/core/transport.hpp"
 
 namespace shmemlab::backend {
 

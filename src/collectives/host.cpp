@@ -3,9 +3,9 @@
 #include <bit>
 #include <cstring>
 
+#include "src/backend/misuse.hpp"
 #include "src/collectives/algorithms.hpp"
 #include "src/collectives/host_crew.hpp"
-#include "src/core/misuse.hpp"
 
 namespace shmemlab::algorithms {
 namespace {

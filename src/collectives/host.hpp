@@ -1,7 +1,7 @@
 // The algorithms, as the host runs them.
 #pragma once
 
-#include "src/core/collective.hpp"
+#include "src/backend/collective.hpp"
 
 namespace shmemlab {
 struct Pe;

@@ -4,7 +4,7 @@
 
 #include "src/collectives/backend.hpp"
 #include "src/collectives/crew.hpp"
-#include "src/core/pe.hpp"
+#include "src/pe/pe.hpp"
 
 namespace shmemlab::algorithms {
 

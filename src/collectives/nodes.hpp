@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "src/core/triplet.hpp"
+#include "src/support/triplet.hpp"
 
 namespace shmemlab::algorithms {
 

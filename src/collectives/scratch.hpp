@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "src/core/collective.hpp"
+#include "src/backend/collective.hpp"
 
 namespace shmemlab::algorithms {
 

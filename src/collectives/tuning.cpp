@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::algorithms {
 namespace {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "src/backend/misuse.hpp"
 #include "src/core/context.hpp"
-#include "src/core/misuse.hpp"
-#include "src/core/parse.hpp"
-#include "src/core/recording.hpp"
-#include "src/core/symmetric.hpp"
 #include "src/core/team.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/recording.hpp"
+#include "src/pe/symmetric.hpp"
+#include "src/pe/wording.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab {
 namespace {

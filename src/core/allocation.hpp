@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab {
 

@@ -1,13 +1,13 @@
 #include "src/core/collectives.hpp"
 
+#include "src/backend/misuse.hpp"
 #include "src/collectives/host.hpp"
-#include "src/collectives/requests.hpp"
 #include "src/core/context.hpp"
-#include "src/core/misuse.hpp"
-#include "src/core/recording.hpp"
-#include "src/core/registration.hpp"
-#include "src/core/symmetric.hpp"
+#include "src/core/requests.hpp"
 #include "src/core/team.hpp"
+#include "src/pe/recording.hpp"
+#include "src/pe/registration.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab {
 namespace {
@@ -115,8 +115,8 @@ class Builder {
   std::size_t add_buffer(Buffer& buffer, std::string_view name, const void* address,
                          std::size_t count) const {
     const std::size_t element = size_of(collective.type);
-    const Shape elements{element, count};
-    const std::size_t bytes = elements.extent(saturating_multiply(buffer.stride, element));
+    const std::size_t bytes =
+        StridedRange{address, element, count, saturating_multiply(buffer.stride, element)}.extent();
     buffer.local = const_cast<void*>(address);
     buffer.at = locate_buffer(
         pe_, call_,

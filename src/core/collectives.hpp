@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "src/core/collective.hpp"
+#include "src/backend/collective.hpp"
 
 namespace shmemlab {
 
@@ -50,7 +50,7 @@ int reduce_scatter(const Call& call, const Members& members, const Operands& ope
 int inclusive_scan(const Call& call, const Members& members, const Operands& operands);
 int exclusive_scan(const Call& call, const Members& members, const Operands& operands);
 
-/// A PE's non-blocking collectives are numbered from 1. src/collectives/requests.hpp ends them.
+/// A PE's non-blocking collectives are numbered from 1. src/core/requests.hpp ends them.
 enum class RequestHandle : std::uint64_t { none = 0 };
 RequestHandle start_broadcast(const Call& call, TeamHandle team, const Operands& operands,
                               int root);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/core/misuse.hpp"
-#include "src/core/recording.hpp"
+#include "src/backend/misuse.hpp"
 #include "src/core/team.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/recording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab {
 namespace {

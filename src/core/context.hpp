@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "src/core/pe.hpp"
+#include "src/pe/pe.hpp"
 
 namespace shmemlab {
 

@@ -1,7 +1,7 @@
 #include "src/core/joint.hpp"
 
+#include "src/backend/misuse.hpp"
 #include "src/core/context.hpp"
-#include "src/core/misuse.hpp"
 #include "src/core/team.hpp"
 #include "src/core/wait.hpp"
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "src/backend/kernel.hpp"
 #include "src/core/collectives.hpp"
-#include "src/core/kernel.hpp"
 #include "src/core/one_sided.hpp"
 
 namespace shmemlab {

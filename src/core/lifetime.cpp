@@ -4,14 +4,15 @@
 #include <cstdlib>
 #include <initializer_list>
 
-#include "src/collectives/requests.hpp"
+#include "src/backend/misuse.hpp"
 #include "src/core/collectives.hpp"
 #include "src/core/context.hpp"
-#include "src/core/misuse.hpp"
-#include "src/core/parse.hpp"
-#include "src/core/recording.hpp"
+#include "src/core/requests.hpp"
 #include "src/core/team.hpp"
-#include "src/core/wording.hpp"
+#include "src/pe/recording.hpp"
+#include "src/pe/symmetric.hpp"
+#include "src/pe/wording.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab {
 namespace {
@@ -173,6 +174,11 @@ int my_pe(const Call& call) { return static_cast<int>(position(call).me); }
 int n_pes(const Call& call) { return position(call).size; }
 
 bool pe_accessible(const Call& call, int pe) { return pe >= 0 && pe < n_pes(call); }
+
+bool address_accessible(const Call& call, const void* address, int target) {
+  const Pe& pe = initialized_pe(call);
+  return pe_accessible(call, target) && find_symmetric(pe, address).segment != Segment::none;
+}
 
 void print_statistics(const Call& call) {
   const Pe& pe = initialized_pe(call);

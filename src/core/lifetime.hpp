@@ -1,7 +1,7 @@
 // Starting, ending and asking about the library.
 #pragma once
 
-#include "src/core/pe.hpp"
+#include "src/pe/pe.hpp"
 
 namespace shmemlab {
 
@@ -13,6 +13,7 @@ void finalize(const Call& call);
 int my_pe(const Call& call);
 int n_pes(const Call& call);
 bool pe_accessible(const Call& call, int pe);
+bool address_accessible(const Call& call, const void* address, int target);
 
 void print_statistics(const Call& call);
 void reset_statistics(const Call& call);

@@ -1,10 +1,10 @@
 #include "src/core/lock.hpp"
 
+#include "src/backend/misuse.hpp"
 #include "src/core/context.hpp"
-#include "src/core/misuse.hpp"
 #include "src/core/queue_lock.hpp"
-#include "src/core/recording.hpp"
-#include "src/core/symmetric.hpp"
+#include "src/pe/recording.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab {
 namespace {

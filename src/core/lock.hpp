@@ -1,7 +1,7 @@
 // OpenSHMEM's distributed locks.
 #pragma once
 
-#include "src/core/call.hpp"
+#include "src/backend/call.hpp"
 
 namespace shmemlab {
 

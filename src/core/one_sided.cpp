@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "src/backend/misuse.hpp"
 #include "src/core/context.hpp"
-#include "src/core/misuse.hpp"
-#include "src/core/recording.hpp"
-#include "src/core/symmetric.hpp"
 #include "src/core/team.hpp"
+#include "src/pe/recording.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab {
 namespace {
@@ -93,11 +93,11 @@ std::size_t alignment_of(const Shape& shape) {
 }
 
 [[gnu::always_inline]] inline Access dest_of(const void* dest, const Shape& shape) {
-  return {"dest", dest, shape.extent(shape.dest_stride), alignment_of(shape), true};
+  return {"dest", dest, shape.dest_extent(), alignment_of(shape), true};
 }
 
 [[gnu::always_inline]] inline Access source_of(const void* source, const Shape& shape) {
-  return {"source", source, shape.extent(shape.source_stride), alignment_of(shape)};
+  return {"source", source, shape.source_extent(), alignment_of(shape)};
 }
 
 [[gnu::always_inline]] inline Access word_of(const void* word, const Atomic& atomic) {

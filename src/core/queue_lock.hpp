@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "src/core/transport.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab::algorithms {
 

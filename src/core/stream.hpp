@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "src/core/checks.hpp"
+#include "src/backend/checks.hpp"
 #include "src/core/joint.hpp"
 
 namespace shmemlab {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "src/backend/misuse.hpp"
 #include "src/collectives/host.hpp"
-#include "src/collectives/requests.hpp"
 #include "src/collectives/scratch.hpp"
 #include "src/core/context.hpp"
-#include "src/core/misuse.hpp"
-#include "src/core/recording.hpp"
-#include "src/core/wording.hpp"
+#include "src/core/requests.hpp"
+#include "src/pe/recording.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "src/core/pe.hpp"
+#include "src/pe/pe.hpp"
 
 namespace shmemlab {
 

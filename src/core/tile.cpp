@@ -3,9 +3,9 @@
 #include "src/collectives/host_crew.hpp"
 #include "src/core/collectives.hpp"
 #include "src/core/one_sided.hpp"
-#include "src/core/recording.hpp"
-#include "src/core/symmetric.hpp"
 #include "src/core/team.hpp"
+#include "src/pe/recording.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab {
 namespace {
@@ -56,11 +56,11 @@ class TileExchange {
   }
 
   [[nodiscard]] Symmetric place_of(const void* source, const Shape& shape) const {
-    return locate(pe_, call_, {"src", source, shape.extent(shape.source_stride)});
+    return locate(pe_, call_, {"src", source, shape.source_extent()});
   }
 
   void check_dest(void* dest, const Shape& shape) const {
-    check_local(pe_, call_, {"dst", dest, shape.extent(shape.dest_stride), 1, true});
+    check_local(pe_, call_, {"dst", dest, shape.dest_extent(), 1, true});
   }
 
   const Call& call_;

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "src/core/transport.hpp"
+#include "src/backend/transport.hpp"
 
 namespace shmemlab {
 

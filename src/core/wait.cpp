@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "src/core/misuse.hpp"
-#include "src/core/recording.hpp"
+#include "src/backend/misuse.hpp"
 #include "src/core/scan.hpp"
-#include "src/core/symmetric.hpp"
+#include "src/pe/recording.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "src/core/settings.hpp"
 #include "src/replay/payload.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::replay {
 namespace {
@@ -32,8 +32,8 @@ bool Layout::holds(trace::Place place, std::size_t bytes) const {
 std::size_t spare_bytes(const trace::Catalog& catalog, const Event& event) {
   const Request& request = event.request;
   const Shape shape = request.shape();
-  if (event.kind() == Kind::put) return event.source ? 0 : shape.extent(shape.source_stride);
-  if (event.kind() == Kind::get) return event.dest ? 0 : shape.extent(shape.dest_stride);
+  if (event.kind() == Kind::put) return event.source ? 0 : shape.source_extent();
+  if (event.kind() == Kind::get) return event.dest ? 0 : shape.dest_extent();
   if (event.kind() == Kind::atomic) return event.has(Flags::nbi) ? trace::word_bytes : 0;
   if (event.is_condition()) return event.dest ? 0 : shape.bytes();
   if (event.kind() <= Kind::barrier || event.kind() >= Kind::tile || (event.dest && event.source))

@@ -12,7 +12,7 @@ constexpr std::uint64_t unscramble(std::uint64_t bits) {
 }
 static_assert(unscramble(scramble(0x0123456789abcdefU)) == 0x0123456789abcdefU);
 
-void store_word(const trace::Data& data, std::size_t index, std::uint64_t bits) {
+void store_word(const StridedRange& data, std::size_t index, std::uint64_t bits) {
   const std::size_t begin = index * trace::word_bytes;
   for (std::size_t at = begin; at < at_most(begin + trace::word_bytes, data.bytes()); ++at) {
     *byte_at(const_cast<void*>(data.first), data.offset_of(at)) = static_cast<std::byte>(bits);
@@ -22,8 +22,8 @@ void store_word(const trace::Data& data, std::size_t index, std::uint64_t bits) 
 
 }  // namespace
 
-void restore_payload(const trace::Event& event, const trace::Data& data) {
-  const std::size_t words = data.words();
+void restore_payload(const trace::Event& event, const StridedRange& data) {
+  const std::size_t words = trace::words_in(data);
   if (words <= 1) return store_word(data, 0, event.request.digest);
   if (event.has(Flags::keeps_payload) && event.list.size() >= words) {
     const trace::Words kept = trace::Words(event.list).last(words);
@@ -32,7 +32,7 @@ void restore_payload(const trace::Event& event, const trace::Data& data) {
   }
   const std::uint64_t sum = unscramble(event.request.digest) - data.bytes();
   const std::uint64_t salt = unscramble(trace::term_of(0, 0));
-  store_word(data, 0, unscramble(sum - data.sum(1)) - salt);
+  store_word(data, 0, unscramble(sum - trace::sum_of(data, 1)) - salt);
 }
 
 std::optional<BlockArrays> blocks_of(const trace::Catalog& catalog, const trace::Event& event) {

@@ -1,7 +1,7 @@
 // The data of a recorded call, as far as a trace can give it back.
 #pragma once
 
-#include "src/core/collective.hpp"
+#include "src/backend/collective.hpp"
 #include "src/trace/catalog.hpp"
 #include "src/trace/digest.hpp"
 
@@ -9,7 +9,7 @@ namespace shmemlab::replay {
 
 /// Makes `data` what the event sent. If the trace has only its hash, one word is changed so that
 /// the hash is right: a call that later reads the same bytes can then be verified all the same.
-void restore_payload(const trace::Event& event, const trace::Data& data);
+void restore_payload(const trace::Event& event, const StridedRange& data);
 
 struct BlockArrays {
   Blocks dest;

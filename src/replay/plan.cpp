@@ -89,7 +89,7 @@ void Plan::add_write(Step&& step) {
     request.operand = 1;
   }
   const Shape shape = request.shape();
-  const std::size_t extent = shape.extent(shape.dest_stride);
+  const std::size_t extent = shape.dest_extent();
   const trace::Place end{event.dest.object, saturating_add(event.dest.offset, extent)};
   auto word = extent != 0 ? awaited.lower_bound(word_at(event.dest)) : awaited.end();
   if (word == awaited.end() || word->first >= end) return add(std::move(step));

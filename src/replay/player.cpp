@@ -5,18 +5,18 @@
 #include <bit>
 #include <cstring>
 
-#include "src/collectives/requests.hpp"
 #include "src/core/allocation.hpp"
 #include "src/core/context.hpp"
 #include "src/core/lifetime.hpp"
 #include "src/core/lock.hpp"
 #include "src/core/one_sided.hpp"
-#include "src/core/registration.hpp"
-#include "src/core/symbols.hpp"
-#include "src/core/symmetric.hpp"
+#include "src/core/requests.hpp"
 #include "src/core/team.hpp"
 #include "src/core/wait.hpp"
+#include "src/pe/registration.hpp"
+#include "src/pe/symmetric.hpp"
 #include "src/replay/payload.hpp"
+#include "src/symbols/symbols.hpp"
 #include "src/trace/validity.hpp"
 #include "src/trace/words.hpp"
 
@@ -160,9 +160,8 @@ void Player::play_transfer(const Event& event, const Call& call, Spares spares) 
                ? get_blocks(call, context, dest, source, shape, target)
                : get(call, context, dest, source, elements, target, completion_of(event));
   }
-  if (payloads_ == Payloads::recorded &&
-      layout_.holds(event.dest, shape.extent(shape.dest_stride)) &&
-      (!event.source || layout_.holds(event.source, shape.extent(shape.source_stride))))
+  if (payloads_ == Payloads::recorded && layout_.holds(event.dest, shape.dest_extent()) &&
+      (!event.source || layout_.holds(event.source, shape.source_extent())))
     restore_payload(event, {source, shape.block_bytes, shape.blocks, shape.source_stride});
   if (shape.blocks != 1) return put_blocks(call, context, dest, source, shape, target);
   if (!event.has(Flags::signals))
@@ -286,12 +285,12 @@ void Player::play_collective(const Event& event, const Call& call, Spares spares
     give_up(catalog_, event, "its dest is private memory of unknown length");
   const Operands operands{address(event.dest, spares.dest), address(event.source, spares.source),
                           request.type, request.blocks};
-  const Shape sent{request.bytes, request.operand / request.bytes};
-  const std::size_t stride = saturating_multiply(request.source_stride, request.bytes);
+  const StridedRange sent{operands.source, request.bytes, request.operand / request.bytes,
+                          saturating_multiply(request.source_stride, request.bytes)};
   const std::size_t spare = event.source ? 0 : spare_bytes(catalog_, event);
   if (payloads_ == Payloads::recorded &&
-      (sent.extent(stride) <= spare || layout_.holds(event.source, sent.extent(stride))))
-    restore_payload(event, {operands.source, sent.block_bytes, sent.blocks, stride});
+      (sent.extent() <= spare || layout_.holds(event.source, sent.extent())))
+    restore_payload(event, sent);
   if (event.has(Flags::nbi)) return start_collective(event, call, operands);
   // A trace does not say which buffers the program has registered.
   const bool registers =

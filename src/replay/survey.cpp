@@ -3,9 +3,9 @@
 
 #include <fmt/core.h>
 
-#include "src/core/settings.hpp"
 #include "src/replay/memory.hpp"
 #include "src/replay/payload.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::replay {
 namespace {

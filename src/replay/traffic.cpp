@@ -7,8 +7,8 @@
 #include "src/core/allocation.hpp"
 #include "src/core/context.hpp"
 #include "src/core/lifetime.hpp"
-#include "src/core/symmetric.hpp"
 #include "src/core/team.hpp"
+#include "src/pe/symmetric.hpp"
 #include "src/trace/words.hpp"
 
 namespace shmemlab::replay {

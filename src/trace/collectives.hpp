@@ -1,28 +1,28 @@
 // What a trace holds of a collective, from a host or a kernel.
 #pragma once
 
-#include "src/core/collective.hpp"
+#include "src/backend/collective.hpp"
 #include "src/trace/digest.hpp"
 #include "src/trace/record.hpp"
 
 namespace shmemlab::trace {
 
-SHMEMLAB_HOST_DEVICE inline Data data_in(const Collective& c, const Buffer& buffer,
-                                         bool block_each) {
+SHMEMLAB_HOST_DEVICE inline StridedRange data_in(const Collective& c, const Buffer& buffer,
+                                                 bool block_each) {
   const std::size_t element = size_of(c.type);
   const auto blocks = static_cast<std::size_t>(block_each ? c.group.members.size : 1);
   return {buffer.local, element, c.count * blocks, buffer.stride * element};
 }
 
 /// The member's source. It is empty for an alltoallv, a tile, or a broadcast from another member.
-SHMEMLAB_HOST_DEVICE inline Data sent_by(const Collective& c) {
+SHMEMLAB_HOST_DEVICE inline StridedRange sent_by(const Collective& c) {
   using enum CollectiveKind;
   if (c.kind == alltoallv || (c.kind == broadcast && c.group.rank != c.root)) return {};
   return data_in(c, c.source, c.kind == alltoall || c.kind == reduce_scatter);
 }
 
 /// The member's dest, if the call writes it. It is empty for an alltoallv, a tile or a collect.
-SHMEMLAB_HOST_DEVICE inline Data received_by(const Collective& c) {
+SHMEMLAB_HOST_DEVICE inline StridedRange received_by(const Collective& c) {
   using enum CollectiveKind;
   const bool is_root = c.kind == broadcast && c.group.rank == c.root;
   if (c.kind == alltoallv || c.kind == collect || (is_root && !c.writes_root)) return {};

@@ -11,7 +11,7 @@
 #include <cstring>
 #include <utility>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::trace {
 
@@ -173,7 +173,7 @@ bool Input::adopt_journal(Stream& stream, std::span<const std::byte> journal) {
   const std::size_t length = head.seal % (std::size_t{1} << JournalHeader::length_bits);
   const auto records = journal.subspan(sizeof head);
   if (length > records.size() ||
-      head.seal != JournalHeader::seal_of(Data{records.data(), length}.sum(), length))
+      head.seal != JournalHeader::seal_of(sum_of({records.data(), length}), length))
     return false;
   stream.journal.assign(records.data(), records.data() + length);
   record_bytes_ += length;

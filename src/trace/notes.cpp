@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 #include "src/trace/layout.hpp"
 
 namespace shmemlab::trace {

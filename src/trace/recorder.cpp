@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "src/core/settings.hpp"
-#include "src/core/symbols.hpp"
+#include "src/settings/settings.hpp"
+#include "src/symbols/symbols.hpp"
 
 namespace shmemlab::trace {
 namespace {

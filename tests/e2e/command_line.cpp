@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tests/support/commands.hpp"
 
 namespace shmemlab::test::command_line_cases {
@@ -82,7 +82,7 @@ TEST_CASE("info and the man page show each setting") {
   const std::string info = output_of({tool("shmemlab"), "info"}, {"SHMEMLAB_STACK_SIZE=1"});
   check_contains(info, {"the emulator, with ", "8 MiB by default; from 64 KiB to 64 GiB",
                         "SHMEMLAB_STACK_SIZE is '1'"});
-  const std::string table = contents_of(source_path("src/core/settings.hpp"));
+  const std::string table = contents_of(source_path("src/settings/settings.hpp"));
   const std::regex definition(R"x(Setting \w+\{\s*(?:\.name = )?"(\w+)")x");
   Words names;
   for (std::sregex_iterator found(table.begin(), table.end(), definition), end; found != end;

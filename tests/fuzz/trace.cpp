@@ -11,7 +11,7 @@
 #include <cstring>
 #include <random>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/common/sink.hpp"
 #include "tools/trace/commands.hpp"
 

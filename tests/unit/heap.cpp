@@ -1,4 +1,4 @@
-#include "src/core/heap.hpp"
+#include "src/backend/heap.hpp"
 
 #include <iterator>
 #include <map>

@@ -1,4 +1,4 @@
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tests/unit/property.hpp"
 #include "tools/common/junit.hpp"
 #include "tools/common/mpirun.hpp"

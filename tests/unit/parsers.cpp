@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "sim/runtime/options.hpp"
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "sim/launch/options.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 #include "tests/support/programs.hpp"
 #include "tests/unit/texts.hpp"
 #include "tools/driver/response_file.hpp"

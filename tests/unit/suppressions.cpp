@@ -1,6 +1,6 @@
-#include "sim/check/suppressions.hpp"
+#include "sim/launch/suppressions.hpp"
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tests/unit/property.hpp"
 
 namespace shmemlab::test {

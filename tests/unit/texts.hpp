@@ -1,7 +1,7 @@
 // For the tests of parsers.
 #pragma once
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tests/unit/property.hpp"
 
 namespace shmemlab::test {

@@ -7,7 +7,7 @@
 #include <random>
 #include <sstream>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "src/trace/reader.hpp"
 #include "src/trace/validity.hpp"
 #include "tests/support/programs.hpp"

@@ -1,6 +1,6 @@
 // Team arithmetic against a model in which a team is the list of its members.
 
-#include "src/core/triplet.hpp"
+#include "src/support/triplet.hpp"
 
 #include <algorithm>
 #include <climits>

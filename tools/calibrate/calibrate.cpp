@@ -12,7 +12,7 @@
 #include <sstream>
 
 #include "sim/timing/machine_file.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/calibrate/fit.hpp"
 #include "tools/common/sink.hpp"
 #include "tools/driver/installation.hpp"

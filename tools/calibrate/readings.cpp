@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::tools {
 

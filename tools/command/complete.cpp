@@ -7,8 +7,8 @@
 #include <map>
 #include <utility>
 
-#include "src/core/misuse.hpp"
-#include "src/core/settings.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/command/subcommand.hpp"
 #include "tools/driver/installation.hpp"
 

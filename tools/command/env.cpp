@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/runtime/options.hpp"
+#include "sim/launch/options.hpp"
 #include "tools/command/subcommand.hpp"
 #include "tools/driver/installation.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "tools/explore/explore.hpp"
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/command/run.hpp"
 #include "tools/command/subcommand.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "src/core/misuse.hpp"
+#include "src/backend/misuse.hpp"
 #include "tools/command/setting_groups.hpp"
 #include "tools/command/subcommand.hpp"
 #include "tools/driver/backend.hpp"

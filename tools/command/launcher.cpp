@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/common/mpirun.hpp"
 #include "tools/driver/flags.hpp"
 #include "tools/driver/installation.hpp"

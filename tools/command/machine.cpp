@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/timing/machine_file.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/command/subcommand.hpp"
 
 namespace shmemlab::tools {

@@ -4,8 +4,8 @@
 
 #include <cstring>
 
-#include "src/core/output_file.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/output_file.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/command/launcher.hpp"
 #include "tools/command/subcommand.hpp"
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
-#include "sim/trace/recorded_options.hpp"
-#include "src/core/settings.hpp"
+#include "sim/launch/recorded_options.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/command/run.hpp"
 #include "tools/command/subcommand.hpp"
 #include "tools/driver/backend.hpp"

@@ -8,14 +8,14 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "sim/check/suppressions.hpp"
-#include "sim/explore/schedule.hpp"
-#include "sim/runtime/options.hpp"
+#include "sim/launch/options.hpp"
+#include "sim/launch/recorded_options.hpp"
+#include "sim/launch/schedule.hpp"
+#include "sim/launch/suppressions.hpp"
 #include "sim/timing/machine_file.hpp"
-#include "sim/trace/recorded_options.hpp"
-#include "src/core/output_file.hpp"
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/output_file.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 #include "src/trace/input.hpp"
 #include "tools/command/supervisor.hpp"
 #include "tools/common/elf_file.hpp"

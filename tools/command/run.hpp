@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/trace/recorded_options.hpp"
+#include "sim/launch/recorded_options.hpp"
 #include "tools/command/subcommand.hpp"
 
 namespace shmemlab::tools {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "src/core/parse.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::tools {
 

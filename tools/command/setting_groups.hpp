@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::tools {
 

@@ -10,8 +10,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "src/core/output_file.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/output_file.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::tools {
 namespace {

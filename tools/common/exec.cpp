@@ -12,7 +12,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::tools {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::tools {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::tools {
 namespace {

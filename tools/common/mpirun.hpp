@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 #include "tools/common/exec.hpp"
 
 namespace shmemlab::tools {

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/common/status_line.hpp"
 
 namespace shmemlab::tools {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "src/core/bits.hpp"
-#include "src/core/output_file.hpp"
+#include "src/settings/output_file.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::tools {
 

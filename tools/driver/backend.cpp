@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 #include "tools/common/elf_file.hpp"
 #include "tools/driver/toolchains.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/driver/backend.hpp"
 
 namespace shmemlab::tools {

@@ -11,7 +11,7 @@
 #include <system_error>
 
 #include "sim/abi.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/driver/architectures.hpp"
 #include "tools/driver/toolchains.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/driver/backend.hpp"
 #include "tools/driver/toolchains.hpp"
 

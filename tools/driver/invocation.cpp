@@ -6,8 +6,8 @@
 #include <optional>
 #include <utility>
 
-#include "src/core/output_file.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/output_file.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/common/elf_file.hpp"
 #include "tools/driver/backend.hpp"
 #include "tools/driver/flags.hpp"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "sim/gpu/model.hpp"
+#include "sim/timing/gpu_model.hpp"
 #include "tools/common/exec.hpp"
 
 namespace shmemlab::tools {

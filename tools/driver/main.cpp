@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/driver/driver.hpp"
 
 int main(int argc, char** argv) try {

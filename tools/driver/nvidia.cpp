@@ -11,7 +11,7 @@
 #include <system_error>
 #include <utility>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/common/elf_file.hpp"
 #include "tools/driver/architectures.hpp"
 #include "tools/driver/commands.hpp"

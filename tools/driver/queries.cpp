@@ -7,8 +7,8 @@
 #include <map>
 
 #include "sim/include/hip/hip_version.h"
-#include "sim/runtime/options.hpp"
-#include "src/core/settings.hpp"
+#include "sim/launch/options.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/driver/flags.hpp"
 #include "tools/driver/help.hpp"
 #include "tools/driver/installation.hpp"

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 #include "tools/explore/exhaustive.hpp"
 #include "tools/explore/progress.hpp"
 #include "tools/explore/searches.hpp"

@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 #include "tools/explore/worker.hpp"
 
 namespace shmemlab::tools {

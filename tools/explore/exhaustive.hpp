@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "sim/explore/exchange.hpp"
+#include "sim/launch/exchange.hpp"
 
 namespace shmemlab::tools {
 

@@ -6,8 +6,8 @@
 
 #include <csignal>
 
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 #include "tools/explore/progress.hpp"
 #include "tools/explore/searches.hpp"
 #include "tools/explore/shrink.hpp"

@@ -7,8 +7,8 @@
 
 #include <vector>
 
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 #include "tools/common/status_line.hpp"
 
 namespace shmemlab::tools {

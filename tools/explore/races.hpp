@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/explore/exchange.hpp"
+#include "sim/launch/exchange.hpp"
 
 namespace shmemlab::tools {
 

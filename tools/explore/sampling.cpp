@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "src/core/parse.hpp"
+#include "src/support/parse.hpp"
 #include "tools/explore/progress.hpp"
 #include "tools/explore/searches.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/common/status_line.hpp"
 
 namespace shmemlab::tools {

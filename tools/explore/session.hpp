@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/runtime/options.hpp"
+#include "sim/launch/options.hpp"
 #include "tools/explore/crew.hpp"
 
 namespace shmemlab::tools {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::tools {
 namespace {

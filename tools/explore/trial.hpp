@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/explore/exchange.hpp"
+#include "sim/launch/exchange.hpp"
 
 namespace shmemlab::tools {
 

@@ -9,7 +9,7 @@
 
 #include <csignal>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::tools {
 namespace {

@@ -16,7 +16,7 @@ struct Subject {
   Words command;
 };
 
-/// A process of the program that forks one run at a time; see sim/explore/exchange.hpp.
+/// A process of the program that forks one run at a time; see sim/launch/exchange.hpp.
 class Worker {
  public:
   /// Its socket, and the run's two outputs.

@@ -18,7 +18,7 @@ configure_file(page.hpp.in generated/tools/trace/page.hpp @ONLY)
 
 shmemlab_sources(look_sources ${CMAKE_CURRENT_SOURCE_DIR} path)
 add_library(shmemlab_look STATIC ${look_sources})
-target_link_libraries(shmemlab_look PUBLIC shmemlab_trace shmemlab_tools PRIVATE ZLIB::ZLIB)
+target_link_libraries(shmemlab_look PUBLIC shmemlab_src_trace shmemlab_tools PRIVATE ZLIB::ZLIB)
 target_include_directories(shmemlab_look PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 shmemlab_compile_by_folder(shmemlab_look)
 if(SHMEMLAB_SANITIZE)

@@ -2,7 +2,7 @@
 
 #include "tools/trace/export.hpp"
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/trace/option_values.hpp"
 
 namespace shmemlab::trace::look {

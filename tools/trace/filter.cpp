@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 #include "src/trace/words.hpp"
 #include "tools/trace/option_values.hpp"
 #include "tools/trace/text.hpp"

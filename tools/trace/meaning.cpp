@@ -1,6 +1,6 @@
 #include "tools/trace/meaning.hpp"
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/trace/option_values.hpp"
 
 namespace shmemlab::trace::look {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "src/core/parse.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::trace::look {
 

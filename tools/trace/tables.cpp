@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sim/timing/machine_file.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "src/trace/words.hpp"
 #include "tools/trace/meaning.hpp"
 #include "tools/trace/text.hpp"

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <span>
 
-#include "sim/runtime/options.hpp"
+#include "sim/launch/options.hpp"
 
 namespace shmemlab::trace::look {
 namespace {

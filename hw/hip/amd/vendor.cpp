@@ -7,8 +7,8 @@
 
 #include "hw/hip/errors.hpp"
 #include "hw/platform/bar.hpp"
-#include "src/core/backend.hpp"
-#include "src/core/settings.hpp"
+#include "src/backend/backend.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::hw::vendor {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 
 namespace shmemlab::trace::look {
 namespace {

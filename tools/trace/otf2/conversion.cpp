@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/trace/export.hpp"
 #include "tools/trace/otf2/archive.hpp"
 #include "tools/trace/otf2/definitions.hpp"

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <vector>
 
-#include "src/core/function_ref.hpp"
+#include "src/support/function_ref.hpp"
 #include "src/trace/record.hpp"
 
 namespace shmemlab::trace::look {

@@ -144,7 +144,7 @@ void Finder::deliver(Call& call, std::int64_t time) {
 
   const Shape shape = request.shape();
   if (event.kind() == Kind::put) {
-    note_write(event, request.dest, shape.extent(shape.dest_stride), chain);
+    note_write(event, request.dest, shape.dest_extent(), chain);
     if (event.has(Flags::signals)) note_write(event, request.signal, sizeof(std::uint64_t), chain);
   } else if (event.kind() == Kind::atomic && changes_its_word(event)) {
     note_write(event, request.dest, request.bytes, chain);

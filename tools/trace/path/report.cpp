@@ -6,7 +6,7 @@
 #include <set>
 
 #include "sim/timing/machine_file.hpp"
-#include "src/core/settings.hpp"
+#include "src/settings/settings.hpp"
 #include "src/trace/words.hpp"
 #include "tools/common/sink.hpp"
 #include "tools/trace/meaning.hpp"

@@ -1,0 +1,84 @@
+#include "src/settings/settings.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+#include "src/support/parse.hpp"
+
+namespace shmemlab {
+namespace {
+
+std::optional<std::uint64_t> position_of(std::string_view word, std::string_view choices) {
+  for (std::uint64_t position = 0;; ++position) {
+    const std::size_t bar = choices.find('|');
+    if (same_word(word, choices.substr(0, bar))) return position;
+    if (bar == std::string_view::npos) return std::nullopt;
+    choices.remove_prefix(bar + 1);
+  }
+}
+
+std::string expectation(const Setting& setting) {
+  if (setting.kind == Setting::Kind::choice) return fmt::format("one of {}", setting.choices);
+  if (setting.kind == Setting::Kind::size) {
+    return fmt::format("a size such as 512M or 2G, from {} to {}", format_size(setting.min),
+                       format_size(setting.max));
+  }
+  return fmt::format("a whole number from {} to {}", setting.min, setting.max);
+}
+
+}  // namespace
+
+std::optional<std::string_view> Setting::text() const {
+  const char* text = std::getenv(name);
+  if (text == nullptr || trimmed(text).empty()) return std::nullopt;
+  return text;
+}
+
+std::uint64_t Setting::parse(std::string_view text, std::string_view label) const {
+  std::optional<std::uint64_t> value;
+  if (kind == Kind::count) value = parse_count(text);
+  if (kind == Kind::size) value = parse_size(text);
+  if (kind == Kind::choice) value = position_of(text, choices);
+  if (value && *value >= min && *value <= max) return *value;
+  throw UsageError(fmt::format("{} is '{}', but must be {}", label, text, expectation(*this)));
+}
+
+std::uint64_t Setting::value() const {
+  const std::optional<std::string_view> given = text();
+  return given ? parse(*given, name) : fallback;
+}
+
+std::string warnings_of_unknown_settings() {
+  std::string warnings;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable(*entry);
+    if (!variable.starts_with("SHMEMLAB_")) continue;
+    const std::string_view name = variable.substr(0, variable.find('='));
+    const auto is_it = [&](const Setting* setting) { return name == setting->name; };
+    if (std::ranges::none_of(settings::tunables, is_it) &&
+        std::ranges::none_of(settings::launch_options, is_it) &&
+        std::ranges::none_of(settings::production, is_it) &&
+        std::ranges::none_of(settings::others, is_it)) {
+      warnings += fmt::format("shmemlab: warning: {} is set, but is no setting of ours\n", name);
+    }
+  }
+  return warnings;
+}
+
+double parse_seconds(std::string_view text, std::string_view label) {
+  constexpr double longest = 1e9;
+  const std::string_view number = trimmed(text);
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(number.begin(), number.end(), seconds);
+  if (error == std::errc{} && end == number.end() && seconds > 0 && seconds <= longest) {
+    return seconds;
+  }
+  throw UsageError(fmt::format(
+      "{} is '{}', but must be a positive number of seconds, such as 30 or 0.5", label, text));
+}
+
+}  // namespace shmemlab
