@@ -6,7 +6,8 @@ shmemlab_folder(src/support LINKS fmt::fmt shmemlab_checks)
 shmemlab_folder(src/symbols USES src/support LINKS PkgConfig::libdw)
 shmemlab_folder(src/settings USES src/support)
 shmemlab_folder(src/backend USES src/support)
-shmemlab_folder(src/findings USES src/backend)
+find_package(nlohmann_json 3 REQUIRED)
+shmemlab_folder(src/findings USES src/backend LINKS nlohmann_json::nlohmann_json ALONE json.cpp)
 # The `shmemlab` command starts sooner without the recorder, which needs libdw.
 shmemlab_folder(src/trace USES src/findings src/settings src/symbols LINKS PkgConfig::libzstd
                 ALONE recorder.cpp)

@@ -5,7 +5,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 shmemlab_sources(common_sources common)
 add_library(shmemlab_tools STATIC ${common_sources})
-target_link_libraries(shmemlab_tools PUBLIC shmemlab_sim_launch PRIVATE PkgConfig::libelf)
+target_link_libraries(shmemlab_tools PUBLIC shmemlab_sim_launch shmemlab_src_findings PRIVATE PkgConfig::libelf)
 
 shmemlab_sources(explore_sources explore)
 add_library(shmemlab_explore STATIC ${explore_sources})

@@ -14,6 +14,7 @@
 #include "sim/report/places.hpp"
 #include "sim/report/symbols.hpp"
 #include "sim/runtime/sanitizer.hpp"
+#include "src/findings/json.hpp"
 #include "src/settings/output_file.hpp"
 #include "src/support/parse.hpp"
 
@@ -56,7 +57,7 @@ std::vector<SourceFrame> users_frames(const Backtrace& backtrace) {
 
 const void* instruction_before(const void* code) { return byte_at(code, 0) - 1; }
 
-Finding::Access describe_access(const Race::Party& party, bool is_running) {
+RaceDetails::Access describe_access(const Race::Party& party, bool is_running) {
   const check::Site site = party.deed.site;
   std::vector<SourceFrame> frames = users_frames({instruction_before(site.code)});
   if (is_running) {
@@ -68,28 +69,10 @@ Finding::Access describe_access(const Race::Party& party, bool is_running) {
     if (start != whole.end()) frames.assign(start, whole.end());
   }
   if (frames.empty()) frames = frames_at(instruction_before(site.code));
-  return {static_cast<int>(party.who.strand.pe),
-          name_of(party),
-          action_of(party.deed),
-          site.call,
-          party.deed.manner.writes,
-          std::move(frames)};
-}
-
-std::string as_text(const Finding& finding) {
-  constexpr std::size_t most_frames = 5;
-  const auto& [first, second] = finding.accesses;
-  std::string text = fmt::format("shmemlab: race: on {}, between {} and {}\n", finding.memory,
-                                 first.frames[0].place, second.frames[0].place);
-  for (const Finding::Access& access : finding.accesses) {
-    text += fmt::format("  {}: {} at {}\n", access.actor, access.action, access.frames[0].place);
-    for (std::size_t i = 1; i < std::min(access.frames.size(), most_frames); ++i) {
-      text += fmt::format("    called from {} at {}\n", access.frames[i].function,
-                          access.frames[i].place);
-    }
-  }
-  return fmt::format("{}  Missing: {}.\n  Fix: {}.\n{}", text, finding.advice.missing,
-                     finding.advice.fix, repeat_lines());
+  RaceDetails::Access access{static_cast<int>(party.who.strand.pe), name_of(party),
+                             action_of(party.deed), site.call, party.deed.manner.writes};
+  for (const SourceFrame& frame : frames) access.frames.push_back({frame.function, frame.place});
+  return access;
 }
 
 /// Empty if the memory is not a variable.
@@ -141,11 +124,11 @@ std::string Reporter::describe_memory(const Race& race) const {
   return fmt::format("{} on PE {}", words, owner);
 }
 
-bool Reporter::is_suppressed(const Finding& finding) const {
+bool Reporter::is_suppressed(const RaceDetails& race) const {
   std::vector<check::Trait> traits;
-  if (const std::string_view name = variable_in(finding.memory); !name.empty())
+  if (const std::string_view name = variable_in(race.memory); !name.empty())
     traits.push_back({TraitKind::variable, name});
-  for (const Finding::Access& access : finding.accesses) {
+  for (const RaceDetails::Access& access : race.accesses) {
     if (access.call != nullptr) traits.push_back({TraitKind::call, access.call});
     traits.push_back({TraitKind::file, access.frames[0].place});
     traits.push_back({TraitKind::function, access.frames[0].function});
@@ -157,19 +140,25 @@ bool Reporter::is_suppressed(const Finding& finding) const {
 }
 
 std::uint64_t& Reporter::counter_for(const Race& race) {
-  Finding finding{describe_memory(race),
-                  {describe_access(race.earlier, false), describe_access(race.later, true)},
-                  advise(race)};
-  if (is_suppressed(finding)) return suppressed_;
+  const check::Advice advice = advise(race);
+  RaceDetails details{
+      .kind = advice.kind,
+      .memory = describe_memory(race),
+      .accesses = {describe_access(race.earlier, false), describe_access(race.later, true)},
+      .missing = advice.missing,
+      .fix = advice.fix};
+  if (is_suppressed(details)) return suppressed_;
   const std::pair<std::string, std::string> lines =
-      std::minmax(finding.accesses[0].frames[0].place, finding.accesses[1].frames[0].place);
-  if (const auto known = by_lines_.find(lines); known != by_lines_.end())
-    return known->second->count;
+      std::minmax(details.accesses[0].frames[0].place, details.accesses[1].frames[0].place);
+  if (const auto known = by_lines_.find(lines); known != by_lines_.end()) return *known->second;
   if (findings_.size() == max_findings) return unlisted_;
   const OutsideEmulation outside;
-  print_report(as_text(finding));
+  Finding& finding =
+      findings_.emplace_back(finding_of(std::move(details), machine().repeat_command));
+  report(finding);
   stop_in_debugger();
-  return (by_lines_[lines] = &findings_.emplace_back(std::move(finding)))->count;
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): finding_of() has set it.
+  return *(by_lines_[lines] = &finding.race->count);
 }
 
 void Reporter::add(const Race& race) {
@@ -193,10 +182,10 @@ void Reporter::add(const Race& race) {
 
 bool Reporter::write_json() const try {
   if (!json_file_.empty())
-    write_output(json_file_, as_json(findings_, suppressed_, machine().repeat_command));
+    write_output(json_file_, races_json(findings_, suppressed_, machine().repeat_command));
   return true;
 } catch (const UsageError& error) {
-  print_report(fmt::format("shmemlab: error: {}\n", error.what()));
+  report({Finding::Kind::error, fmt::format("{}\n", error.what())});
   return false;
 }
 
@@ -210,13 +199,14 @@ bool Reporter::conclude() {
 void Reporter::print_totals() const {
   if (findings_.empty()) return;
   std::uint64_t total = 0;
-  for (const Finding& finding : findings_) total += finding.count;
-  std::string text = fmt::format("shmemlab: found {}", count_of(findings_.size(), "race"));
+  for (const auto& [lines, count] : by_lines_) total += *count;
+  std::string text = fmt::format("found {}", count_of(findings_.size(), "race"));
   if (total > findings_.size()) text += fmt::format(", seen {} times in all", total);
   if (unlisted_ != 0)
     text += fmt::format("; {} more are past the limit of {} reports", unlisted_, max_findings);
   if (suppressed_ != 0) text += fmt::format("; {} suppressed", suppressed_);
-  print_report(text + "\n" + (explore::note_failure() ? "" : repeat_lines()));
+  report({Finding::Kind::failure, text + "\n",
+          explore::note_failure() ? "" : machine().repeat_command});
 }
 
 void Reporter::note_block(const void* block, std::size_t bytes, const void* code) {

@@ -1,7 +1,6 @@
 // Puts the detector's races into words, once for each pair of source lines.
 #pragma once
 
-#include <array>
 #include <deque>
 #include <map>
 #include <set>
@@ -10,29 +9,9 @@
 
 #include "sim/check/advice.hpp"
 #include "sim/launch/suppressions.hpp"
-#include "src/symbols/symbols.hpp"
+#include "src/findings/finding.hpp"
 
 namespace shmemlab::sim::observe {
-
-struct Finding {
-  struct Access {
-    int pe = 0;
-    std::string actor;
-    std::string action;
-    const char* call = nullptr;
-    bool writes = false;
-    std::vector<SourceFrame> frames;  ///< Innermost first, and never empty.
-  };
-
-  std::string memory;
-  std::array<Access, 2> accesses;
-  check::Advice advice;
-  std::uint64_t count = 0;
-};
-
-/// Bytes that are not UTF-8 are replaced.
-std::string as_json(const std::deque<Finding>& findings, std::uint64_t suppressed,
-                    const std::string& command);
 
 class Reporter {
  public:
@@ -60,7 +39,7 @@ class Reporter {
 
   bool is_no_race(const check::Race& race);
   [[nodiscard]] std::string describe_memory(const check::Race& race) const;
-  [[nodiscard]] bool is_suppressed(const Finding& finding) const;
+  [[nodiscard]] bool is_suppressed(const RaceDetails& race) const;
   std::uint64_t& counter_for(const check::Race& race);
   void print_totals() const;
   [[nodiscard]] bool write_json() const;
@@ -72,7 +51,7 @@ class Reporter {
   std::uint64_t unlisted_ = 0;
   /// The memory is part of the key only if a suppression may depend on it.
   std::map<std::tuple<check::Site, check::Site, std::string>, std::uint64_t*> by_sites_;
-  std::map<std::pair<std::string, std::string>, Finding*> by_lines_;
+  std::map<std::pair<std::string, std::string>, std::uint64_t*> by_lines_;
   std::set<check::Address> system_addresses_;
   std::map<std::uintptr_t, Block> blocks_;
   bool changing_blocks_ = false;

@@ -13,9 +13,18 @@
 #include "sim/report/whereabouts.hpp"
 #include "sim/report/words.hpp"
 #include "sim/runtime/machine.hpp"
+#include "src/findings/inbox.hpp"
+#include "src/trace/notes.hpp"
 
 namespace shmemlab::sim {
 namespace {
+
+/// Taken out of the environment, so that the program sees the same one with and without a parent.
+const char* const parents_inbox = [] {
+  const char* path = std::getenv(inbox_variable);
+  unsetenv(inbox_variable);
+  return path;
+}();
 
 std::string describe_reordering(const Reordering& reordering) {
   const std::string subject =
@@ -37,22 +46,22 @@ std::string describe_call(const Call& call, std::string_view what) {
                      position.place, indented(what), position.callers);
 }
 
-[[noreturn]] void end_with(const std::string& report, int status) {
+[[noreturn]] void end_with(const Finding& finding, int status) {
   end_if_crashed();
   running_task = nullptr;
   libc::end_job();
-  print_report(report);
+  report(finding);
   if (status == finding_exit_status) stop_in_debugger();
   exit_job(status);
 }
 
 [[noreturn]] void report_misuse(const std::string& account, Rule rule, bool survivable) {
   const RuleInfo& about = info(rule);
-  std::string report = fmt::format("shmemlab: misuse: {}  Fix: {}.\n", account, about.fix);
-  report += survivable ? fmt::format("  `--allow {}` makes this a warning.\n", about.name)
-                       : fmt::format("  The rule is {}; no program survives this case of it.\n",
-                                     about.name);
-  end_with(report + closing_lines(), finding_exit_status);
+  std::string message = fmt::format("{}  Fix: {}.\n", account, about.fix);
+  message += survivable ? fmt::format("  `--allow {}` makes this a warning.\n", about.name)
+                        : fmt::format("  The rule is {}; no program survives this case of it.\n",
+                                      about.name);
+  end_with(with_reproduction({Finding::Kind::misuse, message}), finding_exit_status);
 }
 
 void report_unless_allowed(const Call& call, Rule rule, FunctionRef<std::string()> account) {
@@ -60,32 +69,53 @@ void report_unless_allowed(const Call& call, Rule rule, FunctionRef<std::string(
   if (!machine().options.allows(rule)) report_misuse(account(), rule, about.survivable);
   static auto& warned = *new std::set<std::pair<const void*, Rule>>;
   if (!warned.emplace(call.site, rule).second) return;
-  print_report(fmt::format("shmemlab: warning: {}: {}", about.name, account()));
+  report({Finding::Kind::warning, fmt::format("{}: {}", about.name, account())});
 }
 
 }  // namespace
 
-void print_report(std::string_view text) {
+void report(const Finding& finding) {
+  // The record goes first, so a parent that reads the text has it already.
+  send_to_parent(finding);
+  const std::string text = text_of(finding);
   libc::write_message(text);
   tracing::note_report(text);
 }
 
-std::string repeat_lines() {
-  return fmt::format("  To repeat the run:\n{}\n", machine().repeat_command);
+bool send_to_parent(const Finding& finding) {
+  const OutsideEmulation outside;
+  send_finding(parents_inbox, finding);
+  return parents_inbox != nullptr;
 }
 
-std::string closing_lines() {
-  std::string text;
+Finding with_reproduction(Finding finding) {
+  std::string advice;
   if (const std::optional<Reordering>& reordering = machine().network.last_reordering) {
-    text = fmt::format(
+    advice = fmt::format(
         "  This run reordered operations, as the specification allows: {}.\n"
         "  If the program relies on their order, add a fence, quiet or sync, or try `--delivery "
         "ordered`.\n",
         describe_reordering(*reordering));
   }
-  if (explore::note_failure()) return scheduler().guide() == nullptr ? text : "";
-  return text + repeat_lines();
+  // `shmemlab explore` gives its own command, and its own account of a schedule that it chose.
+  const bool explored = explore::note_failure();
+  if (!explored || scheduler().guide() == nullptr) finding.message += advice;
+  if (!explored) finding.repeat_command = machine().repeat_command;
+  return finding;
 }
+
+void print_report(std::string_view text) {
+  // A crash may have damaged the heap, so the text must get out even if making the record fails.
+  static constinit bool converting = false;
+  if (parents_inbox != nullptr && !text.empty() && !std::exchange(converting, true)) {
+    send_to_parent(trace::finding_from_text(text));
+    converting = false;
+  }
+  libc::write_message(text);
+  tracing::note_report(text);
+}
+
+std::string closing_lines() { return body_of(with_reproduction({.message = "\n"})); }
 
 void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
                           std::string_view what) {
@@ -94,34 +124,34 @@ void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
 }
 
 void report_deadlock() {
-  std::string report = "shmemlab: deadlock: no PE can go on\n" + describe_whereabouts();
-  report += fmt::format("  Fix: {}.\n", deadlock_fix);
+  std::string message = "no PE can go on\n" + describe_whereabouts();
+  message += fmt::format("  Fix: {}.\n", deadlock_fix);
   if (scheduler().has_pollers()) {
-    report += fmt::format("  Polling counts as endless after {} reads that change nothing ({}).\n",
-                          machine().options.poll_budget, settings::poll_budget.name);
+    message += fmt::format("  Polling counts as endless after {} reads that change nothing ({}).\n",
+                           machine().options.poll_budget, settings::poll_budget.name);
   }
-  end_with(report + closing_lines(), finding_exit_status);
+  end_with(with_reproduction({Finding::Kind::deadlock, message}), finding_exit_status);
 }
 
 void report_interruption(int signal) {
   if (const std::string lack = describe_lack_of_memory(); !lack.empty())
-    end_with(lack, usage_exit_status);
-  const std::string rest = describe_whereabouts() + closing_lines();
-  if (signal != 0) {
-    end_with(fmt::format("shmemlab: stopped by SIG{}\n{}", sigabbrev_np(signal), rest),
-             128 + signal);
-  }
-  end_with(fmt::format("shmemlab: time-out: the run did not end within its --timeout of {} s\n{}",
-                       machine().options.timeout_seconds, rest),
-           finding_exit_status);
+    end_with(trace::finding_from_text(lack), usage_exit_status);
+  Finding finding{Finding::Kind::time_out,
+                  fmt::format("the run did not end within its --timeout of {} s\n",
+                              machine().options.timeout_seconds)};
+  if (signal != 0)
+    finding = {Finding::Kind::failure, fmt::format("stopped by SIG{}\n", sigabbrev_np(signal))};
+  finding.message += describe_whereabouts();
+  end_with(with_reproduction(finding), signal != 0 ? 128 + signal : finding_exit_status);
 }
 
 void report_failure(bool stuck) {
   const std::optional<Failure>& failure = machine().first_failure;
   if (!failure) return;
-  print_report(fmt::format("shmemlab: PE {} exited with status {}{}\n{}", failure->process->rank,
-                           failure->status, stuck ? ", and left other PEs waiting" : "",
-                           closing_lines()));
+  report(with_reproduction(
+      {Finding::Kind::failure,
+       fmt::format("PE {} exited with status {}{}\n", failure->process->rank, failure->status,
+                   stuck ? ", and left other PEs waiting" : "")}));
 }
 
 }  // namespace shmemlab::sim
@@ -145,15 +175,14 @@ bool first_warning(const void* topic) {
 }
 
 void warn(const Call& call, Severity severity, std::string_view what) {
-  print_report(fmt::format("shmemlab: warning: {}{}",
-                           severity == Severity::portability ? "portability: " : "",
-                           describe_call(call, what)));
+  report({Finding::Kind::warning,
+          (severity == Severity::portability ? "portability: " : "") + describe_call(call, what)});
 }
 
 void reject_usage(std::string_view message) {
-  const std::string report = fmt::format("shmemlab: error: {}\n", message);
-  if (the_machine != nullptr) end_with(report, usage_exit_status);
-  print_report(report);
+  const Finding error{Finding::Kind::error, fmt::format("{}\n", message)};
+  if (the_machine != nullptr) end_with(error, usage_exit_status);
+  report(error);
   std::exit(usage_exit_status);
 }
 

@@ -5,15 +5,21 @@
 #include <string_view>
 
 #include "src/backend/misuse.hpp"
+#include "src/findings/finding.hpp"
 
 namespace shmemlab::sim {
 
-/// Writes to standard error, past the PEs' buffers.
-void print_report(std::string_view text);
+/// Writes the finding to standard error, past the PEs' buffers, and gives it to the trace and to
+/// the process that started the job.
+void report(const Finding& finding);
+/// Only gives it to that process. Returns false if none has asked for findings.
+bool send_to_parent(const Finding& finding);
+/// For a finding that blames the program: adds what the run reordered, and the command that repeats
+/// it.
+Finding with_reproduction(Finding finding);
 
-/// The command that repeats the run, after a line that says so.
-std::string repeat_lines();
-/// The last lines of a report: what was reordered, and the command that repeats the run.
+// The same as text, for the callers that do not make a Finding yet.
+void print_report(std::string_view text);
 std::string closing_lines();
 
 /// As backend::report_survivable(), for a call that `caller` made, not the running thread.

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <optional>
 
@@ -26,15 +28,16 @@ struct Progress {
 
 void note_failed_check(std::string_view where, std::string_view message) {
   PerProcess<Progress>::current().failed = true;
-  print_report(fmt::format("{}{} failed{}:\n  {}\n", failed_check_lead, this_process().rank, where,
-                           indented(trimmed(message))));
+  report({Finding::Kind::failed_check, fmt::format("PE {} failed{}:\n  {}\n", this_process().rank,
+                                                   where, indented(trimmed(message)))});
   stop_in_debugger();
 }
 
 [[noreturn]] void run_body_and_exit(const test::Body& body) {
   Progress& progress = PerProcess<Progress>::current();
   progress.in_body = true;
-  print_report(arrival_line);
+  const Finding started{Finding::Kind::body_started, "a PE starts the body\n"};
+  if (!send_to_parent(started)) report(started);
   std::fflush(stdout);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   try {
@@ -46,6 +49,10 @@ void note_failed_check(std::string_view where, std::string_view message) {
     if (!progress.failed) note_failed_check(" with an exception", "it is no std::exception");
   }
   exit_process_at_once(progress.failed ? 1 : 0);
+}
+
+std::ptrdiff_t count_findings(const Rerun& run, Finding::Kind kind) {
+  return std::ranges::count(run.findings, kind, &Finding::kind);
 }
 
 /// The runs of one call.
@@ -60,7 +67,7 @@ class Trials {
     for (std::uint64_t seed = first_seed; seed - first_seed < job_.seeds; ++seed) {
       const Rerun run = start({checks() ? "check" : "run"}, seed);
       if (auto verdict = judge(run, fmt::format("with seed {}", seed))) return *verdict;
-      if (run.arrivals != job_.pes) return missed_call(run);
+      if (count_findings(run, Finding::Kind::body_started) != job_.pes) return missed_call(run);
     }
     if (job_.explore != 0) {
       std::vector<std::string> words{"explore", "--runs", std::to_string(job_.explore)};
@@ -83,20 +90,38 @@ class Trials {
                                "--timeout", fmt::format("{}", job_.timeout), "--env",
                                fmt::format("{}={}", settings::test_call.name, call_)});
     words.insert(words.end(), job_.options.begin(), job_.options.end());
-    return rerun(std::move(words), case_, job_.saying);
+    return rerun(std::move(words), case_);
+  }
+
+  /// Only for a job that expects a finding.
+  [[nodiscard]] Finding::Kind expected_kind() const {
+    using enum Finding::Kind;
+    return std::array{race, deadlock, misuse, time_out}.at(static_cast<std::size_t>(job_.expect) -
+                                                           1);
+  }
+
+  [[nodiscard]] bool has_expected_finding(const Rerun& run) const {
+    if (job_.expect == test::Finding::none || count_findings(run, expected_kind()) == 0)
+      return false;
+    // The repeat command is not searched, since it holds the name of the case.
+    const auto says_it = [&](const Finding& finding) {
+      return text_of({finding.kind, finding.message}).find(job_.saying) != std::string::npos;
+    };
+    return std::any_of(std::ranges::find_if(run.findings, &Finding::is_defect), run.findings.end(),
+                       says_it);
   }
 
   [[nodiscard]] std::string expected() const {
-    return fmt::format("a {}{}", name_of(job_.expect),
+    return fmt::format("a {}{}", name_of(expected_kind()),
                        job_.saying.empty() ? "" : fmt::format(" that says '{}'", job_.saying));
   }
 
   /// Nothing if the run has passed, and an empty string if it had the expected finding.
   [[nodiscard]] std::optional<std::string> judge(const Rerun& run, std::string_view how) const {
     if (run.status == 0) return std::nullopt;
-    if (run.status == finding_exit_status && run.findings.contains(job_.expect) && run.says_it &&
-        !run.failed_check) {
-      return run.arrivals != 0 ? "" : missed_call(run);
+    if (run.status == finding_exit_status && has_expected_finding(run) &&
+        count_findings(run, Finding::Kind::failed_check) == 0) {
+      return count_findings(run, Finding::Kind::body_started) != 0 ? "" : missed_call(run);
     }
     const std::string but =
         job_.expect == test::Finding::none ? "" : fmt::format("expected {}, but ", expected());
@@ -107,7 +132,7 @@ class Trials {
     return fmt::format(
         "only {} of {} PEs came to this call; each runs the case from its start, and must take "
         "the same way\n{}",
-        run.arrivals, job_.pes, run.output);
+        count_findings(run, Finding::Kind::body_started), job_.pes, run.output);
   }
 
   const Case& case_;

@@ -12,12 +12,12 @@
 #include <system_error>
 
 #include "sim/runtime/machine.hpp"
+#include "src/findings/inbox.hpp"
 
 namespace shmemlab::sim::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using test::Finding;
 
 /// The case may have changed its folder by the time it makes its call.
 const char* const first_folder = getcwd(nullptr, 0);
@@ -39,7 +39,8 @@ void add_kept(std::vector<char*>& kept, char** words, const test::detail::Case& 
 }
 
 /// The frameworks' own lines go to standard output, and are left out. The body's are not.
-pid_t start_job(std::vector<std::string> words, test::detail::Case current, int output) {
+pid_t start_job(std::vector<std::string> words, test::detail::Case current, int output,
+                const FindingInbox& inbox) {
   words.insert(words.begin(), shmemlab_command());
   words.push_back(fs::read_symlink("/proc/self/exe"));
   std::vector<char*> arguments;
@@ -47,7 +48,8 @@ pid_t start_job(std::vector<std::string> words, test::detail::Case current, int 
   add_kept(arguments, machine().program.argv + 1, current);
   for (std::string& word : current.added_arguments) arguments.push_back(word.data());
   arguments.push_back(nullptr);
-  std::vector<char*> environment;
+  std::string inbox_entry = fmt::format("{}={}", inbox_variable, inbox.path());
+  std::vector<char*> environment{inbox_entry.data()};
   add_kept(environment, environ, current);
   environment.push_back(nullptr);
 
@@ -66,48 +68,29 @@ pid_t start_job(std::vector<std::string> words, test::detail::Case current, int 
   return child;
 }
 
-void take_line(Rerun& run, std::string_view line, std::string_view saying) {
-  constexpr std::size_t most_output = 64 * kib;
-  if (line == arrival_line) {
-    ++run.arrivals;
-    return;
-  }
-  run.failed_check = run.failed_check || line.starts_with(failed_check_lead);
-  for (const Finding kind :
-       {Finding::race, Finding::deadlock, Finding::misuse, Finding::time_out}) {
-    if (line.starts_with(fmt::format("shmemlab: {}: ", name_of(kind)))) run.findings.insert(kind);
-  }
-  // The command that repeats the run holds the case's name, which is no part of the report.
-  const bool reports = !run.findings.empty() && line.find(settings::test_call.name) == line.npos;
-  run.says_it = run.says_it || (reports && line.find(saying) != line.npos);
-  if (run.output.size() > most_output) run.output.replace(0, most_output / 2, "[...]");
-  run.output += line;
-}
-
 }  // namespace
 
-const char* name_of(Finding finding) {
-  constexpr std::array names{"none", "race", "deadlock", "misuse", "time-out"};
-  return names.at(static_cast<std::size_t>(finding));
-}
-
-Rerun rerun(std::vector<std::string> words, const test::detail::Case& current,
-            std::string_view saying) {
+Rerun rerun(std::vector<std::string> words, const test::detail::Case& current) {
   const OutsideEmulation outside;
+  FindingInbox inbox;
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     throw std::system_error(errno, std::generic_category(), "pipe");
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> lines(fdopen(ends[0], "r"), std::fclose);
-  const pid_t child = start_job(std::move(words), current, ends[1]);
+  const pid_t child = start_job(std::move(words), current, ends[1], inbox);
 
   Rerun run;
+  constexpr std::size_t most_output = 64 * kib;
   std::array<char, 16 * kib> line{};
-  while (std::fgets(line.data(), line.size(), lines.get()) != nullptr)
-    take_line(run, line.data(), saying);
+  while (std::fgets(line.data(), line.size(), lines.get()) != nullptr) {
+    if (run.output.size() > most_output) run.output.replace(0, most_output / 2, "[...]");
+    run.output += line.data();
+  }
   int status = 0;
   if (waitpid(child, &status, 0) != child)
     throw std::system_error(errno, std::generic_category(), "waitpid");
   run.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  run.findings = inbox.take();
   return run;
 }
 

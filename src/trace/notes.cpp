@@ -55,11 +55,26 @@ std::optional<std::string> Description::setting(std::string_view name) const {
   return std::nullopt;
 }
 
-std::string_view Message::kind() const {
-  for (const std::string_view kind : {"race", "deadlock", "time-out", "misuse", "warning"}) {
-    if (text.starts_with(fmt::format("shmemlab: {}:", kind))) return kind;
+Finding finding_from_text(std::string_view text) {
+  using enum Finding::Kind;
+  Finding finding;
+  if (text.starts_with(report_prefix)) text.remove_prefix(report_prefix.size());
+  for (const Finding::Kind kind :
+       {race, deadlock, time_out, misuse, warning, error, failed_check}) {
+    const std::string label = fmt::format("{}: ", label_of(kind));
+    if (!text.starts_with(label)) continue;
+    finding.kind = kind;
+    text.remove_prefix(label.size());
+    break;
   }
-  return "failure";
+  if (const std::size_t heading = text.find(fmt::format("\n{}", repeat_heading));
+      heading != text.npos) {
+    finding.repeat_command = text.substr(heading + 1 + repeat_heading.size());
+    if (finding.repeat_command.ends_with('\n')) finding.repeat_command.pop_back();
+    text = text.substr(0, heading + 1);
+  }
+  finding.message = text;
+  return finding;
 }
 
 bool Notes::add(std::string_view note) {
@@ -73,9 +88,13 @@ bool Notes::add(std::string_view note) {
   if (kind == "variable") {
     if (!number(2) || !number(3)) return false;
     variables.push_back({words[1], Spot{*number(2)}, *number(3)});
+  } else if (kind == "finding") {
+    if (words.size() < 4) return false;
+    findings.push_back(
+        {find_finding_kind(words[1]).value_or(Finding::Kind::failure), words[2], words[3]});
   } else if (kind == "message") {
     if (words.size() < 2) return false;
-    messages.push_back({words[1]});
+    findings.push_back(finding_from_text(words[1]));
   } else if (kind == "status") {
     if (!number(1) || *number(1) > UINT8_MAX) return false;
     if (status.value_or(0) == 0) status = static_cast<int>(*number(1));
@@ -85,6 +104,7 @@ bool Notes::add(std::string_view note) {
   } else if (kind == "mpi") {
     uses_mpi = true;
   }
+  if (messages.size() < findings.size()) messages.push_back({text_of(findings.back())});
   return true;
 }
 
@@ -101,9 +121,16 @@ std::string note_of(const Variable& variable) {
                     static_cast<std::uint64_t>(variable.start), variable.bytes);
 }
 
-std::string note_of(const Message& message) {
-  return note_words("message", message.text.substr(0, max_chunk_bytes / 2));
+std::string note_of(const Finding& finding) {
+  // A word ends at its first zero byte, and the note must fit in a chunk.
+  const auto word = [](const std::string& text, std::size_t most) {
+    return text.substr(0, at_most(text.find('\0'), most));
+  };
+  return note_words("finding", name_of(finding.kind), word(finding.message, max_chunk_bytes / 2),
+                    word(finding.repeat_command, max_chunk_bytes / 4));
 }
+
+std::string note_of(const Message& message) { return note_of(finding_from_text(message.text)); }
 
 std::string note_of_status(int status) {
   return note_words("status", static_cast<unsigned>(static_cast<std::uint8_t>(status)));

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "src/findings/finding.hpp"
 #include "src/trace/record.hpp"
 
 namespace shmemlab::trace {
@@ -32,19 +33,23 @@ struct Variable {
   std::uint64_t bytes = 0;
 };
 
-/// A report that the run printed.
+/// Reads a report's text back into a record. This is the migration of the `message` notes that
+/// earlier releases wrote.
+Finding finding_from_text(std::string_view text);
+
+/// A report as text, for the backends' code that does not make a Finding yet.
 struct Message {
   std::string text;
 
-  /// "race", "deadlock", "time-out" or "misuse" for a finding; "warning"; or else "failure".
-  [[nodiscard]] std::string_view kind() const;
-  [[nodiscard]] bool is_finding() const { return kind() != "warning" && kind() != "failure"; }
+  [[nodiscard]] std::string_view kind() const { return category_of(finding_from_text(text)); }
+  [[nodiscard]] bool is_finding() const { return finding_from_text(text).is_defect(); }
 };
 
 struct Notes {
   Description description;
   std::vector<Variable> variables;
-  std::vector<Message> messages;
+  std::vector<Finding> findings;
+  std::vector<Message> messages;  ///< The text of each of `findings`.
   /// The first status that was not zero, if any process ended in a way that it could record.
   std::optional<int> status;
   std::uint64_t lost_calls = 0;
@@ -56,6 +61,7 @@ struct Notes {
 
 std::string note_of(const Description& description);
 std::string note_of(const Variable& variable);
+std::string note_of(const Finding& finding);
 std::string note_of(const Message& message);
 std::string note_of_status(int status);
 std::string note_of_loss(std::uint64_t calls);

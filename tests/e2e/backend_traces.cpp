@@ -42,7 +42,7 @@ struct Trace {
   }
   [[nodiscard]] std::string reports() const {
     std::string text;
-    for (const trace::Message& message : input.notes().messages) text += message.text;
+    for (const Finding& finding : input.notes().findings) text += text_of(finding);
     return text;
   }
 

@@ -68,6 +68,7 @@ TEST_CASE("escaped text holds no markup, and good text is kept") {
 
 TEST_CASE("a finding survives a flood of messages on both sides") {
   JunitCase run{.status = finding_exit_status};
+  run.add_finding({Finding::Kind::race, "on `x`\n"});
   const std::string chatter = std::string(4000, 'x') + "\n";
   for (const char* line : {"shmemlab: race: on `x`\n", "the end\n"}) {
     for (int i = 0; i < 700; ++i) run.add_messages(chatter);
@@ -75,7 +76,23 @@ TEST_CASE("a finding survives a flood of messages on both sides") {
   }
   CHECK(run.messages.size() <= mib);
   CHECK(run.messages.ends_with("the end\n"));
+  CHECK(run.messages.starts_with("shmemlab: race: on `x`\n"));
   CHECK(junit_xml(run).find(R"(type="race" message="race: on `x`")") != std::string::npos);
+}
+
+TEST_CASE("JUnit's verdict comes from the findings, whatever the program prints") {
+  JunitCase run{.status = 1};
+  run.add_messages("shmemlab: race: only the program says so\n");
+  run.add_finding({Finding::Kind::warning, "of no weight\n"});
+  const auto says = [&](const char* text) {
+    return junit_xml(run).find(text) != std::string::npos;
+  };
+  CHECK(says(R"(<failure type="failure" message="the run ended with status 1">)"));
+  run.add_finding({Finding::Kind::error, "no memory\n"});
+  CHECK(says(R"(<error type="error" message="error: no memory">)"));
+  run.add_finding({Finding::Kind::deadlock, "first\n"});
+  run.add_finding({Finding::Kind::race, "second\n"});
+  CHECK(says(R"(<failure type="deadlock" message="deadlock: first">)"));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "src/settings/settings.hpp"
 #include "tools/command/launcher.hpp"
 #include "tools/command/subcommand.hpp"
+#include "tools/common/status_line.hpp"
 
 namespace shmemlab::tools {
 namespace {
@@ -68,6 +69,6 @@ int main(int argc, char** argv) try {
   if (std::fflush(stdout) != 0) shmemlab::refuse_output("/dev/stdout", std::strerror(errno));
   return status;
 } catch (const std::exception& error) {
-  fmt::print(stderr, "shmemlab: error: {}\n", error.what());
+  shmemlab::tools::report({shmemlab::Finding::Kind::error, fmt::format("{}\n", error.what())});
   return shmemlab::usage_exit_status;
 }

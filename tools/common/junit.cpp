@@ -11,20 +11,14 @@
 namespace shmemlab::tools {
 namespace {
 
-constexpr std::string_view report_lead = "shmemlab: ";
+/// Where the run printed the report of its cause, if it did.
+std::size_t find_report(const JunitCase& run) {
+  if (!run.cause) return std::string::npos;
+  return run.messages.find(fmt::format("{}{}\n", report_prefix, title_of(*run.cause)));
+}
 
-/// Where the first report starts: a finding's, or else any other of a failure.
-std::size_t find_report(std::string_view text) {
-  std::size_t other = std::string_view::npos;
-  for (std::size_t at = 0; at < text.size(); at = std::min(text.find('\n', at), text.size()) + 1) {
-    if (!text.substr(at).starts_with(report_lead)) continue;
-    const std::string_view rest = text.substr(at + report_lead.size());
-    for (const char* finding : {"race:", "deadlock:", "time-out:", "misuse:"}) {
-      if (rest.starts_with(finding)) return at;
-    }
-    if (!rest.starts_with("warning:") && !rest.starts_with("explore:")) other = std::min(other, at);
-  }
-  return other;
+bool is_error(const JunitCase& run) {
+  return run.status != 0 && run.cause && run.cause->kind == Finding::Kind::error;
 }
 
 /// The bytes of the first character, or zero if XML has no such character.
@@ -45,28 +39,32 @@ std::size_t character_length(std::string_view text) {
 
 std::string verdict_of(const JunitCase& run) {
   if (run.status == 0) return {};
-  const std::size_t start = find_report(run.messages);
-  std::string headline = fmt::format("the run ended with status {}", run.status);
-  if (start != std::string::npos) {
-    const std::string_view report = std::string_view(run.messages).substr(start);
-    headline = report.substr(report_lead.size(), report.find('\n') - report_lead.size());
-  }
-  std::string kind = headline.substr(0, headline.find(':'));
-  if (kind.find(' ') != std::string::npos) kind = "failure";
+  const Finding cause = run.cause.value_or(
+      Finding{.message = fmt::format("the run ended with status {}", run.status)});
+  const std::string_view label = label_of(cause.kind);
+  // What the run printed after the report, such as later races, belongs to the failure too.
+  const std::size_t start = find_report(run);
+  const std::string text = start != std::string::npos ? run.messages.substr(start)
+                           : run.cause                ? text_of(cause)
+                                                      : run.messages;
   return fmt::format("      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n",
-                     kind == "error" ? "error" : "failure", xml_escaped(kind),
-                     xml_escaped(headline),
-                     xml_escaped(run.messages.substr(start != std::string::npos ? start : 0)));
+                     is_error(run) ? "error" : "failure", label.empty() ? "failure" : label,
+                     xml_escaped(title_of(cause)), xml_escaped(text));
 }
 
 }  // namespace
+
+void JunitCase::add_finding(Finding finding) {
+  if (finding.kind == Finding::Kind::warning || finding.kind == Finding::Kind::body_started) return;
+  if (!cause || (finding.is_defect() && !cause->is_defect())) cause = std::move(finding);
+}
 
 void JunitCase::add_messages(std::string_view text) {
   constexpr std::size_t part = 256 * kib;
   messages += text;
   if (messages.size() <= 4 * part) return;
   const std::size_t tail = messages.size() - part;
-  const std::size_t report = std::min(find_report(messages), tail);
+  const std::size_t report = std::min(find_report(*this), tail);
   const std::size_t head = std::min(part, tail - report);
   // A report that runs into the tail stays whole.
   const bool whole = head != 0 && head < part;
@@ -88,8 +86,7 @@ std::string xml_escaped(std::string_view text) {
 }
 
 std::string junit_xml(const JunitCase& run) {
-  const std::string verdict = verdict_of(run);
-  const bool error = verdict.starts_with("      <error");
+  const bool error = is_error(run);
   const std::string totals = fmt::format(R"(tests="1" failures="{:d}" errors="{:d}" time="{:.3f}")",
                                          run.status != 0 && !error, error, run.seconds);
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
@@ -101,8 +98,8 @@ std::string junit_xml(const JunitCase& run) {
   </testsuite>
 </testsuites>
 )",
-                     totals, xml_escaped(run.suite), xml_escaped(run.name), run.seconds, verdict,
-                     xml_escaped(run.messages));
+                     totals, xml_escaped(run.suite), xml_escaped(run.name), run.seconds,
+                     verdict_of(run), xml_escaped(run.messages));
 }
 
 }  // namespace shmemlab::tools

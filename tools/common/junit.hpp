@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "src/findings/finding.hpp"
+
 namespace shmemlab::tools {
 
 struct JunitCase {
@@ -12,8 +14,11 @@ struct JunitCase {
   int status = 0;
   double seconds = 0;
   std::string messages;  ///< The run's standard error.
+  /// Why it failed: its first defect, or else its first finding that is no warning.
+  std::optional<Finding> cause;
 
-  /// Of a long text it keeps the start of the first report, and the end.
+  void add_finding(Finding finding);
+  /// Of a long text it keeps the start of the cause's report, and the end.
   void add_messages(std::string_view text);
 };
 

@@ -4,7 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <utility>
+
+#include "src/findings/inbox.hpp"
 
 namespace shmemlab::tools {
 namespace {
@@ -34,6 +37,14 @@ void make_way_for_output() {
 void say(std::string_view text) {
   erase_status();
   fmt::print(stderr, "shmemlab: {}\n", text);
+}
+
+void send_to_parent(const Finding& finding) { send_finding(std::getenv(inbox_variable), finding); }
+
+void report(const Finding& finding) {
+  send_to_parent(finding);
+  erase_status();
+  fmt::print(stderr, "{}", text_of(finding));
 }
 
 void show_status(std::string_view text) {

@@ -5,10 +5,16 @@
 #include <string>
 #include <string_view>
 
+#include "src/findings/finding.hpp"
+
 namespace shmemlab::tools {
 
 /// Writes a line of ours.
 void say(std::string_view text);
+/// Gives the finding to the process that started this one, if that has an inbox.
+void send_to_parent(const Finding& finding);
+/// Writes the finding's text too.
+void report(const Finding& finding);
 
 /// A line that a terminal keeps redrawing, and that a log gets once for each call.
 void show_status(std::string_view text);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "src/settings/settings.hpp"
@@ -98,13 +99,14 @@ void pass_on(const Output& output, std::FILE* stream) {
   std::fflush(stream);
 }
 
-void report(Session& session, Failure failure) {
+void report_failure(Session& session, Failure failure) {
   const std::string summary = simplify(session, failure);
   std::string details = story_of(session.crew, failure);
+  std::ranges::for_each(failure.verdict.findings, send_to_parent);
   pass_on(failure.verdict.out, stdout);
   pass_on(failure.verdict.errors, stderr);
   if (!failure.verdict.tally.reported)
-    say(fmt::format("the run ended with status {}", failure.verdict.status));
+    report({.message = fmt::format("the run ended with status {}\n", failure.verdict.status)});
   if (failure.trial.serial_streams) {
     details += fmt::format(
         "  Each PE's streams ran one after another, which HIP allows. `--env {}=concurrent` leaves "
@@ -138,7 +140,7 @@ int explore(const SearchOptions& search, const std::filesystem::path& executable
     failure = exhaustive ? try_all_schedules(session, runs) : sample_schedules(session, runs);
   }
   if (!failure) return 0;
-  report(session, std::move(*failure));
+  report_failure(session, std::move(*failure));
   return finding_exit_status;
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "src/settings/settings.hpp"
+#include "src/support/parse.hpp"
 #include "tools/common/status_line.hpp"
 
 namespace shmemlab::tools {
@@ -60,13 +61,9 @@ Verdict Session::repeat(const Trial& trial, const Verdict& before) {
 }
 
 void Session::check_usable(const Verdict& verdict) {
-  constexpr std::string_view mark = "shmemlab: error: ";
-  const std::string& text = verdict.errors.tail;
-  const std::size_t start = text.rfind(mark);
-  if (verdict.status != usage_exit_status || verdict.tally.reported || start == std::string::npos)
-    return;
-  const std::string message = text.substr(start + mark.size());
-  throw UsageError(message.substr(0, message.find_last_not_of('\n') + 1));
+  if (verdict.status != usage_exit_status || verdict.tally.reported) return;
+  const auto error = std::ranges::find(verdict.findings, Finding::Kind::error, &Finding::kind);
+  if (error != verdict.findings.end()) throw UsageError(std::string(trimmed(error->message)));
 }
 
 std::uint64_t Session::full_patience() const {

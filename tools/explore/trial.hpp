@@ -4,6 +4,7 @@
 #include <string>
 
 #include "sim/launch/exchange.hpp"
+#include "src/findings/finding.hpp"
 
 namespace shmemlab::tools {
 
@@ -33,6 +34,7 @@ struct Verdict {
   bool timed_out = false;
   double seconds = 0;
   Tally tally;
+  std::vector<Finding> findings;  ///< Only of a run that has failed.
   Output out;
   Output errors;
 

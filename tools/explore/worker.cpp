@@ -100,6 +100,7 @@ void Worker::spawn() {
     dup2(errors.theirs.get(), STDERR_FILENO);
     const std::string passed = fmt::format("{},{}", dup(sockets.theirs.get()), dup(memory_.get()));
     setenv(settings::explorer.name, passed.c_str(), 1);
+    setenv(inbox_variable, inbox_.path().c_str(), 1);
     // Otherwise each run would look its symbols up again.
     setenv("LD_BIND_NOW", "1", 0);
     try {
@@ -134,6 +135,7 @@ void Worker::start(const Trial& trial) {
     exchange_->walk.choices.clear();
   }
   lseek(input_.get(), 0, SEEK_SET);
+  inbox_.clear();
   verdict_ = {};
   timeout_seconds_ = trial.timeout_seconds;
   run_time_.restart();
@@ -176,6 +178,7 @@ Verdict Worker::conclude(int wait_status) {
   verdict_.seconds = run_time_.seconds();
   verdict_.timed_out = verdict_.failed() && verdict_.seconds >= timeout_seconds_;
   verdict_.tally = exchange_->tally;
+  if (verdict_.failed()) verdict_.findings = inbox_.take();
   return std::move(verdict_);
 }
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "src/findings/inbox.hpp"
 #include "tools/common/exec.hpp"
 #include "tools/explore/input.hpp"
 #include "tools/explore/stopwatch.hpp"
@@ -49,6 +50,7 @@ class Worker {
   Descriptor input_;
   Descriptor memory_;
   Exchange* exchange_;
+  FindingInbox inbox_;
   pid_t pid_ = 0;
   Descriptor socket_;
   Descriptor out_;

@@ -148,9 +148,9 @@ bool DiffText::tell_of_ending() {
   });
   // A report's other lines hold the seed, and the name of the trace.
   const bool in_findings = contrast("first finding", [&](std::size_t side) {
-    const auto& messages = traces_[side]->notes().messages;
-    const auto first = std::ranges::find_if(messages, &Message::is_finding);
-    return first != messages.end() ? '"' + first->text.substr(0, first->text.find('\n')) + '"'
+    const auto& findings = traces_[side]->notes().findings;
+    const auto first = std::ranges::find_if(findings, &Finding::is_defect);
+    return first != findings.end() ? fmt::format("\"{}{}\"", report_prefix, title_of(*first))
                                    : "none";
   });
   return (in_status || in_findings) && add_headline("in how the runs end; the calls are the same");

@@ -15,18 +15,13 @@ std::string left_out_markup(std::size_t count, std::string_view element = "p") {
   return fmt::format("<{0} class='note'>and {1} more</{0}>\n", element, count_text(count));
 }
 
-std::string message_markup(const Message& message, bool open) {
-  std::string_view text = message.text;
-  const std::string prefix = fmt::format("shmemlab: {}:", message.kind());
-  const std::string_view ours = "shmemlab:";
-  text.remove_prefix(text.starts_with(prefix) ? prefix.size()
-                     : text.starts_with(ours) ? ours.size()
-                                              : 0);
-  const std::size_t end = at_most(text.find('\n'), text.size());
+std::string finding_markup(const Finding& finding, bool open) {
+  const std::string_view category = category_of(finding);
+  const bool is_label = category == label_of(finding.kind);
   return fmt::format(
-      "<details class='finding {0}'{1}><summary><b>{0}</b>{2}</summary><pre>{3}</pre></details>\n",
-      message.kind(), open ? " open" : "", html(text.substr(0, end)),
-      html(text.substr(at_most(end + 1, text.size()))));
+      "<details class='finding {0}'{1}><summary><b>{0}</b> {2}</summary><pre>{3}</pre></details>\n",
+      category, open ? " open" : "", is_label ? html(finding.headline()) : html(title_of(finding)),
+      html(body_of(finding)));
 }
 
 /// A path's folders are faint, and give way to its last part.
@@ -100,22 +95,21 @@ std::string facts_markup(const Summary& summary) {
 }
 
 std::string findings_markup(const Summary& summary) {
-  constexpr std::size_t most_messages = 200;
+  constexpr std::size_t most_findings = 200;
   constexpr std::size_t most_open = 3;
-  std::vector<Message> messages = summary.trace.notes().messages;
-  std::ranges::stable_partition(messages,
-                                [](const Message& each) { return each.kind() != "warning"; });
+  const auto is_serious = [](const Finding& each) { return each.kind != Finding::Kind::warning; };
+  std::vector<Finding> findings = summary.trace.notes().findings;
+  std::ranges::stable_partition(findings, is_serious);
   const std::string warnings = summary.trace.warnings();
   std::string markup;
   for (std::size_t start = 0, end = 0; (end = warnings.find('\n', start)) != warnings.npos;
        start = end + 1)
-    markup += message_markup({warnings.substr(start, end - start)}, false);
-  const std::size_t shown = at_most(messages.size(), most_messages);
+    markup += finding_markup(finding_from_text(warnings.substr(start, end - start)), false);
+  const std::size_t shown = at_most(findings.size(), most_findings);
   for (std::size_t index = 0; index < shown; ++index)
-    markup +=
-        message_markup(messages[index], index < most_open && messages[index].kind() != "warning");
-  markup += left_out_markup(messages.size() - shown);
-  if (const Table table = unfinished_table(summary, most_messages); !table.rows.empty())
+    markup += finding_markup(findings[index], index < most_open && is_serious(findings[index]));
+  markup += left_out_markup(findings.size() - shown);
+  if (const Table table = unfinished_table(summary, most_findings); !table.rows.empty())
     markup += fmt::format("<h3>{}</h3>\n{}", table.title, table_markup(table));
   if (!markup.empty()) return markup;
   return fmt::format("<p class='clean'>The run reported nothing, and every {}call returned.</p>",

@@ -158,11 +158,11 @@ void PerfettoWriter::add_arrow(const Event& event, Track issuer, Moment arrival)
 }
 
 void PerfettoWriter::add_reports(Moment end) {
-  for (const Message& message : trace_.notes().messages) {
-    add_entry("i", message.kind(), {0, named_pes_.size()}, [&] {
+  for (const Finding& finding : trace_.notes().findings) {
+    add_entry("i", category_of(finding), {0, named_pes_.size()}, [&] {
       json_["s"].add("g");
       add_microseconds("ts", reading_of(clock_, end));
-      json_["args"].object([&] { json_["report"].add(message.text); });
+      json_["args"].object([&] { json_["report"].add(text_of(finding)); });
     });
   }
 }

@@ -25,15 +25,12 @@ void print_stats(std::string& text, const Summary& summary, std::size_t most) {
   print_table(text, size_table(summary));
   print_table(text, unfinished_table(summary, most));
 
-  const std::vector<Message>& messages = summary.trace.notes().messages;
-  if (!messages.empty()) text += "\nThe run's reports\n";
-  for (const Message& message : std::span(messages).first(at_most(messages.size(), most))) {
-    const std::string_view headline =
-        std::string_view(message.text).substr(0, message.text.find('\n'));
-    text += fmt::format("  {}\n", printable(headline));
-  }
-  if (messages.size() > most)
-    text += fmt::format("  and {} more\n", count_text(messages.size() - most));
+  const std::vector<Finding>& findings = summary.trace.notes().findings;
+  if (!findings.empty()) text += "\nThe run's reports\n";
+  for (const Finding& finding : std::span(findings).first(at_most(findings.size(), most)))
+    text += fmt::format("  {}{}\n", report_prefix, printable(title_of(finding)));
+  if (findings.size() > most)
+    text += fmt::format("  and {} more\n", count_text(findings.size() - most));
 }
 
 class JsonStats {
@@ -150,9 +147,9 @@ class JsonStats {
       json_["pes"].add(entry.second.pes);
       json_["first_event"].add(entry.second.first_event);
     });
-    add_list("reports", summary_.trace.notes().messages, always, [&](auto, const Message& message) {
-      json_["kind"].add(message.kind());
-      json_["text"].add(message.text);
+    add_list("reports", summary_.trace.notes().findings, always, [&](auto, const Finding& finding) {
+      json_["kind"].add(category_of(finding));
+      json_["text"].add(text_of(finding));
     });
   }
 

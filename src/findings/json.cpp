@@ -1,15 +1,16 @@
+#include "src/findings/json.hpp"
+
 #include <nlohmann/json.hpp>
 
-#include "sim/observe/reporter.hpp"
 #include "src/support/parse.hpp"
 
-namespace shmemlab::sim::observe {
+namespace shmemlab {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json json_of(const Finding::Access& access) {
-  const SourceFrame& frame = access.frames.front();
+Json json_of(const RaceDetails::Access& access) {
+  const RaceDetails::Frame& frame = access.frames.front();
   const std::size_t colon = frame.place.rfind(':');
   const std::optional<std::uint64_t> line =
       colon != std::string::npos ? parse_count(frame.place.substr(colon + 1)) : std::nullopt;
@@ -23,22 +24,25 @@ Json json_of(const Finding::Access& access) {
           {"line", line ? Json(*line) : Json()}};
 }
 
+Json json_of(const RaceDetails& race) {
+  return {{"kind", race.kind},
+          {"memory", race.memory},
+          {"accesses", Json::array({json_of(race.accesses[0]), json_of(race.accesses[1])})},
+          {"missing", race.missing},
+          {"fix", race.fix},
+          {"count", race.count}};
+}
+
 }  // namespace
 
-std::string as_json(const std::deque<Finding>& findings, std::uint64_t suppressed,
-                    const std::string& command) {
+std::string races_json(const std::deque<Finding>& findings, std::uint64_t suppressed,
+                       const std::string& command) {
   Json races = Json::array();
   for (const Finding& finding : findings) {
-    races.push_back(
-        {{"kind", finding.advice.kind},
-         {"memory", finding.memory},
-         {"accesses", Json::array({json_of(finding.accesses[0]), json_of(finding.accesses[1])})},
-         {"missing", finding.advice.missing},
-         {"fix", finding.advice.fix},
-         {"count", finding.count}});
+    if (finding.race) races.push_back(json_of(*finding.race));
   }
   const Json report{{"command", command}, {"races", races}, {"suppressed", suppressed}};
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace shmemlab::sim::observe
+}  // namespace shmemlab

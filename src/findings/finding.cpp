@@ -1,0 +1,79 @@
+#include "src/findings/finding.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace shmemlab {
+namespace {
+
+struct KindWords {
+  const char* name;
+  std::string_view label;
+};
+
+/// In the order of Finding::Kind.
+constexpr std::array<KindWords, 9> kind_words{{{"race", "race"},
+                                               {"deadlock", "deadlock"},
+                                               {"time-out", "time-out"},
+                                               {"misuse", "misuse"},
+                                               {"warning", "warning"},
+                                               {"error", "error"},
+                                               {"failure", ""},
+                                               {"failed-check", "test"},
+                                               {"body-started", "test"}}};
+
+}  // namespace
+
+Finding finding_of(RaceDetails race, std::string repeat_command) {
+  constexpr std::size_t most_frames = 5;
+  const auto& [first, second] = race.accesses;
+  std::string message = fmt::format("on {}, between {} and {}\n", race.memory,
+                                    first.frames[0].place, second.frames[0].place);
+  for (const RaceDetails::Access& access : race.accesses) {
+    message += fmt::format("  {}: {} at {}\n", access.actor, access.action, access.frames[0].place);
+    for (std::size_t i = 1; i < std::min(access.frames.size(), most_frames); ++i) {
+      message += fmt::format("    called from {} at {}\n", access.frames[i].function,
+                             access.frames[i].place);
+    }
+  }
+  message += fmt::format("  Missing: {}.\n  Fix: {}.\n", race.missing, race.fix);
+  return {Finding::Kind::race, std::move(message), std::move(repeat_command), std::move(race)};
+}
+
+const char* name_of(Finding::Kind kind) {
+  return kind_words.at(static_cast<std::size_t>(kind)).name;
+}
+
+std::optional<Finding::Kind> find_finding_kind(std::string_view name) {
+  const auto* found = std::ranges::find(kind_words, name, &KindWords::name);
+  if (found == kind_words.end()) return std::nullopt;
+  return static_cast<Finding::Kind>(found - kind_words.begin());
+}
+
+std::string_view label_of(Finding::Kind kind) {
+  return kind_words.at(static_cast<std::size_t>(kind)).label;
+}
+
+std::string_view category_of(const Finding& finding) {
+  return name_of(finding.kind <= Finding::Kind::warning ? finding.kind : Finding::Kind::failure);
+}
+
+std::string title_of(const Finding& finding) {
+  const std::string_view label = label_of(finding.kind);
+  return fmt::format("{}{}{}", label, label.empty() ? "" : ": ", finding.headline());
+}
+
+std::string body_of(const Finding& finding) {
+  std::string body =
+      finding.message.substr(std::min(finding.headline().size() + 1, finding.message.size()));
+  if (!finding.repeat_command.empty())
+    body += fmt::format("{}{}\n", repeat_heading, finding.repeat_command);
+  return body;
+}
+
+std::string text_of(const Finding& finding) {
+  return fmt::format("{}{}\n{}", report_prefix, title_of(finding), body_of(finding));
+}
+
+}  // namespace shmemlab
