@@ -32,7 +32,7 @@ Advice on_conflict(Conflict conflict) {
       return {"mixed-operators",
               "a common operator: a signal is atomic only against the same operation",
               "use one operator for the signal, or put a fence or a barrier between the two"};
-    case Conflict::agents:
+    case Conflict::atomic_kinds:
       return {
           "mixed-domains",
           "a common atomicity domain: the library's atomics and the processor's do not exclude "
@@ -46,33 +46,33 @@ Advice on_conflict(Conflict conflict) {
 }
 
 Advice on_incomplete(const Race& race) {
-  const Deed& first = race.earlier.deed;
-  const Deed& second = race.later.deed;
-  if (race.gap == Gap::outlived) {
+  const AccessInfo& first = race.earlier.access;
+  const AccessInfo& second = race.later.access;
+  if (race.cause == RaceCause::outlived) {
     return {"missing-quiet", "a quiet: the end of a kernel does not complete its operations",
             "call quiet in the kernel, or on the host after waiting for the kernel"};
   }
-  if (first.manner.role == Role::buffer || first.timing == Timing::unfenceable) {
+  if (first.kind.role == Role::buffer || first.timing == Timing::unfenceable) {
     return {"missing-quiet",
             "a quiet: a non-blocking call uses its buffers until one, and a fence or a sync does "
             "not free them",
             "call quiet on the first call's context before the second access"};
   }
-  if (race.earlier.who.strand.pe != race.later.who.strand.pe) {
+  if (race.earlier.identity.slot.pe != race.later.identity.slot.pe) {
     // The PE opens the library's own context first, and then its default one.
     constexpr std::uint32_t default_context = 1;
     return {
         "missing-fence",
         "a fence or a quiet: the PEs synchronised, but the first operation may still be in flight",
-        first.route.context == default_context || first.persona->wave_size != 0 ||
-                first.persona->is_stream
+        first.route.context == default_context || first.label->wave_size != 0 ||
+                first.label->is_stream
             ? "call fence on its context between it and a flag for the same PE, or quiet before "
               "any other synchronisation"
             : "call fence on its own context before a flag on that context and for the same PE, or "
               "else quiet on it; barrier_all completes only the caller's default context"};
   }
-  const bool fenceable = second.manner.role == Role::target &&
-                         (second.manner.writes || second.manner.mode != Mode::plain);
+  const bool fenceable =
+      second.kind.role == Role::target && (second.kind.writes || second.kind.mode != Mode::plain);
   if (fenceable && first.route == second.route) {
     return {"missing-fence",
             "a fence: a PE's operations may overtake each other, even at one address",
@@ -99,11 +99,11 @@ Advice within_kernel(Distance distance) {
 
 Advice on_unsynchronized(const Race& race) {
   const auto& [first, second] = std::pair(race.earlier, race.later);
-  const auto on_device = [](const Race::Party& party) {
-    return party.who.lane.in_kernel() || party.deed.persona->is_stream;
+  const auto on_device = [](const Race::Side& side) {
+    return side.identity.lane.in_kernel() || side.access.label->is_stream;
   };
-  if (first.who.strand.pe != second.who.strand.pe) {
-    if (first.who.lane.in_kernel() && first.deed.manner.role == Role::program) {
+  if (first.identity.slot.pe != second.identity.slot.pe) {
+    if (first.identity.lane.in_kernel() && first.access.kind.role == Role::program) {
       return {"missing-sync",
               "a synchronisation between the PEs: a relaxed or volatile flag, s_waitcnt and agent "
               "scope publish nothing to another PE",
@@ -114,8 +114,8 @@ Advice on_unsynchronized(const Race& race) {
             "put a barrier between the two, or a flag that one sets after a fence and the other "
             "waits for"};
   }
-  if (first.deed.persona == second.deed.persona)
-    return within_kernel(first.who.lane.distance_to(second.who.lane));
+  if (first.access.label == second.access.label)
+    return within_kernel(first.identity.lane.distance_to(second.identity.lane));
   if (on_device(first) && on_device(second)) {
     return {"missing-stream-order", "an order between the streams",
             "use one stream, or hipEventRecord and hipStreamWaitEvent, or hipStreamSynchronize"};
@@ -126,7 +126,7 @@ Advice on_unsynchronized(const Race& race) {
         "a wait for the stream, whose work goes on after its call has returned",
         "call hipStreamSynchronize, hipEventSynchronize or hipDeviceSynchronize between the two"};
   }
-  if (first.deed.persona->is_request || second.deed.persona->is_request) {
+  if (first.access.label->is_request || second.access.label->is_request) {
     return {"missing-wait", "a wait for the request, which uses its buffers until it is complete",
             "call MPI_Wait between the two, or use another buffer"};
   }
@@ -136,47 +136,47 @@ Advice on_unsynchronized(const Race& race) {
 
 }  // namespace
 
-std::string name_of(const Race::Party& party) {
-  const Persona& persona = *party.deed.persona;
-  const auto [strand, lane] = party.who;
+std::string name_of(const Race::Side& side) {
+  const ActorLabel& label = *side.access.label;
+  const auto [slot, lane] = side.identity;
   if (lane.in_kernel()) {
-    return fmt::format("PE {}, kernel {}, block {}, thread {}", strand.pe, persona.name,
-                       place_in(lane.group(), persona.grid),
-                       place_in((lane.wave() * persona.wave_size) + lane.lane(), persona.block));
+    return fmt::format("PE {}, kernel {}, block {}, thread {}", slot.pe, label.name,
+                       place_in(lane.group(), label.grid),
+                       place_in((lane.wave() * label.wave_size) + lane.lane(), label.block));
   }
-  return fmt::format("{}{}PE {}", persona.name, persona.name.empty() ? "" : " of ", strand.pe);
+  return fmt::format("{}{}PE {}", label.name, label.name.empty() ? "" : " of ", slot.pe);
 }
 
-std::string action_of(const Deed& deed) {
-  const Manner& manner = deed.manner;
-  if (deed.site.call == nullptr) {
-    const char* kind = manner.mode == Mode::native  ? "atomic "
-                       : manner.mode == Mode::loose ? "volatile "
-                                                    : "";
-    return fmt::format("{}{}", kind, manner.writes ? "store" : "load");
+std::string action_of(const AccessInfo& access) {
+  const AccessKind& kind = access.kind;
+  if (access.site.call == nullptr) {
+    const char* prefix = kind.mode == Mode::native            ? "atomic "
+                         : kind.mode == Mode::volatile_access ? "volatile "
+                                                              : "";
+    return fmt::format("{}{}", prefix, kind.writes ? "store" : "load");
   }
-  if (manner.role == Role::release) return fmt::format("freeing by {}", deed.site.call);
-  return fmt::format("{}{} by {}", manner.is_library_atomic() ? "atomic " : "",
-                     manner.writes ? "write" : "read", deed.site.call);
+  if (kind.role == Role::release) return fmt::format("freeing by {}", access.site.call);
+  return fmt::format("{}{} by {}", kind.is_library_atomic() ? "atomic " : "",
+                     kind.writes ? "write" : "read", access.site.call);
 }
 
 Advice advise(const Race& race) {
   if (race.conflict != Conflict::plain) return on_conflict(race.conflict);
-  switch (race.gap) {
-    case Gap::outlived:
-    case Gap::incomplete: return on_incomplete(race);
-    case Gap::unacquired:
+  switch (race.cause) {
+    case RaceCause::outlived:
+    case RaceCause::incomplete: return on_incomplete(race);
+    case RaceCause::unacquired:
       return {"missing-acquire",
               "an acquire: the flag between the two was read with too weak an order or too narrow "
               "a scope",
               "read the flag with acquire, or put a fence after the read, at a scope that includes "
               "the writer"};
-    case Gap::unready:
+    case RaceCause::unready:
       return {"missing-sync",
               "a sync before the collective: dest must be ready on all members when any one calls",
               "put a sync or a barrier between the first access and the collective, or alternate "
               "two buffers"};
-    case Gap::unshared:
+    case RaceCause::unshared:
       return {"missing-barrier",
               "a barrier before the group's call: each wave starts its part when it gets there",
               "call __syncthreads before it"};

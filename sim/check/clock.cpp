@@ -12,7 +12,8 @@ namespace {
 using Node = Clock::Node;
 constexpr unsigned radix = 16;
 
-/// Nodes come and go at every barrier, and never return to the system.
+/// Every barrier makes and frees nodes, so they come from free lists and are never given back to
+/// malloc.
 class NodePool {
  public:
   Node* take(unsigned children) {
@@ -43,7 +44,7 @@ class NodePool {
   }
 
   std::array<void*, radix + 1> spare_{};
-  void* slab_ = nullptr;  ///< It starts with the address of the one before.
+  void* slab_ = nullptr;  ///< Each slab starts with the address of the one before.
   std::size_t left_ = 0;
   std::uint64_t made_ = 0;
 };
@@ -52,7 +53,8 @@ constinit NodePool node_pool;
 
 Node** children_of(Node* node) { return reinterpret_cast<Node**>(node + 1); }
 
-/// Of 16 bits. std::popcount would be a call on processors without an instruction for it.
+/// Counts the set bits of a 16-bit number. std::popcount would be a call on processors without an
+/// instruction for it.
 unsigned count_bits(unsigned bits) {
   bits -= (bits >> 1U) & 0x5555U;
   bits = (bits & 0x3333U) + ((bits >> 2U) & 0x3333U);
@@ -123,7 +125,8 @@ Node* merged(Node* a, Node* b) {
   if (is_a) return covering(a, b);
   if (is_b) return covering(b, a);
   Node* node = make_node(floor, present, {children.data(), count});
-  // A barrier's clock grows by one member at a time, who all bring the same older nodes.
+  // A barrier's clock is joined with one member's at a time, and the members share most of their
+  // nodes. Keeping `covers` lets the next join skip those.
   node->covers = a->covers;
   return node;
 }
@@ -159,7 +162,7 @@ Node* replaced(Node* node, std::span<const std::uint8_t> digits, Node* branch) {
 
 }  // namespace
 
-bool Clock::reaches(const Path& key, Tick tick) const {
+bool Clock::includes(const ClockKey& key, Tick tick) const {
   Node* node = root_;
   for (const std::uint8_t digit : key.digits()) {
     if (node == nullptr || node->latest < tick) return false;
@@ -169,18 +172,18 @@ bool Clock::reaches(const Path& key, Tick tick) const {
   return node != nullptr && node->floor >= tick;
 }
 
-Tick Clock::floor_at(const Path& key) const {
+Tick Clock::floor_at(const ClockKey& key) const {
   const Clock branch = below(key);
   return branch.empty() ? 0 : branch.root_->floor;
 }
 
-Clock Clock::below(const Path& prefix) const {
+Clock Clock::below(const ClockKey& prefix) const {
   Node* node = root_;
   for (const std::uint8_t digit : prefix.digits()) node = child_of(node, digit);
   return Clock(node);
 }
 
-bool Clock::join_below(const Path& prefix, const Clock& other) {
+bool Clock::join_below(const ClockKey& prefix, const Clock& other) {
   if (other.empty()) return false;
   Node* root = grafted(root_, prefix.digits(), other.root_);
   if (root == root_) return false;
@@ -188,11 +191,11 @@ bool Clock::join_below(const Path& prefix, const Clock& other) {
   return true;
 }
 
-void Clock::raise(const Path& prefix, Tick tick) {
+void Clock::raise(const ClockKey& prefix, Tick tick) {
   join_below(prefix, Clock(make_node(tick, 0, {})));
 }
 
-void Clock::replace_below(const Path& prefix, const Clock& larger) {
+void Clock::replace_below(const ClockKey& prefix, const Clock& larger) {
   *this = Clock(replaced(root_, prefix.digits(), larger.root_));
 }
 

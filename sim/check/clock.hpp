@@ -1,7 +1,8 @@
-// A vector clock as an immutable tree, so that those who have met share almost all of theirs.
+// A vector clock as an immutable radix tree, so that actors that have synchronised share almost all
+// nodes of their clocks.
 //
-// Each node has a floor, which holds for every key below it. Times come from one counter for the
-// whole job, so one floor can stand for a wave, a work-group or a kernel.
+// Each node has a floor: a lower bound for the time of every key below it. Times come from one
+// counter for the whole job, so one floor can stand for a whole wave, work-group or kernel.
 #pragma once
 
 #include <array>
@@ -14,15 +15,16 @@ namespace shmemlab::sim::check {
 
 using Tick = std::uint64_t;
 
-/// A key: numbers in a code of 4-bit digits, in which none starts another and small ones are short.
-class Path {
+/// An index into a clock: a list of numbers, in a prefix-free code of 4-bit digits in which small
+/// numbers are short.
+class ClockKey {
  public:
-  Path() = default;
-  Path(std::initializer_list<std::uint32_t> numbers) {
+  ClockKey() = default;
+  ClockKey(std::initializer_list<std::uint32_t> numbers) {
     for (const std::uint32_t number : numbers) *this /= number;
   }
 
-  Path& operator/=(std::uint32_t number) {
+  ClockKey& operator/=(std::uint32_t number) {
     constexpr std::uint32_t single = 12;
     if (number < single) return push(number);
     number -= single;
@@ -35,7 +37,7 @@ class Path {
   [[nodiscard]] std::span<const std::uint8_t> digits() const { return {digits_.data(), size_}; }
 
  private:
-  Path& push(std::uint32_t digit) {
+  ClockKey& push(std::uint32_t digit) {
     digits_[size_++] = static_cast<std::uint8_t>(digit);
     return *this;
   }
@@ -46,13 +48,13 @@ class Path {
 
 class Clock {
  public:
-  /// Its children follow it in memory.
+  /// The pointers to a node's children follow it in memory.
   struct Node {
     std::uint32_t references;
     std::uint16_t present;  ///< One bit for each digit that has a child.
     std::uint8_t children;
     Tick floor;
-    Tick latest;  ///< Of all floors here and below.
+    Tick latest;  ///< The highest floor in this subtree.
     std::uint64_t serial;
     std::uint64_t covers;  ///< The serial of a node that is known to add nothing to this one.
   };
@@ -69,22 +71,23 @@ class Clock {
   }
 
   [[nodiscard]] bool empty() const { return root_ == nullptr; }
-  /// Equal only for equal clocks, at whatever times it is asked.
+  /// Identifies the clock's value: serials are never reused, so equal serials mean equal clocks.
   [[nodiscard]] std::uint64_t serial() const { return root_ != nullptr ? root_->serial : 0; }
 
-  [[nodiscard]] bool reaches(const Path& key, Tick tick) const;
-  [[nodiscard]] Tick floor_at(const Path& key) const;
-  /// The keys that start with `prefix`, without it. Floors above it are left out.
-  [[nodiscard]] Clock below(const Path& prefix) const;
+  [[nodiscard]] bool includes(const ClockKey& key, Tick tick) const;
+  [[nodiscard]] Tick floor_at(const ClockKey& key) const;
+  /// The subtree of the keys that start with `prefix`, with that removed. Floors above it are left
+  /// out.
+  [[nodiscard]] Clock below(const ClockKey& prefix) const;
 
-  /// Returns whether that changed it.
+  /// Takes the maximum for each key. Returns whether this clock changed.
   bool join(const Clock& other) {
-    return other.root_ != nullptr && other.root_ != root_ && join_below(Path(), other);
+    return other.root_ != nullptr && other.root_ != root_ && join_below(ClockKey(), other);
   }
-  bool join_below(const Path& prefix, const Clock& other);
-  void raise(const Path& prefix, Tick tick);
-  /// As join_below(), if `larger` is known to have all that is there.
-  void replace_below(const Path& prefix, const Clock& larger);
+  bool join_below(const ClockKey& prefix, const Clock& other);
+  void raise(const ClockKey& prefix, Tick tick);
+  /// A faster join_below(), for when `larger` is known to include the whole subtree.
+  void replace_below(const ClockKey& prefix, const Clock& larger);
 
  private:
   explicit Clock(Node* root) : root_(root) {

@@ -1,4 +1,5 @@
-// A member of a collective comes after those on whose calls its result depends, and no others.
+// A member of a collective acquires the clocks of the members on whose calls its result depends,
+// and no others.
 
 #include "sim/check/detector.hpp"
 
@@ -6,65 +7,66 @@ namespace shmemlab::sim::check {
 
 void Detector::on(const event::Arrival& arrival) {
   using Flow = event::Arrival::Flow;
-  /// The first to call know the least, so a few of them stand for all.
-  constexpr std::size_t most_starters = 32;
+  /// The first members to call have the earliest clocks, so checking a few of them is enough.
+  constexpr std::size_t most_early_writers = 32;
   const auto rank = static_cast<std::size_t>(arrival.rank);
   const auto size = static_cast<std::size_t>(arrival.size);
-  Venue& venue = venues_[arrival.venue];
-  venue.calls.resize(size);
-  const std::size_t position = venue.calls[rank]++ - venue.closed;
-  if (position == venue.open.size()) venue.open.push_back(std::make_shared<Gathering>());
+  CollectiveQueue& queue = collectives_[arrival.team];
+  queue.calls.resize(size);
+  const std::size_t position = queue.calls[rank]++ - queue.closed;
+  if (position == queue.open.size()) queue.open.push_back(std::make_shared<PendingCollective>());
 
-  Gathering& gathering = *venue.open[position];
-  const Clock& clock = timeline_.publish(agents_[arrival.actor]);
-  seats_[arrival.actor] = {venue.open[position], arrival, clock.serial()};
+  PendingCollective& collective = *queue.open[position];
+  const Clock& clock = timeline_.publish(actors_[arrival.actor]);
+  participants_[arrival.actor] = {queue.open[position], arrival, clock.serial()};
   if (arrival.flow == Flow::lower_ranks) {
-    gathering.by_rank.resize(size);
-    gathering.by_rank[rank] = clock;
+    collective.by_rank.resize(size);
+    collective.by_rank[rank] = clock;
   }
   if (arrival.flow != Flow::nobody &&
       (arrival.flow != Flow::root || arrival.rank == arrival.root)) {
-    if (arrival.flow != Flow::lower_ranks) gathering.result.join(clock);
-    if (arrival.contribution != 0 && gathering.starters.size() < most_starters)
-      gathering.starters.push_back(clock);
+    if (arrival.flow != Flow::lower_ranks) collective.result.join(clock);
+    if (arrival.contribution != 0 && collective.early_writers.size() < most_early_writers)
+      collective.early_writers.push_back(clock);
   }
-  gathering.contributions += arrival.contribution;
-  if (++gathering.arrived < arrival.size) return;
-  venue.open.pop_front();
-  ++venue.closed;
-  if (venue.open.empty()) venues_.erase(arrival.venue);
+  collective.contributions += arrival.contribution;
+  if (++collective.arrived < arrival.size) return;
+  queue.open.pop_front();
+  ++queue.closed;
+  if (queue.open.empty()) collectives_.erase(arrival.team);
 }
 
 void Detector::on(const event::Departure& departure) {
   using Early = event::Departure::Early;
-  Agent& agent = agents_[departure.actor];
-  const Seat seat = std::move(seats_[departure.actor]);
-  Gathering& gathering = *seat.gathering;
+  ActorState& actor = actors_[departure.actor];
+  const Participant participant = std::move(participants_[departure.actor]);
+  PendingCollective& collective = *participant.collective;
   Span dest = departure.dest;
-  if (departure.concatenates) dest.bytes = gathering.contributions;
-  if (dest.bytes != 0) {
-    const Manner manner{.role = Role::collective, .writes = true};
-    History::Visit visit{agent,
-                         history_.mark_for(agent, departure.site, manner, publishes_nothing)};
+  if (departure.concatenates) dest.block_bytes = collective.contributions;
+  if (dest.block_bytes != 0) {
+    const AccessKind kind{.role = Role::collective, .writes = true};
+    History::CurrentAccess current{
+        actor, history_.shared_record(actor, departure.site, kind, publishes_nothing)};
     if (departure.early != Early::nothing && policy_.delivery == Delivery::any) {
-      visit.starters = gathering.starters;
-      visit.starters_disturb_reads = departure.early == Early::results || policy_.strict;
+      current.early_writers = collective.early_writers;
+      current.early_writes_hit_reads = departure.early == Early::results || policy_.strict;
     }
-    history_.visit(visit, dest);
+    history_.check(current, dest);
   }
-  // The other waves could not know what the call itself learns here.
-  agent.debts = nullptr;
-  if (seat.arrival.flow == event::Arrival::Flow::everyone &&
-      seat.brought == agent.view.known.serial()) {
-    agent.view.known = gathering.result;
+  // Later accesses of a work-group's call may rely on the collective's order, which no wave's clock
+  // has yet, so they are not deferred.
+  actor.deferred = nullptr;
+  if (participant.arrival.flow == event::Arrival::Flow::everyone &&
+      participant.clock_serial == actor.view.known.serial()) {
+    actor.view.known = collective.result;
   } else {
-    agent.view.known.join(gathering.result);
+    actor.view.known.join(collective.result);
   }
-  if (gathering.by_rank.empty()) return;
-  const auto rank = static_cast<std::size_t>(seat.arrival.rank);
-  for (std::size_t& next = gathering.scanned; next <= rank; ++next)
-    gathering.by_rank[next].join(gathering.by_rank[next - 1]);
-  agent.view.known.join(gathering.by_rank[rank]);
+  if (collective.by_rank.empty()) return;
+  const auto rank = static_cast<std::size_t>(participant.arrival.rank);
+  for (std::size_t& next = collective.scanned; next <= rank; ++next)
+    collective.by_rank[next].join(collective.by_rank[next - 1]);
+  actor.view.known.join(collective.by_rank[rank]);
 }
 
 }  // namespace shmemlab::sim::check

@@ -1,5 +1,6 @@
-// Finds the accesses to one byte that nothing in the program orders, by the specification's rules.
-// A race is found whether or not the run's schedule made it change a result.
+// A happens-before race detector with vector clocks, extended to one-sided operations that complete
+// after their calls return. It finds the conflicting accesses that the specification leaves
+// unordered, whether or not the run's schedule made them change a result.
 #pragma once
 
 #include <deque>
@@ -7,7 +8,7 @@
 #include <unordered_map>
 
 #include "sim/check/flags.hpp"
-#include "sim/check/roster.hpp"
+#include "sim/check/id_map.hpp"
 
 namespace shmemlab::sim::check {
 
@@ -16,8 +17,8 @@ class Detector {
   Detector(const Policy& policy, RaceSink sink)
       : policy_(policy), timeline_(policy.pes), history_(policy, std::move(sink)) {}
 
-  /// Whether the actor is after the point's last bookmark.
-  [[nodiscard]] bool follows(Actor actor, Point point);
+  /// Whether the point's last Bookmark happens before the actor's present.
+  [[nodiscard]] bool follows(Actor id, Point point);
 
   // threads.cpp
   void on(const event::Start& start);
@@ -62,95 +63,101 @@ class Detector {
   struct Context {
     bool used = false;
     bool fenced = false;
-    Clock fetched;  ///< What its non-blocking fetches saw, for the next quiet.
+    /// What its non-blocking fetches have acquired. The next quiet passes that to its caller.
+    Clock fetched;
   };
 
-  struct EndedStrand {
+  struct FreeSlot {
     std::uint32_t number = 0;
     Tick last = 0;
   };
 
   struct PeState {
-    std::uint32_t strands = 0;
-    std::vector<EndedStrand> ended_strands;
+    std::uint32_t slots = 0;
+    std::vector<FreeSlot> free_slots;
     std::vector<Context> contexts;
   };
 
-  struct Flight {
+  struct PendingAmo {
     event::Amo amo;
     std::uint32_t pe = 0;
     Clock clock;
-    Ledger::Held mark;
+    AccessTable::Owned ref;
   };
 
-  struct Gathering {
+  struct PendingCollective {
     int arrived = 0;
     std::size_t contributions = 0;
     Clock result;
-    std::vector<Clock> starters;  ///< The first members' clocks, or the root's.
-    std::vector<Clock> by_rank;   ///< Of a scan. The first `scanned` include those before them.
+    /// The clocks of the first members to call, or the root's. They may write to a member's `dest`
+    /// before that member calls.
+    std::vector<Clock> early_writers;
+    /// For a scan, each member's clock. The first `scanned` have been joined with those of the
+    /// lower ranks.
+    std::vector<Clock> by_rank;
     std::size_t scanned = 1;
   };
 
-  struct Venue {
-    std::vector<std::uint64_t> calls;  ///< By rank.
+  struct CollectiveQueue {
+    std::vector<std::uint64_t> calls;  ///< How many collectives each rank has called.
     std::uint64_t closed = 0;
-    std::deque<std::shared_ptr<Gathering>> open;
+    std::deque<std::shared_ptr<PendingCollective>> open;
   };
 
-  struct Seat {
-    std::shared_ptr<Gathering> gathering;
+  struct Participant {
+    std::shared_ptr<PendingCollective> collective;
     event::Arrival arrival;
-    std::uint64_t brought = 0;  ///< The serial of its clock.
+    std::uint64_t clock_serial = 0;  ///< The serial of the member's clock when it called.
   };
 
-  /// Where lanes leave what they know, and take what all knew when they last met.
-  struct Rendezvous {
-    View gathered;
-    View met;
+  /// A barrier of a wave, a work-group or a kernel. Lanes join their views into `arrived` as they
+  /// stop, and resume with `passed`, which is `arrived` as of the last barrier.
+  struct LaneBarrier {
+    View arrived;
+    View passed;
     Tick tick = 0;
-    bool has_news = false;
+    bool has_arrivals = false;
   };
 
   struct Kernel {
-    Rendezvous all;
-    boost::intrusive_ptr<const Persona> persona;
-    Strand strand;
+    LaneBarrier all;
+    boost::intrusive_ptr<const ActorLabel> label;
+    ClockSlot slot;
   };
 
   struct Group {
     Kernel* kernel = nullptr;
     Lane first;
-    std::vector<Rendezvous> waves;
-    std::vector<Debt> debts;
+    std::vector<LaneBarrier> waves;
+    std::vector<DeferredConflict> deferred;
     Tick call_began = 0;
   };
 
-  Strand take_strand(std::uint32_t pe, const Clock& known);
+  ClockSlot take_slot(std::uint32_t pe, const Clock& known);
   Context& context_of(std::uint32_t pe, Route route);
-  Kept released_by(Agent& agent);
-  void memory_fence(Agent& agent, abi::Sharing sharing);
-  void publish_atomic(Agent& agent, const event::SharedAccess& access);
-  bool is_repeated_poll(Agent& agent, Address address, Site site);
-  Record operation_record(Agent& agent, Site site, const Manner& manner, Route route,
+  ReleaseClock released_by(ActorState& actor);
+  void memory_fence(ActorState& actor, abi::Sharing sharing);
+  void publish_atomic(ActorState& actor, const event::SharedAccess& access);
+  bool is_repeated_poll(ActorState& actor, Address address, Site site);
+  Record operation_record(ActorState& actor, Site site, const AccessKind& kind, Route route,
                           Timing timing);
   void chain_put(Record& put, const event::Transfer& transfer);
-  void visit(Agent& agent, Record record, const Span& span);
-  void meet(Rendezvous& rendezvous, const Path& lanes);
+  void check_new(ActorState& actor, Record record, const Span& span);
+  void pass_barrier(LaneBarrier& barrier, const ClockKey& lanes);
 
   Policy policy_;
   Timeline timeline_;
   History history_;
   Flags flags_{policy_, timeline_, history_};
-  Roster<Actor, Agent> agents_;
-  Roster<Point, Clock> points_;
-  Roster<Point, std::pair<Identity, Tick>> bookmarks_;
-  Roster<std::uint32_t, PeState> pes_;
-  Roster<Ticket, Flight> flights_;
-  std::unordered_map<std::uint64_t, Venue> venues_;
-  Roster<Actor, Seat> seats_;
-  Roster<Actor, Kernel> kernels_;
-  Roster<Crew, Group> groups_;
+  IdMap<Actor, ActorState> actors_;
+  IdMap<Point, Clock> points_;
+  IdMap<Point, std::pair<Identity, Tick>> bookmarks_;
+  IdMap<std::uint32_t, PeState> pes_;
+  IdMap<Ticket, PendingAmo> pending_amos_;
+  std::unordered_map<std::uint64_t, CollectiveQueue> collectives_;
+  IdMap<Actor, Participant> participants_;
+  IdMap<Actor, Kernel> kernels_;
+  IdMap<Crew, Group> groups_;
 };
 
 }  // namespace shmemlab::sim::check

@@ -1,4 +1,4 @@
-// What the race detector is told of a run. Events are plain data, in the order of their happening,
+// The input of the race detector. Events are plain data, sent in the order in which they happened,
 // and the detector knows nothing else of the emulator or the program.
 #pragma once
 
@@ -9,17 +9,21 @@
 
 #include "sim/abi.hpp"
 #include "src/backend/transport.hpp"
+#include "src/support/strided_range.hpp"
 
 namespace shmemlab::sim::check {
 
-/// Of one byte of the job. No two PEs' own bytes have the same.
+/// Names one byte of the job. Bytes that belong to different PEs have different addresses.
 using Address = std::uint64_t;
 
-// The sender picks these small numbers, and may reuse one whose holder has ended.
+// The sender picks these small ids, and may reuse one when its holder has ended.
 enum class Actor : std::uint32_t {};  ///< A host thread, a piece of a stream's work, or a lane.
-enum class Point : std::uint32_t { none };   ///< Collects what is before it, and hands that on.
-enum class Crew : std::uint32_t {};          ///< A running work-group.
-enum class Ticket : std::uint32_t { none };  ///< An atomic that has not landed.
+/// A synchronisation object: a Release joins a clock into it, and an Acquire joins it into an
+/// actor's.
+enum class Point : std::uint32_t { none };
+enum class Crew : std::uint32_t {};  ///< A running work-group.
+/// An atomic that has been issued and not yet delivered.
+enum class Ticket : std::uint32_t { none };
 
 struct Site {
   const char* call = nullptr;  ///< Null for the program's own load or store.
@@ -28,17 +32,11 @@ struct Site {
   friend auto operator<=>(const Site&, const Site&) = default;
 };
 
-/// `blocks` runs of `bytes` each.
-struct Span {
-  Address first = 0;
-  std::size_t bytes = 0;
-  std::size_t blocks = 1;
-  std::size_t stride = 0;
-};
+using Span = Strided<Address>;
 
 inline constexpr int every_pe = -1;
 
-/// A context of the actor's PE, and a target.
+/// The channel that fences order operations on: a context of the actor's PE, and a target PE.
 struct Route {
   std::uint32_t context = 0;
   int target = every_pe;
@@ -46,14 +44,14 @@ struct Route {
   friend bool operator==(const Route&, const Route&) = default;
 };
 
-/// Who can see what an atomic or a fence of the program's own publishes.
-using Reach = abi::Reach;
+/// The threads that an atomic or a fence of the program's own synchronises with.
+using Scope = abi::Reach;
 
-/// What makes an access.
+/// What makes a memory access.
 enum class Role : std::uint8_t {
-  program,  ///< Its own load, store or atomic, or a C library call.
+  program,  ///< The program's own load, store or atomic, or a C library call.
   target,   ///< A one-sided operation, at its remote end.
-  buffer,   ///< The same, at its local end.
+  buffer,   ///< A one-sided operation, at its local end.
   copy,     ///< A HIP copy or set, or an MPI call.
   collective,
   release,  ///< The freeing of the memory.
@@ -69,7 +67,7 @@ struct Start {
   Point after = Point::none;
   std::string name;  ///< Such as "thread 2"; empty for a PE's main thread.
   bool is_stream = false;
-  bool is_request = false;  ///< It does the work of a non-blocking MPI call.
+  bool is_request = false;  ///< The actor runs a non-blocking MPI call.
 };
 struct Finish {
   Actor actor;
@@ -89,12 +87,12 @@ struct Merge {
 struct Discard {
   Point point;
 };
-/// Notes how far the actor has come, for Detector::follows(). It is a release fence too.
+/// Records the actor's present time, for Detector::follows(). It is a release fence too.
 struct Bookmark {
   Actor actor;
   Point point;
 };
-/// These two use an object of the program's, such as a mutex, as a point.
+/// Unlock and Lock are a release and an acquire on an object of the program's, such as a mutex.
 struct Unlock {
   Actor actor;
   Address object = 0;
@@ -112,7 +110,7 @@ struct Access {
   Span span;
   bool writes = false;
   Role role = Role::program;
-  bool silent = false;  ///< It stores what is there already.
+  bool silent = false;  ///< The store writes the value that is there already.
 };
 /// The program's own atomic or volatile access.
 struct SharedAccess {
@@ -121,14 +119,14 @@ struct SharedAccess {
   Address address = 0;
   std::uint32_t bytes = 0;
   abi::Sharing sharing;
-  std::uint64_t value = 0;  ///< What is there afterwards.
+  std::uint64_t value = 0;  ///< The memory's value after the access.
   int owner = 0;            ///< The PE whose memory it is.
 };
 struct MemoryFence {
   Actor actor;
   abi::Sharing sharing;
 };
-/// What has happened in this memory no longer matters.
+/// Drops the access history of memory that is about to be reused.
 struct Forget {
   Address first = 0;
   std::size_t bytes = 0;
@@ -145,7 +143,7 @@ struct Transfer {
   Span remote;
   Span local;
   std::size_t element_bytes = 1;
-  std::uint64_t value = 0;  ///< Of a put of up to 8 bytes.
+  std::uint64_t value = 0;  ///< The data, if this is a put of up to 8 bytes.
 };
 struct Amo {
   enum class Form : std::uint8_t { posted, blocking, after_put };
@@ -158,7 +156,7 @@ struct Amo {
   Address address = 0;
   Atomic atomic;
   bool in_shared_domain = false;
-  Address fetched = 0;  ///< Of a non-blocking fetch.
+  Address fetched = 0;  ///< The local buffer of a non-blocking fetch, or zero.
 };
 struct Landing {
   Ticket ticket;
@@ -169,33 +167,34 @@ struct Fence {
   Actor actor;
   Route route;
 };
-/// It has returned.
+/// Sent when the quiet returns.
 struct Quiet {
   Actor actor;
   Route route;
 };
-/// A kernel has ended, and its operations on the route have outlived it.
+/// A kernel has ended while its operations on the route may still be in flight.
 struct Outlived {
   Actor actor;
   Route route;
 };
-/// The host has completed those operations, for each kernel whose end it is after.
+/// A quiet of the host. It completes the Outlived operations of each kernel whose end happens
+/// before it.
 struct QuietOutlived {
   Actor actor;
   Route route;
 };
-/// A wait or a test has found one element as it wants it.
+/// A wait or a test has found that one element satisfies its condition.
 struct Sighting {
   Actor actor;
   Site site;
   Address address = 0;
   Scalar type = Scalar::uint64;
   std::uint64_t value = 0;
-  /// Without it, the program learns the value itself, and not only that the comparison holds.
+  /// Set if the program learns only that the comparison holds, and not the value itself.
   std::optional<Comparison> comparison;
   std::uint64_t operand = 0;
 };
-/// An OpenSHMEM lock's use of one PE's copy.
+/// An OpenSHMEM lock call's access to one PE's copy of the lock word.
 struct LockAccess {
   Actor actor;
   Site site;
@@ -209,7 +208,7 @@ struct Arrival {
   enum class Flow : std::uint8_t { nobody, root, lower_ranks, everyone };
 
   Actor actor;
-  std::uint64_t venue = 0;  ///< The members' nth calls at a venue meet.
+  std::uint64_t team = 0;  ///< Names the team. Its members' nth calls are one collective.
   int rank = 0;
   int size = 0;
   Flow flow = Flow::everyone;
@@ -217,7 +216,7 @@ struct Arrival {
   std::size_t contribution = 0;
 };
 struct Departure {
-  /// What the others may do to `dest` before this member has called.
+  /// What other members may write to `dest` before this member has made its call.
   enum class Early : std::uint8_t { nothing, scratch, results };
 
   Actor actor;
@@ -240,16 +239,16 @@ struct KernelEnd {
   Actor stream;
 };
 struct GroupStart {
-  Crew crew;
+  Crew workgroup;
   Actor stream;
   std::uint64_t number = 0;
 };
 struct GroupEnd {
-  Crew crew;
+  Crew workgroup;
 };
 struct LaneStart {
   Actor actor;
-  Crew crew;
+  Crew workgroup;
   unsigned thread = 0;
 };
 /// The lane waits for others, or ends.
@@ -259,12 +258,12 @@ struct LaneStop {
 struct LaneResume {
   Actor actor;
 };
-/// All lanes of the wave, or of the group, have stopped.
+/// A barrier: all lanes of `wave`, or without one of the work-group, have stopped.
 struct Meeting {
-  Crew crew;
+  Crew workgroup;
   std::optional<unsigned> wave;
 };
-/// One lane does the work of a call for its whole group, between the first two stages.
+/// A work-group's library call. One lane does the whole group's work, between `begun` and `done`.
 struct GroupCall {
   enum class Stage : std::uint8_t { begun, done, all_called };
 

@@ -17,42 +17,45 @@ bool would_end(const event::Sighting& wait, std::uint64_t bits) {
   });
 }
 
-/// Stands for all actors that are within the reach of this one.
-Identity audience_of(Identity actor, Reach reach) {
-  return reach == Reach::device ? Identity{{actor.strand.pe}}
-                                : Identity{actor.strand, {actor.lane.group(), 0, 0}};
+/// A key that all actors within this scope of `actor` share.
+Identity scope_key(Identity actor, Scope scope) {
+  return scope == Scope::device ? Identity{{actor.slot.pe}}
+                                : Identity{actor.slot, {actor.lane.group(), 0, 0}};
 }
 
-/// A read that is too weak leaves the clock for a later fence.
-void offer(Agent& agent, const Look& look, const Clock& clock, Reach needed) {
-  const bool is_enough = look.acquires && look.reach >= needed;
-  (is_enough ? agent.view.known : agent.view.pending[needed]).join(clock);
+/// Acquires the clock. If the read's order or scope is too weak, the clock waits for a later
+/// acquire fence.
+void acquire_or_defer(ActorState& actor, const SyncRead& read, const Clock& clock, Scope needed) {
+  const bool is_enough = read.acquires && read.scope >= needed;
+  (is_enough ? actor.view.known : actor.view.pending[needed]).join(clock);
 }
 
 /// An atomic with no fence before it still publishes what came before its kernel.
-void offer_launch(Agent& agent, const Look& look, const Ledger& ledger, Mark atomic) {
-  const Record& record = ledger[atomic];
-  if (record.published && record.persona != agent.persona)
-    offer(agent, look, record.published->clock(), reach_between(ledger.who(atomic), agent.id));
+void acquire_launch(ActorState& actor, const SyncRead& read, const AccessTable& accesses,
+                    AccessRef atomic) {
+  const Record& record = accesses[atomic];
+  if (record.published && record.label != actor.label)
+    acquire_or_defer(actor, read, record.published->clock(),
+                     scope_between(accesses.identity_of(atomic), actor.id));
 }
 
-void learn_of(Agent& agent, const Record& write) {
-  agent.view.known.raise(landed(write.strand.pe, write.serial), write.serial);
+void include_write(ActorState& actor, const Record& write) {
+  actor.view.known.raise(write_key(write.slot.pe, write.serial), write.serial);
 }
 
 }  // namespace
 
 void deliver_fenced(Clock& clock, std::uint32_t pe, Route route, Delivery delivery) {
   if (delivery == Delivery::eager) return;
-  Clock fenced = clock.below(acted(pe));
+  Clock fenced = clock.below(progress_key(pe));
   if (delivery == Delivery::any) {
-    fenced = clock.below(facet(pe, {route.context}, Facet::fenced));
-    fenced.join(clock.below(facet(pe, route, Facet::fenced)));
+    fenced = clock.below(state_key(pe, {route.context}, OpState::fenced));
+    fenced.join(clock.below(state_key(pe, route, OpState::fenced)));
   }
-  clock.join_below(facet(pe, route, Facet::delivered), fenced);
+  clock.join_below(state_key(pe, route, OpState::delivered), fenced);
 }
 
-void Flags::land(const Update& update) {
+void Flags::deliver(const Update& update) {
   constexpr std::size_t most_versions = 16;
   ++history_.changes;
   Word& word = words_[update.address];
@@ -63,36 +66,38 @@ void Flags::land(const Update& update) {
   bool follows = false;
   if (!word.versions.empty()) {
     const Version& last = word.versions.back();
-    const Mark mark = last.mark;
-    follows = !update.replaces || (mark && history_.is_over(mark, clock));
+    const AccessRef ref = last.ref;
+    follows = !update.replaces || (ref && history_.happens_before(ref, clock));
     if (follows) clock.join(last.clock->clock());
   }
   if (!follows) word.versions.clear();
   if (word.versions.size() == most_versions) word.versions.erase(word.versions.begin());
-  word.versions.push_back(
-      {timeline_.keep(update.pe, clock), update.after, {history_.ledger, update.mark}, follows});
+  word.versions.push_back({timeline_.cache_release(update.pe, clock),
+                           update.after,
+                           {history_.accesses, update.ref},
+                           follows});
   word.writer.reset();
 }
 
-void Flags::publish(const Agent& writer, Address address, std::size_t bytes, const ByReach& clocks,
-                    bool replaces) {
+void Flags::publish(const ActorState& writer, Address address, std::size_t bytes,
+                    const ScopedClocks& clocks, bool replaces) {
   ++history_.changes;
   Word& word = words_[address];
   if (replaces || word.versions.empty()) word = {.bytes = bytes, .writer = writer.id};
-  if (word.writer) word.spread = std::max(word.spread, reach_between(*word.writer, writer.id));
+  if (word.writer) word.spread = std::max(word.spread, scope_between(*word.writer, writer.id));
   Clock widest = word.versions.empty() ? Clock() : word.versions.back().clock->clock();
-  widest.join(clocks[Reach::system]);
+  widest.join(clocks[Scope::system]);
   word.versions.clear();
-  word.versions.push_back({timeline_.keep(writer.id.strand.pe, widest)});
+  word.versions.push_back({timeline_.cache_release(writer.id.slot.pe, widest)});
   if (!writer.id.lane.in_kernel()) return;
-  for (const auto& [reach, wider] :
-       {std::pair{Reach::device, Reach::system}, {Reach::group, Reach::device}}) {
-    if (clocks[reach].serial() != clocks[wider].serial())
-      word.narrow[audience_of(writer.id, reach)].join(clocks[reach]);
+  for (const auto& [scope, wider] :
+       {std::pair{Scope::device, Scope::system}, {Scope::group, Scope::device}}) {
+    if (clocks[scope].serial() != clocks[wider].serial())
+      word.narrow[scope_key(writer.id, scope)].join(clocks[scope]);
   }
 }
 
-void Flags::disturb(Address address, bool replaces) {
+void Flags::write_without_release(Address address, bool replaces) {
   const auto found = words_.find(address);
   if (found == words_.end()) return;
   if (replaces) {
@@ -112,132 +117,140 @@ Clock Flags::newest(Address address) const {
   return found != words_.end() ? found->second.versions.back().clock->clock() : Clock();
 }
 
-/// Null if a plain write has come since.
-const Flags::Version* Flags::version_seen(Word& word, const Look& look) {
+/// The version whose clock the read acquires. Null if a plain write has replaced the atomics'
+/// value.
+const Flags::Version* Flags::version_seen(Word& word, const SyncRead& read) {
   auto version = word.versions.end() - 1;
-  if (!version->value || !look.value || word.bytes != look.bytes) return &*version;
-  if (version->value != look.value) return nullptr;
-  if (look.wait == nullptr) return &*version;
+  if (!version->value || !read.value || word.bytes != read.bytes) return &*version;
+  if (version->value != read.value) return nullptr;
+  if (read.wait == nullptr) return &*version;
   while (version != word.versions.begin() && version->follows && version[-1].value &&
-         would_end(*look.wait, *version[-1].value))
+         would_end(*read.wait, *version[-1].value))
     --version;
   return &*word.versions.erase(word.versions.begin(), version);
 }
 
 // The specification has no scopes, so any polling read acquires what the library wrote.
-void Flags::take(Agent& agent, const Word& word, const Version& version, const Look& look) {
+void Flags::acquire_version(ActorState& actor, const Word& word, const Version& version,
+                            const SyncRead& read) {
   if (!word.writer) {
-    agent.view.known.join(version.clock->clock());
+    actor.view.known.join(version.clock->clock());
     return;
   }
-  const Reach needed = std::max(word.spread, reach_between(*word.writer, agent.id));
-  offer(agent, look, version.clock->clock(), needed);
-  if (!agent.id.lane.in_kernel()) return;
-  for (const Reach reach : {Reach::device, Reach::group}) {
-    const auto found = word.narrow.find(audience_of(agent.id, reach));
-    if (found != word.narrow.end()) offer(agent, look, found->second, std::min(needed, reach));
+  const Scope needed = std::max(word.spread, scope_between(*word.writer, actor.id));
+  acquire_or_defer(actor, read, version.clock->clock(), needed);
+  if (!actor.id.lane.in_kernel()) return;
+  for (const Scope scope : {Scope::device, Scope::group}) {
+    const auto found = word.narrow.find(scope_key(actor.id, scope));
+    if (found != word.narrow.end())
+      acquire_or_defer(actor, read, found->second, std::min(needed, scope));
   }
 }
 
-void Flags::see_words(Agent& agent, const Look& look, bool only_native) {
+void Flags::acquire_words(ActorState& actor, const SyncRead& read, bool only_native) {
   constexpr Address widest_word = 16;
-  for (auto entry = words_.lower_bound(look.address - widest_word + 1);
-       entry != words_.end() && entry->first < look.address + look.bytes; ++entry) {
+  for (auto entry = words_.lower_bound(read.address - widest_word + 1);
+       entry != words_.end() && entry->first < read.address + read.bytes; ++entry) {
     Word& word = entry->second;
-    if (entry->first + word.bytes <= look.address || (only_native && !word.writer)) continue;
-    if (const Version* version = version_seen(word, look)) take(agent, word, *version, look);
+    if (entry->first + word.bytes <= read.address || (only_native && !word.writer)) continue;
+    if (const Version* version = version_seen(word, read))
+      acquire_version(actor, word, *version, read);
   }
 }
 
-void Flags::see_native(Agent& agent, const Look& look) {
-  see_words(agent, look, true);
-  if (!look.is_update) return;
-  const Ledger& ledger = history_.ledger;
-  for (Mark rest = history_.shadow.at(look.address).others; rest;)
-    offer_launch(agent, look, ledger, ledger.pop(rest));
+void Flags::synchronize_native(ActorState& actor, const SyncRead& read) {
+  acquire_words(actor, read, true);
+  if (!read.is_update) return;
+  const AccessTable& accesses = history_.accesses;
+  for (AccessRef rest = history_.shadow.at(read.address).others; rest;)
+    acquire_launch(actor, read, accesses, accesses.pop(rest));
 }
 
-void Flags::see(Agent& agent, const Look& look) {
-  see_words(agent, look, false);
-  history_.shadow.update({look.address, look.bytes}, [&](Cell cell, Address) {
-    if (cell.write && !history_.is_over_for(cell.write, agent)) {
-      const Record& record = history_.ledger[cell.write];
-      if (record.manner.role == Role::target) {
-        cell.write = see_put(agent, cell.write, look);
+void Flags::synchronize(ActorState& actor, const SyncRead& read) {
+  acquire_words(actor, read, false);
+  history_.shadow.update({read.address, read.bytes}, [&](Cell cell, Address) {
+    if (cell.write && !history_.happens_before_actor(cell.write, actor)) {
+      const Record& record = history_.accesses[cell.write];
+      if (record.kind.role == Role::target) {
+        cell.write = acquire_put(actor, cell.write, read);
       } else if (record.timing == Timing::at_once) {
-        cell.write = see_store(agent, cell.write, look);
+        cell.write = acquire_store(actor, cell.write, read);
       }
     }
-    if (!look.is_update && (history_.ledger.kinds(cell.others) & history_.native_writes()) != 0)
-      cell.others = see_native_writes(agent, cell.others, look);
+    if (!read.is_update &&
+        (history_.accesses.kind_bits(cell.others) & history_.native_writes()) != 0)
+      cell.others = acquire_native_writes(actor, cell.others, read);
     return cell;
   });
 }
 
-/// A copy for the bytes that have been seen, so that they can be known without the others.
-Mark Flags::with_own_serial(Mark mark) {
-  Record copy = history_.ledger[mark];
-  copy.serial = timeline_.next_serial(copy.strand.pe);
-  copy.known_to = UINT64_MAX;
-  copy.bytes = UINT8_MAX;  // No word has this size, and see_put() does not copy it again.
-  return history_.ledger.add(std::move(copy), mark.lane);
+/// Copies a write's record with a new serial, so that a clock can include the bytes that a reader
+/// has seen without the write's other bytes.
+AccessRef Flags::with_own_serial(AccessRef ref) {
+  Record copy = history_.accesses[ref];
+  copy.serial = timeline_.next_serial(copy.slot.pe);
+  copy.included_in = UINT64_MAX;
+  copy.bytes = UINT8_MAX;  // No word has this size, and acquire_put() does not copy it again.
+  return history_.accesses.add(std::move(copy), ref.lane);
 }
 
-// Memory has the newest put that was issued, and the reader may be seeing one before that.
-Mark Flags::see_put(Agent& agent, Mark put, const Look& look) {
-  const Ledger& ledger = history_.ledger;
-  if (ledger[put].bytes == 0) put = with_own_serial(put);
-  Mark seen = put;
-  if (look.value && ledger[put].bytes == look.bytes) {
-    while (ledger[seen].value != look.value && ledger[seen].replaced) seen = ledger[seen].replaced;
-    if (ledger[seen].value != look.value && !ledger[seen].hides_writes) return put;
-    while (look.wait != nullptr && ledger[seen].replaced &&
-           would_end(*look.wait, ledger[ledger[seen].replaced].value))
-      seen = ledger[seen].replaced;
+// Shadow memory holds the newest put that was issued, but the reader may see an earlier one that
+// was delivered first.
+AccessRef Flags::acquire_put(ActorState& actor, AccessRef put, const SyncRead& read) {
+  const AccessTable& accesses = history_.accesses;
+  if (accesses[put].bytes == 0) put = with_own_serial(put);
+  AccessRef seen = put;
+  if (read.value && accesses[put].bytes == read.bytes) {
+    while (accesses[seen].value != read.value && accesses[seen].replaced)
+      seen = accesses[seen].replaced;
+    if (accesses[seen].value != read.value && !accesses[seen].hides_writes) return put;
+    while (read.wait != nullptr && accesses[seen].replaced &&
+           would_end(*read.wait, accesses[accesses[seen].replaced].value))
+      seen = accesses[seen].replaced;
   }
-  const Record& record = ledger[seen];
+  const Record& record = accesses[seen];
   Clock clock = record.published->clock();
-  clock.raise(acted(ledger.who(seen)), record.tick);
-  deliver_fenced(clock, record.strand.pe, record.route, delivery_);
-  agent.view.known.join(clock);
-  learn_of(agent, record);
+  clock.raise(progress_key(accesses.identity_of(seen)), record.tick);
+  deliver_fenced(clock, record.slot.pe, record.route, delivery_);
+  actor.view.known.join(clock);
+  include_write(actor, record);
   return put;
 }
 
-Mark Flags::see_store(Agent& agent, Mark store, const Look& look) {
-  const Ledger& ledger = history_.ledger;
-  if (ledger[store].serial == 0) store = with_own_serial(store);
-  const Record& record = ledger[store];
-  learn_of(agent, record);
+AccessRef Flags::acquire_store(ActorState& actor, AccessRef store, const SyncRead& read) {
+  const AccessTable& accesses = history_.accesses;
+  if (accesses[store].serial == 0) store = with_own_serial(store);
+  const Record& record = accesses[store];
+  include_write(actor, record);
   if (!record.published) return store;
-  if (record.manner.role == Role::program) {
-    const Reach needed = reach_between(ledger.who(store), agent.id);
-    offer(agent, look, record.published->clock(needed), needed);
+  if (record.kind.role == Role::program) {
+    const Scope needed = scope_between(accesses.identity_of(store), actor.id);
+    acquire_or_defer(actor, read, record.published->clock(needed), needed);
   } else {
-    agent.view.known.join(record.published->clock());
+    actor.view.known.join(record.published->clock());
   }
   return store;
 }
 
-// The program's atomics happen at once, so who sees the newest has seen them all.
-Mark Flags::see_native_writes(Agent& agent, Mark others, const Look& look) {
-  Ledger& ledger = history_.ledger;
-  const auto is_native_write = [&](Mark mark) {
-    return ledger[mark].manner.mode == Mode::native && ledger[mark].manner.writes;
+// The program's atomics take effect at once, so a read of the newest is ordered after them all.
+AccessRef Flags::acquire_native_writes(ActorState& actor, AccessRef others, const SyncRead& read) {
+  AccessTable& accesses = history_.accesses;
+  const auto is_native_write = [&](AccessRef ref) {
+    return accesses[ref].kind.mode == Mode::native && accesses[ref].kind.writes;
   };
-  boost::container::small_vector<Mark, 16> kept;
-  Mark newest;
-  for (Mark rest = others; rest;) {
-    const Mark mark = ledger.pop(rest);
-    if (!is_native_write(mark) || history_.is_over_for(mark, agent)) {
-      kept.push_back(mark);
+  boost::container::small_vector<AccessRef, 16> kept;
+  AccessRef newest;
+  for (AccessRef rest = others; rest;) {
+    const AccessRef ref = accesses.pop(rest);
+    if (!is_native_write(ref) || history_.happens_before_actor(ref, actor)) {
+      kept.push_back(ref);
       continue;
     }
-    if (!newest) newest = mark;
-    offer_launch(agent, look, ledger, mark);
+    if (!newest) newest = ref;
+    acquire_launch(actor, read, accesses, ref);
   }
   if (!newest) return others;
-  return ledger.push_all({kept.data(), kept.size()}, see_store(agent, newest, look));
+  return accesses.push_all({kept.data(), kept.size()}, acquire_store(actor, newest, read));
 }
 
 }  // namespace shmemlab::sim::check

@@ -1,4 +1,5 @@
-// How an order passes through memory: from a write to the wait, poll or atomic that sees it.
+// Synchronisation through memory: a write publishes a clock, and the wait, poll or atomic that
+// reads its value acquires that clock.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
@@ -11,31 +12,31 @@
 namespace shmemlab::sim::check {
 
 /// A read that may synchronise.
-struct Look {
+struct SyncRead {
   Address address = 0;
   std::size_t bytes = 0;
   std::optional<std::uint64_t> value;
   bool acquires = true;
-  Reach reach = Reach::system;
-  /// The wait that it ends, if the program learns only that the condition holds. An earlier value
-  /// may then have been enough, and only that one's order counts.
+  Scope scope = Scope::system;
+  /// The wait that this read ends, if the program learns only that the condition holds. An earlier
+  /// value may then have ended it too, so it acquires only that value's clock.
   const event::Sighting* wait = nullptr;
-  bool is_update = false;  ///< It takes the place of the atomics that it sees.
+  bool is_update = false;  ///< The read is part of a read-modify-write.
 };
 
-/// Adds to an operation's clock that what was fenced on its route is delivered before it.
+/// Adds to an operation's clock that the operations fenced on its route are delivered before it.
 void deliver_fenced(Clock& clock, std::uint32_t pe, Route route, Delivery delivery);
 
 class Flags {
  public:
-  /// One of the library's atomics, as it lands.
+  /// One of the library's atomics, at its delivery.
   struct Update {
     Address address = 0;
     std::uint8_t bytes = 0;
     std::uint32_t pe = 0;
     Clock clock;
-    Mark mark;
-    bool replaces = false;  ///< It ignores the old value, and so ends what earlier ones published.
+    AccessRef ref;
+    bool replaces = false;  ///< It ignores the old value, and so ends the release sequence.
     std::uint64_t before = 0;
     std::uint64_t after = 0;
   };
@@ -43,44 +44,46 @@ class Flags {
   Flags(const Policy& policy, Timeline& timeline, History& history)
       : delivery_(policy.delivery), timeline_(timeline), history_(history) {}
 
-  void land(const Update& update);
-  /// The program's own atomic write.
-  void publish(const Agent& writer, Address address, std::size_t bytes, const ByReach& clocks,
-               bool replaces);
-  /// An atomic write that publishes nothing.
-  void disturb(Address address, bool replaces);
+  void deliver(const Update& update);
+  /// Records the clocks that an atomic write of the program's own releases.
+  void publish(const ActorState& writer, Address address, std::size_t bytes,
+               const ScopedClocks& clocks, bool replaces);
+  /// Records an atomic write that releases nothing.
+  void write_without_release(Address address, bool replaces);
   void forget(Address first, std::size_t bytes);
 
-  void see(Agent& agent, const Look& look);
-  /// As see(), for the program's own atomic writes alone.
-  void see_native(Agent& agent, const Look& look);
+  void synchronize(ActorState& actor, const SyncRead& read);
+  /// As synchronize(), but only with the program's own atomic writes.
+  void synchronize_native(ActorState& actor, const SyncRead& read);
   [[nodiscard]] Clock newest(Address address) const;
 
  private:
   struct Version {
-    Kept clock;
+    ReleaseClock clock;
     std::optional<std::uint64_t> value;
-    Ledger::Held mark;
-    bool follows = false;  ///< Whoever sees it is after the version before it too.
+    AccessTable::Owned ref;
+    bool follows = false;  ///< Its clock includes that of the version before it.
   };
 
-  /// A place that atomics have written.
+  /// A location that atomics have written.
   struct Word {
     std::size_t bytes = 0;
     boost::container::small_vector<Version, 1> versions;  ///< The newest is last.
-    /// What the program's own atomics published to one group or device.
+    /// What the program's own atomics released at work-group or device scope, by scope_key().
     std::map<Identity, Clock> narrow;
-    std::optional<Identity> writer;  ///< The first of those, if no library call wrote it.
-    Reach spread = Reach::group;     ///< Of all that wrote it.
+    /// The first actor to write it, unless a library call has written it.
+    std::optional<Identity> writer;
+    Scope spread = Scope::group;  ///< The narrowest scope that holds all its writers.
   };
 
-  static const Version* version_seen(Word& word, const Look& look);
-  static void take(Agent& agent, const Word& word, const Version& version, const Look& look);
-  void see_words(Agent& agent, const Look& look, bool only_native);
-  Mark see_put(Agent& agent, Mark put, const Look& look);
-  Mark see_store(Agent& agent, Mark store, const Look& look);
-  Mark see_native_writes(Agent& agent, Mark others, const Look& look);
-  Mark with_own_serial(Mark mark);
+  static const Version* version_seen(Word& word, const SyncRead& read);
+  static void acquire_version(ActorState& actor, const Word& word, const Version& version,
+                              const SyncRead& read);
+  void acquire_words(ActorState& actor, const SyncRead& read, bool only_native);
+  AccessRef acquire_put(ActorState& actor, AccessRef put, const SyncRead& read);
+  AccessRef acquire_store(ActorState& actor, AccessRef store, const SyncRead& read);
+  AccessRef acquire_native_writes(ActorState& actor, AccessRef others, const SyncRead& read);
+  AccessRef with_own_serial(AccessRef ref);
 
   Delivery delivery_;
   Timeline& timeline_;

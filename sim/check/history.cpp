@@ -4,64 +4,63 @@
 
 namespace shmemlab::sim::check {
 
-Record History::describe(Agent& agent, Site site, const Manner& manner) {
-  agent.unpublished = true;
-  return {{.site = site, .manner = manner, .persona = agent.persona},
-          agent.id.strand,
-          agent.tick,
-          kind_of(manner)};
+Record History::describe(ActorState& actor, Site site, const AccessKind& kind) {
+  actor.unpublished = true;
+  return {
+      {.site = site, .kind = kind, .label = actor.label}, actor.id.slot, actor.tick, bit_of(kind)};
 }
 
-// No two strands have the same tick.
-Mark History::mark_for(Agent& agent, Site site, const Manner& manner,
-                       FunctionRef<Kept()> published) {
-  const std::uint64_t hash = (address_of(site.code) + (agent.tick << 20U)) * 0x9e3779b97f4a7c15U;
-  Ledger::Held& recent = recent_[(hash >> 54U) ^ (manner.writes ? 1U : 0U)];
-  if (const Mark mark = recent) {
-    const Record& record = ledger[mark];
-    if (record.tick == agent.tick && record.site == site && record.manner == manner) {
-      agent.unpublished = true;
-      return {mark.index, agent.id.lane};
+// No two slots have the same tick, so a record with this tick is of this slot.
+AccessRef History::shared_record(ActorState& actor, Site site, const AccessKind& kind,
+                                 FunctionRef<ReleaseClock()> published) {
+  const std::uint64_t hash = (address_of(site.code) + (actor.tick << 20U)) * 0x9e3779b97f4a7c15U;
+  AccessTable::Owned& recent = recent_[(hash >> 54U) ^ (kind.writes ? 1U : 0U)];
+  if (const AccessRef ref = recent) {
+    const Record& record = accesses[ref];
+    if (record.tick == actor.tick && record.site == site && record.kind == kind) {
+      actor.unpublished = true;
+      return {ref.index, actor.id.lane};
     }
   }
-  Record record = describe(agent, site, manner);
-  if (manner.writes) record.published = published();
-  return recent = {ledger, ledger.add(std::move(record), agent.id.lane)};
+  Record record = describe(actor, site, kind);
+  if (kind.writes) record.published = published();
+  return recent = {accesses, accesses.add(std::move(record), actor.id.lane)};
 }
 
-// The manners that find no bit of their own share the last, which stands for anything.
-std::uint32_t History::kind_of(const Manner& manner) {
+// Each of the first 31 kinds of access gets a bit of its own. Any further kinds share the last bit,
+// which conflicts with every kind.
+std::uint32_t History::bit_of(const AccessKind& kind) {
   constexpr std::size_t last = 31;
-  const auto index =
-      static_cast<std::size_t>(std::ranges::find(manners_, manner) - manners_.begin());
-  const std::uint32_t kind = 1U << index;
-  if (index < manners_.size()) return kind;
-  if (manner.mode == Mode::native && manner.writes) native_writes_ |= kind;
+  const auto index = static_cast<std::size_t>(std::ranges::find(kinds_, kind) - kinds_.begin());
+  const std::uint32_t kind_bit = 1U << index;
+  if (index < kinds_.size()) return kind_bit;
+  if (kind.mode == Mode::native && kind.writes) native_writes_ |= kind_bit;
   conflicting_[index] = index == last ? UINT32_MAX : 1U << last;
-  if (index == last) return kind;
-  manners_.push_back(manner);
+  if (index == last) return kind_bit;
+  kinds_.push_back(kind);
   for (std::size_t other = 0; other <= index; ++other) {
-    if (!counts(conflict_between(manner, manners_[other]))) continue;
+    if (!counts(conflict_between(kind, kinds_[other]))) continue;
     conflicting_[index] |= 1U << other;
-    conflicting_[other] |= kind;
+    conflicting_[other] |= kind_bit;
   }
-  return kind;
+  return kind_bit;
 }
 
-void History::visit(const Visit& visit, const Span& span) {
-  if (ledger[visit.mark].manner.writes) ++changes;
-  if (Cell* cell = span.blocks == 1 ? shadow.exactly(span.first, span.bytes) : nullptr)
-    return ledger.assign(cell, 1, examine(*cell, span.first, visit));
-  shadow.update(span, [&](Cell cell, Address address) { return examine(cell, address, visit); });
+void History::check(const CurrentAccess& current, const Span& span) {
+  if (accesses[current.ref].kind.writes) ++changes;
+  if (Cell* cell = span.blocks == 1 ? shadow.exactly(span.first, span.block_bytes) : nullptr)
+    return accesses.assign(cell, 1, examine(*cell, span.first, current));
+  shadow.update(span, [&](Cell cell, Address address) { return examine(cell, address, current); });
 }
 
-// Libraries order their own frees in ways that are not seen, so only operations count.
-void History::release(const Visit& visit, Address first, std::size_t bytes) {
+// Libraries synchronise their frees in ways that the detector does not see, so a free is checked
+// only against one-sided operations.
+void History::release(const CurrentAccess& current, Address first, std::size_t bytes) {
   shadow.clear(first, bytes, [&](Cell cell, Address address) {
-    for (Mark marks : {cell.write, cell.others}) {
-      while (marks) {
-        const Mark mark = ledger.pop(marks);
-        if (ledger[mark].timing != Timing::at_once) compare(mark, address, visit);
+    for (AccessRef refs : {cell.write, cell.others}) {
+      while (refs) {
+        const AccessRef ref = accesses.pop(refs);
+        if (accesses[ref].timing != Timing::at_once) compare(ref, address, current);
       }
     }
   });
@@ -71,79 +70,80 @@ void History::forget(Address first, std::size_t bytes) {
   shadow.clear(first, bytes, [](Cell, Address) {});
 }
 
-void History::report_open(std::span<const Debt> debts, const Clock& wave) {
-  for (const Debt& debt : debts) {
-    if (!is_over(debt.earlier, wave) && !is_fenced_before(debt.earlier, debt.later, wave))
-      report(debt.earlier, debt.later, debt.address, Conflict::plain, Gap::unshared);
+void History::report_deferred(std::span<const DeferredConflict> deferred, const Clock& wave) {
+  for (const DeferredConflict& entry : deferred) {
+    if (!happens_before(entry.earlier, wave) && !is_fenced_before(entry.earlier, entry.later, wave))
+      report(entry.earlier, entry.later, entry.address, Conflict::plain, RaceCause::unshared);
   }
 }
 
-Cell History::examine(Cell cell, Address address, const Visit& visit) {
-  const Record& mine = ledger[visit.mark];
-  if (cell.others == visit.mark) return cell;
-  if (cell.write) compare(cell.write, address, visit);
-  const auto bit = static_cast<std::size_t>(std::countr_zero(mine.kind));
-  if ((ledger.kinds(cell.others) & conflicting_[bit]) != 0) {
-    for (Mark rest = cell.others; rest;) compare(ledger.pop(rest), address, visit);
+Cell History::examine(Cell cell, Address address, const CurrentAccess& current) {
+  const Record& mine = accesses[current.ref];
+  if (cell.others == current.ref) return cell;
+  if (cell.write) compare(cell.write, address, current);
+  const auto bit = static_cast<std::size_t>(std::countr_zero(mine.kind_bit));
+  if ((accesses.kind_bits(cell.others) & conflicting_[bit]) != 0) {
+    for (AccessRef rest = cell.others; rest;) compare(accesses.pop(rest), address, current);
   }
-  if (mine.manner.overwrites()) return {visit.mark};
-  return {cell.write, with_newest(cell.others, visit)};
+  if (mine.kind.overwrites()) return {current.ref};
+  return {cell.write, with_newest(cell.others, current)};
 }
 
-Conflict History::conflict_of(Mark earlier, const Visit& visit) const {
-  const Record& theirs = ledger[earlier];
-  const Record& mine = ledger[visit.mark];
-  const Conflict conflict = conflict_between(theirs.manner, mine.manner);
+Conflict History::conflict_of(AccessRef earlier, const CurrentAccess& current) const {
+  const Record& theirs = accesses[earlier];
+  const Record& mine = accesses[current.ref];
+  const Conflict conflict = conflict_between(theirs.kind, mine.kind);
   if (conflict == Conflict::scopes) {
-    const Identity other = ledger.who(earlier);
-    const Reach reach = std::min(theirs.manner.reach, mine.manner.reach);
-    const bool in_wave =
-        other.strand == mine.strand && other.lane.shares_wave_with(visit.mark.lane);
-    if (in_wave || reach_between(other, visit.agent.id) <= reach) return Conflict::none;
+    const Identity other = accesses.identity_of(earlier);
+    const Scope scope = std::min(theirs.kind.scope, mine.kind.scope);
+    const bool in_wave = other.slot == mine.slot && other.lane.shares_wave_with(current.ref.lane);
+    if (in_wave || scope_between(other, current.actor.id) <= scope) return Conflict::none;
   }
-  // Kernels let many threads store one value, such as "found".
-  const bool repeats = visit.silent && theirs.site == mine.site && theirs.persona == mine.persona;
+  // Kernels often let many threads store one value, such as "found".
+  const bool repeats = current.silent && theirs.site == mine.site && theirs.label == mine.label;
   return repeats && conflict == Conflict::plain ? Conflict::flag : conflict;
 }
 
-void History::compare(Mark earlier, Address address, const Visit& visit) {
-  if (is_before(earlier, visit)) {
-    if (visit.agent.debts != nullptr || !visit.starters.empty())
-      compare_for_others(earlier, address, visit);
-  } else if (const Conflict conflict = conflict_of(earlier, visit); counts(conflict)) {
-    report(earlier, visit.mark, address, conflict, gap_before(earlier, visit.agent),
-           visit.agent.started);
+void History::compare(AccessRef earlier, Address address, const CurrentAccess& current) {
+  if (is_ordered_before(earlier, current)) {
+    if (current.actor.deferred != nullptr || !current.early_writers.empty())
+      compare_for_other_callers(earlier, address, current);
+  } else if (const Conflict conflict = conflict_of(earlier, current); counts(conflict)) {
+    report(earlier, current.ref, address, conflict, cause_of_race(earlier, current.actor),
+           current.actor.started);
   }
 }
 
-void History::compare_for_others(Mark earlier, Address address, const Visit& visit) {
-  const Record& theirs = ledger[earlier];
-  if (conflict_of(earlier, visit) != Conflict::plain) return;
-  constexpr std::size_t most_debts = 64;
-  std::vector<Debt>* debts = visit.agent.debts;
-  const auto is_alike = [&](const Debt& debt) {
-    const Mark other = debt.earlier;
+void History::compare_for_other_callers(AccessRef earlier, Address address,
+                                        const CurrentAccess& current) {
+  const Record& theirs = accesses[earlier];
+  if (conflict_of(earlier, current) != Conflict::plain) return;
+  constexpr std::size_t most_deferred = 64;
+  std::vector<DeferredConflict>* deferred = current.actor.deferred;
+  const auto is_alike = [&](const DeferredConflict& entry) {
+    const AccessRef other = entry.earlier;
     return other.index == earlier.index && other.lane.shares_wave_with(earlier.lane);
   };
-  if (debts != nullptr && debts->size() < most_debts && std::ranges::none_of(*debts, is_alike)) {
-    debts->push_back({{ledger, earlier}, {ledger, visit.mark}, address});
+  if (deferred != nullptr && deferred->size() < most_deferred &&
+      std::ranges::none_of(*deferred, is_alike)) {
+    deferred->push_back({{accesses, earlier}, {accesses, current.ref}, address});
   }
   // The library keeps one collective's writes apart from the next one's.
   const bool harmed =
-      theirs.manner.writes ? theirs.manner.role != Role::collective : visit.starters_disturb_reads;
-  const auto misses_it = [&](const Clock& starter) { return !is_over(earlier, starter); };
-  if (harmed && std::ranges::any_of(visit.starters, misses_it))
-    report(earlier, visit.mark, address, Conflict::plain, Gap::unready);
+      theirs.kind.writes ? theirs.kind.role != Role::collective : current.early_writes_hit_reads;
+  const auto misses_it = [&](const Clock& writer) { return !happens_before(earlier, writer); };
+  if (harmed && std::ranges::any_of(current.early_writers, misses_it))
+    report(earlier, current.ref, address, Conflict::plain, RaceCause::unready);
 }
 
-void History::report(Mark earlier, Mark later, Address address, Conflict conflict, Gap gap,
-                     Tick started) {
+void History::report(AccessRef earlier, AccessRef later, Address address, Conflict conflict,
+                     RaceCause cause, Tick started) {
   sink_({address,
-         {ledger[earlier], ledger.who(earlier)},
-         {ledger[later], ledger.who(later)},
+         {accesses[earlier], accesses.identity_of(earlier)},
+         {accesses[later], accesses.identity_of(later)},
          conflict,
-         gap,
-         ledger[earlier].tick < started});
+         cause,
+         accesses[earlier].tick < started});
 }
 
 }  // namespace shmemlab::sim::check

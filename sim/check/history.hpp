@@ -1,11 +1,11 @@
-// Compares each access with the earlier ones to the same bytes, and remembers it.
-// ordering.cpp decides what is before what, and readers.cpp which accesses need remembering.
+// Compares each access with the earlier ones to the same bytes, and records it in shadow memory.
+// ordering.cpp decides happens-before, and readers.cpp which reads and atomics must stay recorded.
 #pragma once
 
 #include <functional>
 #include <span>
 
-#include "sim/check/agent.hpp"
+#include "sim/check/actor_state.hpp"
 #include "sim/check/shadow.hpp"
 #include "sim/launch/options.hpp"
 
@@ -14,83 +14,88 @@ namespace shmemlab::sim::check {
 struct Policy {
   int pes = 1;
   Delivery delivery = Delivery::any;
-  bool strict = false;  ///< Conflict::flag counts too.
+  bool strict = false;  ///< Report Conflict::flag too.
 };
 
 using RaceSink = std::function<void(const Race&)>;
 
-/// For History::mark_for(), if seeing the access gives no order.
-inline constexpr auto publishes_nothing = [] { return Kept(); };
+/// For History::shared_record(), if reading the access's value acquires nothing.
+inline constexpr auto publishes_nothing = [] { return ReleaseClock(); };
 
 class History {
  public:
-  /// An access that is being made.
-  struct Visit {
-    Agent& agent;
-    Mark mark;
+  /// The access that is being checked.
+  struct CurrentAccess {
+    ActorState& actor;
+    AccessRef ref;
     bool silent = false;
-    /// It has seen the value of the earlier atomics, so what is after it is after them.
+    /// It has read the value of the earlier atomics, so they need not stay recorded.
     bool supersedes = false;
-    /// The clocks of others who may start it, and whether they harm earlier reads.
-    std::span<const Clock> starters;
-    bool starters_disturb_reads = false;
+    /// For a collective's write: the clocks of the members that may make it before this one calls,
+    /// and whether such a write would race with earlier reads.
+    std::span<const Clock> early_writers;
+    bool early_writes_hit_reads = false;
   };
 
   History(const Policy& policy, RaceSink sink) : policy_(policy), sink_(std::move(sink)) {}
 
-  /// A record of the agent's present state.
-  Record describe(Agent& agent, Site site, const Manner& manner);
-  /// The same, shared with its earlier accesses at the site. It is valid until the next call.
-  Mark mark_for(Agent& agent, Site site, const Manner& manner, FunctionRef<Kept()> published);
+  /// A new record of an access that the actor makes now.
+  Record describe(ActorState& actor, Site site, const AccessKind& kind);
+  /// As describe(), but reuses the record of an equal access at this site and time. The result is
+  /// valid until the next call.
+  AccessRef shared_record(ActorState& actor, Site site, const AccessKind& kind,
+                          FunctionRef<ReleaseClock()> published);
 
-  void visit(const Visit& visit, const Span& span);
-  /// Reports the operations that may still use the memory, and forgets it.
-  void release(const Visit& visit, Address first, std::size_t bytes);
+  void check(const CurrentAccess& current, const Span& span);
+  /// For memory that is freed: reports the operations that may still use it, and forgets it.
+  void release(const CurrentAccess& current, Address first, std::size_t bytes);
   void forget(Address first, std::size_t bytes);
-  /// Reports the debts that a wave with this clock leaves open.
-  void report_open(std::span<const Debt> debts, const Clock& wave);
+  /// Reports the deferred conflicts that are not ordered for a wave with this clock.
+  void report_deferred(std::span<const DeferredConflict> deferred, const Clock& wave);
 
-  /// Whether the access is over for whoever has the clock.
-  [[nodiscard]] bool is_over(Mark mark, const Clock& clock) const;
-  [[nodiscard]] bool is_over_for(Mark mark, const Agent& agent) const {
-    return (ledger.who(mark) == agent.id && ledger[mark].timing == Timing::at_once) ||
-           is_over(mark, agent.view.known);
+  /// Whether the access has completed before the point that the clock stands for.
+  [[nodiscard]] bool happens_before(AccessRef ref, const Clock& clock) const;
+  [[nodiscard]] bool happens_before_actor(AccessRef ref, const ActorState& actor) const {
+    return (accesses.identity_of(ref) == actor.id && accesses[ref].timing == Timing::at_once) ||
+           happens_before(ref, actor.view.known);
   }
-  [[nodiscard]] bool is_completed(Mark mark, const Clock& clock) const {
-    return has_in(clock, mark, Facet::completed);
+  [[nodiscard]] bool is_completed(AccessRef ref, const Clock& clock) const {
+    return has_state(clock, ref, OpState::completed);
   }
-  /// The kinds of the program's own atomic writes.
+  /// The kind bits of the program's own atomic writes.
   [[nodiscard]] std::uint32_t native_writes() const { return native_writes_; }
 
-  Ledger ledger;
-  Shadow shadow{ledger};
-  std::uint64_t changes = 0;  ///< Rises with every write and landing.
+  AccessTable accesses;
+  Shadow shadow{accesses};
+  /// Counts writes and deliveries, so that a repeated poll can be skipped.
+  std::uint64_t changes = 0;
 
  private:
-  std::uint32_t kind_of(const Manner& manner);
+  std::uint32_t bit_of(const AccessKind& kind);
   [[nodiscard]] bool counts(Conflict conflict) const {
     return conflict != Conflict::none && (conflict != Conflict::flag || policy_.strict);
   }
-  [[nodiscard]] bool has_in(const Clock& clock, Mark mark, Facet which) const;
-  [[nodiscard]] bool is_fenced_before(Mark earlier, Mark later, const Clock& clock) const;
-  [[nodiscard]] bool is_before(Mark earlier, const Visit& visit) const;
-  [[nodiscard]] Gap gap_before(Mark earlier, const Agent& agent) const;
-  [[nodiscard]] Conflict conflict_of(Mark earlier, const Visit& visit) const;
+  [[nodiscard]] bool has_state(const Clock& clock, AccessRef ref, OpState which) const;
+  [[nodiscard]] bool is_fenced_before(AccessRef earlier, AccessRef later, const Clock& clock) const;
+  [[nodiscard]] bool is_ordered_before(AccessRef earlier, const CurrentAccess& current) const;
+  [[nodiscard]] RaceCause cause_of_race(AccessRef earlier, const ActorState& actor) const;
+  [[nodiscard]] Conflict conflict_of(AccessRef earlier, const CurrentAccess& current) const;
 
-  Cell examine(Cell cell, Address address, const Visit& visit);
-  void compare(Mark earlier, Address address, const Visit& visit);
-  void compare_for_others(Mark earlier, Address address, const Visit& visit);
-  void report(Mark earlier, Mark later, Address address, Conflict conflict, Gap gap,
-              Tick started = 0);
-  Mark with_newest(Mark others, const Visit& visit);
-  Mark tidied(Mark others);
+  Cell examine(Cell cell, Address address, const CurrentAccess& current);
+  void compare(AccessRef earlier, Address address, const CurrentAccess& current);
+  void compare_for_other_callers(AccessRef earlier, Address address, const CurrentAccess& current);
+  void report(AccessRef earlier, AccessRef later, Address address, Conflict conflict,
+              RaceCause cause, Tick started = 0);
+  AccessRef with_newest(AccessRef others, const CurrentAccess& current);
+  AccessRef compacted(AccessRef others);
 
   Policy policy_;
   RaceSink sink_;
-  std::vector<Manner> manners_;                  ///< By the bit of their kind.
-  std::array<std::uint32_t, 32> conflicting_{};  ///< The same: the kinds that each may race with.
+  std::vector<AccessKind> kinds_;  ///< The kinds seen so far. Each one's index is its bit.
+  /// By that index, the bits of the kinds that each may race with.
+  std::array<std::uint32_t, 32> conflicting_{};
   std::uint32_t native_writes_ = 0;
-  std::array<Ledger::Held, 1024> recent_;
+  std::array<AccessTable::Owned, 1024> recent_;
 };
 
 }  // namespace shmemlab::sim::check

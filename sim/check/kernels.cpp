@@ -1,122 +1,123 @@
-// A lane starts with its kernel's clock, and has no key in any clock until it publishes something
-// by itself. When lanes meet, one floor covers their wave, their group or their whole kernel.
+// A lane starts with its kernel's clock, and has no entry in any clock until it makes a release of
+// its own. At a barrier, one floor covers all lanes of the wave or the work-group.
 
 #include "sim/check/detector.hpp"
 
 namespace shmemlab::sim::check {
 
-void Detector::meet(Rendezvous& rendezvous, const Path& lanes) {
-  rendezvous.gathered.known.raise(lanes, timeline_.now());
-  rendezvous.met = rendezvous.gathered;
-  rendezvous.tick = timeline_.advance();
-  rendezvous.has_news = false;
+void Detector::pass_barrier(LaneBarrier& barrier, const ClockKey& lanes) {
+  barrier.arrived.known.raise(lanes, timeline_.now());
+  barrier.passed = barrier.arrived;
+  barrier.tick = timeline_.advance();
+  barrier.has_arrivals = false;
 }
 
 // The start of a kernel is a release to the whole system.
 void Detector::on(const event::Launch& launch) {
-  Agent& stream = agents_[launch.stream];
+  ActorState& stream = actors_[launch.stream];
   View view{timeline_.publish(stream)};
-  view.released.set_up_to(Reach::system, view.known);
-  view.kept = timeline_.keep(stream.id.strand.pe, view.released);
+  view.released.set_up_to(Scope::system, view.known);
+  view.cached_release = timeline_.cache_release(stream.id.slot.pe, view.released);
   kernels_[launch.stream] = {
-      {view, view, timeline_.advance()}, new Persona(launch), stream.id.strand};
+      {view, view, timeline_.advance()}, new ActorLabel(launch), stream.id.slot};
 }
 
 void Detector::on(const event::KernelEnd& end) {
-  Agent& stream = agents_[end.stream];
+  ActorState& stream = actors_[end.stream];
   const Kernel kernel = std::exchange(kernels_[end.stream], {});
-  stream.view.known.join(kernel.all.gathered.known);
-  stream.view.known.raise(acted(kernel.strand), timeline_.now());
+  stream.view.known.join(kernel.all.arrived.known);
+  stream.view.known.raise(progress_key(kernel.slot), timeline_.now());
   stream.tick = timeline_.advance();
 }
 
 void Detector::on(const event::GroupStart& start) {
   Kernel& kernel = kernels_[start.stream];
-  const Persona& persona = *kernel.persona;
-  Group& group = groups_[start.crew];
+  const ActorLabel& label = *kernel.label;
+  Group& group = groups_[start.workgroup];
   group.kernel = &kernel;
   group.first = {start.number, 0, 0};
-  group.waves.assign((persona.block.volume() + persona.wave_size - 1) / persona.wave_size,
-                     {kernel.all.met, kernel.all.met, kernel.all.tick});
+  group.waves.assign((label.block.volume() + label.wave_size - 1) / label.wave_size,
+                     {kernel.all.passed, kernel.all.passed, kernel.all.tick});
 }
 
-// The end of a kernel is an acquire too. Nobody reads its clock before then, so a floor can take
-// the place of the groups' keys already.
+// The end of a kernel is an acquire too. Nobody reads the kernel's joined clock before then, so one
+// floor can already replace the work-groups' entries in it.
 void Detector::on(const event::GroupEnd& end) {
-  Group& group = groups_[end.crew];
-  Clock& all = group.kernel->all.gathered.known;
-  for (Rendezvous& wave : group.waves) {
-    Clock& known = wave.gathered.known;
-    for (const Reach reach : ByReach::all) known.join(wave.gathered.pending[reach]);
-    if (known.serial() == group.kernel->all.met.known.serial()) continue;
-    all.raise(acted(group.kernel->strand), timeline_.now());
+  Group& group = groups_[end.workgroup];
+  Clock& all = group.kernel->all.arrived.known;
+  for (LaneBarrier& wave : group.waves) {
+    Clock& known = wave.arrived.known;
+    for (const Scope scope : ScopedClocks::all) known.join(wave.arrived.pending[scope]);
+    if (known.serial() == group.kernel->all.passed.known.serial()) continue;
+    all.raise(progress_key(group.kernel->slot), timeline_.now());
     all.join(known);
   }
   group.waves.clear();
-  group.debts.clear();
+  group.deferred.clear();
 }
 
 void Detector::on(const event::LaneStart& start) {
-  const Group& group = groups_[start.crew];
+  const Group& group = groups_[start.workgroup];
   const Kernel& kernel = *group.kernel;
-  const unsigned wave_size = kernel.persona->wave_size;
-  Agent& agent = agents_[start.actor];
-  agent.id = {kernel.strand,
+  const unsigned wave_size = kernel.label->wave_size;
+  ActorState& actor = actors_[start.actor];
+  actor.id = {kernel.slot,
               {group.first.group(), start.thread / wave_size, start.thread % wave_size}};
-  agent.tick = agent.started = kernel.all.tick;
-  agent.unpublished = false;
-  agent.view = kernel.all.met;
-  agent.persona = kernel.persona;
-  agent.crew = start.crew;
-  agent.last_poll = {};
+  actor.tick = actor.started = kernel.all.tick;
+  actor.unpublished = false;
+  actor.view = kernel.all.passed;
+  actor.label = kernel.label;
+  actor.workgroup = start.workgroup;
+  actor.last_poll = {};
 }
 
 void Detector::on(const event::LaneStop& stop) {
-  const Agent& agent = agents_[stop.actor];
-  Rendezvous& wave = groups_[agent.crew].waves[agent.id.lane.wave()];
-  wave.gathered.join(agent.view);
-  wave.has_news = true;
+  const ActorState& actor = actors_[stop.actor];
+  LaneBarrier& wave = groups_[actor.workgroup].waves[actor.id.lane.wave()];
+  wave.arrived.join(actor.view);
+  wave.has_arrivals = true;
 }
 
 void Detector::on(const event::LaneResume& resume) {
-  Agent& agent = agents_[resume.actor];
-  const Rendezvous& wave = groups_[agent.crew].waves[agent.id.lane.wave()];
-  agent.view = wave.met;
-  agent.tick = wave.tick;
-  agent.unpublished = false;
+  ActorState& actor = actors_[resume.actor];
+  const LaneBarrier& wave = groups_[actor.workgroup].waves[actor.id.lane.wave()];
+  actor.view = wave.passed;
+  actor.tick = wave.tick;
+  actor.unpublished = false;
 }
 
 void Detector::on(const event::Meeting& meeting) {
-  Group& group = groups_[meeting.crew];
-  Path lanes = acted(group.kernel->strand);
+  Group& group = groups_[meeting.workgroup];
+  ClockKey lanes = progress_key(group.kernel->slot);
   lanes /= group.first.group();
   if (meeting.wave) {
-    if (Rendezvous& wave = group.waves[*meeting.wave]; wave.has_news)
-      meet(wave, lanes /= *meeting.wave);
+    if (LaneBarrier& wave = group.waves[*meeting.wave]; wave.has_arrivals)
+      pass_barrier(wave, lanes /= *meeting.wave);
     return;
   }
-  Rendezvous& all = group.waves.front();
-  for (const Rendezvous& wave : std::span(group.waves).subspan(1)) all.gathered.join(wave.gathered);
-  meet(all, lanes);
+  LaneBarrier& all = group.waves.front();
+  for (const LaneBarrier& wave : std::span(group.waves).subspan(1)) all.arrived.join(wave.arrived);
+  pass_barrier(all, lanes);
   std::fill(group.waves.begin() + 1, group.waves.end(), all);
 }
 
 // On a card each wave moves a part of the data, as soon as it makes the call.
 void Detector::on(const event::GroupCall& call) {
   using Stage = event::GroupCall::Stage;
-  Agent& agent = agents_[call.actor];
-  Group& group = groups_[agent.crew];
-  agent.debts = call.stage == Stage::begun && group.waves.size() > 1 ? &group.debts : nullptr;
-  if (call.stage == Stage::begun) group.call_began = agent.tick = timeline_.advance();
+  ActorState& actor = actors_[call.actor];
+  Group& group = groups_[actor.workgroup];
+  actor.deferred = call.stage == Stage::begun && group.waves.size() > 1 ? &group.deferred : nullptr;
+  if (call.stage == Stage::begun) group.call_began = actor.tick = timeline_.advance();
   if (call.stage != Stage::all_called) return;
-  std::erase_if(group.debts, [&](const Debt& debt) {
-    const Mark earlier = debt.earlier;
-    const Mark later = debt.later;
-    return history_.ledger.who(earlier) == history_.ledger.who(later) &&
-           history_.ledger[earlier].tick >= group.call_began;
+  std::erase_if(group.deferred, [&](const DeferredConflict& entry) {
+    const AccessRef earlier = entry.earlier;
+    const AccessRef later = entry.later;
+    return history_.accesses.identity_of(earlier) == history_.accesses.identity_of(later) &&
+           history_.accesses[earlier].tick >= group.call_began;
   });
-  for (const Rendezvous& wave : group.waves) history_.report_open(group.debts, wave.met.known);
-  group.debts.clear();
+  for (const LaneBarrier& wave : group.waves)
+    history_.report_deferred(group.deferred, wave.passed.known);
+  group.deferred.clear();
 }
 
 }  // namespace shmemlab::sim::check

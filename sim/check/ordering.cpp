@@ -6,72 +6,77 @@ namespace shmemlab::sim::check {
 namespace {
 
 bool has_call(const Clock& clock, const Record& record, Lane lane) {
-  return clock.reaches(acted(Identity{record.strand, lane}), record.tick);
+  return clock.includes(progress_key(Identity{record.slot, lane}), record.tick);
 }
 
 }  // namespace
 
-bool History::has_in(const Clock& clock, Mark mark, Facet which) const {
-  const Record& record = ledger[mark];
+bool History::has_state(const Clock& clock, AccessRef ref, OpState which) const {
+  const Record& record = accesses[ref];
   const auto has_on = [&](Route route) {
-    Path path = facet(record.strand.pe, route, which);
-    return clock.reaches(add_actor(path, {record.strand, mark.lane}), record.tick);
+    ClockKey path = state_key(record.slot.pe, route, which);
+    return clock.includes(add_actor(path, {record.slot, ref.lane}), record.tick);
   };
-  return (which != Facet::delivered && has_on({record.route.context})) || has_on(record.route);
+  return (which != OpState::delivered && has_on({record.route.context})) || has_on(record.route);
 }
 
-bool History::is_over(Mark mark, const Clock& clock) const {
-  Record& record = ledger[mark];
-  if (record.known_to == clock.serial()) return true;
-  const auto has_landed = [&] {
+bool History::happens_before(AccessRef ref, const Clock& clock) const {
+  Record& record = accesses[ref];
+  if (record.included_in == clock.serial()) return true;
+  const auto includes_write = [&] {
     return record.serial != 0 &&
-           clock.reaches(landed(record.strand.pe, record.serial), record.serial);
+           clock.includes(write_key(record.slot.pe, record.serial), record.serial);
   };
-  // An operation's record is of one lane only.
+  // An operation's record is never shared between lanes, so the answer can be cached.
   if (record.timing != Timing::at_once) {
-    const bool over = has_in(clock, mark, Facet::completed) || has_landed() ||
-                      (record.timing == Timing::fenceable && has_in(clock, mark, Facet::delivered));
-    if (over) record.known_to = clock.serial();
+    const bool over =
+        has_state(clock, ref, OpState::completed) || includes_write() ||
+        (record.timing == Timing::fenceable && has_state(clock, ref, OpState::delivered));
+    if (over) record.included_in = clock.serial();
     return over;
   }
-  Path path = acted(record.strand);
-  if (clock.reaches(path, record.tick) || has_landed()) {
-    record.known_to = clock.serial();
+  ClockKey path = progress_key(record.slot);
+  if (clock.includes(path, record.tick) || includes_write()) {
+    record.included_in = clock.serial();
     return true;
   }
-  return mark.lane.in_kernel() && clock.reaches(add_lane(path, mark.lane), record.tick);
+  return ref.lane.in_kernel() && clock.includes(add_lane(path, ref.lane), record.tick);
 }
 
-bool History::is_fenced_before(Mark earlier, Mark later, const Clock& clock) const {
-  const Record& first = ledger[earlier];
-  const Record& second = ledger[later];
-  if (first.timing != Timing::fenceable || first.strand.pe != second.strand.pe) return false;
+bool History::is_fenced_before(AccessRef earlier, AccessRef later, const Clock& clock) const {
+  const Record& first = accesses[earlier];
+  const Record& second = accesses[later];
+  if (first.timing != Timing::fenceable || first.slot.pe != second.slot.pe) return false;
   const bool same_route = second.timing == Timing::fenceable && first.route == second.route;
   if (same_route && policy_.delivery == Delivery::ordered)
-    return ledger.who(earlier) == ledger.who(later) || has_call(clock, first, earlier.lane);
-  const bool is_store = second.manner.role == Role::program && second.manner.writes;
-  return first.manner.role == Role::target &&
-         (is_store || (same_route && second.manner.role == Role::target)) &&
-         has_in(clock, earlier, Facet::fenced);
+    return accesses.identity_of(earlier) == accesses.identity_of(later) ||
+           has_call(clock, first, earlier.lane);
+  const bool is_store = second.kind.role == Role::program && second.kind.writes;
+  return first.kind.role == Role::target &&
+         (is_store || (same_route && second.kind.role == Role::target)) &&
+         has_state(clock, earlier, OpState::fenced);
 }
 
-bool History::is_before(Mark earlier, const Visit& visit) const {
-  if (is_over_for(earlier, visit.agent)) return true;
-  const Record& first = ledger[earlier];
+bool History::is_ordered_before(AccessRef earlier, const CurrentAccess& current) const {
+  if (happens_before_actor(earlier, current.actor)) return true;
+  const Record& first = accesses[earlier];
   if (first.timing == Timing::at_once) return false;
-  const Record& second = ledger[visit.mark];
-  const bool one_operation = first.serial == second.serial && first.strand == second.strand;
-  return one_operation || is_fenced_before(earlier, visit.mark, visit.agent.view.known);
+  const Record& second = accesses[current.ref];
+  const bool one_operation = first.serial == second.serial && first.slot == second.slot;
+  return one_operation || is_fenced_before(earlier, current.ref, current.actor.view.known);
 }
 
-Gap History::gap_before(Mark earlier, const Agent& agent) const {
-  const Record& record = ledger[earlier];
-  if (record.timing != Timing::at_once && has_in(agent.view.known, earlier, Facet::outlived))
-    return Gap::outlived;
-  if (ledger.who(earlier) == agent.id || has_call(agent.view.known, record, earlier.lane))
-    return Gap::incomplete;
-  const auto would_order = [&](Reach reach) { return is_over(earlier, agent.view.pending[reach]); };
-  return std::ranges::any_of(ByReach::all, would_order) ? Gap::unacquired : Gap::unsynchronized;
+RaceCause History::cause_of_race(AccessRef earlier, const ActorState& actor) const {
+  const Record& record = accesses[earlier];
+  if (record.timing != Timing::at_once && has_state(actor.view.known, earlier, OpState::outlived))
+    return RaceCause::outlived;
+  if (accesses.identity_of(earlier) == actor.id || has_call(actor.view.known, record, earlier.lane))
+    return RaceCause::incomplete;
+  const auto would_order = [&](Scope scope) {
+    return happens_before(earlier, actor.view.pending[scope]);
+  };
+  return std::ranges::any_of(ScopedClocks::all, would_order) ? RaceCause::unacquired
+                                                             : RaceCause::unsynchronized;
 }
 
 }  // namespace shmemlab::sim::check

@@ -1,11 +1,11 @@
-// What the detector finds.
+// A race, as the detector hands it to its sink.
 #pragma once
 
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <string>
 
-#include "sim/check/knowledge.hpp"
+#include "sim/check/clock_keys.hpp"
 #include "sim/check/rules.hpp"
 
 namespace shmemlab::sim::check {
@@ -14,10 +14,10 @@ template <class T>
 using Counted = boost::intrusive_ref_counter<T, boost::thread_unsafe_counter>;
 
 /// How a report names an actor, or all lanes of a kernel.
-struct Persona : Counted<Persona> {
-  explicit Persona(const event::Start& start)
+struct ActorLabel : Counted<ActorLabel> {
+  explicit ActorLabel(const event::Start& start)
       : name(start.name), is_stream(start.is_stream), is_request(start.is_request) {}
-  explicit Persona(const event::Launch& launch)
+  explicit ActorLabel(const event::Launch& launch)
       : name(launch.name), grid(launch.grid), block(launch.block), wave_size(launch.wave_size) {}
 
   std::string name;
@@ -35,35 +35,37 @@ enum class Timing : std::uint8_t {
   unfenceable,
 };
 
-struct Deed {
+struct AccessInfo {
   Site site;
-  Manner manner;
+  AccessKind kind;
   Timing timing = Timing::at_once;
-  Route route;  ///< Of a one-sided operation.
-  boost::intrusive_ptr<const Persona> persona;
+  Route route;  ///< Only for a one-sided operation.
+  boost::intrusive_ptr<const ActorLabel> label;
 };
 
-/// What keeps the earlier access from being before the later one.
-enum class Gap : std::uint8_t {
+/// Why the earlier access does not happen before the later one.
+enum class RaceCause : std::uint8_t {
   unsynchronized,
-  incomplete,  ///< The call is before it, and the operation may not be over.
-  outlived,    ///< The same, and the kernel that made the call has ended.
+  /// The earlier call happens before it, but that operation may not have completed.
+  incomplete,
+  outlived,    ///< As `incomplete`, and the kernel that made the call has ended.
   unacquired,  ///< A flag was seen, by a read that is too weak.
-  unready,     ///< Another member may start a collective's write before it.
-  unshared,    ///< Only some of the waves that make a group's call are after it.
+  unready,     ///< Another member may write a collective's result before the earlier access.
+  /// The earlier access happens before only some of the waves that make a work-group's call.
+  unshared,
 };
 
 struct Race {
-  struct Party {
-    const Deed& deed;
-    Identity who;
+  struct Side {
+    const AccessInfo& access;
+    Identity identity;
   };
 
   Address address = 0;
-  Party earlier;
-  Party later;
+  Side earlier;
+  Side later;
   Conflict conflict = Conflict::plain;
-  Gap gap = Gap::unsynchronized;
+  RaceCause cause = RaceCause::unsynchronized;
   bool predates_actor = false;  ///< The earlier access was made before the later's actor started.
 };
 

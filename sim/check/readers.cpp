@@ -1,5 +1,5 @@
-// Keeps a cell's reads and atomics few. An access is dropped when a newer one of its kind is after
-// it, since whatever races with the one then races with the other.
+// Bounds the list of a cell's reads and atomics. An access is dropped when it happens before a
+// newer one of the same kind, since whatever races with the older then races with the newer.
 
 #include <boost/container/static_vector.hpp>
 #include <set>
@@ -36,52 +36,56 @@ class Sample {
 
 }  // namespace
 
-Mark History::with_newest(Mark others, const Visit& visit) {
+AccessRef History::with_newest(AccessRef others, const CurrentAccess& current) {
   // How many of the newest accesses are looked at.
   constexpr std::size_t lane_window = 10;
   constexpr std::size_t thread_window = 3;
-  if (!others) return visit.mark;
-  const Record& mine = ledger[visit.mark];
-  const bool in_kernel = visit.mark.lane.in_kernel();
-  boost::container::static_vector<Mark, lane_window> kept;
-  Sample sample(visit.mark.lane);
+  if (!others) return current.ref;
+  const Record& mine = accesses[current.ref];
+  const bool in_kernel = current.ref.lane.in_kernel();
+  boost::container::static_vector<AccessRef, lane_window> kept;
+  Sample sample(current.ref.lane);
   bool dropped = false;
-  Mark rest = others;
+  AccessRef rest = others;
   for (std::size_t left = in_kernel ? lane_window : thread_window; rest && left != 0; --left) {
-    const Mark mark = ledger.pop(rest);
-    if (mark == visit.mark) return others;
-    const Record& record = ledger[mark];
-    const bool alike = record.kind == mine.kind && record.manner == mine.manner;
-    if (alike && (visit.supersedes || is_before(mark, visit))) {
+    const AccessRef ref = accesses.pop(rest);
+    if (ref == current.ref) return others;
+    const Record& record = accesses[ref];
+    const bool alike = record.kind_bit == mine.kind_bit && record.kind == mine.kind;
+    if (alike && (current.supersedes || is_ordered_before(ref, current))) {
       dropped = true;
       continue;
     }
-    if (alike && in_kernel && record.persona == mine.persona) sample.add(mark.lane);
-    kept.push_back(mark);
+    if (alike && in_kernel && record.label == mine.label) sample.add(ref.lane);
+    kept.push_back(ref);
   }
-  if (dropped) return ledger.push(visit.mark, ledger.push_all({kept.data(), kept.size()}, rest));
+  if (dropped)
+    return accesses.push(current.ref, accesses.push_all({kept.data(), kept.size()}, rest));
   if (sample.is_enough()) return others;
-  constexpr std::uint32_t shortest_untidy = 32;
+  constexpr std::uint32_t shortest_compacted = 32;
   if (others.is_list()) {
-    const Ledger::Link& list = ledger.link(others);
-    if (list.length >= std::max(shortest_untidy, 2 * list.tidy_length)) others = tidied(others);
+    const AccessTable::Link& list = accesses.link(others);
+    if (list.length >= std::max(shortest_compacted, 2 * list.compact_length))
+      others = compacted(others);
   }
-  return ledger.push(visit.mark, others);
+  return accesses.push(current.ref, others);
 }
 
-// An actor's newest access of a kind stands for its older ones: a quiet covers those with it.
-Mark History::tidied(Mark others) {
+// Keeps only each actor's newest access of a kind on a route: whatever orders that one orders the
+// older ones too.
+AccessRef History::compacted(AccessRef others) {
   std::set<std::tuple<Identity, std::uint32_t, std::uint32_t, int>> seen;
-  std::vector<Mark> kept;
+  std::vector<AccessRef> kept;
   while (others) {
-    const Mark mark = ledger.pop(others);
-    const Record& record = ledger[mark];
+    const AccessRef ref = accesses.pop(others);
+    const Record& record = accesses[ref];
     const int target = record.timing != Timing::at_once ? record.route.target : every_pe;
-    if (seen.emplace(ledger.who(mark), record.kind, record.route.context, target).second)
-      kept.push_back(mark);
+    if (seen.emplace(accesses.identity_of(ref), record.kind_bit, record.route.context, target)
+            .second)
+      kept.push_back(ref);
   }
-  others = ledger.push_all(kept, {});
-  if (others.is_list()) ledger.link(others).tidy_length = ledger.link(others).length;
+  others = accesses.push_all(kept, {});
+  if (others.is_list()) accesses.link(others).compact_length = accesses.link(others).length;
   return others;
 }
 

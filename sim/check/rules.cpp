@@ -3,43 +3,43 @@
 namespace shmemlab::sim::check {
 namespace {
 
-Conflict between_library_atomics(const Manner& a, const Manner& b) {
+Conflict between_library_atomics(const AccessKind& a, const AccessKind& b) {
   const bool has_signal = a.mode == Mode::signal || b.mode == Mode::signal;
   if (has_signal ? size_of(a.type) != size_of(b.type) : a.type != b.type) return Conflict::types;
   if (a.in_shared_domain != b.in_shared_domain) return Conflict::domains;
   return has_signal && a.writes && b.writes && a.op != b.op ? Conflict::operators : Conflict::none;
 }
 
-Conflict between_read_and_write(const Manner& read, const Manner& write) {
+Conflict between_read_and_write(const AccessKind& read, const AccessKind& write) {
   const bool is_store = write.mode == Mode::plain && write.role == Role::program;
   switch (read.mode) {
-    case Mode::waited:
+    case Mode::wait:
       if (!write.is_library_atomic()) return Conflict::flag;
       return size_of(read.type) == size_of(write.type) ? Conflict::none : Conflict::types;
-    case Mode::loose: return Conflict::flag;
+    case Mode::volatile_access: return Conflict::flag;
     case Mode::native:
     case Mode::amo: return is_store ? Conflict::plain : Conflict::flag;
     default: return Conflict::plain;
   }
 }
 
-Conflict between_writes(const Manner& a, const Manner& b) {
+Conflict between_writes(const AccessKind& a, const AccessKind& b) {
   if (a.mode != Mode::native) {
     return b.mode == Mode::native ? between_writes(b, a) : Conflict::plain;
   }
-  if (b.is_library_atomic()) return Conflict::agents;
+  if (b.is_library_atomic()) return Conflict::atomic_kinds;
   // A spin lock is often given back by a volatile store.
-  return b.mode == Mode::loose ? Conflict::flag : Conflict::plain;
+  return b.mode == Mode::volatile_access ? Conflict::flag : Conflict::plain;
 }
 
 }  // namespace
 
-Conflict conflict_between(const Manner& a, const Manner& b) {
+Conflict conflict_between(const AccessKind& a, const AccessKind& b) {
   if ((!a.writes && !b.writes) || (a.mode == Mode::lock && b.mode == Mode::lock))
     return Conflict::none;
   if (a.is_library_atomic() && b.is_library_atomic()) return between_library_atomics(a, b);
   if (a.mode == Mode::native && b.mode == Mode::native) {
-    const bool narrow = a.reach != Reach::system || b.reach != Reach::system;
+    const bool narrow = a.scope != Scope::system || b.scope != Scope::system;
     return narrow && a.writes && b.writes ? Conflict::scopes : Conflict::none;
   }
   if (a.writes && b.writes) return between_writes(a, b);

@@ -9,29 +9,30 @@ namespace shmemlab::sim::check {
 
 enum class Mode : std::uint8_t {
   plain,
-  loose,   ///< A volatile store, or a volatile load that polls.
-  waited,  ///< A wait or a test.
-  native,  ///< The program's own atomic.
+  volatile_access,  ///< A volatile store, or a volatile load that polls.
+  wait,             ///< A wait or a test.
+  native,           ///< The program's own atomic.
   amo,
   signal,
   lock,
 };
 
-/// All that the rules ask of an access. The last four matter only for some modes.
-struct Manner {
+/// What the conflict rules need to know of an access. The last four fields matter only for some
+/// modes.
+struct AccessKind {
   Mode mode = Mode::plain;
   Role role = Role::program;
   bool writes = false;
   Scalar type = Scalar::uint8;
   AtomicOp op = AtomicOp::fetch;
   bool in_shared_domain = false;
-  Reach reach = Reach::system;
+  Scope scope = Scope::system;
 
   [[nodiscard]] bool is_library_atomic() const { return mode == Mode::amo || mode == Mode::signal; }
-  /// It conflicts with all others, so none that came before it matters any more.
-  [[nodiscard]] bool overwrites() const { return writes && mode <= Mode::loose; }
+  /// Whether it conflicts with every access, so that earlier ones need not stay recorded.
+  [[nodiscard]] bool overwrites() const { return writes && mode <= Mode::volatile_access; }
 
-  friend bool operator==(const Manner&, const Manner&) = default;
+  friend bool operator==(const AccessKind&, const AccessKind&) = default;
 };
 
 enum class Conflict : std::uint8_t {
@@ -41,10 +42,10 @@ enum class Conflict : std::uint8_t {
   types,
   domains,
   operators,
-  agents,  ///< The library's atomic and the program's own.
-  scopes,  ///< Only if one of the two is outside the other's reach.
+  atomic_kinds,  ///< The library's atomic and the program's own.
+  scopes,        ///< A conflict only if one of the two actors is outside the other's scope.
 };
 
-Conflict conflict_between(const Manner& a, const Manner& b);
+Conflict conflict_between(const AccessKind& a, const AccessKind& b);
 
 }  // namespace shmemlab::sim::check

@@ -5,16 +5,15 @@
 
 namespace shmemlab::sim::check {
 
-/// One change on its way through the bytes [first, end). Parts that it leaves alike become one
-/// again.
+/// Applies one change to the bytes [first, end), and merges the parts that it leaves equal.
 class Shadow::Pass {
  public:
-  Pass(Ledger& ledger, Change change) : ledger_(ledger), change_(change) {}
+  Pass(AccessTable& accesses, Change change) : accesses_(accesses), change_(change) {}
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
   ~Pass() {
-    ledger_.assign(&before_, 1, {});
-    ledger_.assign(&after_, 1, {});
+    accesses_.assign(&before_, 1, {});
+    accesses_.assign(&after_, 1, {});
   }
 
   /// Calls `action` for the bytes in each block of 2^bits.
@@ -31,11 +30,11 @@ class Shadow::Pass {
   void visit(Branch<Part>& branch, Address first, Address end) {
     const bool whole = end - first == Address{1} << branch.bits;
     if (!branch.parts) {
-      if (settles(branch.cell, first, whole)) return;
+      if (change_whole(branch.cell, first, whole)) return;
       branch.parts = std::make_unique<Part[]>(1U << fan_bits);
       for (Part& part : std::span(branch.parts.get(), 1U << fan_bits))
-        ledger_.assign(&part.cell, 1, branch.cell);
-      ledger_.assign(&branch.cell, 1, {});
+        accesses_.assign(&part.cell, 1, branch.cell);
+      accesses_.assign(&branch.cell, 1, {});
     }
     for_each_block<Part::bits>(
         first, end, [&](Address from, Address to) { visit(branch.part(from), from, to); });
@@ -45,45 +44,45 @@ class Shadow::Pass {
       return part.is_uniform() && part.cell == parts[0].cell;
     };
     if (!std::ranges::all_of(parts, is_alike)) return;
-    ledger_.assign(&branch.cell, 1, parts[0].cell);
-    for (Part& part : parts) ledger_.assign(&part.cell, 1, {});
+    accesses_.assign(&branch.cell, 1, parts[0].cell);
+    for (Part& part : parts) accesses_.assign(&part.cell, 1, {});
     branch.parts.reset();
   }
 
   void visit(Leaf& leaf, Address first, Address end) {
     const bool whole = end - first == Address{1} << Leaf::bits;
-    if (!leaf.cells && settles(leaf.cell, first, whole)) return;
+    if (!leaf.cells && change_whole(leaf.cell, first, whole)) return;
     const auto alignment = static_cast<unsigned>(std::countr_zero(first | end));
     if (alignment < leaf.shift) refine(leaf, alignment);
     Cell* const last = &leaf.cell_at(end - 1);
     for (Cell* cell = &leaf.cell_at(first); cell <= last;) {
       std::uint32_t count = 1;
       while (cell + count <= last && cell[count] == *cell) ++count;
-      ledger_.assign(cell, count, changed(*cell, first));
+      accesses_.assign(cell, count, changed(*cell, first));
       cell += count;
       first += Address{count} << leaf.shift;
     }
     if (!whole) return;
     const std::span cells(leaf.cells.get(), last + 1);
     if (std::ranges::count(cells, cells[0]) != std::ssize(cells)) return;
-    ledger_.assign(&leaf.cell, 1, cells[0]);
-    ledger_.assign(cells.data(), static_cast<std::uint32_t>(cells.size()), {});
+    accesses_.assign(&leaf.cell, 1, cells[0]);
+    accesses_.assign(cells.data(), static_cast<std::uint32_t>(cells.size()), {});
     leaf = {leaf.cell};
   }
 
  private:
   Cell changed(Cell cell, Address address) {
     if (!std::exchange(begun_, true) || cell != before_) {
-      ledger_.assign(&before_, 1, cell);
-      ledger_.assign(&after_, 1, change_(cell, address));
+      accesses_.assign(&before_, 1, cell);
+      accesses_.assign(&after_, 1, change_(cell, address));
     }
     return after_;
   }
 
-  /// Makes the change, unless the cell's bytes must be split for it.
-  bool settles(Cell& cell, Address address, bool whole) {
+  /// Makes the change and returns true, unless the cell's bytes must be split for it.
+  bool change_whole(Cell& cell, Address address, bool whole) {
     const Cell value = changed(cell, address);
-    if (whole) ledger_.assign(&cell, 1, value);
+    if (whole) accesses_.assign(&cell, 1, value);
     return cell == value;
   }
 
@@ -93,24 +92,26 @@ class Shadow::Pass {
     Cell* to = finer.get();
     for (Cell& cell :
          std::span(leaf.cells ? leaf.cells.get() : &leaf.cell, 1U << (Leaf::bits - leaf.shift))) {
-      ledger_.assign(std::exchange(to, to + each), each, cell);
-      ledger_.assign(&cell, 1, {});
+      accesses_.assign(std::exchange(to, to + each), each, cell);
+      accesses_.assign(&cell, 1, {});
     }
     leaf.cells = std::move(finer);
     leaf.shift = shift;
   }
 
-  Ledger& ledger_;
+  AccessTable& accesses_;
   Change change_;
   bool begun_ = false;
-  Cell before_;  ///< The last change, which holds references so that its marks are not reused.
+  /// The last change's input and result. They hold references, so that their records are not
+  /// reused.
+  Cell before_;
   Cell after_;
 };
 
 void Shadow::update(const Span& span, Change change) {
-  Pass pass(ledger_, change);
-  const bool dense = span.stride == span.bytes;
-  const std::size_t bytes = dense ? span.bytes * span.blocks : span.bytes;
+  Pass pass(accesses_, change);
+  const bool dense = span.dense();
+  const std::size_t bytes = dense ? span.bytes() : span.block_bytes;
   for (std::size_t block = 0; block < (dense ? 1 : span.blocks); ++block) {
     const Address start = span.first + (block * span.stride);
     Pass::for_each_block<Chunk::bits>(start, start + bytes, [&](Address first, Address end) {
@@ -130,12 +131,12 @@ Cell Shadow::at(Address address) {
   return leaf.cells ? leaf.cell_at(address) : leaf.cell;
 }
 
-void Shadow::clear(Address start, std::size_t bytes, FunctionRef<void(Cell, Address)> last_look) {
+void Shadow::clear(Address start, std::size_t bytes, FunctionRef<void(Cell, Address)> on_clear) {
   const auto empty = [&](Cell cell, Address address) {
-    if (cell != Cell{}) last_look(cell, address);
+    if (cell != Cell{}) on_clear(cell, address);
     return Cell{};
   };
-  Pass pass(ledger_, empty);
+  Pass pass(accesses_, empty);
   Pass::for_each_block<Chunk::bits>(start, start + bytes, [&](Address first, Address end) {
     if (Chunk* chunk = find(first >> Chunk::bits)) pass.visit(*chunk, first, end);
   });

@@ -1,12 +1,12 @@
-// A cell for each byte of memory. Neighbours with one history share a cell, so a large copy costs
-// little, and an array costs one cell for each element.
+// Shadow memory: a Cell for each byte. Adjacent bytes with the same history share a cell, so a
+// large copy costs little, and an array costs one cell for each element.
 #pragma once
 
 #include <array>
 #include <memory>
 #include <unordered_map>
 
-#include "sim/check/ledger.hpp"
+#include "sim/check/access_table.hpp"
 #include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim::check {
@@ -16,9 +16,9 @@ class Shadow {
   /// Gives the new value of a cell, whose first byte in the span has this address.
   using Change = FunctionRef<Cell(Cell, Address)>;
 
-  explicit Shadow(Ledger& ledger) : ledger_(ledger) {}
+  explicit Shadow(AccessTable& accesses) : accesses_(accesses) {}
 
-  /// Cells that are equal may be changed by one call.
+  /// Applies `change` to the span's cells. One call of it may serve several equal cells.
   void update(const Span& span, Change change);
   /// Null unless one cell stands for exactly these bytes.
   Cell* exactly(Address first, std::size_t bytes) {
@@ -32,13 +32,13 @@ class Shadow {
     return &leaf.cell_at(first);
   }
   Cell at(Address address);
-  /// Empties the cells. Each that is not empty yet is shown to `last_look` first.
-  void clear(Address first, std::size_t bytes, FunctionRef<void(Cell, Address)> last_look);
+  /// Empties the cells, and first passes each that is not empty to `on_clear`.
+  void clear(Address first, std::size_t bytes, FunctionRef<void(Cell, Address)> on_clear);
 
  private:
   static constexpr unsigned fan_bits = 6;
 
-  // In both of these, `cell` stands for all the bytes until there are smaller parts.
+  // In a Leaf and a Branch, `cell` stands for all the bytes until they are split into parts.
   struct Leaf {
     static constexpr unsigned bits = 8;
     Cell cell;
@@ -82,7 +82,7 @@ class Shadow {
     Chunk* chunk = nullptr;
   };
 
-  Ledger& ledger_;
+  AccessTable& accesses_;
   std::unordered_map<Address, Chunk> chunks_;
   std::array<Recent, 256> recent_;
 };

@@ -1,59 +1,61 @@
-// The job's time, and the ways in which an actor's clock takes in what it has done.
+// The job's logical time, and the operations that add an actor's own accesses to its clock.
 #pragma once
 
 #include <algorithm>
 #include <deque>
 
-#include "sim/check/agent.hpp"
+#include "sim/check/actor_state.hpp"
 
 namespace shmemlab::sim::check {
 
 class Timeline {
  public:
   explicit Timeline(int pes)
-      : kept_limit_(std::max(least_kept, most_kept / static_cast<std::size_t>(pes))) {}
+      : cache_limit_(std::max(least_cached, most_cached / static_cast<std::size_t>(pes))) {}
 
   [[nodiscard]] Tick now() const { return now_; }
   Tick advance() { return ++now_; }
 
-  /// The agent's clock, with all that it has done. What it does next is not in it.
-  const Clock& publish(Agent& agent) {
-    if (std::exchange(agent.unpublished, false)) {
-      agent.view.known.raise(acted(agent.id), agent.tick);
-      agent.tick = advance();
+  /// For a release: returns the actor's clock, which now includes all its past accesses and none of
+  /// its future ones.
+  const Clock& publish(ActorState& actor) {
+    if (std::exchange(actor.unpublished, false)) {
+      actor.view.known.raise(progress_key(actor.id), actor.tick);
+      actor.tick = advance();
     }
-    return agent.view.known;
+    return actor.view.known;
   }
 
-  /// Puts the operations whose issue the agent knows of in a facet, and publishes.
-  void cover(Agent& agent, Route route, Facet which) {
-    const Path pe{agent.id.strand.pe};
-    Clock own = agent.view.known.below(pe);
-    if (std::exchange(agent.unpublished, false)) {
-      Path key{acted_key};
-      own.raise(add_actor(key, agent.id), std::exchange(agent.tick, advance()));
+  /// Gives the state `which` to the route's operations whose calls happen before the actor's
+  /// present. It does what publish() does too.
+  void set_op_state(ActorState& actor, Route route, OpState which) {
+    const ClockKey pe{actor.id.slot.pe};
+    Clock own = actor.view.known.below(pe);
+    if (std::exchange(actor.unpublished, false)) {
+      ClockKey key{progress_index};
+      own.raise(add_actor(key, actor.id), std::exchange(actor.tick, advance()));
     }
-    Path key;
-    own.join_below(add_facet(key, route, which), own.below({acted_key}));
-    agent.view.known.replace_below(pe, own);
+    ClockKey key;
+    own.join_below(add_state(key, route, which), own.below({progress_index}));
+    actor.view.known.replace_below(pe, own);
   }
 
   std::uint64_t next_serial(std::uint32_t pe) { return ++state_of(pe).serials; }
-  Kept keep(std::uint32_t pe, ByReach clocks) {
-    return state_of(pe).keeper.keep(std::move(clocks), kept_limit_);
+  ReleaseClock cache_release(std::uint32_t pe, ScopedClocks clocks) {
+    return state_of(pe).cache.add(std::move(clocks), cache_limit_);
   }
-  Kept keep(std::uint32_t pe, const Clock& clock) {
-    ByReach clocks;
-    clocks[Reach::system] = clock;
-    return keep(pe, std::move(clocks));
+  ReleaseClock cache_release(std::uint32_t pe, const Clock& clock) {
+    ScopedClocks clocks;
+    clocks[Scope::system] = clock;
+    return cache_release(pe, std::move(clocks));
   }
 
  private:
-  static constexpr std::size_t least_kept = 32;
-  static constexpr std::size_t most_kept = 65536;
+  static constexpr std::size_t least_cached = 32;
+  static constexpr std::size_t most_cached = 65536;
 
   struct PeState {
-    Keeper keeper;
+    ReleaseClockCache cache;
     std::uint64_t serials = 0;
   };
 
@@ -63,7 +65,7 @@ class Timeline {
   }
 
   Tick now_ = 0;
-  std::size_t kept_limit_;
+  std::size_t cache_limit_;
   std::deque<PeState> pes_;
 };
 

@@ -57,8 +57,8 @@ std::vector<SourceFrame> users_frames(const Backtrace& backtrace) {
 
 const void* instruction_before(const void* code) { return byte_at(code, 0) - 1; }
 
-RaceDetails::Access describe_access(const Race::Party& party, bool is_running) {
-  const check::Site site = party.deed.site;
+RaceDetails::Access describe_access(const Race::Side& side, bool is_running) {
+  const check::Site site = side.access.site;
   std::vector<SourceFrame> frames = users_frames({instruction_before(site.code)});
   if (is_running) {
     // A stream's or a group's call may have been made on another stack.
@@ -69,8 +69,8 @@ RaceDetails::Access describe_access(const Race::Party& party, bool is_running) {
     if (start != whole.end()) frames.assign(start, whole.end());
   }
   if (frames.empty()) frames = frames_at(instruction_before(site.code));
-  RaceDetails::Access access{static_cast<int>(party.who.strand.pe), name_of(party),
-                             action_of(party.deed), site.call, party.deed.manner.writes};
+  RaceDetails::Access access{static_cast<int>(side.identity.slot.pe), name_of(side),
+                             action_of(side.access), site.call, side.access.kind.writes};
   for (const SourceFrame& frame : frames) access.frames.push_back({frame.function, frame.place});
   return access;
 }
@@ -100,10 +100,10 @@ bool Reporter::is_no_race(const Race& race) {
   if (place.owner != no_pe) return false;
   // A replay makes up its private buffers.
   if (running_task != nullptr && running_task->stand_in != nullptr) return true;
-  if (race.earlier.who.strand.pe != race.later.who.strand.pe) return true;
+  if (race.earlier.identity.slot.pe != race.later.identity.slot.pe) return true;
   // AddressSanitizer moves local variables to memory that it reuses without telling.
-  if (is_on_fake_stack(place.pointer) && race.earlier.deed.timing == check::Timing::at_once)
-    return race.predates_actor || race.later.who.lane.in_kernel();
+  if (is_on_fake_stack(place.pointer) && race.earlier.access.timing == check::Timing::at_once)
+    return race.predates_actor || race.later.identity.lane.in_kernel();
   if (scheduler().is_stack(place.pointer) || backend::is_device_memory(place.pointer)) return false;
   if (system_addresses_.contains(race.address)) return true;
   return is_in_system_library(place.pointer) && system_addresses_.insert(race.address).second;
@@ -172,7 +172,7 @@ void Reporter::add(const Race& race) {
     std::string variable;
     if (std::ranges::any_of(suppressions_, asks_for_variable))
       variable = variable_in(describe_memory(race));
-    const auto [first, second] = std::minmax(race.earlier.deed.site, race.later.deed.site);
+    const auto [first, second] = std::minmax(race.earlier.access.site, race.later.access.site);
     std::uint64_t*& counter = by_sites_[{first, second, std::move(variable)}];
     if (counter == nullptr) counter = &counter_for(race);
     ++*counter;

@@ -8,7 +8,7 @@ namespace shmemlab::sim::check {
 
 /// Values by an id, made as they are needed. Their addresses are stable.
 template <class Id, class Value>
-class Roster {
+class IdMap {
  public:
   Value& operator[](Id id) {
     const auto index = static_cast<std::size_t>(id);

@@ -1,0 +1,40 @@
+#include "sim/check/access_table.hpp"
+
+namespace shmemlab::sim::check {
+
+AccessRef AccessTable::add(Record record, Lane lane) {
+  retain(record.replaced);
+  return {records_.add(std::move(record)), lane};
+}
+
+AccessRef AccessTable::push(AccessRef first, AccessRef rest) {
+  if (!rest) return first;
+  retain(first);
+  retain(rest);
+  Link list{first, rest, kind_bits(first) | kind_bits(rest), 2};
+  if (rest.is_list()) {
+    list.length = link(rest).length + 1;
+    list.compact_length = link(rest).compact_length;
+  }
+  return {AccessRef::list_bit + links_.add(Link(list))};
+}
+
+// A list may be too long for recursion.
+void AccessTable::remove(AccessRef refs) {
+  do {
+    if (refs.is_list()) {
+      const Link list = link(refs);
+      links_.remove(refs.index - AccessRef::list_bit);
+      release(list.first);
+      refs = list.rest;
+    } else {
+      Record& record = (*this)[refs];
+      record.label.reset();
+      record.published.reset();
+      records_.remove(refs.index);
+      refs = record.replaced;
+    }
+  } while (refs && --references(refs) == 0);
+}
+
+}  // namespace shmemlab::sim::check

@@ -1,0 +1,66 @@
+// The detector's state for one actor: a thread, a piece of a stream's work, or a lane.
+#pragma once
+
+#include <vector>
+
+#include "sim/check/access_table.hpp"
+
+namespace shmemlab::sim::check {
+
+/// An actor's vector clocks, as in the C++ memory model. Lanes join all of them at a barrier, so
+/// one lane's fence serves the others too.
+struct View {
+  Clock known;  ///< What happens before the actor's present.
+  /// The clocks of its last release fences, which its later relaxed and volatile stores publish.
+  ScopedClocks released;
+  /// The clocks that its relaxed loads have read, by the scope of the fence that would acquire
+  /// them.
+  ScopedClocks pending;
+  bool fenced = false;          ///< If false, `released` is still the clock of its kernel's launch.
+  ReleaseClock cached_release;  ///< `released` in the cache, once a write has needed it.
+
+  void join(const View& other) {
+    known.join(other.known);
+    pending.join(other.pending);
+    if (!other.fenced) return;
+    released.join(other.released);
+    fenced = true;
+    cached_release.reset();
+  }
+};
+
+/// An access of a work-group's call, and an earlier one that conflicts with it. They are ordered
+/// for the lane that did the work, and must still be checked against the clock of each wave.
+struct DeferredConflict {
+  AccessTable::Owned earlier;
+  AccessTable::Owned later;
+  Address address = 0;
+};
+
+struct ActorState {
+  Identity id;
+  /// The time of its present accesses. It advances whenever the actor releases or issues an
+  /// operation.
+  Tick tick = 0;
+  Tick started = 0;
+  bool unpublished = false;  ///< It has made accesses that `view.known` does not include yet.
+  View view;
+  boost::intrusive_ptr<const ActorLabel> label;
+  Crew workgroup{};
+  /// Set while the lane does the work of its work-group's call.
+  std::vector<DeferredConflict>* deferred = nullptr;
+
+  ReleaseClock issued;            ///< `view.known` as of its last put.
+  std::uint64_t last_serial = 0;  ///< The write serial of its last operation.
+
+  struct Poll {
+    Address address = 0;
+    const void* code = nullptr;
+    Tick tick = 0;
+    std::uint64_t changes = 0;
+    friend bool operator==(const Poll&, const Poll&) = default;
+  };
+  Poll last_poll;
+};
+
+}  // namespace shmemlab::sim::check
