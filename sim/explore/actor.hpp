@@ -25,13 +25,13 @@ struct Actor : boost::intrusive::set_base_hook<> {
   bool demoted = false;
   bool was_watching = false;
 
-  Flight* flight = nullptr;
-  bool can_land = false;
+  PendingOp* op = nullptr;
+  bool deliverable = false;
   boost::container::small_vector<Task*, 1> ready_tasks;
 
   [[nodiscard]] explore::Moment next_step() const { return {id, steps}; }
   [[nodiscard]] bool is_operation() const { return id.kind == explore::ActorId::Kind::operation; }
-  [[nodiscard]] bool is_enabled() const { return can_land || !ready_tasks.empty(); }
+  [[nodiscard]] bool is_enabled() const { return deliverable || !ready_tasks.empty(); }
 
   friend bool operator<(const Actor& a, const Actor& b) {
     return std::tie(a.rank, a.id) < std::tie(b.rank, b.id);

@@ -44,25 +44,25 @@ class Listed final : public Policy {
 class Drawn : public Policy {
  public:
   Drawn(const Schedule& schedule, std::uint64_t seed)
-      : dice_(hash_of(seed, schedule.strategy)), steps_(schedule.steps + 1) {}
+      : random_(hash_of(seed, schedule.strategy)), steps_(schedule.steps + 1) {}
 
   std::size_t choose(const Actor& /*actor*/, std::size_t count) override {
-    return happens(odd_choices_) ? dice_.draw(count) : 0;
+    return happens(odd_choices_) ? random_.draw(count) : 0;
   }
 
  protected:
   std::uint64_t any_of(std::initializer_list<std::uint64_t> values) {
-    return std::data(values)[dice_.draw(values.size())];
+    return std::data(values)[random_.draw(values.size())];
   }
   /// Once in `period` times. Zero means never.
-  bool happens(std::uint64_t period) { return period != 0 && dice_.one_in(period); }
+  bool happens(std::uint64_t period) { return period != 0 && random_.one_in(period); }
   /// From 1 to about `most`, with every order of magnitude equally likely.
   std::uint64_t any_size(std::uint64_t most) {
-    const std::uint64_t power = std::uint64_t{1} << dice_.draw(std::bit_width(most));
-    return power + dice_.draw(power);
+    const std::uint64_t power = std::uint64_t{1} << random_.draw(std::bit_width(most));
+    return power + random_.draw(power);
   }
 
-  Chooser dice_;
+  Chooser random_;
   std::uint64_t steps_;
 
  private:
@@ -76,14 +76,16 @@ class Pct final : public Drawn {
   Pct(const Schedule& schedule, std::uint64_t seed) : Drawn(schedule, seed) {
     const std::uint64_t thread_steps = steps_ - std::min(schedule.operations, steps_ - 1);
     for (std::uint64_t left = any_of({0, 1, 1, 2, 2, 3, 4, 6}); left != 0; --left)
-      changes_.push_back(dice_.draw(thread_steps));
+      changes_.push_back(random_.draw(thread_steps));
   }
 
   Rank rank_for(const Actor& actor) override {
     constexpr Rank priorities = 1U << 20U;
-    if (actor.is_operation()) return happens(late_operations_) ? 1 + dice_.draw(2 * priorities) : 0;
-    if (std::ranges::count(changes_, seen_++) != 0) return priorities + 1 + dice_.draw(priorities);
-    return actor.steps == 0 ? 1 + dice_.draw(priorities) : 0;
+    if (actor.is_operation())
+      return happens(late_operations_) ? 1 + random_.draw(2 * priorities) : 0;
+    if (std::ranges::count(changes_, seen_++) != 0)
+      return priorities + 1 + random_.draw(priorities);
+    return actor.steps == 0 ? 1 + random_.draw(priorities) : 0;
   }
 
  private:
@@ -98,7 +100,7 @@ class Random : public Drawn {
   using Drawn::Drawn;
 
   Rank rank_for(const Actor& actor) override {
-    const Rank delay = actor.is_operation() ? flight_time(actor) : step_time(actor);
+    const Rank delay = actor.is_operation() ? latency_of(actor) : step_time(actor);
     return delay == 0 ? 0 : now_ + delay;
   }
 
@@ -112,7 +114,7 @@ class Random : public Drawn {
  protected:
   static constexpr Rank unit = 256;
 
-  virtual Rank flight_time(const Actor& /*operation*/) { return latency_ * usual_time() + stall(); }
+  virtual Rank latency_of(const Actor& /*operation*/) { return latency_ * usual_time() + stall(); }
 
   virtual Rank step_time(const Actor& actor) {
     if (actor.steps != 0 && !happens(burst_)) return 0;
@@ -127,13 +129,14 @@ class Random : public Drawn {
   /// Loops that wait for what is held back have made the run long, so holding back ends.
   [[nodiscard]] bool is_overdue() const { return taken_ > (16 * steps_) + 10'000; }
 
-  std::uint64_t salt_ = dice_.bits();
+  std::uint64_t salt_ = random_.bits();
 
  private:
   // Nearly equal times make threads take turns. Geometric ones make each step a fair draw.
   Rank usual_time() {
-    if (jitter_ != 0) return unit - (jitter_ / 2) + dice_.draw(jitter_);
-    return ((static_cast<Rank>(std::countl_zero(dice_.bits())) * unit) + dice_.draw(unit)) * 2 / 3;
+    if (jitter_ != 0) return unit - (jitter_ / 2) + random_.draw(jitter_);
+    return ((static_cast<Rank>(std::countl_zero(random_.bits())) * unit) + random_.draw(unit)) * 2 /
+           3;
   }
 
   Rank stall() { return happens(stalls_) && !is_overdue() ? any_size(longest_stall_) * unit : 0; }
@@ -153,7 +156,7 @@ class Random : public Drawn {
 class Hold final : public Random {
  public:
   Hold(const Schedule& schedule, std::uint64_t seed)
-      : Random(schedule, seed), only_one_(dice_.draw(schedule.operations + 1)) {}
+      : Random(schedule, seed), only_one_(random_.draw(schedule.operations + 1)) {}
 
  private:
   enum class Pick : std::uint8_t { one, share, sites };
@@ -163,13 +166,13 @@ class Hold final : public Random {
     if (pick_ == Pick::one) return seen_++ == only_one_;
     if (pick_ == Pick::share) return happens(share_);
     // Sites count in the order of their first use, since addresses may vary.
-    const auto site = sites_.try_emplace(operation.flight->call.site, sites_.size()).first;
+    const auto site = sites_.try_emplace(operation.op->call.site, sites_.size()).first;
     return hash_of(salt_, site->second, by_pe_ ? operation.id.pe : 0) % share_ == 0;
   }
 
-  Rank flight_time(const Actor& operation) override {
+  Rank latency_of(const Actor& operation) override {
     if (!holds(operation) || is_overdue()) return 0;
-    return briefly_ ? any_size(steps_) * unit : longest_time() + dice_.draw(16 * unit);
+    return briefly_ ? any_size(steps_) * unit : longest_time() + random_.draw(16 * unit);
   }
 
   Rank step_time(const Actor& actor) override {

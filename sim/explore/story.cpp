@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "sim/explore/narrator.hpp"
+#include "sim/explore/explainer.hpp"
 #include "sim/runtime/machine.hpp"
 
 namespace shmemlab::sim::explore {
@@ -15,8 +15,8 @@ constexpr std::size_t last_events = 12;
 }  // namespace
 
 // The least telling events go first, until few enough are left.
-Narrator::Events Narrator::highlights(const Note& note) {
-  const std::optional<Failure>& failure = machine().first_failure;
+Explainer::Events Explainer::highlights(const Note& note) {
+  const std::optional<Failure>& failure = this_job().first_failure;
   const auto is_elsewhere = [&](const Event& event) {
     const std::uint32_t pe = event.actor.pe;
     return pe != note.actor.pe &&
@@ -33,7 +33,7 @@ Narrator::Events Narrator::highlights(const Note& note) {
 }
 
 // A loop's first round stands for the others, if there is no room for them all.
-Narrator::Events Narrator::without_repeats(Events events, std::size_t room) {
+Explainer::Events Explainer::without_repeats(Events events, std::size_t room) {
   if (events.size() <= room) return events;
   std::set<std::string> told;
   Events result;
@@ -43,7 +43,7 @@ Narrator::Events Narrator::without_repeats(Events events, std::size_t room) {
 }
 
 // Of a thread's steps in a row, the last says how far it came.
-Narrator::Events Narrator::merged(const Events& events) {
+Explainer::Events Explainer::merged(const Events& events) {
   Events result;
   for (const Event& event : events) {
     const bool goes_on = !result.empty() && result.back().actor == event.actor &&
@@ -54,7 +54,7 @@ Narrator::Events Narrator::merged(const Events& events) {
   return result;
 }
 
-std::string Narrator::describe(const Note& note, std::string_view told) {
+std::string Explainer::describe(const Note& note, std::string_view told) {
   const bool is_operation = note.actor.kind == ActorId::Kind::operation;
   std::string text = "  " + note.subject;
   if (!note.access.empty()) {
@@ -70,7 +70,7 @@ std::string Narrator::describe(const Note& note, std::string_view told) {
   return text + (is_operation ? ". Meanwhile:\n" : ". Then:\n") + lines;
 }
 
-std::string Narrator::story() const {
+std::string Explainer::story() const {
   std::string text;
   bool names_an_access = false;
   for (const Note& note : notes_) {

@@ -12,14 +12,14 @@ constexpr std::size_t word_bytes = 8;
 /// Each costs two signals, and many would fill the PE's bits anyway.
 constexpr int most_accesses_a_step = 48;
 
-unsigned bits_a_pe() { return Footprint::pe_bits / static_cast<unsigned>(machine().options.pes); }
+unsigned bits_a_pe() { return Footprint::pe_bits / static_cast<unsigned>(this_job().options.pes); }
 
 int owner_of(const void* address) {
-  for (const Process& process : machine().processes) {
+  for (const Process& process : this_job().processes) {
     const auto place = process.world ? process.world->heap_memory.find(address) : std::nullopt;
     if (place) return process.world->member(place->owner).rank;
   }
-  const std::optional<Image::Location> found = machine().image.find(address);
+  const std::optional<Image::Location> found = this_job().image.find(address);
   return found ? found->owner : no_pe;
 }
 
@@ -31,9 +31,9 @@ WordWatch::Areas WordWatch::areas() {
     const auto is_it = [&](std::span<std::byte> area) { return area.data() == region.base(); };
     if (region && std::ranges::none_of(all, is_it)) all.emplace_back(region.base(), region.bytes());
   };
-  for (std::size_t batch = 0; batch < machine().image.batches(); ++batch)
-    add_area(machine().image.placed_variables(batch));
-  for (const Process& process : machine().processes) {
+  for (std::size_t batch = 0; batch < this_job().image.batches(); ++batch)
+    add_area(this_job().image.placed_variables(batch));
+  for (const Process& process : this_job().processes) {
     if (process.world) std::ranges::for_each(process.world->heap_memory.tiers(), add_area);
   }
   return all;
@@ -43,14 +43,14 @@ void WordWatch::begin_step() {
   seen_ = {};
   accesses_ = 0;
   if (is_exact_) return;
-  tripwire::remove(this);
+  watchpoint::remove(this);
   watched_ = areas();
   for (const std::span<std::byte> area : watched_)
-    tripwire::set(this, area, [this](const tripwire::Access& access) { return see(access); });
+    watchpoint::set(this, area, [this](const watchpoint::Access& access) { return see(access); });
   is_exact_ = true;
 }
 
-bool WordWatch::see(const tripwire::Access& access) {
+bool WordWatch::see(const watchpoint::Access& access) {
   const int owner = owner_of(access.address);
   if (owner == no_pe || access.most_bytes == SIZE_MAX || ++accesses_ > most_accesses_a_step) {
     give_up();
@@ -77,7 +77,7 @@ void WordWatch::add(int pe, std::uint64_t bit, bool writes) {
 
 Footprint WordWatch::end_step(const Footprint& coarse) {
   const auto start_of = [](std::span<std::byte> area) { return area.data(); };
-  if (tripwire::count(this) != watched_.size() ||
+  if (watchpoint::count(this) != watched_.size() ||
       !std::ranges::equal(areas(), watched_, {}, start_of, start_of)) {
     give_up();
   }
@@ -88,7 +88,7 @@ Footprint WordWatch::end_step(const Footprint& coarse) {
 std::uint64_t WordWatch::widened(std::uint64_t coarse) {
   const std::uint64_t group = (std::uint64_t{1} << bits_a_pe()) - 1;
   std::uint64_t bits = coarse & Footprint::collectives;
-  for (unsigned pe = 0; pe < static_cast<unsigned>(machine().options.pes); ++pe) {
+  for (unsigned pe = 0; pe < static_cast<unsigned>(this_job().options.pes); ++pe) {
     if (((coarse >> pe) & 1U) != 0) bits |= group << (pe * bits_a_pe());
   }
   return bits;

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/explore/tripwire.hpp"
+#include "sim/explore/watchpoint.hpp"
 #include "sim/launch/exchange.hpp"
 #include "sim/runtime/process.hpp"
 
@@ -30,7 +30,7 @@ class WordWatch {
   using Areas = std::vector<std::span<std::byte>>;
 
   static Areas areas();
-  bool see(const tripwire::Access& access);
+  bool see(const watchpoint::Access& access);
   void add(int pe, std::uint64_t bit, bool writes);
   [[nodiscard]] static std::uint64_t widened(std::uint64_t coarse);
 

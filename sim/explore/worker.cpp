@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "sim/explore/director.hpp"
+#include "sim/explore/schedule_controller.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/runtime/sanitizer.hpp"
 #include "src/support/parse.hpp"
@@ -23,7 +23,7 @@ namespace {
 constexpr std::uintptr_t exchange_address = 0x10ff'0000'0000;
 
 constinit Exchange* shared = nullptr;
-constinit Director* director = nullptr;
+constinit ScheduleController* controller = nullptr;
 
 /// Maps the exchange, and returns the socket.
 int connect_to_explorer(std::string_view descriptors) {
@@ -70,11 +70,11 @@ void serve_if_asked() {
   _exit(0);
 }
 
-void guide_job() {
-  Machine& job = machine();
+void control_schedule() {
+  EmulatedJob& job = this_job();
   if (job.options.schedule.empty()) return;
   // Never destroyed, like the job.
-  job.chooser.guide = director = new Director(
+  job.chooser.guide = controller = new ScheduleController(
       parse_schedule(job.options.schedule, settings::schedule.name), job.options.seed, shared);
   shmemlab_guided = true;
 }
@@ -82,13 +82,14 @@ void guide_job() {
 bool note_failure() {
   if (shared == nullptr) return false;
   shared->tally.reported = true;
-  tripwire::remove_all();
-  if (director != nullptr && director->narrator() != nullptr) director->narrator()->conclude();
+  watchpoint::remove_all();
+  if (controller != nullptr && controller->explainer() != nullptr)
+    controller->explainer()->conclude();
   return true;
 }
 
 void end_early() {
-  tripwire::remove_all();
+  watchpoint::remove_all();
   // AddressSanitizer checks for leaks only in an ordinary exit.
   if (shared == nullptr || has_address_sanitizer()) return;
   std::fflush(nullptr);

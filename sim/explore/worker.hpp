@@ -7,7 +7,7 @@ namespace shmemlab::sim::explore {
 void serve_if_asked();
 
 /// Gives the job its guide, if its options ask for one.
-void guide_job();
+void control_schedule();
 
 /// The run is about to blame the program. Returns true if `shmemlab explore` will say how to repeat
 /// the run.

@@ -74,7 +74,7 @@ void run_in_steps(Thread& self) {
         if (group.barrier.arrived == arrived) {
           std::memcpy(self.saved, &ended, sizeof ended);
           --group.live;
-          if (self.left_early == 0) group.passer_by = self.number;
+          if (self.left_early == 0) group.ran_to_end = self.number;
         }
       }
       if (++self.number == threads) self.number = 0;
@@ -91,11 +91,11 @@ void run_in_steps(Thread& self) {
 void complete_barrier_if_full(Group& group) {
   Barrier& open = group.barrier;
   if (open.arrived == 0 || open.arrived != group.live) return;
-  if (group.passer_by && open.place != 0) {
+  if (group.ran_to_end && open.place != 0) {
     report_survivable_by(name_of(group, open.first_thread), open.first_call,
                          Rule::divergent_barrier,
                          fmt::format("{} went past this barrier, to the end of the kernel",
-                                     name_in_group(group, *group.passer_by)));
+                                     name_in_group(group, *group.ran_to_end)));
   }
   group.last_count = {open.arrived, open.nonzero};
   ++group.barriers_passed;

@@ -88,7 +88,7 @@ std::uint64_t run_observed(const Group& group, const GroupCall& call, Rendezvous
   return result;
 }
 
-std::uint64_t meet_other_waves(const Thread& self, const JointCall& joint, Rendezvous rendezvous,
+std::uint64_t join_other_waves(const Thread& self, const JointCall& joint, Rendezvous rendezvous,
                                Operation operation) {
   Group& group = *self.group;
   GroupCall& call = arrive(self, joint);
@@ -136,8 +136,8 @@ void check_whole_wave(const Thread& leader, const JointCall& joint) {
     const unsigned absent =
         leader.number - leader.lane + static_cast<unsigned>(std::countr_zero(wave.at_barrier));
     report_absence(*leader.group, joint, absent, "reached a barrier");
-  } else if (wave.passer_by) {
-    report_absence(*leader.group, joint, *wave.passer_by, "ended");
+  } else if (wave.ran_to_end) {
+    report_absence(*leader.group, joint, *wave.ran_to_end, "ended");
   }
 }
 
@@ -179,7 +179,7 @@ std::uint64_t cooperate(const Call& call, Scope scope, Rendezvous rendezvous,
       scope == Scope::wave ? static_cast<unsigned>(std::popcount(wave.live)) : self.group->live;
   if (scheduler().timed()) scheduler().work(self.crew * scheduler().cluster().joint);
   wave.result =
-      scope == Scope::wave ? operation() : meet_other_waves(self, joint, rendezvous, operation);
+      scope == Scope::wave ? operation() : join_other_waves(self, joint, rendezvous, operation);
   self.crew = 1;
   release_gathered(wave);
   return wave.result;

@@ -73,7 +73,7 @@ SHMEMLAB_EXPORT void* shmemlab_gpu_shared(const sim::abi::SharedVariable* variab
 
 SHMEMLAB_EXPORT void shmemlab_gpu_lock_step() {
   Thread& self = gpu::this_thread(CALLED_AS("device code"));
-  if (self.wave->live == self.bit()) return observe_lone_meeting(self);
+  if (self.wave->live == self.bit()) return converge_alone(self);
   if (self.group->grid->lock_step) join(self, "lock-step", 0, true);
 }
 

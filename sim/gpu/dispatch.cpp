@@ -65,7 +65,7 @@ void admit(Grid& grid) {
   group.number = grid.admitted++;
   group.index = coordinates(group.number, grid.launch.grid);
   group.live = grid.group_threads;
-  group.passer_by.reset();
+  group.ran_to_end.reset();
   group.barriers_passed = group.closed_calls = group.last_flag_read = 0;
   group.calls.clear();
   group.calls_diverged = false;
@@ -75,7 +75,7 @@ void admit(Grid& grid) {
   unsigned number = 0;
   for (Wave& wave : group.waves) {
     wave.live = first_lanes(lanes_of(grid, number++));
-    wave.passer_by.reset();
+    wave.ran_to_end.reset();
     wave.group_calls = 0;
   }
   const bool rotates =
@@ -126,12 +126,12 @@ void leave_row(Thread& self) {
   Group& group = *self.group;
   self.wave->threads[self.lane] = nullptr;
   group.live -= number - self.number;
-  group.passer_by = number - 1;
+  group.ran_to_end = number - 1;
   Wave* wave = self.wave;
   for (unsigned first = self.number - self.lane; first < number; first += self.wave_size, ++wave) {
     const unsigned lanes = std::min(self.wave_size, number - first);
     wave->live &= ~first_lanes(lanes);
-    wave->passer_by = first + lanes - 1;
+    wave->ran_to_end = first + lanes - 1;
   }
   move_cursor(*group.grid, number);
   take_next_place(*group.grid, self);
@@ -183,7 +183,7 @@ void end_thread(Grid& grid, const Thread& self) {
   if (!group.calls.empty()) check_no_call_missed(self, "ended");
   wave.live &= ~self.bit();
   wave.threads[self.lane] = nullptr;
-  if (self.left_early == 0) group.passer_by = wave.passer_by = self.number;
+  if (self.left_early == 0) group.ran_to_end = wave.ran_to_end = self.number;
   if (--group.live == 0) return end_group(grid, group);
   if (group.barrier.arrived != 0) complete_barrier_if_full(group);
   if ((wave.joining | wave.gathered) != 0) settle(wave);
@@ -240,7 +240,7 @@ void start_threads(Grid& grid) {
   self.block_size = grid.launch.block;
   self.grid_size = grid.launch.grid;
   task.kernel_thread = &self;
-  task.understudy = &grid.starter;
+  task.run_next_on_poll = &grid.starter;
   enter(task);
   // A guide, the race detector and the clock of a timed run each follow single threads.
   const bool in_steps = grid.launch.kernel->saved_bytes != 0 && scheduler().guide() == nullptr &&

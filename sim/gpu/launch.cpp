@@ -102,7 +102,7 @@ void run_kernel(const Launch& launch) {
          name);
   }
   if (observer != nullptr) observer->end_kernel();
-  surroundings::end_kernel();
+  host_process::end_kernel();
   if (scheduler().timed()) scheduler().work(scheduler().cluster().gpu.kernel);
 }
 

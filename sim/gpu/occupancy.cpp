@@ -13,7 +13,7 @@ const abi::Kernel* find_kernel(const void* handle) {
   const auto* kernel = static_cast<const abi::Kernel*>(handle);
   // Only memory of the program's own is safe to look at.
   const bool readable =
-      surroundings::is_static_data(handle) && address_of(handle) % alignof(abi::Kernel) == 0;
+      host_process::is_static_data(handle) && address_of(handle) % alignof(abi::Kernel) == 0;
   return readable && peek(&kernel->magic, sizeof kernel->magic) == abi::Kernel::expected_magic
              ? kernel
              : nullptr;

@@ -76,14 +76,14 @@ struct Wave {
   Lanes unasked = 0;   ///< Those of `joining` whom only lock-step holds.
   Lanes gathered = 0;  ///< In a call that all live lanes must make.
   Lanes at_barrier = 0;
-  Lanes released = 0;                 ///< They resume in lane order: each wakes the next.
-  bool relayed = false;               ///< The lane that is resuming has had that done for it.
-  std::optional<unsigned> passer_by;  ///< A thread that ran to the kernel's end.
-  const JointCall* call = nullptr;    ///< Of the gathered lanes.
-  Thread* leader = nullptr;           ///< Carries that call out.
+  Lanes released = 0;                  ///< They resume in lane order: each wakes the next.
+  bool relayed = false;                ///< The lane that is resuming has had that done for it.
+  std::optional<unsigned> ran_to_end;  ///< A thread that ran to the kernel's end.
+  const JointCall* call = nullptr;     ///< Of the gathered lanes.
+  Thread* leader = nullptr;            ///< Carries that call out.
   std::uint64_t result = 0;
   std::uint64_t group_calls = 0;
-  std::uint64_t meetings = 0;  ///< Rises whenever lanes come together.
+  std::uint64_t convergences = 0;  ///< Rises whenever lanes come together.
   std::array<Thread*, 64> threads{};
   std::array<Task*, 64> tasks{};  ///< Theirs, but quicker to reach.
   shmemlab_wave_values met{};
@@ -97,7 +97,7 @@ struct GroupCall {
   bool done = false;
   std::uint64_t result = 0;
   std::vector<Task*> waiting;
-  Baton arrivals;
+  HappensBeforeToken arrivals;
 };
 
 struct Barrier {
@@ -126,7 +126,7 @@ struct Group {
   std::uint32_t crew = 0;  ///< The observer's number for it.
   std::vector<Wave> waves;
   unsigned live = 0;  ///< Threads that have not ended, started or not.
-  std::optional<unsigned> passer_by;
+  std::optional<unsigned> ran_to_end;
   /// The atomic reads that a thread makes before it first gives way. Most threads make fewer.
   std::int32_t free_reads = 0;
   Barrier barrier;
@@ -170,8 +170,8 @@ struct Grid {
   Task* starter = nullptr;  ///< Ready, and without a thread yet.
   std::vector<Task*> at_grid_barrier;
   std::uint64_t grid_barriers_passed = 0;
-  Baton grid_arrivals;
-  Baton grid_barrier;                        ///< The last that was passed.
+  HappensBeforeToken grid_arrivals;
+  HappensBeforeToken grid_barrier;           ///< The last that was passed.
   std::uint64_t flag_read_before_start = 0;  ///< The PE's last.
   bool lock_step = true;
   abi::RowKind row_kind = abi::RowKind::none;  ///< Once a thread has shown it.

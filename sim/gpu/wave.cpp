@@ -53,7 +53,7 @@ void collect_values(Wave& wave, Lanes lanes) {
   }
 }
 
-void meet(Wave& wave, Lanes lanes) {
+void converge(Wave& wave, Lanes lanes) {
   collect_values(wave, lanes);
   wave.joining &= ~lanes;
   wave.unasked &= ~lanes;
@@ -86,7 +86,7 @@ bool await_all_lanes(Thread& self, const Call& call) {
   return self.wave->leader == &self;
 }
 
-void observe_lone_meeting(const Thread& self) {
+void converge_alone(const Thread& self) {
   if (observer == nullptr) return;
   observer->stop_lane();
   observer->meet_wave(self);
@@ -94,7 +94,7 @@ void observe_lone_meeting(const Thread& self) {
 }
 
 void release_gathered(Wave& wave) {
-  observe_lone_meeting(*wave.leader);
+  converge_alone(*wave.leader);
   wave.leader = nullptr;
   release(wave, std::exchange(wave.gathered, 0));
 }
@@ -144,7 +144,7 @@ void await_turn(Thread& self, const Wait& wait, bool mid_turn) {
 
 void release(Wave& wave, Lanes lanes) {
   if (observer != nullptr && lanes != 0) observer->meet_wave(first_of(wave, lanes));
-  ++wave.meetings;
+  ++wave.convergences;
   wave.released |= lanes;
   wake_next(wave);
 }
@@ -152,7 +152,7 @@ void release(Wave& wave, Lanes lanes) {
 void settle(Wave& wave) {
   if ((wave.joining | wave.gathered | wave.at_barrier) != wave.live) return;
   if (wave.joining != 0) {
-    meet(wave, furthest_behind(wave));
+    converge(wave, furthest_behind(wave));
   } else if (wave.gathered != 0) {
     wave.leader = &first_of(wave, wave.gathered);
     wave.gathered &= ~wave.leader->bit();

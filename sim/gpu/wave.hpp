@@ -27,7 +27,7 @@ void await_release(Thread& self, const Wait& wait);
 void release(Wave& wave, Lanes lanes);
 
 /// The running lane is the only one of its wave that has not stopped or ended.
-void observe_lone_meeting(const Thread& self);
+void converge_alone(const Thread& self);
 
 /// A lane has stopped or ended. If none can go on now, releases those that are furthest behind.
 void settle(Wave& wave);

@@ -83,7 +83,7 @@ void reset(const Call& call) {
 const gpu::Model& model() { return *scheduler().options().gpu; }
 
 // Programs pass their rank on the node to hipSetDevice, and one node may hold every PE.
-int device_count() { return std::max(devices_a_node, surroundings::launched_processes()); }
+int device_count() { return std::max(devices_a_node, host_process::launched_processes()); }
 
 int checked_device(int device) {
   require(device >= 0 && device < device_count(), hipErrorInvalidDevice);

@@ -33,7 +33,7 @@ void give_words(hipError_t error, const char* Words::* which, const char** resul
 }
 
 hipError_t last_error(bool clear) {
-  HostThread* thread = surroundings::host_thread();
+  HostThread* thread = host_process::host_thread();
   if (thread == nullptr) return hipErrorNotInitialized;
   return clear ? std::exchange(thread->last_error, hipSuccess) : thread->last_error;
 }
@@ -48,16 +48,16 @@ hipError_t keep_error(FunctionRef<hipError_t()> body) try {
 
 void fail(hipError_t error) { throw Refused{error}; }
 
-HostThread& this_host_thread() { return *surroundings::host_thread(); }
+HostThread& this_host_thread() { return *host_process::host_thread(); }
 
 hipError_t invoke(FunctionRef<hipError_t()> body) {
   hipError_t status = hipErrorNotInitialized;
-  surroundings::run_on_task([&] { status = keep_error(body); });
+  host_process::run_on_task([&] { status = keep_error(body); });
   return status;
 }
 
 hipError_t invoke_in_place(FunctionRef<hipError_t()> body) {
-  return surroundings::host_thread() != nullptr ? keep_error(body) : hipErrorNotInitialized;
+  return host_process::host_thread() != nullptr ? keep_error(body) : hipErrorNotInitialized;
 }
 
 SHMEMLAB_EXPORT hipError_t hipGetLastError() { return last_error(true); }

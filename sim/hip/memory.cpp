@@ -48,7 +48,7 @@ Allocation symmetric_block(std::span<std::byte> block) {
 Allocation find_allocation(const void* address) {
   if (const Allocation* allocation = listed(this_process(), address)) return *allocation;
   if (arena::contains(address)) return {MemoryKind::invalid};
-  if (const auto block = surroundings::find_in_heap(address)) return symmetric_block(*block);
+  if (const auto block = host_process::find_in_heap(address)) return symmetric_block(*block);
   if (const std::optional<DeviceVariable> variable = find_device_variable(address))
     return {MemoryKind::symbol, variable->memory.data(), variable->memory.size(), current_device()};
   return {MemoryKind::pageable};
@@ -59,7 +59,7 @@ Allocation checked_range(const Call& call, std::string_view name, const void* ad
   require(address != nullptr && bytes <= PTRDIFF_MAX);
   Allocation found = find_allocation(address);
   // To HIP the whole heap is one allocation, so it would not notice.
-  if (surroundings::check_in_heap(call, name, address, bytes)) {
+  if (host_process::check_in_heap(call, name, address, bytes)) {
     found.kind = MemoryKind::symmetric;
     return found;
   }
@@ -83,7 +83,7 @@ void* allocate(Allocation wanted) {
 }
 
 std::size_t free_device_bytes(int device) {
-  const std::size_t heap = surroundings::heap_bytes_on_device();
+  const std::size_t heap = host_process::heap_bytes_on_device();
   return model().memory_bytes - std::min(model().memory_bytes, books().device_bytes[device] + heap);
 }
 

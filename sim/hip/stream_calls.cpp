@@ -35,7 +35,7 @@ void give_capture_status(const Call& call, hipStream_t stream, hipStreamCaptureS
 void call_host(const Call& call, hipStream_t stream, bool valid, std::function<void()> function) {
   require(valid);
   submit(call, *stream_of(call, stream), Delay::mostly,
-         [call, function = std::move(function)] { surroundings::call_back(call, function); });
+         [call, function = std::move(function)] { host_process::call_back(call, function); });
 }
 
 /// A word of 32 or 64 bits that a stream waits for or writes.
@@ -92,7 +92,7 @@ void write_value(const Call& call, hipStream_t stream, void* address, T value) {
   submit(call, *stream_of(call, stream), Delay::always, [=] {
     if (observer != nullptr) observer->write(call, {address, sizeof value});
     std::memcpy(address, &value, sizeof value);
-    surroundings::note_write(address, sizeof value);
+    host_process::note_write(address, sizeof value);
   });
 }
 
@@ -149,7 +149,7 @@ SHMEMLAB_HIP_AND_SPT(hipStreamWriteValue64,
 
 void shmemlab::backend::enqueue(const Call& call, void* stream, std::function<void()> work) {
   using namespace sim::hip;
-  sim::surroundings::run_on_task([&] {
+  sim::host_process::run_on_task([&] {
     submit(call, *stream_of(call, static_cast<hipStream_t>(stream)), Delay::mostly,
            std::move(work));
   });

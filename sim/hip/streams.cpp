@@ -91,9 +91,9 @@ void wait_for(const Call& call, Work& work, std::string_view note = {}) {
   }
 }
 
-void add_finished(Backlog& backlog, const Stamp& stamp, const Baton& baton) {
+void add_finished(Backlog& backlog, const Stamp& stamp, const HappensBeforeToken& token) {
   backlog.finished.follow(stamp);
-  backlog.baton.absorb(baton);
+  backlog.token.absorb(token);
 }
 
 void wait_in_line(const Call& call, const SharedWork& ahead) {
@@ -101,15 +101,15 @@ void wait_in_line(const Call& call, const SharedWork& ahead) {
 }
 
 /// Waits for the backlog, and puts `stamp` after it. The result is after it too.
-Baton come_after(const Call& call, const Backlog& backlog, Stamp& stamp) {
+HappensBeforeToken come_after(const Call& call, const Backlog& backlog, Stamp& stamp) {
   for (const SharedWork& work : backlog.pending) wait_for(call, *work);
-  Baton baton = backlog.baton;
+  HappensBeforeToken token = backlog.token;
   for (const SharedWork& work : backlog.pending) {
     stamp.follow(work->stamp);
-    baton.absorb(work->baton);
+    token.absorb(work->token);
   }
   stamp.follow(backlog.finished);
-  return baton;
+  return token;
 }
 
 bool is_done(const Backlog& backlog) {
@@ -117,7 +117,7 @@ bool is_done(const Backlog& backlog) {
 }
 
 void add_to(Backlog& backlog, const Stream& stream) {
-  if (stream.queue.empty()) return add_finished(backlog, stream.stamp, stream.baton);
+  if (stream.queue.empty()) return add_finished(backlog, stream.stamp, stream.token);
   backlog.pending.push_back(stream.queue.back());
 }
 
@@ -131,8 +131,8 @@ Backlog ahead_of_new_work(const Stream& stream) {
 
 void perform(Stream& stream, Work& work) {
   stream.stamp.advance();
-  Baton after = come_after(work.call, std::exchange(work.after, {}), stream.stamp);
-  after.absorb(stream.baton);
+  HappensBeforeToken after = come_after(work.call, std::exchange(work.after, {}), stream.stamp);
+  after.absorb(stream.token);
   if (observer != nullptr) observer->begin(*running_task, after, name_of(stream), true);
   wait_in_line(work.call, std::exchange(work.queued_behind, nullptr));
   const auto what = [] { return std::string("about to start"); };
@@ -146,11 +146,11 @@ void complete(Stream& stream, Work& work) {
   work.stream = nullptr;
   work.stamp = stream.stamp;
   work.ended = scheduler().now();
-  stream.baton = work.baton = Baton::from_here();
+  stream.token = work.token = HappensBeforeToken::from_here();
   if (observer != nullptr) observer->end();
   DeviceStreams& device = streams().devices[stream.device];
-  add_finished(device.finished, work.stamp, work.baton);
-  if (stream.blocking()) add_finished(device.finished_blocking, work.stamp, work.baton);
+  add_finished(device.finished, work.stamp, work.token);
+  if (stream.blocking()) add_finished(device.finished_blocking, work.stamp, work.token);
   for (Task* waiter : std::exchange(work.waiters, {})) scheduler().wake(*waiter);
 }
 
@@ -171,7 +171,7 @@ void run(Stream& stream) {
 
 void start(Stream& stream) try {
   streams().busy[stream.stamp.agent()] = stream.shared_from_this();
-  Task& task = surroundings::spawn_stream([&stream] { run(stream); });
+  Task& task = host_process::spawn_stream([&stream] { run(stream); });
   task.number = stream_mark | stream.stamp.agent();
 } catch (const UsageError& error) {
   backend::reject_usage(fmt::format("a busy stream needs a thread, but {}", error.what()));
@@ -236,7 +236,7 @@ SharedWork submit(const Call& call, Stream& stream, Delay delay, std::function<v
   auto work = std::make_shared<Work>(Work{call, std::move(action), ahead_of_new_work(stream)});
   if (after) work->after.pending.push_back(after);
   work->after.finished.follow(all.host);
-  work->after.baton.release();
+  work->after.token.release();
   all.host.advance();
   work->earliest = later(scheduler().now(), draw(delay));
   if (all.serial) work->queued_behind = std::exchange(all.newest, work);
@@ -276,7 +276,7 @@ Backlog backlog_of_device(int device) {
 Backlog backlog_of_all_devices() {
   Backlog backlog;
   for (const auto& [number, device] : streams().devices)
-    add_finished(backlog, device.finished.finished, device.finished.baton);
+    add_finished(backlog, device.finished.finished, device.finished.token);
   for (const auto& [agent, stream] : streams().busy) add_to(backlog, *stream);
   return backlog;
 }

@@ -24,7 +24,7 @@ using SharedWork = std::shared_ptr<Work>;
 struct Backlog {
   std::vector<SharedWork> pending;
   Stamp finished;
-  Baton baton;  ///< As `finished`, for the observer.
+  HappensBeforeToken token;  ///< As `finished`, for the observer.
 };
 
 struct Work {
@@ -37,7 +37,7 @@ struct Work {
   std::vector<Task*> waiters;
   Stamp stamp;  ///< Known once it is done, as is `ended`.
   Time ended{};
-  Baton baton;
+  HappensBeforeToken token;
 
   [[nodiscard]] bool done() const { return stream == nullptr; }
 };
@@ -53,7 +53,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
   bool destroyed = false;
   std::deque<SharedWork> queue;  ///< The first is running.
   Stamp stamp;                   ///< Of the work that started last.
-  Baton baton;                   ///< Of the work that ended last.
+  HappensBeforeToken token;      ///< Of the work that ended last.
   Time last_record = -std::chrono::seconds(1);
 
   [[nodiscard]] bool blocking() const { return (flags & hipStreamNonBlocking) == 0; }

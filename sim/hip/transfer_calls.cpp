@@ -44,13 +44,13 @@ void fill_with(const Call& call, void* to, T value, std::size_t count, Queueing 
 
 std::uint8_t low_byte(int value) { return static_cast<std::uint8_t>(value); }
 
-surroundings::Variable find_symbol(const Call& call, const void* symbol) {
+host_process::Variable find_symbol(const Call& call, const void* symbol) {
   if (const std::optional<DeviceVariable> variable = find_device_variable(symbol)) {
     require(symbol == variable->memory.data(), hipErrorInvalidSymbol);
     return {variable->memory.size(), variable->writable, true};
   }
   // Without a HIP source, a global becomes device memory by being named as a symbol.
-  const std::optional<surroundings::Variable> object = surroundings::find_variable(symbol);
+  const std::optional<host_process::Variable> object = host_process::find_variable(symbol);
   if (!object || has_hip_source()) fail(hipErrorInvalidSymbol);
   // Otherwise only the templates know the symbol's size.
   if (object->exact) {
@@ -64,7 +64,7 @@ enum class Use : std::uint8_t { read, write };
 
 void* in_symbol(const Call& call, const void* symbol, std::size_t offset, std::size_t bytes,
                 Use use) {
-  const surroundings::Variable object = find_symbol(call, symbol);
+  const host_process::Variable object = find_symbol(call, symbol);
   require(use == Use::read || object.writable, hipErrorInvalidSymbol);
   require(saturating_add(offset, bytes) <= object.bytes);
   return byte_at(const_cast<void*>(symbol), offset);

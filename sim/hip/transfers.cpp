@@ -86,7 +86,7 @@ void copy_now(const End& to, const End& from, hipExtent box) {
     if (sparsely) return copy_sparsely(to.row(y, z), from.row(y, z), box.width);
     std::memmove(to.row(y, z), from.row(y, z), box.width);
   });
-  surroundings::note_write(to.rows.first, to.span);
+  host_process::note_write(to.rows.first, to.span);
 }
 
 void fill_now(const Call& call, const End& to, Pattern pattern, hipExtent box) {
@@ -105,7 +105,7 @@ void fill_now(const Call& call, const End& to, Pattern pattern, hipExtent box) {
       std::memcpy(row + done, row, std::min(done, box.width - done));
     }
   });
-  surroundings::note_write(to.rows.first, to.span);
+  host_process::note_write(to.rows.first, to.span);
 }
 
 bool try_staging(const Call& call, Stream& stream, const End& to, const End& from, hipExtent box) {

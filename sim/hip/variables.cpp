@@ -43,7 +43,7 @@ Variables& variables() {
 }  // namespace
 
 std::optional<DeviceVariable> find_device_variable(const void* address) {
-  const std::optional<std::uint64_t> position = surroundings::static_position(address);
+  const std::optional<std::uint64_t> position = host_process::static_position(address);
   if (!position) return std::nullopt;
   Variables& all = variables();
   const std::scoped_lock lock(all.lock);
@@ -62,7 +62,7 @@ SHMEMLAB_EXPORT void shmemlab_gpu_add_variable(const void* address, std::size_t 
                                                std::uint32_t writable) {
   Variables& all = variables();
   all.has_hip_source = true;
-  const std::optional<std::uint64_t> position = surroundings::static_position(address);
+  const std::optional<std::uint64_t> position = host_process::static_position(address);
   if (!position || bytes == 0) return;
   const std::scoped_lock lock(all.lock);
   all.by_start[*position] = {bytes, writable != 0};

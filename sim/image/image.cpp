@@ -63,7 +63,7 @@ void Image::construct(Process& process, std::size_t batches) {
     enter(*running_task);
     for (const Module& module : batch.modules) {
       for (const Constructor constructor : module.constructors) {
-        constructor(machine().program.argc, process.arguments, environ);
+        constructor(this_job().program.argc, process.arguments, environ);
       }
     }
   }
@@ -169,9 +169,9 @@ void shmemlab_start_loaded_modules(void* handle) {
   if (running_task == nullptr) return;
   std::size_t batches = 0;
   try {
-    batches = machine().image.load(handle);
+    batches = this_job().image.load(handle);
   } catch (const shmemlab::UsageError& error) {
     shmemlab::backend::reject_usage(error.what());
   }
-  machine().image.construct(this_process(), batches);
+  this_job().image.construct(this_process(), batches);
 }

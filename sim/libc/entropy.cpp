@@ -17,7 +17,7 @@ namespace shmemlab::sim::libc {
 namespace {
 
 struct Entropy {
-  Chooser source{hash_of(machine().options.seed, this_process().rank)};
+  Chooser source{hash_of(this_job().options.seed, this_process().rank)};
   std::vector<int> descriptors;
 };
 

@@ -125,7 +125,7 @@ void put(std::string_view name, char* entry) {
 void prepare_environment() {
   job = new JobEnvironment{.original = environ};
   for (const std::string_view name : size_names) {
-    job->sizes.push_back(fmt::format("{}={}", name, machine().options.pes));
+    job->sizes.push_back(fmt::format("{}={}", name, this_job().options.pes));
   }
   job->entries.resize(rank_variables.size());
   for (std::string& entry : job->sizes) job->entries.push_back(entry.data());
@@ -137,7 +137,7 @@ void prepare_environment() {
 
 // One block holds the argument vector, the arguments and the rank entries.
 void create_environment(Process& process) {
-  const Program& program = machine().program;
+  const Program& program = this_job().program;
   const std::span arguments(program.argv, static_cast<std::size_t>(program.argc));
   std::size_t text_bytes = rank_offsets.back();
   for (const char* argument : arguments) text_bytes += std::strlen(argument) + 1;

@@ -122,7 +122,7 @@ int flush_files(const Process& process) {
 
 void flush_all_files() {
   if (owners == nullptr) return;
-  for (const Process& process : machine().processes) {
+  for (const Process& process : this_job().processes) {
     const OpenFiles* own = PerProcess<OpenFiles>::if_used(process);
     if (own == nullptr || std::ranges::none_of(own->oldest_first, __fpending)) continue;
     unpark_descriptors(process);

@@ -21,7 +21,7 @@ namespace {
 constexpr pid_t first_pid = 5'000'000;
 
 bool names_a_pe(pid_t pid) {
-  return running_task != nullptr && pid >= first_pid && pid - first_pid < machine().options.pes;
+  return running_task != nullptr && pid >= first_pid && pid - first_pid < this_job().options.pes;
 }
 
 /// For calls in which zero means the caller.
@@ -29,8 +29,8 @@ pid_t real_pid(pid_t pid) { return names_a_pe(pid) ? 0 : pid; }
 
 /// Empty if the run has no machine that gives it nodes.
 std::string own_host_name() {
-  if (running_task == nullptr || !machine().options.cluster) return {};
-  return fmt::format("node{}", this_process().rank / machine().options.pes_per_node());
+  if (running_task == nullptr || !this_job().options.cluster) return {};
+  return fmt::format("node{}", this_process().rank / this_job().options.pes_per_node());
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ SHMEMLAB_EXPORT int uname(utsname* names) noexcept {
 SHMEMLAB_EXPORT int kill(pid_t pid, int signal) noexcept {
   if (!names_a_pe(pid)) return SHMEMLAB_SYSTEM(kill)(pid, signal);
   if (pid == getpid()) return raise(signal);
-  if (machine().process(pid - first_pid).exited) return fail_with(ESRCH);
+  if (this_job().process(pid - first_pid).exited) return fail_with(ESRCH);
   if (signal == 0) return 0;
   fatal_misuse(SHMEMLAB_THIS_CALL(), shmemlab::Rule::unsupported,
                "a PE cannot send a signal to another, here PE {}", pid - first_pid);

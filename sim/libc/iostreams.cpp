@@ -62,7 +62,7 @@ struct Synchronized {
 template <class Stream, class Buffer>
 void connect(Stream& stream, Buffer& buffer) {
   stream.rdbuf(&buffer);
-  Image& image = machine().image;
+  Image& image = this_job().image;
   if (image.may_use(&stream)) image.swap_too(std::as_writable_bytes(std::span(&stream, 1)));
 }
 

@@ -61,7 +61,7 @@ void become_child() {
 
 // The system does not know the PEs' streams, and exit handlers may write to them until now.
 [[gnu::destructor]] void flush_last() {
-  if (stage == Stage::forked && machine().resident != nullptr) flush_files(*machine().resident);
+  if (stage == Stage::forked && this_job().resident != nullptr) flush_files(*this_job().resident);
   if (stage == Stage::over) flush_all_files();
 }
 
@@ -79,9 +79,9 @@ void start_job() {
 void end_job() {
   if (stage != Stage::running) return;
   stage = Stage::over;
-  const Process* resident = machine().resident;
+  const Process* resident = this_job().resident;
   // The start of the resident PE's line may be held, and the rest still in the stream.
-  for (const Process& process : machine().processes) {
+  for (const Process& process : this_job().processes) {
     if (&process != resident) release_lines(process);
   }
   if (resident != nullptr) release_lines(*resident);

@@ -84,7 +84,7 @@ bool write_output(int descriptor, std::string_view text) {
   }
   const std::optional<int> stream = job_stream(this_process(), descriptor);
   if (!stream) return write_all(descriptor, text);
-  if (machine().options.pes == 1) return write_to_job(*stream, text);
+  if (this_job().options.pes == 1) return write_to_job(*stream, text);
   return write_lines(this_process(), *stream, text);
 }
 

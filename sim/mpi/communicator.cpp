@@ -21,30 +21,30 @@ const std::shared_ptr<Communicator>& world() {
   static constinit std::shared_ptr<Communicator>* communicator = nullptr;
   if (communicator == nullptr) {
     communicator = new std::shared_ptr(std::make_shared<Communicator>(
-        Group(Triplet{0, 1, machine().options.pes}), Call{"MPI_COMM_WORLD"}));
+        Group(Triplet{0, 1, this_job().options.pes}), Call{"MPI_COMM_WORLD"}));
   }
   return *communicator;
 }
 
-struct PredefinedSeats {
-  Seat in_world = std::make_shared<Member>(Member{world(), this_process().rank});
-  Seat alone;
+struct PredefinedParticipants {
+  Participant in_world = std::make_shared<Member>(Member{world(), this_process().rank});
+  Participant alone;
 };
 
-Seat find_seat(const Invocation& call, MPI_Comm handle) {
+Participant find_participant(const Invocation& call, MPI_Comm handle) {
   if (handle != MPI_COMM_WORLD && handle != MPI_COMM_SELF) return members.find(call, handle);
-  PredefinedSeats& seats = PerProcess<PredefinedSeats>::current();
-  if (handle == MPI_COMM_WORLD) return seats.in_world;
-  if (!seats.alone) {
-    seats.alone = std::make_shared<Member>(Member{std::make_shared<Communicator>(
+  PredefinedParticipants& participants = PerProcess<PredefinedParticipants>::current();
+  if (handle == MPI_COMM_WORLD) return participants.in_world;
+  if (!participants.alone) {
+    participants.alone = std::make_shared<Member>(Member{std::make_shared<Communicator>(
         Group(Triplet{this_process().rank, 1, 1}), Call{"MPI_COMM_SELF"})});
   }
-  return seats.alone;
+  return participants.alone;
 }
 
 int compare(Invocation& call, MPI_Comm first, MPI_Comm second) {
-  const Group& group = seat_in(call, first)->communicator->group;
-  const int of_groups = group.compare(seat_in(call, second)->communicator->group);
+  const Group& group = participant_in(call, first)->communicator->group;
+  const int of_groups = group.compare(participant_in(call, second)->communicator->group);
   return of_groups == MPI_IDENT && first != second ? MPI_CONGRUENT : of_groups;
 }
 
@@ -64,7 +64,7 @@ const int* predefined_attribute(const Invocation& call, int key) {
       0,                 // MPI_APPNUM
       MPI_ERR_LASTCODE,  // MPI_LASTUSEDCODE
   };
-  if (key == MPI_UNIVERSE_SIZE) return &machine().options.pes;
+  if (key == MPI_UNIVERSE_SIZE) return &this_job().options.pes;
   if (key < 0 || key >= std::ssize(values)) {
     fail(call, {Rule::bad_argument, MPI_ERR_KEYVAL}, "{} is no attribute key", key);
   }
@@ -72,13 +72,13 @@ const int* predefined_attribute(const Invocation& call, int key) {
 }
 
 void get_attribute(Invocation& call, MPI_Comm handle, int key, void* value, int* flag) {
-  seat_in(call, handle);
+  participant_in(call, handle);
   output(call, static_cast<const int**>(value), "attribute_val") = predefined_attribute(call, key);
   give_flag(call, flag, true);
 }
 
 void free_communicator(Invocation& call, MPI_Comm& handle) {
-  seat_in(call, handle);
+  participant_in(call, handle);
   members.free(call, handle);
 }
 
@@ -96,11 +96,11 @@ std::string Communicator::describe(int rank) const {
   return pe == rank ? fmt::format("PE {}", pe) : fmt::format("PE {} (rank {})", pe, rank);
 }
 
-Seat seat_in(Invocation& call, MPI_Comm handle) {
-  Seat seat = find_seat(call, handle);
-  call.handler = seat->error_handler;
+Participant participant_in(Invocation& call, MPI_Comm handle) {
+  Participant participant = find_participant(call, handle);
+  call.handler = participant->error_handler;
   call.communicator = handle;
-  return seat;
+  return participant;
 }
 
 MPI_Comm handle_of(Member member) {
@@ -120,27 +120,30 @@ bool awaits_any_tag() {
 }
 
 MPI_Errhandler world_error_handler() {
-  const PredefinedSeats* seats = PerProcess<PredefinedSeats>::if_used(this_process());
-  return seats != nullptr ? seats->in_world->error_handler : MPI_ERRORS_ARE_FATAL;
+  const PredefinedParticipants* participants =
+      PerProcess<PredefinedParticipants>::if_used(this_process());
+  return participants != nullptr ? participants->in_world->error_handler : MPI_ERRORS_ARE_FATAL;
 }
 
 SHMEMLAB_MPI(_Comm_rank, (MPI_Comm comm, int* rank),
-             output(call, rank, "rank") = seat_in(call, comm)->rank)
+             output(call, rank, "rank") = participant_in(call, comm)->rank)
 SHMEMLAB_MPI(_Comm_size, (MPI_Comm comm, int* size),
-             output(call, size, "size") = seat_in(call, comm)->size())
+             output(call, size, "size") = participant_in(call, comm)->size())
 SHMEMLAB_MPI(_Comm_group, (MPI_Comm comm, MPI_Group* group),
-             output(call, group, "group") = handle_of(seat_in(call, comm)->communicator->group))
+             output(call, group,
+                    "group") = handle_of(participant_in(call, comm)->communicator->group))
 SHMEMLAB_MPI(_Comm_compare, (MPI_Comm first, MPI_Comm second, int* result),
              output(call, result, "result") = compare(call, first, second))
 // No function that is provided makes an intercommunicator.
-SHMEMLAB_MPI(_Comm_test_inter, (MPI_Comm comm, int* flag), seat_in(call, comm),
+SHMEMLAB_MPI(_Comm_test_inter, (MPI_Comm comm, int* flag), participant_in(call, comm),
              give_flag(call, flag, false))
 SHMEMLAB_MPI(_Comm_get_attr, (MPI_Comm comm, int key, void* value, int* flag),
              get_attribute(call, comm, key, value, flag))
 SHMEMLAB_MPI(_Comm_set_name, (MPI_Comm comm, const char* name),
-             seat_in(call, comm)->name = text_of(call, name, "comm_name"))
+             participant_in(call, comm)->name = text_of(call, name, "comm_name"))
 SHMEMLAB_MPI(_Comm_get_name, (MPI_Comm comm, char* name, int* length),
-             output(call, length, "resultlen") = give_text(call, name_of(*seat_in(call, comm)),
+             output(call, length, "resultlen") = give_text(call,
+                                                           name_of(*participant_in(call, comm)),
                                                            name, MPI_MAX_OBJECT_NAME))
 SHMEMLAB_MPI(_Comm_free, (MPI_Comm * comm), free_communicator(call, output(call, comm, "comm")))
 

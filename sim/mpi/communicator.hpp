@@ -10,7 +10,7 @@
 
 namespace shmemlab::sim::mpi {
 
-struct Meeting;
+struct PendingCollective;
 
 /// One for all members.
 struct Communicator {
@@ -26,7 +26,7 @@ struct Communicator {
   Call origin;                       ///< Of a predefined communicator, only a name.
   std::map<int, Mailbox> mailboxes;  ///< By rank.
   /// The collectives that some members have called and others have not, by their number.
-  std::map<std::uint64_t, std::shared_ptr<Meeting>> meetings;
+  std::map<std::uint64_t, std::shared_ptr<PendingCollective>> pending_collectives;
   /// Where the members of each MPI_Comm_create_group in progress meet, by tag and first PE.
   struct Subgroup {
     std::shared_ptr<Communicator> communicator;
@@ -47,10 +47,10 @@ struct Member {
   [[nodiscard]] int size() const { return communicator->group.size(); }
 };
 
-using Seat = std::shared_ptr<Member>;
+using Participant = std::shared_ptr<Member>;
 
 /// From here on, the call's errors go to this communicator's handler.
-Seat seat_in(Invocation& call, MPI_Comm handle);
+Participant participant_in(Invocation& call, MPI_Comm handle);
 MPI_Comm handle_of(Member member);
 /// `role` is the argument's name.
 void check_rank(const Invocation& call, const Member& member, int rank, std::string_view role,

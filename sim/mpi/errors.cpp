@@ -81,8 +81,8 @@ MPI_Errhandler checked_handler(const Invocation& call, MPI_Errhandler handler) {
 }
 
 void set_handler(Invocation& call, MPI_Comm communicator, MPI_Errhandler handler) {
-  const Seat seat = seat_in(call, communicator);
-  seat->error_handler = checked_handler(call, handler);
+  const Participant participant = participant_in(call, communicator);
+  participant->error_handler = checked_handler(call, handler);
 }
 
 void free_handler(const Invocation& call, MPI_Errhandler& handler) {
@@ -91,7 +91,7 @@ void free_handler(const Invocation& call, MPI_Errhandler& handler) {
 }
 
 void raise_own_error(Invocation& call, MPI_Comm communicator, int code) {
-  seat_in(call, communicator);
+  participant_in(call, communicator);
   if (call.errors_are_fatal()) {
     fail(call, bad_argument, "the program raised \"{}\"", error_text(code));
   }
@@ -118,7 +118,7 @@ SHMEMLAB_MPI(_Comm_create_errhandler,
 SHMEMLAB_MPI(_Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler handler),
              set_handler(call, comm, handler))
 SHMEMLAB_MPI(_Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler* handler),
-             output(call, handler, "errhandler") = seat_in(call, comm)->error_handler)
+             output(call, handler, "errhandler") = participant_in(call, comm)->error_handler)
 SHMEMLAB_MPI(_Comm_call_errhandler, (MPI_Comm comm, int code), raise_own_error(call, comm, code))
 SHMEMLAB_MPI_ALWAYS(_Errhandler_free, (MPI_Errhandler * handler),
                     free_handler(call, output(call, handler, "errhandler")))

@@ -58,7 +58,7 @@ int invoke(const Call& call, Legal legal, FunctionRef<void(Invocation&)> body) {
   // The call pays the time that it owes only now: other threads must not run while a request is
   // half finished.
   if (scheduler().timed()) scheduler().stay_until({});
-  note_hearing();
+  note_outside_sync();
   if (out_of_memory) fatal_misuse(call, Rule::bad_argument, "there is no memory for so much data");
   if (invocation.error != MPI_SUCCESS) call_error_handler(invocation, invocation.error);
   return invocation.error;

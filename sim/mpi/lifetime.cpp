@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/mpi/meeting.hpp"
+#include "sim/mpi/pending_collective.hpp"
 #include "sim/mpi/position.hpp"
 #include "sim/runtime/machine.hpp"
 #include "src/backend/backend.hpp"
@@ -28,7 +28,7 @@ const Lifetime& lifetime() {
 /// One bit a PE, since every SHMEM program sets it.
 std::vector<bool>::reference started() {
   static constinit std::vector<bool>* all = nullptr;
-  if (all == nullptr) all = new std::vector<bool>(machine().processes.size());
+  if (all == nullptr) all = new std::vector<bool>(this_job().processes.size());
   return (*all)[this_process().index()];
 }
 
@@ -51,7 +51,7 @@ int initialize(const Invocation& call, int thread_level) {
 
 void finalize(Invocation& call) {
   if (is_finalized()) return;
-  complete(call, {.seat = seat_in(call, MPI_COMM_WORLD)});
+  complete(call, {.participant = participant_in(call, MPI_COMM_WORLD)});
   PerProcess<Lifetime>::current().finalized = call;
 }
 
@@ -67,7 +67,7 @@ void check_started(const Call& call) {
 
 Position launch_position() {
   started() = true;
-  return {0, this_process().rank, machine().options.pes};
+  return {0, this_process().rank, this_job().options.pes};
 }
 
 Position position_in(const Call& call, const void* communicator) {
@@ -76,8 +76,8 @@ Position position_in(const Call& call, const void* communicator) {
   MPI_Comm handle = *static_cast<const MPI_Comm*>(communicator);
   if (handle == MPI_COMM_WORLD) return in_world;
   Invocation invocation{call};
-  const Seat seat = seat_in(invocation, handle);
-  return {seat->communicator->id, seat->rank, seat->size()};
+  const Participant participant = participant_in(invocation, handle);
+  return {participant->communicator->id, participant->rank, participant->size()};
 }
 
 SHMEMLAB_MPI_ALWAYS(_Init, (int*, char***), initialize(call, MPI_THREAD_SINGLE))

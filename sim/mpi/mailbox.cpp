@@ -93,7 +93,7 @@ std::shared_ptr<Message> Mailbox::find(Envelope wanted) {
   if (!favourite_) {
     const int lowest = messages_.begin()->first;
     const auto span = static_cast<std::size_t>(messages_.rbegin()->first - lowest);
-    favourite_ = lowest + static_cast<int>(machine().chooser.pick(span + 1));
+    favourite_ = lowest + static_cast<int>(this_job().chooser.pick(span + 1));
   }
   auto queue = messages_.lower_bound(*favourite_);
   for (std::size_t left = messages_.size(); left != 0; --left, ++queue) {

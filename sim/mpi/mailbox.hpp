@@ -25,15 +25,15 @@ struct Message {
   Packed data;
   Time arrives{};  ///< In a timed run.
   bool matched = false;
-  Baton sending = Baton::from_here();
-  Baton posting{};  ///< Of the receive that matched it.
+  HappensBeforeToken sending = HappensBeforeToken::from_here();
+  HappensBeforeToken posting{};  ///< Of the receive that matched it.
 };
 
 struct PostedReceive {
   Envelope wanted;
   std::uint64_t order = 0;
   std::shared_ptr<Message> message{};  ///< Set by the match.
-  Baton posting = Baton::from_here();
+  HappensBeforeToken posting = HappensBeforeToken::from_here();
 };
 
 class Mailbox {

@@ -12,13 +12,13 @@ namespace {
 enum class Direction : std::uint8_t { out, in };
 
 Channel channel_of(Invocation& call, Direction direction, int peer, int tag, MPI_Comm handle) {
-  const Seat seat = seat_in(call, handle);
+  const Participant participant = participant_in(call, handle);
   const bool wildcards = direction == Direction::in;
   if (peer != MPI_PROC_NULL && (!wildcards || peer != MPI_ANY_SOURCE)) {
-    check_rank(call, *seat, peer, direction == Direction::in ? "source" : "dest");
+    check_rank(call, *participant, peer, direction == Direction::in ? "source" : "dest");
   }
   if (!wildcards || tag != MPI_ANY_TAG) check_tag(call, tag);
-  return {seat, handle, peer, tag};
+  return {participant, handle, peer, tag};
 }
 
 Transfer outgoing(Invocation& call, const void* address, int count, MPI_Datatype type, int dest,
@@ -57,7 +57,7 @@ bool probe(Invocation& call, const Channel& channel, MPI_Status* status, const W
     give_status(status, no_peer_status);
     return true;
   }
-  Mailbox& mailbox = channel.mailbox_of(channel.seat->rank);
+  Mailbox& mailbox = channel.mailbox_of(channel.participant->rank);
   const Message* found = nullptr;
   wait(
       call,

@@ -94,22 +94,24 @@ std::span<const std::byte> piece_for(const Member& member, const Share& share) {
 /// Takes the members' data for one of them.
 struct Receiver {
   Call call;
-  Seat seat;
+  Participant participant;
   Portion portion = Portion::all;
 
-  void take(const Meeting& meeting, int sender, const Buffer& buffer) const {
-    const Share& share = meeting.share_of(sender);
-    const auto data = portion == Portion::all ? std::span(share.data) : piece_for(*seat, share);
+  void take(const PendingCollective& pending, int sender, const Buffer& buffer) const {
+    const Share& share = pending.share_of(sender);
+    const auto data =
+        portion == Portion::all ? std::span(share.data) : piece_for(*participant, share);
     if (data.size() != buffer.bytes()) {
-      report_mismatch(call, *seat, meeting, sender,
+      report_mismatch(call, *participant, pending, sender,
                       fmt::format("room for {} bytes", buffer.bytes()),
                       fmt::format("{} bytes for it", data.size()));
     }
     buffer.unpack(data);
   }
 
-  void take_all(const Meeting& meeting, const Pieces& pieces) const {
-    for (int sender = 0; sender < seat->size(); ++sender) take(meeting, sender, pieces.of(sender));
+  void take_all(const PendingCollective& pending, const Pieces& pieces) const {
+    for (int sender = 0; sender < participant->size(); ++sender)
+      take(pending, sender, pieces.of(sender));
   }
 };
 
@@ -121,93 +123,97 @@ void check_own_piece(const Call& call, std::size_t sent, std::size_t received) {
                sent, received);
 }
 
-Attendance broadcast(Invocation& call, const GivenBuffer& data, int root, MPI_Comm handle) {
-  const Seat seat = seat_with_root(call, handle, root);
+CollectiveCall broadcast(Invocation& call, const GivenBuffer& data, int root, MPI_Comm handle) {
+  const Participant participant = participant_with_root(call, handle, root);
   const Buffer buffer = data.checked(call, "the buffer");
   const Terms terms{root, buffer.bytes()};
-  if (seat->rank == root) return {seat, terms, {.data = buffer.pack()}, Needs::nobody};
-  return {
-      .seat = seat, .terms = terms, .needs = Needs::root, .collect = [=](const Meeting& meeting) {
-        buffer.unpack(meeting.share_of(root).data);
-      }};
-}
-
-/// A member that receives all pieces.
-Attendance gather_here(const Invocation& call, const Seat& seat, const GivenBuffer& send,
-                       const Pieces& pieces) {
-  const Buffer own = send.in_place() ? pieces.of(seat->rank) : send.checked(call, "sendbuf");
-  if (pieces.are_alike()) check_own_piece(call, own.bytes(), pieces.common_bytes());
-  return {.seat = seat,
-          .terms = {.bytes = pieces.common_bytes()},
-          .share = {.data = own.pack()},
-          .collect = [receiver = Receiver{call, seat}, pieces](const Meeting& meeting) {
-            receiver.take_all(meeting, pieces);
+  if (participant->rank == root)
+    return {participant, terms, {.data = buffer.pack()}, Needs::nobody};
+  return {.participant = participant,
+          .terms = terms,
+          .needs = Needs::root,
+          .collect = [=](const PendingCollective& pending) {
+            buffer.unpack(pending.share_of(root).data);
           }};
 }
 
-Attendance gather(Invocation& call, const GivenBuffer& send, const GivenPieces& receive, int root,
-                  MPI_Comm handle) {
-  const Seat seat = seat_with_root(call, handle, root);
-  if (seat->rank != root) {
-    const Buffer own = send.checked(call, "sendbuf");
-    return {seat, {root, receive.listed ? 0 : own.bytes()}, {.data = own.pack()}, Needs::nobody};
-  }
-  Attendance attendance = gather_here(call, seat, send, {call, receive, seat->size(), "recvbuf"});
-  attendance.terms.root = root;
-  return attendance;
+/// A member that receives all pieces.
+CollectiveCall gather_here(const Invocation& call, const Participant& participant,
+                           const GivenBuffer& send, const Pieces& pieces) {
+  const Buffer own = send.in_place() ? pieces.of(participant->rank) : send.checked(call, "sendbuf");
+  if (pieces.are_alike()) check_own_piece(call, own.bytes(), pieces.common_bytes());
+  return {.participant = participant,
+          .terms = {.bytes = pieces.common_bytes()},
+          .share = {.data = own.pack()},
+          .collect = [receiver = Receiver{call, participant}, pieces](
+                         const PendingCollective& pending) { receiver.take_all(pending, pieces); }};
 }
 
-Attendance gather_to_all(Invocation& call, const GivenBuffer& send, const GivenPieces& receive,
-                         MPI_Comm handle) {
-  const Seat seat = seat_in(call, handle);
-  const Pieces pieces(call, receive, seat->size(), "recvbuf");
-  Attendance attendance = gather_here(call, seat, send, pieces);
+CollectiveCall gather(Invocation& call, const GivenBuffer& send, const GivenPieces& receive,
+                      int root, MPI_Comm handle) {
+  const Participant participant = participant_with_root(call, handle, root);
+  if (participant->rank != root) {
+    const Buffer own = send.checked(call, "sendbuf");
+    return {
+        participant, {root, receive.listed ? 0 : own.bytes()}, {.data = own.pack()}, Needs::nobody};
+  }
+  CollectiveCall collective =
+      gather_here(call, participant, send, {call, receive, participant->size(), "recvbuf"});
+  collective.terms.root = root;
+  return collective;
+}
+
+CollectiveCall gather_to_all(Invocation& call, const GivenBuffer& send, const GivenPieces& receive,
+                             MPI_Comm handle) {
+  const Participant participant = participant_in(call, handle);
+  const Pieces pieces(call, receive, participant->size(), "recvbuf");
+  CollectiveCall collective = gather_here(call, participant, send, pieces);
   if (pieces.are_alike()) {
     // One copy for each member, and not one for each pair.
-    attendance.conclude = [](Meeting& meeting) {
-      for (Share& share : meeting.shares) {
+    collective.conclude = [](PendingCollective& pending) {
+      for (Share& share : pending.shares) {
         const Packed data = std::move(share.data);
-        meeting.common.insert(meeting.common.end(), data.begin(), data.end());
+        pending.common.insert(pending.common.end(), data.begin(), data.end());
       }
     };
-    attendance.collect = [whole = pieces.whole()](const Meeting& meeting) {
-      whole.unpack(meeting.common);
+    collective.collect = [whole = pieces.whole()](const PendingCollective& pending) {
+      whole.unpack(pending.common);
     };
   }
-  return attendance;
+  return collective;
 }
 
-Attendance scatter(Invocation& call, const GivenPieces& send, const GivenBuffer& receive, int root,
-                   MPI_Comm handle) {
-  const Seat seat = seat_with_root(call, handle, root);
-  Attendance attendance{.seat = seat, .terms = {root}, .needs = Needs::root};
-  if (seat->rank == root) {
-    const Pieces pieces(call, send, seat->size(), "sendbuf");
-    attendance.terms.bytes = pieces.common_bytes();
-    attendance.share = pieces.pack();
-    if (receive.in_place()) return attendance;
+CollectiveCall scatter(Invocation& call, const GivenPieces& send, const GivenBuffer& receive,
+                       int root, MPI_Comm handle) {
+  const Participant participant = participant_with_root(call, handle, root);
+  CollectiveCall collective{.participant = participant, .terms = {root}, .needs = Needs::root};
+  if (participant->rank == root) {
+    const Pieces pieces(call, send, participant->size(), "sendbuf");
+    collective.terms.bytes = pieces.common_bytes();
+    collective.share = pieces.pack();
+    if (receive.in_place()) return collective;
   }
   const Buffer own = receive.checked(call, "recvbuf");
   if (!send.listed) {
-    if (seat->rank == root) check_own_piece(call, attendance.terms.bytes, own.bytes());
-    attendance.terms.bytes = own.bytes();
+    if (participant->rank == root) check_own_piece(call, collective.terms.bytes, own.bytes());
+    collective.terms.bytes = own.bytes();
   }
-  attendance.collect = [receiver = Receiver{call, seat, Portion::own_piece}, root,
-                        own](const Meeting& meeting) { receiver.take(meeting, root, own); };
-  return attendance;
+  collective.collect = [receiver = Receiver{call, participant, Portion::own_piece}, root, own](
+                           const PendingCollective& pending) { receiver.take(pending, root, own); };
+  return collective;
 }
 
-Attendance all_to_all(Invocation& call, const GivenPieces& send, const GivenPieces& receive,
-                      MPI_Comm handle) {
-  const Seat seat = seat_in(call, handle);
-  const Pieces in(call, receive, seat->size(), "recvbuf");
-  const Pieces out = send.in_place() ? in : Pieces(call, send, seat->size(), "sendbuf");
+CollectiveCall all_to_all(Invocation& call, const GivenPieces& send, const GivenPieces& receive,
+                          MPI_Comm handle) {
+  const Participant participant = participant_in(call, handle);
+  const Pieces in(call, receive, participant->size(), "recvbuf");
+  const Pieces out = send.in_place() ? in : Pieces(call, send, participant->size(), "sendbuf");
   check_own_piece(call, out.common_bytes(), in.common_bytes());
-  return {.seat = seat,
+  return {.participant = participant,
           .terms = {.bytes = in.common_bytes()},
           .share = out.pack(),
-          .collect = [receiver = Receiver{call, seat, Portion::own_piece},
-                      in](const Meeting& meeting) { receiver.take_all(meeting, in); }};
+          .collect = [receiver = Receiver{call, participant, Portion::own_piece},
+                      in](const PendingCollective& pending) { receiver.take_all(pending, in); }};
 }
 
 }  // namespace
@@ -223,7 +229,8 @@ Attendance all_to_all(Invocation& call, const GivenPieces& send, const GivenPiec
 #define SEND_LISTED listed(send, send_counts, sends_at, send_type)
 #define RECEIVE_LISTED listed(receive, receive_counts, receives_at, receive_type)
 
-SHMEMLAB_MPI_COLLECTIVE(_Barrier, _Ibarrier, (MPI_Comm comm), Attendance{seat_in(call, comm)})
+SHMEMLAB_MPI_COLLECTIVE(_Barrier, _Ibarrier, (MPI_Comm comm),
+                        CollectiveCall{participant_in(call, comm)})
 SHMEMLAB_MPI_COLLECTIVE(_Bcast, _Ibcast,
                         (void* data, int count, MPI_Datatype type, int root, MPI_Comm comm),
                         broadcast(call, {data, count, type}, root, comm))

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "sim/mpi/info.hpp"
-#include "sim/mpi/meeting.hpp"
+#include "sim/mpi/pending_collective.hpp"
 #include "sim/runtime/machine.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -21,12 +21,12 @@ struct Ballot {
   friend auto operator<=>(const Ballot&, const Ballot&) = default;
 };
 
-void place_members(const Call& call, const Group& parent, Meeting& meeting) {
-  std::vector<Ballot> ballots(meeting.shares.size());
+void place_members(const Call& call, const Group& parent, PendingCollective& pending) {
+  std::vector<Ballot> ballots(pending.shares.size());
   for (std::size_t rank = 0; rank < ballots.size(); ++rank) {
-    std::memcpy(&ballots[rank], meeting.shares[rank].data.data(), sizeof(Ballot));
+    std::memcpy(&ballots[rank], pending.shares[rank].data.data(), sizeof(Ballot));
   }
-  meeting.placements.resize(ballots.size());
+  pending.placements.resize(ballots.size());
   std::erase_if(ballots, [](const Ballot& ballot) { return ballot.color == MPI_UNDEFINED; });
   std::ranges::sort(ballots);
   for (auto first = ballots.begin(); first != ballots.end();) {
@@ -37,14 +37,14 @@ void place_members(const Call& call, const Group& parent, Meeting& meeting) {
     const auto communicator = std::make_shared<Communicator>(Group(std::move(pes)), call);
     int rank = 0;
     for (const Ballot& ballot : alike) {
-      meeting.placements[static_cast<std::size_t>(ballot.rank)] = {communicator, rank++};
+      pending.placements[static_cast<std::size_t>(ballot.rank)] = {communicator, rank++};
     }
     first += std::ssize(alike);
   }
 }
 
 /// Reports a member of `wanted` that did not get `made`, or the other way round.
-void check_same_group(const Call& call, const Member& member, const Meeting& meeting,
+void check_same_group(const Call& call, const Member& member, const PendingCollective& pending,
                       const Group& wanted, const Group& made) {
   if (wanted == made) return;
   int rank = 0;
@@ -57,69 +57,69 @@ void check_same_group(const Call& call, const Member& member, const Meeting& mee
     fatal_misuse(call, Rule::bad_pe, "the group holds PE {}, which is not in {}", pe,
                  member.communicator->describe());
   }
-  report_mismatch(call, member, meeting, other, "one group", "another");
+  report_mismatch(call, member, pending, other, "one group", "another");
 }
 
 /// With `wanted`, the caller knows which group it must get.
-MPI_Comm split(Invocation& call, const Seat& seat, int color, int key,
+MPI_Comm split(Invocation& call, const Participant& participant, int color, int key,
                const Group* wanted = nullptr) {
   const auto ballot =
-      std::bit_cast<std::array<std::byte, sizeof(Ballot)>>(Ballot{color, key, seat->rank});
+      std::bit_cast<std::array<std::byte, sizeof(Ballot)>>(Ballot{color, key, participant->rank});
   Placement placement;
-  const auto collect = [&](const Meeting& meeting) {
-    placement = meeting.placements[static_cast<std::size_t>(seat->rank)];
+  const auto collect = [&](const PendingCollective& pending) {
+    placement = pending.placements[static_cast<std::size_t>(participant->rank)];
     if (wanted != nullptr) {
-      check_same_group(call, *seat, meeting, *wanted, placement.communicator->group);
+      check_same_group(call, *participant, pending, *wanted, placement.communicator->group);
     }
   };
-  const auto conclude = [&](Meeting& meeting) {
-    place_members(call, seat->communicator->group, meeting);
+  const auto conclude = [&](PendingCollective& pending) {
+    place_members(call, participant->communicator->group, pending);
   };
-  complete(call, {.seat = seat,
+  complete(call, {.participant = participant,
                   .share = {.data = Packed(ballot.begin(), ballot.end())},
                   .conclude = conclude,
                   .collect = collect});
   if (!placement.communicator) return MPI_COMM_NULL;
-  return handle_of(Member{placement.communicator, placement.rank, seat->error_handler});
+  return handle_of(Member{placement.communicator, placement.rank, participant->error_handler});
 }
 
 MPI_Comm duplicate(Invocation& call, MPI_Comm handle, MPI_Info info) {
-  const Seat seat = seat_in(call, handle);
+  const Participant participant = participant_in(call, handle);
   check_hints(call, info);
-  return split(call, seat, 0, 0);
+  return split(call, participant, 0, 0);
 }
 
 MPI_Comm split_by_color(Invocation& call, MPI_Comm handle, int color, int key) {
-  const Seat seat = seat_in(call, handle);
+  const Participant participant = participant_in(call, handle);
   if (color < 0 && color != MPI_UNDEFINED) {
     fail(call, bad_argument, "the color is {}, which is negative and not MPI_UNDEFINED", color);
   }
-  return split(call, seat, color, key);
+  return split(call, participant, color, key);
 }
 
 // A node has no smaller parts.
 MPI_Comm split_by_type(Invocation& call, MPI_Comm handle, int type, int key, MPI_Info info) {
-  const Seat seat = seat_in(call, handle);
+  const Participant participant = participant_in(call, handle);
   check_hints(call, info);
   if (type != MPI_COMM_TYPE_SHARED && type != MPI_COMM_TYPE_HW_GUIDED &&
       type != MPI_COMM_TYPE_HW_UNGUIDED && type != MPI_UNDEFINED) {
     fail(call, bad_argument, "{} is no split type", type);
   }
-  return split(call, seat,
+  return split(call, participant,
                type == MPI_COMM_TYPE_SHARED ? node_of(this_process()).start : MPI_UNDEFINED, key);
 }
 
 MPI_Comm create(Invocation& call, MPI_Comm handle, MPI_Group group_handle) {
-  const Seat seat = seat_in(call, handle);
+  const Participant participant = participant_in(call, handle);
   const Group group = group_of(call, group_handle);
   const int rank = group.rank_of(this_process().rank);
-  if (rank == MPI_UNDEFINED) return split(call, seat, MPI_UNDEFINED, 0);
-  return split(call, seat, group.pe(0), rank, &group);
+  if (rank == MPI_UNDEFINED) return split(call, participant, MPI_UNDEFINED, 0);
+  return split(call, participant, group.pe(0), rank, &group);
 }
 
 /// Only the group's members call this, so they meet on a communicator of their own.
 MPI_Comm create_among(Invocation& call, MPI_Comm handle, MPI_Group group_handle, int tag) {
-  const Seat parent = seat_in(call, handle);
+  const Participant parent = participant_in(call, handle);
   const Group group = group_of(call, group_handle);
   check_tag(call, tag);
   const int rank = group.rank_of(this_process().rank);
@@ -133,10 +133,10 @@ MPI_Comm create_among(Invocation& call, MPI_Comm handle, MPI_Group group_handle,
   if (entry == last) {
     entry = subgroups.insert({key, {std::make_shared<Communicator>(group, call)}});
   }
-  const auto seat =
+  const auto participant =
       std::make_shared<Member>(Member{entry->second.communicator, rank, parent->error_handler});
   if (++entry->second.arrived == group.size()) subgroups.erase(entry);
-  return split(call, seat, 0, 0);
+  return split(call, participant, 0, 0);
 }
 
 }  // namespace

@@ -25,25 +25,25 @@ void finish_abandoned(Invocation& call) {
 }
 
 /// While it lives, the running task acts for a request: after the baton, and into it.
-class Aside {
+class RequestScope {
  public:
-  explicit Aside(Baton& order) : order_(order) {
+  explicit RequestScope(HappensBeforeToken& order) : order_(order) {
     observer->begin_nested(order_, Observer::Nested::request);
   }
-  Aside(const Aside&) = delete;
-  Aside& operator=(const Aside&) = delete;
-  ~Aside() {
+  RequestScope(const RequestScope&) = delete;
+  RequestScope& operator=(const RequestScope&) = delete;
+  ~RequestScope() {
     order_.release();
     observer->end_nested();
   }
 
  private:
-  Baton& order_;
+  HappensBeforeToken& order_;
 };
 
 class Background final : public Operation {
  public:
-  Background(OwnedOperation work, Baton order)
+  Background(OwnedOperation work, HappensBeforeToken order)
       : Operation(work->started), work_(std::move(work)), order_(std::move(order)) {}
 
   [[nodiscard]] bool is_ready() const override { return work_->is_ready(); }
@@ -52,7 +52,7 @@ class Background final : public Operation {
 
   MPI_Status finish(Invocation& call) override {
     const MPI_Status status = [&] {
-      const Aside aside(order_);
+      const RequestScope scope(order_);
       return work_->finish(call);
     }();
     order_.acquire();
@@ -61,23 +61,23 @@ class Background final : public Operation {
 
  private:
   OwnedOperation work_;
-  Baton order_;
+  HappensBeforeToken order_;
 };
 
 }  // namespace
 
 OwnedOperation in_background(FunctionRef<OwnedOperation()> start) {
   if (observer == nullptr) return start();
-  Baton order = Baton::from_here();
+  HappensBeforeToken order = HappensBeforeToken::from_here();
   OwnedOperation work = [&] {
-    const Aside aside(order);
+    const RequestScope scope(order);
     return start();
   }();
   return std::make_unique<Background>(std::move(work), std::move(order));
 }
 
 void notify(int pe) {
-  Process& process = machine().process(pe);
+  Process& process = this_job().process(pe);
   if (Guide* guide = scheduler().guide()) guide->write(process, nullptr, 0);
   scheduler().memory_changed(process.watchers, &doorbell, 1);
 }

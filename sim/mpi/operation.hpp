@@ -1,8 +1,8 @@
 // Work that a call starts and that completes later, and the waiting for it.
 //
 // Only two things order one PE after another: a message, from Mailbox::deliver() to the finish()
-// of its receive (and back, if the sender waits for the match), and a collective, from attend() to
-// its finish().
+// of its receive (and back, if the sender waits for the match), and a collective, from
+// participate() to its finish().
 #pragma once
 
 #include <memory>

@@ -143,7 +143,7 @@ bool complete_any(Batch batch, int& index, MPI_Status* status) {
     return true;
   }
   if (ready->empty()) return false;
-  const std::size_t chosen = (*ready)[machine().chooser.pick(ready->size())];
+  const std::size_t chosen = (*ready)[this_job().chooser.pick(ready->size())];
   index = static_cast<int>(chosen);
   give_status(status, batch.retire(chosen));
   return true;

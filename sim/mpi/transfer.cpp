@@ -16,13 +16,13 @@ struct Backlog {
   std::size_t bytes = 0;
 };
 
-std::size_t& backlog_of(int pe) { return PerProcess<Backlog>::of(machine().process(pe)).bytes; }
+std::size_t& backlog_of(int pe) { return PerProcess<Backlog>::of(this_job().process(pe)).bytes; }
 
 std::size_t cost_of(const Message& message) { return message.data.size() + message_overhead; }
 
 /// The message has left its mailbox.
 void release(const Channel& channel, const Message& message) {
-  const int sender = channel.seat->communicator->group.pe(message.envelope.source);
+  const int sender = channel.participant->communicator->group.pe(message.envelope.source);
   backlog_of(sender) -= cost_of(message);
   notify(sender);
 }
@@ -53,7 +53,7 @@ class Send final : public Operation {
   }
 
   [[nodiscard]] std::string awaited() const override {
-    const Communicator& communicator = *channel_.seat->communicator;
+    const Communicator& communicator = *channel_.participant->communicator;
     return fmt::format("{} to receive {} bytes with tag {} on {}",
                        communicator.describe(channel_.peer), message_->data.size(), channel_.tag,
                        communicator.describe());
@@ -101,20 +101,20 @@ class Receive final : public Operation {
   [[nodiscard]] std::string awaited() const override { return transfer_.channel.describe_wanted(); }
 
   void cancel(Invocation& /*call*/) override {
-    transfer_.channel.mailbox_of(transfer_.channel.seat->rank).withdraw(posted_);
+    transfer_.channel.mailbox_of(transfer_.channel.participant->rank).withdraw(posted_);
     posted_.reset();
   }
 
  private:
   void report_truncation(Invocation& call, const Message& message) const {
     const Channel& channel = transfer_.channel;
-    call.handler = channel.seat->error_handler;
+    call.handler = channel.participant->error_handler;
     call.communicator = channel.handle;
     complain(call, {Rule::out_of_bounds, MPI_ERR_TRUNCATE},
              "the message is truncated: {} sent {} bytes by {}, and the buffer{} holds {}",
-             channel.seat->communicator->describe(message.envelope.source), message.data.size(),
-             call_at(message.sent), started.site == call.site ? "" : " of " + call_at(started),
-             transfer_.buffer.bytes());
+             channel.participant->communicator->describe(message.envelope.source),
+             message.data.size(), call_at(message.sent),
+             started.site == call.site ? "" : " of " + call_at(started), transfer_.buffer.bytes());
   }
 
   Transfer transfer_;
@@ -137,12 +137,12 @@ void check_attached_buffer(const Invocation& call, std::size_t bytes, std::size_
 }  // namespace
 
 std::string Channel::describe_wanted() const {
-  const Communicator& communicator = *seat->communicator;
+  const Communicator& communicator = *participant->communicator;
   std::string text = fmt::format("a message from {} with {} on {}",
                                  peer == MPI_ANY_SOURCE ? "any PE" : communicator.describe(peer),
                                  tag == MPI_ANY_TAG ? "any tag" : fmt::format("tag {}", tag),
                                  communicator.describe());
-  if (const Message* other = mailbox_of(seat->rank).any_message()) {
+  if (const Message* other = mailbox_of(participant->rank).any_message()) {
     text += fmt::format(", where one from {} with tag {} lies unreceived",
                         communicator.describe(other->envelope.source), other->envelope.tag);
   }
@@ -158,10 +158,10 @@ OwnedOperation start_send(const Invocation& call, const Transfer& transfer, Send
   if (channel.peer == MPI_PROC_NULL) return std::make_unique<Send>(call, channel, nullptr);
   scheduler().step();
   const std::size_t bytes = transfer.buffer.bytes();
-  const int peer = channel.seat->communicator->group.pe(channel.peer);
+  const int peer = channel.participant->communicator->group.pe(channel.peer);
   timing::Passage passage;
   if (scheduler().timed()) {
-    passage = start_operation(call, timing::Request::Kind::put, machine().process(peer), bytes);
+    passage = start_operation(call, timing::Request::Kind::put, this_job().process(peer), bytes);
     scheduler().stay_until(passage.released);
   }
   std::size_t& backlog = backlog_of(this_process().rank);
@@ -170,14 +170,16 @@ OwnedOperation start_send(const Invocation& call, const Transfer& transfer, Send
       mode == SendMode::synchronous ||
       (mode != SendMode::buffered && (bytes > eager_bytes || backlog > max_backlog_bytes));
 
-  const auto message = std::make_shared<Message>(Message{
-      {channel.seat->rank, channel.tag}, call, transfer.buffer.pack(), whole(passage.delivered)});
+  const auto message = std::make_shared<Message>(Message{{channel.participant->rank, channel.tag},
+                                                         call,
+                                                         transfer.buffer.pack(),
+                                                         whole(passage.delivered)});
   channel.mailbox_of(channel.peer).deliver(message);
   notify(peer);
   if (!message->matched) backlog += cost_of(*message);
   if (!message->matched && mode == SendMode::ready) {
     warn(call, "{} has posted no receive yet, which a send in ready mode needs",
-         channel.seat->communicator->describe(channel.peer));
+         channel.participant->communicator->describe(channel.peer));
   }
   return std::make_unique<Send>(call, channel, waits ? message : nullptr,
                                 mode == SendMode::synchronous,
@@ -189,7 +191,7 @@ OwnedOperation start_receive(const Invocation& call, const Transfer& transfer) {
   if (channel.peer == MPI_PROC_NULL) return std::make_unique<Receive>(call, transfer, nullptr);
   scheduler().step();
   const auto posted = std::make_shared<PostedReceive>(PostedReceive{{channel.peer, channel.tag}});
-  channel.mailbox_of(channel.seat->rank).post(posted);
+  channel.mailbox_of(channel.participant->rank).post(posted);
   if (posted->message) release(channel, *posted->message);
   return std::make_unique<Receive>(call, transfer, posted);
 }

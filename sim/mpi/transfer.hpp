@@ -13,12 +13,14 @@ enum class SendMode : std::uint8_t { standard, buffered, synchronous, ready };
 
 /// The checked arguments that say with whom a PE talks.
 struct Channel {
-  Seat seat;
+  Participant participant;
   MPI_Comm handle = MPI_COMM_NULL;
   int peer = 0;
   int tag = 0;
 
-  [[nodiscard]] Mailbox& mailbox_of(int rank) const { return seat->communicator->mailboxes[rank]; }
+  [[nodiscard]] Mailbox& mailbox_of(int rank) const {
+    return participant->communicator->mailboxes[rank];
+  }
   /// What a receive or a probe waits for.
   [[nodiscard]] std::string describe_wanted() const;
 };

@@ -10,7 +10,7 @@ Place place_of(check::Address address) {
       return (address & ((check::Address{1} << to) - 1)) >> from;
     };
     const Bytes range =
-        machine().image.swapped().range(bits(swapped_range_shift, swapped_pe_shift));
+        this_job().image.swapped().range(bits(swapped_range_shift, swapped_pe_shift));
     return {range.data() + bits(0, swapped_range_shift),
             static_cast<int>(bits(swapped_pe_shift, 63))};
   }
@@ -19,7 +19,7 @@ Place place_of(check::Address address) {
     if (const auto place = world->heap_memory.find(pointer))
       return {pointer, world->member(place->owner).rank};
   }
-  const std::optional<Image::Location> found = machine().image.find(pointer);
+  const std::optional<Image::Location> found = this_job().image.find(pointer);
   return {pointer, found ? found->owner : no_pe};
 }
 

@@ -12,7 +12,7 @@ inline constexpr unsigned swapped_pe_shift = 42;
 inline constexpr unsigned swapped_range_shift = 34;
 
 inline check::Address address_in(const Process& process, const void* pointer) {
-  const SwappedMemory& swapped = machine().image.swapped();
+  const SwappedMemory& swapped = this_job().image.swapped();
   for (std::size_t index = 0; index < swapped.ranges(); ++index) {
     const Bytes range = swapped.range(index);
     const std::size_t offset = address_of(pointer) - address_of(range.data());

@@ -57,7 +57,7 @@ bool has_users_buffers(const Collective& c) {
 
 /// The emulator carries out the heap's calls and finalize itself.
 bool is_audited(const Collective& c) {
-  return machine().options.audits_collectives && c.kind < Kind::destroy_team;
+  return this_job().options.audits_collectives && c.kind < Kind::destroy_team;
 }
 
 }  // namespace
@@ -67,14 +67,15 @@ void touch(const Call& call, const void* memory, std::size_t bytes, bool writes)
 }
 
 void arrive(const Call& call, const Collective& c) {
-  const std::uint64_t venue = std::apply(
+  const std::uint64_t queue_id = std::apply(
       [](auto... parts) { return hash_of(address_of(this_process().world.get()), parts...); },
-      venue_key(call, c.group));
+      queue_key_of(call, c.group));
   const bool audited = is_audited(c);
   session->notes().in_collective = true;
   session->notes().in_audit = audited;
-  session->send(check::event::Arrival{Session::actor(), venue, c.group.rank, c.group.members.size,
-                                      audited ? Flow::nobody : flow_of(c), c.root, c.bytes()});
+  session->send(check::event::Arrival{Session::actor(), queue_id, c.group.rank,
+                                      c.group.members.size, audited ? Flow::nobody : flow_of(c),
+                                      c.root, c.bytes()});
   if (audited || !has_users_buffers(c) || (c.kind == Kind::broadcast && c.group.rank != c.root))
     return;
   if (c.kind == Kind::alltoallv) return touch_blocks(call, c, c.source, false);

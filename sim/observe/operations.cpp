@@ -139,7 +139,7 @@ check::Ticket amo(const Call& call, const backend::Endpoint& endpoint, Memory wo
   return ticket;
 }
 
-void landing(check::Ticket ticket, const Atomic& atomic, std::uint64_t before) {
+void delivering(check::Ticket ticket, const Atomic& atomic, std::uint64_t before) {
   const std::uint64_t after = atomic.applied_to(before);
   session->send(event::Landing{ticket, before, peek(&after, atomic.bytes)});
   session->tickets.give_back(static_cast<std::uint32_t>(ticket));

@@ -21,7 +21,7 @@ void get(const Call& call, const backend::Endpoint& endpoint, const void* dest, 
 /// There is no ticket for the library's own traffic. `fetched` may be null.
 check::Ticket amo(const Call& call, const backend::Endpoint& endpoint, Memory word,
                   const Atomic& atomic, AmoForm form, const void* fetched);
-void landing(check::Ticket ticket, const Atomic& atomic, std::uint64_t before);
+void delivering(check::Ticket ticket, const Atomic& atomic, std::uint64_t before);
 void fence(const backend::Endpoint& endpoint, std::optional<WorldPe> target);
 void quiet(const backend::Endpoint& endpoint, std::optional<WorldPe> target);
 // For each of the kernels' contexts.

@@ -32,7 +32,7 @@ void on_access(const void* address, std::size_t bytes, std::uint32_t flags) {
   const void* code = users_code(__builtin_return_address(0), flags);
   if ((flags & abi::allocates_bytes) != 0)
     return session->reporter.note_block(address, bytes, code);
-  if (session->notes().interrupted != 0 && machine().image.is_thread_local(address))
+  if (session->notes().interrupted != 0 && this_job().image.is_thread_local(address))
     session->tie_to_thread();
   if ((flags & abi::ends_at_zero) != 0)
     bytes = std::min(strnlen(static_cast<const char*>(address), bytes) + 1, bytes);
@@ -45,7 +45,7 @@ void on_access(const void* address, std::size_t bytes, std::uint32_t flags) {
 }
 
 void on_shared(const void* address, std::uint32_t bytes, std::uint32_t bits, std::uint32_t flags) {
-  note_hearing();
+  note_outside_sync();
   if (!session->listens() || session->is_unshared(address)) return;
   const abi::Sharing sharing = sharing_from(bits);
   const Process& process = this_process();

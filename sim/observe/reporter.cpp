@@ -99,7 +99,7 @@ bool Reporter::is_no_race(const Race& race) {
   const Place place = place_of(race.address);
   if (place.owner != no_pe) return false;
   // A replay makes up its private buffers.
-  if (running_task != nullptr && running_task->stand_in != nullptr) return true;
+  if (running_task != nullptr && running_task->replay_thread != nullptr) return true;
   if (race.earlier.identity.slot.pe != race.later.identity.slot.pe) return true;
   // AddressSanitizer moves local variables to memory that it reuses without telling.
   if (is_on_fake_stack(place.pointer) && race.earlier.access.timing == check::Timing::at_once)
@@ -112,7 +112,7 @@ bool Reporter::is_no_race(const Race& race) {
 std::string Reporter::describe_memory(const Race& race) const {
   const Place place = place_of(race.address);
   const int owner = place.owner != no_pe ? place.owner : this_process().rank;
-  std::string words = describe_address(machine().process(owner), place.pointer);
+  std::string words = describe_address(this_job().process(owner), place.pointer);
   const auto above = blocks_.upper_bound(address_of(place.pointer));
   const auto block = above != blocks_.begin() ? std::prev(above) : blocks_.end();
   if (scheduler().is_stack(place.pointer) || is_on_fake_stack(place.pointer)) {
@@ -154,7 +154,7 @@ std::uint64_t& Reporter::counter_for(const Race& race) {
   if (findings_.size() == max_findings) return unlisted_;
   const OutsideEmulation outside;
   Finding& finding =
-      findings_.emplace_back(finding_of(std::move(details), machine().repeat_command));
+      findings_.emplace_back(finding_of(std::move(details), this_job().repeat_command));
   report(finding);
   stop_in_debugger();
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): finding_of() has set it.
@@ -182,7 +182,7 @@ void Reporter::add(const Race& race) {
 
 bool Reporter::write_json() const try {
   if (!json_file_.empty())
-    write_output(json_file_, races_json(findings_, suppressed_, machine().repeat_command));
+    write_output(json_file_, races_json(findings_, suppressed_, this_job().repeat_command));
   return true;
 } catch (const UsageError& error) {
   report({Finding::Kind::error, fmt::format("{}\n", error.what())});
@@ -206,7 +206,7 @@ void Reporter::print_totals() const {
     text += fmt::format("; {} more are past the limit of {} reports", unlisted_, max_findings);
   if (suppressed_ != 0) text += fmt::format("; {} suppressed", suppressed_);
   report({Finding::Kind::failure, text + "\n",
-          explore::note_failure() ? "" : machine().repeat_command});
+          explore::note_failure() ? "" : this_job().repeat_command});
 }
 
 void Reporter::note_block(const void* block, std::size_t bytes, const void* code) {

@@ -11,7 +11,7 @@ namespace shmemlab::sim::observe {
 namespace event = check::event;
 
 void start() {
-  observer = session = new Session(machine().options);
+  observer = session = new Session(this_job().options);
   hook_program();
   hook_allocator();
 }
@@ -36,7 +36,8 @@ std::uint32_t Session::new_actor() {
   return number;
 }
 
-void Session::begin(Task& task, const Baton& after, std::string_view name, bool is_stream) {
+void Session::begin(Task& task, const HappensBeforeToken& after, std::string_view name,
+                    bool is_stream) {
   if (task.observed_as != 0) forget(task.fiber.stack().bottom, task.fiber.stack().bytes);
   if (task.observed_as == 0) task.observed_as = new_actor();
   notes_[task.observed_as] = {};
@@ -51,9 +52,9 @@ void Session::forget_unused_stack() {
   forget(bottom, address_of(__builtin_frame_address(0)) - address_of(bottom));
 }
 
-void Session::begin_nested(const Baton& after, Nested kind) {
+void Session::begin_nested(const HappensBeforeToken& after, Nested kind) {
   Task& task = *running_task;
-  TaskNotes nested{.interrupted = task.observed_as, .before_it = Baton::from_here()};
+  TaskNotes nested{.interrupted = task.observed_as, .before_it = HappensBeforeToken::from_here()};
   task.observed_as = new_actor();
   notes() = std::move(nested);
   forget_unused_stack();
@@ -72,21 +73,22 @@ void Session::tie_to_thread() {
 
 void Session::end_nested() {
   const TaskNotes nested = std::exchange(notes(), {});
-  const Baton done = nested.tied ? Baton::from_here() : Baton();
+  const HappensBeforeToken done =
+      nested.tied ? HappensBeforeToken::from_here() : HappensBeforeToken();
   end();
   actors_.give_back(std::exchange(running_task->observed_as, nested.interrupted));
   done.acquire();
   forget_unused_stack();
 }
 
-void Session::release(std::uint32_t& baton) {
+void Session::release(std::uint32_t& token) {
   if (!listens()) return;
-  if (baton == 0) baton = points.take();
-  send(event::Release{actor(), check::Point{baton}});
+  if (token == 0) token = points.take();
+  send(event::Release{actor(), check::Point{token}});
 }
 
-void Session::acquire(std::uint32_t baton) {
-  if (listens()) send(event::Acquire{actor(), check::Point{baton}});
+void Session::acquire(std::uint32_t token) {
+  if (listens()) send(event::Acquire{actor(), check::Point{token}});
 }
 
 void Session::merge(std::uint32_t& into, std::uint32_t from) {
@@ -94,9 +96,9 @@ void Session::merge(std::uint32_t& into, std::uint32_t from) {
   send(event::Merge{check::Point{into}, check::Point{from}});
 }
 
-void Session::discard(std::uint32_t baton) {
-  send(event::Discard{check::Point{baton}});
-  points.give_back(baton);
+void Session::discard(std::uint32_t token) {
+  send(event::Discard{check::Point{token}});
+  points.give_back(token);
 }
 
 void Session::unlock(const void* object) {
@@ -146,14 +148,14 @@ void Session::launch(const gpu::Grid& grid) {
 void Session::end_kernel() { send(event::KernelEnd{actor()}); }
 
 void Session::begin_group(gpu::Group& group) {
-  group.crew = crews_.take();
+  group.crew = groups_.take();
   send(event::GroupStart{check::Crew{group.crew}, check::Actor{group.grid->stream.observed_as},
                          group.number});
 }
 
 void Session::end_group(const gpu::Group& group) {
   send(event::GroupEnd{check::Crew{group.crew}});
-  crews_.give_back(group.crew);
+  groups_.give_back(group.crew);
   for (const gpu::SharedMemory& shared : group.shared) forget(shared.memory.get(), shared.bytes);
 }
 

@@ -36,7 +36,7 @@ struct TaskNotes {
   // Of a nested task.
   bool tied = false;              ///< See Observer::tie_to_thread().
   std::uint32_t interrupted = 0;  ///< The actor that it runs on top of.
-  Baton before_it;                ///< What the interrupted actor had done.
+  HappensBeforeToken before_it;   ///< What the interrupted actor had done.
 };
 
 class Session final : public Observer {
@@ -65,15 +65,16 @@ class Session final : public Observer {
            !notes().lent_stack;
   }
 
-  void begin(Task& task, const Baton& after, std::string_view name, bool is_stream) override;
+  void begin(Task& task, const HappensBeforeToken& after, std::string_view name,
+             bool is_stream) override;
   void end() override;
-  void begin_nested(const Baton& after, Nested kind) override;
+  void begin_nested(const HappensBeforeToken& after, Nested kind) override;
   void tie_to_thread() override;
   void end_nested() override;
-  void release(std::uint32_t& baton) override;
-  void acquire(std::uint32_t baton) override;
+  void release(std::uint32_t& token) override;
+  void acquire(std::uint32_t token) override;
   void merge(std::uint32_t& into, std::uint32_t from) override;
-  void discard(std::uint32_t baton) override;
+  void discard(std::uint32_t token) override;
   void unlock(const void* object) override;
   void lock(const void* object) override;
   void fence() override;
@@ -106,7 +107,7 @@ class Session final : public Observer {
 
   std::vector<TaskNotes> notes_{1};
   Numbers actors_;
-  Numbers crews_;
+  Numbers groups_;
   bool busy_ = false;
 };
 

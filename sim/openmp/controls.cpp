@@ -71,7 +71,7 @@ void check_stack_size() {
   if (std::isdigit(last) != 0) text += 'K';
   if (std::toupper(last) == 'B') text.pop_back();
   const std::size_t wanted = setting.parse(text, setting.name);
-  const std::size_t have = machine().options.stack_bytes;
+  const std::size_t have = this_job().options.stack_bytes;
   if (wanted <= have || !backend::first_warning(&setting)) return;
   backend::warn({"OpenMP", __builtin_return_address(0)}, Severity::warning,
                 fmt::format("{} asks for stacks of {}, and threads get {} ({})", setting.name,

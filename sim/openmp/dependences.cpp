@@ -38,7 +38,7 @@ void Dependences::add(Task& task, Dependence dependence) {
   history.latest.push_back(task.shared_from_this());
 }
 
-void MetDependences::add(const Baton& done, Dependence dependence) {
+void MetDependences::add(const HappensBeforeToken& done, Dependence dependence) {
   const bool is_all = dependence.kind == Dependence::Kind::all_memory;
   Users& users = is_all ? everywhere_ : by_address_[dependence.address];
   if (dependence.kind != Dependence::Kind::read) users.writers.absorb(done);
@@ -46,7 +46,7 @@ void MetDependences::add(const Baton& done, Dependence dependence) {
   everywhere_.all.absorb(done);
 }
 
-void MetDependences::pass_to(Baton& order, Dependence dependence) {
+void MetDependences::pass_to(HappensBeforeToken& order, Dependence dependence) {
   if (dependence.kind == Dependence::Kind::all_memory) return order.absorb(everywhere_.all);
   const Users& users = by_address_[dependence.address];
   order.absorb(dependence.kind == Dependence::Kind::read ? users.writers : users.all);

@@ -42,13 +42,13 @@ class Dependences {
 /// The order that a task's complete children leave for its later ones.
 class MetDependences {
  public:
-  void add(const Baton& done, Dependence dependence);
-  void pass_to(Baton& order, Dependence dependence);
+  void add(const HappensBeforeToken& done, Dependence dependence);
+  void pass_to(HappensBeforeToken& order, Dependence dependence);
 
  private:
   struct Users {
-    Baton writers;
-    Baton all;
+    HappensBeforeToken writers;
+    HappensBeforeToken all;
   };
 
   std::map<std::uintptr_t, Users> by_address_;

@@ -74,8 +74,8 @@ struct Loop {
   Schedule schedule;
   bool ordered = false;
   std::uint64_t handed_out = 0;
-  std::uint64_t in_turn = 0;  ///< Where the chunk begins that may run its ordered regions.
-  Baton regions{};            ///< Its ordered ones.
+  std::uint64_t in_turn = 0;     ///< Where the chunk begins that may run its ordered regions.
+  HappensBeforeToken regions{};  ///< Its ordered ones.
 };
 
 struct LoopPosition {
@@ -94,7 +94,7 @@ void end_ordered();
 struct Doacross {
   std::vector<std::uint64_t> extents;
   std::vector<bool> finished;
-  Baton posts{};
+  HappensBeforeToken posts{};
 };
 
 void begin_doacross(std::vector<std::uint64_t> extents);

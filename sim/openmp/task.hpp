@@ -52,7 +52,7 @@ struct Group {
   Task* owner = nullptr;
   Group* outer = nullptr;
   std::size_t unfinished = 0;
-  Baton finished;
+  HappensBeforeToken finished;
   bool cancelled = false;
   ReadyList<&ReadyLinks::in_group> ready;
   std::vector<Reduction> reductions;
@@ -80,13 +80,13 @@ struct Task : ReadyLinks, std::enable_shared_from_this<Task> {
   Group* member_of = nullptr;
   std::vector<std::unique_ptr<Group>> open_groups;
 
-  Baton order;                          ///< What it comes after, and then its own work too.
+  HappensBeforeToken order;             ///< What it comes after, and then its own work too.
   std::vector<Dependence> dependences;  ///< Only for an observer.
   std::size_t blockers = 0;
   std::vector<std::shared_ptr<Task>> successors;
 
   std::size_t unfinished_children = 0;
-  Baton finished_children;
+  HappensBeforeToken finished_children;
   MetDependences met_dependences;
   ReadyList<&ReadyLinks::in_parent> ready_children;
   Dependences children_dependences;

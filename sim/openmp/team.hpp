@@ -26,8 +26,8 @@ struct Team {
   struct Gate {
     int arrived = 0;
     std::uint64_t openings = 0;
-    Baton arrivals;
-    Baton opened;
+    HappensBeforeToken arrivals;
+    HappensBeforeToken opened;
   };
 
   struct Construct {
@@ -41,8 +41,8 @@ struct Team {
   const Member* forker = nullptr;
   std::shared_ptr<ContentionGroup> contention;
 
-  Baton forked;
-  Baton finished_tasks;
+  HappensBeforeToken forked;
+  HappensBeforeToken finished_tasks;
   Gate barrier;
   Gate end;  ///< Apart from the barrier, so that a barrier which some threads skip is a deadlock.
   bool cancelled = false;

@@ -26,13 +26,14 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* list) {
 
 }  // namespace
 
-Backtrace backtrace_of(const tracing::StandIn& stand_in) {
-  return stand_in.site != nullptr ? Backtrace{byte_at(stand_in.site, 0) - 1} : Backtrace{};
+Backtrace backtrace_of(const tracing::ReplayThread& replay_thread) {
+  return replay_thread.site != nullptr ? Backtrace{byte_at(replay_thread.site, 0) - 1}
+                                       : Backtrace{};
 }
 
 Backtrace capture_backtrace() {
-  if (running_task != nullptr && running_task->stand_in != nullptr)
-    return backtrace_of(*running_task->stand_in);
+  if (running_task != nullptr && running_task->replay_thread != nullptr)
+    return backtrace_of(*running_task->replay_thread);
   Backtrace backtrace;
   _Unwind_Backtrace(add_frame, &backtrace);
   return backtrace;

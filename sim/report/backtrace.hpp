@@ -13,7 +13,7 @@ using Backtrace = std::vector<const void*>;
 
 /// Of the stack that the caller is on.
 Backtrace capture_backtrace();
-Backtrace backtrace_of(const tracing::StandIn& stand_in);
+Backtrace backtrace_of(const tracing::ReplayThread& replay_thread);
 
 struct Position {
   std::string place;    ///< "file:line" of the innermost frame that is the user's.

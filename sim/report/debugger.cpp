@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "sim/report/places.hpp"
-#include "sim/report/whereabouts.hpp"
-#include "sim/report/words.hpp"
+#include "sim/report/task_names.hpp"
+#include "sim/report/task_states.hpp"
 #include "sim/runtime/interpose.hpp"
 #include "sim/runtime/machine.hpp"
 #include "src/pe/wording.hpp"
@@ -19,12 +19,12 @@ template <class Write>
 const char* listing(const Write& write) {
   static std::string& text = *new std::string;
   text.clear();
-  if (the_machine == nullptr) return "";
+  if (the_job == nullptr) return "";
   const int error = errno;
   const OutsideEmulation outside;
   const Image::View view = Image::view();
   write(text);
-  machine().image.show(view);
+  this_job().image.show(view);
   errno = error;
   return text.c_str();
 }
@@ -41,15 +41,15 @@ std::string thread_row(Task& task, const void* stack_pointer) {
                      reason);
 }
 
-std::string flight_row(const Flight& flight) {
-  const Transfer::Range target = flight.transfer.destination();
-  const Process& origin = flight.origin();
-  std::string what = fmt::format("PE {}'s {}", origin.rank, call_at(flight.call));
+std::string op_row(const PendingOp& op) {
+  const Transfer::Range target = op.transfer.destination();
+  const Process& origin = op.origin();
+  std::string what = fmt::format("PE {}'s {}", origin.rank, call_at(op.call));
   if (const Process* owner = target.start.process) {
     what += fmt::format(": {} bytes to PE {}, at {}", target.bytes, owner->rank,
                         describe_address(*owner, target.start.address));
   }
-  if (flight.transfer.torn()) what += "; partly landed";
+  if (op.transfer.torn()) what += "; partly landed";
   return fmt::format("{}\t{}\t{}\n", origin.rank,
                      target.start.process != nullptr ? target.start.process->rank : origin.rank,
                      what);
@@ -68,7 +68,7 @@ using namespace shmemlab::sim;
 SHMEMLAB_EXPORT const char* shmemlab_list_threads(const void* stack_pointer, int pe,
                                                   int first_only) {
   return listing([&](std::string& text) {
-    for (Process& process : machine().processes) {
+    for (Process& process : this_job().processes) {
       if (pe >= 0 && process.rank != pe) continue;
       if (process.exited) {
         text += fmt::format("{0}\t0\t0\t0\t0\tPE {0}\texited with status {1}\t\n", process.rank,
@@ -87,11 +87,11 @@ SHMEMLAB_EXPORT const char* shmemlab_list_threads(const void* stack_pointer, int
 /// words.
 SHMEMLAB_EXPORT const char* shmemlab_list_pending() {
   return listing([](std::string& text) {
-    for (const Flight& flight : machine().network.flights()) text += flight_row(flight);
+    for (const PendingOp& op : this_job().network.ops()) text += op_row(op);
   });
 }
 
 /// Makes the program's variables those of another PE and thread. The debugger undoes it.
 SHMEMLAB_EXPORT void shmemlab_show_variables(std::size_t pe, std::size_t slot) {
-  machine().image.show({pe, slot});
+  this_job().image.show({pe, slot});
 }

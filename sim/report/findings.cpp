@@ -10,8 +10,8 @@
 #include "sim/report/debugger.hpp"
 #include "sim/report/monitor.hpp"
 #include "sim/report/signals.hpp"
-#include "sim/report/whereabouts.hpp"
-#include "sim/report/words.hpp"
+#include "sim/report/task_names.hpp"
+#include "sim/report/task_states.hpp"
 #include "sim/runtime/machine.hpp"
 #include "src/findings/inbox.hpp"
 #include "src/trace/notes.hpp"
@@ -66,7 +66,7 @@ std::string describe_call(const Call& call, std::string_view what) {
 
 void report_unless_allowed(const Call& call, Rule rule, FunctionRef<std::string()> account) {
   const RuleInfo& about = info(rule);
-  if (!machine().options.allows(rule)) report_misuse(account(), rule, about.survivable);
+  if (!this_job().options.allows(rule)) report_misuse(account(), rule, about.survivable);
   static auto& warned = *new std::set<std::pair<const void*, Rule>>;
   if (!warned.emplace(call.site, rule).second) return;
   report({Finding::Kind::warning, fmt::format("{}: {}", about.name, account())});
@@ -90,7 +90,7 @@ bool send_to_parent(const Finding& finding) {
 
 Finding with_reproduction(Finding finding) {
   std::string advice;
-  if (const std::optional<Reordering>& reordering = machine().network.last_reordering) {
+  if (const std::optional<Reordering>& reordering = this_job().network.last_reordering) {
     advice = fmt::format(
         "  This run reordered operations, as the specification allows: {}.\n"
         "  If the program relies on their order, add a fence, quiet or sync, or try `--delivery "
@@ -100,7 +100,7 @@ Finding with_reproduction(Finding finding) {
   // `shmemlab explore` gives its own command, and its own account of a schedule that it chose.
   const bool explored = explore::note_failure();
   if (!explored || scheduler().guide() == nullptr) finding.message += advice;
-  if (!explored) finding.repeat_command = machine().repeat_command;
+  if (!explored) finding.repeat_command = this_job().repeat_command;
   return finding;
 }
 
@@ -124,11 +124,11 @@ void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
 }
 
 void report_deadlock() {
-  std::string message = "no PE can go on\n" + describe_whereabouts();
+  std::string message = "no PE can go on\n" + describe_tasks();
   message += fmt::format("  Fix: {}.\n", deadlock_fix);
   if (scheduler().has_pollers()) {
     message += fmt::format("  Polling counts as endless after {} reads that change nothing ({}).\n",
-                           machine().options.poll_budget, settings::poll_budget.name);
+                           this_job().options.poll_budget, settings::poll_budget.name);
   }
   end_with(with_reproduction({Finding::Kind::deadlock, message}), finding_exit_status);
 }
@@ -138,15 +138,15 @@ void report_interruption(int signal) {
     end_with(trace::finding_from_text(lack), usage_exit_status);
   Finding finding{Finding::Kind::time_out,
                   fmt::format("the run did not end within its --timeout of {} s\n",
-                              machine().options.timeout_seconds)};
+                              this_job().options.timeout_seconds)};
   if (signal != 0)
     finding = {Finding::Kind::failure, fmt::format("stopped by SIG{}\n", sigabbrev_np(signal))};
-  finding.message += describe_whereabouts();
+  finding.message += describe_tasks();
   end_with(with_reproduction(finding), signal != 0 ? 128 + signal : finding_exit_status);
 }
 
 void report_failure(bool stuck) {
-  const std::optional<Failure>& failure = machine().first_failure;
+  const std::optional<Failure>& failure = this_job().first_failure;
   if (!failure) return;
   report(with_reproduction(
       {Finding::Kind::failure,
@@ -181,7 +181,7 @@ void warn(const Call& call, Severity severity, std::string_view what) {
 
 void reject_usage(std::string_view message) {
   const Finding error{Finding::Kind::error, fmt::format("{}\n", message)};
-  if (the_machine != nullptr) end_with(error, usage_exit_status);
+  if (the_job != nullptr) end_with(error, usage_exit_status);
   report(error);
   std::exit(usage_exit_status);
 }

@@ -27,7 +27,7 @@ double processor_seconds() {
 }
 
 void tell_progress(double seconds, std::size_t used) {
-  const Machine& job = machine();
+  const EmulatedJob& job = this_job();
   std::array<char, 512> line{};
   char* end = fmt::format_to(
       line.data(), "shmemlab: progress: {:.0f} s, {} MiB: {} of {} PEs have ended; {} steps",
@@ -58,7 +58,7 @@ void check_room_for_pes(const Options& options) {
 bool look_at_job() {
   static constinit std::uint64_t lines_told = 0;
   const OutsideEmulation outside;
-  const Options& options = machine().options;
+  const Options& options = this_job().options;
   const std::size_t used = used_memory();
   if (used > options.max_memory_bytes || (used > blameless_bytes && spare_memory() == 0)) {
     used_at_the_end = used;
@@ -73,7 +73,7 @@ bool look_at_job() {
 
 std::string describe_lack_of_memory() {
   if (used_at_the_end == 0) return {};
-  Machine& job = machine();
+  EmulatedJob& job = this_job();
   const Options& options = job.options;
   std::string text = fmt::format("shmemlab: error: the job has grown to {} MiB, {}. That holds:\n",
                                  used_at_the_end / mib,

@@ -30,7 +30,7 @@ std::optional<Found> find_place(const Process& process, const void* address) {
       return Found{{Segment::heap, place->offset}, process.world->member(place->owner).rank};
     }
   }
-  const std::optional<Image::Location> found = machine().image.find(address);
+  const std::optional<Image::Location> found = this_job().image.find(address);
   return found ? std::optional(Found{found->object.at, found->owner}) : std::nullopt;
 }
 
@@ -57,7 +57,7 @@ namespace shmemlab::backend {
 using namespace sim;
 
 std::string describe_segment(Segment segment) {
-  const Image::StaticSegment& data = machine().image.segment(segment);
+  const Image::StaticSegment& data = this_job().image.segment(segment);
   if (data.symbol != nullptr) return fmt::format("`{}`", variable_name(data.symbol));
   return fmt::format("the {} of {}", data.writable ? "static data" : "constants",
                      data.module->name);

@@ -17,7 +17,7 @@
 #include "sim/report/findings.hpp"
 #include "sim/report/monitor.hpp"
 #include "sim/report/places.hpp"
-#include "sim/report/words.hpp"
+#include "sim/report/task_names.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/runtime/observer.hpp"
 #include "sim/runtime/sanitizer.hpp"
@@ -69,7 +69,7 @@ std::string describe_cause(const Task& task, int signal, const siginfo_t& info,
                            const void* context) {
   if (signal != SIGSEGV && signal != SIGBUS) return sigdescr_np(signal);
   if (overflowed(task, registers_of(context).stack)) {
-    const Options& options = machine().options;
+    const Options& options = this_job().options;
     return fmt::format("stack overflow; the stack has {} ({})",
                        format_size(task.light ? options.kernel_stack_bytes : options.stack_bytes),
                        (task.light ? settings::kernel_stack_size : settings::stack_size).name);
@@ -80,11 +80,11 @@ std::string describe_cause(const Task& task, int signal, const siginfo_t& info,
 
 std::string describe_crash(const Task& task, int signal, const siginfo_t& info,
                            const void* context) {
-  if (const Flight* flight = machine().network.landing()) {
+  if (const PendingOp* op = this_job().network.delivering()) {
     return fmt::format(
         "shmemlab: PE {} crashed with SIG{} when its {} landed: the buffer must stay valid "
         "until a quiet\n",
-        flight->origin().rank, sigabbrev_np(signal), call_at(flight->call));
+        op->origin().rank, sigabbrev_np(signal), call_at(op->call));
   }
   const Position position = describe(capture_backtrace(), "  ");
   return fmt::format("shmemlab: {} crashed with SIG{} at {}: {}\n{}", name_of(task),
@@ -105,7 +105,7 @@ void start_timer(double seconds) {
 bool others_should_go_on(int signal, const void* context) {
   return observer != nullptr && !observe::found_race() && has_timer &&
          scheduler().guide() == nullptr && !scheduler().frozen() &&
-         machine().network.landing() == nullptr &&
+         this_job().network.delivering() == nullptr &&
          (signal == SIGABRT || is_program_code(registers_of(context).instruction));
 }
 
@@ -130,7 +130,7 @@ void on_crash(int signal, siginfo_t* info, void* context) {
   }
   const bool goes_on = !task->process->exited && others_should_go_on(signal, context);
   if (crash_status == 0) {
-    crash_status = machine().exit_status(128 + signal);
+    crash_status = this_job().exit_status(128 + signal);
     std::snprintf(brief.data(), brief.size(), "shmemlab: PE %d crashed with SIG%s\n",
                   task->process->rank, sigabbrev_np(signal));
     if (!goes_on) end_output();
@@ -147,11 +147,10 @@ void on_sanitizer_error() {
   const Task* task = std::exchange(running_task, nullptr);
   if (task == nullptr) return;
   libc::end_job();
-  const Flight* flight = machine().network.landing();
-  const std::string who =
-      flight == nullptr
-          ? name_of(*task)
-          : fmt::format("the landing of PE {}'s {}", flight->origin().rank, call_at(flight->call));
+  const PendingOp* op = this_job().network.delivering();
+  const std::string who = op == nullptr ? name_of(*task)
+                                        : fmt::format("the landing of PE {}'s {}",
+                                                      op->origin().rank, call_at(op->call));
   print_report(fmt::format("shmemlab: the sanitizer stopped {}\n{}", who, closing_lines()));
   stop_in_debugger();
   const int status = write_outputs(observe::found_race() ? finding_exit_status : EXIT_FAILURE);
@@ -232,7 +231,7 @@ void install_signal_handlers() {
     if (std::signal(signal, SIG_IGN) != SIG_IGN)
       handle(signal, on_interruption, SA_RESTART | static_cast<int>(SA_RESETHAND));
   }
-  if (machine().options.timeout_seconds > 0) start_timer(machine().options.timeout_seconds);
+  if (this_job().options.timeout_seconds > 0) start_timer(this_job().options.timeout_seconds);
 }
 
 void stop_timer() {

@@ -1,5 +1,6 @@
 // A run follows either its seed or a guide. With a guide the scheduler and the network choose
-// nothing: they say what could happen next, and the guide picks; see sim/explore/director.hpp.
+// nothing: they say what could happen next, and the guide picks; see
+// sim/explore/schedule_controller.hpp.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +9,7 @@
 namespace shmemlab::sim {
 
 struct Actor;
-struct Flight;
+struct PendingOp;
 struct Process;
 struct Task;
 
@@ -31,10 +32,10 @@ class Guide {
 
   virtual void offer(Task& task) = 0;
   virtual void withdraw(Task& task) = 0;
-  virtual void launch(Flight& flight) = 0;
-  virtual void offer(Flight& flight) = 0;
-  virtual void withdraw(Flight& flight) = 0;
-  virtual void retire(Flight& flight) = 0;
+  virtual void launch(PendingOp& op) = 0;
+  virtual void offer(PendingOp& op) = 0;
+  virtual void withdraw(PendingOp& op) = 0;
+  virtual void retire(PendingOp& op) = 0;
   /// The running task has a new kernel thread. Returns whether that must wait for its turn.
   virtual bool starts_lane(Task& task) = 0;
   /// Whether each of the task's volatile and atomic accesses still ends a step.

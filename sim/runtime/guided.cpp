@@ -14,7 +14,7 @@ void Scheduler::pass_point() {
   suspend(nullptr);
 }
 
-bool Scheduler::wake_lookers(std::size_t most, FunctionRef<bool(const Task&)> is_concerned) {
+bool Scheduler::wake_pollers(std::size_t most, FunctionRef<bool(const Task&)> is_concerned) {
   std::size_t count = 0;
   for (const Turns* turns : {&round_, &watching_, &polling_}) {
     for (auto task = turns->begin(); task != turns->end(); ++task) {
@@ -34,7 +34,7 @@ Task* Scheduler::pick_guided() {
   constexpr std::uint64_t picks_a_look = 1U << 12U;
   constexpr std::uint64_t picks_a_standby = 1U << 18U;
   if (!ready_.empty() && ++picks_ % picks_a_look == 0) {
-    wake_lookers(SIZE_MAX, [](const Task&) { return true; });
+    wake_pollers(SIZE_MAX, [](const Task&) { return true; });
     if (picks_ % picks_a_standby == 0 && standby.when_idle != nullptr) standby.when_idle(true);
   }
   Task* task = guide()->next();

@@ -24,12 +24,12 @@
 
 namespace shmemlab::sim {
 
-Machine* the_machine = nullptr;
+EmulatedJob* the_job = nullptr;
 
 namespace {
 
 void enter(Task& task) {
-  Machine& job = machine();
+  EmulatedJob& job = this_job();
   if (task.process != job.resident) {
     libc::switch_process(job.resident, *task.process);
     job.resident = task.process;
@@ -39,7 +39,7 @@ void enter(Task& task) {
 }
 
 /// A guide chooses the order of events itself, so under one the machine gives only the nodes.
-void start_timing(Machine& job) {
+void start_timing(EmulatedJob& job) {
   const Options& options = job.options;
   if (!options.cluster) {
     if (const char* setting = timing::Noise::setting_in_use())
@@ -76,9 +76,9 @@ int run_job(const Program& program) {
   refuse_real_launcher();
   check_outputs_of_run({program.argv, program.argv + program.argc});
   // Never destroyed: the stacks and threads in it outlive any point at which that would be safe.
-  Machine& job = *(the_machine = new Machine(options, program));
+  EmulatedJob& job = *(the_job = new EmulatedJob(options, program));
   gpu::host_view.wave_size = options.gpu->wave_size;
-  explore::guide_job();
+  explore::control_schedule();
   job.image.load(nullptr);
   libc::start_job();
   if (options.checking != Checking::off) observe::start();
@@ -108,7 +108,7 @@ int run_job(const Program& program) {
 
 }  // namespace
 
-Machine::Machine(const Options& run_options, const Program& user_program)
+EmulatedJob::EmulatedJob(const Options& run_options, const Program& user_program)
     : options(run_options),
       program(user_program),
       repeat_command(sim::repeat_command(options, {program.argv, program.argv + program.argc})),
@@ -117,7 +117,7 @@ Machine::Machine(const Options& run_options, const Program& user_program)
       scheduler(options, chooser, network, enter),
       image(static_cast<std::size_t>(options.pes), options.max_threads) {}
 
-Task& Machine::spawn(Process& process, std::function<void()> body) {
+Task& EmulatedJob::spawn(Process& process, std::function<void()> body) {
   if (scheduler.slots_in_use() >= static_cast<std::size_t>(options.pes) + options.max_threads) {
     throw UsageError(fmt::format("the job already has {} threads beside its PEs ({})",
                                  options.max_threads, settings::max_threads.name));
@@ -127,18 +127,18 @@ Task& Machine::spawn(Process& process, std::function<void()> body) {
   return task;
 }
 
-void Machine::note_exit(Process& process, int status) {
+void EmulatedJob::note_exit(Process& process, int status) {
   process.exit_status = status & 0xff;  // NOLINT(hicpp-signed-bitwise)
   if (process.exit_status != 0 && !first_failure) first_failure = {&process, process.exit_status};
 }
 
-int Machine::exit_status(int status) const {
+int EmulatedJob::exit_status(int status) const {
   if (observe::found_race()) return finding_exit_status;
   return first_failure && status != finding_exit_status ? first_failure->status : status;
 }
 
 Triplet node_of(const Process& process) {
-  const Options& options = machine().options;
+  const Options& options = this_job().options;
   const int first = process.rank - (process.rank % options.pes_per_node());
   return {first, 1, std::min(options.pes_per_node(), options.pes - first)};
 }

@@ -29,8 +29,8 @@ struct Failure {
   int status = 0;
 };
 
-struct Machine {
-  Machine(const Options& run_options, const Program& user_program);
+struct EmulatedJob {
+  EmulatedJob(const Options& run_options, const Program& user_program);
 
   /// Throws UsageError at a limit.
   Task& spawn(Process& process, std::function<void()> body);
@@ -54,8 +54,8 @@ struct Machine {
   int clean_returns = 0;  ///< PEs that returned from `main` with no other thread left.
 };
 
-extern Machine* the_machine;
-inline Machine& machine() { return *the_machine; }
+extern EmulatedJob* the_job;
+inline EmulatedJob& this_job() { return *the_job; }
 
 /// The PEs that share the PE's node, in the launcher's ranks.
 Triplet node_of(const Process& process);

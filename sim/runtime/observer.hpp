@@ -12,7 +12,7 @@
 namespace shmemlab::sim {
 
 struct Task;
-class Baton;
+class HappensBeforeToken;
 namespace gpu {
 struct Grid;
 struct Group;
@@ -33,20 +33,21 @@ class Observer {
   enum class Nested : std::uint8_t { task, request };
 
   // Threads, and each piece of a stream's work.
-  virtual void begin(Task& task, const Baton& after, std::string_view name, bool is_stream) = 0;
+  virtual void begin(Task& task, const HappensBeforeToken& after, std::string_view name,
+                     bool is_stream) = 0;
   virtual void end() = 0;
 
   // An OpenMP task could have run on any thread, so it is not after the one that it interrupts,
   // unless it uses what belongs to that thread. The same goes for the work of an MPI request.
-  virtual void begin_nested(const Baton& after, Nested kind) = 0;
+  virtual void begin_nested(const HappensBeforeToken& after, Nested kind) = 0;
   virtual void tie_to_thread() = 0;
   virtual void end_nested() = 0;
 
-  // For Baton, whose number is zero until it holds something.
-  virtual void release(std::uint32_t& baton) = 0;
-  virtual void acquire(std::uint32_t baton) = 0;
+  // For HappensBeforeToken, whose number is zero until it holds something.
+  virtual void release(std::uint32_t& token) = 0;
+  virtual void acquire(std::uint32_t token) = 0;
   virtual void merge(std::uint32_t& into, std::uint32_t from) = 0;
-  virtual void discard(std::uint32_t baton) = 0;
+  virtual void discard(std::uint32_t token) = 0;
 
   /// As a baton, with an object of the program's in its place.
   virtual void unlock(const void* object) = 0;
@@ -85,24 +86,25 @@ inline constinit Observer* observer = nullptr;
 
 /// Puts those who acquire it after those who have released into it. Without an observer it is
 /// empty.
-class Baton {
+class HappensBeforeToken {
  public:
-  Baton() = default;
-  Baton(const Baton& other) { absorb(other); }
-  Baton(Baton&& other) noexcept : number_(std::exchange(other.number_, 0)) {}
-  Baton& operator=(Baton other) noexcept {
+  HappensBeforeToken() = default;
+  HappensBeforeToken(const HappensBeforeToken& other) { absorb(other); }
+  HappensBeforeToken(HappensBeforeToken&& other) noexcept
+      : number_(std::exchange(other.number_, 0)) {}
+  HappensBeforeToken& operator=(HappensBeforeToken other) noexcept {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~Baton() {
+  ~HappensBeforeToken() {
     if (number_ != 0) observer->discard(number_);
   }
 
   /// One that holds all that the running task has done.
-  static Baton from_here() {
-    Baton baton;
-    baton.release();
-    return baton;
+  static HappensBeforeToken from_here() {
+    HappensBeforeToken token;
+    token.release();
+    return token;
   }
 
   void release() {
@@ -111,7 +113,7 @@ class Baton {
   void acquire() const {
     if (number_ != 0) observer->acquire(number_);
   }
-  void absorb(const Baton& other) {
+  void absorb(const HappensBeforeToken& other) {
     if (other.number_ != 0) observer->merge(number_, other.number_);
   }
 

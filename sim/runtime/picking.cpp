@@ -54,12 +54,13 @@ bool Scheduler::rouse() {
     begin_round(true);
     return true;
   }
-  const auto replay_moves_on = [&](Lull lull) { return in_lull != nullptr && in_lull(lull); };
-  if (!awaits_fresh_timer() &&
-      ((standby.when_idle != nullptr && standby.when_idle(false)) || replay_moves_on(Lull::idle)))
+  const auto replay_moves_on = [&](IdleState lull) { return in_lull != nullptr && in_lull(lull); };
+  if (!awaits_fresh_timer() && ((standby.when_idle != nullptr && standby.when_idle(false)) ||
+                                replay_moves_on(IdleState::idle)))
     return true;
   if (is_stuck())
-    return (standby.when_stuck != nullptr && standby.when_stuck()) || replay_moves_on(Lull::stuck);
+    return (standby.when_stuck != nullptr && standby.when_stuck()) ||
+           replay_moves_on(IdleState::stuck);
   pass_time();
   // Watchers can only be waiting for a poller's plain store now, so they look ever more rarely.
   begin_round(std::has_single_bit(++idle_rounds_) || stuck_verdicts_ != 0);
@@ -70,7 +71,7 @@ Task& Scheduler::pick_among_ready() {
   maybe_land();
   if (++picks_ % picks_a_look == 0) {
     if (picks_ % picks_a_standby == 0 && standby.when_idle != nullptr) standby.when_idle(true);
-    if (picks_ % picks_a_standby == 0 && in_lull != nullptr) in_lull(Lull::busy);
+    if (picks_ % picks_a_standby == 0 && in_lull != nullptr) in_lull(IdleState::busy);
     // In a timed run a turn makes its poller ready again, so enough of them would bring on the
     // next round for ever, and rouse() would never judge them.
     if (round_.empty() && (!timed() || std::exchange(stirred_, false))) begin_round(true);

@@ -23,7 +23,7 @@ using ExitHandlers = std::vector<ExitHandler>;
 }  // namespace
 
 void run_process(Process& process) {
-  Machine& job = machine();
+  EmulatedJob& job = this_job();
   if (observer != nullptr) observer->begin(*running_task, {}, {}, false);
   libc::start_process(process);
   job.image.construct(process, job.image.batches());
@@ -33,12 +33,13 @@ void run_process(Process& process) {
 }
 
 Task& spawn_thread(std::function<void()> body) {
-  Machine& job = machine();
+  EmulatedJob& job = this_job();
   Process& process = *running_task->process;
   Task& task = job.spawn(process, std::move(body));
   task.number = ++process.threads_created;
   if (observer != nullptr)
-    observer->begin(task, Baton::from_here(), "thread " + std::to_string(task.number), false);
+    observer->begin(task, HappensBeforeToken::from_here(), "thread " + std::to_string(task.number),
+                    false);
   expose(process);
   return task;
 }
@@ -46,7 +47,7 @@ Task& spawn_thread(std::function<void()> body) {
 void expose(Process& process) {
   // Those that watch already must ask to be given turns.
   if (!std::exchange(process.exposed, true)) {
-    machine().scheduler.memory_changed(process.watchers, nullptr, SIZE_MAX);
+    this_job().scheduler.memory_changed(process.watchers, nullptr, SIZE_MAX);
   }
 }
 
@@ -70,18 +71,18 @@ void run_exit_handlers(int status, const void* module) {
 
 void exit_process(int status) {
   Process& process = *running_task->process;
-  machine().note_exit(process, status);
+  this_job().note_exit(process, status);
   // Work that nobody waited for would never run, and its races would go unseen.
   if (observer != nullptr && process.pe.init_depth == 0 && !scheduler().frozen())
     hip::linger_for_work();
   threads::run_thread_local_destructors();
   run_exit_handlers(status);
-  machine().image.destruct(process);
+  this_job().image.destruct(process);
   exit_process_at_once(status);
 }
 
 void exit_process_at_once(int status) {
-  Machine& job = machine();
+  EmulatedJob& job = this_job();
   Process& process = *running_task->process;
   job.note_exit(process, status);
   process.exited = true;

@@ -36,14 +36,14 @@ struct Process {
   bool exposed = false;
   bool holds_pointers = false;  ///< Into its peers' memory.
   /// It has used a volatile or atomic variable, or MPI, since its last traced call.
-  bool heard = false;
+  bool synced_outside = false;
   int exit_status = 0;
   std::uint32_t threads_created = 0;
   /// How many of its kernels have ended, and how many had when the host last completed them.
   std::uint32_t ended_kernels = 0;
   std::uint32_t completed_kernels = 0;
   std::uint32_t loaded_batches = 0;  ///< How many of the image's batches it has constructed.
-  /// Of its host threads, streams and finished work-groups; see sim/transport/turns.hpp.
+  /// Of its host threads, streams and finished work-groups; see sim/transport/collective_order.hpp.
   std::uint64_t last_flag_read = 0;
   TaskList<&Task::in_process> tasks;
   Watchers watchers;
@@ -58,8 +58,8 @@ struct Process {
 
 inline Process& this_process() { return *running_task->process; }
 
-inline void note_hearing() {
-  if (running_task != nullptr) this_process().heard = true;
+inline void note_outside_sync() {
+  if (running_task != nullptr) this_process().synced_outside = true;
 }
 
 /// State of type T that belongs to one PE. It costs nothing until the PE first uses it.

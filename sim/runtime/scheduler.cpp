@@ -330,7 +330,7 @@ void Scheduler::start_watching(Task& task, const Watch& watch) {
 }
 
 void Scheduler::prefer_understudy(const Task& task) {
-  if (task.understudy != nullptr) preferred_ = *task.understudy;
+  if (task.run_next_on_poll != nullptr) preferred_ = *task.run_next_on_poll;
 }
 
 void Scheduler::nap(const Watch& watch, const Wait& wait) {

@@ -178,7 +178,7 @@ class Scheduler {
   bool memory_changed(Watchers& watchers, const void* address, std::size_t bytes);
   /// Wakes those of the tasks that get turns to look whom a change concerns. Returns false, and
   /// wakes none, if there are more than `most`.
-  bool wake_lookers(std::size_t most, FunctionRef<bool(const Task&)> is_concerned);
+  bool wake_pollers(std::size_t most, FunctionRef<bool(const Task&)> is_concerned);
   /// Safe in a signal handler. run() returns `interrupted` at the next step.
   void request_interrupt() { interrupt_requested_ = 1; }
   /// After run(): calls `visitor` on the stack of a task that has started and not finished.
@@ -205,9 +205,9 @@ class Scheduler {
 
   Standby standby;
   /// `busy` comes now and then while tasks run, since they may only be spinning.
-  enum class Lull : std::uint8_t { busy, idle, stuck };
+  enum class IdleState : std::uint8_t { busy, idle, stuck };
   /// The job's last resort: a replay's. It returns whether it has moved on.
-  bool (*in_lull)(Lull) = nullptr;
+  bool (*in_lull)(IdleState) = nullptr;
 
  private:
   using Turns = TaskList<&Task::in_turns>;

@@ -10,7 +10,7 @@
 #include "sim/transport/world.hpp"
 #include "src/pe/symmetric.hpp"
 
-namespace shmemlab::sim::surroundings {
+namespace shmemlab::sim::host_process {
 namespace {
 
 std::optional<HeapMemory::Place> place_in_heap(const void* address) {
@@ -32,7 +32,7 @@ hip::HostThread* host_thread() {
 }
 
 Task& spawn_stream(std::function<void()> body) {
-  Task& task = machine().spawn(this_process(), std::move(body));
+  Task& task = this_job().spawn(this_process(), std::move(body));
   expose(this_process());
   return task;
 }
@@ -41,7 +41,7 @@ void call_back(const Call& /*call*/, const std::function<void()>& function) { fu
 
 void end_kernel() { note_kernel_end(); }
 
-int launched_processes() { return machine().options.pes; }
+int launched_processes() { return this_job().options.pes; }
 
 std::optional<std::uint64_t> static_position(const void* address) {
   constexpr unsigned offset_bits = 40;
@@ -51,13 +51,13 @@ std::optional<std::uint64_t> static_position(const void* address) {
   return (static_cast<std::uint64_t>(object->at.segment) << offset_bits) + object->at.offset;
 }
 
-bool is_static_data(const void* address) { return machine().image.find(address).has_value(); }
+bool is_static_data(const void* address) { return this_job().image.find(address).has_value(); }
 
 std::optional<Variable> find_variable(const void* address) {
   const std::optional<StaticObject> object = backend::find_static(address);
   if (!object || object->at.offset >= object->bytes) return std::nullopt;
   return Variable{object->bytes - object->at.offset, object->writable,
-                  machine().image.segment(object->at.segment).symbol != nullptr};
+                  this_job().image.segment(object->at.segment).symbol != nullptr};
 }
 
 std::optional<std::span<std::byte>> find_in_heap(const void* address) {
@@ -88,7 +88,7 @@ void note_write(const void* address, std::size_t bytes) {
       .changed(bytes);
 }
 
-}  // namespace shmemlab::sim::surroundings
+}  // namespace shmemlab::sim::host_process
 
 bool shmemlab::backend::is_device_memory(const void* address) {
   return sim::hip::is_device_allocation(address);

@@ -16,7 +16,7 @@ namespace shmemlab::sim::hip {
 struct HostThread;
 }
 
-namespace shmemlab::sim::surroundings {
+namespace shmemlab::sim::host_process {
 
 // Threads.
 
@@ -53,4 +53,4 @@ std::size_t heap_bytes_on_device();
 /// Wakes the threads that wait for the memory.
 void note_write(const void* address, std::size_t bytes);
 
-}  // namespace shmemlab::sim::surroundings
+}  // namespace shmemlab::sim::host_process

@@ -20,7 +20,7 @@ struct Thread;
 }
 namespace tracing {
 enum class CallId : std::uint32_t;
-struct StandIn;
+struct ReplayThread;
 }  // namespace tracing
 
 /// Why a task is not running. It lives on the task's stack, and is put into words only in a report.
@@ -49,7 +49,7 @@ struct alignas(64) Task {
   gpu::Thread* kernel_thread = nullptr;
   Actor* actor = nullptr;  ///< Under a guide.
   /// If this points to a ready task, that one runs when this one polls: it may be what is awaited.
-  Task* const* understudy = nullptr;
+  Task* const* run_next_on_poll = nullptr;
   bool light = false;  ///< It has a small stack, and borrows the slot and number of another task.
   std::uint32_t slot = 0;    ///< Reused by later threads; it selects the stack and thread-locals.
   std::uint32_t number = 0;  ///< Within the PE; the main thread is 0.
@@ -57,7 +57,7 @@ struct alignas(64) Task {
   std::uint32_t sampled_reads = 0;   ///< The reads that the poll hook's next call stands for.
   std::uint32_t observed_as = 0;     ///< The observer's number for it.
   tracing::CallId traced_call{};
-  const tracing::StandIn* stand_in = nullptr;
+  const tracing::ReplayThread* replay_thread = nullptr;
   Time deadline{};
   Time last_clock_read{};
   FineTime free_at{};  ///< In a timed run: when all that it has done so far is paid for.

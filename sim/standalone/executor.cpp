@@ -8,7 +8,7 @@
 #include "sim/gpu/wave.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/runtime/scheduler.hpp"
-#include "sim/standalone/bell.hpp"
+#include "sim/standalone/doorbell.hpp"
 #include "sim/standalone/service.hpp"
 
 namespace shmemlab::executor {
@@ -26,7 +26,7 @@ std::string name_of(const Task& task) {
 }
 
 /// The tasks at one place.
-struct Crowd {
+struct TaskGroup {
   Task* first = nullptr;
   std::size_t others = 0;
 };
@@ -37,10 +37,10 @@ bool at_one_place(const Task& a, const Task& b) {
          gpu::place_of(*a.kernel_thread) == gpu::place_of(*b.kernel_thread);
 }
 
-std::string describe(const Crowd& crowd) {
-  const Task& task = *crowd.first;
+std::string describe(const TaskGroup& group) {
+  const Task& task = *group.first;
   std::string line = name_of(task);
-  if (crowd.others != 0) line += fmt::format(" and {} more threads", crowd.others);
+  if (group.others != 0) line += fmt::format(" and {} more threads", group.others);
   line += task.wait->call != nullptr ? fmt::format(": in {}", task.wait->call) : ": polling";
   // What a woken task was waiting for may be gone.
   return task.state == Task::State::ready ? line : line + ", " + task.wait->what();
@@ -48,19 +48,19 @@ std::string describe(const Crowd& crowd) {
 
 std::vector<std::string> list_waits() {
   constexpr std::size_t max_places = 24;
-  std::vector<Crowd> crowds;
+  std::vector<TaskGroup> groups;
   for (Task& task : this_process().tasks) {
     if (&task == running_task || task.wait == nullptr) continue;
     const auto same = std::ranges::find_if(
-        crowds, [&](const Crowd& crowd) { return at_one_place(*crowd.first, task); });
-    if (same != crowds.end()) {
+        groups, [&](const TaskGroup& group) { return at_one_place(*group.first, task); });
+    if (same != groups.end()) {
       ++same->others;
-    } else if (crowds.size() < max_places) {
-      crowds.push_back({&task});
+    } else if (groups.size() < max_places) {
+      groups.push_back({&task});
     }
   }
   std::vector<std::string> lines;
-  std::ranges::transform(crowds, std::back_inserter(lines), describe);
+  std::ranges::transform(groups, std::back_inserter(lines), describe);
   return lines;
 }
 
@@ -106,7 +106,7 @@ std::vector<std::string> describe_waits() {
   if (!standalone::has_started()) return {};
   struct Answer {
     std::vector<std::string> lines;
-    standalone::Bell given;
+    standalone::Doorbell given;
   };
   const auto answer = std::make_shared<Answer>();
   standalone::post([answer] {

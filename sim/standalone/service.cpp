@@ -9,7 +9,7 @@
 
 #include "sim/gpu/thread.hpp"
 #include "sim/runtime/scheduler.hpp"
-#include "sim/standalone/bell.hpp"
+#include "sim/standalone/doorbell.hpp"
 #include "sim/timing/machine_file.hpp"
 
 namespace shmemlab::sim::standalone {
@@ -41,7 +41,7 @@ class Service final : Background, Outside {
       const std::scoped_lock lock(mutex_);
       inbox_.push_back(std::move(job));
     }
-    bell_.ring();
+    doorbell_.ring();
   }
 
   Task& spawn(std::function<void()> body) {
@@ -54,7 +54,7 @@ class Service final : Background, Outside {
   void run() try {
     block_outside_signals();
     pthread_setname_np(pthread_self(), "shmemlab-gpu");
-    porter_ = &scheduler_.spawn(process_, [this] { admit_jobs(); });
+    dispatcher_ = &scheduler_.spawn(process_, [this] { admit_jobs(); });
     scheduler_.run();
   } catch (const UsageError& error) {
     backend::reject_usage(error.what());
@@ -63,7 +63,7 @@ class Service final : Background, Outside {
   [[noreturn]] void admit_jobs() try {
     const auto what = [] { return std::string(); };
     for (Jobs jobs;; jobs.clear()) {
-      bell_.clear();
+      doorbell_.clear();
       {
         const std::scoped_lock lock(mutex_);
         jobs.swap(inbox_);
@@ -77,15 +77,15 @@ class Service final : Background, Outside {
 
   void advance() override {}
   [[nodiscard]] Time now() const override { return real_time(); }
-  Task* called_task() override { return bell_.has_rung() ? porter_ : nullptr; }
-  void rest(Time deadline, bool polling) override { bell_.wait(deadline, !polling); }
+  Task* called_task() override { return doorbell_.has_rung() ? dispatcher_ : nullptr; }
+  void rest(Time deadline, bool polling) override { doorbell_.wait(deadline, !polling); }
 
   Options options_ = Options::from_environment();
   Chooser chooser_{options_.seed};
   Scheduler scheduler_{options_, chooser_, *this, gpu::enter};
   Process process_{.exposed = true};
-  Task* porter_ = nullptr;  ///< Gives each job in the inbox a task.
-  Bell bell_;
+  Task* dispatcher_ = nullptr;  ///< Gives each job in the inbox a task.
+  Doorbell doorbell_;
   std::mutex mutex_;
   Jobs inbox_;
 };

@@ -11,7 +11,7 @@
 #include "sim/report/findings.hpp"
 #include "sim/runtime/scheduler.hpp"
 #include "sim/runtime/surroundings.hpp"
-#include "sim/standalone/bell.hpp"
+#include "sim/standalone/doorbell.hpp"
 #include "sim/standalone/service.hpp"
 #include "src/backend/executor.hpp"
 #include "src/settings/launcher.hpp"
@@ -24,7 +24,7 @@ void report_survivable_by(std::string_view /*caller*/, const Call& call, Rule ru
   backend::report_survivable(call, rule, what);
 }
 
-namespace surroundings {
+namespace host_process {
 
 bool run_on_task(FunctionRef<void()> body) {
   if (running_task != nullptr) {
@@ -34,7 +34,7 @@ bool run_on_task(FunctionRef<void()> body) {
   struct {
     FunctionRef<void()> body;
     std::uint32_t number = standalone::thread_number();
-    standalone::Bell done;
+    standalone::Doorbell done;
   } visit{body};
   standalone::post([&visit] {
     running_task->number = visit.number;
@@ -78,5 +78,5 @@ int launched_processes() {
   return launch ? launch->processes : 1;
 }
 
-}  // namespace surroundings
+}  // namespace host_process
 }  // namespace shmemlab::sim

@@ -12,10 +12,10 @@ namespace shmemlab::sim {
 namespace {
 
 /// From the address to the end of its module's segment.
-std::optional<surroundings::Variable> rest_of_segment(const void* address) {
+std::optional<host_process::Variable> rest_of_segment(const void* address) {
   struct Search {
     std::uintptr_t address;
-    std::optional<surroundings::Variable> found;
+    std::optional<host_process::Variable> found;
   } search{address_of(address)};
   const auto look_in = [](dl_phdr_info* module, std::size_t, void* data) {
     auto& [wanted, found] = *static_cast<Search*>(data);
@@ -34,13 +34,13 @@ std::optional<surroundings::Variable> rest_of_segment(const void* address) {
 }  // namespace
 
 std::string describe_address(const Process& process, const void* address) {
-  if (const auto heap = surroundings::find_in_heap(address))
+  if (const auto heap = host_process::find_in_heap(address))
     return fmt::format("byte {} of the symmetric heap", byte_at(address, 0) - heap->data());
   std::string block = hip::describe_allocation(process, address);
   return block.empty() ? fmt::format("{}", address) : block;
 }
 
-namespace surroundings {
+namespace host_process {
 
 std::optional<std::uint64_t> static_position(const void* address) { return address_of(address); }
 
@@ -65,6 +65,6 @@ void note_write(const void* address, std::size_t bytes) {
   scheduler().memory_changed(this_process().watchers, address, bytes);
 }
 
-}  // namespace surroundings
+}  // namespace host_process
 
 }  // namespace shmemlab::sim

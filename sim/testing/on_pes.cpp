@@ -62,7 +62,7 @@ class Trials {
       : case_(current), job_(job), call_(std::move(call)) {}
 
   [[nodiscard]] std::string failure() const {
-    const std::uint64_t first_seed = machine().options.seed;
+    const std::uint64_t first_seed = this_job().options.seed;
     if (job_.seeds == 0) return "Job::seeds is 0, so nothing would run";
     for (std::uint64_t seed = first_seed; seed - first_seed < job_.seeds; ++seed) {
       const Rerun run = start({checks() ? "check" : "run"}, seed);
@@ -82,7 +82,7 @@ class Trials {
  private:
   [[nodiscard]] bool checks() const {
     return job_.check || job_.expect == test::Finding::race ||
-           machine().options.checking != Checking::off;
+           this_job().options.checking != Checking::off;
   }
 
   [[nodiscard]] Rerun start(std::vector<std::string> words, std::uint64_t seed) const {

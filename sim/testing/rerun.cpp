@@ -45,7 +45,7 @@ pid_t start_job(std::vector<std::string> words, test::detail::Case current, int 
   words.push_back(fs::read_symlink("/proc/self/exe"));
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
-  add_kept(arguments, machine().program.argv + 1, current);
+  add_kept(arguments, this_job().program.argv + 1, current);
   for (std::string& word : current.added_arguments) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   std::string inbox_entry = fmt::format("{}={}", inbox_variable, inbox.path());

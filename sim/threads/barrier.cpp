@@ -17,7 +17,7 @@ namespace {
 struct [[gnu::may_alias]] Barrier {
   int size;
   int arrived;
-  const std::shared_ptr<Baton>* round;  ///< On the stack of the last to have arrived.
+  const std::shared_ptr<HappensBeforeToken>* round;  ///< On the stack of the last to have arrived.
 };
 static_assert(sizeof(Barrier) <= sizeof(pthread_barrier_t));
 
@@ -48,9 +48,9 @@ SHMEMLAB_EXPORT int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   if (running_task == nullptr) return SHMEMLAB_SYSTEM(pthread_barrier_wait)(barrier);
   Barrier& state = state_of(barrier);
   if (state.size <= 0) return EINVAL;
-  std::shared_ptr<Baton> round;
+  std::shared_ptr<HappensBeforeToken> round;
   if (observer != nullptr) {
-    round = state.arrived == 0 ? std::make_shared<Baton>() : *state.round;
+    round = state.arrived == 0 ? std::make_shared<HappensBeforeToken>() : *state.round;
     state.round = &round;
     round->release();
   }

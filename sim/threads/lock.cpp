@@ -48,7 +48,7 @@ std::string Lock::describe_wait() const {
 }
 
 void offer_turn() {
-  if (machine().chooser.one_in(2)) scheduler().yield();
+  if (this_job().chooser.one_in(2)) scheduler().yield();
 }
 
 }  // namespace shmemlab::sim::threads

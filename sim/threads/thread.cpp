@@ -26,7 +26,7 @@ constinit Registry* registry = nullptr;
 /// The program's threads in one PE. The emulator may have others there, such as a timer's.
 struct Census {
   std::size_t alive = 1;
-  Baton ended;
+  HappensBeforeToken ended;
 };
 
 Thread& enroll(Task& task) {
@@ -74,9 +74,9 @@ void check_stack_size(const Call& call, const pthread_attr_t* attributes) {
   const std::size_t usual = stack_size_of(&untouched);
   pthread_attr_destroy(&untouched);
   const std::size_t wanted = stack_size_of(attributes);
-  if (wanted == usual || wanted <= machine().options.stack_bytes) return;
+  if (wanted == usual || wanted <= this_job().options.stack_bytes) return;
   warn(call, "it asks for a stack of {}, and gets {} ({})", format_size(wanted),
-       format_size(machine().options.stack_bytes), settings::stack_size.name);
+       format_size(this_job().options.stack_bytes), settings::stack_size.name);
 }
 
 int check_joinable(const Thread* thread) {

@@ -41,7 +41,7 @@ struct Thread {
   std::uint32_t number = 0;
   Task* task = nullptr;  ///< Null once it has ended.
   void* result = nullptr;
-  Baton ended;
+  HappensBeforeToken ended;
   bool detached = false;
   bool has_joiner = false;
 

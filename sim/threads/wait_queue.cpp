@@ -24,7 +24,7 @@ using Key = std::pair<std::uintptr_t, int>;
 
 Key key_of(const void* object) {
   return {address_of(object),
-          machine().image.swapped().covers(object) ? this_process().rank : no_pe};
+          this_job().image.swapped().covers(object) ? this_process().rank : no_pe};
 }
 
 struct Queues {
@@ -79,7 +79,7 @@ std::size_t wake(const void* object, std::size_t most) {
   std::vector<Waiter*>& queue = found->second;
   std::size_t woken = 0;
   while (woken < most && !queue.empty()) {
-    Waiter& waiter = take(queue, machine().chooser.pick(queue.size()));
+    Waiter& waiter = take(queue, this_job().chooser.pick(queue.size()));
     if (waiter.task->state == Task::State::finished) continue;  // Its PE has exited.
     waiter.woken = true;
     scheduler().wake(*waiter.task);

@@ -10,7 +10,7 @@ namespace shmemlab::sim::tracing {
 BlindSpots::BlindSpots(const trace::Notes& notes, const trace::Catalog& catalog)
     : catalog_(catalog),
       emulated_(notes.description.emulated()),
-      always_hears_(notes.uses_mpi),
+      always_syncs_outside_(notes.uses_mpi),
       pes_(static_cast<std::size_t>(notes.description.pes)) {}
 
 void BlindSpots::enter() { observe::withhold_races(true); }
@@ -26,7 +26,7 @@ bool BlindSpots::orders_all(const trace::Event& event) const {
 
 // If what a flag held before would have done too, the program must have reset it by a store. Here
 // it has not been, so the detector cannot tell which write the call has waited for.
-void BlindSpots::note_sightings(const trace::Event& event) {
+void BlindSpots::note_flags_seen(const trace::Event& event) {
   auto& last_seen = pes_[static_cast<std::size_t>(event.actor.pe)].last_seen;
   replay::for_each_sighting(event, [&](std::size_t index, std::uint64_t bits) {
     const trace::Place flag{event.dest.object, event.dest.offset + (index * event.request.bytes)};
@@ -39,10 +39,11 @@ void BlindSpots::begin(const trace::Event& event) {
   if (orders_all(event)) return;
   const PeState& own = pes_[static_cast<std::size_t>(event.actor.pe)];
   if (event.has(trace::Flags::heard) || event.kind() == Kind::tile) enter();
-  if (event.is_condition()) note_sightings(event);
+  if (event.is_condition()) note_flags_seen(event);
   if (emulated_) return;
-  always_hears_ = always_hears_ || (event.kind() == Kind::pointer && event.outcome.result != 0);
-  if (always_hears_ || own.may_poll_until > barriers_) enter();
+  always_syncs_outside_ =
+      always_syncs_outside_ || (event.kind() == Kind::pointer && event.outcome.result != 0);
+  if (always_syncs_outside_ || own.may_poll_until > barriers_) enter();
   const bool writes_flag = event.kind() == Kind::atomic || event.has(trace::Flags::signals) ||
                            (event.kind() == Kind::put && event.bytes() <= sizeof(std::uint64_t));
   if (writes_flag)

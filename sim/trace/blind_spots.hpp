@@ -28,12 +28,12 @@ class BlindSpots {
     std::map<trace::Place, std::uint64_t> last_seen;  ///< By its waits and tests.
   };
 
-  void note_sightings(const trace::Event& event);
+  void note_flags_seen(const trace::Event& event);
   [[nodiscard]] bool orders_all(const trace::Event& event) const;
 
   const trace::Catalog& catalog_;
   bool emulated_;
-  bool always_hears_;
+  bool always_syncs_outside_;
   std::vector<PeState> pes_;
   std::uint64_t barriers_ = 0;
 };

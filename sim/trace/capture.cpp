@@ -23,10 +23,10 @@ std::int64_t trace_time() { return scheduler().now().count(); }
 
 Capture::Capture(const std::string& path)
     : output_(created(path)), recorder_(output_, 0, variable_holding), process_(getpid()) {
-  const auto& [main, argc, argv] = machine().program;
+  const auto& [main, argc, argv] = this_job().program;
   trace::Description description =
-      trace::describe_run("sim", machine().options.pes, {argv, argv + argc});
-  add_options(description, machine().options);
+      trace::describe_run("sim", this_job().options.pes, {argv, argv + argc});
+  add_options(description, this_job().options);
   output_.add_note(note_of(description));
 }
 
@@ -45,8 +45,8 @@ bool Capture::read_word(const LiveCall& live) {
   if (live.request.blocks != 1 || bytes > trace::word_bytes || at.at.segment == Segment::none)
     return false;
   const std::uint64_t value = peek(live.world->memory(at).resident(), bytes);
-  const bool known = ledger_.holds(at, bytes, value);
-  ledger_.learn(at, bytes, value);
+  const bool known = known_words_.holds(at, bytes, value);
+  known_words_.learn(at, bytes, value);
   return known;
 }
 
@@ -55,14 +55,14 @@ void Capture::forget_buffers(const LiveCall& live) {
   const trace::Request& request = live.request;
   const Shape shape = request.shape();
   const auto forget = [&](trace::Spot spot, std::size_t bytes) {
-    if (spot != trace::Spot::none) ledger_.forget({live.me, symmetric_of(spot)}, bytes);
+    if (spot != trace::Spot::none) known_words_.forget({live.me, symmetric_of(spot)}, bytes);
   };
   if (request.kind == Kind::put || request.kind == Kind::atomic) {
     forget(request.source, shape.source_extent());
   } else if (request.kind == Kind::get) {
     forget(request.dest, shape.dest_extent());
   } else if (request.kind > Kind::barrier || request.kind <= Kind::deallocate) {
-    if (request.kind != Kind::kernel) ledger_.forget_all();
+    if (request.kind != Kind::kernel) known_words_.forget_all();
   }
 }
 
@@ -72,15 +72,16 @@ void Capture::begin(LiveCall& live, const Call& call, const trace::Entry& entry)
   if (request.kind == Kind::test && request.quantifier != trace::Quantifier::fetch)
     live.from_trace = read_word(live);
   // A replay has a wait's first value only if the wait never ends.
-  if (request.kind == Kind::wait && !ledger_.holds(live.target(), request.bytes, request.expected))
-    ledger_.forget(live.target(), request.blocks == 1 ? request.bytes : 0);
+  if (request.kind == Kind::wait &&
+      !known_words_.holds(live.target(), request.bytes, request.expected))
+    known_words_.forget(live.target(), request.blocks == 1 ? request.bytes : 0);
   write([&] {
     live.recorded_as = recorder_.begin(trace_time(), live.actor, call, request, entry.list);
   });
 }
 
 void Capture::note_update(Remote word, const Atomic& atomic, std::uint64_t old) {
-  ledger_.learn(word, atomic.bytes, atomic.applied_to(old));
+  known_words_.learn(word, atomic.bytes, atomic.applied_to(old));
 }
 
 void Capture::take_effect(LiveCall& live, std::uint64_t old) {
@@ -95,7 +96,7 @@ void Capture::deliver(LiveCall& live, std::uint64_t old, const void* dest) {
   const Remote target = live.target();
   trace::Outcome outcome{.digest = old};
   if (request.kind == Kind::atomic) {
-    outcome.from_trace = ledger_.holds(target, request.bytes, old);
+    outcome.from_trace = known_words_.holds(target, request.bytes, old);
     note_update(target, request.atomic(), old);
     forget_buffers(live);
   } else if (request.kind == Kind::get) {
@@ -104,9 +105,9 @@ void Capture::deliver(LiveCall& live, std::uint64_t old, const void* dest) {
   } else {
     const bool read_late = request.has(Flags::nbi) && request.source != trace::Spot::none;
     if (shape.blocks == 1 && !read_late) {
-      ledger_.learn(target, shape.bytes(), request.digest);
+      known_words_.learn(target, shape.bytes(), request.digest);
     } else {
-      ledger_.forget(target, shape.dest_extent());
+      known_words_.forget(target, shape.dest_extent());
     }
     if (request.has(Flags::signals))
       note_update({target.pe, symmetric_of(request.signal)}, request.atomic(), old);

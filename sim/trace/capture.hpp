@@ -1,8 +1,8 @@
 // Records the emulator's run.
 #pragma once
 
+#include "sim/trace/known_words.hpp"
 #include "sim/trace/live_call.hpp"
-#include "sim/trace/word_ledger.hpp"
 #include "src/trace/recorder.hpp"
 
 namespace shmemlab::sim::tracing {
@@ -30,7 +30,7 @@ class Capture {
 
   trace::Output output_;
   trace::Recorder recorder_;
-  WordLedger ledger_;
+  KnownWords known_words_;
   pid_t process_;
   std::size_t warnings_ = 0;
   bool open_ = true;

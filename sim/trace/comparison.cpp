@@ -9,7 +9,7 @@
 #include "sim/launch/recorded_options.hpp"
 #include "sim/libc/libc.hpp"
 #include "sim/report/findings.hpp"
-#include "sim/report/whereabouts.hpp"
+#include "sim/report/task_states.hpp"
 #include "sim/runtime/machine.hpp"
 #include "src/trace/words.hpp"
 
@@ -54,11 +54,11 @@ bool break_at(const std::string& words) {
 Comparison::Comparison(const trace::Input& input, const trace::Catalog& recorded)
     : input_(input),
       recorded_(recorded),
-      own_(machine().options.pes),
+      own_(this_job().options.pes),
       variables_(variable_holding),
       same_program_(input.description().program_hash == trace::hash_of_file("/proc/self/exe")),
       stop_at_(settings::stop_at.value()) {
-  const auto& [main, argc, argv] = machine().program;
+  const auto& [main, argc, argv] = this_job().program;
   same_arguments_ = std::ranges::equal(std::span(argv, argv + argc) | std::views::drop(1),
                                        input.description().command | std::views::drop(1));
 }
@@ -173,7 +173,7 @@ void Comparison::stop(std::string words, int status) {
 
 void Comparison::report_stop() const {
   if (!has_stopped()) return;
-  print_report(status_ == 0 ? last_words_ + describe_whereabouts() : last_words_);
+  print_report(status_ == 0 ? last_words_ + describe_tasks() : last_words_);
   exit_job(status_);
 }
 

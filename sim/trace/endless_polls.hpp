@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "sim/trace/conductor.hpp"
+#include "sim/trace/replay_scheduler.hpp"
 
 namespace shmemlab::sim::tracing {
 

@@ -48,7 +48,7 @@ std::optional<Triplet> recorded_node();
 void delivered(CallId call, std::uint64_t old, const void* dest);
 
 /// For a task that stands for a thread of a trace: who it is, and the site of its call.
-struct StandIn {
+struct ReplayThread {
   trace::Actor actor_in_trace;
   const void* site = nullptr;
 };

@@ -20,9 +20,9 @@ struct LiveCall {
   bool in_flight = false;
 
   std::uint64_t recorded_as = 0;  ///< What the recorder knows it by.
-  bool from_trace = false;        ///< A replay will find what it has read; see WordLedger.
-  /// A Repeater's own notes on it.
-  std::shared_ptr<void> script;
+  bool from_trace = false;        ///< A replay will find what it has read; see KnownWords.
+  /// A Replayer's own notes on it.
+  std::shared_ptr<void> replay_state;
 
   /// The place that it reads or writes: on its peer, or else on its own PE.
   [[nodiscard]] Remote target() const {
@@ -33,9 +33,9 @@ struct LiveCall {
 };
 
 /// Makes a run follow a trace.
-class Repeater {
+class Replayer {
  public:
-  virtual ~Repeater() = default;
+  virtual ~Replayer() = default;
 
   /// It may make the running task wait. A result is one that the call must return.
   virtual std::optional<trace::Result> begin(LiveCall& live, const Call& call,
@@ -53,7 +53,7 @@ class Repeater {
 };
 
 /// Null unless the run repeats a trace. It is never destroyed.
-inline constinit Repeater* repeater = nullptr;
+inline constinit Replayer* replayer = nullptr;
 
 /// The variable that holds a place in a static segment.
 trace::Variable variable_holding(Symmetric at);

@@ -38,20 +38,20 @@ std::optional<replay::Step> Prediction::next_step() try {
 }
 
 void Prediction::serve() {
-  StandIn stand_in{{this_process().rank}};
-  running_task->stand_in = &stand_in;
+  ReplayThread replay_thread{{this_process().rank}};
+  running_task->replay_thread = &replay_thread;
   {
     replay::Traffic traffic(plan_, layout_);
     replay::Traffic::meet();
     start_ = std::min(start_, scheduler().now());
     while (const std::optional<replay::Step> step = next_step()) {
       if (keeps_pauses_) scheduler().work(Time(step->pause));
-      stand_in.site = replay::call_of(plan_.survey.catalog(), step->event).site;
+      replay_thread.site = replay::call_of(plan_.survey.catalog(), step->event).site;
       traffic.play(step->event, false);
     }
     end_ = std::max(end_, whole(scheduler().own_time()));
   }
-  running_task->stand_in = nullptr;
+  running_task->replay_thread = nullptr;
   if (++finished_ < input_.description().pes) return;
   print_report(
       fmt::format("shmemlab: on {}, {} would take {}{}\n", scheduler().cluster().name,

@@ -6,7 +6,7 @@
 #include "sim/hip/streams.hpp"
 #include "sim/runtime/machine.hpp"
 #include "sim/trace/capture.hpp"
-#include "sim/trace/repeaters.hpp"
+#include "sim/trace/replayers.hpp"
 #include "src/symbols/symbols.hpp"
 
 extern "C" shmemlab::sim::abi::CheckHooks shmemlab_check_hooks;
@@ -33,7 +33,7 @@ class LiveCalls {
   void give_back_if_over(CallId id) {
     LiveCall& live = (*this)[id];
     if (!live.ended || live.in_flight) return;
-    live.script.reset();
+    live.replay_state.reset();
     spare_.push_back(id);
   }
 
@@ -66,26 +66,26 @@ trace::Actor actor_of(const Task& task) {
 
 void on_shared_access(const void* /*address*/, std::uint32_t /*bytes*/, std::uint32_t /*sharing*/,
                       std::uint32_t /*flags*/) {
-  note_hearing();
+  note_outside_sync();
 }
 
 }  // namespace
 
 trace::Variable variable_holding(Symmetric at) {
-  const Image::StaticSegment& data = machine().image.segment(at.segment);
+  const Image::StaticSegment& data = this_job().image.segment(at.segment);
   if (data.symbol != nullptr)
     return {variable_name(data.symbol), trace::spot_of({at.segment, 0}), data.bytes};
   return trace::variable_around(data.base + at.offset, at, data.bytes);
 }
 
 void start() {
-  start_repeater();
+  start_replayer();
   if (const auto path = settings::trace.text()) capture = new Capture(std::string(*path));
-  active = capture != nullptr || repeater != nullptr;
+  active = capture != nullptr || replayer != nullptr;
   if (!active) return;
   live_calls = new LiveCalls;
   const bool keeps_payloads = capture != nullptr && settings::trace_payloads.value() != 0;
-  for (Process& process : machine().processes) {
+  for (Process& process : this_job().processes) {
     process.pe.traced = true;
     process.pe.keeps_payloads = keeps_payloads;
   }
@@ -93,7 +93,7 @@ void start() {
 }
 
 void review(Scheduler::Outcome outcome) {
-  if (repeater != nullptr) repeater->review(outcome);
+  if (replayer != nullptr) replayer->review(outcome);
 }
 
 void note_report(std::string_view text) {
@@ -105,8 +105,8 @@ void conclude(int status) {
 }
 
 bool holds(backend::Endpoint& endpoint, FunctionRef<void(Transfer&)> describe) {
-  LiveCall* live = repeater != nullptr ? direct_call() : nullptr;
-  return live != nullptr && repeater->holds(*live, endpoint, describe);
+  LiveCall* live = replayer != nullptr ? direct_call() : nullptr;
+  return live != nullptr && replayer->holds(*live, endpoint, describe);
 }
 
 CallId sending() {
@@ -129,12 +129,12 @@ void delivered(CallId call, std::uint64_t old, const void* dest) {
 }
 
 void complete(const backend::Endpoint& endpoint) {
-  if (repeater != nullptr) repeater->complete(endpoint);
+  if (replayer != nullptr) replayer->complete(endpoint);
 }
 
 std::optional<Triplet> recorded_node() {
-  if (repeater == nullptr) return std::nullopt;
-  return repeater->recorded_node((*live_calls)[running_task->traced_call]);
+  if (replayer == nullptr) return std::nullopt;
+  return replayer->recorded_node((*live_calls)[running_task->traced_call]);
 }
 
 }  // namespace shmemlab::sim::tracing
@@ -147,7 +147,7 @@ using namespace sim::tracing;
 trace::Admission begin_call(const Call& call, trace::Entry& entry) {
   Task& task = *running_task;
   Process& process = *task.process;
-  entry.request.set(trace::Flags::heard, std::exchange(process.heard, false));
+  entry.request.set(trace::Flags::heard, std::exchange(process.synced_outside, false));
   const CallId id = live_calls->take();
   LiveCall& live = (*live_calls)[id];
   live.request = entry.request;
@@ -158,7 +158,7 @@ trace::Admission begin_call(const Call& call, trace::Entry& entry) {
   live.outer = std::exchange(task.traced_call, id);
   live.ended = live.in_flight = live.from_trace = false;
   trace::Admission admission{static_cast<std::uint64_t>(id)};
-  if (repeater != nullptr) admission.imposed = repeater->begin(live, call, entry);
+  if (replayer != nullptr) admission.imposed = replayer->begin(live, call, entry);
   if (capture != nullptr) capture->begin(live, call, entry);
   return admission;
 }
@@ -168,7 +168,7 @@ void end_call(std::uint64_t token, const trace::Result& result) {
   LiveCall& live = (*live_calls)[id];
   live.task->traced_call = live.outer;
   if (capture != nullptr) capture->end(live, result);
-  if (repeater != nullptr) repeater->end(live, result);
+  if (replayer != nullptr) replayer->end(live, result);
   live.ended = true;
   live_calls->give_back_if_over(id);
 }

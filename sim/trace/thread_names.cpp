@@ -16,17 +16,17 @@ std::optional<trace::Actor> ThreadNames::recorded_as(trace::Actor own) const {
 
 void ThreadNames::name(const trace::Actor& own, std::uint32_t recorded) {
   names_[{own.pe, own.thread}] = recorded;
-  bearers_[{own.pe, recorded}] = own.thread;
+  program_threads_[{own.pe, recorded}] = own.thread;
 }
 
 bool ThreadNames::is_taken(const trace::Actor& recorded) const {
-  const auto bearer = bearers_.find({recorded.pe, recorded.thread});
-  return bearer != bearers_.end() &&
-         std::ranges::any_of(machine().process(recorded.pe).tasks,
-                             [&](const Task& task) { return task.number == bearer->second; });
+  const auto owner = program_threads_.find({recorded.pe, recorded.thread});
+  return owner != program_threads_.end() &&
+         std::ranges::any_of(this_job().process(recorded.pe).tasks,
+                             [&](const Task& task) { return task.number == owner->second; });
 }
 
-std::size_t ThreadNames::elders_of(const trace::Event& event) {
+std::size_t ThreadNames::count_older_threads(const trace::Event& event) {
   if (last_events_.empty()) {
     trace::Reader reader(input_);
     while (const trace::Event* each = next_event(reader)) {
@@ -37,8 +37,8 @@ std::size_t ThreadNames::elders_of(const trace::Event& event) {
   const int pe = event.actor.pe;
   return static_cast<std::size_t>(std::count_if(
       last_events_.upper_bound({pe, 0}), last_events_.find({pe, event.actor.thread}),
-      [&](const auto& elder) {
-        return elder.second > event.number && !is_taken({.pe = pe, .thread = elder.first.second});
+      [&](const auto& older) {
+        return older.second > event.number && !is_taken({.pe = pe, .thread = older.first.second});
       }));
 }
 

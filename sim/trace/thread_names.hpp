@@ -20,7 +20,7 @@ class ThreadNames {
   /// Whether a thread that is still running has this name. A pool's thread may be several here.
   [[nodiscard]] bool is_taken(const trace::Actor& recorded) const;
   /// How many older threads than the event's have calls to come, and are not taken.
-  std::size_t elders_of(const trace::Event& event);
+  std::size_t count_older_threads(const trace::Event& event);
 
  private:
   using Thread = std::pair<int, std::uint32_t>;
@@ -28,8 +28,8 @@ class ThreadNames {
   const trace::Input& input_;
   std::map<Thread, std::uint32_t>
       names_;  ///< The trace's number for each of the program's threads.
-  std::map<Thread, std::uint32_t> bearers_;      ///< The other way round.
-  std::map<Thread, std::uint64_t> last_events_;  ///< Of the trace's threads, once needed.
+  std::map<Thread, std::uint32_t> program_threads_;  ///< The other way round.
+  std::map<Thread, std::uint64_t> last_events_;      ///< Of the trace's threads, once needed.
 };
 
 }  // namespace shmemlab::sim::tracing

@@ -2,9 +2,9 @@
 
 #include "sim/observe/operations.hpp"
 #include "sim/runtime/machine.hpp"
+#include "sim/transport/collective_order.hpp"
 #include "sim/transport/movement.hpp"
 #include "sim/transport/pacing.hpp"
-#include "sim/transport/turns.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/collectives/backend.hpp"
 #include "src/collectives/host.hpp"
@@ -16,12 +16,12 @@ using namespace sim;
 // The core's algorithms run inside the meeting, so that the same misuses are found.
 bool run_collective(const Call& call, const Collective& collective) {
   Process& process = this_process();
-  Meetings& all = process.world->meetings;
-  const bool native = !machine().options.portable_collectives;
+  CollectiveMatcher& all = process.world->collectives;
+  const bool native = !this_job().options.portable_collectives;
   const bool runs_here = collective.kind == CollectiveKind::sync || collective.opens_tile() ||
                          moves_data(collective.kind);
-  attend_in_turn(call, collective, [&] {
-    if (native) return all.attend(call, collective, [](const Meeting&) {});
+  participate_in_order(call, collective, [&] {
+    if (native) return all.participate(call, collective, [](const PendingCollective&) {});
     all.record(call, collective, [&] {
       if (!runs_here) return;
       if (scheduler().timed()) scheduler().work(costs_of(call).call);
@@ -32,7 +32,7 @@ bool run_collective(const Call& call, const Collective& collective) {
 }
 
 const algorithms::Tuning& tuning(const Call& call) {
-  return call.on_device ? *machine().options.kernel_tuning : *machine().options.host_tuning;
+  return call.on_device ? *this_job().options.kernel_tuning : *this_job().options.host_tuning;
 }
 
 bool host_reaches(Segment /*segment*/) { return true; }
@@ -44,7 +44,7 @@ std::byte* reach(Remote remote) {
 }
 
 void note_use(const Call& call, Use use, const void* address, std::size_t bytes) {
-  if (observer == nullptr || !machine().options.audits_collectives) return;
+  if (observer == nullptr || !this_job().options.audits_collectives) return;
   switch (use) {
     case Use::read: return observe::touch(call, address, bytes, false);
     case Use::write: return observe::touch(call, address, bytes, true);

@@ -30,8 +30,8 @@ void Network::await_completion(Endpoint& endpoint, std::optional<WorldPe> target
   // Other threads may go on sending.
   const auto is_awaited = [&, last = sent_](const Channel* channel) {
     return (!target || channel->lane.target == *target) &&
-           std::ranges::any_of(channel->flights,
-                               [&](const Flight& flight) { return flight.serial <= last; });
+           std::ranges::any_of(channel->ops,
+                               [&](const PendingOp& op) { return op.serial <= last; });
   };
   const auto landed = [&] { return std::ranges::none_of(endpoint.channels, is_awaited); };
   const std::uint64_t suspensions = scheduler().suspensions();
@@ -45,12 +45,12 @@ void Network::await_completion(Endpoint& endpoint, std::optional<WorldPe> target
 void Network::await_fenced(Endpoint& endpoint, const Channel& channel) {
   const WorldPe target = channel.lane.target;
   std::uint64_t last = 0;
-  for (const Flight& flight : channel.flights) {
-    if (flight.epoch != epoch_of(channel)) last = flight.serial;
+  for (const PendingOp& op : channel.ops) {
+    if (op.epoch != epoch_of(channel)) last = op.serial;
   }
   await_landings(endpoint, "a call after a fence", [&] {
     const Channel* rest = find(endpoint, {target});
-    return rest == nullptr || rest->flights.front().serial > last;
+    return rest == nullptr || rest->ops.front().serial > last;
   });
 }
 
@@ -62,16 +62,16 @@ void Network::wake_waiters(Endpoint& endpoint) {
   });
 }
 
-bool Network::land_step(Flight& flight) {
-  const Transfer& transfer = flight.transfer;
+bool Network::deliver_step(PendingOp& op) {
+  const Transfer& transfer = op.transfer;
   const std::size_t pieces = transfer.torn() ? 0 : transfer.pieces_left();
   // Whole, or else the first or the last piece ahead. One piece can go ahead of its signal.
   std::size_t ways = pieces > 1 || (pieces == 1 && transfer.has_atomic()) ? 2 : 1;
   if (pieces > 1 && delivery_ == Delivery::any) ++ways;
   const std::size_t way = chooser_.pick(ways);
-  chooser_.guide->arrive(quiet_of(*flight.channel->endpoint), nullptr);
-  note_overtaking(flight);
-  land(flight, way == 0 ? std::nullopt : std::optional(way == 1 ? 0 : pieces - 1));
+  chooser_.guide->arrive(quiet_of(*op.channel->endpoint), nullptr);
+  note_overtaking(op);
+  deliver(op, way == 0 ? std::nullopt : std::optional(way == 1 ? 0 : pieces - 1));
   return way != 0;
 }
 

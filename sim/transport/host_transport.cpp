@@ -15,7 +15,7 @@ namespace {
 
 using namespace sim;
 
-Network& network() { return machine().network; }
+Network& network() { return this_job().network; }
 Memory own(const void* address) { return memory_of(this_process(), address); }
 Memory at(Remote remote) { return this_process().world->memory(remote); }
 
@@ -24,7 +24,7 @@ bool timed() { return scheduler().timed(); }
 /// In a timed run, the operation has had its own cost.
 void take_step() { timed() ? scheduler().note_progress() : scheduler().step(); }
 
-void begin_operation() { this_process().world->meetings.let_members_leave(); }
+void begin_operation() { this_process().world->collectives.let_members_leave(); }
 
 /// A call that only reads `memory`, and looks at that many `flags`. A loop of them is polling.
 /// `paid` says that a timed run has already moved the caller's clock for it.
@@ -97,7 +97,7 @@ void end_fence(const Call& call, backend::Endpoint& endpoint) {
   count_read(call.name, nullptr, 0);
 }
 
-void send(backend::Endpoint& endpoint, Lane lane, const Call& call,
+void send(backend::Endpoint& endpoint, ChannelKey lane, const Call& call,
           FunctionRef<void(Transfer&)> describe, Times times) {
   if (!tracing::active) return network().send(endpoint, lane, call, describe, times);
   const auto traced = [&](Transfer& transfer) {
@@ -133,7 +133,7 @@ void HostTransport::put(Remote dest, const void* source, const Shape& shape, Com
       endpoint_, {dest.pe}, call_,
       [&](Transfer& transfer) {
         transfer.carry(at(dest), own(source), shape);
-        if (copies && machine().options.delivery != Delivery::eager && !times.at_once)
+        if (copies && this_job().options.delivery != Delivery::eager && !times.at_once)
           transfer.take_copy(limit);
         if (signal != nullptr)
           transfer.then_apply(at({dest.pe, signal->at}), signal->update, ticket);
@@ -146,7 +146,7 @@ void HostTransport::get(void* dest, Remote source, const Shape& shape,
                         Completion completion) const {
   begin_operation();
   const Memory from = at(source);
-  const Lane lane{source.pe, false};
+  const ChannelKey lane{source.pe, false};
   if (timed()) pay_for_caches(call_, *from.process, dest, from.address, shape);
   if (observer != nullptr) observe::get(call_, endpoint_, dest, from, shape, completion);
   if (completion == Completion::nbi) {
@@ -181,7 +181,7 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
   const check::Ticket ticket =
       observe_atomic(call_, endpoint_, word, atomic, observe::AmoForm::blocking);
   const std::uint64_t old = perform(atomic, memory.resident());
-  if (ticket != check::Ticket::none) observe::landing(ticket, atomic, old);
+  if (ticket != check::Ticket::none) observe::delivering(ticket, atomic, old);
   if (tracing::active) tracing::took_effect(old);
   note_flag_read();
   const bool changes = atomic.applied_to(old) != old;
@@ -269,7 +269,7 @@ void* HostTransport::direct_pointer(Remote remote) {
   if (memory.process == &process) return memory.address;
   if (process.pe.job.node.rank_of(static_cast<int>(remote.pe)) == no_pe) return nullptr;
   // Swapped data has one address on all PEs, and that address always means the caller's copy.
-  if (machine().image.swapped().covers(memory.address)) return nullptr;
+  if (this_job().image.swapped().covers(memory.address)) return nullptr;
   expose(*memory.process);
   process.watchers.shared = memory.process->watchers.shared = true;
   if (!std::exchange(process.holds_pointers, true)) {
@@ -285,7 +285,7 @@ void* HostTransport::direct_pointer(Remote remote) {
 }
 
 void sim::note_kernel_end() {
-  if (machine().options.delivery != Delivery::any) return complete_kernel_operations();
+  if (this_job().options.delivery != Delivery::any) return complete_kernel_operations();
   ++this_process().ended_kernels;
   if (observer != nullptr) for_each_device_endpoint(this_process().pe, &observe::end_of_kernel);
 }

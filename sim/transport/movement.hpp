@@ -11,7 +11,7 @@ bool moves_data(CollectiveKind kind);
 /// Does what has become possible now that the caller of `mine` has its seat, and releases the
 /// members that it finishes. `may_hold` lets the meeting keep data, so that a broadcast's root or a
 /// scan's early ranks can leave.
-void move_data(Meeting& meeting, const Collective& mine, bool may_hold);
+void move_data(PendingCollective& pending, const Collective& mine, bool may_hold);
 
 /// What member `from` of a broadcast, an fcollect or an all-to-all gives member `to`.
 void send_block(const Collective& c, std::size_t from, const std::byte* source, std::size_t to,

@@ -23,8 +23,8 @@ T& any_of(const std::vector<T*>& all, Chooser& chooser) {
 }
 
 /// Without the times, so that they have no part in an untimed schedule.
-std::size_t cost_of(const Flight& flight) {
-  return sizeof flight - sizeof flight.times + flight.transfer.copied_bytes();
+std::size_t cost_of(const PendingOp& op) {
+  return sizeof op - sizeof op.times + op.transfer.copied_bytes();
 }
 
 }  // namespace
@@ -43,38 +43,37 @@ void Network::close(Endpoint& endpoint) {
   endpoints_.give_back(endpoint);
 }
 
-void Network::send(Endpoint& endpoint, Lane lane, const Call& call,
+void Network::send(Endpoint& endpoint, ChannelKey lane, const Call& call,
                    FunctionRef<void(Transfer&)> describe, Times times) {
   if (delivery_ == Delivery::eager || times.at_once) {
     Transfer transfer;
     describe(transfer);
-    while (!transfer.done()) transfer.land_rest();
+    while (!transfer.done()) transfer.deliver_rest();
     return;
   }
-  Flight& flight = flights_.take();
-  flight.call = call;
-  flight.serial = ++sent_;
-  flight.times = times;
-  describe(flight.transfer);
-  const std::size_t cost = cost_of(flight);
-  while (!by_age_.empty() && bytes_ + cost > max_bytes_) land(by_age_.front());
+  PendingOp& op = ops_.take();
+  op.call = call;
+  op.serial = ++sent_;
+  op.times = times;
+  describe(op.transfer);
+  const std::size_t cost = cost_of(op);
+  while (!by_age_.empty() && bytes_ + cost > max_bytes_) deliver(by_age_.front());
   bytes_ += cost;
   ++pending_;
-  by_age_.push_back(flight);
-  if (chooser_.guide != nullptr) chooser_.guide->launch(flight);
-  enqueue(flight, endpoint, {lane.target, lane.fenced || delivery_ == Delivery::ordered});
+  by_age_.push_back(op);
+  if (chooser_.guide != nullptr) chooser_.guide->launch(op);
+  enqueue(op, endpoint, {lane.target, lane.fenced || delivery_ == Delivery::ordered});
 }
 
 void Network::fence(Endpoint& endpoint, WorldPe target) {
   if (Channel* channel = find(endpoint, {target})) ++channel->own_epochs;
 }
 
-void Network::make_way(Endpoint& endpoint, Lane lane, const Call& call) {
+void Network::make_way(Endpoint& endpoint, ChannelKey lane, const Call& call) {
   if (endpoint.channels.empty()) return;
   if (lane.fenced || delivery_ == Delivery::ordered) land_fenced(endpoint, lane.target);
   if (const Channel* channel = find(endpoint, {lane.target})) {
-    last_reordering = {Reordering::Kind::overtook, endpoint.owner, call,
-                       channel->flights.back().call};
+    last_reordering = {Reordering::Kind::overtook, endpoint.owner, call, channel->ops.back().call};
   }
 }
 
@@ -87,9 +86,9 @@ void Network::land_fenced(Endpoint& endpoint, std::optional<WorldPe> target) {
   }
   for (;;) {
     const Channel* channel = find(endpoint, {*target});
-    if (channel == nullptr || channel->flights.front().epoch == epoch_of(*channel)) return;
+    if (channel == nullptr || channel->ops.front().epoch == epoch_of(*channel)) return;
     if (lets_calls_wait()) return await_fenced(endpoint, *channel);
-    land(any_of(channel->free_to_land, chooser_));
+    deliver(any_of(channel->free_to_land, chooser_));
   }
 }
 
@@ -100,13 +99,13 @@ void Network::drain(Endpoint& endpoint, std::optional<WorldPe> target,
         target ? find(endpoint, {*target}) : &any_of(endpoint.channels, chooser_);
     if (channel == nullptr) channel = find(endpoint, {*target, false});
     if (channel == nullptr) return;
-    Flight& flight = any_of(channel->free_to_land, chooser_);
-    const Reordering seen{Reordering::Kind::overtook, endpoint.owner, flight.call,
-                          channel->flights.front().call};
-    const bool overtakes = &flight != &channel->flights.front();
+    PendingOp& op = any_of(channel->free_to_land, chooser_);
+    const Reordering seen{Reordering::Kind::overtook, endpoint.owner, op.call,
+                          channel->ops.front().call};
+    const bool overtakes = &op != &channel->ops.front();
     const bool overwritten =
-        overtakes && flight.transfer.writes_same_place_as(channel->flights.front().transfer);
-    const bool woke = land(flight);
+        overtakes && op.transfer.writes_same_place_as(channel->ops.front().transfer);
+    const bool woke = deliver(op);
     // Nobody else runs during a quiet, so most of its reorderings cannot show.
     if (overwritten || (overtakes && (woke || !last_reordering))) last_reordering = seen;
     if (woke) between();
@@ -115,17 +114,17 @@ void Network::drain(Endpoint& endpoint, std::optional<WorldPe> target,
 
 void Network::advance() {
   if (scheduler().timed()) return land_next_due();
-  Flight& flight = any_of(any_of(channels_, chooser_).free_to_land, chooser_);
-  note_overtaking(flight);
-  const std::size_t pieces = flight.transfer.pieces_left();
+  PendingOp& op = any_of(any_of(channels_, chooser_).free_to_land, chooser_);
+  note_overtaking(op);
+  const std::size_t pieces = op.transfer.pieces_left();
   if (chooser_.one_in(2)) {
-    land(flight);
+    deliver(op);
   } else {
-    land(flight, pieces == 0 || delivery_ == Delivery::ordered ? 0 : chooser_.pick(pieces));
+    deliver(op, pieces == 0 || delivery_ == Delivery::ordered ? 0 : chooser_.pick(pieces));
   }
 }
 
-Channel* Network::find(Endpoint& endpoint, Lane lane) {
+Channel* Network::find(Endpoint& endpoint, ChannelKey lane) {
   const auto found = endpoint.by_lane.find(lane);
   return found == endpoint.by_lane.end() ? nullptr : &*found;
 }
@@ -134,7 +133,7 @@ std::uint64_t Network::epoch_of(const Channel& channel) {
   return channel.lane.fenced ? channel.endpoint->epoch + channel.own_epochs : 0;
 }
 
-void Network::enqueue(Flight& flight, Endpoint& endpoint, Lane lane) {
+void Network::enqueue(PendingOp& op, Endpoint& endpoint, ChannelKey lane) {
   Channel* channel = find(endpoint, lane);
   if (channel == nullptr) {
     channel = &spare_channels_.take();
@@ -145,78 +144,77 @@ void Network::enqueue(Flight& flight, Endpoint& endpoint, Lane lane) {
     add(endpoint.channels, *channel, &Channel::endpoint_position);
     add(channels_, *channel, &Channel::network_position);
   }
-  flight.channel = channel;
-  flight.epoch = epoch_of(*channel);
+  op.channel = channel;
+  op.epoch = epoch_of(*channel);
   if (delivery_ == Delivery::ordered) ++channel->own_epochs;
-  channel->flights.push_back(flight);
-  if (flight.epoch == channel->flights.front().epoch) free_to_land(*channel, flight);
-  if (scheduler().timed()) schedule(flight);
+  channel->ops.push_back(op);
+  if (op.epoch == channel->ops.front().epoch) free_to_land(*channel, op);
+  if (scheduler().timed()) schedule(op);
 }
 
-void Network::free_to_land(Channel& channel, Flight& flight) const {
-  add(channel.free_to_land, flight, &Flight::free_position);
-  if (chooser_.guide != nullptr) chooser_.guide->offer(flight);
+void Network::free_to_land(Channel& channel, PendingOp& op) const {
+  add(channel.free_to_land, op, &PendingOp::free_position);
+  if (chooser_.guide != nullptr) chooser_.guide->offer(op);
 }
 
-void Network::dequeue(Flight& flight) {
-  Channel& channel = *flight.channel;
-  flight.in_channel.unlink();
-  remove(channel.free_to_land, flight, &Flight::free_position);
-  if (chooser_.guide != nullptr) chooser_.guide->withdraw(flight);
-  if (channel.flights.empty()) {
+void Network::dequeue(PendingOp& op) {
+  Channel& channel = *op.channel;
+  op.in_channel.unlink();
+  remove(channel.free_to_land, op, &PendingOp::free_position);
+  if (chooser_.guide != nullptr) chooser_.guide->withdraw(op);
+  if (channel.ops.empty()) {
     Endpoint& endpoint = *channel.endpoint;
     endpoint.by_lane.erase(endpoint.by_lane.iterator_to(channel));
     remove(endpoint.channels, channel, &Channel::endpoint_position);
     remove(channels_, channel, &Channel::network_position);
     spare_channels_.give_back(channel);
   } else if (channel.free_to_land.empty()) {
-    for (Flight& next : channel.flights) {
-      if (next.epoch != channel.flights.front().epoch) break;
+    for (PendingOp& next : channel.ops) {
+      if (next.epoch != channel.ops.front().epoch) break;
       free_to_land(channel, next);
     }
   }
 }
 
-bool Network::land(Flight& flight, std::optional<std::size_t> piece) {
-  Transfer& transfer = flight.transfer;
+bool Network::deliver(PendingOp& op, std::optional<std::size_t> piece) {
+  Transfer& transfer = op.transfer;
   const bool in_order = delivery_ == Delivery::ordered;
-  landing_ = &flight;
-  bool woke = piece ? transfer.land_piece(*piece) : transfer.land_rest();
-  if (in_order && transfer.only_returning()) woke |= transfer.land_rest();
+  landing_ = &op;
+  bool woke = piece ? transfer.deliver_piece(*piece) : transfer.deliver_rest();
+  if (in_order && transfer.only_returning()) woke |= transfer.deliver_rest();
   landing_ = nullptr;
 
-  Endpoint& endpoint = *flight.channel->endpoint;
-  const Lane lane = flight.channel->lane;
+  Endpoint& endpoint = *op.channel->endpoint;
+  const ChannelKey lane = op.channel->lane;
   if (transfer.done()) {
-    dequeue(flight);
-    flight.in_age_order.unlink();
-    bytes_ -= cost_of(flight);
+    dequeue(op);
+    op.in_age_order.unlink();
+    bytes_ -= cost_of(op);
     --pending_;
-    if (chooser_.guide != nullptr) chooser_.guide->retire(flight);
+    if (chooser_.guide != nullptr) chooser_.guide->retire(op);
     transfer = {};
-    flights_.give_back(flight);
+    ops_.give_back(op);
   } else if (transfer.only_returning() && lane.fenced) {
-    dequeue(flight);
-    flight.times.due = flight.times.done;
-    enqueue(flight, endpoint, {lane.target, false});
+    dequeue(op);
+    op.times.due = op.times.done;
+    enqueue(op, endpoint, {lane.target, false});
   } else if (!in_order && transfer.torn() && !last_reordering) {
-    last_reordering = {Reordering::Kind::torn, endpoint.owner, flight.call};
+    last_reordering = {Reordering::Kind::torn, endpoint.owner, op.call};
   }
   if (!endpoint.waiters.empty()) wake_waiters(endpoint);
   return woke;
 }
 
-void Network::note_overtaking(const Flight& flight) {
-  const Channel& channel = *flight.channel;
-  const Flight* earlier = &channel.flights.front();
-  if (!channel.lane.fenced && earlier == &flight) {
+void Network::note_overtaking(const PendingOp& op) {
+  const Channel& channel = *op.channel;
+  const PendingOp* earlier = &channel.ops.front();
+  if (!channel.lane.fenced && earlier == &op) {
     const Channel* puts = find(*channel.endpoint, {channel.lane.target});
-    if (puts != nullptr) earlier = &puts->flights.front();
-    if (earlier->serial > flight.serial) return;
+    if (puts != nullptr) earlier = &puts->ops.front();
+    if (earlier->serial > op.serial) return;
   }
-  if (earlier == &flight) return;
-  last_reordering = {Reordering::Kind::overtook, channel.endpoint->owner, flight.call,
-                     earlier->call};
+  if (earlier == &op) return;
+  last_reordering = {Reordering::Kind::overtook, channel.endpoint->owner, op.call, earlier->call};
 }
 
 }  // namespace shmemlab::sim

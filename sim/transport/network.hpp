@@ -26,7 +26,7 @@ struct Times {
   bool at_once = false;
 };
 
-struct Flight {
+struct PendingOp {
   Transfer transfer;
   Call call;
   Channel* channel = nullptr;
@@ -42,29 +42,29 @@ struct Flight {
   [[nodiscard]] Process& origin() const;
 };
 
-template <ListHook Flight::* hook>
-using FlightList =
-    boost::intrusive::list<Flight, boost::intrusive::member_hook<Flight, ListHook, hook>,
+template <ListHook PendingOp::* hook>
+using PendingOpList =
+    boost::intrusive::list<PendingOp, boost::intrusive::member_hook<PendingOp, ListHook, hook>,
                            boost::intrusive::constant_time_size<false>>;
 
-struct Lane {
+struct ChannelKey {
   WorldPe target{};
   bool fenced = true;
-  friend auto operator<=>(const Lane&, const Lane&) = default;
+  friend auto operator<=>(const ChannelKey&, const ChannelKey&) = default;
 };
 
 /// It exists only while it has flights.
 struct Channel : boost::intrusive::set_base_hook<> {
   struct Key {
-    using type = Lane;
-    const Lane& operator()(const Channel& channel) const { return channel.lane; }
+    using type = ChannelKey;
+    const ChannelKey& operator()(const Channel& channel) const { return channel.lane; }
   };
 
   backend::Endpoint* endpoint = nullptr;
-  Lane lane;
+  ChannelKey lane;
   std::uint64_t own_epochs = 0;
-  FlightList<&Flight::in_channel> flights;  ///< As issued.
-  std::vector<Flight*> free_to_land;
+  PendingOpList<&PendingOp::in_channel> ops;  ///< As issued.
+  std::vector<PendingOp*> free_to_land;
   std::size_t endpoint_position = 0;
   std::size_t network_position = 0;
   // In a timed run.
@@ -120,7 +120,7 @@ struct shmemlab::backend::Endpoint {
 
 namespace shmemlab::sim {
 
-inline Process& Flight::origin() const { return *channel->endpoint->owner; }
+inline Process& PendingOp::origin() const { return *channel->endpoint->owner; }
 
 class Network final : public Background {
  public:
@@ -132,15 +132,15 @@ class Network final : public Background {
   void close(Endpoint& endpoint);
 
   /// `describe` fills in the transfer. With `--delivery eager` it lands at once.
-  void send(Endpoint& endpoint, Lane lane, const Call& call, FunctionRef<void(Transfer&)> describe,
-            Times times = {});
+  void send(Endpoint& endpoint, ChannelKey lane, const Call& call,
+            FunctionRef<void(Transfer&)> describe, Times times = {});
   /// The most that one blocking put may keep in flight.
   [[nodiscard]] std::size_t copy_limit() const { return max_bytes_ / 2; }
 
   static void fence(Endpoint& endpoint) { ++endpoint.epoch; }
   static void fence(Endpoint& endpoint, WorldPe target);
   /// Lands what must precede an operation that takes effect now. A fence does not order gets.
-  void make_way(Endpoint& endpoint, Lane lane, const Call& call);
+  void make_way(Endpoint& endpoint, ChannelKey lane, const Call& call);
   /// Lands all that has been fenced, on one channel or on all.
   void land_fenced(Endpoint& endpoint, std::optional<WorldPe> target);
   /// Lands everything, in any allowed order. `between` is called after a landing that woke a
@@ -156,7 +156,7 @@ class Network final : public Background {
   void stay_for_room();
   [[nodiscard]] bool has_room_for_copy(std::size_t bytes) const;
   /// When all that make_way() would land is due.
-  [[nodiscard]] Time clear_at(Endpoint& endpoint, Lane lane) const;
+  [[nodiscard]] Time clear_at(Endpoint& endpoint, ChannelKey lane) const;
   void stay_until_complete(Endpoint& endpoint, std::optional<WorldPe> target);
   void stay_until_fenced(Endpoint& endpoint, Triplet targets);
 
@@ -166,12 +166,12 @@ class Network final : public Background {
   [[nodiscard]] bool lets_calls_wait() const;
   void await_completion(Endpoint& endpoint, std::optional<WorldPe> target, const Call& call) const;
   /// Lands one piece ahead of the others, and returns true, or else all that is left.
-  bool land_step(Flight& flight);
+  bool deliver_step(PendingOp& op);
 
   /// The operation that is being carried out, for the report if its buffer has gone.
-  [[nodiscard]] const Flight* landing() const { return landing_; }
+  [[nodiscard]] const PendingOp* delivering() const { return landing_; }
   /// Oldest first.
-  [[nodiscard]] const FlightList<&Flight::in_age_order>& flights() const { return by_age_; }
+  [[nodiscard]] const PendingOpList<&PendingOp::in_age_order>& ops() const { return by_age_; }
   std::optional<Reordering> last_reordering;
 
  private:
@@ -179,27 +179,27 @@ class Network final : public Background {
   struct Arrival {
     Time due;
     std::uint64_t serial;
-    Flight* flight;
+    PendingOp* op;
     bool operator<(const Arrival& other) const {
       return std::tie(due, serial) > std::tie(other.due, other.serial);
     }
   };
 
-  static Channel* find(Endpoint& endpoint, Lane lane);
+  static Channel* find(Endpoint& endpoint, ChannelKey lane);
   static std::uint64_t epoch_of(const Channel& channel);
-  void enqueue(Flight& flight, Endpoint& endpoint, Lane lane);
-  void dequeue(Flight& flight);
-  void free_to_land(Channel& channel, Flight& flight) const;
+  void enqueue(PendingOp& op, Endpoint& endpoint, ChannelKey lane);
+  void dequeue(PendingOp& op);
+  void free_to_land(Channel& channel, PendingOp& op) const;
   /// Lands the piece that has this many before it, or else all.
-  bool land(Flight& flight, std::optional<std::size_t> piece = std::nullopt);
+  bool deliver(PendingOp& op, std::optional<std::size_t> piece = std::nullopt);
   static void await_fenced(Endpoint& endpoint, const Channel& channel);
   static void wake_waiters(Endpoint& endpoint);
-  void note_overtaking(const Flight& flight);
-  void schedule(Flight& flight);
+  void note_overtaking(const PendingOp& op);
+  void schedule(PendingOp& op);
   void land_next_due();
   /// For the flights at the front of each channel that `is_awaited` picks. `all_done` is when they
   /// are done, or zero if that is not known.
-  void stay_for(Endpoint& endpoint, FunctionRef<bool(const Flight&)> is_awaited,
+  void stay_for(Endpoint& endpoint, FunctionRef<bool(const PendingOp&)> is_awaited,
                 std::optional<WorldPe> target, Time all_done);
 
   Chooser& chooser_;
@@ -209,11 +209,11 @@ class Network final : public Background {
   std::uint64_t sent_ = 0;
   Pool<Endpoint> endpoints_;
   Pool<Channel> spare_channels_;
-  Pool<Flight> flights_;
+  Pool<PendingOp> ops_;
   std::vector<Channel*> channels_;
-  FlightList<&Flight::in_age_order> by_age_;
+  PendingOpList<&PendingOp::in_age_order> by_age_;
   std::priority_queue<Arrival> arrivals_;
-  const Flight* landing_ = nullptr;
+  const PendingOp* landing_ = nullptr;
 };
 
 }  // namespace shmemlab::sim

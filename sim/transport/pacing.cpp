@@ -19,20 +19,20 @@ timing::Passage start_to(const Call& call, timing::Request::Kind kind, Remote re
 }
 
 /// A fence does not order gets.
-Lane lane_for(timing::Request::Kind kind, Remote remote) {
+ChannelKey lane_for(timing::Request::Kind kind, Remote remote) {
   return {remote.pe, kind != timing::Request::Kind::get};
 }
 
 /// Keeps the caller until `returns`, and says when its operation is to land. It lands at once if
 /// delivery is eager or there is no room for the `copied` bytes; then the caller has waited for
 /// that.
-Times stay_for_launch(const Call& call, backend::Endpoint& endpoint, Lane lane,
+Times stay_for_launch(const Call& call, backend::Endpoint& endpoint, ChannelKey lane,
                       const timing::Passage& passage, FineTime returns, std::size_t copied = 0) {
-  Network& network = machine().network;
+  Network& network = this_job().network;
   scheduler().stay_until(returns);
   network.stay_for_room();
   Times times{whole(passage.delivered), whole(passage.completed)};
-  if (machine().options.delivery == Delivery::eager || !network.has_room_for_copy(copied)) {
+  if (this_job().options.delivery == Delivery::eager || !network.has_room_for_copy(copied)) {
     scheduler().stay_until(std::max(times.due, network.clear_at(endpoint, lane)));
     network.make_way(endpoint, lane, call);
     endpoint.all_done = std::max(endpoint.all_done, times.done);
@@ -51,7 +51,7 @@ timing::Passage start_operation(const Call& call, timing::Request::Kind kind, co
                                 std::size_t bytes) {
   const timing::Request request{kind,  this_process().rank, target.rank,
                                 bytes, call.on_device,      strength_of_caller()};
-  timing::Fabric& fabric = *machine().fabric;
+  timing::Fabric& fabric = *this_job().fabric;
   scheduler().work(fabric.call_cost(request));
   return fabric.book(request, scheduler().own_time());
 }
@@ -79,7 +79,7 @@ timing::Passage pace_blocking(const Call& call, backend::Endpoint& endpoint,
                               timing::Request::Kind kind, Remote remote, std::size_t bytes) {
   timing::Passage passage = start_to(call, kind, remote, bytes);
   const FineTime effect = std::min(passage.delivered, passage.completed);
-  const Time clear = machine().network.clear_at(endpoint, lane_for(kind, remote));
+  const Time clear = this_job().network.clear_at(endpoint, lane_for(kind, remote));
   const FineTime held = std::max(clear - effect, FineTime{});
   passage.delivered += held;
   passage.completed += held;
@@ -92,7 +92,7 @@ void pay_for_caches(const Call& call, const Process& target, const void* dest, c
   if (call.on_device || shape.blocks != 1) return;
   const int me = this_process().rank;
   if (scheduler().cluster().node_of(me) != scheduler().cluster().node_of(target.rank)) return;
-  timing::Fabric& fabric = *machine().fabric;
+  timing::Fabric& fabric = *this_job().fabric;
   const FineTime reading = fabric.cache_cost(me, source, shape.bytes(), false);
   const FineTime cost = reading + fabric.cache_cost(me, dest, shape.bytes(), true);
   if (cost != FineTime{}) scheduler().work(cost);
@@ -101,7 +101,7 @@ void pay_for_caches(const Call& call, const Process& target, const void* dest, c
 void pay_for_local_work(const Call& call, std::size_t bytes) {
   if (!scheduler().timed()) return;
   scheduler().work(call.on_device ? costs_of(call).local.time_for(bytes) / strength_of_caller()
-                                  : machine().fabric->local_cost(this_process().rank, bytes));
+                                  : this_job().fabric->local_cost(this_process().rank, bytes));
 }
 
 void pay_for_reading() {

@@ -28,7 +28,7 @@ std::optional<std::size_t> heap_offset(const void* address) {
 }
 
 std::optional<StaticObject> find_static(const void* address) {
-  const std::optional<Image::Location> found = machine().image.find(address);
+  const std::optional<Image::Location> found = this_job().image.find(address);
   if (!found || (found->owner != no_pe && found->owner != this_process().rank)) return std::nullopt;
   return found->object;
 }
@@ -37,8 +37,8 @@ const char* why_not_shared(const Call& call, const void* address, Segment segmen
   if (hip::has_hip_source() && hip::find_device_variable(address))
     return "a __device__ variable, which no other GPU can reach";
   if (call.on_device) return "a variable of the host's, which a GPU cannot reach";
-  const Module* module = machine().image.segment(segment).module;
-  if (module == nullptr || machine().options.checking == Checking::off) return nullptr;
+  const Module* module = this_job().image.segment(segment).module;
+  if (module == nullptr || this_job().options.checking == Checking::off) return nullptr;
   if (module->was_loaded_late) return "a variable of a library from dlopen";
   return module->has_markers ? nullptr : "a variable of a library that the drivers did not link";
 }
@@ -59,7 +59,7 @@ void copy_block(const Heap::Block& to, const Heap::Block& from, std::size_t byte
 
 void discard_block(const Heap::Block& block) {
   // A program that is allowed to read a block after freeing it expects to find its data.
-  if (machine().options.allows(Rule::use_after_free)) return;
+  if (this_job().options.allows(Rule::use_after_free)) return;
   for_each_pe([&](const auto& start_of) { discard_pages(start_of(block), block.bytes); });
   this_process().world->heap_memory.retire(block);
 }

@@ -59,7 +59,7 @@ void Transfer::carry(Memory dest, Memory source, const Shape& shape) {
 void Transfer::take_copy(std::size_t limit) {
   if (bytes_ > limit) {
     const std::size_t head = round_up(bytes_ - limit, granule_of(shape_));
-    land(0, head);
+    deliver(0, head);
     begin_ = head;
     cut_into_pieces();
   }
@@ -81,27 +81,28 @@ void Transfer::then_apply(Memory word, const Atomic& atomic, check::Ticket ticke
   fetched_ = fetched;
 }
 
-bool Transfer::land_piece(std::size_t skipped) {
-  if (pieces_left_ == 0) return land_atomic();
+bool Transfer::deliver_piece(std::size_t skipped) {
+  if (pieces_left_ == 0) return deliver_atomic();
   std::uint32_t candidates = pieces_left_;
   for (; skipped > 0; --skipped) candidates &= candidates - 1;
   const auto piece = static_cast<unsigned>(std::countr_zero(candidates));
   pieces_left_ &= ~(1U << piece);
   const std::size_t begin = begin_ + (piece * piece_bytes_);
-  const bool woke = land(begin, std::min(begin + piece_bytes_, bytes_));
+  const bool woke = deliver(begin, std::min(begin + piece_bytes_, bytes_));
   if (done()) note_delivery(0);
   return woke;
 }
 
-bool Transfer::land_rest() {
+bool Transfer::deliver_rest() {
   bool woke = false;
   while (pieces_left_ != 0) {
     const auto first = static_cast<unsigned>(std::countr_zero(pieces_left_));
     const unsigned last = first + static_cast<unsigned>(std::countr_one(pieces_left_ >> first));
     pieces_left_ &= ~0U << last;
-    woke |= land(begin_ + (first * piece_bytes_), std::min(begin_ + (last * piece_bytes_), bytes_));
+    woke |=
+        deliver(begin_ + (first * piece_bytes_), std::min(begin_ + (last * piece_bytes_), bytes_));
   }
-  if (has_atomic()) return land_atomic() || woke;
+  if (has_atomic()) return deliver_atomic() || woke;
   note_delivery(0);
   return woke;
 }
@@ -134,7 +135,7 @@ std::uint32_t Transfer::all_pieces() const {
   return (1U << ((bytes_ - begin_ + piece_bytes_ - 1) / piece_bytes_)) - 1;
 }
 
-bool Transfer::land(std::size_t begin, std::size_t end) {
+bool Transfer::deliver(std::size_t begin, std::size_t end) {
   std::byte* dest = dest_.resident();
   if (source_.process != nullptr) {
     copy_shape(dest, source_.resident(), shape_, begin, end);
@@ -150,10 +151,10 @@ bool Transfer::land(std::size_t begin, std::size_t end) {
   return dest_.changed(shape_.dest_extent());
 }
 
-bool Transfer::land_atomic() {
+bool Transfer::deliver_atomic() {
   const Memory word = std::exchange(word_, {});
   const std::uint64_t old = perform(atomic_, word.resident());
-  if (ticket_ != check::Ticket::none) observe::landing(ticket_, atomic_, old);
+  if (ticket_ != check::Ticket::none) observe::delivering(ticket_, atomic_, old);
   note_delivery(old);
   if (fetched_.address != nullptr) {
     returning_ = true;

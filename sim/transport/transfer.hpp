@@ -45,8 +45,8 @@ class Transfer {
 
   // These return whether they woke a thread.
   /// `skipped` of the pieces that are left come before it. After the last one, it is the atomic.
-  bool land_piece(std::size_t skipped);
-  bool land_rest();
+  bool deliver_piece(std::size_t skipped);
+  bool deliver_rest();
 
   [[nodiscard]] bool done() const { return pieces_left_ == 0 && word_.address == nullptr; }
   /// The update has happened, and only its old value is still on its way.
@@ -74,8 +74,8 @@ class Transfer {
   }
   void cut_into_pieces();
   [[nodiscard]] std::uint32_t all_pieces() const;
-  bool land(std::size_t begin, std::size_t end);
-  bool land_atomic();
+  bool deliver(std::size_t begin, std::size_t end);
+  bool deliver_atomic();
   void note_delivery(std::uint64_t old);
 
   Memory dest_;

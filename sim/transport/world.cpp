@@ -20,7 +20,7 @@ Heap::Layout layout_for(std::size_t quota) {
 /// A team must be a triplet. Where a node's members make none, as after an odd split of a
 /// communicator, each run of neighbours counts as a node.
 std::vector<Triplet> nodes_of(const std::vector<Process*>& members) {
-  const Options& options = machine().options;
+  const Options& options = this_job().options;
   if (options.pes_per_node() == options.pes) return {};
   std::map<int, std::vector<int>> by_node;
   for (int pe = 0; const Process* member : members) by_node[node_of(*member).start].push_back(pe++);
@@ -47,7 +47,7 @@ std::vector<Triplet> nodes_of(const std::vector<Process*>& members) {
 
 std::byte* Memory::resident() const {
   if (Guide* guide = scheduler().guide()) guide->read(*process, address);
-  return machine().image.swapped().resident(process->index(), address);
+  return this_job().image.swapped().resident(process->index(), address);
 }
 
 bool Memory::changed(std::size_t bytes) const {
@@ -61,7 +61,7 @@ World::World(std::vector<Process*> members, std::size_t heap_bytes, std::size_t 
       members_(std::move(members)),
       nodes_(nodes_of(members_)),
       scratch_bytes_(scratch_bytes) {
-  if (!machine().options.portable_collectives) return;
+  if (!this_job().options.portable_collectives) return;
   scratch_ = Region::reserve(saturating_multiply(2 * scratch_bytes, members_.size()),
                              "the teams' flags (SHMEMLAB_MAX_TEAMS)");
 }
@@ -80,7 +80,7 @@ Memory World::memory(Remote remote) const {
         (2 * static_cast<std::size_t>(remote.pe)) + (segment == Segment::scratch ? 0 : 1);
     return {&owner, scratch_.base() + (scratch_bytes_ * part) + offset};
   }
-  const Image::StaticSegment& data = machine().image.segment(segment);
+  const Image::StaticSegment& data = this_job().image.segment(segment);
   return {&owner, data.base + (data.stride * owner.index()) + offset};
 }
 

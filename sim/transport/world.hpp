@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "sim/runtime/process.hpp"
+#include "sim/transport/collective_matcher.hpp"
 #include "sim/transport/heap_memory.hpp"
-#include "sim/transport/meetings.hpp"
 
 namespace shmemlab::sim {
 
@@ -40,7 +40,7 @@ class World {
 
   Heap heap;
   HeapMemory heap_memory;
-  Meetings meetings;
+  CollectiveMatcher collectives;
   std::uint64_t serial = 0;  ///< Counts the run's worlds.
 
  private:

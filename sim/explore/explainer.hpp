@@ -1,0 +1,80 @@
+// Tells what a shrunk schedule's delays did: what was held back, and what happened meanwhile.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sim/explore/actor.hpp"
+#include "sim/explore/thread_position.hpp"
+
+namespace shmemlab::sim::explore {
+
+class Explainer {
+ public:
+  Explainer(const Schedule& schedule, Exchange& exchange);
+
+  void delayed(const Actor& actor);
+  /// `task` is null in a landing.
+  void begin(const Actor& actor, const Task* task);
+  void chose(const Task* task);
+  void end(const Actor& actor, const Task* task, const Step& step);
+  /// Writes the story, and the suspects for a second run, to the exchange.
+  void conclude();
+
+ private:
+  struct Event {
+    ActorId actor;
+    std::string text;
+    bool routine = false;
+  };
+  using Events = std::vector<Event>;
+
+  /// A time in which an actor did not go on.
+  struct Note {
+    ActorId actor;
+    std::string subject;
+    bool is_delay = true;  ///< Otherwise it is a suspect, which the schedule leaves alone.
+    bool open = true;
+    std::uint32_t target = 0;  ///< Of an operation.
+    std::string access;        ///< Such as "PE 1 read it at ring.c:12".
+    Events events;  ///< Until an operation lands. A thread stays behind the others for good.
+  };
+
+  void note_operation(const Actor& operation);
+  void watch(Note& note, const StridedBytes& bytes, bool is_source);
+  void watch_suspects();
+  void suspect(const Actor& operation);
+  [[nodiscard]] bool has_timeline() const;
+  [[nodiscard]] bool takes_delays() const;
+  [[nodiscard]] bool listens() const;
+  void tell(const Event& event);
+  void tell_stop(ActorId actor, const ThreadPosition& stop);
+  [[nodiscard]] static bool collects(const Note& note);
+
+  // story.cpp
+  [[nodiscard]] static Events merged(const Events& events);
+  static Events without_repeats(Events events, std::size_t room);
+  [[nodiscard]] static Events highlights(const Note& note);
+  /// It leaves out events that are already `told`.
+  [[nodiscard]] static std::string describe(const Note& note, std::string_view told);
+  [[nodiscard]] std::string story() const;
+
+  Exchange& exchange_;
+  std::set<Moment> delays_;
+  std::vector<Suspect> old_suspects_;
+  std::deque<std::pair<int, Suspect>> suspects_;  ///< With their targets.
+  std::map<int, std::uint64_t> departures_;  ///< The step in which each PE last left a barrier.
+  std::map<ActorId, ThreadPosition> stops_;
+  std::deque<Note> notes_;
+  std::vector<std::string> choices_;
+  Events timeline_;
+  ActorId actor_;
+  const Task* task_ = nullptr;
+  std::string subject_;  ///< Of the running step.
+  bool failed_ = false;
+};
+
+}  // namespace shmemlab::sim::explore

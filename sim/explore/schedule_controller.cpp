@@ -1,0 +1,313 @@
+#include "sim/explore/schedule_controller.hpp"
+
+#include <algorithm>
+
+#include "sim/gpu/thread.hpp"
+#include "sim/hip/streams.hpp"
+#include "sim/runtime/machine.hpp"
+
+namespace shmemlab::sim::explore {
+namespace {
+
+using Kind = ActorId::Kind;
+
+/// After this many steps at one rank an actor goes behind all others: it may be waiting for them.
+constexpr std::uint64_t fair_steps = 256;
+/// A thread that makes more accesses than this without progress is sampled, as without a guide.
+constexpr std::uint64_t least_close_reads = 1024;
+/// A lock or a fence shows no value, so it is less clear that a loop of them waits.
+constexpr std::uint64_t least_blind_reads = 64;
+/// Waking more than this many after each step would cost too much. They look when all else waits.
+constexpr std::size_t most_watchers = 32;
+
+std::uint64_t bit_of(const Process& process) {
+  return std::uint64_t{1} << (process.index() % Footprint::pe_bits);
+}
+
+bool is_watching(const Task& task) {
+  return task.in_narrow_watchers.is_linked() || task.in_wide_watchers.is_linked();
+}
+
+bool serves(const Exchange* exchange, Exchange::Purpose purpose) {
+  return exchange != nullptr && exchange->purpose == purpose;
+}
+
+}  // namespace
+
+ScheduleController::ScheduleController(const Schedule& schedule, std::uint64_t seed,
+                                       Exchange* exchange)
+    : exchange_(exchange),
+      tally_(exchange != nullptr ? exchange->tally : own_tally_),
+      policy_(serves(exchange, Exchange::Purpose::walk) ? walking_policy(exchange->walk, tally_)
+                                                        : policy_for(schedule, seed)),
+      patience_(schedule.patience) {
+  if (serves(exchange, Exchange::Purpose::narrate))
+    explainer_ = std::make_unique<Explainer>(schedule, *exchange);
+  if (serves(exchange, Exchange::Purpose::walk) && exchange->walk.watches_words &&
+      this_job().options.pes <= WordWatch::most_pes) {
+    words_ = std::make_unique<WordWatch>();
+  }
+}
+
+std::size_t ScheduleController::choose(std::size_t count) {
+  if (actor_ == nullptr) return 0;
+  const std::size_t value = policy_->choose(*actor_, count);
+  if (value != 0) record({{actor_->id, actor_->choices}, value}, 0);
+  if (value != 0 && explainer_) explainer_->chose(task_);
+  ++actor_->choices;
+  tally_.fingerprint = hash_of(tally_.fingerprint, value, count);
+  return value;
+}
+
+Task* ScheduleController::next() {
+  for (;;) {
+    if (actor_ != nullptr) end_step();
+    rank_new_actors();
+    if (enabled_.empty()) {
+      was_idle_ = true;
+      return nullptr;
+    }
+    Actor& actor = policy_->select(enabled_);
+    begin_step(actor, actor.is_operation() ? nullptr : actor.ready_tasks.front());
+    if (task_ != nullptr) return task_;
+    step_.tears = this_job().network.deliver_step(*actor.op);
+  }
+}
+
+void ScheduleController::impose(Task& task) { begin_step(*task.actor, &task); }
+
+void ScheduleController::offer(Task& task) {
+  if (!task.fiber.started()) {
+    task.actor = nullptr;
+    unnamed_.emplace_back(&task, running_step());
+    return;
+  }
+  auto& tasks = task.actor->ready_tasks;
+  // The lanes of a wave go in order, each as far as it can.
+  tasks.insert(&task == task_ && keeps_turn_ ? tasks.begin() : tasks.end(), &task);
+  enable(*task.actor);
+  // Another change could have woken it as well, unless it watches just one word.
+  const bool has_one_cause =
+      !wakes_pollers_ && task.watch_end - task.watch_begin <= Watchers::narrow_bytes;
+  if (task.actor->was_watching && !has_one_cause) task.actor->enabler = Step::none;
+}
+
+void ScheduleController::withdraw(Task& task) {
+  if (task.actor == nullptr) {
+    std::erase_if(unnamed_, [&](const auto& entry) { return entry.first == &task; });
+    return;
+  }
+  auto& tasks = task.actor->ready_tasks;
+  tasks.erase(std::ranges::find(tasks, &task));
+  if (tasks.empty()) disable(*task.actor);
+}
+
+void ScheduleController::launch(PendingOp& op) {
+  op.actor = &next_of(Kind::operation, this_process());
+  op.actor->op = &op;
+  ++tally_.operations;
+}
+
+void ScheduleController::offer(PendingOp& op) {
+  op.actor->deliverable = true;
+  enable(*op.actor);
+}
+
+void ScheduleController::withdraw(PendingOp& op) {
+  op.actor->deliverable = false;
+  disable(*op.actor);
+}
+
+void ScheduleController::retire(PendingOp& op) {
+  Actor& actor = *op.actor;
+  actor.op = nullptr;
+  if (actor.queued) std::erase(unranked_, &actor);
+  actor.queued = false;
+  if (&actor != actor_) actors_.erase(actor.id);
+}
+
+bool ScheduleController::starts_lane(Task& task) {
+  const gpu::Thread& thread = *task.kernel_thread;
+  Actor*& wave = waves_[thread.wave];
+  if (thread.lane == 0) wave = &next_of(Kind::wave, *task.process);
+  task.actor = wave;
+  task.idleness.reset();
+  const bool waits = thread.lane == 0 || !wave->ready_tasks.empty();
+  if (waits) keeps_turn_ = false;
+  return waits;
+}
+
+std::uint64_t ScheduleController::close_reads() const {
+  return std::max(least_close_reads, patience_);
+}
+
+bool ScheduleController::follows_closely(const Task& task) {
+  const bool follows = task.idleness.samples() < close_reads();
+  if (!follows) tally_.lost_sight = true;
+  return follows;
+}
+
+bool ScheduleController::keeps_awake(const Task& task, bool reads_memory) {
+  constexpr std::uint64_t patient_waits = 8;
+  const std::uint64_t reads = task.idleness.samples();
+  if (!reads_memory && reads < least_blind_reads) return true;
+  if (reads < patience_ && !enabled_.empty() &&
+      ++task.actor->patient_reads < patient_waits * patience_) {
+    return true;
+  }
+  tally_.saw_polling = true;
+  return false;
+}
+
+void ScheduleController::read(const Process& owner, const void* address) {
+  step_.footprint.reads |= bit_of(owner);
+  if (words_) words_->note(owner, address, false);
+}
+
+void ScheduleController::write(const Process& owner, const void* address, std::size_t bytes) {
+  step_.footprint.writes |= bit_of(owner);
+  if (words_) words_->note(owner, address, true);
+  // Whole pages may be zeroed by a system call.
+  if (words_ && bytes >= page_size()) words_->give_up();
+}
+
+void ScheduleController::touch(Shared state) {
+  step_.footprint.writes |=
+      state == Shared::collectives ? Footprint::collectives : Footprint::everything;
+  if (words_ && state == Shared::everything) words_->give_up();
+}
+
+void ScheduleController::arrive(std::uint64_t barrier, const char* call) {
+  step_.arrives_at = barrier;
+  if (call != nullptr && call == resumed_in_) ran_program_ = false;
+}
+
+std::uint64_t ScheduleController::running_step() const {
+  return actor_ != nullptr ? tally_.steps - 1 : Step::none;
+}
+
+Actor& ScheduleController::actor_named(ActorId id) {
+  const auto [entry, is_new] = actors_.try_emplace(id);
+  entry->second.id = id;
+  if (is_new && id.kind == Kind::stream && id.number > 1) tally_.has_rival_streams = true;
+  return entry->second;
+}
+
+Actor& ScheduleController::next_of(Kind kind, const Process& process) {
+  ActorId id{kind, static_cast<std::uint32_t>(process.rank)};
+  id.number = counts_[id]++;
+  Actor& actor = actor_named(id);
+  actor.creator = tally_.steps - 1;
+  return actor;
+}
+
+void ScheduleController::enable(Actor& actor) {
+  if (actor.is_linked() || actor.queued) return;
+  actor.enabler = running_step();
+  actor.queued = true;
+  unranked_.push_back(&actor);
+}
+
+void ScheduleController::disable(Actor& actor) {
+  if (actor.is_linked()) enabled_.erase(enabled_.iterator_to(actor));
+}
+
+void ScheduleController::rank_new_actors() {
+  for (const auto& [task, creator] : unnamed_) {
+    const bool is_stream = hip::is_stream(*task);
+    Actor& actor = actor_named({is_stream ? Kind::stream : Kind::thread,
+                                static_cast<std::uint32_t>(task->process->rank),
+                                is_stream ? hip::agent_of(*task) : task->number});
+    task->actor = &actor;
+    if (!actor.is_enabled()) actor.creator = creator;
+    actor.ready_tasks.push_back(task);
+    enable(actor);
+  }
+  unnamed_.clear();
+  for (Actor* actor : unranked_) {
+    actor->queued = false;
+    if (!actor->is_enabled()) continue;
+    if (!std::exchange(actor->ranked, true)) rank(*actor);
+    enabled_.insert(*actor);
+  }
+  unranked_.clear();
+}
+
+void ScheduleController::rank(Actor& actor) {
+  if (const Rank rank = policy_->rank_for(actor)) {
+    actor.rank = rank;
+    actor.steps_at_rank = 0;
+    record({actor.next_step()}, rank);
+    if (explainer_) explainer_->delayed(actor);
+  } else if (actor.steps_at_rank >= (actor.demoted ? fair_steps : fair_steps + patience_)) {
+    actor.rank = ++last_demoted_rank_;
+    actor.steps_at_rank = 0;
+    actor.demoted = true;
+    auto& tasks = actor.ready_tasks;
+    if (tasks.size() > 1) std::rotate(tasks.begin(), tasks.begin() + 1, tasks.end());
+  }
+}
+
+void ScheduleController::record(const Deviation& deviation, Rank rank) {
+  if (serves(exchange_, Exchange::Purpose::record))
+    exchange_->deviations.push_back({deviation, rank});
+}
+
+void ScheduleController::begin_step(Actor& actor, Task* task) {
+  disable(actor);
+  actor_ = &actor;
+  task_ = task;
+  step_ = {.moment = actor.next_step(),
+           .creator = std::exchange(actor.creator, Step::none),
+           .enabler = std::exchange(actor.enabler, Step::none),
+           .after_lull = std::exchange(was_idle_, false)};
+  resumed_in_ = nullptr;
+  ran_program_ = keeps_turn_ = true;
+  actor.ranked = false;
+  ++actor.steps_at_rank;
+  ++tally_.steps;
+  tally_.most_steps = std::max(tally_.most_steps, ++actor.steps);
+  tally_.fingerprint = hash_of(tally_.fingerprint, actor.id.kind, actor.id.pe, actor.id.number);
+  policy_->begin(step_);
+  if (words_) words_->begin_step();
+  if (explainer_) explainer_->begin(actor, task);
+}
+
+void ScheduleController::end_step() {
+  Actor& actor = *actor_;
+  if (actor.is_enabled()) enable(actor);
+  if (task_ == nullptr || end_turn(actor, *task_)) wake_watchers();
+  if (words_) step_.footprint = words_->end_step(step_.footprint);
+  policy_->end(step_);
+  if (explainer_) explainer_->end(actor, task_, step_);
+  if (actor.is_operation() && actor.op == nullptr) actors_.erase(actor.id);
+  actor_ = nullptr;
+  task_ = nullptr;
+}
+
+// Returns whether the step may have stored something that another thread waits for.
+bool ScheduleController::end_turn(Actor& actor, const Task& task) {
+  // The program's own loads and stores are unseen, so they may be anywhere within its reach.
+  if (ran_program_) write(*task.process, nullptr, 0);
+  if (ran_program_ && task.process->holds_pointers) step_.footprint.writes |= Footprint::all_pes;
+  actor.last_footprint = step_.footprint;
+  const bool only_looked =
+      std::exchange(actor.was_watching, is_watching(task)) && is_watching(task);
+  if (std::exchange(progress_, scheduler().progress()) != scheduler().progress()) {
+    steps_without_progress_ = 0;
+    return true;
+  }
+  return ++steps_without_progress_ < close_reads() && !only_looked;
+}
+
+void ScheduleController::wake_watchers() {
+  const auto may_see_change = [&](const Task& task) {
+    const Footprint& seen = task.actor->last_footprint;
+    return &task != task_ && ((seen.reads | seen.writes) & step_.footprint.writes) != 0;
+  };
+  wakes_pollers_ = true;
+  if (!scheduler().wake_pollers(most_watchers, may_see_change)) tally_.lost_sight = true;
+  wakes_pollers_ = false;
+}
+
+}  // namespace shmemlab::sim::explore

@@ -1,0 +1,87 @@
+// The one mechanism under all collectives.
+//
+// The members' nth collective calls on a communicator share a PendingCollective. Each leaves its
+// data there, the last to arrive does the work that all have in common, and each then collects its
+// own results. A member waits only for those whose data it needs.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "sim/mpi/communicator.hpp"
+#include "sim/mpi/operation.hpp"
+#include "sim/runtime/observer.hpp"
+
+namespace shmemlab::sim::mpi {
+
+/// What all members must agree on, beside the function.
+struct Terms {
+  std::optional<int> root{};
+  std::size_t bytes = 0;  ///< Of each member's piece, where all are alike.
+  std::string_view op{};
+  SharedType type{};         ///< Of a reduction.
+  std::uint64_t counts = 0;  ///< A hash of the pieces' sizes, where all members list them.
+};
+
+/// What one member brings.
+struct Share {
+  Call call{};  ///< It has no name until the member arrives.
+  Packed data{};
+  std::vector<std::size_t> ends{};  ///< Of a piece for each member, if they differ in size.
+};
+
+/// A member's place in a new communicator, which may be null.
+struct Placement {
+  std::shared_ptr<Communicator> communicator;
+  int rank = 0;
+};
+
+struct PendingCollective {
+  [[nodiscard]] const Share& share_of(int rank) const {
+    return shares[static_cast<std::size_t>(rank)];
+  }
+  [[nodiscard]] bool has_arrived(int rank) const { return share_of(rank).call.name != nullptr; }
+
+  Terms terms;
+  int first = 0;  ///< The rank that set the terms.
+  int arrived = 0;
+  bool concluded = false;
+  std::vector<Share> shares;  ///< By rank.
+  Packed common{};            ///< A result that is the same for all.
+  std::vector<Placement> placements{};
+  /// Kept for a deadlock report, which asks once for each member.
+  struct {
+    std::string text;
+    int arrived = 0;  ///< When the text was made.
+  } absent{};
+  // For a timed run.
+  Time root_arrival{};
+  Time last_arrival{};
+  std::size_t largest_share = 0;
+  HappensBeforeToken from_root{};
+  HappensBeforeToken from_everyone{};
+};
+
+enum class Needs : std::uint8_t { nobody, root, everyone };
+
+/// One member's call of a collective. By default it is a barrier.
+struct CollectiveCall {
+  Participant participant;
+  Terms terms{};
+  Share share{};
+  Needs needs = Needs::everyone;
+  std::function<void(PendingCollective&)> conclude{};  ///< Called for the last member to arrive.
+  std::function<void(const PendingCollective&)> collect{};
+};
+
+OwnedOperation participate(const Invocation& call, CollectiveCall collective);
+/// The blocking form.
+void complete(Invocation& call, CollectiveCall collective);
+
+/// Reports that `rank` gave `theirs` where the caller gives `mine`.
+[[noreturn]] void report_mismatch(const Call& call, const Member& member,
+                                  const PendingCollective& pending, int rank, std::string_view mine,
+                                  std::string_view theirs);
+
+}  // namespace shmemlab::sim::mpi

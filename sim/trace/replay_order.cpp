@@ -1,0 +1,114 @@
+#include "sim/trace/replay_order.hpp"
+
+#include "sim/runtime/machine.hpp"
+#include "sim/trace/reading.hpp"
+
+namespace shmemlab::sim::tracing {
+namespace {
+
+using trace::Event;
+using trace::Flags;
+using trace::Kind;
+
+constexpr trace::Moment after_all{INT64_MAX, UINT64_MAX};
+constexpr std::uint64_t events_before_inits = 64 * kib;
+
+bool returns_from_memory(const Event& event, bool emulated) {
+  if (event.kind() == Kind::get) return !event.has(Flags::nbi);
+  // A real backend that records fetches the value at once.
+  if (event.kind() == Kind::atomic)
+    return event.has(Flags::fetches) && !(emulated && event.has(Flags::nbi));
+  return event.is_condition();
+}
+
+bool depends_on_others(const Event& event) {
+  switch (event.kind()) {
+    case Kind::initialize:
+    case Kind::global_exit:
+    case Kind::destroy_context:
+    case Kind::set_lock:
+    case Kind::clear_lock:
+    case Kind::wait_collective:
+    case Kind::test_collective: return true;
+    case Kind::test_lock: return event.outcome.result == 0;
+    case Kind::wait: return !event.ended;
+    default: return event.meets_team();
+  }
+}
+
+}  // namespace
+
+ReplayOrder::ReplayOrder(const trace::Input& input, Callers callers,
+                         std::function<void(const RecordPointer&)> introduce)
+    : reader_(input),
+      callers_(callers),
+      emulated_(input.description().emulated()),
+      eager_(this_job().options.delivery == Delivery::eager),
+      introduce_(std::move(introduce)),
+      missing_inits_(emulated_ ? 0 : input.description().pes) {}
+
+bool ReplayOrder::is_local(Kind kind) {
+  return kind == Kind::kernel || kind == Kind::pointer || kind == Kind::create_context ||
+         kind == Kind::destroy_context;
+}
+
+trace::Moment ReplayOrder::moment_to_act(const RecordedCall& record) const {
+  const Event& event = record.event;
+  const trace::Moment effect = event.delivered.value_or(event.ended.value_or(after_all));
+  switch (event.kind()) {
+    case Kind::initialize: return emulated_ ? event.begun : trace::Moment{};
+    case Kind::put:
+    case Kind::get:
+    case Kind::atomic: return record.reads || eager_ ? effect : event.begun;
+    case Kind::wait: return event.ended ? effect : event.begun;
+    case Kind::test:
+      if (event.request.quantifier == trace::Quantifier::fetch) return effect;
+      // One that has failed may have missed what was written while it ran.
+      return emulated_ || event.outcome.result == 0 ? event.begun : effect;
+    case Kind::global_exit: return after_all;
+    case Kind::kernel:
+    case Kind::quiet:
+    case Kind::set_lock:
+    case Kind::test_lock: return effect;
+    default: return event.begun;
+  }
+}
+
+void ReplayOrder::read() {
+  Event* event = next_event(reader_);
+  all_read_ = event == nullptr;
+  if (all_read_) return;
+  read_up_to_ = event->begun.order;
+  if (event->kind() == Kind::initialize && missing_inits_ > 0) --missing_inits_;
+  if (event->number > events_before_inits) missing_inits_ = 0;
+  if (callers_ == Callers::program && is_local(event->kind())) return;
+
+  const auto record = std::make_shared<RecordedCall>();
+  record->lasts = depends_on_others(*event);
+  record->reads = returns_from_memory(*event, emulated_);
+  record->event = std::move(*event);
+  const Event& own = record->event;
+  const auto add = [&](trace::Moment when, ReplayStep::What what) {
+    steps_.push({when, what, own.number, record});
+  };
+  add(moment_to_act(*record), ReplayStep::What::act);
+  if (own.is_one_sided() && !record->reads && !eager_)
+    add((emulated_ ? own.delivered : own.ended).value_or(after_all), ReplayStep::What::deliver);
+  // A program's later calls wait for an end by themselves.
+  if (callers_ == Callers::replay_threads && record->lasts && own.ended)
+    add(*own.ended, ReplayStep::What::end);
+  introduce_(record);
+}
+
+std::optional<ReplayStep> ReplayOrder::next() {
+  while (!all_read_ &&
+         (steps_.empty() || steps_.top().when.order > read_up_to_ || missing_inits_ > 0))
+    read();
+  if (steps_.empty()) return std::nullopt;
+  // Only its part is moved, which has no bearing on the order.
+  ReplayStep step = std::move(const_cast<ReplayStep&>(steps_.top()));
+  steps_.pop();
+  return step;
+}
+
+}  // namespace shmemlab::sim::tracing

@@ -1,0 +1,89 @@
+// Reads a trace as a list of cues: when each call may go ahead, and when its operation lands.
+//
+// The emulator's traces say when each operation took effect. In a real one, a write is sent at its
+// beginning and lands at its end, and a read takes effect at its end: so each read comes after
+// every write that it can have seen.
+#pragma once
+
+#include <memory>
+#include <queue>
+
+#include "sim/trace/live_call.hpp"
+#include "sim/transport/transfer.hpp"
+#include "src/trace/reader.hpp"
+
+namespace shmemlab::sim::tracing {
+
+/// A recorded call, and how far the replay has come with it.
+struct RecordedCall {
+  trace::Event event;
+  /// The replay goes on without waiting for its end, since that depends on other calls.
+  bool lasts = false;
+  bool reads = false;  ///< It returns something that it finds in memory.
+
+  bool scheduled = false;
+  bool due = false;  ///< Its task may go on.
+  bool stalled = false;
+  bool given_up = false;  ///< Memory will not come to hold what it found.
+  bool entered = false;   ///< It is past its gate.
+  bool over = false;
+  bool may_deliver = false;
+  Task* task = nullptr;  ///< Null until the call is being made.
+  LiveCall* live = nullptr;
+
+  // An operation that has been sent, and waits for its cue.
+  std::optional<Transfer> held;
+  const backend::Endpoint* endpoint = nullptr;
+  std::vector<Task*> completers;
+
+  std::unique_ptr<trace::Event> own;  ///< The program's call, if there is a program.
+  std::vector<std::byte> spares;      ///< Or else its private buffers.
+};
+
+using RecordPointer = std::shared_ptr<RecordedCall>;
+
+struct ReplayStep {
+  enum class What : std::uint8_t { act, deliver, end };
+
+  trace::Moment when;
+  What what = What::act;
+  std::uint64_t number = 0;  ///< The event's.
+  RecordPointer record;
+
+  bool operator<(const ReplayStep& other) const {
+    return std::tie(when.order, what, number) >
+           std::tie(other.when.order, other.what, other.number);
+  }
+};
+
+class ReplayOrder {
+ public:
+  enum class Callers : bool { program, replay_threads };
+
+  /// `introduce` is given each part before its first cue, in the order of their beginnings.
+  ReplayOrder(const trace::Input& input, Callers callers,
+              std::function<void(const RecordPointer&)> introduce);
+
+  /// None at the end.
+  std::optional<ReplayStep> next();
+  [[nodiscard]] const trace::Reader& reader() const { return reader_; }
+  /// Whether a program's calls of this kind go unsteered: no other PE can see them.
+  static bool is_local(trace::Kind kind);
+
+ private:
+  void read();
+  [[nodiscard]] trace::Moment moment_to_act(const RecordedCall& record) const;
+
+  trace::Reader reader_;
+  Callers callers_;
+  bool emulated_;
+  bool eager_;
+  std::function<void(const RecordPointer&)> introduce_;
+  std::priority_queue<ReplayStep> steps_;
+  std::uint64_t read_up_to_ = 0;
+  /// A real PE records its init only when all have joined, so those are looked for first.
+  int missing_inits_;
+  bool all_read_ = false;
+};
+
+}  // namespace shmemlab::sim::tracing

@@ -1,0 +1,49 @@
+#include "sim/trace/replayers.hpp"
+
+#include "sim/launch/recorded_options.hpp"
+#include "sim/report/findings.hpp"
+#include "sim/runtime/interpose.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/trace/prediction.hpp"
+#include "sim/trace/seed_replay.hpp"
+#include "sim/trace/standalone_replay.hpp"
+#include "sim/trace/steered_replay.hpp"
+
+namespace shmemlab::sim::tracing {
+namespace {
+
+// They are never destroyed.
+constinit const trace::Input* replayed = nullptr;
+constinit StandaloneReplay* standalone_replay = nullptr;
+constinit Prediction* prediction = nullptr;
+
+}  // namespace
+
+void start_replayer() {
+  const auto path = settings::replay.text();
+  if (!path) return;
+  replayed = new trace::Input(std::string(*path), trace::chosen_salvage());
+  if (replayed->description().pes != this_job().options.pes)
+    throw UsageError(fmt::format("'{}' is of {} PEs", *path, replayed->description().pes));
+  print_report(replayed->warnings());
+  switch (chosen_lead()) {
+    case Lead::seed: replayer = new SeedReplay(*replayed); break;
+    case Lead::order: replayer = new SteeredReplay(*replayed); break;
+    case Lead::calls: replayer = standalone_replay = new StandaloneReplay(*replayed); break;
+    case Lead::traffic:
+      if (!scheduler().timed()) throw UsageError("--machine must name a machine that has a timing");
+      prediction = new Prediction(*replayed);
+  }
+}
+
+}  // namespace shmemlab::sim::tracing
+
+/// See src/replay/replayer.c.
+SHMEMLAB_EXPORT int shmemlab_replay() {
+  using namespace shmemlab::sim::tracing;
+  if (standalone_replay != nullptr) standalone_replay->serve();
+  if (prediction == nullptr)
+    shmemlab::backend::reject_usage("only `shmemlab replay` can start this");
+  prediction->serve();
+  return 0;
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace shmemlab::sim::tracing {
+
+/// Sets `replayer`, if the run is to repeat a trace. Throws UsageError.
+void start_replayer();
+
+}  // namespace shmemlab::sim::tracing

@@ -1,0 +1,246 @@
+#include "sim/transport/collective_matcher.hpp"
+
+#include <algorithm>
+
+#include "sim/runtime/machine.hpp"
+#include "sim/transport/collective_scope.hpp"
+#include "sim/transport/movement.hpp"
+#include "src/core/team.hpp"
+#include "src/pe/agreement.hpp"
+#include "src/pe/symmetric.hpp"
+#include "src/pe/wording.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+using Kind = CollectiveKind;
+
+/// A member that is this far ahead of another waits, so that memory stays in proportion.
+constexpr std::size_t max_pending_collectives = 64;
+constexpr std::size_t max_held_bytes = 16 * mib;
+
+void check_agreement(PendingCollective& pending, const Call& call, const Collective& mine) {
+  const auto disagreement = find_disagreement(this_process().pe, mine, pending.first);
+  if (!disagreement) return;
+  const std::string other =
+      fmt::format("PE {} called {}", pending.first_process->rank, call_at(pending.first_call));
+  const std::string what = disagreement->mine.empty()
+                               ? fmt::format("in its place on {}, {}", describe(mine.group), other)
+                               : fmt::format("it passed {}, but {} with {}", disagreement->mine,
+                                             other, disagreement->theirs);
+  if (!disagreement->survivable) backend::report_fatal(call, disagreement->rule, what);
+  backend::report_survivable(call, disagreement->rule, what);
+  pending.blocks_differ = pending.blocks_differ || mine.kind == Kind::deallocate;
+}
+
+/// The portable collect writes nothing until the last member has called.
+void check_collected_length(const PendingCollective& pending, const Call& call,
+                            const Collective& mine) {
+  std::size_t total = 0;
+  for (const Participant& participant : pending.participants) total += participant.bytes;
+  if (total != 0) locate(this_process().pe, call, {"dest", mine.dest.local, total, 1, true});
+}
+
+/// A destroy and an empty operation need nothing from the other members.
+bool needs_nobody(const Collective& c) {
+  const bool one_count = c.kind != Kind::collect && c.kind != Kind::alltoallv;
+  return c.kind == Kind::destroy_team || (moves_data(c.kind) && one_count && c.count == 0);
+}
+
+}  // namespace
+
+// rocSHMEM's host and device have separate flags, so their collectives never meet.
+CollectiveQueueKey queue_key_of(const Call& call, const Group& group) {
+  // Threads may use one active set side by side, each with its own pSync.
+  const bool by_sync =
+      group.id == TeamId::active_set && this_process().pe.thread_level == ThreadLevel::multiple;
+  const Symmetric sync = by_sync || group.lane != 0 ? group.sync : Symmetric{};
+  const auto [start, stride, size] = group.members;
+  return {call.on_device, group.id, start, stride, size, sync.segment, sync.offset};
+}
+
+void PendingCollective::release(std::size_t rank) {
+  participants[rank].released = true;
+  if (Task* task = std::exchange(participants[rank].waiting, nullptr)) scheduler().wake(*task);
+}
+
+const std::string& PendingCollective::describe_missing(const World& world) const {
+  if (!missing_members.empty()) return missing_members;
+  std::vector<int> ranks;
+  for (std::size_t rank = 0; rank < participants.size(); ++rank) {
+    if (participants[rank].process == nullptr) {
+      ranks.push_back(world.member(first.group.pe(static_cast<int>(rank))).rank);
+    }
+  }
+  return missing_members = list_pes(ranks);
+}
+
+void CollectiveMatcher::participate(const Call& call, const Collective& collective,
+                                    Conclusion conclude) {
+  // After a global exit nobody else will come.
+  if (scheduler().frozen()) scheduler().end(Scheduler::Outcome::stopped);
+  scheduler().note_progress();
+  const auto place = queue_of(call, collective.group);
+  CollectiveQueue& queue = place->second;
+  const auto rank = static_cast<std::size_t>(collective.group.rank);
+  PendingCollective& pending = arrive(queue, call, collective);
+  const CollectiveScope barrier(pending.serial, call,
+                                !moves_data(collective.kind) && !needs_nobody(collective));
+  push_early(queue, pending, call, collective);
+
+  const bool may_run_ahead = queue.open.size() <= max_pending_collectives;
+  if (needs_nobody(collective)) {
+    if (may_run_ahead) pending.release(rank);
+  } else {
+    queue.held_bytes -= pending.data.size();
+    move_data(pending, collective,
+              may_run_ahead && queue.held_bytes + collective.bytes() <= max_held_bytes);
+    queue.held_bytes += pending.data.size();
+  }
+  if (pending.complete()) {
+    conclude(pending);
+    close_oldest(queue);
+  } else if (!pending.participants[rank].released) {
+    const World& world = *this_process().world;
+    const auto what = [&] {
+      return fmt::format("waiting for {} to join it on {}{}", pending.describe_missing(world),
+                         describe(collective.group),
+                         call.on_device ? ", from a kernel or a stream" : "");
+    };
+    pending.participants[rank].waiting = running_task;
+    Member& member = queue.members[rank];
+    member.inside = &call;
+    member.has_unread_result = moves_data(collective.kind);
+    ++queue.members_inside;
+    scheduler().block({call.name, what});
+    --queue.members_inside;
+    member.inside = nullptr;
+    member.has_unread_result = false;
+    return erase_if_idle(place);
+  }
+  erase_if_idle(place);
+  if (!moves_data(collective.kind)) scheduler().step();
+}
+
+void CollectiveMatcher::let_members_leave() {
+  while (!leaving_.empty()) {
+    Task* member = leaving_.back();
+    leaving_.pop_back();
+    if (member->state == Task::State::ready) scheduler().yield_to(*member);
+  }
+}
+
+void CollectiveMatcher::record(const Call& call, const Collective& collective,
+                               FunctionRef<void()> run) {
+  const auto place = queue_of(call, collective.group);
+  CollectiveQueue& queue = place->second;
+  if (const PendingCollective& pending = arrive(queue, call, collective); pending.complete()) {
+    if (collective.kind == Kind::collect) check_collected_length(pending, call, collective);
+    close_oldest(queue);
+  }
+  Member& member = queue.members[static_cast<std::size_t>(collective.group.rank)];
+  member.inside = &call;
+  ++queue.members_inside;
+  run();
+  --queue.members_inside;
+  member.inside = nullptr;
+  erase_if_idle(place);
+}
+
+void CollectiveMatcher::check_all_finished(const Call& finalize,
+                                           const PendingCollective& own) const {
+  for (const auto& [key, queue] : queues_) {
+    if (queue.open.empty() || &queue.open.front() == &own) continue;
+    const PendingCollective& pending = queue.open.front();
+    misuse(finalize, Rule::unfinished_collective, "PE {} called {} on {}, and {} never did",
+           pending.first_process->rank, call_at(pending.first_call), describe(pending.first.group),
+           pending.describe_missing(*this_process().world));
+  }
+}
+
+CollectiveMatcher::Queues::iterator CollectiveMatcher::queue_of(const Call& call,
+                                                                const Group& group) {
+  const auto place = queues_.try_emplace(queue_key_of(call, group)).first;
+  place->second.members.resize(static_cast<std::size_t>(group.members.size));
+  return place;
+}
+
+PendingCollective& CollectiveMatcher::arrive(CollectiveQueue& queue, const Call& call,
+                                             const Collective& collective) {
+  const auto rank = static_cast<std::size_t>(collective.group.rank);
+  Member& member = queue.members[rank];
+  if (member.inside != nullptr) {
+    fatal_misuse(call, Rule::concurrent_collectives,
+                 "another thread of the PE is in {}, also on {}", call_at(*member.inside),
+                 describe(collective.group));
+  }
+  const std::size_t position = member.calls++ - queue.closed;
+  if (position == queue.open.size()) {
+    queue.open.push_back(
+        {collective, call, &this_process(), std::vector<Participant>(queue.members.size())});
+    queue.open.back().serial = CollectiveScope::new_serial();
+  } else {
+    check_agreement(queue.open[position], call, collective);
+  }
+  PendingCollective& pending = queue.open[position];
+  Participant& participant = pending.participants[rank];
+  participant.process = &this_process();
+  participant.dest = collective.dest.local;
+  participant.source = collective.source.local;
+  participant.bytes = collective.bytes();
+  participant.call = &call;
+  participant.collective = &collective;
+  pending.largest_request =
+      std::max(pending.largest_request, static_cast<std::size_t>(collective.arguments[0]));
+  ++pending.arrived;
+  return pending;
+}
+
+// OpenSHMEM wants dest ready on all members when any one calls, so data may land in a member that
+// has not called yet. rocSHMEM's host collectives are MPI's, which never do that,
+// and nor do the non-blocking ones.
+void CollectiveMatcher::push_early(const CollectiveQueue& queue, PendingCollective& pending,
+                                   const Call& call, const Collective& mine) {
+  const bool has_data_first =
+      mine.kind == Kind::broadcast
+          ? mine.group.rank == mine.root
+          : pending.arrived == 1 && (mine.kind == Kind::fcollect || mine.kind == Kind::alltoall);
+  if (!has_data_first || call.rocshmem() || mine.group.lane != 0 || mine.count == 0 ||
+      mine.dest.at.segment == Segment::none || this_job().options.delivery != Delivery::any ||
+      this_job().options.allows(Rule::buffer_mismatch) || pending.complete() ||
+      !this_job().chooser.dares()) {
+    return;
+  }
+  pending.pusher = static_cast<std::size_t>(mine.group.rank);
+  const std::uint64_t earlier_calls = queue.members[pending.pusher].calls - 1;
+  for (std::size_t rank = 0; rank < pending.participants.size(); ++rank) {
+    const Member& member = queue.members[rank];
+    if (member.calls != earlier_calls || member.has_unread_result) continue;
+    const WorldPe pe = mine.group.pe(static_cast<int>(rank));
+    send_block(mine, pending.pusher, memory_of(this_process(), mine.source.local).resident(), rank,
+               this_process().world->memory({pe, mine.dest.at}));
+    pending.participants[rank].pushed_to = true;
+    this_job().network.last_reordering = {Reordering::Kind::early, &this_process(), call};
+  }
+}
+
+// Each member makes its calls in order, so the oldest meeting is the first to be complete.
+void CollectiveMatcher::close_oldest(CollectiveQueue& queue) {
+  PendingCollective& pending = queue.open.front();
+  if (this_job().options.delivery == Delivery::ordered) {
+    leaving_ = {running_task};
+    for (const Participant& participant : pending.participants) {
+      if (participant.waiting != nullptr) leaving_.push_back(participant.waiting);
+    }
+  }
+  for (std::size_t rank = 0; rank < pending.participants.size(); ++rank) pending.release(rank);
+  queue.held_bytes -= pending.data.size();
+  queue.open.pop_front();
+  ++queue.closed;
+}
+
+void CollectiveMatcher::erase_if_idle(Queues::iterator queue) {
+  if (queue->second.open.empty() && queue->second.members_inside == 0) queues_.erase(queue);
+}
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,125 @@
+#include "sim/transport/collective_order.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/gpu/names.hpp"
+#include "sim/gpu/thread.hpp"
+#include "sim/hip/order.hpp"
+#include "sim/observe/operations.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/transport/collective_matcher.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/core/team.hpp"
+#include "src/pe/wording.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+/// Where a kernel thread is, and how often it has met others at each level.
+struct Place {
+  std::uint64_t kernel = 0;  ///< Zero for a stream's own call.
+  std::uint64_t grid_barriers = 0;
+  std::uint64_t group = 0;
+  std::uint64_t group_barriers = 0;
+  const gpu::Wave* wave = nullptr;
+  std::uint64_t wave_convergences = 0;
+  unsigned lane = 0;
+};
+
+struct DeviceCall {
+  Call call;
+  std::string caller;
+  hip::Stamp stamp;
+  Place place;                 ///< When the call ended.
+  std::uint64_t ended = 0;     ///< On the clock of FlagReads. Zero until then.
+  std::uint32_t bookmark = 0;  ///< The race detector's, of its end.
+};
+
+using LatestCalls = std::map<CollectiveQueueKey, DeviceCall>;
+
+Place place_of(const gpu::Thread* thread) {
+  if (thread == nullptr) return {};
+  const gpu::Group& group = *thread->group;
+  return {group.grid->serial, group.grid->grid_barriers_passed, group.number, group.barriers_passed,
+          thread->wave,       thread->wave->convergences,       thread->lane};
+}
+
+bool ordered_in_kernel(const Place& earlier, const Place& now) {
+  if (earlier.grid_barriers != now.grid_barriers) return true;
+  if (earlier.group != now.group) return false;
+  if (earlier.group_barriers != now.group_barriers) return true;
+  return earlier.wave == now.wave &&
+         (earlier.wave_convergences != now.wave_convergences || earlier.lane == now.lane);
+}
+
+/// The last read by which the thread's kernel could have heard from outside it.
+std::uint64_t last_flag_read_before(const gpu::Thread* thread) {
+  const std::uint64_t of_pe = this_process().last_flag_read;
+  if (thread == nullptr) return of_pe;
+  const gpu::Grid& grid = *thread->group->grid;
+  std::uint64_t last = std::max(grid.flag_read_before_start, thread->group->last_flag_read);
+  if (grid.grid_barriers_passed == 0) return last;
+  for (const gpu::Group& group : grid.groups) last = std::max(last, group.last_flag_read);
+  return last;
+}
+
+bool is_ordered(const DeviceCall& earlier, const DeviceCall& mine, const gpu::Thread* thread) {
+  if (observer != nullptr) return observe::follows(earlier.bookmark);
+  if (thread != nullptr && earlier.place.kernel == mine.place.kernel) {
+    return ordered_in_kernel(earlier.place, mine.place) ||
+           thread->group->last_flag_read >= earlier.ended;
+  }
+  return ordered_before(earlier.stamp, mine.stamp) ||
+         last_flag_read_before(thread) >= earlier.ended;
+}
+
+void check_order(const DeviceCall& earlier, const DeviceCall& mine, const Group& team) {
+  if (earlier.ended != 0 && is_ordered(earlier, mine, running_task->kernel_thread)) return;
+  const std::string other = call_at(earlier.call);
+  if (earlier.ended == 0) {
+    fatal_misuse(mine.call, Rule::concurrent_collectives, "{} is still in {}, also on {}",
+                 earlier.caller, other, describe(team));
+  }
+  misuse(mine.call, Rule::unordered_collectives,
+         "{} called {}, also on {}\nnothing orders the two calls, so they can run at once",
+         earlier.caller, other, describe(team));
+}
+
+}  // namespace
+
+void participate_in_order(const Call& call, const Collective& collective,
+                          FunctionRef<void()> participate) {
+  if (!call.on_device) {
+    LatestCalls* latest = PerProcess<LatestCalls>::if_used(this_process());
+    if (latest != nullptr && collective.kind == CollectiveKind::destroy_team) {
+      latest->erase(queue_key_of({.on_device = true}, collective.group));
+    }
+    participate();
+    return note_flag_read();
+  }
+  const gpu::Thread* thread = running_task->kernel_thread;
+  DeviceCall mine{call, thread != nullptr ? gpu::name_of(*thread) : "another stream of the PE",
+                  hip::current_stamp(), place_of(thread)};
+  LatestCalls& latest = PerProcess<LatestCalls>::current();
+  const CollectiveQueueKey key = queue_key_of(call, collective.group);
+  if (const auto earlier = latest.find(key); earlier != latest.end()) {
+    check_order(earlier->second, mine, collective.group);
+    mine.bookmark = earlier->second.bookmark;
+  }
+  latest[key] = std::move(mine);
+  participate();
+  // Through the other members, the caller may have heard of calls on other teams.
+  note_flag_read();
+  if (const auto own = latest.find(key); own != latest.end()) {
+    own->second.place = place_of(thread);
+    if (observer != nullptr) observe::bookmark(own->second.bookmark);
+    own->second.ended = ++shmemlab_flag_reads.now;
+  }
+}
+
+void forget_device_collectives() {
+  if (LatestCalls* latest = PerProcess<LatestCalls>::if_used(this_process())) latest->clear();
+}
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,201 @@
+// The backend's side of starting, meeting and ending; see src/backend/backend.hpp.
+
+#include <algorithm>
+#include <map>
+
+#include "sim/mpi/position.hpp"
+#include "sim/observe/operations.hpp"
+#include "sim/runtime/machine.hpp"
+#include "sim/timing/fabric.hpp"
+#include "sim/transport/collective_order.hpp"
+#include "sim/transport/collective_scope.hpp"
+#include "sim/transport/world.hpp"
+#include "src/backend/misuse.hpp"
+#include "src/core/context.hpp"
+#include "src/core/stream.hpp"
+#include "src/core/wait.hpp"
+#include "src/pe/wording.hpp"
+
+namespace shmemlab::backend {
+namespace {
+
+using namespace sim;
+
+/// The PEs that have called init so far, for one job.
+struct PendingInit {
+  std::vector<Process*> members;
+  std::vector<Task*> waiting;
+  std::size_t heap_bytes = 0;
+  std::size_t scratch_bytes = 0;
+  std::string missing_members;
+  std::uint64_t serial = CollectiveScope::new_serial();
+  std::shared_ptr<HappensBeforeToken> arrivals = std::make_shared<HappensBeforeToken>();
+};
+
+mpi::Position position_of(const Call& call, const Bootstrap& bootstrap) {
+  if (bootstrap.method == Bootstrap::Method::communicator)
+    return mpi::position_in(call, bootstrap.communicator);
+  const mpi::Position launched = mpi::launch_position();
+  if (bootstrap.method == Bootstrap::Method::launcher) return launched;
+  if (bootstrap.size > launched.size) {
+    fatal_misuse(call, Rule::bad_pe, "nranks is {}, but the run has {} PEs", bootstrap.size,
+                 launched.size);
+  }
+  // On a real backend, the members meet by messages to the id's maker.
+  if (mpi::awaits_any_tag()) {
+    fatal_misuse(call, Rule::collective_mismatch,
+                 "a receive with MPI_ANY_TAG is pending on MPI_COMM_WORLD, and would take the "
+                 "library's messages");
+  }
+  return {bootstrap.unique_id, bootstrap.rank, bootstrap.size};
+}
+
+/// The rank of the PE that made each unique id.
+std::map<std::uint64_t, int>& id_makers() {
+  static auto& makers = *new std::map<std::uint64_t, int>;
+  return makers;
+}
+
+void check_maker_is_member(const PendingInit& init, const Call& call, std::uint64_t id) {
+  const auto maker = id_makers().find(id);
+  if (maker != id_makers().end() &&
+      std::ranges::count(init.members, maker->second, &Process::rank) == 0)
+    fatal_misuse(call, Rule::collective_mismatch, "PE {} made the id, and is not in the job",
+                 maker->second);
+}
+
+void take_place(PendingInit& init, const Call& call, const mpi::Position& position) {
+  if (init.members.empty()) init.members.resize(static_cast<std::size_t>(position.size));
+  if (std::ssize(init.members) != position.size) {
+    fatal_misuse(call, Rule::collective_mismatch, "nranks is {}, but PE {} passed {}",
+                 position.size, init.waiting.front()->process->rank, init.members.size());
+  }
+  Process*& place = init.members[static_cast<std::size_t>(position.rank)];
+  if (place != nullptr) {
+    fatal_misuse(call, Rule::collective_mismatch, "PE {} has already called it as rank {}",
+                 place->rank, position.rank);
+  }
+  place = &this_process();
+}
+
+void await_others(PendingInit& init, const Call& call) {
+  const auto what = [&] {
+    if (init.missing_members.empty()) {
+      std::vector<int> ranks;
+      for (int rank = 0; rank < std::ssize(init.members); ++rank) {
+        if (init.members[static_cast<std::size_t>(rank)] == nullptr) ranks.push_back(rank);
+      }
+      init.missing_members = list_pes(ranks);
+    }
+    return fmt::format("waiting for {} of the new job to call it too", init.missing_members);
+  };
+  init.waiting.push_back(running_task);
+  scheduler().block({call.name, what});
+}
+
+void create_world(const PendingInit& init) try {
+  const auto world = std::make_shared<World>(init.members, init.heap_bytes, init.scratch_bytes);
+  static constinit std::uint64_t worlds = 0;
+  world->serial = worlds++;
+  for (Process* member : init.members) member->world = world;
+  for (Task* task : init.waiting) scheduler().wake(*task);
+} catch (const UsageError& error) {
+  reject_usage(error.what());
+}
+
+CollectiveMatcher& collectives() { return this_process().world->collectives; }
+
+/// A meeting that the core leaves to the backend.
+void run_whole(const Call& call, const Collective& collective,
+               CollectiveMatcher::Conclusion conclude) {
+  if (observer != nullptr) observe::arrive(call, collective);
+  collectives().participate(call, collective, conclude);
+  if (scheduler().timed())
+    scheduler().work(this_job().fabric->tree_time(collective.group.members.size, 0));
+  if (observer != nullptr) observe::depart(call, collective);
+}
+
+}  // namespace
+
+Pe& this_pe(const Call& call) {
+  if (running_task == nullptr) {
+    reject_usage(fmt::format(
+        "{} was called outside every PE: in a forked child, on a thread that the emulator did not "
+        "start, or in a program that shmemlab-cc or shmemlab-c++ did not link",
+        call.name));
+  }
+  return this_process().pe;
+}
+
+ThreadId this_thread() { return ThreadId{running_task->number}; }
+
+Membership launch_position(const Call& /*call*/) {
+  const mpi::Position position = mpi::launch_position();
+  return {WorldPe{position.rank}, position.size, node_of(this_process())};
+}
+
+Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_bytes,
+                std::size_t scratch_bytes) {
+  static auto& inits = *new std::map<std::pair<bool, std::uint64_t>, PendingInit>;
+  const mpi::Position position = position_of(call, bootstrap);
+  const std::pair key{bootstrap.method == Bootstrap::Method::unique_id, position.communicator};
+  PendingInit& init = inits[key];
+  take_place(init, call, position);
+  const CollectiveScope barrier(init.serial, call, true);
+  init.heap_bytes = std::max(init.heap_bytes, heap_bytes);
+  init.scratch_bytes = std::max(init.scratch_bytes, scratch_bytes);
+  scheduler().note_progress();
+  this_process().pe.notes_stages = observer != nullptr;
+  const std::shared_ptr<HappensBeforeToken> arrivals = init.arrivals;
+  arrivals->release();
+  if (init.waiting.size() + 1 < init.members.size()) {
+    await_others(init, call);
+  } else {
+    if (key.first) check_maker_is_member(init, call, bootstrap.unique_id);
+    create_world(init);
+    inits.erase(key);
+    scheduler().step();
+  }
+  arrivals->acquire();
+  World& world = *this_process().world;
+  const WorldPe me{position.rank};
+  const std::optional<Triplet> node = tracing::active ? tracing::recorded_node() : std::nullopt;
+  return {me, position.size, node.value_or(world.node(me)), &world.heap, {}, world.serial};
+}
+
+void leave(const Call& call, const Collective& finalize) {
+  run_whole(call, finalize,
+            [&](const PendingCollective& own) { collectives().check_all_finished(call, own); });
+  forget_device_collectives();
+}
+
+std::uint64_t new_unique_id() {
+  const std::uint64_t id = scramble(id_makers().size() + 1);
+  id_makers()[id] = this_process().rank;
+  return id;
+}
+
+void end_job(int status) {
+  scheduler().freeze();
+  exit_process(status);
+}
+
+// Kernels read the PE's own table, and meetings are found by the team's id.
+void open_team(TeamHandle /*handle*/, const Group& /*group*/) {}
+
+void submit(const Call& call, void* stream, const StreamWork& work) {
+  enqueue(call, stream, [call, work] {
+    perform(call, Scope::thread, work);
+    complete_kernel_operations();
+  });
+}
+
+const Heap::Block* update_heap(const Call& call, const Collective& collective,
+                               FunctionRef<const Heap::Block*(std::size_t)> change) {
+  run_whole(call, collective, [&](const PendingCollective& pending) {
+    collectives().allocated = pending.blocks_differ ? nullptr : change(pending.largest_request);
+  });
+  return collectives().allocated;
+}
+
+}  // namespace shmemlab::backend
