@@ -193,11 +193,9 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
 
   TEST_CASE("times agree between PEs") { has_true_times({{"atomics"}, 3}); }
 
-  TEST_CASE("and between two hosts whose clocks differ") {
-    if (!can_make_hosts() || execute({"unshare", "--time", "true"}).status != 0) {
-      MESSAGE("skipped: this process cannot make network and time namespaces");
-      return;
-    }
+  TEST_CASE("and between two hosts whose clocks differ" *
+            doctest::skip(!can_make_hosts() ||
+                          execute({"sh", "-c", "unshare --time true"}).status != 0)) {
     // On a busy machine even the best round trip may be long.
     has_true_times({.arguments = {"atomics"},
                     .on_two_hosts = true,

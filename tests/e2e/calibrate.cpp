@@ -101,8 +101,8 @@ TEST_CASE("the probe's output may be retyped, and is refused by name if it is no
   }
 }
 
-TEST_CASE("calibrate measures the mpi backend, within a node and between pretend ones") {
-  if (!has_mpi_backend() || sanitized()) return;
+TEST_CASE("calibrate measures the mpi backend, within a node and between pretend ones" *
+          doctest::skip(!has_mpi_backend() || sanitized())) {
   const std::string machine = scratch_folder("calibrate-mpi") / "here.json";
   const Result result = command({"calibrate", "--quick", "-o", machine}, launcher_settings());
   CHECK_MESSAGE(result.status == 0, result.err);

@@ -190,15 +190,14 @@ TEST_CASE("the reduced search sees every outcome that sampling sees") {
   }
 }
 
-#if defined(__x86_64__)
-TEST_CASE("landings on words that nobody reads meanwhile cost the search no runs") {
-  if (sanitized()) return;  // Its copies may touch more.
+// A sanitized emulator's copies may touch more words.
+TEST_CASE("landings on words that nobody reads meanwhile cost the search no runs" *
+          doctest::skip(sanitized())) {
   check_clean(buggy(), {.arguments = {"ring", "fixed"}, .pes = 6, .options = {"--exhaustive"}},
               "complete after 1 run");
   check_clean(buggy(), {.arguments = {"writes_a_global"}, .options = {"--exhaustive"}},
               "no schedule fails");
 }
-#endif
 
 TEST_CASE("every run gets the whole input, and runs that write files take turns") {
   Run run{.arguments = {"sums_input"}, .options = {"--runs", "10"}, .input = "1 2\n3\n"};

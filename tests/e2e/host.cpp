@@ -59,12 +59,9 @@ TEST_CASE("contexts") {
                       {"SHMEMLAB_MAX_CONTEXTS"});
 }
 
-TEST_CASE("the team programs in ../shared/seeds") {
+TEST_CASE("the team programs in ../shared/seeds" *
+          doctest::skip(!exists(source_path("../shared/seeds")))) {
   const std::filesystem::path folder = source_path("../shared/seeds");
-  if (!exists(folder)) {
-    MESSAGE("skipped: there is no ", folder.string());
-    return;
-  }
   for (const char* name : {"team_reuse.cpp", "team_translate.cpp"}) {
     const Program program(folder / name, {"-O0"});
     for (const int pes : {1, 2, 7, 64, 1024}) program.passes({.pes = pes}, 1);

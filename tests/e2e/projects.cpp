@@ -44,8 +44,8 @@ TEST_CASE("a rocSHMEM project builds and tests itself with only the toolchain fi
   check_contains(output_of({"cmake", "--build", build}), {"no work to do"});
 }
 
-TEST_CASE("the same project builds for the mpi backend" * doctest::skip(sanitized())) {
-  if (!has_mpi_backend()) return;
+TEST_CASE("the same project builds for the mpi backend" *
+          doctest::skip(sanitized() || !has_mpi_backend())) {
   const fs::path build = scratch_folder("existing-mpi");
   output_of({"cmake", "-G", "Ninja", "-S", source_path("tests/projects/existing"), "-B", build,
              "--toolchain", build_prefix() / "share/shmemlab/mpi.cmake"});
@@ -99,9 +99,14 @@ TEST_CASE("shmemlab_add_test makes a test of each size and seed, and names bad a
     CHECK(result.status == 1);
     check_contains(result.err, {complaint});
   }
-  if (!has_mpi_backend()) return;
-  const Result real = configure(start + "shmemlab_add_test(a COMMAND app SEEDS 5)",
-                                {"--toolchain", build_prefix() / "share/shmemlab/mpi.cmake"});
+}
+
+TEST_CASE("shmemlab_add_test makes one test for the mpi backend, whatever the seeds" *
+          doctest::skip(sanitized() || !has_mpi_backend())) {
+  const Result real = configure(
+      "enable_testing()\nfind_package(shmemlab REQUIRED)\n"
+      "shmemlab_add_test(a COMMAND app SEEDS 5)",
+      {"--toolchain", build_prefix() / "share/shmemlab/mpi.cmake"});
   check_contains(real.out, {"Total Tests: 1", "a.n2\n"});
   CHECK(real.out.find("compat/bin") == std::string::npos);
 }

@@ -94,7 +94,7 @@ TEST_CASE("a program that has changed is stopped at the first event that differs
   check_contains(again(host(), recorded, {"changing"}, {"-n", "4"}).err, {"is of 3 PEs"});
 }
 
-TEST_CASE("a repeated run stops at an event, and in the debugger if there is one") {
+TEST_CASE("a repeated run stops at an event") {
   const Recorded recorded = record(host(), Run{{"tickets"}, 3});
   for (Words options : {Words{}, Words{"--steer"}}) {
     options.insert(options.end(), {"--stop-at", "50"});
@@ -103,7 +103,10 @@ TEST_CASE("a repeated run stops at an event, and in the debugger if there is one
     CHECK(stopped.out.empty());
     check_contains(stopped.err, {"stopped before event 50: PE", "replay.c:"});
   }
-  if (sanitized()) return;
+}
+
+TEST_CASE("a repeated run stops at its event in the debugger" * doctest::skip(sanitized())) {
+  const Recorded recorded = record(host(), Run{{"tickets"}, 3});
   const Result debugged =
       run_command({"run", "--replay", recorded.trace, "--stop-at", "50", "gdb", "-batch", "-ex",
                    "run", "-ex", "bt", "-ex", "continue", "--args", host().path(), "tickets"});

@@ -43,7 +43,9 @@ TEST_CASE("reports name the thread of a row") {
                 {"kernel put_badly, block 77, thread 130 called"});
   check_finding(kernels().run({.arguments = {"passed_barrier"}, .pes = 1}), "misuse",
                 {"block 90", "went past this barrier"});
-  if (sanitized()) return;
+}
+
+TEST_CASE("a crash report names the thread of a row" * doctest::skip(sanitized())) {
   const Run crash{.arguments = {"crash_in_row"}, .pes = 1};
   check_contains(kernels("-O0").run(crash).err, {"block 77, thread 130 crashed"});
   check_contains(kernels().run(crash).err, {"block 77, one of threads ", kernels().line("follow")});

@@ -88,8 +88,8 @@ TEST_CASE("the machine decides the nodes") {
   for (const char* gpu : {"w7900", "gfx942"}) CHECK(last_pe(gpu, 16).starts_with("15 of 16 on "));
 }
 
-TEST_CASE("a timed run of many PEs needs no table of all PEs for each") {
-  if (sanitized()) return;
+TEST_CASE("a timed run of many PEs needs no table of all PEs for each" *
+          doctest::skip(sanitized())) {
   const Result result =
       host().run({.arguments = {"barriers"}, .pes = 8192, .options = {"--machine", "mi300x"}});
   REQUIRE_MESSAGE(result.status == 0, result.err);

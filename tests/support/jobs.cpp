@@ -49,7 +49,10 @@ Result launch(const std::filesystem::path& program, const Job& job) {
   return execute(command, launcher_settings());
 }
 
-bool can_make_hosts() { return execute({two_hosts(), "true"}).status == 0; }
+bool can_make_hosts() {
+  static const bool can = execute({two_hosts(), "true"}).status == 0;
+  return can;
+}
 
 Program portable(const std::string& source, const std::string& backend) {
   Words flags{"-O1", "--backend=" + backend};
