@@ -19,7 +19,8 @@ constexpr StringLiteral mark_name = "shmemlab.access";
 constexpr int unlimited = -1;
 constexpr int its_result = -2;
 
-/// What a function does to the memory of one argument. The length is the product of two others.
+/// What a library function does to the memory of its argument `pointer`. The length is the product
+/// of the arguments `length` and `times`.
 struct Effect {
   StringLiteral function;
   int pointer;
@@ -65,10 +66,10 @@ bool is_only_accessed(const Value& pointer) {
   });
 }
 
-class Sharers {
+class SharingAnalysis {
  public:
   /// False for constants, private variables, and the emulator's own data.
-  bool may_have(const Value* pointer) {
+  bool may_be_shared(const Value* pointer) {
     const Value* object = getUnderlyingObject(pointer);
     const auto [known, is_new] = known_.try_emplace(object);
     if (is_new)
@@ -105,7 +106,8 @@ class Marker {
     if (auto* load = dyn_cast<LoadInst>(&instruction)) return mark_load(*load);
     if (auto* call = dyn_cast<CallBase>(&instruction)) return mark_call(*call);
     auto* store = dyn_cast<StoreInst>(&instruction);
-    if (store == nullptr || store->isVolatile() || !sharers_.may_have(store->getPointerOperand()))
+    if (store == nullptr || store->isVolatile() ||
+        !sharing_.may_be_shared(store->getPointerOperand()))
       return;
     add(store->getPointerOperand(), size_of(store->getValueOperand()->getType()),
         builder_.CreateSelect(is_silent(*store), builder_.getInt32(writes_bytes | stores_silently),
@@ -116,7 +118,7 @@ class Marker {
   Value* size_of(Type* type) { return builder_.getInt64(layout_.getTypeStoreSize(type)); }
 
   void add(Value* pointer, Value* bytes, unsigned flags) {
-    if (sharers_.may_have(pointer)) add(pointer, bytes, builder_.getInt32(flags));
+    if (sharing_.may_be_shared(pointer)) add(pointer, bytes, builder_.getInt32(flags));
   }
 
   void add(Value* pointer, Value* bytes, Value* flags) {
@@ -130,14 +132,14 @@ class Marker {
     call->addFnAttr(Attribute::WillReturn);
     call->addFnAttr(Attribute::NoMerge);
     call->addFnAttr(Attribute::get(context, "call-inline-cost", "0"));
-    // The length of a string must be there to be read.
+    // The hook reads a string to find its length, so such a mark must count as a read of memory.
     const auto* fixed = dyn_cast<ConstantInt>(flags);
     if (fixed == nullptr || (fixed->getZExtValue() & ends_at_zero) == 0)
       call->setOnlyAccessesInaccessibleMemory();
   }
 
   void mark_load(LoadInst& load) {
-    if (!sharers_.may_have(load.getPointerOperand())) return;
+    if (!sharing_.may_be_shared(load.getPointerOperand())) return;
     const bool guesses = swaps_ && is_guess(load);
     if (load.isVolatile()) {
       if (!guesses && polls_.may_poll(load)) return;
@@ -146,7 +148,7 @@ class Marker {
     if (!guesses) add(load.getPointerOperand(), size_of(load.getType()), 0U);
   }
 
-  // A mark follows its call, so that a wild length crashes as it would without it.
+  // A mark comes after its call, so that a wild length crashes as it would without the mark.
   void mark_call(CallBase& call) {
     for (unsigned i = 0; i < call.arg_size(); ++i) {
       if (call.isByValArgument(i))
@@ -194,7 +196,7 @@ class Marker {
   IRBuilder<> builder_;
   const DataLayout& layout_;
   PollFinder& polls_;
-  Sharers sharers_;
+  SharingAnalysis sharing_;
   bool swaps_;
 };
 
@@ -226,10 +228,10 @@ void mark_accesses(Module& module) {
 
 bool prune_marks(Function& function) {
   if (!hooks_accesses()) return false;
-  Sharers sharers;
+  SharingAnalysis sharers;
   bool pruned = false;
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-    if (!is_mark(instruction) || sharers.may_have(instruction.getOperand(0))) continue;
+    if (!is_mark(instruction) || sharers.may_be_shared(instruction.getOperand(0))) continue;
     instruction.eraseFromParent();
     pruned = true;
   }

@@ -18,7 +18,7 @@ using sim::abi::CheckHooks;
 using sim::abi::Reach;
 using sim::abi::Sharing;
 
-/// The optimiser keeps a scope that it does not know, and draws no conclusion from it.
+/// Encodes a HIP scope as a named sync scope, which the optimiser preserves and does not interpret.
 SyncScope::ID scope_of(LLVMContext& context, Reach reach) {
   if (reach == Reach::system) return SyncScope::System;
   return context.getOrInsertSyncScopeID("shmemlab." + std::to_string(static_cast<int>(reach)));
@@ -96,7 +96,7 @@ Value* bits_of(IRBuilder<>& builder, AtomicRMWInst& update) {
                               bits_of(builder, as_load(sharing)), bits_of(builder, sharing));
 }
 
-/// They also poll by swapping a value for itself.
+/// Kernels also poll by swapping a value for itself.
 Value* bits_of(IRBuilder<>& builder, AtomicCmpXchgInst& swap) {
   const Sharing success = as_update(swap, swap.getSuccessOrdering());
   Value* otherwise = bits_of(builder, as_load(ordered(swap, swap.getFailureOrdering())));

@@ -1,4 +1,4 @@
-// The steps that change single calls.
+// The passes that rewrite single calls.
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>

@@ -1,4 +1,5 @@
-// Turns marks into calls that a run makes only if it is checked.
+// Turns the marks of plain accesses into calls of the detector's hooks, which are made only in a
+// checked run.
 
 #include <llvm/ADT/SmallString.h>
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -80,7 +81,7 @@ void call_check_hook(Instruction& before, const Instruction& origin, std::size_t
 
 void hook_marks(Module& module) {
   for (Function& function : module) {
-    // Splitting a block moves all that follows, so the last go first.
+    // Splitting a block moves all that follows, so the marks are handled from last to first.
     const auto all = instructions_now(function);
     for (Instruction* instruction : reverse(all)) {
       if (is_blind_wait(*instruction))

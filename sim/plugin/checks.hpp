@@ -1,8 +1,9 @@
-// The steps that show a program's accesses to the race detector; see abi::CheckHooks.
+// The passes that show a program's accesses to the race detector; see abi::CheckHooks.
 //
-// Plain accesses are marked before optimising, so the detector sees what the source does at every
-// level: no load is dropped, merged or invented. Atomics and volatile accesses, which the optimiser
-// keeps anyway, are hooked after it, in every build.
+// Each plain access gets a mark, which is a call of a placeholder function, before optimising. So
+// the detector sees what the source does at every level: no load is dropped, merged or invented.
+// Atomics and volatile accesses, which the optimiser keeps anyway, are hooked after it, in every
+// build.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -25,11 +26,11 @@ bool prune_marks(llvm::Function& function);
 void hook_marks(llvm::Module& module);
 void hook_atomics(llvm::Module& module);
 
-// What these share, with each other and with the polling hooks.
+// Helpers of these passes and of the polling hooks.
 
 bool hooks_accesses();
 bool is_mark(const llvm::Instruction& instruction);
-/// A local variable whose address nobody else has.
+/// Whether it points to a local variable whose address does not escape.
 bool is_private(const llvm::Value* pointer);
 /// A volatile load with this metadata is no poll, and has a mark.
 inline constexpr llvm::StringLiteral marked_metadata = "shmemlab.marked";

@@ -6,7 +6,7 @@
 
 namespace shmemlab::plugin {
 
-/// Each with its place in the module's table of descriptors.
+/// Maps each variable to its index in the module's table of descriptors.
 using ChosenGlobals = llvm::MapVector<llvm::GlobalVariable*, unsigned>;
 ChosenGlobals choose_globals(llvm::Module& module);
 

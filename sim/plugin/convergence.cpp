@@ -1,6 +1,6 @@
-// The emulator runs a wave's lanes one after another, and kernels lean on their running together.
-// So the lanes meet wherever that could matter: before one of them publishes something, and after a
-// branch in which some of them may have waited.
+// The emulator runs a wave's lanes one after another, but kernels rely on lock-step. So the lanes
+// reconverge wherever that could matter: before one of them publishes something, and after a branch
+// in which some of them may have waited.
 
 #include "sim/plugin/convergence.hpp"
 #include <utility>
@@ -62,7 +62,7 @@ bool publishes(const Instruction& instruction) {
          !has_any(callee->getName(), {"_wg", "_wave"});
 }
 
-void meet_before_publishing(Function& function) {
+void reconverge_before_publishing(Function& function) {
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
     if (!publishes(instruction)) continue;
     call_before(instruction, sim::abi::lock_step_symbol);
@@ -72,8 +72,8 @@ void meet_before_publishing(Function& function) {
   }
 }
 
-/// A failed `assert` would count as a way out of every branch around it. It does not return, so it
-/// may as well seem to.
+/// A failed `assert` would count as a way out of every branch around it. Its call never returns, so
+/// its block can safely branch back to the other arm.
 void rejoin_dead_ends(Function& function) {
   for (BasicBlock& block : function) {
     const BasicBlock* before = block.getSinglePredecessor();
@@ -140,15 +140,16 @@ class Reconvergence {
   LoopInfo loops_;
 };
 
-void meet_after_divergence(Function& function, const Meetings& meetings, bool is_kernel) {
+void reconverge_after_divergence(Function& function, const SyncAnalysis& syncs, bool is_kernel) {
   Reconvergence reconvergence(function);
   for (const BasicBlock& block : function) {
     const Loop* loop = reconvergence.loop_of(block);
-    if (any_of(block, [&](const Instruction& i) { return meetings.of(i) == Meets::those_here; })) {
+    if (any_of(block,
+               [&](const Instruction& i) { return syncs.of(i) == SyncsWith::active_lanes; })) {
       reconvergence.add_around(block);
     } else if (loop != nullptr &&
-               any_of(block, [&](const Instruction& i) { return meetings.polls(i); })) {
-      // Not inside the loop, which must stay a plain spin.
+               any_of(block, [&](const Instruction& i) { return syncs.polls(i); })) {
+      // The lanes reconverge after the loop. A hook inside would keep it from being a plain spin.
       reconvergence.add_around(*loop->getHeader());
     }
   }
@@ -160,7 +161,7 @@ void meet_after_divergence(Function& function, const Meetings& meetings, bool is
 
 }  // namespace
 
-Meetings::Meetings(Module& device) {
+SyncAnalysis::SyncAnalysis(Module& device) {
   DenseSet<const BasicBlock*> in_loops;
   for (Function& function : device) {
     if (function.isDeclaration()) continue;
@@ -172,37 +173,38 @@ Meetings::Meetings(Module& device) {
     for (const Function& function : device) {
       for (const Instruction& instruction : instructions(function)) {
         const bool reads = polls(instruction);
-        const Meets level = reads && in_loops.contains(instruction.getParent()) ? Meets::those_here
-                                                                                : of(instruction);
+        const SyncsWith level = reads && in_loops.contains(instruction.getParent())
+                                    ? SyncsWith::active_lanes
+                                    : of(instruction);
         if (reads) grew = polling_.insert(&function).second || grew;
         if (level <= of(function)) continue;
-        meets_[&function] = level;
+        syncs_[&function] = level;
         grew = true;
       }
     }
   }
 }
 
-Meets Meetings::of(const Instruction& instruction) const {
+SyncsWith SyncAnalysis::of(const Instruction& instruction) const {
   const auto* call = dyn_cast<CallBase>(&instruction);
-  if (call == nullptr || call->isInlineAsm()) return Meets::nobody;
+  if (call == nullptr || call->isInlineAsm()) return SyncsWith::no_lanes;
   const Function* callee = callee_of(*call);
-  return callee == nullptr ? Meets::those_here : of(*callee);
+  return callee == nullptr ? SyncsWith::active_lanes : of(*callee);
 }
 
-Meets Meetings::of(const Function& function) const {
-  if (!function.isDeclaration()) return meets_.lookup(&function);
+SyncsWith SyncAnalysis::of(const Function& function) const {
+  if (!function.isDeclaration()) return syncs_.lookup(&function);
   const StringRef name = function.getName();
   if (name.starts_with("shmemlab_gpu_wave_") || name == StringRef(sim::abi::lock_step_symbol) ||
       is_in_another_file(function))
-    return Meets::those_here;
+    return SyncsWith::active_lanes;
   const bool is_barrier = name.starts_with("shmemlab_gpu_") && name.ends_with("barrier");
   const bool is_library = (is_rocshmem_function(function) && !is_rocshmem_query(function)) ||
                           name.starts_with("_ZN8shmemlab");
-  return is_barrier || is_library ? Meets::everyone : Meets::nobody;
+  return is_barrier || is_library ? SyncsWith::all_lanes : SyncsWith::no_lanes;
 }
 
-bool Meetings::polls(const Instruction& instruction) const {
+bool SyncAnalysis::polls(const Instruction& instruction) const {
   if (instruction.use_empty()) return false;
   if (const auto* load = dyn_cast<LoadInst>(&instruction))
     return !load->isSimple() && !is_local(load->getPointerOperand());
@@ -212,13 +214,13 @@ bool Meetings::polls(const Instruction& instruction) const {
 }
 
 void track_convergence(Module& device, const SmallPtrSetImpl<Function*>& kernels) {
-  for (Function& function : device) meet_before_publishing(function);
-  const Meetings meetings(device);
+  for (Function& function : device) reconverge_before_publishing(function);
+  const SyncAnalysis syncs(device);
   for (Function& function : device) {
-    if (function.isDeclaration() || meetings.of(function) == Meets::nobody) continue;
+    if (function.isDeclaration() || syncs.of(function) == SyncsWith::no_lanes) continue;
     rejoin_dead_ends(function);
-    meet_after_divergence(function, meetings, kernels.contains(&function));
-    record_positions(function, meetings);
+    reconverge_after_divergence(function, syncs, kernels.contains(&function));
+    record_positions(function, syncs);
   }
 }
 

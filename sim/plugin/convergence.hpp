@@ -1,4 +1,4 @@
-// Which device code may meet other threads.
+// Which device code synchronises with other threads, at a barrier or a cross-lane operation.
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
@@ -8,32 +8,33 @@
 
 namespace shmemlab::plugin {
 
-enum class Meets : std::uint8_t {
-  nobody,
-  everyone,    ///< Its whole wave or group, so it is under no divergent branch.
-  those_here,  ///< Or it is unknown.
+enum class SyncsWith : std::uint8_t {
+  no_lanes,
+  all_lanes,     ///< With its whole wave or work-group, so it is under no divergent branch.
+  active_lanes,  ///< With the lanes that get there, or it is not known with which.
 };
 
-class Meetings {
+class SyncAnalysis {
  public:
-  explicit Meetings(llvm::Module& device);
+  explicit SyncAnalysis(llvm::Module& device);
 
-  [[nodiscard]] Meets of(const llvm::Instruction& instruction) const;
-  [[nodiscard]] Meets of(const llvm::Function& function) const;
+  [[nodiscard]] SyncsWith of(const llvm::Instruction& instruction) const;
+  [[nodiscard]] SyncsWith of(const llvm::Function& function) const;
   /// Whether it reads what another thread may be about to write, and uses the value.
   [[nodiscard]] bool polls(const llvm::Instruction& instruction) const;
 
  private:
-  llvm::DenseMap<const llvm::Function*, Meets> meets_;
+  llvm::DenseMap<const llvm::Function*, SyncsWith> syncs_;
   llvm::DenseSet<const llvm::Function*> polling_;
 };
 
-/// The arms of `if` and `switch` statements that jump over a meeting, as with `return` or `break`.
+/// The arms of `if` and `switch` statements that jump over a synchronisation, as with `return` or
+/// `break`.
 llvm::SmallVector<llvm::BasicBlock*> early_exits(llvm::Function& function,
                                                  const llvm::DominatorTree& tree,
-                                                 const Meetings& meetings);
+                                                 const SyncAnalysis& syncs);
 
 /// Has each thread keep an abi::Frame, and note when it leaves early.
-void record_positions(llvm::Function& function, const Meetings& meetings);
+void record_positions(llvm::Function& function, const SyncAnalysis& syncs);
 
 }  // namespace shmemlab::plugin

@@ -1,4 +1,4 @@
-// The steps that make a HIP source's device code, which clang compiled for the CPU, part of its
+// The passes that make a HIP source's device code, which clang compiled for the CPU, part of its
 // host code. They see the code as it is written, before any optimisation.
 #pragma once
 
@@ -40,7 +40,7 @@ void bind_shared_variables(llvm::Module& device);
 void track_convergence(llvm::Module& device, const llvm::SmallPtrSetImpl<llvm::Function*>& kernels);
 
 struct KernelFacts {
-  std::string symbol;  ///< Of the device function.
+  std::string symbol;  ///< The device function's symbol.
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t max_threads = 0;
   std::uint64_t wave_size = 0;

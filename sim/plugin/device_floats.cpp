@@ -17,8 +17,8 @@ Value* saturated(IRBuilder<>& builder, Value* number, unsigned bits, bool is_sig
                                  {number});
 }
 
-/// No instruction gives 64 bits, so the compiler converts each half by itself. It takes the sign
-/// off a `float` first.
+/// The card has no conversion to 64 bits, so AMD's compiler converts each half by itself, and first
+/// takes the sign off a `float`.
 Value* converted_by_halves(IRBuilder<>& builder, Value* number, Type* word, bool is_signed) {
   Type* type = number->getType();
   const bool by_magnitude = is_signed && type->getScalarType()->isFloatTy();
@@ -98,7 +98,7 @@ bool computes(const Instruction& instruction) {
                        call->getIntrinsicID());
 }
 
-/// The user gets a zero of the same sign in place of a denormal.
+/// Replaces a denormal in this use with a zero of the same sign.
 void flush(IRBuilder<>& builder, Use& use) {
   Value* number = use.get();
   Value* zero = builder.CreateCopySign(ConstantFP::get(number->getType(), 0), number);
@@ -123,7 +123,8 @@ void flush_denormals(Instruction& instruction) {
 
 void match_gpu_floats(Module& device) {
   for (Function* function : to_vector(make_pointer_range(device))) {
-    // The driver asks for this mode with -fgpu-flush-denormals-to-zero. It only permits flushing.
+    // The driver sets this mode for -fgpu-flush-denormals-to-zero. It only permits flushing, so the
+    // code must do that itself.
     const bool flushes = function->getDenormalModeF32Raw() == DenormalMode::getPreserveSign();
     function->removeFnAttr("denormal-fp-math-f32");
     for (Instruction* instruction : instructions_now(*function)) {

@@ -42,7 +42,8 @@ std::optional<DeviceCode> find_device_code(const Module& host) {
   return std::nullopt;
 }
 
-/// The driver may still be compiling it. Returns false if that failed, which leaves the file empty.
+/// Waits until the driver has compiled the device code. Returns false if that failed, which leaves
+/// the file empty.
 bool await_device_code(const DeviceCode& code) {
   if (const char* gate = std::getenv(sim::abi::device_code_gate_variable))
     static_cast<void>(MemoryBuffer::getFileAsStream(gate));
@@ -97,7 +98,7 @@ void remove_registration(Module& module) {
   for (GlobalObject& object : make_early_inc_range(module.global_objects())) {
     if (!is_clangs(&object)) continue;
     if (auto* function = dyn_cast<Function>(&object)) {
-      // It may be in the table of constructors, so it stays, with nothing to do.
+      // The function may be in the table of constructors, so it is emptied and not erased.
       function->deleteBody();
       function->setLinkage(GlobalValue::InternalLinkage);
       IRBuilder<>(BasicBlock::Create(module.getContext(), "", function)).CreateRetVoid();
@@ -212,7 +213,8 @@ void merge_variables(Module& device, Module& host, const Pairs& shadows) {
   }
 }
 
-/// Clang exports static kernels and variables, for the host to find. It has found them.
+/// Clang exports static kernels and variables so that the host code can find them. After linking
+/// they can be internal again.
 void hide_statics(Module& module) {
   for (GlobalObject& object : module.global_objects()) {
     if (object.isDeclaration() ||
@@ -248,7 +250,8 @@ void announce_variables(Module& device, const Pairs& shadows) {
              !variable.isConstant());
   }
   builder.CreateRetVoid();
-  // An earlier one would run before the emulator has started; see sim/startup/first.c.
+  // A constructor of an earlier priority would run before the emulator has started; see
+  // sim/startup/first.c.
   constexpr int first_of_a_program = 101;
   appendToGlobalCtors(device, constructor, first_of_a_program);
 }

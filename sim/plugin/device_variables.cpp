@@ -110,7 +110,8 @@ GlobalVariable* descriptor_of(GlobalVariable& variable) {
        builder.getInt32(
            static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes_of(variable), UINT32_MAX))),
        builder.getInt32(static_cast<std::uint32_t>(variable.getAlign().valueOrOne().value()))});
-  // Its address stands for the variable, so files that share the one must share the other.
+  // The descriptor's address identifies the variable, so files that share the variable must share
+  // the descriptor.
   const bool local = variable.hasLocalLinkage() || variable.isDeclaration();
   return new GlobalVariable(module, fields->getType(), true,
                             local ? GlobalValue::InternalLinkage : GlobalValue::LinkOnceODRLinkage,
@@ -171,7 +172,7 @@ Value* gpu_thread_field(IRBuilder<>& builder, std::size_t offset) {
   LoadInst* thread =
       builder.CreateLoad(builder.getPtrTy(),
                          module.getOrInsertGlobal(sim::abi::gpu_thread_symbol, builder.getPtrTy()));
-  // Other threads change the pointer, but it is this one's again whenever this one runs.
+  // The pointer changes at each switch, but always has the same value while this thread runs.
   thread->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(module.getContext(), {}));
   thread->setNoSanitizeMetadata();
   return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), thread, offset);

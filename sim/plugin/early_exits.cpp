@@ -1,5 +1,6 @@
-// `if (a) return; barrier();` and `if (!a) barrier();` are one graph, and only the second is
-// misuse. But clang names the blocks, and lays them out, as the source has them.
+// Finds the branches by which a thread leaves before a barrier. `if (a) return; barrier();` and `if
+// (!a) barrier();` have the same control-flow graph, and only the second is misuse. They are told
+// apart by clang's block names and layout, which follow the source.
 
 #include <llvm/ADT/SetVector.h>
 #include <algorithm>
@@ -28,7 +29,7 @@ Blocks reached_from(const BasicBlock* start, const Blocks& stops) {
 
 class Arms {
  public:
-  Arms(const DominatorTree& tree, const Meetings& meetings) : tree_(tree), meetings_(meetings) {}
+  Arms(const DominatorTree& tree, const SyncAnalysis& syncs) : tree_(tree), syncs_(syncs) {}
 
   /// Whether the block begins an arm that never gets to the statement after its own.
   [[nodiscard]] bool leaves(const BasicBlock* arm) const {
@@ -45,8 +46,8 @@ class Arms {
     return false;
   }
 
-  /// Whether threads that do not take the arm may meet before they get to where it jumps.
-  [[nodiscard]] bool skips_a_meeting(const BasicBlock* arm) const {
+  /// Whether threads that do not take the arm may synchronise before they get to where it jumps.
+  [[nodiscard]] bool skips_a_sync(const BasicBlock* arm) const {
     Blocks stops;
     stops.insert(arm);
     for (const BasicBlock* block : after(arm)) {
@@ -57,7 +58,8 @@ class Arms {
       }
     }
     return any_of(reached_from(condition_of(arm), stops), [&](const BasicBlock* block) {
-      return any_of(*block, [&](const Instruction& i) { return meetings_.of(i) != Meets::nobody; });
+      return any_of(*block,
+                    [&](const Instruction& i) { return syncs_.of(i) != SyncsWith::no_lanes; });
     });
   }
 
@@ -98,17 +100,17 @@ class Arms {
   }
 
   const DominatorTree& tree_;
-  const Meetings& meetings_;
+  const SyncAnalysis& syncs_;
 };
 
 }  // namespace
 
 SmallVector<BasicBlock*> early_exits(Function& function, const DominatorTree& tree,
-                                     const Meetings& meetings) {
-  const Arms arms(tree, meetings);
+                                     const SyncAnalysis& syncs) {
+  const Arms arms(tree, syncs);
   SmallVector<BasicBlock*> exits;
   for (BasicBlock& block : function) {
-    if (tree.isReachableFromEntry(&block) && arms.leaves(&block) && arms.skips_a_meeting(&block))
+    if (tree.isReachableFromEntry(&block) && arms.leaves(&block) && arms.skips_a_sync(&block))
       exits.push_back(&block);
   }
   return exits;

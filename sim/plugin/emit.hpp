@@ -1,11 +1,11 @@
-// The pieces of code that several steps insert.
+// The pieces of code that several passes insert.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
 
 namespace shmemlab::plugin {
 
-/// A copy of the list, for a step that adds, moves or erases instructions as it goes.
+/// A copy of the function's instructions, for a pass that adds, moves or erases some as it goes.
 llvm::SmallVector<llvm::Instruction*> instructions_now(llvm::Function& function);
 
 /// Inserts `if (condition) {}` before the builder's instruction, as a branch that is seldom taken,

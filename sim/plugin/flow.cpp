@@ -18,7 +18,7 @@ void add_loads(const Value& pointer, SmallSetVector<const Value*, 16>& values) {
   }
 }
 
-/// As in `i++`, on each trip.
+/// Whether the variable is stepped on each iteration, as by `i++`.
 bool is_stepped(const Value* variable, const Loop& loop, const DominatorTree& tree) {
   using namespace PatternMatch;
   const BasicBlock* latch = loop.getLoopLatch();

@@ -16,8 +16,8 @@ bool is_compare_and_swap(const llvm::Instruction& instruction);
 /// The value is only a first guess for a compare-and-swap, which makes up for a stale one.
 bool is_guess(const llvm::LoadInst& load);
 
-/// Tells a volatile load that waits for a flag from one that reads data. In doubt, it is the
-/// former.
+/// Tells a volatile load that waits for a flag from one that reads data. In doubt, a load counts as
+/// waiting.
 class PollFinder {
  public:
   bool may_poll(llvm::LoadInst& load);

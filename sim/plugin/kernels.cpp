@@ -28,7 +28,8 @@ constexpr StringLiteral copy_attribute = "shmemlab-copy-bytes";
 
 struct Layout {
   SmallVector<sim::abi::Parameter> parameters;
-  DenseMap<const Value*, std::uint64_t> offsets;  ///< Of the stub's copies of the parameters.
+  /// The offset of each of the stub's copies of a parameter.
+  DenseMap<const Value*, std::uint64_t> offsets;
 
   /// An empty parameter has one byte, so offsets are unique.
   [[nodiscard]] std::uint32_t bytes_of(const Argument& in_memory) const {
@@ -118,7 +119,8 @@ Function* make_runner(Function& stub, const Layout& layout, StringRef kernel_sym
   CallInst* call = builder.CreateCall(
       module.getOrInsertFunction(kernel_symbol, stub.getFunctionType()), arguments);
   call->setAttributes(stub.getAttributes().removeFnAttributes(module.getContext()));
-  // Inlined here, the kernel would lose its lines: this function has none.
+  // This function has no debug information, so the kernel would lose its lines if it were inlined
+  // here.
   call->setIsNoInline();
   builder.CreateRetVoid();
   return runner;

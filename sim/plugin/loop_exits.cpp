@@ -94,7 +94,7 @@ void LoopExits::follow_comparison(CmpInst& comparison) {
   }
 }
 
-// A shared read ends the trail: the scheduler sees for itself whether its value changes.
+// The search stops at a shared read: the scheduler sees for itself whether its value changes.
 void LoopExits::follow_load(LoadInst& load) {
   if (is_shared_read(load) && stores_to(load.getPointerOperand()).empty()) return;
   Value* pointer = load.getPointerOperand();

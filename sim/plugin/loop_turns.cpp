@@ -1,6 +1,7 @@
-// Shows the scheduler whether a loop that may poll is getting anywhere. A loop with a counter only
-// says that it turns. Any other looks for a cycle in the values that decide its end, by Brent's
-// method: it compares them with a copy that it takes whenever its turns reach a power of two.
+// Shows the scheduler whether a loop that may poll is making progress. A loop with a counter only
+// reports that it iterates. Any other looks for a cycle in the values that decide its end, by
+// Brent's method: it compares them with a copy that it takes whenever its count of iterations
+// reaches a power of two.
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/Dominators.h>
@@ -37,7 +38,7 @@ class ThroughCalls {
     const auto* call = dyn_cast<CallBase>(&instruction);
     Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
     if (callee == nullptr || callee->isDeclaration()) return test_(instruction);
-    // A function that is still being looked at adds nothing to itself.
+    // A recursive call adds nothing to the result.
     if (const auto [known, is_new] = known_.try_emplace(callee, false); !is_new)
       return known->second;
     const bool passes = any_of(instructions(*callee), std::ref(*this));
@@ -54,9 +55,10 @@ bool may_poll(Instruction& instruction) {
   if (call == nullptr) return is_shared_read(instruction) && !instruction.use_empty();
   if (call->isInlineAsm() || isa<IntrinsicInst>(call) || is_mark(*call)) return false;
   if (!is_device_code(*call->getFunction())) return !call->doesNotAccessMemory();
-  // A kernel with nothing but barriers runs in steps, which a hook would rule out.
+  // A kernel that only has barriers can run without stacks (see steps.hpp), which a hook would rule
+  // out.
   const StringRef name = call->getCalledOperand()->getName();
-  return name != StringRef(sim::abi::barrier_symbol) && Calls().of(*call) == Needs::emulator;
+  return name != StringRef(sim::abi::barrier_symbol) && CallNeeds().of(*call) == Needs::emulator;
 }
 
 bool may_write_shared_memory(Instruction& instruction) {
@@ -141,7 +143,7 @@ class LoopWatcher {
     return plan;
   }
 
-  /// The loop's own stores to fixed places are no danger: LoopExits has followed those to a flag.
+  /// The loop's own stores to fixed places do not count, since LoopExits has followed those.
   bool may_change_flags(const Loop& loop, const LoopExits& exits) {
     return any_instruction(loop, [&](Instruction& instruction) {
       const auto* store = dyn_cast<StoreInst>(&instruction);

@@ -33,7 +33,7 @@ Needs of_declared(const Function& function) {
 
 }  // namespace
 
-Needs Calls::of(const Instruction& instruction) {
+Needs CallNeeds::of(const Instruction& instruction) {
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (call == nullptr || call->isInlineAsm() || isAssumeLikeIntrinsic(call)) return Needs::nothing;
   const Function* callee = call->getCalledFunction();
@@ -41,8 +41,8 @@ Needs Calls::of(const Instruction& instruction) {
   return callee->isDeclaration() ? of_declared(*callee) : of_defined(*callee);
 }
 
-Needs Calls::of_defined(const Function& function) {
-  // A function that is still being looked at counts as the worst.
+Needs CallNeeds::of_defined(const Function& function) {
+  // A recursive call counts as needing the emulator.
   if (const auto [known, is_new] = known_.try_emplace(&function, Needs::emulator); !is_new)
     return known->second;
   Needs most = is_device_code(function) ? Needs::index : Needs::emulator;

@@ -1,4 +1,5 @@
-// What the calls that are left in optimised device code need of their thread.
+// What the calls that remain in optimised device code need at run time: nothing, only the running
+// thread's index, or the emulator.
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>
@@ -8,7 +9,7 @@ namespace shmemlab::plugin {
 
 enum class Needs : std::uint8_t { nothing, index, emulator };
 
-class Calls {
+class CallNeeds {
  public:
   Needs of(const llvm::Instruction& instruction);
 

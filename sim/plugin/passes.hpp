@@ -1,4 +1,4 @@
-// The steps of the clang plugin. sim/abi.hpp describes what they emit.
+// The passes of the clang plugin. sim/abi.hpp describes what they emit.
 #pragma once
 
 #include <llvm/IR/Module.h>
@@ -8,7 +8,7 @@ namespace shmemlab::plugin {
 
 /// Whether the program will run as a real process; see abi::plugin_mode_variable.
 bool kernels_only();
-/// After link_device_code().
+/// Whether the function is device code. It is valid only after link_device_code().
 bool is_device_code(const llvm::Function& function);
 
 /// Does nothing unless the driver has compiled device code for this source; see device.hpp.

@@ -1,4 +1,4 @@
-// Registers the plugin's steps in clang's pipeline.
+// Registers the plugin's passes in clang's pipeline.
 
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
@@ -40,8 +40,8 @@ llvm::FunctionAnalysisManager& of_functions(llvm::Module& module,
   return analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager();
 }
 
-/// A row's loop must not look like polling, so the hooks come before it. Code whose accesses
-/// are marked has no rows.
+/// The loop over a row of threads (see rows.cpp) must not look like polling, so the polling hooks
+/// are added first. Code that is compiled for the race detector gets no rows.
 bool is_hooked_early(const llvm::Function& function) {
   return is_device_code(function) && !hooks_accesses();
 }

@@ -44,7 +44,7 @@ class SpinAnalysis {
     for (BasicBlock* block : loop_.blocks()) {
       for (Instruction& instruction : *block) {
         if (auto* store = dyn_cast<StoreInst>(&instruction)) {
-          // What others can see, or what a later store through it would change, is work.
+          // A store to anything but a private local variable is progress.
           if (!is_private(store->getPointerOperand())) return false;
           stores_.push_back(store);
         } else if (isa<BranchInst, SwitchInst>(instruction)) {
@@ -204,7 +204,7 @@ bool is_shared_store(const Instruction& instruction) {
   return store != nullptr && !store->isSimple() && !is_private(store->getPointerOperand());
 }
 
-/// Under a guide, another thread may run there.
+/// Adds a point at which `shmemlab explore` may switch threads.
 void add_point_before(Instruction& instruction, const DebugLoc& location) {
   Module& module = *instruction.getModule();
   IRBuilder<> builder(&instruction);

@@ -1,4 +1,4 @@
-// What the steps that hook polling share.
+// What the passes that hook polling share.
 #pragma once
 
 #include <llvm/Analysis/LoopInfo.h>

@@ -1,5 +1,5 @@
-// Has a kernel thread write down where it is. As data, that survives whatever the optimiser later
-// does to the branches.
+// Has a kernel thread store its position in the code, and its loops' iterations, before each call
+// that synchronises. Return addresses would not do, since the optimiser copies and merges calls.
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/Dominators.h>
@@ -17,20 +17,20 @@ using namespace llvm;
 using sim::abi::Frame;
 using sim::abi::GpuThread;
 
-class Recorder {
+class PositionRecorder {
  public:
-  explicit Recorder(Function& function)
+  explicit PositionRecorder(Function& function)
       : function_(function), builder_(function.getContext()), tree_(function), loops_(tree_) {}
 
-  void run(const Meetings& meetings) {
+  void run(const SyncAnalysis& syncs) {
     SmallVector<std::pair<Instruction*, std::uint32_t>> calls;
-    const SmallVector<BasicBlock*> exits = early_exits(function_, tree_, meetings);
+    const SmallVector<BasicBlock*> exits = early_exits(function_, tree_, syncs);
     unsigned depth = 0;
     std::uint32_t number = 0;
     for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function_)) {
       numbers_[block] = ++number;
       for (Instruction& instruction : *block) {
-        if (meetings.of(instruction) == Meets::nobody) continue;
+        if (syncs.of(instruction) == SyncsWith::no_lanes) continue;
         calls.emplace_back(&instruction, ++number);
         depth = std::max(depth, loops_.getLoopDepth(block));
       }
@@ -108,8 +108,8 @@ class Recorder {
 
 }  // namespace
 
-void record_positions(Function& function, const Meetings& meetings) {
-  Recorder(function).run(meetings);
+void record_positions(Function& function, const SyncAnalysis& syncs) {
+  PositionRecorder(function).run(syncs);
 }
 
 }  // namespace shmemlab::plugin

@@ -11,7 +11,7 @@ namespace {
 
 using namespace llvm;
 
-/// Each costs a test for every row, and may split it.
+/// Each guard costs a test for every row, and may split the row.
 constexpr std::size_t max_guards = 8;
 constexpr unsigned max_guard_depth = 12;
 
@@ -28,8 +28,8 @@ class Guards {
     return std::nullopt;
   }
 
-  /// What a value that rises is for another x. That x may be one that never computes it, so there
-  /// must be no poison.
+  /// Computes a value that rises with x for another x. That thread may never compute the value
+  /// itself, so the copy must not give poison.
   Value* at(IRBuilder<>& builder, Value* value, Value* x) {
     if (value == &x_) return x;
     if (is_outside(value)) {
@@ -49,7 +49,8 @@ class Guards {
     return instruction == nullptr || instruction->getParent() == &entry_;
   }
 
-  /// Moves it to the entry block, if it is the same for the whole row.
+  /// Moves the value to the entry block, if it is the same for the whole row. Returns whether it
+  /// is.
   bool hoist(Value* value, unsigned depth = 0) {
     if (is_outside(value)) return true;
     auto* instruction = cast<Instruction>(value);
@@ -63,7 +64,7 @@ class Guards {
     return true;
   }
 
-  /// By one for each thread, unless it wraps round.
+  /// Whether the value rises by one from each thread to the next, unless it wraps round.
   bool rises(Value* value, unsigned depth = 0) {
     auto* step = dyn_cast<Instruction>(value);
     if (value == &x_ || step == nullptr || depth == max_guard_depth) return value == &x_;

@@ -51,8 +51,9 @@ bool add_field_loads(Value& pointer, std::size_t offset, FieldLoads& loads) {
   });
 }
 
-/// Nothing, unless the kernel's threads can do with an index in a register.
-std::optional<FieldLoads> only_field_loads(Function& kernel, Calls& calls) {
+/// The kernel's reads of its thread's record, if all of them can be replaced by values in
+/// registers.
+std::optional<FieldLoads> only_field_loads(Function& kernel, CallNeeds& calls) {
   if (kernel.hasOptNone() || kernel.hasFnAttribute(Attribute::SanitizeAddress)) return std::nullopt;
   FieldLoads loads;
   for (Instruction& instruction : instructions(kernel)) {
@@ -114,7 +115,7 @@ class RowLoop {
   }
 
   /// For threads that may reach the emulator, or call what reads their index.
-  void close_recorded(Calls& calls) {
+  void close_recorded(CallNeeds& calls) {
     SmallVector<Instruction*> leaving;
     for (Instruction& instruction : instructions(kernel_)) {
       if (calls.of(instruction) == Needs::emulator) leaving.push_back(&instruction);
@@ -199,7 +200,7 @@ class RowLoop {
 }  // namespace
 
 void loop_over_rows(Module& module, FunctionAnalysisManager& analyses) {
-  Calls calls;
+  CallNeeds calls;
   for (Function* each : to_vector(make_pointer_range(module))) {
     Function& kernel = *each;
     if (kernel.isDeclaration() || !is_kernel(kernel) || grows_its_stack(kernel)) continue;

@@ -26,7 +26,7 @@ bool is_call_of(const Instruction& instruction, StringRef symbol) {
   return call != nullptr && call->getCalledOperand()->getName() == symbol;
 }
 
-bool needs_no_stack(Function& kernel, Calls& calls) {
+bool needs_no_stack(Function& kernel, CallNeeds& calls) {
   if (kernel.hasOptNone() || kernel.doesNotReturn() ||
       kernel.hasFnAttribute(Attribute::SanitizeAddress))
     return false;
@@ -129,7 +129,7 @@ bool mark_barriers(Function& kernel) {
   return found;
 }
 
-void add_steps(Function& kernel, Calls& calls) {
+void add_steps(Function& kernel, CallNeeds& calls) {
   if (!needs_no_stack(kernel, calls)) return;
   ValueToValueMapTy copies;
   Function& steps = *CloneFunction(&kernel, copies);
