@@ -1,38 +1,17 @@
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
+find_package(ZLIB REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-shmemlab_sources(common_sources common)
-add_library(shmemlab_tools STATIC ${common_sources})
-target_link_libraries(shmemlab_tools PUBLIC shmemlab_sim_launch shmemlab_src_findings PRIVATE PkgConfig::libelf)
-
-shmemlab_sources(explore_sources explore)
-add_library(shmemlab_explore STATIC ${explore_sources})
-target_link_libraries(shmemlab_explore PUBLIC shmemlab_tools)
-shmemlab_compile_by_folder(shmemlab_explore)
-
+shmemlab_folder(tools/common USES sim/launch src/findings LINKS PkgConfig::libelf)
+target_include_directories(shmemlab_tools_common SYSTEM PUBLIC ${UTFCPP_INCLUDE_DIR})
+shmemlab_folder(tools/explore USES tools/common LINKS ZLIB::ZLIB)
 add_subdirectory(trace)
 
-shmemlab_sources(calibrate_sources calibrate)
-add_library(shmemlab_calibrate STATIC ${calibrate_sources})
-target_link_libraries(shmemlab_calibrate PUBLIC shmemlab_driver)
-shmemlab_compile_by_folder(shmemlab_calibrate)
-shmemlab_ship_headers(calibrate/probe ${SHMEMLAB_PRIVATE_DIR}/probe)
-target_compile_definitions(shmemlab_calibrate PRIVATE SHMEMLAB_MPIRUN="${SHMEMLAB_MPIRUN}")
-
-shmemlab_sources(command_sources command)
-add_executable(shmemlab ${command_sources})
-target_link_libraries(shmemlab PRIVATE shmemlab_calibrate shmemlab_driver shmemlab_explore
-                                       shmemlab_look CLI11::CLI11)
-shmemlab_compile_by_folder(shmemlab)
-target_compile_options(shmemlab PRIVATE -O0) # CLI11 is slow to optimise, and runs once.
-install(TARGETS shmemlab RUNTIME DESTINATION bin)
-
-shmemlab_sources(driver_sources driver)
-list(FILTER driver_sources EXCLUDE REGEX main.cpp$)
-add_library(shmemlab_driver STATIC ${driver_sources})
-target_link_libraries(shmemlab_driver PUBLIC shmemlab_tools)
+shmemlab_folder(tools/driver USES tools/common)
+add_library(shmemlab_driver ALIAS shmemlab_tools_driver)
 execute_process(COMMAND ${SHMEMLAB_CLANG} -print-target-triple OUTPUT_VARIABLE triple
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 # An installation has its own copy of the project's headers.
@@ -45,16 +24,31 @@ foreach(list SHMEMLAB_MPI_DEFINITIONS SHMEMLAB_MPI_INCLUDE_DIRS SHMEMLAB_MPI_LIB
   list(JOIN items ", " quoted_${list})
 endforeach()
 configure_file(driver/toolchains.hpp.in generated/tools/driver/toolchains.hpp @ONLY)
-target_include_directories(shmemlab_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(shmemlab_tools_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-shmemlab_compile_by_folder(shmemlab_tools shmemlab_driver)
-
-function(shmemlab_add_driver name language)
-  add_executable(${name} driver/main.cpp)
-  target_compile_definitions(${name} PRIVATE SHMEMLAB_LANGUAGE=${language})
-  target_link_libraries(${name} PRIVATE shmemlab_driver)
-  install(TARGETS ${name} RUNTIME DESTINATION bin)
+# Makes a compiler driver for each language from the folder's main.cpp.
+function(shmemlab_drivers_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 its "" USES "")
+  string(REPLACE / _ library shmemlab_${its_USES})
+  set(names shmemlab-cc shmemlab-c++ shmemlab-hipcc)
+  set(languages c cxx hip)
+  foreach(name language IN ZIP_LISTS names languages)
+    add_executable(${name} ${PROJECT_SOURCE_DIR}/${folder}/main.cpp)
+    target_compile_definitions(${name} PRIVATE SHMEMLAB_LANGUAGE=${language})
+    target_link_libraries(${name} PRIVATE ${library})
+    install(TARGETS ${name} RUNTIME DESTINATION bin)
+  endforeach()
 endfunction()
-shmemlab_add_driver(shmemlab-cc c)
-shmemlab_add_driver(shmemlab-c++ cxx)
-shmemlab_add_driver(shmemlab-hipcc hip)
+shmemlab_drivers_folder(tools/driver/main USES tools/driver)
+
+shmemlab_folder(tools/calibrate USES tools/driver)
+target_compile_definitions(shmemlab_tools_calibrate PRIVATE SHMEMLAB_MPIRUN="${SHMEMLAB_MPIRUN}")
+shmemlab_ship_headers(calibrate/probe ${SHMEMLAB_PRIVATE_DIR}/probe)
+
+shmemlab_folder(tools/command OBJECT USES tools/calibrate tools/explore tools/trace/export
+                tools/trace/path LINKS CLI11::CLI11)
+# CLI11 is slow to optimise, and runs once.
+target_compile_options(shmemlab_tools_command PRIVATE -O0)
+add_executable(shmemlab)
+target_link_libraries(shmemlab PRIVATE shmemlab_tools_command)
+install(TARGETS shmemlab RUNTIME DESTINATION bin)

@@ -1,4 +1,4 @@
-// One run of the exhaustive search; tools/explore/exhaustive.cpp plans the runs.
+// One run of the exhaustive search; tools/explore/schedule_tree.cpp plans the runs.
 
 #include <unistd.h>
 

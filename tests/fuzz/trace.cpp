@@ -14,6 +14,8 @@
 #include "src/settings/settings.hpp"
 #include "tools/common/sink.hpp"
 #include "tools/trace/commands.hpp"
+#include "tools/trace/export/export.hpp"
+#include "tools/trace/path/report.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 
@@ -117,7 +119,7 @@ void run_commands(const std::string& path, std::uint64_t dice) try {
 #ifdef SHMEMLAB_HAS_OTF2
   // It makes files for each PE.
   if (roll(16) != 0 || Input(path, Salvage::yes).description().pes > 16) return;
-  const look::Workshop folder(std::filesystem::temp_directory_path() / "otf2");
+  const tools::StagingFolder folder(std::filesystem::temp_directory_path() / "otf2");
   options.format = "otf2";
   options.output = folder.folder();
   look::export_trace(options);

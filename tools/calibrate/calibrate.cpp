@@ -15,6 +15,7 @@
 #include "src/settings/settings.hpp"
 #include "tools/calibrate/fit.hpp"
 #include "tools/common/sink.hpp"
+#include "tools/common/temporary_folder.hpp"
 #include "tools/driver/installation.hpp"
 
 namespace shmemlab::tools {
@@ -23,32 +24,31 @@ namespace {
 namespace fs = std::filesystem;
 using sim::timing::Cluster;
 
-/// In the current folder, since the other nodes of a cluster must see the probe.
+/// Holds the probe. It is in the current folder if possible, since the other nodes of a cluster
+/// must see it.
 class WorkFolder {
  public:
   // An interrupt ends the child that is running, and this process outlives it to clean up.
   WorkFolder() : on_interrupt_(std::signal(SIGINT, [](int) {})) {
-    for (const fs::path& parent : {fs::current_path(), fs::temp_directory_path()}) {
-      std::string name = parent / ".shmemlab-calibrate-XXXXXX";
-      if (mkdtemp(name.data()) == nullptr) continue;
-      path_ = name;
-      return;
+    try {
+      folder_ = std::make_unique<TemporaryFolder>(fs::current_path() / ".shmemlab-calibrate-");
+    } catch (const std::system_error&) {
+      folder_ =
+          std::make_unique<TemporaryFolder>(fs::temp_directory_path() / ".shmemlab-calibrate-");
     }
-    throw UsageError(fmt::format("cannot make a folder for the probe: {}", std::strerror(errno)));
   }
   ~WorkFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
+    folder_.reset();
     std::signal(SIGINT, on_interrupt_);
   }
   WorkFolder(const WorkFolder&) = delete;
   WorkFolder& operator=(const WorkFolder&) = delete;
 
-  [[nodiscard]] fs::path file(const char* name) const { return path_ / name; }
+  [[nodiscard]] fs::path file(const char* name) const { return folder_->path() / name; }
 
  private:
   void (*on_interrupt_)(int);
-  fs::path path_;
+  std::unique_ptr<TemporaryFolder> folder_;
 };
 
 void run_or_throw(Words words, int output, std::string_view failure) {
@@ -57,7 +57,7 @@ void run_or_throw(Words words, int output, std::string_view failure) {
     throw UsageError(fmt::format("{}: there is no program '{}'", failure, words.front()));
   words.front() = *program;
   const Outcome outcome = run_and_capture(words, output);
-  if (!outcome.succeeded)
+  if (!outcome.succeeded())
     throw UsageError(fmt::format("{}:\n{}\n{}", failure, fmt::join(words, " "), outcome.messages));
 }
 

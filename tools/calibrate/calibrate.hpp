@@ -16,8 +16,9 @@ struct CalibrateRequest {
   std::optional<std::string> pes_per_node;
   std::optional<std::string> output;
   bool quick = false;
-  std::optional<std::string> probe;  ///< Only build it, under this name.
-  Words saved_outputs;               ///< Of the probe. Nothing is built or run.
+  std::optional<std::string> probe;  ///< Only build the probe, under this name.
+  /// Files of the probe's output, to fit without building or running it.
+  Words saved_outputs;
 };
 
 /// Returns the exit status, or throws UsageError.

@@ -14,7 +14,7 @@ using namespace sim::timing;
 using sim::FineTime;
 using Series = Readings::Series;
 
-/// Of the probe's blocks.
+/// The number of threads in each of the probe's blocks.
 constexpr int block_threads = 256;
 /// Stands for no limit at one size of a table.
 constexpr double unbounded_gb_per_s = 1e6;

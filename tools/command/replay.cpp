@@ -9,7 +9,7 @@
 #include "tools/command/subcommand.hpp"
 #include "tools/driver/backend.hpp"
 #include "tools/driver/installation.hpp"
-#include "tools/trace/commands.hpp"
+#include "tools/trace/path/report.hpp"
 
 namespace shmemlab::tools {
 namespace {

@@ -37,7 +37,7 @@ struct RunRequest {
 
 /// The options that `run`, `check` and `explore` share, and the program.
 void add_run_options(CLI::App& command, RunRequest& request);
-/// Those that make no sense for `explore`.
+/// The options that `run` and `check` have, and `explore` does not.
 void add_single_run_options(CLI::App& command, RunRequest& request);
 
 /// Checks the request, and puts its options in the environment. Throws UsageError.

@@ -13,6 +13,7 @@
 #include "src/findings/inbox.hpp"
 #include "src/settings/output_file.hpp"
 #include "src/settings/settings.hpp"
+#include "tools/common/exec.hpp"
 #include "tools/common/status_line.hpp"
 
 namespace shmemlab::tools {
@@ -69,7 +70,7 @@ void supervise(JunitCase run, const std::string& junit_file) {
   int status = 0;
   waitpid(supervised, &status, 0);
   take_findings();
-  run.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  run.status = shell_status(status);
   run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   write_output(junit_file, junit_xml(run));
   std::exit(run.status);

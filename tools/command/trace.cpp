@@ -2,13 +2,15 @@
 
 #include "tools/command/subcommand.hpp"
 #include "tools/trace/commands.hpp"
+#include "tools/trace/export/export.hpp"
+#include "tools/trace/path/report.hpp"
 
 namespace shmemlab::tools {
 namespace {
 
 namespace look = trace::look;
 
-/// The options that all of them have.
+/// The options that all `trace` commands have.
 void add_trace_options(CLI::App& command, look::Options& options) {
   command.add_flag("--salvage", options.salvage, "Read a damaged trace as far as it is good");
   look::FilterOptions& filter = options.filter;

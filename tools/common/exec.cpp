@@ -30,6 +30,10 @@ std::optional<std::filesystem::path> find_executable(const std::string& name) {
   return std::nullopt;
 }
 
+int shell_status(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
 namespace {
 
 /// Returns zero in the child, which does not outlive this process.
@@ -46,7 +50,7 @@ int wait_for_child(pid_t child) {
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) return 1;
   }
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return shell_status(status);
 }
 
 /// A file, since nobody would read a pipe until the end.
@@ -68,7 +72,6 @@ Child::Child(const Words& words, int output)
 
 Outcome Child::finish() const {
   Outcome outcome{.status = wait_for_child(id_)};
-  outcome.succeeded = outcome.status == 0;
   lseek(messages_, 0, SEEK_SET);
   std::array<char, 4096> buffer{};
   for (ssize_t count = 0; (count = read(messages_, buffer.data(), buffer.size())) > 0;) {

@@ -16,10 +16,14 @@ inline void append(Words& words, const Words& more) {
 /// The file that a shell would run for `name`.
 std::optional<std::filesystem::path> find_executable(const std::string& name);
 
+/// The exit status that a shell would give for a status from waitpid().
+int shell_status(int wait_status);
+
 struct Outcome {
-  bool succeeded = false;
   int status = 1;        ///< As a shell would give it.
   std::string messages;  ///< Its standard error.
+
+  [[nodiscard]] bool succeeded() const { return status == 0; }
 };
 
 /// The first word is a path. Standard output goes to the descriptor `output`.

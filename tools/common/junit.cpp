@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 
 #include "src/settings/settings.hpp"
+#include "tools/common/utf8.hpp"
 
 namespace shmemlab::tools {
 namespace {
@@ -21,20 +20,9 @@ bool is_error(const JunitCase& run) {
   return run.status != 0 && run.cause && run.cause->kind == Finding::Kind::error;
 }
 
-/// The bytes of the first character, or zero if XML has no such character.
-std::size_t character_length(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text.front());
-  if (first < 0x80) return first >= ' ' || first == '\n' || first == '\t' ? 1 : 0;
-  const auto length = static_cast<std::size_t>(std::countl_one(first));
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  std::uint32_t code = first & (0x7fU >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if (std::countl_one(static_cast<unsigned char>(byte)) != 1) return 0;
-    code = (code << 6U) | (static_cast<unsigned char>(byte) & 0x3fU);
-  }
-  constexpr std::array<std::uint32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
-  const bool excluded = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
-  return code >= least.at(length) && code <= 0x10ffff && !excluded ? length : 0;
+bool is_xml_character(std::string_view character) {
+  return character == "\n" || character == "\t" ||
+         (character >= " " && character != "\ufffe" && character != "\uffff");
 }
 
 std::string verdict_of(const JunitCase& run) {
@@ -74,13 +62,14 @@ void JunitCase::add_messages(std::string_view text) {
 std::string xml_escaped(std::string_view text) {
   std::string escaped;
   while (!text.empty()) {
-    const std::size_t length = character_length(text);
+    const std::string_view character = first_character(text);
+    const bool is_allowed = is_xml_character(character);
     if (std::string_view("<>&\"\r").find(text.front()) != std::string_view::npos) {
       escaped += fmt::format("&#{};", static_cast<int>(text.front()));
     } else {
-      escaped += length != 0 ? text.substr(0, length) : "\ufffd";
+      escaped += is_allowed ? character : "\ufffd";
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    text.remove_prefix(is_allowed ? character.size() : 1);
   }
   return escaped;
 }

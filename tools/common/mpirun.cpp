@@ -15,7 +15,7 @@ enum class Meaning : std::uint8_t { nothing, pes, pes_a_node, mapping, variable,
 struct Options {
   Meaning meaning;
   std::size_t values;
-  std::string_view names;  ///< Between spaces, and without dashes: either number of them will do.
+  std::string_view names;  ///< Separated by spaces. Each may be typed with one dash or two.
 };
 
 constexpr auto mpirun_options = std::to_array<Options>({

@@ -27,22 +27,23 @@ sigset_t ending_signals() {
 
 }  // namespace
 
-Workshop::Workshop(const fs::path& output) {
-  std::string name = output.parent_path() / ".shmemlab-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) refuse_output(output, std::strerror(errno));
-  folder_ = name;
+StagingFolder::StagingFolder(const fs::path& output) {
+  try {
+    folder_ = std::make_unique<TemporaryFolder>(output.parent_path() / ".shmemlab-");
+  } catch (const std::system_error& error) {
+    refuse_output(output, error.code().message());
+  }
   const sigset_t signals = ending_signals();
   sigprocmask(SIG_BLOCK, &signals, nullptr);
 }
 
-Workshop::~Workshop() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
+StagingFolder::~StagingFolder() {
+  folder_.reset();
   const sigset_t signals = ending_signals();
   sigprocmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
-void Workshop::heed_signals() {
+void StagingFolder::throw_if_interrupted() {
   sigset_t waiting;
   sigpending(&waiting);
   if (sigisemptyset(&waiting) != 0) return;
@@ -62,8 +63,8 @@ Sink::Sink(const std::string& path, OutputKind kind) : name_(path), file_(STDOUT
     file_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
   } else {
     target_ = fs::exists(path, error) ? fs::canonical(path) : fs::path(path);
-    workshop_.emplace(target_);
-    file_ = open((workshop_->folder() / "new").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    staging_.emplace(target_);
+    file_ = open((staging_->folder() / "new").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   }
   if (file_ < 0) refuse_output(name_, std::strerror(errno));
 }
@@ -85,9 +86,9 @@ void Sink::flush() {
 
 void Sink::finish() {
   flush();
-  if (!workshop_) return;
+  if (!staging_) return;
   if (close(std::exchange(file_, -1)) != 0) refuse_output(name_, std::strerror(errno));
-  const fs::path built = workshop_->folder() / "new";
+  const fs::path built = staging_->folder() / "new";
   std::error_code error;
   if (fs::exists(target_, error)) fs::permissions(built, fs::status(target_).permissions(), error);
   fs::rename(built, target_, error);

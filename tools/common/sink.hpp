@@ -2,29 +2,31 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "src/settings/output_file.hpp"
 #include "src/support/bits.hpp"
+#include "tools/common/temporary_folder.hpp"
 
 namespace shmemlab::tools {
 
-/// A hidden folder beside an output, in which that is built. It goes when this does, and a signal
-/// that would end the process waits for that.
-class Workshop {
+/// A hidden folder beside an output, in which the output is built. While it exists, the signals
+/// that would end the process are blocked, so that it is always removed.
+class StagingFolder {
  public:
-  explicit Workshop(const std::filesystem::path& output);
-  ~Workshop();
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
+  explicit StagingFolder(const std::filesystem::path& output);
+  ~StagingFolder();
+  StagingFolder(const StagingFolder&) = delete;
+  StagingFolder& operator=(const StagingFolder&) = delete;
 
-  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-  /// Long work calls this now and then. It throws if a signal is waiting.
-  static void heed_signals();
+  [[nodiscard]] std::filesystem::path folder() const { return folder_->path(); }
+  /// Throws if such a signal is pending. Long work calls this now and then.
+  static void throw_if_interrupted();
 
  private:
-  std::filesystem::path folder_;
+  std::unique_ptr<TemporaryFolder> folder_;
 };
 
 class Sink {
@@ -50,7 +52,7 @@ class Sink {
 
   std::string name_ = "-";
   std::filesystem::path target_;
-  std::optional<Workshop> workshop_;
+  std::optional<StagingFolder> staging_;
   int file_;
 };
 

@@ -10,12 +10,12 @@ Words amd_command(const Invocation& invocation) {
                 "--start-no-unused-arguments"};
   append(command, clang_flags(Backend::hip));
   append(command, toolchains::gpu_flags());
-  // For any other source they would make -fopenmp offload to the GPU.
+  // Only for HIP sources: with any other, these flags would make -fopenmp offload to the GPU.
   const bool has_device_code = invocation.links() || !invocation.hip_sources.empty();
   for (const std::string& name : real_architectures(invocation)) {
     if (has_device_code) command.push_back("--offload-arch=" + name);
   }
-  // As hipcc has it.
+  // These are hipcc's defaults.
   if (invocation.language == Language::hip || !invocation.hip_sources.empty())
     command.emplace_back("-O3");
   command.emplace_back("--end-no-unused-arguments");

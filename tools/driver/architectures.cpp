@@ -10,7 +10,7 @@
 namespace shmemlab::tools {
 namespace {
 
-/// gfx90a, of gfx90a:xnack-.
+/// The processor of a target id: gfx90a for gfx90a:xnack-.
 std::string processor_of(const std::string& name) { return name.substr(0, name.find(':')); }
 
 void check_amd_name(const std::string& name) {

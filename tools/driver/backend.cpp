@@ -20,7 +20,8 @@ struct KnownBackend {
 constexpr std::array<KnownBackend, 3> known_backends{
     {{"sim", ""}, {"mpi", toolchains::mpi_missing}, {"hip", toolchains::hip_missing}}};
 
-/// Only some objects tell. The others, such as a C file's from gcc, suit any backend.
+/// The backend that an object was compiled for, if it shows that. Others, such as a C file's from
+/// gcc, suit any backend.
 std::optional<Backend> made_for(const std::filesystem::path& file) {
   const ObjectMarks marks = marks_of(file);
   if (marks.gpu_code) return Backend::hip;

@@ -13,7 +13,7 @@ namespace shmemlab::tools {
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices);
 bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> prefixes);
 
-/// Whether the next word belongs to it.
+/// Whether the flag takes the next word as its value.
 bool takes_value(std::string_view flag);
 /// Whether it names an output, or a kind of output.
 bool is_about_output(std::string_view flag);

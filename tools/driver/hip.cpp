@@ -49,7 +49,7 @@ Words device_pass(const Invocation& invocation, Words command, const std::string
 }
 
 struct Passes {
-  Outcome device{true, 0};
+  Outcome device{.status = 0};
   Outcome host;
 };
 
@@ -80,12 +80,12 @@ Passes run_passes(const Invocation& invocation, Words compiler, const Words& res
 
   unsetenv(sim::abi::device_code_variable);
   Passes passes;
-  for (std::size_t i = 0; i < bitcodes.size() && passes.device.succeeded; ++i) {
+  for (std::size_t i = 0; i < bitcodes.size() && passes.device.succeeded(); ++i) {
     passes.device =
         run_and_capture(device_pass(invocation, compiler, invocation.hip_sources[i]), bitcodes[i]);
   }
   for (const int bitcode : bitcodes) {
-    if (!passes.device.succeeded && ftruncate(bitcode, 0) != 0)
+    if (!passes.device.succeeded() && ftruncate(bitcode, 0) != 0)
       throw std::system_error(errno, std::generic_category(), "cannot discard the device code");
     close(bitcode);
   }
@@ -133,10 +133,10 @@ int build_with_device_code(const Invocation& invocation, const Words& compiler, 
   // `warpSize` follows --machine, unless the source compiles only with it as a constant, as ROCm 6
   // allows.
   Passes passes = run_passes(invocation, compiler, rest, 0);
-  if (!passes.device.succeeded)
+  if (!passes.device.succeeded())
     passes =
         run_passes(invocation, compiler, rest, wave_size_of(imitated_architecture(invocation)));
-  const Outcome& outcome = passes.device.succeeded ? passes.host : passes.device;
+  const Outcome& outcome = passes.device.succeeded() ? passes.host : passes.device;
   fmt::print(stderr, "{}", outcome.messages);
   return outcome.status;
 }

@@ -138,7 +138,8 @@ class Parser {
 
   void take_openmp(const std::string& flag) {
     if (result_.backend == Backend::hip) return keep({makes_amd_code() ? flag : "-fopenmp"});
-    // Past clang's driver, which would link a run-time that knows nothing of the scheduler.
+    // The flag bypasses clang's driver, which would link an OpenMP run-time that knows nothing of
+    // the scheduler.
     if (result_.backend == Backend::sim) result_.arguments.emplace_back("-Xclang");
     result_.arguments.emplace_back("-fopenmp");
   }
@@ -230,7 +231,7 @@ class Parser {
     }
   }
 
-  /// As hipcc has it: its C++ sources are HIP, and `-x` does not reach objects.
+  /// As with hipcc, C++ sources are HIP, and `-x` does not apply to objects.
   [[nodiscard]] std::string type_of(const fs::path& file) const {
     const std::string extension = file.extension();
     if (is_one_of(extension, {".o", ".a"}) || is_shared_library(file)) return "none";
@@ -302,7 +303,7 @@ class Parser {
   fs::path output_;
   bool has_input_ = false;
   std::string chosen_type_ = "none";  ///< The user's latest `-x`.
-  std::string given_type_ = "none";   ///< The latest that clang is given.
+  std::string given_type_ = "none";   ///< The latest `-x` that clang is given.
   std::vector<Library> libraries_;
   std::vector<fs::path> folders_;
 };

@@ -21,7 +21,7 @@ struct Invocation {
   Language language;
   Backend backend = Backend::sim;
   Product product = Product::executable;
-  Words arguments;      ///< What the compiler is given of the user's.
+  Words arguments;      ///< The user's arguments that are passed on to the compiler.
   Words compile_flags;  ///< Those of `arguments` that name no input, output or kind of output.
   Words output_flags;   ///< Those that name an output or a kind of output.
   Words device_flags;   ///< Those that follow `-Xarch_device`, unless they only tune AMD's code.

@@ -13,6 +13,7 @@
 
 #include "src/settings/settings.hpp"
 #include "tools/common/elf_file.hpp"
+#include "tools/common/temporary_folder.hpp"
 #include "tools/driver/architectures.hpp"
 #include "tools/driver/commands.hpp"
 #include "tools/driver/flags.hpp"
@@ -30,29 +31,8 @@ struct StepFailed {};
 void run_step(const Words& command) {
   const Outcome outcome = run_and_capture(command, STDOUT_FILENO);
   fmt::print(stderr, "{}", outcome.messages);
-  if (!outcome.succeeded) throw StepFailed();
+  if (!outcome.succeeded()) throw StepFailed();
 }
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path_(fs::temp_directory_path() / "shmemlab-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
-  }
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-
-  /// nvcc goes by a file's extension.
-  std::string new_object() { return fmt::format("{}/{}.o", path_, ++count_); }
-
- private:
-  std::string path_;
-  int count_ = 0;
-};
 
 bool nvcc_shares(std::string_view flag) {
   return starts_with_any(flag, {"-D", "-U", "-I", "-std=c++", "-M"}) ||
@@ -159,8 +139,12 @@ Words find_optimiser() {
 }
 
 void link_program(const Invocation& invocation) {
-  TemporaryFolder folder;
-  const std::string device_code = folder.new_object();
+  const TemporaryFolder folder(fs::temp_directory_path() / "shmemlab-");
+  // nvcc goes by a file's extension.
+  auto new_object = [&, count = 0]() mutable -> std::string {
+    return folder.path() / fmt::format("{}.o", ++count);
+  };
+  const std::string device_code = new_object();
   const std::string library = own_file("libshmemlab_device.a");
   Words device_link = nvcc(invocation, "sm");
   append(device_link, {"-dlink", "-dlto", "-Xcompiler=-fPIC", "-o", device_code, library});
@@ -178,7 +162,7 @@ void link_program(const Invocation& invocation) {
   for (std::string word : invocation.arguments) {
     if (word == "hip" && command.back() == "-x") word = "none";
     if (is_hip_source(invocation, word)) {
-      const std::string source = std::exchange(word, folder.new_object());
+      const std::string source = std::exchange(word, new_object());
       compile_with_nvcc(invocation, source, {"-c", "-o", word});
       device_link.push_back(word);
     }

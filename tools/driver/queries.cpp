@@ -17,7 +17,7 @@
 namespace shmemlab::tools {
 namespace {
 
-/// All of them take one dash or two.
+/// Every query may be typed with one dash or two.
 std::string query_name(std::string_view flag) {
   std::string name(flag.substr(flag.starts_with("--") ? 2 : 1));
   std::ranges::replace(name, '_', '-');

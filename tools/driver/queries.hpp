@@ -5,7 +5,7 @@
 
 namespace shmemlab::tools {
 
-/// Whether the flag is one: --help, --version, or one of those of Open MPI's and MPICH's wrappers.
+/// Whether the flag is a query: --help, --version, or a query of Open MPI's and MPICH's wrappers.
 bool is_query(std::string_view flag);
 
 /// Prints the answer to `invocation.query`. Throws UsageError.

@@ -16,7 +16,8 @@
 namespace shmemlab::tools {
 namespace {
 
-/// A longer list is no use to a reader, and a strategy's name repeats the run as well.
+/// A longer list is no use to a reader, and the name of the schedule's strategy repeats the run
+/// too.
 constexpr std::size_t most_printed_deviations = 2500;
 constexpr std::uint64_t most_runs = std::uint64_t{1} << 40U;
 constexpr std::uint64_t most_jobs = 1024;
@@ -39,13 +40,14 @@ void fill_closed_descriptors() {
   close(spare);
 }
 
-/// Replaces the failure with a simpler one, if it can. Returns what there is to say of that.
+/// Replaces the failure with a simpler one, if it can. Returns a sentence on the outcome.
 std::string simplify(Session& session, Failure& failure) {
   if (failure.verdict.timed_out)
     return "a run that does not end is not shrunk; if the program needs longer, give --timeout";
   Trial recorded = failure.trial;
   recorded.purpose = Exchange::Purpose::record;
-  // A failure that comes by chance may well come twice.
+  // A failure that is not the schedule's doing may come twice by chance, so quick runs are repeated
+  // more often.
   constexpr double quick_seconds = 0.2;
   for (int left = failure.verdict.seconds < quick_seconds ? 6 : 1; left > 0; --left) {
     if (!session.repeat(recorded, failure.verdict).fails_like(failure.verdict))
@@ -53,7 +55,7 @@ std::string simplify(Session& session, Failure& failure) {
   }
   if (!failure.trial.schedule)
     return "only this seed's own schedule failed, which cannot be shrunk";
-  const auto& deviations = session.crew.exchange().deviations;
+  const auto& deviations = session.pool.exchange().deviations;
   if (deviations.full()) return "the schedule is too long to shrink";
 
   Failure listed = failure;
@@ -66,7 +68,7 @@ std::string simplify(Session& session, Failure& failure) {
     return "it fails under the plain schedule, in which operations land at once and PE 0 runs "
            "first";
   }
-  listed = shrink(session.crew, listed, session.plain, session.full_patience());
+  listed = shrink(session.pool, listed, session.plain, session.full_patience());
   const std::size_t after = listed.trial.schedule->deviations.size();
   if (after > most_printed_deviations && failure.trial.schedule->deviations.empty())
     return fmt::format("the schedule did not shrink below {}", count_of(after, "deviation"));
@@ -74,17 +76,18 @@ std::string simplify(Session& session, Failure& failure) {
   return fmt::format("the schedule shrank from {} to {}", count_of(before, "deviation"), after);
 }
 
-/// Watching memory can disturb a run, so the story counts only if the run fails as before.
-std::string story_of(Crew& crew, const Failure& failure) {
+/// An account of the steps that led to the failure. Watchpoints can disturb a run, so it counts
+/// only if the run fails as before.
+std::string explanation_of(WorkerPool& pool, const Failure& failure) {
   if (failure.verdict.timed_out || !failure.trial.schedule) return {};
   Trial trial = failure.trial;
   trial.purpose = Exchange::Purpose::narrate;
-  trial.poll_budget = hasty_poll_budget(failure.verdict);
-  Exchange& exchange = crew.exchange();
+  trial.poll_budget = reduced_poll_budget(failure.verdict);
+  Exchange& exchange = pool.exchange();
   std::string story;
-  // The second run watches what the first has found.
+  // The second run sets watchpoints on the memory that the first has found suspect.
   for (int runs = 0; runs == 0 || (runs == 1 && exchange.suspects.size() != 0); ++runs) {
-    const Verdict verdict = crew.run(trial);
+    const Verdict verdict = pool.run(trial);
     if (!verdict.fails_like(failure.verdict)) break;
     story.assign(exchange.story.all().begin(), exchange.story.all().end());
   }
@@ -101,7 +104,7 @@ void pass_on(const Output& output, std::FILE* stream) {
 
 void report_failure(Session& session, Failure failure) {
   const std::string summary = simplify(session, failure);
-  std::string details = story_of(session.crew, failure);
+  std::string details = explanation_of(session.pool, failure);
   std::ranges::for_each(failure.verdict.findings, send_to_parent);
   pass_on(failure.verdict.out, stdout);
   pass_on(failure.verdict.errors, stderr);
@@ -114,7 +117,7 @@ void report_failure(Session& session, Failure failure) {
         settings::streams.name);
   }
   say(fmt::format("explore: {}\n{}  To repeat the run{}:\n{}", summary, details,
-                  session.crew.fed_input() ? ", with the same input" : "",
+                  session.pool.fed_input() ? ", with the same input" : "",
                   session.command_for(failure)));
 }
 

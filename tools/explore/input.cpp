@@ -20,7 +20,7 @@ Descriptor Input::open() const {
   return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
-bool Input::took_bait(const Descriptor& reader) const {
+bool Input::has_read_placeholder(const Descriptor& reader) const {
   return !loaded_ && lseek(reader.get(), 0, SEEK_CUR) > 0;
 }
 

@@ -6,15 +6,15 @@ namespace shmemlab::tools {
 
 /// Gives every run the same standard input.
 ///
-/// Ours may never end, so it is left alone until the program asks. Until then runs get one byte of
-/// bait, and a run that has taken it must be done again.
+/// Our own standard input may never end, so it is not read until the program reads its own. Until
+/// then runs get one placeholder byte, and a run that has read it must be repeated.
 class Input {
  public:
   Input();
 
-  /// With a position of its own.
+  /// Returns a new reader, with a file position of its own.
   [[nodiscard]] Descriptor open() const;
-  [[nodiscard]] bool took_bait(const Descriptor& reader) const;
+  [[nodiscard]] bool has_read_placeholder(const Descriptor& reader) const;
   /// Reads our own input to its end. Throws UsageError if it is too long.
   void load();
   [[nodiscard]] bool has_data() const { return bytes_ != 0; }

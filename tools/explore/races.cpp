@@ -11,8 +11,8 @@ using sim::explore::ActorId;
 using sim::explore::Step;
 using Steps = std::bitset<sim::explore::Walk::max_steps>;
 
-/// For each step, all that happen before it.
-class Order {
+/// The happens-before order of a run's steps.
+class HappensBefore {
  public:
   /// Adds the next step, and returns the earlier ones that it races with.
   std::vector<std::size_t> add(std::span<const Step> steps) {
@@ -29,25 +29,25 @@ class Order {
     }
     if (step.arrives_at != Step::none) arrivals_[step.arrives_at].push_back(index);
 
-    std::vector<std::size_t> rivals;
+    std::vector<std::size_t> racing;
     for (std::size_t other = index; other-- > 0;) {
       if (before_[index][other] || !steps[other].footprint.conflicts_with(step.footprint)) continue;
-      rivals.push_back(other);
+      racing.push_back(other);
       follow(other);
     }
-    return rivals;
+    return racing;
   }
 
-  /// Of the steps in between that do not follow `earlier`, and the newest: those that follow none
-  /// of the others.
-  [[nodiscard]] std::vector<ActorId> openers(std::span<const Step> steps,
-                                             std::size_t earlier) const {
+  /// The initials of the race's reversal: take the newest step, and those since `earlier` that do
+  /// not happen after it; return the actors of those that happen after none of the others.
+  [[nodiscard]] std::vector<ActorId> initials(std::span<const Step> steps,
+                                              std::size_t earlier) const {
     std::vector<ActorId> actors;
-    Steps way;
+    Steps reversal;
     for (std::size_t index = earlier + 1; index < before_.size(); ++index) {
       if (before_[index][earlier] && index + 1 != before_.size()) continue;
-      if ((before_[index] & way).none()) actors.push_back(steps[index].moment.actor);
-      way.set(index);
+      if ((before_[index] & reversal).none()) actors.push_back(steps[index].moment.actor);
+      reversal.set(index);
     }
     return actors;
   }
@@ -60,7 +60,8 @@ class Order {
   }
 
   std::vector<Steps> before_;
-  Steps settled_;  ///< Those before the last lull.
+  /// The steps before the job was last idle, which happen before all later ones.
+  Steps settled_;
   std::map<ActorId, std::size_t> latest_;
   std::map<std::uint64_t, std::vector<std::size_t>> arrivals_;
 };
@@ -69,10 +70,10 @@ class Order {
 
 std::vector<Race> find_races(std::span<const Step> steps, std::size_t from) {
   std::vector<Race> races;
-  Order order;
+  HappensBefore order;
   for (std::size_t index = 0; index < steps.size(); ++index) {
     for (const std::size_t earlier : order.add(steps)) {
-      if (index >= from) races.push_back({earlier, order.openers(steps, earlier)});
+      if (index >= from) races.push_back({earlier, order.initials(steps, earlier)});
     }
   }
   return races;

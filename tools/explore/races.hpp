@@ -11,11 +11,11 @@ namespace shmemlab::tools {
 /// A step conflicts with a later one, and nothing else orders the two.
 struct Race {
   std::size_t earlier = 0;
-  /// The actors that can go first, in place of the earlier step, on a way to the later one.
-  std::vector<sim::explore::ActorId> openers;
+  /// The actors that can run first, in place of the earlier step, on a path to the later one.
+  std::vector<sim::explore::ActorId> initials;
 };
 
-/// Those whose later step has an index of at least `from`.
+/// The races whose later step has an index of at least `from`.
 std::vector<Race> find_races(std::span<const sim::explore::Step> steps, std::size_t from);
 
 }  // namespace shmemlab::tools

@@ -10,8 +10,9 @@ namespace {
 constexpr std::uint64_t default_samples = 10'000;
 constexpr double default_sampling_seconds = 30;
 
-/// A run that follows only its seed cannot shrink, so the search goes on for one that can.
-std::uint64_t last_chance_after(std::uint64_t index) { return (8 * index) + 500; }
+/// A failing run that follows only its seed cannot be shrunk, so the search goes on up to this
+/// index for one that can.
+std::uint64_t search_end_after(std::uint64_t index) { return (8 * index) + 500; }
 
 Trial sample(const Session& session, std::uint64_t index) {
   using enum Schedule::Strategy;
@@ -27,7 +28,7 @@ Trial sample(const Session& session, std::uint64_t index) {
   }
   trial.seed = first_seed + index;
   const std::array<std::uint64_t, 4> patiences{0, 0, 32, session.full_patience()};
-  trial.schedule = {strategies.at(kind), session.measures.steps, session.measures.operations,
+  trial.schedule = {strategies.at(kind), session.plain_tally.steps, session.plain_tally.operations,
                     patiences.at(scramble(trial.seed) % patiences.size())};
   return trial;
 }
@@ -46,7 +47,7 @@ std::optional<Failure> sample_schedules(Session& session, std::optional<std::uin
     const bool late = (!runs || failure) && stopwatch.seconds() > default_sampling_seconds;
     return index < end && !late ? std::optional(sample(session, index)) : std::nullopt;
   };
-  session.crew.run_all(plan, [&](std::uint64_t index, Verdict& verdict) {
+  session.pool.run_all(plan, [&](std::uint64_t index, Verdict& verdict) {
     if (index >= end) return true;
     Session::check_usable(verdict);
     Failure run{sample(session, index), std::move(verdict)};
@@ -56,7 +57,7 @@ std::optional<Failure> sample_schedules(Session& session, std::optional<std::uin
       return false;
     }
     const bool is_final = run.trial.schedule || run.verdict.timed_out;
-    if (!failure) end = last_chance_after(index);
+    if (!failure) end = search_end_after(index);
     if (!failure || (is_final && !run.verdict.timed_out)) failure = std::move(run);
     return is_final;
   });
@@ -64,7 +65,7 @@ std::optional<Failure> sample_schedules(Session& session, std::optional<std::uin
     say(fmt::format("explore: schedule {} fails", passed + 1));
     return failure;
   }
-  // What changes slowly, such as the date, shows only now.
+  // Repeating a run at the end shows a dependence on what changes slowly, such as the date.
   if (last_pass) session.repeat(last_pass->trial, last_pass->verdict);
   say(fmt::format("explore: no failure in {}{}", count_of(passed, "schedule"),
                   passed < most ? fmt::format(", which is what {} s allow; --runs asks for more",

@@ -1,11 +1,11 @@
-// The two ways to look for a failing schedule. Each says how it has ended.
+// The two ways to look for a failing schedule. Each prints how it has ended.
 #pragma once
 
 #include "tools/explore/session.hpp"
 
 namespace shmemlab::tools {
 
-/// Without `runs` there is a default, and a limit of time too.
+/// Without `runs`, each has a default number of runs and a time limit.
 std::optional<Failure> sample_schedules(Session& session, std::optional<std::uint64_t> runs);
 std::optional<Failure> try_all_schedules(Session& session, std::optional<std::uint64_t> runs);
 

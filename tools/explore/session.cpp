@@ -21,23 +21,24 @@ constexpr double timeout_in_plain_runs = 50;
 const char* difference(const Verdict& a, const Verdict& b) {
   if (a.status != b.status) return "ended with different statuses";
   if (a.tally.fingerprint != b.tally.fingerprint) return "took different steps";
-  // Our own reports may hold addresses, which a system can keep from repeating.
+  // A failing run's standard error is not compared: our reports may hold addresses, which vary
+  // where address randomisation cannot be turned off.
   if (a.out.hash != b.out.hash || (!a.failed() && a.errors.hash != b.errors.hash))
     return "printed different output";
   return nullptr;
 }
 
-Session::Session(const Subject& subject, std::size_t jobs)
-    : crew(subject, jobs), program_(subject.command) {
+Session::Session(const Program& program, std::size_t jobs)
+    : pool(program, jobs), program_(program.command) {
   plain = {.seed = options.seed, .schedule = Schedule{}};
   plain.timeout_seconds =
       options.timeout_seconds > 0 ? options.timeout_seconds : first_timeout_seconds;
 }
 
 std::optional<Failure> Session::probe() {
-  Verdict verdict = crew.run(plain);
+  Verdict verdict = pool.run(plain);
   check_usable(verdict);
-  measures = verdict.tally;
+  plain_tally = verdict.tally;
   if (options.timeout_seconds == 0 && !verdict.timed_out) {
     plain.timeout_seconds =
         std::max(least_timeout_seconds, std::floor(timeout_in_plain_runs * verdict.seconds));
@@ -47,7 +48,7 @@ std::optional<Failure> Session::probe() {
 }
 
 Verdict Session::repeat(const Trial& trial, const Verdict& before) {
-  Verdict verdict = crew.run(trial);
+  Verdict verdict = pool.run(trial);
   const char* how = difference(before, verdict);
   if (how != nullptr && std::exchange(deterministic, false)) {
     say(fmt::format(
@@ -69,7 +70,7 @@ void Session::check_usable(const Verdict& verdict) {
 std::uint64_t Session::full_patience() const {
   constexpr std::uint64_t least = 64;
   constexpr std::uint64_t most = 1U << 22U;
-  return std::clamp(2 * measures.most_steps, least, most);
+  return std::clamp(2 * plain_tally.most_steps, least, most);
 }
 
 bool Session::varies_streams() { return !settings::streams.text(); }

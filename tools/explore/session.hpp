@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/launch/options.hpp"
-#include "tools/explore/crew.hpp"
+#include "tools/explore/worker_pool.hpp"
 
 namespace shmemlab::tools {
 
@@ -12,26 +12,26 @@ const char* difference(const Verdict& a, const Verdict& b);
 class Session {
  public:
   /// The options of the runs are in the environment.
-  Session(const Subject& subject, std::size_t jobs);
+  Session(const Program& program, std::size_t jobs);
 
-  /// Runs the plain schedule, from which the other trials get their measures.
+  /// Runs the plain schedule, whose length and time set the limits of the other trials.
   std::optional<Failure> probe();
   /// Runs the trial again, and warns once if it goes differently. Returns the new verdict.
   Verdict repeat(const Trial& trial, const Verdict& before);
   /// Throws UsageError if the run has refused its settings, or met a limit of the emulator.
   static void check_usable(const Verdict& verdict);
 
-  /// Enough for any thread of the plain run to get to its end.
+  /// A patience that lets any thread of the plain run get to its end.
   [[nodiscard]] std::uint64_t full_patience() const;
-  /// The user has left SHMEMLAB_STREAMS to us.
+  /// Whether the search may vary SHMEMLAB_STREAMS, because the user has not set it.
   [[nodiscard]] static bool varies_streams();
   /// The `shmemlab run` command for a trial. Serial streams are put in our own environment for it.
   [[nodiscard]] std::string command_for(const Failure& failure) const;
 
-  Crew crew;
+  WorkerPool pool;
   const sim::Options options = sim::Options::from_environment();
   Trial plain;
-  Tally measures;
+  Tally plain_tally;
   bool deterministic = true;
 
  private:

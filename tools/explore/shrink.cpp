@@ -16,7 +16,7 @@ constexpr double most_shrinking_seconds = 30;
 
 class Shrinker {
  public:
-  Shrinker(Crew& crew, Failure failure) : crew_(crew), best_(std::move(failure)) {}
+  Shrinker(WorkerPool& pool, Failure failure) : pool_(pool), best_(std::move(failure)) {}
 
   Failure run(const Trial& plain, std::uint64_t patience) {
     try_operations_alone(patience);
@@ -46,7 +46,7 @@ class Shrinker {
     };
     std::optional<std::uint64_t> found;
     std::uint64_t judged = 0;
-    crew_.run_all(plan, [&](std::uint64_t index, Verdict& verdict) {
+    pool_.run_all(plan, [&](std::uint64_t index, Verdict& verdict) {
       ++judged;
       if (!verdict.fails_like(best_.verdict)) return false;
       change(best_.trial, index);
@@ -92,7 +92,7 @@ class Shrinker {
     }
   }
 
-  Crew& crew_;
+  WorkerPool& pool_;
   Failure best_;
   std::uint64_t runs_ = 0;
   Stopwatch stopwatch_;
@@ -109,23 +109,25 @@ std::vector<Deviation> in_order(std::vector<RankedDeviation> ranked) {
   return deviations;
 }
 
-std::uint64_t hasty_poll_budget(const Verdict& verdict) {
+std::uint64_t reduced_poll_budget(const Verdict& verdict) {
   constexpr std::uint64_t budget = 500'000;
   return verdict.status == finding_exit_status && settings::poll_budget.value() > budget ? budget
                                                                                          : 0;
 }
 
-Failure shrink(Crew& crew, const Failure& failure, const Trial& plain, std::uint64_t patience) {
+Failure shrink(WorkerPool& pool, const Failure& failure, const Trial& plain,
+               std::uint64_t patience) {
   Failure quick = failure;
   quick.trial.timeout_seconds =
       std::min(failure.trial.timeout_seconds, 2 + (20 * failure.verdict.seconds));
-  // A hasty budget may take a slow run for an endless one, so its result is checked without it.
-  for (const std::uint64_t budget : {hasty_poll_budget(failure.verdict), std::uint64_t{0}}) {
+  // A reduced budget may take a slow run for an endless one, so its result is checked with the full
+  // budget.
+  for (const std::uint64_t budget : {reduced_poll_budget(failure.verdict), std::uint64_t{0}}) {
     quick.trial.poll_budget = budget;
-    Failure shrunk = Shrinker(crew, quick).run(plain, patience);
+    Failure shrunk = Shrinker(pool, quick).run(plain, patience);
     shrunk.trial.timeout_seconds = failure.trial.timeout_seconds;
     if (std::exchange(shrunk.trial.poll_budget, 0) == 0) return shrunk;
-    shrunk.verdict = crew.run(shrunk.trial);
+    shrunk.verdict = pool.run(shrunk.trial);
     if (shrunk.verdict.fails_like(failure.verdict)) return shrunk;
   }
   return failure;

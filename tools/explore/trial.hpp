@@ -18,7 +18,7 @@ struct Trial {
   std::optional<Schedule> schedule;  ///< Without one, the run follows its seed.
   bool serial_streams = false;
   double timeout_seconds = 0;
-  std::uint64_t poll_budget = 0;  ///< Zero for the user's.
+  std::uint64_t poll_budget = 0;  ///< Zero keeps the user's setting.
   Exchange::Purpose purpose = Exchange::Purpose::test;
 };
 

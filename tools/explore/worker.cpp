@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <zlib.h>
 
 #include <csignal>
 
@@ -51,8 +52,7 @@ void take_output(const Descriptor& pipe, Output& output) {
   const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
   if (count <= 0) return;
   const std::string_view text(buffer.data(), static_cast<std::size_t>(count));
-  for (const char letter : text)
-    output.hash = (output.hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3U;
+  output.hash = crc32_z(output.hash, reinterpret_cast<const Bytef*>(text.data()), text.size());
   output.bytes += text.size();
   output.tail += text;
   if (output.tail.size() > 2 * kept_output) output.tail.erase(0, output.tail.size() - kept_output);
@@ -74,8 +74,8 @@ void write_settings(const Trial& trial, Exchange& exchange) {
 
 }  // namespace
 
-Worker::Worker(const Subject& subject, const Input& input)
-    : subject_(subject),
+Worker::Worker(const Program& program, const Input& input)
+    : program_(program),
       input_(input.open()),
       memory_(memfd_create("exchange", MFD_CLOEXEC)),
       exchange_(map_exchange(memory_)) {}
@@ -104,7 +104,7 @@ void Worker::spawn() {
     // Otherwise each run would look its symbols up again.
     setenv("LD_BIND_NOW", "1", 0);
     try {
-      become(subject_.executable, subject_.command);
+      become(program_.executable, program_.command);
     } catch (const UsageError& error) {
       fmt::print(stderr, "{}\n", error.what());
     }
@@ -168,13 +168,13 @@ std::optional<Verdict> Worker::service(std::span<const pollfd, descriptors> stat
   std::string& said = verdict_.errors.tail;
   if (said.ends_with('\n')) said.pop_back();
   throw UsageError(fmt::format("'{}' ended outside the emulator's control{}{}",
-                               subject_.command.front(), said.empty() ? "" : ", and said:\n",
+                               program_.command.front(), said.empty() ? "" : ", and said:\n",
                                said));
 }
 
 Verdict Worker::conclude(int wait_status) {
   busy_ = false;
-  verdict_.status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+  verdict_.status = shell_status(wait_status);
   verdict_.seconds = run_time_.seconds();
   verdict_.timed_out = verdict_.failed() && verdict_.seconds >= timeout_seconds_;
   verdict_.tally = exchange_->tally;

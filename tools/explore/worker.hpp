@@ -12,7 +12,7 @@
 
 namespace shmemlab::tools {
 
-struct Subject {
+struct Program {
   std::filesystem::path executable;
   Words command;
 };
@@ -23,7 +23,7 @@ class Worker {
   /// Its socket, and the run's two outputs.
   static constexpr std::size_t descriptors = 3;
 
-  Worker(const Subject& subject, const Input& input);
+  Worker(const Program& program, const Input& input);
   ~Worker();
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -46,7 +46,7 @@ class Worker {
   void drain();
   Verdict conclude(int wait_status);
 
-  const Subject& subject_;
+  const Program& program_;
   Descriptor input_;
   Descriptor memory_;
   Exchange* exchange_;

@@ -1,5 +1,6 @@
-find_package(ZLIB REQUIRED)
-pkg_check_modules(otf2 QUIET IMPORTED_TARGET otf2>=3)
+find_package(Boost 1.74 REQUIRED CONFIG)
+pkg_check_modules(rapidjson REQUIRED IMPORTED_TARGET GLOBAL RapidJSON)
+pkg_check_modules(otf2 QUIET IMPORTED_TARGET GLOBAL otf2>=3)
 
 # Sets `variable` to the text of these files of the report's page.
 function(shmemlab_read_page variable)
@@ -16,20 +17,25 @@ shmemlab_read_page(page_style report.css)
 shmemlab_read_page(page_script common.js calls.js rows.js painter.js timeline.js matrix.js main.js)
 configure_file(page.hpp.in generated/tools/trace/page.hpp @ONLY)
 
-shmemlab_sources(look_sources ${CMAKE_CURRENT_SOURCE_DIR} path)
-add_library(shmemlab_look STATIC ${look_sources})
-target_link_libraries(shmemlab_look PUBLIC shmemlab_src_trace shmemlab_tools PRIVATE ZLIB::ZLIB)
-target_include_directories(shmemlab_look PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-shmemlab_compile_by_folder(shmemlab_look)
-if(SHMEMLAB_SANITIZE)
-  target_compile_options(shmemlab_look PRIVATE -fsanitize=fuzzer-no-link) # For tests/fuzz.
-endif()
-
+shmemlab_folder(tools/trace USES src/trace tools/common
+                LINKS Boost::headers PkgConfig::rapidjson ZLIB::ZLIB)
+target_include_directories(shmemlab_tools_trace PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+shmemlab_folder(tools/trace/path USES tools/trace)
 if(otf2_FOUND)
-  shmemlab_sources(otf2_sources otf2)
-  target_sources(shmemlab_look PRIVATE ${otf2_sources})
-  target_link_libraries(shmemlab_look PRIVATE PkgConfig::otf2)
-  target_compile_definitions(shmemlab_look PUBLIC SHMEMLAB_HAS_OTF2)
+  shmemlab_folder(tools/trace/otf2 USES tools/trace LINKS PkgConfig::otf2)
+  target_compile_definitions(shmemlab_tools_trace_otf2 PUBLIC SHMEMLAB_HAS_OTF2)
 else()
   message(STATUS "The export to OTF2 is left out: pkg-config finds no otf2 of version 3 or later")
+  add_library(shmemlab_tools_trace_otf2 ALIAS shmemlab_tools_trace)
+endif()
+shmemlab_folder(tools/trace/export USES tools/trace/otf2)
+
+# All of `shmemlab trace`, for the tests.
+add_library(shmemlab_look INTERFACE)
+target_link_libraries(shmemlab_look INTERFACE shmemlab_tools_trace_export shmemlab_tools_trace_path)
+
+if(SHMEMLAB_SANITIZE)
+  get_directory_property(targets BUILDSYSTEM_TARGETS)
+  # For tests/fuzz.
+  set_property(TARGET ${targets} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()

@@ -1,4 +1,5 @@
-// The `shmemlab trace` commands. Each returns its exit status, or throws UsageError.
+// The options of the `shmemlab trace` commands, and those commands that need no folder of their
+// own. Each returns its exit status, or throws UsageError.
 #pragma once
 
 #include <optional>
@@ -39,9 +40,7 @@ struct Options {
 
 int dump(const Options& options);
 int stats(const Options& options);
-int critical_path(const Options& options);
 int diff(const Options& options);
-int export_trace(const Options& options);
 int report(const Options& options);
 
 }  // namespace shmemlab::trace::look

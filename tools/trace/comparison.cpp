@@ -55,11 +55,11 @@ struct ActorHash {
 };
 
 /// A difference, and the step at which it shows in each trace. A cause shows before its effects.
-struct Sighting {
+struct Mismatch {
   Difference difference;
   Both<std::uint64_t> steps{never, never};
 
-  [[nodiscard]] bool precedes(const Sighting& other) const {
+  [[nodiscard]] bool precedes(const Mismatch& other) const {
     for (std::size_t side = 0; side < 2; ++side) {
       if (steps[side] != never && other.steps[side] != never)
         return steps[side] < other.steps[side];
@@ -70,15 +70,15 @@ struct Sighting {
 
 /// The first difference of each sort. Steps compare only within a trace, so those that show in
 /// different traces are kept apart until the end.
-struct Sightings {
-  std::optional<Sighting> in_both;
-  Both<std::optional<Sighting>> in_one;
-  std::optional<Sighting> of_source;  ///< The same call, from another line.
+struct Mismatches {
+  std::optional<Mismatch> in_both;
+  Both<std::optional<Mismatch>> in_one;
+  std::optional<Mismatch> of_source;  ///< The same call, from another line.
 };
 
 namespace {
 
-void keep_first(std::optional<Sighting>& first, const std::optional<Sighting>& another) {
+void keep_first(std::optional<Mismatch>& first, const std::optional<Mismatch>& another) {
   if (another && (!first || another->precedes(*first))) first = another;
 }
 
@@ -94,7 +94,7 @@ class TraceComparison::Matching {
   /// Returns false if too many calls wait for their partners.
   bool run();
 
-  Sightings sightings;
+  Mismatches mismatches;
 
  private:
   struct Fingerprint {
@@ -106,7 +106,7 @@ class TraceComparison::Matching {
     std::uint64_t results;
     std::uint64_t place;  ///< Zero if it is not known.
   };
-  /// The calls that one trace has of a caller, and the other has not come to.
+  /// A caller's calls that have been read from one trace and not yet from the other.
   struct Backlog {
     std::size_t side = 0;
     std::list<Fingerprint> calls;
@@ -114,7 +114,7 @@ class TraceComparison::Matching {
 
   void add(std::size_t side, const Catalog& catalog, const Event& event);
   void compare(const Actor& actor, const Fingerprint& a, const Fingerprint& b);
-  void note(const Sighting& sighting);
+  void note(const Mismatch& mismatch);
   /// Whether no call that is still to be paired can show an earlier difference.
   [[nodiscard]] bool is_settled() const;
 
@@ -142,7 +142,7 @@ bool TraceComparison::Matching::run() {
     if (turn % most_waiting == 0 && is_settled()) return true;
   }
   for (const auto& [actor, backlog] : backlogs_) {
-    Sighting extra{{Of::call, actor}};
+    Mismatch extra{{Of::call, actor}};
     extra.difference.events[backlog.side] = backlog.calls.front().event;
     extra.steps[backlog.side] = backlog.calls.front().begun;
     note(extra);
@@ -151,8 +151,8 @@ bool TraceComparison::Matching::run() {
 }
 
 bool TraceComparison::Matching::is_settled() const {
-  if (!sightings.in_both) return false;
-  const Both<std::uint64_t> steps = sightings.in_both->steps;
+  if (!mismatches.in_both) return false;
+  const Both<std::uint64_t> steps = mismatches.in_both->steps;
   return reached_[0] > steps[0] && reached_[1] > steps[1] &&
          std::ranges::all_of(backlogs_, [&](const auto& entry) {
            return entry.second.calls.front().begun > steps[entry.second.side];
@@ -186,21 +186,21 @@ void TraceComparison::Matching::add(std::size_t side, const Catalog& catalog, co
 
 void TraceComparison::Matching::compare(const Actor& actor, const Fingerprint& a,
                                         const Fingerprint& b) {
-  const auto sighting = [&](Of what, std::uint64_t Fingerprint::* step) {
-    return Sighting{{what, actor, {a.event, b.event}}, {a.*step, b.*step}};
+  const auto mismatch = [&](Of what, std::uint64_t Fingerprint::* step) {
+    return Mismatch{{what, actor, {a.event, b.event}}, {a.*step, b.*step}};
   };
-  if (a.call != b.call) return note(sighting(Of::call, &Fingerprint::begun));
-  if (a.arguments != b.arguments) return note(sighting(Of::arguments, &Fingerprint::begun));
+  if (a.call != b.call) return note(mismatch(Of::call, &Fingerprint::begun));
+  if (a.arguments != b.arguments) return note(mismatch(Of::arguments, &Fingerprint::begun));
   if (a.results != b.results || (a.ended == never) != (b.ended == never))
-    return note(sighting(Of::result, &Fingerprint::ended));
+    return note(mismatch(Of::result, &Fingerprint::ended));
   if (a.place != b.place && a.place != 0 && b.place != 0)
-    keep_first(sightings.of_source, sighting(Of::source, &Fingerprint::begun));
+    keep_first(mismatches.of_source, mismatch(Of::source, &Fingerprint::begun));
 }
 
-void TraceComparison::Matching::note(const Sighting& sighting) {
-  if (sighting.steps[1] == never) return keep_first(sightings.in_one[0], sighting);
-  if (sighting.steps[0] == never) return keep_first(sightings.in_one[1], sighting);
-  keep_first(sightings.in_both, sighting);
+void TraceComparison::Matching::note(const Mismatch& mismatch) {
+  if (mismatch.steps[1] == never) return keep_first(mismatches.in_one[0], mismatch);
+  if (mismatch.steps[0] == never) return keep_first(mismatches.in_one[1], mismatch);
+  keep_first(mismatches.in_both, mismatch);
 }
 
 TraceComparison::TraceComparison(const OpenTrace& a, const OpenTrace& b, Ignored ignored)
@@ -261,7 +261,7 @@ bool TraceComparison::compare_in_step() {
 
 // If the runs are far out of step, it takes the callers in shares, to bound its memory.
 void TraceComparison::compare_callers() {
-  Sightings all;
+  Mismatches all;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> shares{{1, 0}};
   while (!shares.empty()) {
     const auto [count, remainder] = shares.back();
@@ -271,13 +271,13 @@ void TraceComparison::compare_callers() {
       shares.insert(shares.end(), {{2 * count, remainder}, {2 * count, remainder + count}});
       continue;
     }
-    const Sightings& found = matching.sightings;
+    const Mismatches& found = matching.mismatches;
     keep_first(all.in_both, found.in_both);
     for (std::size_t side = 0; side < 2; ++side) keep_first(all.in_one[side], found.in_one[side]);
     keep_first(all.of_source, found.of_source);
   }
-  std::optional<Sighting> first = all.in_both;
-  for (const auto& sighting : all.in_one) keep_first(first, sighting);
+  std::optional<Mismatch> first = all.in_both;
+  for (const auto& mismatch : all.in_one) keep_first(first, mismatch);
   if (first) of_behaviour = first->difference;
   if (all.of_source && !ignored_.source) of_circumstance = all.of_source->difference;
 }

@@ -1,4 +1,4 @@
-// Finds where two traces part.
+// Finds the first difference between two traces.
 #pragma once
 
 #include <array>
@@ -34,9 +34,10 @@ class TraceComparison {
   /// The traces have equally many PEs.
   TraceComparison(const OpenTrace& a, const OpenTrace& b, Ignored ignored);
 
-  /// In what one caller did or got, whatever the order among callers.
+  /// The first difference in what one caller did or got, whatever the order among callers.
   std::optional<Difference> of_behaviour;
-  /// Known only if there is none of those: in source lines, or else in order, or else in timing.
+  /// Only if there is no such difference: the first in source lines, or else in order, or else in
+  /// timing.
   std::optional<Difference> of_circumstance;
 
   /// Whether a caller's behaviour includes the call.
@@ -54,7 +55,8 @@ class TraceComparison {
 
   Both<const OpenTrace*> traces_;
   Ignored ignored_;
-  bool has_kernels_;  ///< Whether both record kernels' launches, which the hip backend does not.
+  /// Whether both traces record kernels' launches, which the hip backend does not.
+  bool has_kernels_;
 };
 
 }  // namespace shmemlab::trace::look

@@ -30,7 +30,7 @@ Ignored ignored_option(const std::vector<std::string>& lists) {
 struct Excerpt {
   std::deque<std::string> before;  ///< The caller's last calls.
   std::string line;
-  std::vector<Field> fields;  ///< What the difference may be in.
+  std::vector<Field> fields;  ///< The fields that may differ.
 };
 
 std::vector<Field> moments_of(Clock clock, const Event& event) {

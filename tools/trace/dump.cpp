@@ -33,9 +33,8 @@ void dump_text(std::string& text, const Catalog& catalog, const Event& event) {
   if (const auto payload = payload_of(event)) text += ", payload " + *payload;
 }
 
-void dump_json(std::string& text, const Catalog& catalog, const Event& event) {
+void dump_json(Json& json, const Catalog& catalog, const Event& event) {
   constexpr std::array<std::string_view, 3> roles{"thread", "stream", "kernel"};
-  Json json(text);
   const auto add_moment = [&](std::string_view time, std::string_view order,
                               const std::optional<Moment>& moment) {
     json[time].add(moment ? std::optional(moment->time) : std::nullopt);
@@ -66,8 +65,13 @@ int dump(const Options& options) {
   const OpenTrace trace(options.file, options);
   tools::Sink sink(options.output.value_or("-"), OutputKind::dump);
   Pass pass(trace, "reading");
+  Json json(sink.text);
   while (const Event* event = pass.next()) {
-    (options.json ? dump_json : dump_text)(sink.text, pass.catalog(), *event);
+    if (options.json) {
+      dump_json(json, pass.catalog(), *event);
+    } else {
+      dump_text(sink.text, pass.catalog(), *event);
+    }
     sink.text += '\n';
     sink.drain();
   }

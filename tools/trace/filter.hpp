@@ -8,7 +8,7 @@
 
 namespace shmemlab::trace::look {
 
-/// It remembers its verdicts by their numbers in the catalog, so it serves one trace.
+/// It caches its verdicts by the catalog's numbers, so it serves only one trace.
 class Filter {
  public:
   Filter() = default;

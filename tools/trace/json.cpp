@@ -1,46 +1,39 @@
 #include "tools/trace/json.hpp"
 
-#include <algorithm>
+#include <utf8.h>
 
 #include "tools/trace/text.hpp"
 
 namespace shmemlab::trace::look {
 
 Json& Json::operator[](std::string_view name) {
-  add(name);
-  text_ += ':';
-  follows_ = false;
+  writer_.Key(name.data(), static_cast<rapidjson::SizeType>(name.size()));
   return *this;
 }
 
-void Json::add_literal(std::string_view literal) {
-  if (std::exchange(follows_, true)) text_ += ',';
-  text_ += literal;
+void Json::add(std::string_view words) {
+  if (!utf8::is_valid(words.begin(), words.end())) return add(utf8::replace_invalid(words));
+  writer_.String(words.empty() ? "" : words.data(), static_cast<rapidjson::SizeType>(words.size()));
 }
 
-void Json::add(std::string_view words) {
-  const auto is_plain = [](char c) {
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<';
-  };
-  add_literal("\"");
-  while (!words.empty()) {
-    auto bytes =
-        static_cast<std::size_t>(std::ranges::find_if_not(words, is_plain) - words.begin());
-    if (bytes != 0 || (bytes = character_bytes(words)) > 1) {
-      text_ += words.substr(0, bytes);
-    } else if (words[0] == '"' || words[0] == '\\' || words[0] == '\n') {
-      text_ += {'\\', words[0] == '\n' ? 'n' : words[0]};
-    } else {
-      text_ += fmt::format("\\u{:04x}", bytes == 0 ? 0xfffd : int{words[0]});
-    }
-    words.remove_prefix(std::max<std::size_t>(bytes, 1));
-  }
-  text_ += '"';
+void Json::add_number(std::string_view digits) {
+  writer_.RawValue(digits.data(), digits.size(), rapidjson::kNumberType);
+}
+
+void Json::end_object() {
+  writer_.EndObject();
+  // A `<` can only be in a string, where it could end a script element.
+  std::string_view rest(buffer_.GetString(), buffer_.GetSize());
+  for (std::size_t at = 0; (at = rest.find('<')) != rest.npos; rest.remove_prefix(at + 1))
+    text_.append(rest.substr(0, at)).append("\\u003c");
+  text_ += rest;
+  buffer_.Clear();
+  if (writer_.IsComplete()) writer_.Reset(buffer_);
 }
 
 void Json::add_members(const std::vector<Field>& fields) {
   for (const Field& field : fields)
-    field.is_number ? (*this)[field.name].add_literal(field.text)
+    field.is_number ? (*this)[field.name].add_number(field.text)
                     : (*this)[field.name].add(field.text);
 }
 

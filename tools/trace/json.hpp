@@ -1,21 +1,29 @@
 // Writes JSON as it goes, since a trace's may not fit in memory.
 #pragma once
 
-#include <fmt/format.h>
+// RapidJSON 1.1 adds an offset to a null pointer before its first allocation.
+#ifdef SHMEMLAB_SANITIZED
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+#ifdef SHMEMLAB_SANITIZED
+#pragma clang attribute pop
+#endif
 
 #include <concepts>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "src/trace/words.hpp"
 
 namespace shmemlab::trace::look {
 
-/// Bytes that are not UTF-8 become U+FFFD. The text is safe inside an HTML script element too.
+/// RapidJSON's writer, for our types. Bytes that are not UTF-8 become U+FFFD, and the text is safe
+/// inside an HTML script element.
 class Json {
  public:
-  /// Appends to `text`, which the caller may empty at any time.
+  /// Appends to `text` at the end of each object. The caller may empty that at any time.
   explicit Json(std::string& text) : text_(text) {}
 
   /// The next value is this member's.
@@ -25,15 +33,17 @@ class Json {
   template <std::integral Number>
   void add(Number number) {
     if constexpr (std::is_same_v<Number, bool>) {
-      add_literal(number ? "true" : "false");
+      writer_.Bool(number);
+    } else if constexpr (std::is_signed_v<Number>) {
+      writer_.Int64(number);
     } else {
-      const fmt::format_int digits(+number);
-      add_literal({digits.data(), digits.size()});
+      writer_.Uint64(number);
     }
   }
   template <class Value>
   void add(const std::optional<Value>& value) {
-    value ? add(*value) : add_literal("null");
+    if (value) return add(*value);
+    writer_.Null();
   }
   template <class Value>
   void add(const std::vector<Value>& values) {
@@ -41,15 +51,19 @@ class Json {
       for (const Value& value : values) add(value);
     });
   }
-  void add_literal(std::string_view literal);
+  void add_number(std::string_view digits);
 
   template <class Fill>
   void object(const Fill& fill) {
-    enclose('{', fill, '}');
+    writer_.StartObject();
+    fill();
+    end_object();
   }
   template <class Fill>
   void array(const Fill& fill) {
-    enclose('[', fill, ']');
+    writer_.StartArray();
+    fill();
+    writer_.EndArray();
   }
 
   // These add members to the open object.
@@ -57,17 +71,11 @@ class Json {
   void add_members(const Site& site);
 
  private:
-  template <class Fill>
-  void enclose(char opening, const Fill& fill, char closing) {
-    add_literal({&opening, 1});
-    follows_ = false;
-    fill();
-    text_ += closing;
-    follows_ = true;
-  }
+  void end_object();
 
   std::string& text_;
-  bool follows_ = false;
+  rapidjson::StringBuffer buffer_;
+  rapidjson::Writer<rapidjson::StringBuffer> writer_{buffer_};
 };
 
 }  // namespace shmemlab::trace::look

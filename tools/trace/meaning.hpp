@@ -1,4 +1,4 @@
-// What the views of a trace make of a call.
+// How the views of a trace classify a call, and the clocks that they measure it by.
 #pragma once
 
 #include <array>

@@ -26,13 +26,13 @@ double Pass::progress() const {
 }
 
 const Event* Pass::next() {
-  constexpr std::uint64_t events_a_look = 4096;
+  constexpr std::uint64_t events_per_check = 4096;
   // A call that never ends lasts as long as the run, so all of that must be read.
   while (events_read_ < filter_.last_number() || gave_unfinished_) {
     const Event* event = reader_.next();
     if (event == nullptr) break;
-    if (++events_read_ % events_a_look == 0) {
-      tools::Workshop::heed_signals();
+    if (++events_read_ % events_per_check == 0) {
+      tools::StagingFolder::throw_if_interrupted();
       if (meter_ && meter_->is_due()) meter_->show(progress());
     }
     const Moment& end = event->ended ? *event->ended : event->begun;

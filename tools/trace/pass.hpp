@@ -7,7 +7,7 @@
 
 namespace shmemlab::trace::look {
 
-/// It prints its warnings when it goes, since salvage may find more damage while it is read.
+/// Its destructor prints the trace's warnings, since salvage may find more damage during reading.
 class OpenTrace : public Input {
  public:
   OpenTrace(const std::string& path, const Options& options);

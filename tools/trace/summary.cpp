@@ -20,20 +20,20 @@ Summary::Summary(const OpenTrace& its_trace)
     : trace(its_trace),
       pes(static_cast<std::size_t>(trace.description().pes)),
       pass_(trace, "reading") {
-  std::deque<Visit> endless;
+  std::deque<TalliedCall> endless;
   while (const Event* event = pass_.next()) {
-    const Visit call{.number = event->number,
-                     .bytes = bytes_moved(*event),
-                     .begun = event->begun,
-                     .site = event->site,
-                     .team = event->meets_team() ? event->team : 0,
-                     .pe = event->actor.pe,
-                     .kind = event->kind(),
-                     .waits = is_waiting(*event)};
+    const TalliedCall call{.number = event->number,
+                           .bytes = bytes_moved(*event),
+                           .begun = event->begun,
+                           .site = event->site,
+                           .team = event->meets_team() ? event->team : 0,
+                           .pe = event->actor.pe,
+                           .kind = event->kind(),
+                           .waits = is_waiting(*event)};
     event->ended ? add(call, *event->ended) : endless.push_back(call);
     if (event->is_one_sided()) add_transfer(*event, call.bytes);
   }
-  for (const Visit& call : endless) {
+  for (const TalliedCall& call : endless) {
     add(call, length());
     Unfinished& group = unfinished[call.site];
     if (group.calls++ == 0) group.first_event = call.number;
@@ -46,7 +46,7 @@ Summary::Summary(const OpenTrace& its_trace)
   teams.resize(catalog().teams.size());
 }
 
-void Summary::add(const Visit& call, Moment end) {
+void Summary::add(const TalliedCall& call, Moment end) {
   if (call.site >= sites.size()) sites.resize(call.site + 1);
   if (call.team >= teams.size()) teams.resize(call.team + 1);
   const Span spent = span_between(call.begun, end);

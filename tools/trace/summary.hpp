@@ -8,7 +8,7 @@
 
 namespace shmemlab::trace::look {
 
-/// A length by both clocks.
+/// A duration, in nanoseconds and in steps.
 struct Span {
   std::uint64_t time = 0;
   std::uint64_t steps = 0;
@@ -38,7 +38,8 @@ struct SiteTally : Tally {
 
 struct PeTally {
   std::uint64_t calls = 0;
-  std::uint64_t sent = 0;  ///< Bytes, by anyone's one-sided calls, as is the next.
+  /// `sent` and `received` count the bytes of all PEs' one-sided calls.
+  std::uint64_t sent = 0;
   std::uint64_t received = 0;
   Span waited;
 };
@@ -55,14 +56,14 @@ class Summary {
   explicit Summary(const OpenTrace& its_trace);
 
   [[nodiscard]] const Catalog& catalog() const { return pass_.catalog(); }
-  /// Of the run, or of as much of it as the filter needed.
+  /// The length of the run, or of as much of it as the filter needed.
   [[nodiscard]] Moment length() const { return pass_.latest(); }
 
   const OpenTrace& trace;
   std::uint64_t calls = 0;
   std::array<Tally, kind_count> kinds;
-  std::vector<SiteTally> sites;  ///< As in the catalog, as are the teams.
-  std::vector<Tally> teams;      ///< Of the calls that all members make.
+  std::vector<SiteTally> sites;  ///< `sites` and `teams` are indexed as in the catalog.
+  std::vector<Tally> teams;      ///< Counts the calls that all members make.
   std::vector<PeTally> pes;
   /// Puts and gets, by the least power of two that holds their bytes.
   std::array<Tally, 64> sizes;
@@ -70,8 +71,9 @@ class Summary {
   std::map<std::uint32_t, Unfinished> unfinished;  ///< By site.
 
  private:
-  /// What add() needs of an event, so that it can wait for the end of the run.
-  struct Visit {
+  /// What add() needs of an event. A call that never returns is kept as this until the run's length
+  /// is known.
+  struct TalliedCall {
     std::uint64_t number;
     std::uint64_t bytes;
     Moment begun;
@@ -82,7 +84,7 @@ class Summary {
     bool waits;
   };
 
-  void add(const Visit& call, Moment end);
+  void add(const TalliedCall& call, Moment end);
   void add_transfer(const Event& event, std::uint64_t bytes);
 
   Pass pass_;

@@ -8,10 +8,10 @@ namespace shmemlab::trace::look {
 struct Table {
   struct Row {
     std::vector<std::string> cells;
-    double share = 0;  ///< Of the whole, by the measure that the rows are ranked by.
+    double share = 0;  ///< The row's part of the total, by the measure that ranks the rows.
     std::optional<Kind> kind;
     std::optional<std::uint32_t> site;
-    std::uint64_t event = 0;  ///< One that is worth a look, if not zero.
+    std::uint64_t event = 0;  ///< The event that the row links to, or zero.
   };
 
   std::string title;

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "sim/launch/options.hpp"
+#include "tools/common/utf8.hpp"
 
 namespace shmemlab::trace::look {
 namespace {
@@ -16,7 +17,7 @@ std::string escaped(std::string_view text, bool keeps_lines) {
   shown.reserve(text.size());
   while (!text.empty()) {
     const auto first = static_cast<unsigned char>(text.front());
-    const std::size_t bytes = first < 0x80 ? 1 : character_bytes(text);
+    const std::size_t bytes = first < 0x80 ? 1 : tools::first_character(text).size();
     const bool is_control = (first < ' ' && (first != '\n' || !keeps_lines)) || first == 0x7f ||
                             (bytes == 2 && text < "\xc2\xa0");
     const bool is_plain = bytes != 0 && !is_control;
@@ -37,24 +38,6 @@ std::string scaled_text(std::uint64_t amount, double step, std::span<const char*
 }
 
 }  // namespace
-
-std::size_t character_bytes(std::string_view text) {
-  const auto at = [&](std::size_t index) {
-    return index < text.size() ? static_cast<unsigned char>(text[index]) : 0U;
-  };
-  const unsigned first = at(0);
-  if (first < 0x80) return 1;
-  if (first < 0xc2 || first > 0xf4) return 0;
-  // These bounds leave out overlong forms, surrogates, and what lies past U+10FFFF.
-  const unsigned lowest = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
-  const unsigned highest = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
-  if (at(1) < lowest || at(1) > highest) return 0;
-  const std::size_t bytes = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-  for (std::size_t index = 2; index < bytes; ++index) {
-    if ((at(index) & 0xc0U) != 0x80U) return 0;
-  }
-  return bytes;
-}
 
 std::string printable(std::string_view text) { return escaped(text, false); }
 std::string printable_lines(std::string_view text) { return escaped(text, true); }
@@ -78,11 +61,7 @@ std::string command_text(const std::vector<std::string>& words) {
   return command;
 }
 
-std::string count_text(std::uint64_t count) {
-  std::string digits = fmt::to_string(count);
-  for (std::size_t end = digits.size(); end > 3;) digits.insert(end -= 3, 1, ',');
-  return digits;
-}
+std::string count_text(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string count_text(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");

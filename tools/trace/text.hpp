@@ -9,9 +9,6 @@
 
 namespace shmemlab::trace::look {
 
-/// The length of the UTF-8 character that `text` starts with, or zero if it starts with none.
-std::size_t character_bytes(std::string_view text);
-
 /// Valid UTF-8 on one line, which a terminal only shows. Other bytes become such as `\x1b`.
 std::string printable(std::string_view text);
 /// As printable(), but lines stay lines.

@@ -3,6 +3,8 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 #include <numeric>
 
 #include "tools/trace/meaning.hpp"
@@ -32,37 +34,39 @@ class Packer {
   }
   void finish() {
     pack(Z_FINISH);
-    if (spare_count_ == 0) return;
-    add_digit(spare_bits_ << (6 - spare_count_));
-    sink_.text += spare_count_ == 2 ? "==" : "=";
+    const std::size_t padding = (3 - packed_.size()) % 3;
+    write_base64(packed_.size());
+    sink_.text.append(padding, '=');
   }
 
  private:
-  void add_digit(unsigned bits) {
-    sink_.text += "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[bits % 64];
+  /// Moves the first bytes of `packed_` to the sink.
+  void write_base64(std::size_t bytes) {
+    using namespace boost::archive::iterators;
+    using Digits = base64_from_binary<transform_width<const char*, 6, 8>>;
+    std::copy(Digits(packed_.data()), Digits(packed_.data() + bytes),
+              std::back_inserter(sink_.text));
+    packed_.erase(0, bytes);
   }
   void pack(int flush) {
-    std::array<Bytef, 16 * kib> packed{};
+    std::array<Bytef, 16 * kib> block{};
     stream_.next_in = reinterpret_cast<Bytef*>(plain_.data());
     stream_.avail_in = static_cast<uInt>(plain_.size());
     do {
-      stream_.next_out = packed.data();
-      stream_.avail_out = packed.size();
+      stream_.next_out = block.data();
+      stream_.avail_out = block.size();
       deflate(&stream_, flush);
-      for (const Bytef byte : std::span(packed.data(), stream_.next_out)) {
-        spare_bits_ = (spare_bits_ << 8U) | byte;
-        for (spare_count_ += 8; spare_count_ >= 6;) add_digit(spare_bits_ >> (spare_count_ -= 6));
-      }
+      packed_.append(block.data(), stream_.next_out);
     } while (stream_.avail_out == 0);
     plain_.clear();
+    write_base64(packed_.size() / 3 * 3);
     sink_.drain();
   }
 
   tools::Sink& sink_;
   z_stream stream_{};
   std::string plain_;
-  unsigned spare_bits_ = 0;
-  unsigned spare_count_ = 0;
+  std::string packed_;  ///< Base64 takes three bytes at a time.
 };
 
 /// Keeps the calls in which a PE is at evenly spaced steps, so that the picture stays true.
@@ -128,12 +132,12 @@ Timeline::Timeline(const Summary& summary, tools::Sink& sink) {
       if (!sampler.keeps(*event) && summary.sites[event->site].longest_event != event->number)
         continue;
     }
-    const std::uint32_t lane = lanes.place(*event);
-    calls_by_lane.resize(lanes.all.size());
-    ++calls_by_lane[lane];
+    const std::uint32_t track = tracks.place(*event);
+    calls_by_track.resize(tracks.all.size());
+    ++calls_by_track[track];
     const Span since_last = span_between(last.begun, here.begun);
     for (const std::uint64_t number :
-         {std::uint64_t{lane}, here.event - last.event, since_last.time, since_last.steps})
+         {std::uint64_t{track}, here.event - last.event, since_last.time, since_last.steps})
       packer.add(number);
     pack_call(packer, *event, arrival_of(*event, summary.trace.description()));
     packer.add(details_of(pass.catalog(), *event));
@@ -144,20 +148,20 @@ Timeline::Timeline(const Summary& summary, tools::Sink& sink) {
 
 void Timeline::describe(Json& json) const {
   constexpr std::array<std::string_view, 3> roles{"host", "streams", "blocks"};
-  std::vector<std::uint32_t> order(lanes.all.size());
+  std::vector<std::uint32_t> order(tracks.all.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::uint32_t lane) { return lanes.all[lane]; });
+  std::ranges::sort(order, {}, [&](std::uint32_t track) { return tracks.all[track]; });
   json["lanes"].array([&] {
     for (const std::uint32_t number : order) {
-      const Lane& lane = lanes.all[number];
+      const Track& track = tracks.all[number];
       json.object([&] {
         json["id"].add(number);
-        json["pe"].add(lane.pe);
-        json["role"].add(roles.at(static_cast<std::size_t>(lane.role)));
-        json["owner"].add(Lane{lane.pe, lane.role, lane.owner}.name());
-        json["name"].add(lane.name());
-        json["calls"].add(calls_by_lane[number]);
-        if (lane.is_overflow()) json["overflow"].add(true);
+        json["pe"].add(track.pe);
+        json["role"].add(roles.at(static_cast<std::size_t>(track.role)));
+        json["owner"].add(Track{track.pe, track.role, track.owner}.name());
+        json["name"].add(track.name());
+        json["calls"].add(calls_by_track[number]);
+        if (track.is_overflow()) json["overflow"].add(true);
       });
     }
   });

@@ -6,13 +6,13 @@
 
 namespace shmemlab::trace::look {
 
-/// It keeps only the pairs that talk. When those are too many, it joins neighbouring PEs in groups.
+/// A sparse matrix of PE pairs. When it has too many, it joins neighbouring PEs in groups.
 class Traffic {
  public:
   static constexpr std::size_t most_pairs = std::size_t{1} << 18U;
 
   struct Pair {
-    std::uint32_t from = 0;  ///< A group, as is the next.
+    std::uint32_t from = 0;  ///< `from` and `to` are groups.
     std::uint32_t to = 0;
     std::uint64_t calls = 0;
     std::uint64_t bytes = 0;

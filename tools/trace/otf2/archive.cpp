@@ -50,12 +50,12 @@ Archive::Archive(const std::string& output, int pes) : output_(output), anchor_(
   }
   check_earlier_archive();
   const bool makes_folder = anchor_ != output_ && !fs::exists(anchor_.parent_path(), ignored);
-  workshop_.emplace(makes_folder ? anchor_.parent_path() : anchor_);
+  staging_.emplace(makes_folder ? anchor_.parent_path() : anchor_);
 
   OTF2_Error_RegisterCallback(keep_error, &error_);
   // A definition must fit in a chunk, and a group's takes up to ten bytes for each member.
   const std::size_t definitions = OTF2_CHUNK_SIZE_MIN + (10 * static_cast<std::size_t>(pes));
-  archive_ = OTF2_Archive_Open((workshop_->folder() / "new").c_str(), anchor_.stem().c_str(),
+  archive_ = OTF2_Archive_Open((staging_->folder() / "new").c_str(), anchor_.stem().c_str(),
                                OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN, definitions,
                                OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
   OTF2_Archive_SetFlushCallbacks(archive_, &always_flush, nullptr);
@@ -96,16 +96,17 @@ void Archive::check() const {
   if (!error_.empty()) refuse_output(output_, error_);
 }
 
-// The anchor goes first and comes last, so that it never stands for a mixture.
+// The old anchor is removed first and the new one is moved last, so that an anchor never names a
+// mixture of two archives.
 void Archive::finish() try {
   OTF2_Archive_Close(std::exchange(archive_, nullptr));
   check();
   if (anchor_ != output_) fs::create_directory(output_);
   fs::remove(anchor_);
   const fs::path folder = sibling(anchor_, "");
-  if (fs::exists(folder)) fs::rename(folder, workshop_->folder() / "old");
+  if (fs::exists(folder)) fs::rename(folder, staging_->folder() / "old");
   for (const fs::path& part : {folder, sibling(anchor_, ".def"), anchor_})
-    fs::rename(workshop_->folder() / "new" / part.filename(), part);
+    fs::rename(staging_->folder() / "new" / part.filename(), part);
 } catch (const fs::filesystem_error& error) {
   refuse_output(output_, error.code().message());
 }

@@ -20,7 +20,7 @@ class Archive {
 
   [[nodiscard]] OTF2_Archive* get() const { return archive_; }
   [[nodiscard]] std::filesystem::path scratch_file() const {
-    return workshop_->folder() / "scratch";
+    return staging_->folder() / "scratch";
   }
   /// Throws if the library has reported an error.
   void check() const;
@@ -31,7 +31,7 @@ class Archive {
 
   std::filesystem::path output_;
   std::filesystem::path anchor_;
-  std::optional<tools::Workshop> workshop_;
+  std::optional<tools::StagingFolder> staging_;
   OTF2_Archive* archive_ = nullptr;
   std::string error_;
 };

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "src/settings/settings.hpp"
-#include "tools/trace/export.hpp"
 #include "tools/trace/otf2/archive.hpp"
+#include "tools/trace/otf2/conversion.hpp"
 #include "tools/trace/otf2/definitions.hpp"
 #include "tools/trace/otf2/locations.hpp"
 #include "tools/trace/text.hpp"
@@ -10,7 +10,7 @@
 namespace shmemlab::trace::look {
 namespace {
 
-/// Each takes two files.
+/// Each location takes two files.
 constexpr std::size_t most_locations = 128 * kib;
 
 SpooledCall spooled(const Event& event, Clock clock) {
@@ -59,7 +59,7 @@ class Conversion {
   }
 
  private:
-  std::size_t add_location(const Lane& lane);
+  std::size_t add_location(const Track& track);
   void add(const Event& event);
   void write_locations();
 
@@ -68,31 +68,31 @@ class Conversion {
   Archive archive_;
   Spool spool_;
   Pass pass_;
-  Lanes lanes_;
-  std::vector<std::size_t> lane_locations_;
+  Tracks tracks_;
+  std::vector<std::size_t> track_locations_;
   std::unordered_map<std::uint32_t, std::uint32_t> team_windows_{{0, 0}};
   std::uint64_t calls_ = 0;
 };
 
-std::size_t Conversion::add_location(const Lane& lane) {
+std::size_t Conversion::add_location(const Track& track) {
   if (contents_.locations.size() == most_locations) {
     throw UsageError(
         fmt::format("an OTF2 archive takes up to {} PEs and lanes, and this trace has more",
                     count_text(most_locations)));
   }
-  contents_.locations.push_back({lane});
+  contents_.locations.push_back({track});
   return contents_.locations.size() - 1;
 }
 
 void Conversion::add(const Event& event) {
-  const std::uint32_t number = lanes_.place(event);
-  const Lane& lane = lanes_.all[number];
-  if (number == lane_locations_.size()) {
-    lane_locations_.push_back(lane == Lane{lane.pe} ? static_cast<std::size_t>(lane.pe)
-                                                    : add_location(lane));
+  const std::uint32_t number = tracks_.place(event);
+  const Track& track = tracks_.all[number];
+  if (number == track_locations_.size()) {
+    track_locations_.push_back(track == Track{track.pe} ? static_cast<std::size_t>(track.pe)
+                                                        : add_location(track));
   }
   SpooledCall call = spooled(event, clock_);
-  if (lane.is_overflow()) call.ended = call.begun;
+  if (track.is_overflow()) call.ended = call.begun;
   if (event.meets_team()) {
     const auto [entry, is_new] = team_windows_.try_emplace(event.team, contents_.teams.size());
     if (is_new) contents_.teams.push_back(event.team);
@@ -100,7 +100,7 @@ void Conversion::add(const Event& event) {
   }
   if (event.site >= contents_.kinds.size()) contents_.kinds.resize(event.site + 1);
   contents_.kinds[event.site] = event.kind();
-  spool_.add(lane_locations_[number], call);
+  spool_.add(track_locations_[number], call);
   ++calls_;
 }
 
@@ -110,7 +110,7 @@ void Conversion::write_locations() {
   std::uint64_t written = 0;
   const auto look_up = [&] {
     archive_.check();
-    tools::Workshop::heed_signals();
+    tools::StagingFolder::throw_if_interrupted();
     if (meter.is_due()) meter.show(static_cast<double>(written) / static_cast<double>(calls_ + 1));
   };
   OTF2_Archive_OpenEvtFiles(archive_.get());

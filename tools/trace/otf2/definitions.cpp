@@ -68,12 +68,12 @@ void Definitions::write_locations() {
         OTF2_LOCATION_GROUP_TYPE_PROCESS, 0, OTF2_UNDEFINED_LOCATION_GROUP);
   }
   OTF2_LocationRef number = 0;
-  for (const auto& [lane, records] : contents_.locations) {
-    OTF2_GlobalDefWriter_WriteLocation(writer_, number++, string(lane.name()),
-                                       lane.role == Actor::Role::thread
+  for (const auto& [track, records] : contents_.locations) {
+    OTF2_GlobalDefWriter_WriteLocation(writer_, number++, string(track.name()),
+                                       track.role == Actor::Role::thread
                                            ? OTF2_LOCATION_TYPE_CPU_THREAD
                                            : OTF2_LOCATION_TYPE_ACCELERATOR_STREAM,
-                                       records, static_cast<OTF2_LocationGroupRef>(lane.pe));
+                                       records, static_cast<OTF2_LocationGroupRef>(track.pe));
   }
 }
 

@@ -4,22 +4,22 @@
 #include <otf2/otf2.h>
 
 #include "src/trace/catalog.hpp"
-#include "tools/trace/lanes.hpp"
+#include "tools/trace/tracks.hpp"
 
 namespace shmemlab::trace::look {
 
 /// What the events refer to.
 struct ArchiveContents {
   struct Location {
-    Lane lane;
+    Track track;
     std::uint64_t records = 0;
   };
 
   int pes = 0;
   std::uint64_t length = 0;
   std::vector<Location> locations;         ///< The PEs' main threads come first.
-  std::vector<std::optional<Kind>> kinds;  ///< Of the sites that are used.
-  std::vector<std::uint32_t> teams{0};     ///< Of the windows.
+  std::vector<std::optional<Kind>> kinds;  ///< The kind of each site that is used.
+  std::vector<std::uint32_t> teams{0};     ///< The team of each window.
 };
 
 void write_definitions(OTF2_Archive* archive, const Catalog& catalog,

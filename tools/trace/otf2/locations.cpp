@@ -96,7 +96,7 @@ void LocationWriter::add_one_sided(const SpooledCall& call, std::uint64_t end) {
   if (was_delivered && call.kind != Kind::get) completions_.push({done, call.number, true});
 }
 
-// A lock has no one PE.
+// An OpenSHMEM lock belongs to no single PE.
 void LocationWriter::add_lock(const SpooledCall& call, std::uint64_t end) {
   if (call.kind == Kind::clear_lock) {
     OTF2_EvtWriter_RmaReleaseLock(writer_, nullptr, call.begun, whole_window, OTF2_UNDEFINED_UINT32,

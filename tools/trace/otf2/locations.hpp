@@ -1,5 +1,6 @@
 // The events of an OTF2 archive's locations. A site is the region of the same number. Window 0
-// spans all PEs and takes the one-sided calls, and each team that meets has a window of its own.
+// spans all PEs and takes the one-sided calls, and each team that has collectives has a window of
+// its own.
 #pragma once
 
 #include <otf2/otf2.h>

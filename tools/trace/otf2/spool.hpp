@@ -19,16 +19,16 @@ struct SpooledCall {
   std::uint64_t begun = 0;
   std::uint64_t ended = unknown;
   std::uint64_t delivered = unknown;
-  std::uint64_t sent = 0;  ///< Bytes, as is the next.
+  std::uint64_t sent = 0;  ///< `sent` and `received` are bytes.
   std::uint64_t received = 0;
   std::uint64_t lock = 0;
   std::uint32_t site = 0;
-  std::uint32_t window = 0;  ///< Of its team, if that meets.
+  std::uint32_t window = 0;  ///< Its team's window, if it is a collective.
   std::int32_t peer = no_pe;
   Kind kind{};
   std::uint8_t op = 0;
   bool nbi = false;
-  bool succeeded = false;  ///< In taking the lock.
+  bool succeeded = false;  ///< Whether it took its lock.
 };
 
 class Spool {

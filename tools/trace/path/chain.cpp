@@ -5,7 +5,7 @@
 
 namespace shmemlab::trace::path {
 
-// A loop, since a chain may be far longer than the stack is deep.
+// Frees the links in a loop: a chain may be too long for recursion.
 Chain::Link::~Link() {
   while (before.use_count() == 1) {
     std::shared_ptr<Link> earlier = std::move(before->before);

@@ -7,9 +7,10 @@
 namespace shmemlab::trace::path {
 namespace {
 
-/// A longer time between two calls may be a wait, and a poller answers within it.
-constexpr std::int64_t moment_ns = 500;
-/// The state of more kernel threads on one PE is forgotten, and their blocks stand for them.
+/// A longer gap between two calls may be a wait. A polling loop reacts to a write within this time.
+constexpr std::int64_t reaction_ns = 500;
+/// With more kernel threads than this on one PE, their chains are dropped and their blocks' are
+/// used.
 constexpr std::size_t most_lanes = 1U << 20U;
 
 bool changes_its_word(const Event& event) {
@@ -52,7 +53,7 @@ void Finder::add(const Catalog& catalog, const Event& event) {
   latest_.wait_for(call->cause);
   Pe& pe = pe_of(event.actor.pe);
 
-  std::optional<Look>& last = caller_of(event.actor).last_look;
+  std::optional<PollRead>& last = caller_of(event.actor).last_poll;
   const std::optional<std::uint64_t> found = value_found_by(event);
   if (event.kind() == Kind::wait || event.kind() == Kind::set_lock) {
     call->awaits_since = event.begun.time;
@@ -64,8 +65,8 @@ void Finder::add(const Catalog& catalog, const Event& event) {
     last = {event.site, event.begun.time, *found};
 
   if (event.is_one_sided()) call->deadlines = links_.deadlines_of(event);
-  if (event.meets_team() || event.kind() == Kind::initialize) join_meeting(catalog, *call);
-  if (event.kind() == Kind::wait_collective) call->meeting = pe.started;
+  if (event.meets_team() || event.kind() == Kind::initialize) join_collective(catalog, *call);
+  if (event.kind() == Kind::wait_collective) call->collective = pe.started;
   if (event.kind() == Kind::clear_lock) unlocked_[event.request.dest] = call->cause;
   if (event.kind() == Kind::kernel) {
     ++pe.kernels;
@@ -103,28 +104,28 @@ Chain Finder::lead_up_to(const Event& event) {
   const bool in_kernel = event.actor.role == Actor::Role::kernel;
   Chain cause = caller_of(event.actor).last_end;
   if (in_kernel) cause.wait_for(pe.blocks[event.actor.block]);
-  if (cause.time() == 0 || time - cause.time() > moment_ns)
+  if (cause.time() == 0 || time - cause.time() > reaction_ns)
     cause.wait_for(in_kernel ? pe.inside_kernels : pe.outside_kernels);
-  if (event.has(Flags::heard) && time - cause.time() > moment_ns && !pe.writes.empty() &&
-      time - pe.writes.back().chain.time() <= moment_ns) {
+  if (event.has(Flags::heard) && time - cause.time() > reaction_ns && !pe.writes.empty() &&
+      time - pe.writes.back().chain.time() <= reaction_ns) {
     cause.wait_for(pe.writes.back().chain);
   }
   return cause.then({Step::Part::lead_up, event.site, event.actor.pe, 0, time});
 }
 
-void Finder::join_meeting(const Catalog& catalog, Call& call) {
+void Finder::join_collective(const Catalog& catalog, Call& call) {
   const Event& event = call.event;
   Pe& pe = pe_of(event.actor.pe);
   const SideKey team{event.on_device(), event.team};
-  const auto entry = meetings_.try_emplace({team, pe.meetings_begun[team]++}).first;
-  if (!entry->second) entry->second = std::make_shared<Meeting>();
-  call.meeting = entry->second;
-  call.meeting->last_arrival.wait_for(call.cause);
+  const auto entry = collectives_.try_emplace({team, pe.collectives_begun[team]++}).first;
+  if (!entry->second) entry->second = std::make_shared<PendingCollective>();
+  call.collective = entry->second;
+  call.collective->last_arrival.wait_for(call.cause);
   const int members =
       event.team != 0 ? catalog.teams[event.team].members.size : static_cast<int>(pes_.size());
-  if (++call.meeting->arrived == members) meetings_.erase(entry);
-  if (completes_operations(event)) pe.completing = call.meeting;
-  if (event.has(Flags::nbi)) pe.started = std::exchange(call.meeting, nullptr);
+  if (++call.collective->arrived == members) collectives_.erase(entry);
+  if (completes_operations(event)) pe.completing = call.collective;
+  if (event.has(Flags::nbi)) pe.started = std::exchange(call.collective, nullptr);
 }
 
 void Finder::deliver(Call& call, std::int64_t time) {
@@ -194,8 +195,8 @@ void Finder::end(Call& call, std::int64_t time) {
   if (event.is_one_sided() && time > call.deadlines.completion)
     cause.wait_for(links_.ahead_of(event));
   if (completes_operations(event)) cause.wait_for(pe.sent[{event.on_device(), event.context}]);
-  if (call.meeting) cause.wait_for(call.meeting->last_arrival);
-  if (call.meeting == pe.completing) pe.completing = nullptr;
+  if (call.collective) cause.wait_for(call.collective->last_arrival);
+  if (call.collective == pe.completing) pe.completing = nullptr;
   if (event.kind() == Kind::kernel) {
     cause.wait_for(pe.inside_kernels);
     cause.wait_for(pe.sent_by_kernels);

@@ -24,28 +24,28 @@ class Finder {
 
  private:
   /// A collective call on all its members.
-  struct Meeting {
+  struct PendingCollective {
     Chain last_arrival;
     int arrived = 0;
   };
   /// A read that may be one turn of a polling loop.
-  struct Look {
+  struct PollRead {
     std::uint32_t site = 0;
     std::int64_t begun = 0;
     std::uint64_t found = 0;
   };
   struct Caller {
     Chain last_end;
-    std::optional<Look> last_look;
+    std::optional<PollRead> last_poll;
   };
   struct Call {
     Event event;
-    Chain cause;                 ///< What its end follows.
-    std::optional<Chain> ended;  ///< Before its delivery.
+    Chain cause;                 ///< The chain that its end continues.
+    std::optional<Chain> ended;  ///< Its chain, if it has returned before its delivery.
     /// Set if its result comes from something that landed after this time.
     std::optional<std::int64_t> awaits_since;
     Links::Deadlines deadlines;
-    std::shared_ptr<Meeting> meeting;
+    std::shared_ptr<PendingCollective> collective;
   };
   struct Due {
     Moment moment;
@@ -58,28 +58,30 @@ class Finder {
     std::uint64_t bytes = 0;
     Chain chain;
   };
-  /// Whether it is the device's, and a team or a context.
+  /// Whether the call is the device's, and its team or context.
   using SideKey = std::pair<bool, std::uint32_t>;
   struct Pe {
     std::map<std::pair<Actor::Role, std::uint32_t>, Caller> callers;  ///< Threads and streams.
     std::map<std::pair<std::uint64_t, std::uint32_t>, Caller> lanes;  ///< By block and thread.
-    std::map<std::uint64_t, Chain> blocks;                            ///< Their last ends.
-    int kernels = 0;                                                  ///< That are running.
-    Chain outside_kernels;  ///< The last end of a thread's or a stream's call.
-    Chain inside_kernels;   ///< The last beginning of a kernel, or end of a call in one.
+    std::map<std::uint64_t, Chain> blocks;  ///< The last end of a call in each block.
+    int kernels = 0;                        ///< How many kernels are running.
+    Chain outside_kernels;                  ///< The last end of a thread's or a stream's call.
+    Chain inside_kernels;  ///< The last beginning of a kernel, or end of a call in one.
     Chain sent_by_kernels;
     std::map<SideKey, Chain> sent;  ///< The last delivery of each context.
-    std::map<SideKey, std::uint64_t> meetings_begun;
-    std::shared_ptr<Meeting> completing;  ///< It has yet to arrive there, as in a barrier.
-    std::shared_ptr<Meeting> started;     ///< By a non-blocking call.
-    std::vector<Write> writes;            ///< To its memory, the latest last.
+    std::map<SideKey, std::uint64_t> collectives_begun;
+    /// A collective, such as a barrier, that waits for the PE's deliveries.
+    std::shared_ptr<PendingCollective> completing;
+    /// The collective that its last non-blocking call started.
+    std::shared_ptr<PendingCollective> started;
+    std::vector<Write> writes;  ///< The recent writes to its memory, with the latest last.
   };
 
   Pe& pe_of(std::int64_t pe) { return pes_.at(static_cast<std::size_t>(pe)); }
   Caller& caller_of(const Actor& actor);
   void run_until(std::uint64_t order);
   Chain lead_up_to(const Event& event);
-  void join_meeting(const Catalog& catalog, Call& call);
+  void join_collective(const Catalog& catalog, Call& call);
   void deliver(Call& call, std::int64_t time);
   void note_write(const Event& event, Spot start, std::uint64_t bytes, const Chain& chain);
   void take_awaited_write(Call& call);
@@ -89,7 +91,7 @@ class Finder {
   std::vector<Pe> pes_;
   std::size_t writes_kept_;
   std::priority_queue<Due> due_;
-  std::map<std::pair<SideKey, std::uint64_t>, std::shared_ptr<Meeting>> meetings_;
+  std::map<std::pair<SideKey, std::uint64_t>, std::shared_ptr<PendingCollective>> collectives_;
   std::map<Spot, Chain> unlocked_;
   Chain latest_;
 };

@@ -13,7 +13,7 @@ class Links {
  public:
   Links(const sim::timing::Cluster& cluster, int pes);
 
-  /// The times by which the call would have got so far with no other traffic, and a margin.
+  /// When the call would have been delivered and completed with no other traffic, plus a margin.
   struct Deadlines {
     std::int64_t delivery = 0;
     std::int64_t completion = 0;
@@ -22,7 +22,7 @@ class Links {
 
   /// The latest delivery of an earlier call that left or entered the same PE by the same route.
   [[nodiscard]] Chain ahead_of(const Event& call);
-  /// `was_late` is by its deadline.
+  /// `was_late` says that it missed its deadline.
   void note_delivery(const Event& call, const Chain& chain, bool was_late);
 
  private:
@@ -40,7 +40,8 @@ class Links {
 
   const sim::timing::Cluster& cluster_;
   sim::timing::Noise no_noise_;
-  sim::timing::Fabric idle_;  ///< It is given one operation after another.
+  /// A fabric with no contention: it is given one operation at a time.
+  sim::timing::Fabric idle_;
   sim::FineTime idle_from_{};
   std::vector<std::array<Route, 2>> routes_;  ///< For each PE, the near and the far one.
 };

@@ -1,4 +1,4 @@
-// `shmemlab trace path`.
+#include "tools/trace/path/report.hpp"
 
 #include <fmt/core.h>
 
@@ -71,7 +71,7 @@ class Report {
     return table;
   }
 
-  /// If it is too long, one row stands for its middle.
+  /// If the path is too long, one row stands for its middle.
   [[nodiscard]] Table in_order(std::size_t most) const {
     std::vector<Stretch> stretches = folded();
     if (const std::size_t half = most / 2; stretches.size() > (2 * half) + 1) {
@@ -95,7 +95,8 @@ class Report {
   struct Stretch {
     std::size_t begin = 0;
     std::size_t end = 0;
-    std::size_t period = 0;  ///< Unless zero, they repeat that many steps before them.
+    /// Unless it is zero, the steps repeat the `period` steps before them.
+    std::size_t period = 0;
   };
 
   [[nodiscard]] std::int64_t start_of(std::size_t step) const {
@@ -157,7 +158,7 @@ class Report {
   }
 
   const Catalog& catalog_;
-  const std::set<std::uint32_t>& kernels_;  ///< Sites.
+  const std::set<std::uint32_t>& kernels_;  ///< The sites of kernels.
   std::vector<Step> steps_;
 };
 

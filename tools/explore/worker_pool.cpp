@@ -1,4 +1,4 @@
-#include "tools/explore/crew.hpp"
+#include "tools/explore/worker_pool.hpp"
 
 #include <algorithm>
 
@@ -6,17 +6,17 @@
 
 namespace shmemlab::tools {
 
-Crew::Crew(Subject subject, std::size_t size)
-    : subject_(std::move(subject)), size_(size), indices_(size) {
-  workers_.emplace_back(subject_, input_);
+WorkerPool::WorkerPool(Program program, std::size_t size)
+    : program_(std::move(program)), size_(size), indices_(size) {
+  workers_.emplace_back(program_, input_);
 }
 
-void Crew::run_all(Plan plan, Judge judge) {
-  // Verdicts that wait for a slow run hold their output.
+void WorkerPool::run_all(Plan plan, Judge judge) {
+  // Bounds memory: the verdicts that wait behind a slow run keep their output.
   const std::uint64_t most_ahead = 16 * size_;
   Verdicts verdicts;
   std::uint64_t judged = 0;
-  for (std::uint64_t next = 0; hand_out(plan, next, judged + most_ahead);) {
+  for (std::uint64_t next = 0; dispatch(plan, next, judged + most_ahead);) {
     collect(verdicts);
     if (must_start_over()) {
       verdicts.clear();
@@ -28,7 +28,7 @@ void Crew::run_all(Plan plan, Judge judge) {
   }
 }
 
-Verdict Crew::run(const Trial& trial) {
+Verdict WorkerPool::run(const Trial& trial) {
   Verdict result;
   run_all([&](std::uint64_t index) { return index == 0 ? std::optional(trial) : std::nullopt; },
           [&](std::uint64_t, Verdict& verdict) {
@@ -38,20 +38,20 @@ Verdict Crew::run(const Trial& trial) {
   return result;
 }
 
-// Returns whether any worker is busy.
-bool Crew::hand_out(Plan plan, std::uint64_t& next, std::uint64_t end) {
+// Starts the next trials on idle workers. Returns whether any worker is busy.
+bool WorkerPool::dispatch(Plan plan, std::uint64_t& next, std::uint64_t end) {
   for (std::size_t i = 0; i < size_ && next < end; ++i) {
     if (i < workers_.size() && workers_[i].busy()) continue;
     const std::optional<Trial> trial = plan(next);
     if (!trial) break;
-    if (i == workers_.size()) workers_.emplace_back(subject_, input_);
+    if (i == workers_.size()) workers_.emplace_back(program_, input_);
     indices_[i] = next++;
     workers_[i].start(*trial);
   }
   return std::ranges::any_of(workers_, &Worker::busy);
 }
 
-void Crew::collect(Verdicts& verdicts) {
+void WorkerPool::collect(Verdicts& verdicts) {
   constexpr int tick_milliseconds = 100;
   std::vector<pollfd> waits;
   for (const Worker& worker : workers_) worker.listen(waits);
@@ -62,8 +62,10 @@ void Crew::collect(Verdicts& verdicts) {
   }
 }
 
-bool Crew::must_start_over() {
-  const auto reads = [&](const Worker& worker) { return input_.took_bait(worker.input()); };
+bool WorkerPool::must_start_over() {
+  const auto reads = [&](const Worker& worker) {
+    return input_.has_read_placeholder(worker.input());
+  };
   if (std::ranges::any_of(workers_, reads)) {
     cancel_all();
     input_.load();
@@ -78,7 +80,7 @@ bool Crew::must_start_over() {
   return true;
 }
 
-void Crew::cancel_all() {
+void WorkerPool::cancel_all() {
   for (Worker& worker : workers_) worker.cancel();
 }
 

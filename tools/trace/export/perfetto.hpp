@@ -1,4 +1,3 @@
-// The formats of `shmemlab trace export`.
 #pragma once
 
 #include "tools/trace/meaning.hpp"
@@ -6,9 +5,7 @@
 
 namespace shmemlab::trace::look {
 
-/// Trace-event JSON.
+/// Writes trace-event JSON.
 void export_perfetto(const OpenTrace& trace, Clock clock, const std::string& output);
-/// `output` is the anchor file if it ends in ".otf2", and otherwise a folder for the archive.
-void export_otf2(const OpenTrace& trace, Clock clock, const std::string& output);
 
 }  // namespace shmemlab::trace::look

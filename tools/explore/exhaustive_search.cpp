@@ -4,8 +4,8 @@
 
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"
-#include "tools/explore/exhaustive.hpp"
 #include "tools/explore/progress.hpp"
+#include "tools/explore/schedule_tree.hpp"
 #include "tools/explore/searches.hpp"
 #include "tools/explore/shrink.hpp"
 
@@ -15,23 +15,23 @@ namespace {
 constexpr std::uint64_t default_walks = 50'000;
 constexpr double default_walking_seconds = 60;
 
-class Cover {
+class ExhaustiveSearch {
  public:
-  Cover(Session& session, std::optional<std::uint64_t> runs)
+  ExhaustiveSearch(Session& session, std::optional<std::uint64_t> runs)
       : session_(session), timed_(!runs), most_(runs.value_or(default_walks)), progress_(most_) {}
 
   std::optional<Failure> search(bool serial_streams) {
     Trial trial = session_.plain;
     trial.serial_streams = serial_streams;
     std::optional<Failure> failure = walk_tree(trial, watching_is_harmless());
-    if (failure && !session_.crew.run(failure->trial).fails_like(failure->verdict))
+    if (failure && !session_.pool.run(failure->trial).fails_like(failure->verdict))
       failure = walk_tree(trial, false);
     if (failure) say(fmt::format("explore: schedule {} fails", runs_));
     return failure;
   }
 
   void conclude() const {
-    if (!reason_.empty() || lost_sight_) {
+    if (!reason_.empty() || incomplete_) {
       return say(fmt::format(
           "warning: the exhaustive search gave up after {}: {}\n"
           "  None of them failed, but other schedules may. Without --exhaustive, explore samples "
@@ -53,23 +53,23 @@ class Cover {
   }
 
  private:
-  /// Watching words breaks a program that passes symmetric memory to the system.
+  /// Watchpoints break a program that passes symmetric memory to a system call.
   bool watching_is_harmless() {
     Trial trial = session_.plain;
-    const Verdict unwatched = session_.crew.run(trial);
+    const Verdict unwatched = session_.pool.run(trial);
     trial.purpose = Exchange::Purpose::walk;
-    sim::explore::Walk& walk = session_.crew.exchange().walk;
+    sim::explore::Walk& walk = session_.pool.exchange().walk;
     walk.watches_words = true;
-    Tree().plan(walk);
-    return difference(session_.crew.run(trial), unwatched) == nullptr;
+    ScheduleTree().plan(walk);
+    return difference(session_.pool.run(trial), unwatched) == nullptr;
   }
 
   std::optional<Failure> walk_tree(Trial trial, bool watches_words) {
     trial.purpose = Exchange::Purpose::walk;
-    sim::explore::Walk& walk = session_.crew.exchange().walk;
+    sim::explore::Walk& walk = session_.pool.exchange().walk;
     walk.watches_words = watches_words;
-    for (Tree tree; reason_.empty() && tree.plan(walk) && has_room();) {
-      Verdict verdict = session_.crew.run(trial);
+    for (ScheduleTree tree; reason_.empty() && tree.plan(walk) && has_room();) {
+      Verdict verdict = session_.pool.run(trial);
       Session::check_usable(verdict);
       ++runs_;
       if (verdict.failed()) {
@@ -77,7 +77,7 @@ class Cover {
         trial.schedule->deviations = in_order(deviations_of(walk));
         return Failure{trial, std::move(verdict)};
       }
-      take_in(tree, walk, verdict.tally);
+      add_run(tree, walk, verdict.tally);
       progress_.show(runs_);
     }
     return std::nullopt;
@@ -92,8 +92,8 @@ class Cover {
     return reason_.empty();
   }
 
-  void take_in(Tree& tree, const sim::explore::Walk& walk, const Tally& tally) {
-    lost_sight_ = lost_sight_ || tally.lost_sight;
+  void add_run(ScheduleTree& tree, const sim::explore::Walk& walk, const Tally& tally) {
+    incomplete_ = incomplete_ || tally.lost_sight;
     saw_polling_ = saw_polling_ || tally.saw_polling;
     if (tally.cut == Tally::Cut::too_long) {
       reason_ = fmt::format("a run has more than {} steps, or too many threads at once",
@@ -112,20 +112,21 @@ class Cover {
   Progress progress_;
   Stopwatch stopwatch_;
   std::uint64_t runs_ = 0;
-  std::string reason_;  ///< For giving up.
-  bool lost_sight_ = false;
+  std::string reason_;  ///< Why the search has given up, if it has.
+  bool incomplete_ = false;
   bool saw_polling_ = false;
 };
 
 }  // namespace
 
 std::optional<Failure> try_all_schedules(Session& session, std::optional<std::uint64_t> runs) {
-  Cover cover(session, runs);
+  ExhaustiveSearch search(session, runs);
   // Serial streams have fewer schedules, so they go first.
   std::optional<Failure> failure;
-  if (session.measures.has_rival_streams && Session::varies_streams()) failure = cover.search(true);
-  if (!failure) failure = cover.search(false);
-  if (!failure) cover.conclude();
+  if (session.plain_tally.has_rival_streams && Session::varies_streams())
+    failure = search.search(true);
+  if (!failure) failure = search.search(false);
+  if (!failure) search.conclude();
   return failure;
 }
 

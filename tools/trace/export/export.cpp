@@ -1,9 +1,9 @@
-// `shmemlab trace export`.
-
-#include "tools/trace/export.hpp"
+#include "tools/trace/export/export.hpp"
 
 #include "src/settings/settings.hpp"
+#include "tools/trace/export/perfetto.hpp"
 #include "tools/trace/option_values.hpp"
+#include "tools/trace/otf2/conversion.hpp"
 
 namespace shmemlab::trace::look {
 

@@ -1,4 +1,4 @@
-// Lays calls out on the lanes of a timeline, so that those of one lane do not overlap.
+// Lays calls out on the tracks of a timeline, so that those of one track do not overlap.
 #pragma once
 
 #include <string>
@@ -9,8 +9,8 @@
 
 namespace shmemlab::trace::look {
 
-struct Lane {
-  /// The lanes that the calls of one thread, stream or block may fill at once.
+struct Track {
+  /// The most tracks that the calls of one thread, stream or block may fill at once.
   static constexpr std::uint32_t most_levels = 16;
 
   int pe = 0;
@@ -18,24 +18,24 @@ struct Lane {
   std::uint32_t owner = 0;  ///< A thread, a stream or a block. The high numbers share one.
   std::uint32_t level = 0;
 
-  /// It takes the calls that found no lane free, and shows only their beginnings.
+  /// Whether it takes the calls that found no free track. It shows only their beginnings.
   [[nodiscard]] bool is_overflow() const { return level == most_levels; }
   /// Such as "host", "stream 2" or "block 3 (2)".
   [[nodiscard]] std::string name() const;
 
-  friend auto operator<=>(const Lane&, const Lane&) = default;
+  friend auto operator<=>(const Track&, const Track&) = default;
 };
 
-class Lanes {
+class Tracks {
  public:
-  /// Returns the number of the call's lane, which may be a new one. Calls must come in order.
+  /// Returns the number of the call's track, which may be a new one. Calls must come in order.
   std::uint32_t place(const Event& event);
 
-  std::vector<Lane> all;
+  std::vector<Track> all;
 
  private:
   struct Level {
-    std::uint32_t lane = 0;
+    std::uint32_t track = 0;
     std::uint64_t busy_until = 0;  ///< A step.
   };
 

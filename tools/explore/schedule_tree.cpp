@@ -1,4 +1,4 @@
-#include "tools/explore/exhaustive.hpp"
+#include "tools/explore/schedule_tree.hpp"
 
 #include <algorithm>
 #include <map>
@@ -28,41 +28,41 @@ std::vector<Choice> choices_in(const Walk& walk, std::size_t index) {
 
 }  // namespace
 
-Option* Tree::Node::find(ActorId actor) {
+Option* ScheduleTree::Node::find(ActorId actor) {
   const auto found =
       std::ranges::find(options, actor, [](const Option& option) { return option.moment.actor; });
   return found == options.end() ? nullptr : &*found;
 }
 
-void Tree::Node::want_one_of(std::span<const ActorId> actors) {
+void ScheduleTree::Node::backtrack_to_one_of(std::span<const ActorId> actors) {
   const auto is_covered = [&](ActorId actor) {
     const Option* option = find(actor);
-    return option != nullptr && (option->asleep || wanted.contains(actor));
+    return option != nullptr && (option->asleep || backtrack.contains(actor));
   };
   if (std::ranges::any_of(actors, is_covered)) return;
   const auto able =
       std::ranges::find_if(actors, [&](ActorId actor) { return find(actor) != nullptr; });
   if (able != actors.end()) {
-    wanted.insert(*able);
+    backtrack.insert(*able);
   } else {
-    for (const Option& option : options) wanted.insert(option.moment.actor);
+    for (const Option& option : options) backtrack.insert(option.moment.actor);
   }
 }
 
-bool Tree::Node::advance() {
+bool ScheduleTree::Node::advance() {
   for (; !choices.empty(); choices.pop_back()) {
     if (++choices.back().value < choices.back().count) return true;
   }
   if (Option* done = find(step.moment.actor)) *done = {done->moment, true, footprint};
   footprint = {};
   const auto next = std::ranges::find_if(options, [&](const Option& option) {
-    return !option.asleep && wanted.contains(option.moment.actor);
+    return !option.asleep && backtrack.contains(option.moment.actor);
   });
   if (next != options.end()) step = {next->moment};
   return next != options.end();
 }
 
-bool Tree::plan(Walk& walk) {
+bool ScheduleTree::plan(Walk& walk) {
   while (!path_.empty() && !path_.back().advance()) path_.pop_back();
   if (std::exchange(started_, true) && path_.empty()) return false;
   walk.route.clear();
@@ -79,7 +79,7 @@ bool Tree::plan(Walk& walk) {
   return true;
 }
 
-bool Tree::learn(const Walk& walk, bool ended) {
+bool ScheduleTree::learn(const Walk& walk, bool ended) {
   const std::span turns = walk.turns.all();
   if (turns.size() < path_.size()) return false;
   const std::size_t first_new = path_.empty() ? 0 : path_.size() - 1;
@@ -98,18 +98,18 @@ bool Tree::learn(const Walk& walk, bool ended) {
   std::vector<Step> steps;
   for (std::size_t index = 0; index < path_.size(); ++index) {
     Node& node = path_[index];
-    if (index >= first_new) want_disabled(index, ended);
+    if (index >= first_new) backtrack_disabled(index, ended);
     node.footprint.reads |= node.step.footprint.reads;
     node.footprint.writes |= node.step.footprint.writes;
     steps.push_back(node.step);
   }
   for (const Race& race : find_races(steps, first_new))
-    path_[race.earlier].want_one_of(race.openers);
+    path_[race.earlier].backtrack_to_one_of(race.initials);
   return true;
 }
 
 // A step may end threads, or the whole run. Their steps never happen, so no race shows them.
-void Tree::want_disabled(std::size_t index, bool ended) {
+void ScheduleTree::backtrack_disabled(std::size_t index, bool ended) {
   Node& node = path_[index];
   const bool is_last = index + 1 == path_.size();
   if (is_last && !ended) return;
@@ -117,7 +117,7 @@ void Tree::want_disabled(std::size_t index, bool ended) {
     const ActorId actor = option.moment.actor;
     if (actor == node.step.moment.actor || (!is_last && path_[index + 1].find(actor) != nullptr))
       continue;
-    node.wanted.insert(actor);
+    node.backtrack.insert(actor);
     node.step.footprint.writes = Footprint::everything;
   }
 }

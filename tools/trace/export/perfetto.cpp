@@ -1,10 +1,12 @@
-// Each PE is a process, and each lane a thread. One more thread shows what arrives at the PE.
+// Each PE is a process, and each track a thread. One more thread shows what arrives at the PE.
+
+#include "tools/trace/export/perfetto.hpp"
+#include <fmt/core.h>
 
 #include "tools/common/sink.hpp"
-#include "tools/trace/export.hpp"
 #include "tools/trace/json.hpp"
-#include "tools/trace/lanes.hpp"
 #include "tools/trace/text.hpp"
+#include "tools/trace/tracks.hpp"
 
 namespace shmemlab::trace::look {
 namespace {
@@ -21,40 +23,41 @@ class PerfettoWriter {
   void write();
 
  private:
-  // A thread with a process's number would be taken for that one's main thread.
-  struct Track {
+  // Perfetto takes a thread whose id is its process's for the main thread, so ids start above the
+  // PEs'.
+  struct Thread {
     int pe;
-    std::uint64_t thread;
+    std::uint64_t id;
   };
-  [[nodiscard]] Track track_of_lane(std::uint32_t lane) const {
-    return {lanes_.all[lane].pe, (2 * named_pes_.size()) + lane + 1};
+  [[nodiscard]] Thread thread_of_track(std::uint32_t track) const {
+    return {tracks_.all[track].pe, (2 * named_pes_.size()) + track + 1};
   }
-  Track arrivals_at(int pe);
+  Thread arrivals_at(int pe);
 
   template <class Fill>
-  void add_entry(std::string_view phase, std::string_view name, Track track, const Fill& fill) {
+  void add_entry(std::string_view phase, std::string_view name, Thread thread, const Fill& fill) {
     json_.object([&] {
       json_["ph"].add(phase);
       json_["name"].add(name);
-      json_["pid"].add(track.pe);
-      json_["tid"].add(track.thread);
+      json_["pid"].add(thread.pe);
+      json_["tid"].add(thread.id);
       fill();
     });
     sink_.text += '\n';
   }
   void add_microseconds(std::string_view name, std::uint64_t nanoseconds) {
-    json_[name].add_literal(fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000));
+    json_[name].add_number(fmt::format("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000));
   }
-  void name_track(Track track, std::string_view name, std::uint32_t rank);
+  void name_thread(Thread thread, std::string_view name, std::uint32_t rank);
   void add_call(const Catalog& catalog, const Event& event);
-  void add_arrow(const Event& event, Track issuer, Moment arrival);
+  void add_arrow(const Event& event, Thread issuer, Moment arrival);
   void add_reports(Moment end);
 
   const OpenTrace& trace_;
   Clock clock_;
   tools::Sink& sink_;
   Json json_{sink_.text};
-  Lanes lanes_;
+  Tracks tracks_;
   std::vector<bool> named_pes_;
   std::vector<bool> named_arrivals_;
 };
@@ -79,45 +82,46 @@ void PerfettoWriter::write() {
   sink_.text += '\n';
 }
 
-void PerfettoWriter::name_track(Track track, std::string_view name, std::uint32_t rank) {
+void PerfettoWriter::name_thread(Thread thread, std::string_view name, std::uint32_t rank) {
   const auto add_metadata = [&](std::string_view kind, std::string_view key, const auto& value) {
-    add_entry("M", kind, track, [&] { json_["args"].object([&] { json_[key].add(value); }); });
+    add_entry("M", kind, thread, [&] { json_["args"].object([&] { json_[key].add(value); }); });
   };
-  if (!named_pes_[static_cast<std::size_t>(track.pe)]) {
-    named_pes_[static_cast<std::size_t>(track.pe)] = true;
-    add_metadata("process_name", "name", fmt::format("PE {}", track.pe));
-    add_metadata("process_sort_index", "sort_index", track.pe);
+  if (!named_pes_[static_cast<std::size_t>(thread.pe)]) {
+    named_pes_[static_cast<std::size_t>(thread.pe)] = true;
+    add_metadata("process_name", "name", fmt::format("PE {}", thread.pe));
+    add_metadata("process_sort_index", "sort_index", thread.pe);
   }
   add_metadata("thread_name", "name", name);
   add_metadata("thread_sort_index", "sort_index", rank);
 }
 
-PerfettoWriter::Track PerfettoWriter::arrivals_at(int pe) {
+PerfettoWriter::Thread PerfettoWriter::arrivals_at(int pe) {
   const auto index = static_cast<std::size_t>(pe);
-  const Track track{pe, named_pes_.size() + index + 1};
-  if (!named_arrivals_[index]) name_track(track, "arrivals", 0);
+  const Thread thread{pe, named_pes_.size() + index + 1};
+  if (!named_arrivals_[index]) name_thread(thread, "arrivals", 0);
   named_arrivals_[index] = true;
-  return track;
+  return thread;
 }
 
 void PerfettoWriter::add_call(const Catalog& catalog, const Event& event) {
-  const std::size_t known_lanes = lanes_.all.size();
-  const std::uint32_t number = lanes_.place(event);
-  const Lane& lane = lanes_.all[number];
-  const Track track = track_of_lane(number);
-  if (number == known_lanes) {
-    name_track(track, lane.name(),
-               1 + ((static_cast<unsigned>(lane.role) << 16U) | (lane.owner << 8U) | lane.level));
+  const std::size_t known_tracks = tracks_.all.size();
+  const std::uint32_t number = tracks_.place(event);
+  const Track& track = tracks_.all[number];
+  const Thread thread = thread_of_track(number);
+  if (number == known_tracks) {
+    name_thread(
+        thread, track.name(),
+        1 + ((static_cast<unsigned>(track.role) << 16U) | (track.owner << 8U) | track.level));
   }
   const Site& site = catalog.sites[event.site];
   const std::uint64_t begun = reading_of(clock_, event.begun);
   const std::uint64_t length = event.ended ? reading_of(clock_, *event.ended) - begun : 0;
   // Perfetto draws a slice that only begins to the end of the trace.
-  const bool is_open = !event.ended && !lane.is_overflow();
-  add_entry(is_open ? "B" : "X", site.call, track, [&] {
+  const bool is_open = !event.ended && !track.is_overflow();
+  add_entry(is_open ? "B" : "X", site.call, thread, [&] {
     json_["cat"].add(category_name_of(event.kind()));
     add_microseconds("ts", begun);
-    if (!is_open) add_microseconds("dur", lane.is_overflow() ? 0 : length);
+    if (!is_open) add_microseconds("dur", track.is_overflow() ? 0 : length);
     json_["args"].object([&] {
       json_["event"].add(event.number);
       if (!site.place.empty()) json_["at"].add(site.place);
@@ -125,18 +129,18 @@ void PerfettoWriter::add_call(const Catalog& catalog, const Event& event) {
       json_.add_members(arguments_of(catalog, event));
       json_.add_members(results_of(catalog, event));
       if (!event.ended) json_["returned"].add(false);
-      if (event.ended && lane.is_overflow()) json_["length"].add(length);
+      if (event.ended && track.is_overflow()) json_["length"].add(length);
     });
   });
   if (const auto arrival = arrival_of(event, trace_.description()))
-    add_arrow(event, track, *arrival);
+    add_arrow(event, thread, *arrival);
 }
 
-void PerfettoWriter::add_arrow(const Event& event, Track issuer, Moment arrival) {
-  const Track target = arrivals_at(static_cast<int>(event.request.peer));
+void PerfettoWriter::add_arrow(const Event& event, Thread issuer, Moment arrival) {
+  const Thread target = arrivals_at(static_cast<int>(event.request.peer));
   const std::string_view kind = name_of(event.kind());
-  const auto add_end = [&](std::string_view phase, Track track, Moment moment) {
-    add_entry(phase, kind, track, [&] {
+  const auto add_end = [&](std::string_view phase, Thread thread, Moment moment) {
+    add_entry(phase, kind, thread, [&] {
       json_["cat"].add("delivery");
       json_["id"].add(event.number);
       add_microseconds("ts", reading_of(clock_, moment));

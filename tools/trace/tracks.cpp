@@ -1,4 +1,4 @@
-#include "tools/trace/lanes.hpp"
+#include "tools/trace/tracks.hpp"
 
 #include <fmt/core.h>
 
@@ -13,7 +13,7 @@ constexpr std::uint32_t last_owner(Actor::Role role) {
 
 }  // namespace
 
-std::string Lane::name() const {
+std::string Track::name() const {
   constexpr std::array nouns{"thread", "stream", "block"};
   std::string text =
       fmt::format(owner == last_owner(role) ? fmt::runtime("{}s {}+") : fmt::runtime("{} {}"),
@@ -24,7 +24,7 @@ std::string Lane::name() const {
   return is_overflow() ? text + " (others)" : fmt::format("{} ({})", text, level + 1);
 }
 
-std::uint32_t Lanes::place(const Event& event) {
+std::uint32_t Tracks::place(const Event& event) {
   const auto& [pe, role, thread, block] = event.actor;
   const auto owner = static_cast<std::uint32_t>(
       at_most(role == Actor::Role::kernel ? block : thread, last_owner(role)));
@@ -36,9 +36,9 @@ std::uint32_t Lanes::place(const Event& event) {
     all.push_back({pe, role, owner, static_cast<std::uint32_t>(levels.size())});
     level = levels.insert(level, {static_cast<std::uint32_t>(all.size() - 1)});
   }
-  if (!all[level->lane].is_overflow())
+  if (!all[level->track].is_overflow())
     level->busy_until = event.ended ? event.ended->order : UINT64_MAX;
-  return level->lane;
+  return level->track;
 }
 
 }  // namespace shmemlab::trace::look

@@ -9,36 +9,39 @@
 
 namespace shmemlab::tools {
 
-class Tree {
+class ScheduleTree {
  public:
-  /// Writes the next run's route. Returns false if all schedules are covered.
+  /// Writes the steps that the next run must start with. Returns false if all schedules are
+  /// covered.
   bool plan(sim::explore::Walk& walk);
-  /// Takes in what that run did. `ended` says that it was not cut short. Returns false if it left
-  /// the way that earlier runs took.
+  /// Adds that run's steps, and the backtracking points of its races. `ended` says that it was not
+  /// cut short. Returns false if it did not follow the planned steps.
   bool learn(const sim::explore::Walk& walk, bool ended);
 
  private:
-  /// A state on the way of the latest run.
+  /// A state on the path of the latest run.
   struct Node {
-    std::vector<sim::explore::Option> options;  ///< Those that have been searched are asleep.
-    std::set<sim::explore::ActorId> wanted;
+    /// The enabled steps. Those that have been searched are in the sleep set.
+    std::vector<sim::explore::Option> options;
+    std::set<sim::explore::ActorId> backtrack;
     sim::explore::Step step;
     std::vector<sim::explore::Choice> choices;
-    sim::explore::Footprint footprint;  ///< Of the step, whatever its choices.
+    /// The union of the step's footprints over all its choices.
+    sim::explore::Footprint footprint;
 
     [[nodiscard]] sim::explore::Option* find(sim::explore::ActorId actor);
-    void want_one_of(std::span<const sim::explore::ActorId> actors);
+    void backtrack_to_one_of(std::span<const sim::explore::ActorId> actors);
     /// Moves on to the next choices or the next actor, if there is one.
     bool advance();
   };
 
-  void want_disabled(std::size_t index, bool ended);
+  void backtrack_disabled(std::size_t index, bool ended);
 
   std::vector<Node> path_;
   bool started_ = false;
 };
 
-/// A listed schedule that takes the same steps as the walk did.
+/// The deviations from the plain schedule that give the same steps as the walk took.
 std::vector<sim::explore::RankedDeviation> deviations_of(const sim::explore::Walk& walk);
 
 }  // namespace shmemlab::tools

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tools/trace/commands.hpp"
+
+namespace shmemlab::trace::look {
+
+/// `shmemlab trace path`. Returns the exit status, or throws UsageError.
+int critical_path(const Options& options);
+
+}  // namespace shmemlab::trace::look
