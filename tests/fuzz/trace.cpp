@@ -12,6 +12,7 @@
 #include <random>
 
 #include "src/settings/settings.hpp"
+#include "src/trace/input.hpp"
 #include "tools/common/sink.hpp"
 #include "tools/trace/commands.hpp"
 #include "tools/trace/export/export.hpp"

@@ -200,7 +200,7 @@ class Parser {
           threads.parse(flag.substr(bound.size()), bound.substr(0, bound.size() - 1)));
     } else {
       return tunes_amd_code(flag) &&
-             !(changes_hip_language(flag) && result_.backend != Backend::hip);
+             (!changes_hip_language(flag) || result_.backend == Backend::hip);
     }
     return true;
   }
