@@ -1,45 +1,78 @@
-find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(nlohmann_json 3 REQUIRED)
+find_package(Threads REQUIRED)
 
+# <hip/...>, <mpi.h> and <omp.h>, as programs for the emulator see them.
+add_library(shmemlab_sim_headers INTERFACE)
+target_include_directories(shmemlab_sim_headers INTERFACE include)
+
+# As shmemlab_folder(), for a declaration that names the folder `sim`. That holds only abi.hpp, and
+# has no target, since shmemlab_sim is the emulator's library.
+function(shmemlab_abi_folder folder)
+  list(REMOVE_ITEM ARGN sim)
+  if(NOT folder STREQUAL sim)
+    shmemlab_folder(${folder} ${ARGN})
+  endif()
+endfunction()
+
+# What the tools share with the emulator, and the race detector, which needs none of it.
+shmemlab_abi_folder(sim HEADERS)
+shmemlab_folder(sim/startup HEADERS)
 shmemlab_folder(sim/timing USES src/backend src/settings LINKS nlohmann_json::nlohmann_json)
-shmemlab_folder(sim/launch USES sim/timing src/core)
+shmemlab_abi_folder(sim/launch USES sim sim/timing src/core)
+shmemlab_folder(sim/check USES sim/launch LINKS Boost::headers)
+
+# The engine. Swapping memory needs a backend for its reports, which a unit test lacks.
+shmemlab_folder(sim/system USES src/backend src/settings LINKS ${CMAKE_DL_LIBS}
+                ALONE swapped_memory.cpp)
+shmemlab_folder(sim/engine USES sim/launch sim/system LINKS Boost::headers)
+shmemlab_folder(sim/hooks OBJECT USES sim/engine)
+
+# The machine.
+shmemlab_folder(sim/network USES sim/engine)
+shmemlab_folder(sim/gpu OBJECT USES sim/hooks LINKS shmemlab_sim_headers)
+shmemlab_folder(sim/image OBJECT USES sim/engine sim/startup)
+shmemlab_folder(sim/machine OBJECT USES sim/image sim/network)
+
+# The libraries that programs call.
+shmemlab_folder(sim/hip OBJECT USES sim/gpu)
+shmemlab_folder(sim/clocks OBJECT USES sim/hooks)
+shmemlab_folder(sim/threads OBJECT USES sim/clocks sim/machine)
+# unsupported.cpp defines functions that it does not declare as the headers do.
+shmemlab_folder(sim/openmp OBJECT USES sim/threads LINKS shmemlab_sim_headers ALONE unsupported.cpp)
+shmemlab_folder(sim/libc OBJECT USES sim/hip sim/threads)
+shmemlab_folder(sim/mpi OBJECT USES sim/hooks sim/machine LINKS shmemlab_sim_headers)
+shmemlab_folder(sim/transport OBJECT USES sim/libc sim/mpi)
+
+# The analyses.
+shmemlab_folder(sim/report OBJECT USES sim/transport)
+shmemlab_folder(sim/observe OBJECT USES sim/check sim/report)
+shmemlab_folder(sim/explore OBJECT USES sim/report)
+shmemlab_folder(sim/trace OBJECT USES sim/observe src/replay)
+shmemlab_folder(sim/testing OBJECT USES sim/report)
+
+# The two that wire the others: an emulated job, and the kernels of a real process.
+shmemlab_folder(sim/job OBJECT USES sim/explore sim/trace)
+shmemlab_folder(sim/standalone OBJECT USES sim/hip LINKS Threads::Threads)
 
 # These HIP headers give the host's functions the names that AMD's do, so other backends share them.
 shmemlab_api_library(shmemlab_api ${SHMEMLAB_HOST_API_SOURCES})
 shmemlab_api_library(shmemlab_sim_api ${SHMEMLAB_INIT_API_SOURCES} ${SHMEMLAB_DEVICE_API_SOURCES})
-target_include_directories(shmemlab_api PRIVATE include)
-target_include_directories(shmemlab_sim_api PUBLIC include)
-
-# The scheduler, the kernels and the HIP runtime serve both emulated PEs and real processes.
-set(needs_the_emulator "runtime/(machine|process|surroundings).cpp$")
-shmemlab_sources(engine_sources gpu hip runtime)
-list(FILTER engine_sources EXCLUDE REGEX ${needs_the_emulator})
-add_library(shmemlab_engine OBJECT ${engine_sources})
-target_include_directories(shmemlab_engine PRIVATE include)
-target_link_libraries(shmemlab_engine PUBLIC shmemlab_sim_launch Boost::context)
-
-shmemlab_sources(standalone_sources standalone)
-add_library(shmemlab_standalone OBJECT ${standalone_sources})
-target_include_directories(shmemlab_standalone PRIVATE include)
-target_link_libraries(shmemlab_standalone PRIVATE shmemlab_engine)
-shmemlab_compile_by_folder(shmemlab_engine shmemlab_standalone)
+target_link_libraries(shmemlab_api PRIVATE shmemlab_sim_headers)
+target_link_libraries(shmemlab_sim_api PRIVATE shmemlab_sim_headers)
 
 # What the mpi backend links; see src/backend/executor.hpp.
-find_package(Threads REQUIRED)
 add_library(shmemlab_executor INTERFACE)
-target_sources(shmemlab_executor INTERFACE $<TARGET_OBJECTS:shmemlab_engine>
-                                           $<TARGET_OBJECTS:shmemlab_standalone>)
-target_link_libraries(shmemlab_executor INTERFACE shmemlab_sim_launch Boost::context Threads::Threads)
+foreach(folder hooks gpu hip standalone)
+  target_sources(shmemlab_executor INTERFACE $<TARGET_OBJECTS:shmemlab_sim_${folder}>)
+endforeach()
+target_link_libraries(shmemlab_executor INTERFACE shmemlab_sim_engine Threads::Threads)
 
-shmemlab_sources(sim_sources check explore image libc mpi observe openmp report testing threads trace transport)
-shmemlab_sources(job_sources runtime)
-list(FILTER job_sources INCLUDE REGEX ${needs_the_emulator})
-add_library(shmemlab_sim SHARED ${sim_sources} ${job_sources})
-shmemlab_compile_by_folder(shmemlab_sim)
-# It defines functions that it does not declare as the headers do.
-set_source_files_properties(openmp/unsupported.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(shmemlab_sim PRIVATE shmemlab_api shmemlab_sim_api shmemlab_engine shmemlab_src_replay
-                                           nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+set(folders hooks gpu image machine hip clocks threads openmp libc mpi transport report observe
+            explore trace testing job)
+list(TRANSFORM folders PREPEND shmemlab_sim_)
+add_library(shmemlab_sim SHARED)
+target_link_libraries(shmemlab_sim PRIVATE ${folders} shmemlab_api shmemlab_sim_api)
 if(NOT SHMEMLAB_SANITIZE)
   target_link_options(shmemlab_sim PRIVATE LINKER:--no-undefined)
 endif()

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "sim/launch/exchange.hpp"
-#include "sim/runtime/guide.hpp"
+#include "sim/network/network.hpp"
 
 namespace shmemlab::sim {
 
@@ -37,6 +37,11 @@ struct Actor : boost::intrusive::set_base_hook<> {
     return std::tie(a.rank, a.id) < std::tie(b.rank, b.id);
   }
 };
+
+namespace explore {
+/// A quiet counts as a barrier, at which its operations arrive. This bit marks such barriers.
+inline constexpr std::uint64_t quiet_mark = std::uint64_t{1} << 63U;
+}  // namespace explore
 
 using Actors = boost::intrusive::set<Actor>;
 

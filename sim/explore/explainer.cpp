@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/explore/watchpoint.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 
 namespace shmemlab::sim::explore {
 namespace {
@@ -127,7 +127,7 @@ void Explainer::end(const Actor& actor, const Task* task, const Step& step) {
     return;
   }
   task_ = nullptr;
-  if (step.departs_from != Step::none && (step.departs_from & Guide::quiet_mark) == 0)
+  if (step.departs_from != Step::none && (step.departs_from & quiet_mark) == 0)
     departures_[task->process->rank] = exchange_.tally.steps;
   const bool is_delayed = task->actor != nullptr && delays_.contains(task->actor->next_step());
   if (listens() || is_delayed) tell_stop(actor.id, stops_[task->actor->id] = position_of(*task));

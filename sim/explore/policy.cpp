@@ -4,7 +4,7 @@
 #include <bit>
 #include <map>
 
-#include "sim/transport/network.hpp"
+#include "sim/network/network.hpp"
 
 namespace shmemlab::sim::explore {
 namespace {

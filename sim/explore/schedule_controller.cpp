@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/explore/controlled_network.hpp"
 #include "sim/gpu/thread.hpp"
 #include "sim/hip/streams.hpp"
-#include "sim/runtime/machine.hpp"
 
 namespace shmemlab::sim::explore {
 namespace {
@@ -13,7 +13,7 @@ using Kind = ActorId::Kind;
 
 /// After this many steps at one rank an actor goes behind all others: it may be waiting for them.
 constexpr std::uint64_t fair_steps = 256;
-/// A thread that makes more accesses than this without progress is sampled, as without a guide.
+/// A thread that makes more accesses than this without progress is sampled, as in a seeded run.
 constexpr std::uint64_t least_close_reads = 1024;
 /// A lock or a fence shows no value, so it is less clear that a loop of them waits.
 constexpr std::uint64_t least_blind_reads = 64;
@@ -34,17 +34,18 @@ bool serves(const Exchange* exchange, Exchange::Purpose purpose) {
 
 }  // namespace
 
-ScheduleController::ScheduleController(const Schedule& schedule, std::uint64_t seed,
+ScheduleController::ScheduleController(const Schedule& schedule, const Options& options,
                                        Exchange* exchange)
-    : exchange_(exchange),
+    : SchedulingPolicy(true),
+      exchange_(exchange),
       tally_(exchange != nullptr ? exchange->tally : own_tally_),
       policy_(serves(exchange, Exchange::Purpose::walk) ? walking_policy(exchange->walk, tally_)
-                                                        : policy_for(schedule, seed)),
+                                                        : policy_for(schedule, options.seed)),
       patience_(schedule.patience) {
   if (serves(exchange, Exchange::Purpose::narrate))
     explainer_ = std::make_unique<Explainer>(schedule, *exchange);
   if (serves(exchange, Exchange::Purpose::walk) && exchange->walk.watches_words &&
-      this_job().options.pes <= WordWatch::most_pes) {
+      options.pes <= WordWatch::most_pes) {
     words_ = std::make_unique<WordWatch>();
   }
 }
@@ -59,7 +60,14 @@ std::size_t ScheduleController::choose(std::size_t count) {
   return value;
 }
 
-Task* ScheduleController::next() {
+Task* ScheduleController::pick() {
+  // Busy tasks may be waiting for one that has not seen its flag, or has not been started.
+  constexpr std::uint64_t picks_a_look = 1U << 12U;
+  constexpr std::uint64_t picks_a_busy_check = 1U << 18U;
+  if (!scheduler_->ready.empty() && ++picks_ % picks_a_look == 0) {
+    wake_pollers(SIZE_MAX, [](const Task&) { return true; });
+    if (picks_ % picks_a_busy_check == 0) scheduler_->idle_handlers.gpu(IdleState::busy);
+  }
   for (;;) {
     if (actor_ != nullptr) end_step();
     rank_new_actors();
@@ -69,14 +77,45 @@ Task* ScheduleController::next() {
     }
     Actor& actor = policy_->select(enabled_);
     begin_step(actor, actor.is_operation() ? nullptr : actor.ready_tasks.front());
-    if (task_ != nullptr) return task_;
-    step_.tears = this_job().network.deliver_step(*actor.op);
+    if (task_ != nullptr) return &scheduler_->take_ready(*task_);
+    step_.tears = network->deliver_step(*actor.op);
   }
 }
 
-void ScheduleController::impose(Task& task) { begin_step(*task.actor, &task); }
+void ScheduleController::step(Task& self) {
+  if (!scheduler_->frozen()) scheduler_->requeue(self);
+}
 
-void ScheduleController::offer(Task& task) {
+void ScheduleController::before_store(Task& self) {
+  if (!follows_closely(self)) return;
+  self.idleness.record_access();
+  step(self);
+}
+
+SchedulingPolicy::Repeat ScheduleController::on_repeated_read(Task& self, const Sample& sample) {
+  // Steps are slow here, and proving that a loop of library calls is endless takes millions.
+  constexpr std::uint64_t calls_a_step = 32;
+  if (sample.changes_are_news && self.idleness.samples() % calls_a_step != 0 &&
+      !follows_closely(self))
+    return Repeat::run_on;
+  return keeps_awake(self, sample.address != nullptr) ? Repeat::give_way : Repeat::wait;
+}
+
+// With every read sampled, a few reads of one value look like a wait. Time must not leap for those.
+bool ScheduleController::wants_another_round() const {
+  constexpr std::uint64_t reads_of_a_wait = 128;
+  return std::ranges::any_of(scheduler_->pollers.polling, [](const Task& task) {
+    return task.idleness.samples() < reads_of_a_wait && !task.idleness.waits_for_clock();
+  });
+}
+
+void ScheduleController::adjust_sampling(Task& self) {
+  if (!follows_closely(self)) return;
+  self.sampled_reads = 1;
+  shmemlab_poll_countdown = 0;
+}
+
+void ScheduleController::on_ready(Task& task) {
   if (!task.fiber.started()) {
     task.actor = nullptr;
     unnamed_.emplace_back(&task, running_step());
@@ -92,7 +131,7 @@ void ScheduleController::offer(Task& task) {
   if (task.actor->was_watching && !has_one_cause) task.actor->enabler = Step::none;
 }
 
-void ScheduleController::withdraw(Task& task) {
+void ScheduleController::on_unready(Task& task) {
   if (task.actor == nullptr) {
     std::erase_if(unnamed_, [&](const auto& entry) { return entry.first == &task; });
     return;
@@ -102,8 +141,8 @@ void ScheduleController::withdraw(Task& task) {
   if (tasks.empty()) disable(*task.actor);
 }
 
-void ScheduleController::launch(PendingOp& op) {
-  op.actor = &next_of(Kind::operation, this_process());
+void ScheduleController::add(PendingOp& op, const Process& origin) {
+  op.actor = &next_of(Kind::operation, origin);
   op.actor->op = &op;
   ++tally_.operations;
 }
@@ -126,15 +165,15 @@ void ScheduleController::retire(PendingOp& op) {
   if (&actor != actor_) actors_.erase(actor.id);
 }
 
-bool ScheduleController::starts_lane(Task& task) {
-  const gpu::Thread& thread = *task.kernel_thread;
+void ScheduleController::before_lane(Task& self) {
+  const gpu::Thread& thread = *self.kernel_thread;
   Actor*& wave = waves_[thread.wave];
-  if (thread.lane == 0) wave = &next_of(Kind::wave, *task.process);
-  task.actor = wave;
-  task.idleness.reset();
-  const bool waits = thread.lane == 0 || !wave->ready_tasks.empty();
-  if (waits) keeps_turn_ = false;
-  return waits;
+  if (thread.lane == 0) wave = &next_of(Kind::wave, *self.process);
+  self.actor = wave;
+  self.idleness.reset();
+  if (thread.lane != 0 && wave->ready_tasks.empty()) return;
+  keeps_turn_ = false;
+  step(self);
 }
 
 std::uint64_t ScheduleController::close_reads() const {
@@ -159,27 +198,31 @@ bool ScheduleController::keeps_awake(const Task& task, bool reads_memory) {
   return false;
 }
 
-void ScheduleController::read(const Process& owner, const void* address) {
-  step_.footprint.reads |= bit_of(owner);
-  if (words_) words_->note(owner, address, false);
+void ScheduleController::on(const events::PeMemoryRead& read) {
+  step_.footprint.reads |= bit_of(read.owner);
+  if (words_) words_->note(read.owner, read.address, false);
 }
 
-void ScheduleController::write(const Process& owner, const void* address, std::size_t bytes) {
-  step_.footprint.writes |= bit_of(owner);
-  if (words_) words_->note(owner, address, true);
+void ScheduleController::on(const events::PeMemoryWritten& written) {
+  step_.footprint.writes |= bit_of(written.owner);
+  if (words_) words_->note(written.owner, written.address, true);
   // Whole pages may be zeroed by a system call.
-  if (words_ && bytes >= page_size()) words_->give_up();
+  if (words_ && written.bytes >= page_size()) words_->give_up();
 }
 
-void ScheduleController::touch(Shared state) {
-  step_.footprint.writes |=
-      state == Shared::collectives ? Footprint::collectives : Footprint::everything;
-  if (words_ && state == Shared::everything) words_->give_up();
+void ScheduleController::on(const events::CollectiveJoined& /*joined*/) {
+  step_.footprint.writes |= Footprint::collectives;
 }
 
-void ScheduleController::arrive(std::uint64_t barrier, const char* call) {
-  step_.arrives_at = barrier;
-  if (call != nullptr && call == resumed_in_) ran_program_ = false;
+// What the other task does is still a part of this step.
+void ScheduleController::on(const events::YieldedToTask& /*yielded*/) {
+  step_.footprint.writes |= Footprint::everything;
+  if (words_) words_->give_up();
+}
+
+void ScheduleController::on(const events::BarrierJoined& joined) {
+  step_.arrives_at = joined.barrier;
+  if (joined.call != nullptr && joined.call == resumed_in_) ran_program_ = false;
 }
 
 std::uint64_t ScheduleController::running_step() const {
@@ -288,16 +331,34 @@ void ScheduleController::end_step() {
 // Returns whether the step may have stored something that another thread waits for.
 bool ScheduleController::end_turn(Actor& actor, const Task& task) {
   // The program's own loads and stores are unseen, so they may be anywhere within its reach.
-  if (ran_program_) write(*task.process, nullptr, 0);
+  if (ran_program_) on(events::PeMemoryWritten{*task.process});
   if (ran_program_ && task.process->holds_pointers) step_.footprint.writes |= Footprint::all_pes;
   actor.last_footprint = step_.footprint;
   const bool only_looked =
       std::exchange(actor.was_watching, is_watching(task)) && is_watching(task);
-  if (std::exchange(progress_, scheduler().progress()) != scheduler().progress()) {
+  if (std::exchange(progress_, scheduler_->progress()) != scheduler_->progress()) {
     steps_without_progress_ = 0;
     return true;
   }
   return ++steps_without_progress_ < close_reads() && !only_looked;
+}
+
+bool ScheduleController::wake_pollers(std::size_t most,
+                                      FunctionRef<bool(const Task&)> is_concerned) {
+  Pollers& pollers = scheduler_->pollers;
+  const std::array queues{&pollers.round, &pollers.watching, &pollers.polling};
+  std::size_t count = 0;
+  for (const Pollers::Queue* queue : queues) {
+    for (auto task = queue->begin(); task != queue->end(); ++task) {
+      if (++count > most) return false;
+    }
+  }
+  for (Pollers::Queue* queue : queues) {
+    for (auto next = queue->begin(); next != queue->end();) {
+      if (Task& task = *next++; is_concerned(task)) scheduler_->wake(task);
+    }
+  }
+  return true;
 }
 
 void ScheduleController::wake_watchers() {
@@ -306,7 +367,7 @@ void ScheduleController::wake_watchers() {
     return &task != task_ && ((seen.reads | seen.writes) & step_.footprint.writes) != 0;
   };
   wakes_pollers_ = true;
-  if (!scheduler().wake_pollers(most_watchers, may_see_change)) tally_.lost_sight = true;
+  if (!wake_pollers(most_watchers, may_see_change)) tally_.lost_sight = true;
   wakes_pollers_ = false;
 }
 

@@ -1,4 +1,4 @@
-// The guide of a run with `--schedule`.
+// The scheduling policy of a run with `--schedule`.
 //
 // Everything that can happen is the next step of an actor, and the enabled actor with the lowest
 // rank takes it. All start at rank zero, so operations land at once and PE 0 runs as far as it can.
@@ -16,33 +16,49 @@
 
 namespace shmemlab::sim::explore {
 
-class ScheduleController final : public Guide {
+class ControlledNetwork;
+
+class ScheduleController final : public SchedulingPolicy, public Chooser::Controller {
  public:
   /// `exchange` is null unless `shmemlab explore` has started the run.
-  ScheduleController(const Schedule& schedule, std::uint64_t seed, Exchange* exchange);
+  ScheduleController(const Schedule& schedule, const Options& options, Exchange* exchange);
 
   std::size_t choose(std::size_t count) override;
-  Task* next() override;
-  void impose(Task& task) override;
 
-  void offer(Task& task) override;
-  void withdraw(Task& task) override;
-  void launch(PendingOp& op) override;
-  void offer(PendingOp& op) override;
-  void withdraw(PendingOp& op) override;
-  void retire(PendingOp& op) override;
-  bool starts_lane(Task& task) override;
-  bool follows_closely(const Task& task) override;
-  bool keeps_awake(const Task& task, bool reads_memory) override;
+  /// Ends the running step, and delivers operations until it is a ready task's turn.
+  Task* pick() override;
+  void step(Task& self) override;
+  void yield(Task& self) override { step(self); }
+  /// Each of so many switches would count as a choice, so there is none.
+  void preempt(Task& /*self*/) override {}
+  void before_store(Task& self) override;
+  void before_lane(Task& self) override;
+  Repeat on_repeated_read(Task& self, const Sample& sample) override;
+  [[nodiscard]] bool wants_another_round() const override;
+  void on_ready(Task& task) override;
+  void on_unready(Task& task) override;
+  void on_turn(Task& poller) override { begin_step(*poller.actor, &poller); }
+  void adjust_sampling(Task& self) override;
 
-  void read(const Process& owner, const void* address) override;
-  void write(const Process& owner, const void* address, std::size_t bytes) override;
-  void touch(Shared state) override;
-  void resume_in(const char* call) override { resumed_in_ = call; }
-  void arrive(std::uint64_t barrier, const char* call) override;
-  void depart(std::uint64_t barrier) override { step_.departs_from = barrier; }
+  // The stages of an operation, from the network.
+  void add(PendingOp& op, const Process& origin);
+  void offer(PendingOp& op);
+  void withdraw(PendingOp& op);
+  void retire(PendingOp& op);
+
+  // What the running step touches, which tells an exhaustive search what it conflicts with.
+  void on(const events::PeMemoryRead& read);
+  void on(const events::PeMemoryWritten& written);
+  void on(const events::CollectiveJoined& joined);
+  void on(const events::YieldedToTask& yielded);
+  void on(const events::BarrierJoined& joined);
+  void on(const events::BarrierLeft& left) { step_.departs_from = left.barrier; }
+  /// The step begins inside this call, so none of the program's code has run in it yet.
+  void resume_in(const char* call) { resumed_in_ = call; }
 
   [[nodiscard]] Explainer* explainer() const { return explainer_.get(); }
+
+  ControlledNetwork* network = nullptr;
 
  private:
   /// Its index, or Step::none between steps.
@@ -58,6 +74,12 @@ class ScheduleController final : public Guide {
   void end_step();
   bool end_turn(Actor& actor, const Task& task);
   void wake_watchers();
+  /// Returns false, and wakes none, if the job has more than `most` pollers.
+  bool wake_pollers(std::size_t most, FunctionRef<bool(const Task&)> is_concerned);
+  /// Whether each of the task's volatile and atomic accesses still ends a step.
+  bool follows_closely(const Task& task);
+  /// Whether a task that reads the same value again is not yet taken to be waiting.
+  bool keeps_awake(const Task& task, bool reads_memory);
   [[nodiscard]] std::uint64_t close_reads() const;
 
   Tally own_tally_;
@@ -67,6 +89,7 @@ class ScheduleController final : public Guide {
   std::unique_ptr<Explainer> explainer_;
   std::unique_ptr<WordWatch> words_;
   std::uint64_t patience_;
+  std::uint64_t picks_ = 0;
 
   std::map<ActorId, Actor> actors_;
   std::map<ActorId, std::uint64_t> counts_;  ///< Of each PE's operations and waves.

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "sim/explore/explainer.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 
 namespace shmemlab::sim::explore {
 namespace {

@@ -7,9 +7,9 @@
 #include <array>
 
 #include "sim/hip/streams.hpp"
+#include "sim/hooks/host_process.hpp"
 #include "sim/image/modules.hpp"
 #include "sim/report/backtrace.hpp"
-#include "sim/report/places.hpp"
 #include "sim/report/task_names.hpp"
 #include "src/pe/wording.hpp"
 #include "src/symbols/symbols.hpp"

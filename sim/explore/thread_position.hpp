@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "sim/transport/network.hpp"
+#include "sim/network/network.hpp"
 
 namespace shmemlab::sim::explore {
 

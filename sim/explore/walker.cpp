@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/engine/task.hpp"
 #include "sim/explore/policy.hpp"
-#include "sim/runtime/task.hpp"
 
 namespace shmemlab::sim::explore {
 namespace {

@@ -10,8 +10,8 @@
 #include <deque>
 #include <string_view>
 
-#include "sim/runtime/address_space.hpp"
-#include "sim/runtime/task.hpp"
+#include "sim/engine/task.hpp"
+#include "sim/system/address_space.hpp"
 
 namespace shmemlab::sim::explore::watchpoint {
 namespace {
@@ -37,8 +37,6 @@ void protect(int access) {
 }
 
 void lift() { protect(PROT_READ | PROT_WRITE); }
-
-#if defined(__x86_64__)
 
 constexpr greg_t trap_flag = 0x100;
 constexpr greg_t write_fault = 2;
@@ -108,9 +106,9 @@ void on_trap(int signal, siginfo_t* info, void* context) {
   protect(PROT_NONE);
 }
 
-bool install_handlers() {
+void install_handlers() {
   static constinit bool installed = false;
-  if (std::exchange(installed, true)) return true;
+  if (std::exchange(installed, true)) return;
   const OutsideEmulation for_the_whole_job;
   struct sigaction action{};
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
@@ -118,20 +116,14 @@ bool install_handlers() {
   sigaction(SIGSEGV, &action, &usual_fault_action);
   action.sa_sigaction = on_trap;
   sigaction(SIGTRAP, &action, &usual_trap_action);
-  return true;
 }
-
-#else
-
-bool install_handlers() { return false; }
-
-#endif
 
 }  // namespace
 
 void set(const void* owner, std::span<std::byte> bytes, Handler handler) {
   auto* free = std::ranges::find(points, nullptr, &Watchpoint::owner);
-  if (free == points.end() || bytes.empty() || !install_handlers()) return;
+  if (free == points.end() || bytes.empty()) return;
+  install_handlers();
   // Never freed: a crash may have damaged the allocator.
   static auto& handlers = *new std::deque<Handler>;
   *free = {owner, bytes, &handlers.emplace_back(std::move(handler))};

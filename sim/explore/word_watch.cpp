@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/transport/world.hpp"
 
 namespace shmemlab::sim::explore {

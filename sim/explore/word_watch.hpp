@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
+#include "sim/engine/process.hpp"
 #include "sim/explore/watchpoint.hpp"
 #include "sim/launch/exchange.hpp"
-#include "sim/runtime/process.hpp"
 
 namespace shmemlab::sim::explore {
 

@@ -11,9 +11,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "sim/explore/schedule_controller.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/runtime/sanitizer.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/sanitizer.hpp"
 #include "src/support/parse.hpp"
 
 namespace shmemlab::sim::explore {
@@ -52,16 +51,40 @@ void become_run(int socket) {
   }
 }
 
+void on_failure(const events::RunFailed& /*failed*/) {
+  shared->tally.reported = true;
+  watchpoint::remove_all();
+  if (controller != nullptr && controller->explainer() != nullptr)
+    controller->explainer()->conclude();
+}
+
+// Runs side by side could disturb each other through such a file.
+void on_file_written(const events::FileOpenedForWriting& file) {
+  if (file.path == nullptr) return;
+  const std::string_view name(file.path);
+  if (!name.starts_with("/dev/") || name.starts_with("/dev/shm/"))
+    shared->tally.writes_files = true;
+}
+
+template <class Event>
+void tell_controller(const Event& event) {
+  controller->on(event);
+}
+
 }  // namespace
 
-void serve_if_asked() {
+bool serve_if_asked() {
   const std::optional<std::string_view> descriptors = settings::explorer.text();
-  if (!descriptors) return;
+  if (!descriptors) return false;
   const int socket = connect_to_explorer(*descriptors);
+  subscribe(on_failure, on_file_written);
   std::signal(SIGCHLD, SIG_DFL);
   for (char request = 0; recv(socket, &request, 1, 0) == 1;) {
     const pid_t run = fork();
-    if (run == 0) return become_run(socket);
+    if (run == 0) {
+      become_run(socket);
+      return true;
+    }
     int status = 0;
     if (run < 0 || waitpid(run, &status, 0) != run)
       throw UsageError(fmt::format("cannot start a run: {}", std::strerror(errno)));
@@ -70,22 +93,18 @@ void serve_if_asked() {
   _exit(0);
 }
 
-void control_schedule() {
-  EmulatedJob& job = this_job();
-  if (job.options.schedule.empty()) return;
+ScheduleController& control_schedule(const Options& options, Chooser& chooser) {
   // Never destroyed, like the job.
-  job.chooser.guide = controller = new ScheduleController(
-      parse_schedule(job.options.schedule, settings::schedule.name), job.options.seed, shared);
-  shmemlab_guided = true;
-}
-
-bool note_failure() {
-  if (shared == nullptr) return false;
-  shared->tally.reported = true;
-  watchpoint::remove_all();
-  if (controller != nullptr && controller->explainer() != nullptr)
-    controller->explainer()->conclude();
-  return true;
+  controller = new ScheduleController(parse_schedule(options.schedule, settings::schedule.name),
+                                      options, shared);
+  // Saved schedules depend on the generator being where SeededPolicy's first two draws leave it.
+  chooser.bits();
+  chooser.bits();
+  chooser.hand_over_to(*controller);
+  subscribe(tell_controller<events::PeMemoryRead>, tell_controller<events::PeMemoryWritten>,
+            tell_controller<events::CollectiveJoined>, tell_controller<events::YieldedToTask>,
+            tell_controller<events::BarrierJoined>, tell_controller<events::BarrierLeft>);
+  return *controller;
 }
 
 void end_early() {
@@ -94,13 +113,6 @@ void end_early() {
   if (shared == nullptr || has_address_sanitizer()) return;
   std::fflush(nullptr);
   _exit(0);
-}
-
-void note_written_file(const char* path) {
-  if (shared == nullptr || path == nullptr) return;
-  const std::string_view name(path);
-  if (!name.starts_with("/dev/") || name.starts_with("/dev/shm/"))
-    shared->tally.writes_files = true;
 }
 
 }  // namespace shmemlab::sim::explore

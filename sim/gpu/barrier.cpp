@@ -1,11 +1,11 @@
 #include <bit>
 #include <cstring>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/gpu/group.hpp"
 #include "sim/gpu/names.hpp"
 #include "sim/gpu/wave.hpp"
-#include "sim/report/findings.hpp"
-#include "sim/runtime/scheduler.hpp"
+#include "sim/hooks/host_process.hpp"
 
 namespace shmemlab::sim::gpu {
 
@@ -37,7 +37,7 @@ bool barrier(Thread& self, const Call& call, bool predicate, bool same_place) {
   const std::uint64_t place = find_barrier(self, call, same_place);
   const bool is_first = group.barrier.arrived == 0;
   arrive_at_barrier(self, predicate);
-  if (observer != nullptr) observer->stop_lane();
+  publish(events::LaneStopped{});
   complete_barrier_if_full(group);
   await_release(self, {call.name, describe_barrier_wait, place});
   return is_first;
@@ -100,7 +100,7 @@ void complete_barrier_if_full(Group& group) {
   group.last_count = {open.arrived, open.nonzero};
   ++group.barriers_passed;
   open.arrived = 0;
-  if (observer != nullptr) observer->meet_group(group);
+  publish(events::GroupConverged{group});
   for (Wave& wave : group.waves) release(wave, std::exchange(wave.at_barrier, 0));
 }
 

@@ -4,18 +4,18 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/gpu/group.hpp"
 #include "sim/gpu/names.hpp"
 #include "sim/gpu/wave.hpp"
-#include "sim/report/findings.hpp"
-#include "sim/runtime/scheduler.hpp"
-#include "sim/timing/cluster.hpp"
+#include "sim/hooks/host_process.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::gpu {
 namespace {
 
 using Operation = FunctionRef<std::uint64_t()>;
+using CallStage = events::GroupCallProgressed::Stage;
 
 std::string show(std::uint64_t bits) {
   const auto value = static_cast<std::int64_t>(bits);
@@ -74,17 +74,17 @@ GroupCall& arrive(const Thread& self, const JointCall& joint) {
   return group.calls.emplace_back(joint);
 }
 
-std::uint64_t run_observed(const Group& group, const GroupCall& call, Rendezvous rendezvous,
-                           Operation operation) {
+std::uint64_t run_for_group(const Group& group, const GroupCall& call, Rendezvous rendezvous,
+                            Operation operation) {
   call.arrivals.acquire();
   if (rendezvous == Rendezvous::entry) {
-    observer->meet_group(group);
-    observer->resume_lane();
+    publish(events::GroupConverged{group});
+    publish(events::LaneResumed{});
   }
-  if (rendezvous == Rendezvous::exit) observer->group_call(Observer::Stage::begun);
+  if (rendezvous == Rendezvous::exit) publish(events::GroupCallProgressed{CallStage::begun});
   const std::uint64_t result = operation();
-  observer->group_call(Observer::Stage::done);
-  observer->stop_lane();
+  publish(events::GroupCallProgressed{CallStage::done});
+  publish(events::LaneStopped{});
   return result;
 }
 
@@ -103,8 +103,7 @@ std::uint64_t join_other_waves(const Thread& self, const JointCall& joint, Rende
     if (!call.started && (runs_at_first || all_here())) {
       call.started = true;
       if (rendezvous == Rendezvous::entry) ++group.barriers_passed;
-      call.result =
-          observer != nullptr ? run_observed(group, call, rendezvous, operation) : operation();
+      call.result = run_for_group(group, call, rendezvous, operation);
       call.done = true;
     }
     if (rendezvous == Rendezvous::last ||
@@ -118,10 +117,8 @@ std::uint64_t join_other_waves(const Thread& self, const JointCall& joint, Rende
   const bool ends_in_barrier = rendezvous == Rendezvous::exit || rendezvous == Rendezvous::entry;
   if (call.departed++ == 0 && ends_in_barrier) {
     ++group.barriers_passed;
-    if (observer != nullptr) {
-      observer->group_call(Observer::Stage::all_called);
-      observer->meet_group(group);
-    }
+    publish(events::GroupCallProgressed{CallStage::all_called});
+    publish(events::GroupConverged{group});
   }
   while (!group.calls.empty() && group.calls.front().departed == group.waves.size()) {
     group.calls.pop_front();
@@ -175,12 +172,12 @@ std::uint64_t cooperate(const Call& call, Scope scope, Rendezvous rendezvous,
   if (!await_all_lanes(self, call)) return wave.result;
 
   check_whole_wave(self, joint);
-  self.crew =
+  self.task->callers =
       scope == Scope::wave ? static_cast<unsigned>(std::popcount(wave.live)) : self.group->live;
-  if (scheduler().timed()) scheduler().work(self.crew * scheduler().cluster().joint);
+  charge([&](const timing::Cluster& machine) { return self.task->callers * machine.joint; });
   wave.result =
       scope == Scope::wave ? operation() : join_other_waves(self, joint, rendezvous, operation);
-  self.crew = 1;
+  self.task->callers = 1;
   release_gathered(wave);
   return wave.result;
 }

@@ -2,12 +2,12 @@
 
 #include <cstring>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/gpu/group.hpp"
 #include "sim/gpu/wave.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/sanitizer.hpp"
-#include "sim/runtime/scheduler.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/system/interpose.hpp"
+#include "sim/system/sanitizer.hpp"
 
 using namespace shmemlab;
 using namespace shmemlab::sim;
@@ -107,7 +107,7 @@ shmemlab_barrier_count shmemlab_gpu_barrier(int predicate, int same_place) {
       open.count(predicate != 0);
       return {};
     }
-    if (group.calls.empty() && observer == nullptr && can_relay(*self.wave))
+    if (group.calls.empty() && !is_observed<events::LaneStopped>() && can_relay(*self.wave))
       return relayed_barrier(self, call.name, predicate);
   }
   return full_barrier(call.name, call.site, predicate, same_place);

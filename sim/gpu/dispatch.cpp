@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/gpu/group.hpp"
 #include "sim/gpu/wave.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/memory_use.hpp"
-#include "sim/runtime/scheduler.hpp"
+#include "sim/system/interpose.hpp"
+#include "sim/system/memory_use.hpp"
 
 namespace shmemlab::sim::gpu {
 namespace {
@@ -21,7 +21,7 @@ constexpr std::uint64_t groups_that_rotate = 512;
 /// As can_admit(). A timed run widens a window that holds groups back before its clock moves.
 bool asks_to_admit(const Grid& grid) {
   if (can_admit(grid)) return true;
-  if (scheduler().timed() && has_room(grid)) scheduler().note_held_back();
+  if (has_room(grid)) scheduler().time().note_held_groups();
   return false;
 }
 
@@ -69,9 +69,9 @@ void admit(Grid& grid) {
   group.barriers_passed = group.closed_calls = group.last_flag_read = 0;
   group.calls.clear();
   group.calls_diverged = false;
-  // A guide sees every read, and orders the waves itself.
-  const bool guided = scheduler().guide() != nullptr;
-  group.free_reads = guided ? 0 : (scheduler().chooser().one_in(16) ? 1 : 8);
+  // Such a policy sees every read, and orders the waves itself.
+  const bool controlled = scheduler().policy().controls_every_step;
+  group.free_reads = controlled ? 0 : (scheduler().chooser().one_in(16) ? 1 : 8);
   unsigned number = 0;
   for (Wave& wave : group.waves) {
     wave.live = first_lanes(lanes_of(grid, number++));
@@ -79,12 +79,12 @@ void admit(Grid& grid) {
     wave.group_calls = 0;
   }
   const bool rotates =
-      !guided && (group.number < groups_that_rotate || scheduler().chooser().one_in(32));
+      !controlled && (group.number < groups_that_rotate || scheduler().chooser().one_in(32));
   const std::size_t first_wave = scheduler().chooser().pick(rotates ? group.waves.size() : 1);
   grid.next.group = &group;
   grid.next.first_thread = static_cast<unsigned>(first_wave) * host_view.wave_size;
   move_cursor(grid, grid.next.first_thread);
-  if (observer != nullptr) observer->begin_group(group);
+  publish(events::GroupStarted{group});
 }
 
 void take_next_place(Grid& grid, Thread& self) {
@@ -168,7 +168,7 @@ void end_group(Grid& grid, Group& group) {
   scheduler().note_progress();
   std::uint64_t& last_read = grid.stream.process->last_flag_read;
   last_read = std::max(last_read, group.last_flag_read);
-  if (observer != nullptr) observer->end_group(group);
+  publish(events::GroupEnded{group});
   grid.spare.push_back(&group);
   Gpu& gpu = gpu_of(grid);
   gpu.used -= grid.share;
@@ -191,10 +191,10 @@ void end_thread(Grid& grid, const Thread& self) {
 
 void run_threads(Grid& grid, Thread& self) {
   const std::uint64_t suspensions = scheduler().suspensions();
-  Guide* const guide = scheduler().guide();
+  const bool controlled = scheduler().policy().controls_every_step;
   const auto run = grid.launch.kernel->run;
   const std::byte* arguments = grid.launch.arguments.data();
-  const bool may_run_rows = guide == nullptr && observer == nullptr &&
+  const bool may_run_rows = !controlled && !is_observed<events::LaneStarted>() &&
                             grid.group_count * grid.group_threads >= fewest_threads_for_rows;
   bool last_ran_alone = false;
   for (unsigned count = 1; claim(grid, self); ++count) {
@@ -207,11 +207,11 @@ void run_threads(Grid& grid, Thread& self) {
       count += self.number - first;
       last_ran_alone = self.number == first;
     } else {
-      if (guide != nullptr && guide->starts_lane(*self.task)) scheduler().pass_point();
+      if (controlled) scheduler().policy().before_lane(*self.task);
       shmemlab_poll_countdown = self.group->free_reads;
-      if (observer != nullptr) observer->begin_lane();
+      publish(events::LaneStarted{});
       run(arguments);
-      if (observer != nullptr) observer->end_lane();
+      publish(events::LaneEnded{});
       grid.row_kind = self.row_kind;
     }
     end_thread(grid, self);
@@ -242,9 +242,8 @@ void start_threads(Grid& grid) {
   task.kernel_thread = &self;
   task.run_next_on_poll = &grid.starter;
   enter(task);
-  // A guide, the race detector and the clock of a timed run each follow single threads.
-  const bool in_steps = grid.launch.kernel->saved_bytes != 0 && scheduler().guide() == nullptr &&
-                        observer == nullptr && !scheduler().timed();
+  const bool in_steps = grid.launch.kernel->saved_bytes != 0 && scheduler().allows_batching() &&
+                        !is_observed<events::LaneStarted>();
   in_steps ? run_group(grid, self) : run_threads(grid, self);
   task.kernel_thread = nullptr;
 }

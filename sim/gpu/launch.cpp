@@ -5,12 +5,11 @@
 #include <map>
 #include <string>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/gpu/dispatch.hpp"
 #include "sim/gpu/names.hpp"
 #include "sim/gpu/wave.hpp"
-#include "sim/runtime/scheduler.hpp"
-#include "sim/runtime/surroundings.hpp"
-#include "sim/timing/cluster.hpp"
+#include "sim/hooks/host_process.hpp"
 #include "src/pe/recording.hpp"
 #include "src/symbols/symbols.hpp"
 
@@ -71,7 +70,10 @@ void run_kernel(const Launch& launch) {
                                                    .bytes = launch.block.volume(),
                                                    .blocks = launch.grid.volume()}};
                             });
-  scheduler().standby = {widen_windows, abandon_lock_steps};
+  scheduler().idle_handlers.gpu = [](IdleState state) {
+    return state == IdleState::stuck ? abandon_lock_steps()
+                                     : widen_windows(state == IdleState::busy);
+  };
   Grid grid{launch, *running_task, ++launches, static_cast<unsigned>(launch.block.volume()),
             launch.grid.volume()};
   grid.flag_read_before_start = this_process().last_flag_read;
@@ -82,7 +84,7 @@ void run_kernel(const Launch& launch) {
   gpu.grids.push_back(&grid);
   tally.launched += grid.group_count;
   running_grids()[grid.serial] = &grid;
-  if (observer != nullptr) observer->launch(grid);
+  publish(events::KernelStarted{grid});
   keep_starter(grid);
   const Time started = scheduler().now();
 
@@ -92,18 +94,17 @@ void run_kernel(const Launch& launch) {
   if (grid.starter != nullptr) grid.starter->body = [] {};
   running_grids().erase(grid.serial);
   std::erase(gpu.grids, &grid);
-  if (scheduler().timed()) {
-    const double threads = static_cast<double>(grid.group_count) * grid.group_threads;
-    scheduler().work_since(started, threads * scheduler().cluster().gpu.thread);
-  }
+  scheduler().time().charge_since(grid.stream, started, [&](const timing::Cluster& machine) {
+    return static_cast<double>(grid.group_count) * grid.group_threads * machine.gpu.thread;
+  });
   if (!grid.lock_step) {
     warn(launch.call,
          "lanes of one wave of {} wait for each other; a GPU runs them in lock-step, and may hang",
          name);
   }
-  if (observer != nullptr) observer->end_kernel();
+  publish(events::KernelEnded{});
   host_process::end_kernel();
-  if (scheduler().timed()) scheduler().work(scheduler().cluster().gpu.kernel);
+  charge([](const timing::Cluster& machine) { return machine.gpu.kernel; });
 }
 
 }  // namespace shmemlab::sim::gpu

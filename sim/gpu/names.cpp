@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "sim/runtime/scheduler.hpp"
+#include "sim/engine/scheduler.hpp"
 #include "src/support/parse.hpp"
 #include "src/symbols/symbols.hpp"
 

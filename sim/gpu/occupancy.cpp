@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/gpu/launch.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/scheduler.hpp"
-#include "sim/runtime/surroundings.hpp"
+#include "sim/hooks/host_process.hpp"
+#include "sim/hooks/polling.hpp"
 
 namespace shmemlab::sim::gpu {
 

@@ -16,9 +16,10 @@
 
 #include <shmemlab/gpu.h>
 
+#include "sim/engine/happens_before.hpp"
+#include "sim/engine/process.hpp"
+#include "sim/gpu/events.hpp"
 #include "sim/gpu/launch.hpp"
-#include "sim/runtime/observer.hpp"
-#include "sim/runtime/process.hpp"
 #include "src/backend/kernel.hpp"
 
 /// See sim/abi.hpp.
@@ -60,7 +61,7 @@ struct Thread : abi::GpuThread {
   /// of the first thread.
   unsigned number = 0;
   unsigned lane = 0;
-  unsigned crew = 1;  ///< The threads for which it makes its present library call.
+
   // While it waits for its wave.
   const Position* position = nullptr;
   std::uint64_t value = 0;
@@ -123,7 +124,7 @@ struct Group {
   Grid* grid = nullptr;
   std::uint64_t number = 0;  ///< In its grid, with x running fastest.
   abi::Extent index;
-  std::uint32_t crew = 0;  ///< The observer's number for it.
+  std::uint32_t observed_as = 0;  ///< The race detector's number for it.
   std::vector<Wave> waves;
   unsigned live = 0;  ///< Threads that have not ended, started or not.
   std::optional<unsigned> ran_to_end;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "sim/runtime/scheduler.hpp"
+#include "sim/engine/scheduler.hpp"
 
 namespace shmemlab::sim::gpu {
 namespace {
@@ -81,16 +81,15 @@ std::uint64_t visit_of(const Thread& thread) { return hash_steps(thread, 0); }
 bool await_all_lanes(Thread& self, const Call& call) {
   self.wave->gathered |= self.bit();
   self.left_early = 0;
-  if (observer != nullptr) observer->stop_lane();
+  publish(events::LaneStopped{});
   await_release(self, {call.name, describe_lane_wait, place_of(self)});
   return self.wave->leader == &self;
 }
 
 void converge_alone(const Thread& self) {
-  if (observer == nullptr) return;
-  observer->stop_lane();
-  observer->meet_wave(self);
-  observer->resume_lane();
+  publish(events::LaneStopped{});
+  publish(events::WaveConverged{self});
+  publish(events::LaneResumed{});
 }
 
 void release_gathered(Wave& wave) {
@@ -117,7 +116,7 @@ void join(Thread& self, const char* call, std::uint64_t value, bool unasked) {
   self.value = value;
   wave.joining |= self.bit();
   if (unasked) wave.unasked |= self.bit();
-  if (observer != nullptr) observer->stop_lane();
+  publish(events::LaneStopped{});
   await_release(self, {call, describe_lane_wait, place_of(self)});
 }
 
@@ -143,7 +142,7 @@ void await_turn(Thread& self, const Wait& wait, bool mid_turn) {
 }
 
 void release(Wave& wave, Lanes lanes) {
-  if (observer != nullptr && lanes != 0) observer->meet_wave(first_of(wave, lanes));
+  if (lanes != 0) publish(events::WaveConverged{first_of(wave, lanes)});
   ++wave.convergences;
   wave.released |= lanes;
   wake_next(wave);

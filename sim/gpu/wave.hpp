@@ -3,8 +3,8 @@
 
 #include <bit>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/gpu/thread.hpp"
-#include "sim/runtime/scheduler.hpp"
 
 namespace shmemlab::sim::gpu {
 
@@ -58,9 +58,7 @@ inline bool can_relay(const Wave& wave) {
          scheduler().may_relay(first_task(wave, wave.released), second_task(wave, wave.released));
 }
 
-inline void observe_resumption() {
-  if (observer != nullptr) observer->resume_lane();
-}
+inline void observe_resumption() { publish(events::LaneResumed{}); }
 
 /// The rest of await_release(), for a lane whose wave has been settled.
 void await_turn(Thread& self, const Wait& wait, bool mid_turn);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/gpu/launch.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/backend/call.hpp"
 #include "src/support/function_ref.hpp"
 

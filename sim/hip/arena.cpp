@@ -4,9 +4,9 @@
 #include <deque>
 #include <ranges>
 
-#include "sim/runtime/address_space.hpp"
-#include "sim/runtime/observer.hpp"
-#include "sim/runtime/sanitizer.hpp"
+#include "sim/engine/events.hpp"
+#include "sim/system/address_space.hpp"
+#include "sim/system/sanitizer.hpp"
 #include "src/backend/heap.hpp"
 
 namespace shmemlab::sim::hip::arena {
@@ -75,7 +75,7 @@ void release(const Call& call, std::byte* base) {
   Chunk& chunk = *chunk_of(base);
   const Heap::Block& block = *chunk.heap.find(static_cast<std::size_t>(base - chunk.region.base()));
   permit_access(base + block.bytes, block.extent - block.bytes);
-  if (observer != nullptr) observer->free(call, base, block.bytes);
+  publish(events::MemoryFreed{call, base, block.bytes});
   zero_sparsely(base, block.extent);
   forbid_access(base, block.extent);
   chunk.heap.deallocate(call, block.offset);

@@ -8,11 +8,11 @@
 #include <map>
 #include <set>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/hip/events.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
-#include "sim/runtime/scheduler.hpp"
-#include "sim/runtime/surroundings.hpp"
+#include "sim/hooks/host_process.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

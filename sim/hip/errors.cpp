@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "sim/hip/api.hpp"
-#include "sim/runtime/surroundings.hpp"
+#include "sim/hooks/host_process.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

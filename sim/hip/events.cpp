@@ -4,9 +4,9 @@
 
 #include <bit>
 
+#include "sim/engine/process.hpp"
+#include "sim/engine/scheduler.hpp"
 #include "sim/hip/devices.hpp"
-#include "sim/runtime/process.hpp"
-#include "sim/runtime/scheduler.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

@@ -6,7 +6,7 @@
 #include "sim/hip/arena.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/variables.hpp"
-#include "sim/runtime/surroundings.hpp"
+#include "sim/hooks/host_process.hpp"
 #include "src/pe/wording.hpp"
 #include "src/support/parse.hpp"
 

@@ -3,11 +3,11 @@
 #include <array>
 #include <map>
 
+#include "sim/engine/process.hpp"
 #include "sim/hip/arena.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
-#include "sim/runtime/process.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <span>
 
+#include "sim/engine/process.hpp"
 #include "sim/hip/devices.hpp"
-#include "sim/runtime/process.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
-#include "sim/report/places.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/scheduler.hpp"
-#include "sim/runtime/surroundings.hpp"
+#include "sim/hooks/host_process.hpp"
+#include "sim/hooks/polling.hpp"
 #include "src/core/stream.hpp"
 
 namespace shmemlab::sim::hip {
@@ -76,7 +75,7 @@ void await_word(const Call& call, Word word, Condition condition) {
   while (!condition.holds(peek(word.address, word.bytes))) {
     scheduler().watch({this_process().watchers, word.address, word.bytes}, {call.name, what}, true);
   }
-  if (observer != nullptr) observer->saw(call, word.address, word.bytes);
+  publish(events::WaitSatisfied{call, word.address, word.bytes});
   follow_all_work();
 }
 
@@ -90,7 +89,7 @@ template <class T>
 void write_value(const Call& call, hipStream_t stream, void* address, T value) {
   check_word(call, {address, sizeof value});
   submit(call, *stream_of(call, stream), Delay::always, [=] {
-    if (observer != nullptr) observer->write(call, {address, sizeof value});
+    publish(events::BufferAccessed{call, {address, sizeof value}, true});
     std::memcpy(address, &value, sizeof value);
     host_process::note_write(address, sizeof value);
   });

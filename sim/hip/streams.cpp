@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/hip/devices.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/scheduler.hpp"
-#include "sim/runtime/surroundings.hpp"
-#include "sim/timing/cluster.hpp"
+#include "sim/hooks/host_process.hpp"
+#include "sim/hooks/polling.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/pe/wording.hpp"
 
@@ -20,8 +19,6 @@ using namespace std::chrono_literals;
 constexpr std::uint32_t stream_mark = 1U << 31U;
 /// As on a card, the host waits while a queue is full.
 constexpr std::size_t max_queue = 16384;
-constexpr Time shortest_delay = 4us;
-constexpr std::size_t delay_steps = 8;
 
 enum class StreamHandle : std::uint64_t { invalid };
 
@@ -133,7 +130,7 @@ void perform(Stream& stream, Work& work) {
   stream.stamp.advance();
   HappensBeforeToken after = come_after(work.call, std::exchange(work.after, {}), stream.stamp);
   after.absorb(stream.token);
-  if (observer != nullptr) observer->begin(*running_task, after, name_of(stream), true);
+  publish(events::ThreadStarted{*running_task, after, [&] { return name_of(stream); }, true});
   wait_in_line(work.call, std::exchange(work.queued_behind, nullptr));
   const auto what = [] { return std::string("about to start"); };
   while (scheduler().now() < work.earliest)
@@ -147,7 +144,7 @@ void complete(Stream& stream, Work& work) {
   work.stamp = stream.stamp;
   work.ended = scheduler().now();
   stream.token = work.token = HappensBeforeToken::from_here();
-  if (observer != nullptr) observer->end();
+  publish(events::ThreadEnded{});
   DeviceStreams& device = streams().devices[stream.device];
   add_finished(device.finished, work.stamp, work.token);
   if (stream.blocking()) add_finished(device.finished_blocking, work.stamp, work.token);
@@ -175,15 +172,6 @@ void start(Stream& stream) try {
   task.number = stream_mark | stream.stamp.agent();
 } catch (const UsageError& error) {
   backend::reject_usage(fmt::format("a busy stream needs a thread, but {}", error.what()));
-}
-
-Time draw(Delay delay) {
-  Chooser& chooser = scheduler().chooser();
-  if (scheduler().in_real_time() || scheduler().guide() != nullptr) return {};
-  if (scheduler().timed())
-    return delay == Delay::none ? Time{} : whole(scheduler().cluster().gpu.start);
-  if (delay == Delay::none || (delay == Delay::mostly && chooser.one_in(4))) return {};
-  return shortest_delay * static_cast<int>(1 + chooser.pick(delay_steps));
 }
 
 }  // namespace
@@ -238,7 +226,9 @@ SharedWork submit(const Call& call, Stream& stream, Delay delay, std::function<v
   work->after.finished.follow(all.host);
   work->after.token.release();
   all.host.advance();
-  work->earliest = later(scheduler().now(), draw(delay));
+  TimeModel& time = scheduler().time();
+  work->earliest =
+      later(time.now(), delay == Delay::none ? Time{} : time.stream_delay(delay == Delay::mostly));
   if (all.serial) work->queued_behind = std::exchange(all.newest, work);
   work->stream = &stream;
   stream.queue.push_back(work);
@@ -246,8 +236,8 @@ SharedWork submit(const Call& call, Stream& stream, Delay delay, std::function<v
   if (stream.queue.size() > max_queue) {
     wait_for(call, *SharedWork(stream.queue.front()), "; its queue is full");
   }
-  if (scheduler().timed() && delay != Delay::none)
-    scheduler().work(scheduler().cluster().gpu.launch);
+  if (delay != Delay::none)
+    charge([](const timing::Cluster& machine) { return machine.gpu.launch; });
   scheduler().step();
   return work;
 }

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "sim/engine/happens_before.hpp"
+#include "sim/engine/task.hpp"
 #include "sim/hip/api.hpp"
 #include "sim/hip/order.hpp"
-#include "sim/runtime/observer.hpp"
-#include "sim/runtime/task.hpp"
 
 namespace shmemlab::sim::hip {
 
@@ -24,7 +24,7 @@ using SharedWork = std::shared_ptr<Work>;
 struct Backlog {
   std::vector<SharedWork> pending;
   Stamp finished;
-  HappensBeforeToken token;  ///< As `finished`, for the observer.
+  HappensBeforeToken token;  ///< As `finished`, for the race detector.
 };
 
 struct Work {

@@ -4,7 +4,7 @@
 #include "sim/hip/memory.hpp"
 #include "sim/hip/transfers.hpp"
 #include "sim/hip/variables.hpp"
-#include "sim/runtime/surroundings.hpp"
+#include "sim/hooks/host_process.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {

@@ -2,13 +2,12 @@
 
 #include <cstring>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/gpu/thread.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/scheduler.hpp"
-#include "sim/runtime/surroundings.hpp"
-#include "sim/timing/cluster.hpp"
+#include "sim/hooks/host_process.hpp"
+#include "sim/hooks/polling.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {
@@ -58,25 +57,26 @@ void for_each_row(hipExtent box, const Action& action) {
   }
 }
 
-void observe(const Call& call, const End& end, hipExtent box,
-             void (Observer::*access)(const Call&, const Stripes&)) {
-  for (std::size_t z = 0; observer != nullptr && z < box.depth; ++z)
-    (observer->*access)(call, {end.row(0, z), box.width, box.height, end.rows.pitch});
+void publish_access(const Call& call, const End& end, hipExtent box, bool writes) {
+  for (std::size_t z = 0; z < box.depth; ++z)
+    publish(events::BufferAccessed{
+        call, {end.row(0, z), box.width, box.height, end.rows.pitch}, writes});
 }
 
-void observe_copy(const Call& call, const End& to, const End& from, hipExtent box) {
-  observe(call, from, box, &Observer::read);
-  observe(call, to, box, &Observer::write);
+void publish_copy(const Call& call, const End& to, const End& from, hipExtent box) {
+  publish_access(call, from, box, false);
+  publish_access(call, to, box, true);
 }
 
 /// `from` is null for a fill.
 void pay_for_transfer(const End& to, const End* from, hipExtent box) {
-  if (!scheduler().timed()) return;
-  const timing::Cluster::Gpu& gpu = scheduler().cluster().gpu;
-  const std::size_t bytes = box.width * box.height * box.depth;
-  const bool on_device = to.memory.on_device() && (from == nullptr || from->memory.on_device());
-  scheduler().work(gpu.copy + (on_device ? gpu.memory.time_for(bytes) * (from != nullptr ? 2 : 1)
-                                         : gpu.host_link.time_for(bytes)));
+  charge([&](const timing::Cluster& machine) {
+    const timing::Cluster::Gpu& gpu = machine.gpu;
+    const std::size_t bytes = box.width * box.height * box.depth;
+    const bool on_device = to.memory.on_device() && (from == nullptr || from->memory.on_device());
+    return gpu.copy + (on_device ? gpu.memory.time_for(bytes) * (from != nullptr ? 2 : 1)
+                                 : gpu.host_link.time_for(bytes));
+  });
 }
 
 void copy_now(const End& to, const End& from, hipExtent box) {
@@ -91,7 +91,7 @@ void copy_now(const End& to, const End& from, hipExtent box) {
 
 void fill_now(const Call& call, const End& to, Pattern pattern, hipExtent box) {
   pay_for_transfer(to, nullptr, box);
-  observe(call, to, box, &Observer::write);
+  publish_access(call, to, box, true);
   for_each_row(box, [&](std::size_t y, std::size_t z) {
     std::byte* row = to.row(y, z);
     if (pattern.value == 0 && box.width >= sparse_bytes && to.sparse())
@@ -112,13 +112,13 @@ bool try_staging(const Call& call, Stream& stream, const End& to, const End& fro
   std::size_t& staged = PerProcess<Staging>::current().bytes;
   if (from.span > max_staged_copy || staged + from.span > max_staged_bytes) return false;
   staged += from.span;
-  observe(call, from, box, &Observer::read);
+  publish_access(call, from, box, false);
   std::vector<std::byte> buffer(from.row(0, 0), from.row(0, 0) + from.span);
   submit(call, stream, Delay::always,
          [call, to, source = from, box, &staged, buffer = std::move(buffer)]() mutable {
            source.rows.first = buffer.data();
            pay_for_transfer(to, &source, box);
-           observe(call, to, box, &Observer::write);
+           publish_access(call, to, box, true);
            copy_now(to, source, box);
            staged -= buffer.size();
          });
@@ -129,7 +129,7 @@ void copy_on_host(const Call& call, const Stream& stream, const End& to, const E
                   hipExtent box) {
   take_turn(call, stream);
   pay_for_transfer(to, &from, box);
-  observe_copy(call, to, from, box);
+  publish_copy(call, to, from, box);
   if (from.span <= flag_bytes) note_flag_read();
   if (to.span == box.width && box.width <= flag_bytes &&
       std::memcmp(to.rows.first, from.rows.first, box.width) == 0) {
@@ -169,7 +169,7 @@ void copy(const Call& call, Rows to_rows, Rows from_rows, hipExtent box, hipMemc
     if (is_deferred(*stream, queueing, to.memory.on_device() && from.memory.on_device())) {
       submit(call, *stream, Delay::always, [=] {
         pay_for_transfer(to, &from, box);
-        observe_copy(call, to, from, box);
+        publish_copy(call, to, from, box);
         copy_now(to, from, box);
       });
       return;

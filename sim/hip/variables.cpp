@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/surroundings.hpp"
+#include "sim/hooks/host_process.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/support/bits.hpp"
 
 namespace shmemlab::sim::hip {

@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "sim/engine/events.hpp"
 #include "sim/image/loader.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/runtime/observer.hpp"
-#include "sim/runtime/sanitizer.hpp"
-#include "sim/startup/module.h"
+#include "sim/system/sanitizer.hpp"
 
 // See sim/abi.hpp.
 extern "C" {
@@ -56,14 +54,15 @@ void Image::initialize(const Block& block, const Scope& scope, std::size_t owner
   }
 }
 
-void Image::construct(Process& process, std::size_t batches) {
+void Image::construct(Task& self, std::size_t batches, int argc) {
+  Process& process = *self.process;
   while (process.loaded_batches < batches) {
     const Batch& batch = batches_[process.loaded_batches++];
     initialize(batch.per_pe, per_pe_, process.index());
-    enter(*running_task);
+    enter(self);
     for (const Module& module : batch.modules) {
       for (const Constructor constructor : module.constructors) {
-        constructor(this_job().program.argc, process.arguments, environ);
+        constructor(argc, process.arguments, environ);
       }
     }
   }
@@ -95,7 +94,7 @@ void Image::enter(Task& task) {
     if (task.number != 0 && block.stride != 0) {
       std::byte* copy = block.copies.base() + (block.stride * task.slot);
       zero_sparsely(copy, block.stride);
-      if (observer != nullptr) observer->forget(copy, block.stride);
+      publish(events::MemoryReused{copy, block.stride});
     }
     initialize(block, per_thread_, task.slot);
   }
@@ -163,15 +162,3 @@ void Image::add_segment(const StaticSegment& segment) {
 }
 
 }  // namespace shmemlab::sim
-
-void shmemlab_start_loaded_modules(void* handle) {
-  using namespace shmemlab::sim;
-  if (running_task == nullptr) return;
-  std::size_t batches = 0;
-  try {
-    batches = this_job().image.load(handle);
-  } catch (const shmemlab::UsageError& error) {
-    shmemlab::backend::reject_usage(error.what());
-  }
-  this_job().image.construct(this_process(), batches);
-}

@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
+#include "sim/engine/process.hpp"
 #include "sim/image/modules.hpp"
-#include "sim/image/swapped_memory.hpp"
-#include "sim/runtime/process.hpp"
+#include "sim/system/swapped_memory.hpp"
 
 namespace shmemlab::sim {
 
@@ -63,7 +63,7 @@ class Image {
   [[nodiscard]] std::size_t batches() const { return batches_.size(); }
 
   /// Initialises the running PE's data up to that many batches, and runs their constructors.
-  void construct(Process& process, std::size_t batches);
+  void construct(Task& self, std::size_t batches, int argc);
   void destruct(Process& process) const;
   /// Makes the program's code see this task's copies.
   void enter(Task& task);

@@ -8,18 +8,6 @@
 extern "C" void* __tls_get_addr(void* module_and_offset);
 
 namespace shmemlab::sim {
-namespace {
-
-#if defined(__x86_64__)
-constexpr unsigned copy_relocation = R_X86_64_COPY;
-#elif defined(__aarch64__)
-constexpr unsigned copy_relocation = R_AARCH64_COPY;
-#else
-#error "the emulator knows x86-64 and AArch64"
-#endif
-
-}  // namespace
-
 std::vector<LoadedObject> LoadedObject::all() {
   std::vector<LoadedObject> objects;
   dl_iterate_phdr(
@@ -98,7 +86,7 @@ std::vector<LoadedObject::Relocation> LoadedObject::data_relocations() const {
     const ElfW(Sym)& symbol = symbols[index];
     const unsigned type = ELF64_ST_TYPE(symbol.st_info);
     if (type == STT_FUNC || type == STT_GNU_IFUNC) continue;
-    const bool copies = ELF64_R_TYPE(relocation.r_info) == copy_relocation;
+    const bool copies = ELF64_R_TYPE(relocation.r_info) == R_X86_64_COPY;
     found.push_back(
         {names + symbol.st_name, {at(relocation.r_offset), copies ? symbol.st_size : 0}});
   }

@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include "sim/image/loaded_object.hpp"
-#include "sim/runtime/sanitizer.hpp"
 #include "sim/startup/module.h"
+#include "sim/system/sanitizer.hpp"
 
 namespace shmemlab::sim {
 namespace {

@@ -14,8 +14,8 @@
 #include <set>
 
 #include "sim/image/loaded_object.hpp"
-#include "sim/runtime/address_space.hpp"
 #include "sim/startup/module.h"
+#include "sim/system/address_space.hpp"
 #include "src/settings/settings.hpp"
 
 namespace shmemlab::sim {

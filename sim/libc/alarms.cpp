@@ -9,12 +9,11 @@
 #include <csignal>
 #include <cstring>
 
-#include "sim/libc/clocks.hpp"
-#include "sim/libc/errors.hpp"
+#include "sim/clocks/clocks.hpp"
 #include "sim/libc/libc.hpp"
-#include "sim/report/signals.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/errors.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/threads.hpp"
 #include "src/backend/backend.hpp"
 
@@ -110,7 +109,8 @@ void deliver_alarm(int signal) {
     // Such an alarm is a watchdog, so what helps is to know what the PEs were doing.
     write_message(fmt::format("shmemlab: PE {} has no handler for its SIG{}\n", this_process().rank,
                               sigabbrev_np(signal)));
-    stop_for_signal(signal);
+    this_job().interrupting_signal = signal;
+    scheduler().end(Scheduler::Outcome::interrupted);
   }
   siginfo_t details{};
   details.si_signo = signal;

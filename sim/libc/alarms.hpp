@@ -4,8 +4,8 @@
 // not raised: the system would block the signal for all PEs while one is in its handler.
 #pragma once
 
+#include "sim/engine/task.hpp"
 #include "sim/libc/signal_actions.hpp"
-#include "sim/runtime/task.hpp"
 #include "sim/timing/time.hpp"
 
 namespace shmemlab::sim::libc {

@@ -4,9 +4,8 @@
 #include <array>
 #include <map>
 
-#include "sim/report/signals.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
+#include "sim/system/interpose.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

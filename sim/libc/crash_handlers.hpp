@@ -2,9 +2,14 @@
 // restore them around each case, and PEs that shared them would restore each other's.
 #pragma once
 
+#include <array>
+
 #include "sim/libc/signal_actions.hpp"
 
 namespace shmemlab::sim::libc {
+
+inline constexpr std::array crash_signals{SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
+                                          SIGABRT, SIGTRAP, SIGSYS};
 
 bool is_crash_signal(int signal);
 

@@ -9,11 +9,11 @@
 #include <span>
 
 #include "sim/libc/entropy.hpp"
-#include "sim/libc/errors.hpp"
 #include "sim/libc/lines.hpp"
 #include "sim/libc/parking.hpp"
 #include "sim/libc/streams.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/errors.hpp"
+#include "sim/system/interpose.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

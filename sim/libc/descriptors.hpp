@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
 
 namespace shmemlab::sim::libc {
 

@@ -10,7 +10,7 @@
 
 #include "sim/libc/libc.hpp"
 #include "sim/libc/parking.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

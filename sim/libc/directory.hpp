@@ -1,7 +1,7 @@
 // Each PE's working directory.
 #pragma once
 
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
 
 namespace shmemlab::sim::libc {
 

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/libc/errors.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/errors.hpp"
+#include "sim/system/interpose.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

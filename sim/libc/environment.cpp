@@ -12,9 +12,9 @@
 #include <string>
 #include <string_view>
 
-#include "sim/libc/errors.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/errors.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/settings/settings.hpp"
 
 namespace shmemlab::sim::libc {

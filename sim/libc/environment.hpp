@@ -4,7 +4,7 @@
 // rank, and a switch points them at the running PE's text.
 #pragma once
 
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
 
 namespace shmemlab::sim::libc {
 

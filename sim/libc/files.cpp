@@ -14,14 +14,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/explore/worker.hpp"
 #include "sim/libc/descriptors.hpp"
 #include "sim/libc/entropy.hpp"
 #include "sim/libc/identity.hpp"
 #include "sim/libc/parking.hpp"
 #include "sim/libc/streams.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/interpose.hpp"
 
 // Takes a stream off glibc's list of all streams.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void _IO_un_link(std::FILE* file);
@@ -62,7 +61,7 @@ std::FILE* adopt(std::FILE* file) {
 
 int open_at(int directory, const char* path, int flags, mode_t mode) {
   if (running_task == nullptr) return SHMEMLAB_SYSTEM(openat)(directory, path, flags, mode);
-  if ((flags & O_ACCMODE) != O_RDONLY) explore::note_written_file(path);
+  if ((flags & O_ACCMODE) != O_RDONLY) publish(events::FileOpenedForWriting{path});
   std::string storage;
   const int descriptor =
       adopt_descriptor(SHMEMLAB_SYSTEM(openat)(directory, real_path(path, storage), flags, mode));
@@ -104,7 +103,7 @@ bool is_standard_stream(std::FILE* stream) {
 
 /// Returns the path at which the system has the stream's file.
 const char* prepare_to_open(const char* path, const char* mode, std::string& storage) {
-  if (std::strpbrk(mode, "wa+") != nullptr) explore::note_written_file(path);
+  if (std::strpbrk(mode, "wa+") != nullptr) publish(events::FileOpenedForWriting{path});
   return real_path(path, storage);
 }
 

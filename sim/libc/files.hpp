@@ -1,7 +1,7 @@
 // The streams that each PE has opened.
 #pragma once
 
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
 
 namespace shmemlab::sim::libc {
 

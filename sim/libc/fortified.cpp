@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cwchar>
 
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 
 SHMEMLAB_EXPORT int __open_2(const char* path, int flags) { return open(path, flags, 0); }
 SHMEMLAB_EXPORT int __open64_2(const char* path, int flags) { return open(path, flags, 0); }

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
+#include "sim/system/interpose.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

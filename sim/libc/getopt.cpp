@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
+#include "sim/system/interpose.hpp"
 
 SHMEMLAB_EXPORT int __posix_getopt(int count, char* const* words, const char* letters) noexcept;
 

@@ -13,8 +13,8 @@
 #include "sim/libc/lines.hpp"
 #include "sim/libc/parking.hpp"
 #include "sim/libc/streams.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/interpose.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

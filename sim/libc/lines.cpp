@@ -10,8 +10,8 @@
 
 #include "sim/libc/descriptors.hpp"
 #include "sim/libc/libc.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/interpose.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

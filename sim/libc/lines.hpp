@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
 
 namespace shmemlab::sim::libc {
 

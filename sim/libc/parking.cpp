@@ -15,9 +15,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/libc/errors.hpp"
 #include "sim/libc/libc.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/errors.hpp"
+#include "sim/system/interpose.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

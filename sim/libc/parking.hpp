@@ -5,7 +5,7 @@
 // same number and offset before its PE next runs.
 #pragma once
 
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
 
 namespace shmemlab::sim::libc {
 

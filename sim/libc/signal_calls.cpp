@@ -3,11 +3,11 @@
 
 #include <csignal>
 
+#include "sim/engine/task.hpp"
 #include "sim/libc/alarms.hpp"
 #include "sim/libc/crash_handlers.hpp"
 #include "sim/libc/signal_actions.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/task.hpp"
+#include "sim/system/interpose.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {

@@ -8,12 +8,12 @@
 #include <algorithm>
 #include <csignal>
 
+#include "sim/clocks/clocks.hpp"
+#include "sim/hooks/polling.hpp"
 #include "sim/libc/alarms.hpp"
-#include "sim/libc/clocks.hpp"
-#include "sim/libc/errors.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/errors.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/threads.hpp"
 
 namespace shmemlab::sim::libc {

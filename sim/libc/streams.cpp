@@ -9,7 +9,7 @@
 #include "sim/libc/descriptors.hpp"
 #include "sim/libc/iostreams.hpp"
 #include "sim/libc/lines.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/support/bits.hpp"
 
 namespace shmemlab::sim::libc {

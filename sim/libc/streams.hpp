@@ -6,7 +6,7 @@
 
 #include <cstdio>
 
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
 
 namespace shmemlab::sim::libc {
 

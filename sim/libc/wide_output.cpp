@@ -7,7 +7,7 @@
 #include <cwchar>
 
 #include "sim/libc/streams.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 
 using shmemlab::sim::libc::is_our_stream;
 

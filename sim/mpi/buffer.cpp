@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "sim/engine/events.hpp"
 #include "sim/mpi/datatype.hpp"
-#include "sim/runtime/observer.hpp"
 #include "src/support/bits.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -17,7 +17,9 @@ std::uintptr_t advance(std::uintptr_t address, MPI_Aint bytes, std::size_t count
 }
 
 /// A buffer without a call is the library's own.
-bool is_observed(const Call& call) { return observer != nullptr && call.name != nullptr; }
+void publish_access(const Call& call, const StridedRange& memory, bool writes) {
+  if (call.name != nullptr) publish(events::BufferAccessed{call, memory, writes});
+}
 
 /// Calls `visit` for each run of bytes in order, until it returns false.
 template <class Visitor>
@@ -48,7 +50,7 @@ Buffer Buffer::slice(MPI_Aint first, std::size_t length) const {
 
 void Buffer::pack_onto(Packed& packed) const {
   for_each_run(*type, base, count, [&](std::span<const std::byte> run) {
-    if (is_observed(call)) observer->read(call, {run.data(), run.size()});
+    publish_access(call, {run.data(), run.size()}, false);
     packed.insert(packed.end(), run.begin(), run.end());
     return true;
   });
@@ -65,7 +67,7 @@ void Buffer::unpack(std::span<const std::byte> packed) const {
   if (packed.empty()) return;
   for_each_run(*type, base, count, [&](std::span<std::byte> run) {
     const std::size_t length = std::min(run.size(), packed.size());
-    if (is_observed(call)) observer->write(call, {run.data(), length});
+    publish_access(call, {run.data(), length}, true);
     std::memcpy(run.data(), packed.data(), length);
     packed = packed.subspan(length);
     return !packed.empty();

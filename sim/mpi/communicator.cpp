@@ -3,9 +3,9 @@
 #include <array>
 #include <climits>
 
+#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/objects.hpp"
 #include "sim/mpi/position.hpp"
-#include "sim/runtime/machine.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {

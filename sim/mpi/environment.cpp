@@ -6,8 +6,8 @@
 #include <chrono>
 #include <cstdlib>
 
+#include "sim/hooks/polling.hpp"
 #include "sim/mpi/info.hpp"
-#include "sim/runtime/hooks.hpp"
 #include "src/backend/backend.hpp"
 
 namespace shmemlab::sim::mpi {

@@ -5,8 +5,8 @@
 #include <bit>
 #include <vector>
 
+#include "sim/engine/process.hpp"
 #include "sim/mpi/communicator.hpp"
-#include "sim/runtime/process.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/engine/process.hpp"
 #include "sim/mpi/group.hpp"
 #include "sim/mpi/objects.hpp"
-#include "sim/runtime/process.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

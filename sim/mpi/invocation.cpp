@@ -2,11 +2,11 @@
 
 #include <new>
 
+#include "sim/engine/process.hpp"
+#include "sim/engine/scheduler.hpp"
 #include "sim/mpi/communicator.hpp"
 #include "sim/mpi/errors.hpp"
 #include "sim/mpi/lifetime.hpp"
-#include "sim/runtime/process.hpp"
-#include "sim/runtime/scheduler.hpp"
 #include "src/backend/backend.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -57,7 +57,7 @@ int invoke(const Call& call, Legal legal, FunctionRef<void(Invocation&)> body) {
   }
   // The call pays the time that it owes only now: other threads must not run while a request is
   // half finished.
-  if (scheduler().timed()) scheduler().stay_until({});
+  scheduler().time().wait_until(*running_task, {});
   note_outside_sync();
   if (out_of_memory) fatal_misuse(call, Rule::bad_argument, "there is no memory for so much data");
   if (invocation.error != MPI_SUCCESS) call_error_handler(invocation, invocation.error);

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/support/function_ref.hpp"
 

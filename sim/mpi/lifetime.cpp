@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/pending_collective.hpp"
 #include "sim/mpi/position.hpp"
-#include "sim/runtime/machine.hpp"
 #include "src/backend/backend.hpp"
 #include "src/pe/wording.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

@@ -7,8 +7,8 @@
 #include <memory>
 #include <optional>
 
+#include "sim/engine/happens_before.hpp"
 #include "sim/mpi/datatype.hpp"
-#include "sim/runtime/observer.hpp"
 #include "sim/timing/time.hpp"
 
 namespace shmemlab::sim::mpi {

@@ -2,9 +2,9 @@
 
 #include <climits>
 
+#include "sim/engine/process.hpp"
 #include "sim/mpi/requests.hpp"
 #include "sim/mpi/transfer.hpp"
-#include "sim/runtime/process.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

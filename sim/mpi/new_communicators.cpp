@@ -5,9 +5,9 @@
 #include <bit>
 #include <cstring>
 
+#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/info.hpp"
 #include "sim/mpi/pending_collective.hpp"
-#include "sim/runtime/machine.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {

@@ -4,8 +4,8 @@
 #include <bit>
 #include <memory>
 
+#include "sim/engine/process.hpp"
 #include "sim/mpi/invocation.hpp"
-#include "sim/runtime/process.hpp"
 #include "src/pe/handle_table.hpp"
 #include "src/pe/wording.hpp"
 

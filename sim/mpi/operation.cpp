@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "sim/runtime/machine.hpp"
-#include "sim/runtime/observer.hpp"
+#include "sim/engine/happens_before.hpp"
+#include "sim/machine/emulated_job.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {
@@ -24,17 +24,18 @@ void finish_abandoned(Invocation& call) {
   });
 }
 
-/// While it lives, the running task acts for a request: after the baton, and into it.
+/// While it lives, the running task acts for a request: it acquires the token first, and releases
+/// into it last.
 class RequestScope {
  public:
   explicit RequestScope(HappensBeforeToken& order) : order_(order) {
-    observer->begin_nested(order_, Observer::Nested::request);
+    publish(events::NestedWorkStarted{order_, true});
   }
   RequestScope(const RequestScope&) = delete;
   RequestScope& operator=(const RequestScope&) = delete;
   ~RequestScope() {
     order_.release();
-    observer->end_nested();
+    publish(events::NestedWorkEnded{});
   }
 
  private:
@@ -67,7 +68,7 @@ class Background final : public Operation {
 }  // namespace
 
 OwnedOperation in_background(FunctionRef<OwnedOperation()> start) {
-  if (observer == nullptr) return start();
+  if (!is_observed<events::NestedWorkStarted>()) return start();
   HappensBeforeToken order = HappensBeforeToken::from_here();
   OwnedOperation work = [&] {
     const RequestScope scope(order);
@@ -78,7 +79,7 @@ OwnedOperation in_background(FunctionRef<OwnedOperation()> start) {
 
 void notify(int pe) {
   Process& process = this_job().process(pe);
-  if (Guide* guide = scheduler().guide()) guide->write(process, nullptr, 0);
+  publish(events::PeMemoryWritten{process});
   scheduler().memory_changed(process.watchers, &doorbell, 1);
 }
 

@@ -1,8 +1,7 @@
 #include "sim/mpi/pending_collective.hpp"
 
+#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/transfer.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/timing/fabric.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -63,10 +62,11 @@ class CollectiveRequest final : public Operation {
   MPI_Status finish(Invocation& /*call*/) override {
     if (promised_ == Needs::root) pending_->from_root.acquire();
     if (promised_ == Needs::everyone) pending_->from_everyone.acquire();
-    if (scheduler().timed() && needs_ != Needs::nobody) {
-      Scheduler::owe_until(
+    if (needs_ != Needs::nobody) {
+      scheduler().time().owe_until(
+          *running_task,
           (needs_ == Needs::root ? pending_->root_arrival : pending_->last_arrival) +
-          this_job().fabric->tree_time(participant_->size(), pending_->largest_share));
+              this_job().network.tree_time(participant_->size(), pending_->largest_share));
     }
     if (collect_) collect_(*pending_);
     return empty_status;
@@ -115,7 +115,7 @@ void check_alone(const Call& call, const Member& member) {
 
 OwnedOperation participate(const Invocation& call, CollectiveCall collective) {
   scheduler().step();
-  if (Guide* guide = scheduler().guide()) guide->touch(Guide::Shared::collectives);
+  publish(events::CollectiveJoined{});
   Member& member = *collective.participant;
   Communicator& communicator = *member.communicator;
   check_alone(call, member);

@@ -9,9 +9,9 @@
 #include <optional>
 #include <vector>
 
+#include "sim/engine/happens_before.hpp"
 #include "sim/mpi/communicator.hpp"
 #include "sim/mpi/operation.hpp"
-#include "sim/runtime/observer.hpp"
 
 namespace shmemlab::sim::mpi {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/objects.hpp"
-#include "sim/runtime/machine.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {

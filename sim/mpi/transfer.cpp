@@ -1,7 +1,6 @@
 #include "sim/mpi/transfer.hpp"
 
-#include "sim/runtime/machine.hpp"
-#include "sim/transport/pacing.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -48,7 +47,7 @@ class Send final : public Operation {
 
   MPI_Status finish(Invocation& /*call*/) override {
     if (synchronous_ && message_) message_->posting.acquire();
-    Scheduler::owe_until(buffer_free_);
+    scheduler().time().owe_until(*running_task, buffer_free_);
     return status_;
   }
 
@@ -87,7 +86,7 @@ class Receive final : public Operation {
       return transfer_.channel.peer == MPI_PROC_NULL ? no_peer_status : cancelled_status();
     const Message& message = *posted_->message;
     message.sending.acquire();
-    Scheduler::owe_until(message.arrives);
+    scheduler().time().owe_until(*running_task, message.arrives);
     MPI_Status status = status_of(message);
     if (message.data.size() > transfer_.buffer.bytes()) {
       report_truncation(call, message);
@@ -159,11 +158,11 @@ OwnedOperation start_send(const Invocation& call, const Transfer& transfer, Send
   scheduler().step();
   const std::size_t bytes = transfer.buffer.bytes();
   const int peer = channel.participant->communicator->group.pe(channel.peer);
-  timing::Passage passage;
-  if (scheduler().timed()) {
-    passage = start_operation(call, timing::Request::Kind::put, this_job().process(peer), bytes);
-    scheduler().stay_until(passage.released);
-  }
+  Task& self = *running_task;
+  EmulatedJob& job = this_job();
+  const timing::Passage passage =
+      job.network.book(self, call, timing::Request::Kind::put, job.process(peer), bytes);
+  job.scheduler.time().wait_until(self, passage.released);
   std::size_t& backlog = backlog_of(this_process().rank);
   if (mode == SendMode::buffered) check_attached_buffer(call, bytes, backlog);
   const bool waits =

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/check/events.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 
 namespace shmemlab::sim::observe {
 

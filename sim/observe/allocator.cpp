@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "sim/observe/session.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
 #pragma GCC visibility push(default)

@@ -1,8 +1,8 @@
 // What the specification says of each collective's buffers, and of whom a member waits for.
 
 #include "sim/observe/addresses.hpp"
-#include "sim/observe/operations.hpp"
 #include "sim/observe/session.hpp"
+#include "sim/transport/events.hpp"
 #include "sim/transport/movement.hpp"
 
 namespace shmemlab::sim::observe {
@@ -60,12 +60,6 @@ bool is_audited(const Collective& c) {
   return this_job().options.audits_collectives && c.kind < Kind::destroy_team;
 }
 
-}  // namespace
-
-void touch(const Call& call, const void* memory, std::size_t bytes, bool writes) {
-  touch(call, {own_address(memory), bytes}, writes);
-}
-
 void arrive(const Call& call, const Collective& c) {
   const std::uint64_t queue_id = std::apply(
       [](auto... parts) { return hash_of(address_of(this_process().world.get()), parts...); },
@@ -99,6 +93,31 @@ void depart(const Call& call, const Collective& c) {
     departure.early = early_of(call, c);
   }
   session->send(departure);
+}
+
+void on_collective_progressed(const events::CallProgressed& stage) {
+  const auto& [call, what] = stage;
+  if (what.operation == Operation::collective)
+    (what.stage == Stage::giving ? arrive : depart)(call, *what.collective);
+}
+
+void on_algorithm_accessed(const events::AlgorithmAccessed& access) {
+  touch(access.call, {own_address(access.memory), access.bytes}, access.writes);
+}
+
+void on_bookmarked(const events::Bookmarked& bookmark) {
+  if (bookmark.number == 0) bookmark.number = session->points.take();
+  session->send(check::event::Bookmark{Session::actor(), check::Point{bookmark.number}});
+}
+
+void on_order_asked(const events::OrderAsked& asked) {
+  asked.follows = session->detector.follows(Session::actor(), check::Point{asked.bookmark});
+}
+
+}  // namespace
+
+void observe_collectives() {
+  subscribe(on_collective_progressed, on_algorithm_accessed, on_bookmarked, on_order_asked);
 }
 
 }  // namespace shmemlab::sim::observe

@@ -1,9 +1,10 @@
-#include "sim/observe/operations.hpp"
+// Tells the race detector of one-sided operations, waits and locks.
 
+#include "sim/hooks/polling.hpp"
 #include "sim/observe/addresses.hpp"
-#include "sim/observe/checking.hpp"
 #include "sim/observe/session.hpp"
-#include "sim/runtime/hooks.hpp"
+#include "sim/transport/events.hpp"
+#include "sim/transport/world.hpp"
 
 namespace shmemlab::sim::observe {
 namespace {
@@ -78,96 +79,92 @@ void created_context(ContextHandle handle) {
   context.endpoint->in_shared_domain = pe.teams.find(context.team)->value.in_shared_domain;
 }
 
+void on_call_progressed(const events::CallProgressed& stage) {
+  const auto& [call, what] = stage;
+  if (what.operation == Operation::wait) saw_element(call, what);
+  if (what.operation == Operation::lock) used_lock(call, what);
+  if (what.operation == Operation::context) created_context(what.context);
+}
+
+void on_opened(const events::EndpointOpened& opened) {
+  opened.endpoint.number = PerProcess<Endpoints>::current().numbers.take() - 1;
+  opened.endpoint.in_shared_domain = false;
+}
+
+void on_closed(const events::EndpointClosed& closed) {
+  PerProcess<Endpoints>::current().numbers.give_back(closed.endpoint.number + 1);
+}
+
+check::Route route_of(const events::Issued& op) {
+  return {op.endpoint.number, op.remote.process->rank};
+}
+
+void send_atomic(const events::Issued& op, Memory word, const Atomic& atomic, event::Amo::Form form,
+                 const void* fetched) {
+  op.tags.checked = session->tickets.take();
+  session->send(event::Amo{Session::actor(), site_of(op.call), route_of(op),
+                           check::Ticket{op.tags.checked}, form,
+                           address_in(*word.process, word.address), atomic,
+                           op.endpoint.in_shared_domain, fetched != nullptr ? lend(fetched) : 0});
+}
+
+void on_put(const events::PutIssued& put) {
+  if (is_own(put.endpoint)) return;
+  const Shape& shape = put.shape;
+  session->send(event::Transfer{Session::actor(), site_of(put.call), route_of(put), true,
+                                put.completion, remote_span(put.remote, shape, shape.dest_stride),
+                                local_span(put.source, shape, shape.source_stride, put.completion),
+                                shape.element_bytes, peek(put.source, shape.block_bytes)});
+  if (put.signal != nullptr)
+    send_atomic(put, put.signal_word, *put.signal, event::Amo::Form::after_put, nullptr);
+}
+
+// A collective on tiles moves its data by gets, between two barriers.
+void on_get(const events::GetIssued& get) {
+  if (session->notes().in_collective && !session->notes().in_audit) return;
+  const Shape& shape = get.shape;
+  session->send(event::Transfer{Session::actor(), site_of(get.call), route_of(get), false,
+                                get.completion, remote_span(get.remote, shape, shape.source_stride),
+                                local_span(get.dest, shape, shape.dest_stride, get.completion)});
+}
+
+void on_atomic(const events::AtomicIssued& op) {
+  using enum event::Amo::Form;
+  if (!is_own(op.endpoint))
+    send_atomic(op, op.remote, op.atomic, op.posted ? posted : blocking, op.fetched);
+}
+
+void on_applied(const events::AtomicApplied& applied) {
+  const auto& [tags, atomic, old] = applied;
+  if (tags.checked == 0) return;
+  const std::uint64_t after = atomic.applied_to(old);
+  session->send(event::Landing{check::Ticket{tags.checked}, old, peek(&after, atomic.bytes)});
+  session->tickets.give_back(tags.checked);
+}
+
+void on_fenced(const events::Fenced& fence) {
+  if (!is_own(fence.endpoint))
+    session->send(event::Fence{Session::actor(), route_to(fence.endpoint, fence.target)});
+}
+
+void on_quieted(const events::Quieted& quiet) {
+  if (!is_own(quiet.endpoint))
+    session->send(event::Quiet{Session::actor(), route_to(quiet.endpoint, quiet.target)});
+}
+
+void on_kernel_left(const events::KernelLeftOperations& left) {
+  session->send(event::Outlived{Session::actor(), {left.endpoint.number}});
+}
+
+void on_kernel_completed(const events::KernelOperationsCompleted& completed) {
+  session->send(event::QuietOutlived{Session::actor(), {completed.endpoint.number}});
+}
+
 }  // namespace
 
-void stage(const Call& call, const Event& event) {
-  if (event.operation == Operation::wait) return saw_element(call, event);
-  if (event.operation == Operation::lock) return used_lock(call, event);
-  if (event.operation == Operation::context) return created_context(event.context);
-  (event.stage == Stage::giving ? arrive : depart)(call, *event.collective);
-}
-
-void open(backend::Endpoint& endpoint) {
-  endpoint.number = PerProcess<Endpoints>::current().numbers.take() - 1;
-  endpoint.in_shared_domain = false;
-}
-
-void close(const backend::Endpoint& endpoint) {
-  PerProcess<Endpoints>::current().numbers.give_back(endpoint.number + 1);
-}
-
-void put(const Call& call, const backend::Endpoint& endpoint, Memory dest, const void* source,
-         const Shape& shape, Completion completion) {
-  if (is_own(endpoint)) return;
-  session->send(event::Transfer{Session::actor(),
-                                site_of(call),
-                                {endpoint.number, dest.process->rank},
-                                true,
-                                completion,
-                                remote_span(dest, shape, shape.dest_stride),
-                                local_span(source, shape, shape.source_stride, completion),
-                                shape.element_bytes,
-                                peek(source, shape.block_bytes)});
-}
-
-// A collective on tiles moves its data by gets, between two meetings.
-void get(const Call& call, const backend::Endpoint& endpoint, const void* dest, Memory source,
-         const Shape& shape, Completion completion) {
-  if (session->notes().in_collective && !session->notes().in_audit) return;
-  session->send(event::Transfer{Session::actor(),
-                                site_of(call),
-                                {endpoint.number, source.process->rank},
-                                false,
-                                completion,
-                                remote_span(source, shape, shape.source_stride),
-                                local_span(dest, shape, shape.dest_stride, completion)});
-}
-
-check::Ticket amo(const Call& call, const backend::Endpoint& endpoint, Memory word,
-                  const Atomic& atomic, AmoForm form, const void* fetched) {
-  if (is_own(endpoint)) return check::Ticket::none;
-  const check::Ticket ticket{session->tickets.take()};
-  session->send(event::Amo{Session::actor(),
-                           site_of(call),
-                           {endpoint.number, word.process->rank},
-                           ticket,
-                           form,
-                           address_in(*word.process, word.address),
-                           atomic,
-                           endpoint.in_shared_domain,
-                           fetched != nullptr ? lend(fetched) : 0});
-  return ticket;
-}
-
-void delivering(check::Ticket ticket, const Atomic& atomic, std::uint64_t before) {
-  const std::uint64_t after = atomic.applied_to(before);
-  session->send(event::Landing{ticket, before, peek(&after, atomic.bytes)});
-  session->tickets.give_back(static_cast<std::uint32_t>(ticket));
-}
-
-void fence(const backend::Endpoint& endpoint, std::optional<WorldPe> target) {
-  if (!is_own(endpoint)) session->send(event::Fence{Session::actor(), route_to(endpoint, target)});
-}
-
-void quiet(const backend::Endpoint& endpoint, std::optional<WorldPe> target) {
-  if (!is_own(endpoint)) session->send(event::Quiet{Session::actor(), route_to(endpoint, target)});
-}
-
-void end_of_kernel(const backend::Endpoint& endpoint) {
-  session->send(event::Outlived{Session::actor(), {endpoint.number}});
-}
-
-void quiet_of_ended_kernels(const backend::Endpoint& endpoint) {
-  session->send(event::QuietOutlived{Session::actor(), {endpoint.number}});
-}
-
-void bookmark(std::uint32_t& number) {
-  if (number == 0) number = session->points.take();
-  session->send(event::Bookmark{Session::actor(), check::Point{number}});
-}
-
-bool follows(std::uint32_t bookmark) {
-  return session->detector.follows(Session::actor(), check::Point{bookmark});
+void observe_operations() {
+  subscribe(on_call_progressed, on_opened, on_closed, on_put, on_get, on_atomic, on_applied,
+            on_fenced, on_quieted, on_kernel_left, on_kernel_completed);
 }
 
 }  // namespace shmemlab::sim::observe

@@ -3,10 +3,10 @@
 #include <bit>
 #include <cstring>
 
+#include "sim/hooks/polling.hpp"
 #include "sim/observe/addresses.hpp"
 #include "sim/observe/session.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 
 extern "C" {
 [[gnu::visibility("default")]] constinit shmemlab::sim::abi::CheckHooks shmemlab_check_hooks{};

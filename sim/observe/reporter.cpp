@@ -6,14 +6,13 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "sim/explore/worker.hpp"
+#include "sim/hooks/host_process.hpp"
 #include "sim/observe/addresses.hpp"
 #include "sim/report/backtrace.hpp"
 #include "sim/report/debugger.hpp"
 #include "sim/report/findings.hpp"
-#include "sim/report/places.hpp"
 #include "sim/report/symbols.hpp"
-#include "sim/runtime/sanitizer.hpp"
+#include "sim/system/sanitizer.hpp"
 #include "src/findings/json.hpp"
 #include "src/settings/output_file.hpp"
 #include "src/support/parse.hpp"
@@ -155,6 +154,7 @@ std::uint64_t& Reporter::counter_for(const Race& race) {
   const OutsideEmulation outside;
   Finding& finding =
       findings_.emplace_back(finding_of(std::move(details), this_job().repeat_command));
+  this_job().found_race = true;
   report(finding);
   stop_in_debugger();
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): finding_of() has set it.
@@ -205,8 +205,9 @@ void Reporter::print_totals() const {
   if (unlisted_ != 0)
     text += fmt::format("; {} more are past the limit of {} reports", unlisted_, max_findings);
   if (suppressed_ != 0) text += fmt::format("; {} suppressed", suppressed_);
+  publish(events::RunFailed{});
   report({Finding::Kind::failure, text + "\n",
-          explore::note_failure() ? "" : this_job().repeat_command});
+          this_job().started_by_explore ? "" : this_job().repeat_command});
 }
 
 void Reporter::note_block(const void* block, std::size_t bytes, const void* code) {

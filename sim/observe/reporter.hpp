@@ -20,7 +20,6 @@ class Reporter {
 
   /// Called while the task that made the later access is running.
   void add(const check::Race& race);
-  [[nodiscard]] bool found_race() const { return !findings_.empty(); }
   /// Returns false if the file of races was lost.
   [[nodiscard]] bool conclude();
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "sim/check/detector.hpp"
+#include "sim/engine/happens_before.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/observe/reporter.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/runtime/observer.hpp"
 
 namespace shmemlab::sim::observe {
 
@@ -34,12 +34,12 @@ struct TaskNotes {
   bool ignores_signal = false;  ///< The value that its next `signal_wait_until` returns.
   bool lent_stack = false;  ///< A kernel thread has given a local variable to a non-blocking call.
   // Of a nested task.
-  bool tied = false;              ///< See Observer::tie_to_thread().
+  bool tied = false;              ///< See events::TiedToThread.
   std::uint32_t interrupted = 0;  ///< The actor that it runs on top of.
   HappensBeforeToken before_it;   ///< What the interrupted actor had done.
 };
 
-class Session final : public Observer {
+class Session {
  public:
   explicit Session(const Options& options);
 
@@ -65,49 +65,22 @@ class Session final : public Observer {
            !notes().lent_stack;
   }
 
-  void begin(Task& task, const HappensBeforeToken& after, std::string_view name,
-             bool is_stream) override;
-  void end() override;
-  void begin_nested(const HappensBeforeToken& after, Nested kind) override;
-  void tie_to_thread() override;
-  void end_nested() override;
-  void release(std::uint32_t& token) override;
-  void acquire(std::uint32_t token) override;
-  void merge(std::uint32_t& into, std::uint32_t from) override;
-  void discard(std::uint32_t token) override;
-  void unlock(const void* object) override;
-  void lock(const void* object) override;
-  void fence() override;
-  void read(const Call& call, const Stripes& memory) override;
-  void write(const Call& call, const Stripes& memory) override;
-  void saw(const Call& call, const void* word, std::size_t bytes) override;
-  void free(const Call& call, const void* memory, std::size_t bytes) override;
-  void forget(const void* memory, std::size_t bytes) override;
-  void launch(const gpu::Grid& grid) override;
-  void end_kernel() override;
-  void begin_group(gpu::Group& group) override;
-  void end_group(const gpu::Group& group) override;
-  void begin_lane() override;
-  void end_lane() override;
-  void stop_lane() override;
-  void resume_lane() override;
-  void meet_wave(const gpu::Thread& lane) override;
-  void meet_group(const gpu::Group& group) override;
-  void group_call(Stage stage) override;
+  TaskNotes& notes_of(std::uint32_t actor) { return notes_[actor]; }
+  std::uint32_t new_actor();
+  /// See events::TiedToThread.
+  void tie_to_thread();
+  void free(const Call& call, const void* memory, std::size_t bytes);
+  void forget(const void* memory, std::size_t bytes);
 
   Reporter reporter;
   check::Detector detector;
   Numbers points;
   Numbers tickets;
+  Numbers actors;
+  Numbers groups;
 
  private:
-  std::uint32_t new_actor();
-  void forget_unused_stack();
-  void copy(const Call& call, const Stripes& memory, bool writes);
-
   std::vector<TaskNotes> notes_{1};
-  Numbers actors_;
-  Numbers groups_;
   bool busy_ = false;
 };
 
@@ -115,6 +88,12 @@ class Session final : public Observer {
 inline constinit Session* session = nullptr;
 
 inline check::Site site_of(const Call& call) { return {call.name, call.site}; }
+
+// Each of these subscribes to one layer's events.
+void observe_threads();
+void observe_kernels();
+void observe_operations();
+void observe_collectives();
 
 /// Gives the plugin's code its hooks.
 void hook_program();

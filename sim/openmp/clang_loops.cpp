@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/openmp/team.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim::openmp {

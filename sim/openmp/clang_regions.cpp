@@ -8,7 +8,7 @@
 
 #include "sim/openmp/team.hpp"
 #include "sim/openmp/waiting.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim::openmp {
@@ -120,7 +120,7 @@ SHMEMLAB_EXPORT int __kmpc_cancellationpoint(void*, int, int kind) {
 
 /// All threads see every store at once. But a flush is how a loop polls a plain variable.
 SHMEMLAB_EXPORT void __kmpc_flush(void*) {
-  if (observer != nullptr) observer->fence();
+  publish(events::MemoryFenced{});
   if (is_emulating()) count_read("omp flush", nullptr, 0);
 }
 

@@ -5,7 +5,7 @@
 
 #include "sim/openmp/team.hpp"
 #include "sim/openmp/waiting.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim::openmp {

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <string>
 
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"

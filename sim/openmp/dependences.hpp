@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "sim/runtime/observer.hpp"
+#include "sim/engine/happens_before.hpp"
 
 namespace shmemlab::sim::openmp {
 

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
+#include "sim/engine/happens_before.hpp"
 #include "sim/openmp/controls.hpp"
-#include "sim/runtime/observer.hpp"
 #include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim::openmp {

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "sim/openmp/team.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/backend/misuse.hpp"
 
 using namespace shmemlab;

@@ -30,7 +30,7 @@ void omp_set_num_threads(int threads) { controls().threads = std::max(threads, 1
 int omp_get_num_threads() { return this_team().size; }
 int omp_get_max_threads() { return controls().threads; }
 int omp_get_thread_num() {
-  if (observer != nullptr) observer->tie_to_thread();
+  publish(events::TiedToThread{});
   return this_member().number;
 }
 int omp_get_num_procs() { return processors; }

@@ -32,7 +32,8 @@ void adopt(Task& task, std::span<const Dependence> dependences) {
   ++task.parent->unfinished_children;
   if (task.member_of != nullptr) ++task.member_of->unfinished;
   task.order.release();
-  if (observer != nullptr) task.dependences.assign(dependences.begin(), dependences.end());
+  if (is_observed<events::NestedWorkStarted>())
+    task.dependences.assign(dependences.begin(), dependences.end());
   for (const Dependence dependence : task.dependences)
     task.parent->met_dependences.pass_to(task.order, dependence);
   for (const Dependence dependence : dependences) {
@@ -82,12 +83,12 @@ void leave(Task& task) {
 }
 
 void run(Task& task) {
-  const bool stands_alone = observer != nullptr && task.could_run_elsewhere;
-  if (stands_alone) observer->begin_nested(task.order, Observer::Nested::task);
+  const bool stands_alone = task.could_run_elsewhere;
+  if (stands_alone) publish(events::NestedWorkStarted{task.order});
   enter(task);
   if (task.body && !is_cancelled(task)) task.body();
   leave(task);
-  if (stands_alone) observer->end_nested();
+  if (stands_alone) publish(events::NestedWorkEnded{});
 }
 
 /// The seed picks the oldest or the newest.
@@ -226,7 +227,7 @@ bool is_cancelled(const Task& task) {
 
 void* reduction_copy(const void* variable) {
   constexpr std::size_t widest_alignment = 64;
-  if (observer != nullptr) observer->tie_to_thread();
+  publish(events::TiedToThread{});
   const Member& member = this_member();
   for (Group* group = this_task().group(); group != nullptr; group = group->outer) {
     for (Reduction& reduction : group->reductions) {

@@ -9,10 +9,10 @@
 #include <span>
 #include <vector>
 
+#include "sim/engine/happens_before.hpp"
+#include "sim/engine/task.hpp"
 #include "sim/openmp/controls.hpp"
 #include "sim/openmp/dependences.hpp"
-#include "sim/runtime/observer.hpp"
-#include "sim/runtime/task.hpp"
 
 namespace shmemlab::sim::openmp {
 
@@ -81,7 +81,7 @@ struct Task : ReadyLinks, std::enable_shared_from_this<Task> {
   std::vector<std::unique_ptr<Group>> open_groups;
 
   HappensBeforeToken order;             ///< What it comes after, and then its own work too.
-  std::vector<Dependence> dependences;  ///< Only for an observer.
+  std::vector<Dependence> dependences;  ///< Only in a checked run.
   std::size_t blockers = 0;
   std::vector<std::shared_ptr<Task>> successors;
 

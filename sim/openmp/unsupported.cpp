@@ -1,7 +1,7 @@
 // The calls that link, and fail by name. Defining them also keeps a program from reaching a
 // system's OpenMP runtime, whose threads would know nothing of ours.
 
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/backend/misuse.hpp"
 
 #define UNSUPPORTED(name, why) \

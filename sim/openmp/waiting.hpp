@@ -2,8 +2,8 @@
 // constructor, or a forked child) every team has one thread, and these do nothing.
 #pragma once
 
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/threads/lock.hpp"
 #include "sim/threads/wait_queue.hpp"
 

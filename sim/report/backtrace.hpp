@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/trace/hooks.hpp"
+#include "sim/machine/replay_control.hpp"
 
 namespace shmemlab::sim {
 

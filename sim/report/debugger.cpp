@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "sim/report/places.hpp"
+#include "sim/hooks/host_process.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/report/task_names.hpp"
 #include "sim/report/task_states.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab::sim {

@@ -3,16 +3,16 @@
 #include <cstring>
 #include <set>
 
-#include "sim/explore/worker.hpp"
+#include "sim/hooks/host_process.hpp"
 #include "sim/libc/libc.hpp"
-#include "sim/observe/checking.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/report/backtrace.hpp"
 #include "sim/report/debugger.hpp"
+#include "sim/report/ending.hpp"
 #include "sim/report/monitor.hpp"
 #include "sim/report/signals.hpp"
 #include "sim/report/task_names.hpp"
 #include "sim/report/task_states.hpp"
-#include "sim/runtime/machine.hpp"
 #include "src/findings/inbox.hpp"
 #include "src/trace/notes.hpp"
 
@@ -79,7 +79,7 @@ void report(const Finding& finding) {
   send_to_parent(finding);
   const std::string text = text_of(finding);
   libc::write_message(text);
-  tracing::note_report(text);
+  publish(events::ReportPrinted{text});
 }
 
 bool send_to_parent(const Finding& finding) {
@@ -89,6 +89,7 @@ bool send_to_parent(const Finding& finding) {
 }
 
 Finding with_reproduction(Finding finding) {
+  publish(events::RunFailed{});
   std::string advice;
   if (const std::optional<Reordering>& reordering = this_job().network.last_reordering) {
     advice = fmt::format(
@@ -98,8 +99,8 @@ Finding with_reproduction(Finding finding) {
         describe_reordering(*reordering));
   }
   // `shmemlab explore` gives its own command, and its own account of a schedule that it chose.
-  const bool explored = explore::note_failure();
-  if (!explored || scheduler().guide() == nullptr) finding.message += advice;
+  const bool explored = this_job().started_by_explore;
+  if (!explored || this_job().options.schedule.empty()) finding.message += advice;
   if (!explored) finding.repeat_command = this_job().repeat_command;
   return finding;
 }
@@ -112,7 +113,7 @@ void print_report(std::string_view text) {
     converting = false;
   }
   libc::write_message(text);
-  tracing::note_report(text);
+  publish(events::ReportPrinted{text});
 }
 
 std::string closing_lines() { return body_of(with_reproduction({.message = "\n"})); }
@@ -184,12 +185,6 @@ void reject_usage(std::string_view message) {
   if (the_job != nullptr) end_with(error, usage_exit_status);
   report(error);
   std::exit(usage_exit_status);
-}
-
-void observe(const Call& call, const Event& event) {
-  if (event.stage != Stage::called) return sim::observe::stage(call, event);
-  libc::write_message(fmt::format("shmemlab: {}: {}\n", name_of(*running_task),
-                                  describe_event(this_process().pe, call, event)));
 }
 
 }  // namespace shmemlab::backend

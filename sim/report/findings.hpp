@@ -22,10 +22,6 @@ Finding with_reproduction(Finding finding);
 void print_report(std::string_view text);
 std::string closing_lines();
 
-/// As backend::report_survivable(), for a call that `caller` made, not the running thread.
-void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
-                          std::string_view what);
-
 // These are for after the scheduler has stopped.
 [[noreturn]] void report_deadlock();
 /// `signal` is zero for `--timeout`.

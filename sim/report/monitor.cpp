@@ -7,8 +7,8 @@
 
 #include "sim/gpu/launch.hpp"
 #include "sim/libc/libc.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/runtime/memory_use.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/memory_use.hpp"
 #include "sim/transport/world.hpp"
 #include "src/support/parse.hpp"
 

@@ -1,10 +1,11 @@
-#include "sim/report/places.hpp"
+// Addresses in words.
 
 #include "sim/gpu/names.hpp"
 #include "sim/hip/memory.hpp"
+#include "sim/hooks/host_process.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/report/symbols.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/runtime/sanitizer.hpp"
+#include "sim/system/sanitizer.hpp"
 #include "sim/transport/world.hpp"
 #include "src/pe/symmetric.hpp"
 

@@ -10,17 +10,18 @@
 #include <cstring>
 #include <ctime>
 
+#include "sim/hooks/host_process.hpp"
+#include "sim/libc/crash_handlers.hpp"
 #include "sim/libc/libc.hpp"
-#include "sim/observe/checking.hpp"
+#include "sim/libc/pe_exit.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/report/backtrace.hpp"
 #include "sim/report/debugger.hpp"
+#include "sim/report/ending.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/monitor.hpp"
-#include "sim/report/places.hpp"
 #include "sim/report/task_names.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/runtime/observer.hpp"
-#include "sim/runtime/sanitizer.hpp"
+#include "sim/system/sanitizer.hpp"
 #include "src/support/parse.hpp"
 
 namespace shmemlab::sim {
@@ -39,7 +40,6 @@ timer_t timer{};
 bool has_timer = false;
 timer_t monitor_timer{};
 bool has_monitor = false;
-volatile std::sig_atomic_t interruption = 0;
 volatile std::sig_atomic_t ticks = 0;
 
 int timer_signal() { return SIGRTMAX - 2; }
@@ -51,12 +51,8 @@ struct Registers {
 
 Registers registers_of(const void* context) {
   const mcontext_t& state = static_cast<const ucontext_t*>(context)->uc_mcontext;
-#if defined(__x86_64__)
   return {reinterpret_cast<void*>(state.gregs[REG_RIP]),
           reinterpret_cast<void*>(state.gregs[REG_RSP])};
-#else
-  return {reinterpret_cast<void*>(state.pc), reinterpret_cast<void*>(state.sp)};
-#endif
 }
 
 bool overflowed(const Task& task, const void* stack_pointer) {
@@ -103,9 +99,10 @@ void start_timer(double seconds) {
 /// A program often crashes on what a race gave it before the race's second access is made. The
 /// others can go on to make it, unless the emulator itself was cut short.
 bool others_should_go_on(int signal, const void* context) {
-  return observer != nullptr && !observe::found_race() && has_timer &&
-         scheduler().guide() == nullptr && !scheduler().frozen() &&
-         this_job().network.delivering() == nullptr &&
+  const EmulatedJob& job = this_job();
+  return job.options.checking != Checking::off && !job.found_race && has_timer &&
+         job.options.schedule.empty() && !job.scheduler.frozen() &&
+         job.network.delivering() == nullptr &&
          (signal == SIGABRT || is_program_code(registers_of(context).instruction));
 }
 
@@ -139,7 +136,7 @@ void on_crash(int signal, siginfo_t* info, void* context) {
   }
   if (!goes_on) end_if_crashed();
   running_task = task;
-  exit_process_at_once(crash_status);
+  libc::exit_process_at_once(crash_status);
 }
 
 void on_sanitizer_error() {
@@ -153,7 +150,7 @@ void on_sanitizer_error() {
                                                       op->origin().rank, call_at(op->call));
   print_report(fmt::format("shmemlab: the sanitizer stopped {}\n{}", who, closing_lines()));
   stop_in_debugger();
-  const int status = write_outputs(observe::found_race() ? finding_exit_status : EXIT_FAILURE);
+  const int status = write_outputs(this_job().found_race ? finding_exit_status : EXIT_FAILURE);
   if (status != EXIT_FAILURE) _exit(status);
 }
 
@@ -175,7 +172,7 @@ void on_interruption(int signal, siginfo_t* /*info*/, void* /*context*/) {
     std::signal(signal, SIG_DFL);
     std::raise(signal);
   }
-  interruption = signal;
+  this_job().interrupting_signal = signal;
   start_timer(0);
 }
 
@@ -219,7 +216,7 @@ void install_signal_handlers() {
   const stack_t stack{handler_stack.base(), 0, handler_stack.bytes()};
   // It replaces AddressSanitizer's, which is too small for reading debug information.
   sigaltstack(&stack, nullptr);
-  for (const int signal : crash_signals) {
+  for (const int signal : libc::crash_signals) {
     handle(signal, on_crash, SA_ONSTACK | SA_NODEFER);
   }
   if (__sanitizer_set_death_callback != nullptr) __sanitizer_set_death_callback(on_sanitizer_error);
@@ -244,14 +241,7 @@ void end_if_crashed() {
   running_task = nullptr;
   end_output();
   print_report(*crash_report);
-  _exit(write_outputs(observe::found_race() ? finding_exit_status : crash_status));
+  _exit(write_outputs(this_job().found_race ? finding_exit_status : crash_status));
 }
-
-void stop_for_signal(int signal) {
-  interruption = signal;
-  scheduler().end(Scheduler::Outcome::interrupted);
-}
-
-int interrupting_signal() { return interruption; }
 
 }  // namespace shmemlab::sim

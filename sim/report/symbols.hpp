@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/runtime/task.hpp"
+#include "sim/engine/task.hpp"
 #include "src/symbols/symbols.hpp"
 
 namespace shmemlab::sim {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "sim/engine/process.hpp"
 #include "sim/gpu/names.hpp"
 #include "sim/hip/streams.hpp"
-#include "sim/runtime/process.hpp"
-#include "sim/trace/hooks.hpp"
+#include "sim/machine/replay_control.hpp"
 #include "src/trace/words.hpp"
 
 namespace shmemlab::sim {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "sim/runtime/task.hpp"
+#include "sim/engine/task.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab::sim {

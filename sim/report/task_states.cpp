@@ -4,9 +4,9 @@
 #include <map>
 
 #include "sim/hip/streams.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/report/backtrace.hpp"
 #include "sim/report/task_names.hpp"
-#include "sim/runtime/machine.hpp"
 
 namespace shmemlab::sim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/runtime/task.hpp"
+#include "sim/engine/task.hpp"
 
 namespace shmemlab::sim {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <memory>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/gpu/group.hpp"
 #include "sim/gpu/names.hpp"
 #include "sim/gpu/wave.hpp"
 #include "sim/hip/streams.hpp"
-#include "sim/runtime/scheduler.hpp"
 #include "sim/standalone/doorbell.hpp"
 #include "sim/standalone/service.hpp"
 
@@ -93,7 +93,7 @@ void pause() {
   // The library does not say when a wait has ended. But a thread that waits elsewhere has gone on.
   if (gpu::Thread* thread = running_task->kernel_thread) {
     const std::uint64_t here = gpu::visit_of(*thread);
-    if (std::exchange(thread->last_pause, here) != here) scheduler().stay_awake();
+    if (std::exchange(thread->last_pause, here) != here) scheduler().pollers.forget_idle_rounds();
   }
   const auto what = [] { return std::string("waiting for another PE or the proxy"); };
   scheduler().watch({this_process().watchers}, {library_call.name, what}, true);

@@ -7,9 +7,11 @@
 #include <system_error>
 #include <thread>
 
+#include "sim/engine/scheduler.hpp"
+#include "sim/engine/seeded_policy.hpp"
 #include "sim/gpu/thread.hpp"
-#include "sim/runtime/scheduler.hpp"
 #include "sim/standalone/doorbell.hpp"
+#include "sim/standalone/real_time.hpp"
 #include "sim/timing/machine_file.hpp"
 
 namespace shmemlab::sim::standalone {
@@ -28,10 +30,29 @@ void block_outside_signals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-class Service final : Background, Outside {
+/// A real process gains nothing from a switch at each step. Work from its other threads goes first.
+class ServicePolicy final : public SeededPolicy {
+ public:
+  ServicePolicy(Chooser& chooser, const Doorbell& doorbell)
+      : SeededPolicy(chooser), doorbell_(doorbell) {}
+
+  Task* pick() override {
+    if (!doorbell_.has_rung()) return SeededPolicy::pick();
+    scheduler_->wake(*dispatcher);
+    return dispatcher->state == Task::State::ready ? &scheduler_->take_ready(*dispatcher)
+                                                   : SeededPolicy::pick();
+  }
+  void step(Task& /*self*/) override {}
+
+  Task* dispatcher = nullptr;  ///< Gives each job in the inbox a task.
+
+ private:
+  const Doorbell& doorbell_;
+};
+
+class Service {
  public:
   Service() {
-    scheduler_.live_in(*this);
     std::thread([this] { run(); }).detach();
     started = true;
   }
@@ -54,7 +75,7 @@ class Service final : Background, Outside {
   void run() try {
     block_outside_signals();
     pthread_setname_np(pthread_self(), "shmemlab-gpu");
-    dispatcher_ = &scheduler_.spawn(process_, [this] { admit_jobs(); });
+    policy_.dispatcher = &scheduler_.spawn(process_, [this] { admit_jobs(); });
     scheduler_.run();
   } catch (const UsageError& error) {
     backend::reject_usage(error.what());
@@ -75,17 +96,13 @@ class Service final : Background, Outside {
     backend::reject_usage(error.what());
   }
 
-  void advance() override {}
-  [[nodiscard]] Time now() const override { return real_time(); }
-  Task* called_task() override { return doorbell_.has_rung() ? dispatcher_ : nullptr; }
-  void rest(Time deadline, bool polling) override { doorbell_.wait(deadline, !polling); }
-
   Options options_ = Options::from_environment();
   Chooser chooser_{options_.seed};
-  Scheduler scheduler_{options_, chooser_, *this, gpu::enter};
-  Process process_{.exposed = true};
-  Task* dispatcher_ = nullptr;  ///< Gives each job in the inbox a task.
   Doorbell doorbell_;
+  ServicePolicy policy_{chooser_, doorbell_};
+  RealTime time_{doorbell_};
+  Scheduler scheduler_{options_, chooser_, policy_, time_, gpu::enter};
+  Process process_{.exposed = true};
   std::mutex mutex_;
   Jobs inbox_;
 };

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
 
 namespace shmemlab::sim::standalone {
 

@@ -1,4 +1,4 @@
-// The threads around the executor in a real process; see sim/runtime/surroundings.hpp.
+// The threads around the executor in a real process; see sim/hooks/host_process.hpp.
 
 #include <algorithm>
 #include <cstdlib>
@@ -7,10 +7,9 @@
 #include <system_error>
 #include <thread>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/hip/api.hpp"
-#include "sim/report/findings.hpp"
-#include "sim/runtime/scheduler.hpp"
-#include "sim/runtime/surroundings.hpp"
+#include "sim/hooks/host_process.hpp"
 #include "sim/standalone/doorbell.hpp"
 #include "sim/standalone/service.hpp"
 #include "src/backend/executor.hpp"

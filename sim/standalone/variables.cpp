@@ -1,11 +1,10 @@
-// The memory around the executor in a real process; see sim/runtime/surroundings.hpp.
+// The memory around the executor in a real process; see sim/hooks/host_process.hpp.
 
 #include <link.h>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/hip/memory.hpp"
-#include "sim/report/places.hpp"
-#include "sim/runtime/scheduler.hpp"
-#include "sim/runtime/surroundings.hpp"
+#include "sim/hooks/host_process.hpp"
 #include "src/backend/executor.hpp"
 
 namespace shmemlab::sim {

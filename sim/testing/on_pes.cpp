@@ -7,9 +7,10 @@
 #include <cstdio>
 #include <optional>
 
+#include "sim/libc/pe_exit.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/report/debugger.hpp"
 #include "sim/report/findings.hpp"
-#include "sim/runtime/machine.hpp"
 #include "sim/testing/rerun.hpp"
 #include "src/pe/wording.hpp"
 #include "src/support/parse.hpp"
@@ -48,7 +49,7 @@ void note_failed_check(std::string_view where, std::string_view message) {
     // A framework throws to end a body whose check has failed.
     if (!progress.failed) note_failed_check(" with an exception", "it is no std::exception");
   }
-  exit_process_at_once(progress.failed ? 1 : 0);
+  libc::exit_process_at_once(progress.failed ? 1 : 0);
 }
 
 std::ptrdiff_t count_findings(const Rerun& run, Finding::Kind kind) {

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "src/findings/inbox.hpp"
 
 namespace shmemlab::sim::testing {

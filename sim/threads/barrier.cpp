@@ -5,7 +5,7 @@
 #include <climits>
 #include <memory>
 
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/thread.hpp"
 #include "sim/threads/wait_queue.hpp"
 
@@ -49,7 +49,7 @@ SHMEMLAB_EXPORT int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   Barrier& state = state_of(barrier);
   if (state.size <= 0) return EINVAL;
   std::shared_ptr<HappensBeforeToken> round;
-  if (observer != nullptr) {
+  if (is_observed<events::TokenReleased>()) {
     round = state.arrived == 0 ? std::make_shared<HappensBeforeToken>() : *state.round;
     state.round = &round;
     round->release();

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <cstdint>
 
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/mutex.hpp"
 #include "sim/threads/thread.hpp"
 #include "sim/threads/wait_queue.hpp"

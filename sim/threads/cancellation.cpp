@@ -10,10 +10,10 @@
 #include <csetjmp>
 #include <utility>
 
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/runtime/sanitizer.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/interpose.hpp"
+#include "sim/system/sanitizer.hpp"
 #include "sim/threads/thread.hpp"
 #include "sim/threads/threads.hpp"
 #include "src/backend/misuse.hpp"

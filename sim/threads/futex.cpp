@@ -9,11 +9,11 @@
 #include <cerrno>
 #include <cstdarg>
 
-#include "sim/libc/clocks.hpp"
-#include "sim/libc/errors.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/clocks/clocks.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/system/errors.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/thread.hpp"
 #include "sim/threads/wait_queue.hpp"
 #include "src/backend/misuse.hpp"

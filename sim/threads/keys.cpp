@@ -8,7 +8,7 @@
 #include <map>
 
 #include "sim/image/modules.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/thread.hpp"
 
 extern "C" int __cxa_thread_atexit_impl(void (*destroy)(void*), void* object, void* module);

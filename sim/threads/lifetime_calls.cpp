@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/thread.hpp"
 #include "sim/threads/wait_queue.hpp"
 

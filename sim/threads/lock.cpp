@@ -1,7 +1,7 @@
 #include "sim/threads/lock.hpp"
 
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/threads/wait_queue.hpp"
 
 namespace shmemlab::sim::threads {
@@ -31,7 +31,7 @@ bool Lock::try_acquire(const char* call) {
 }
 
 bool Lock::release_quietly() {
-  if (observer != nullptr) observer->unlock(&holder_);
+  publish(events::Unlocked{&holder_});
   holder_ = 0;
   return wake(&holder_, 1) != 0;
 }

@@ -28,7 +28,7 @@ class Lock {
   [[nodiscard]] std::string describe_wait() const;
   void take() {
     holder_ = this_thread().id;
-    if (observer != nullptr) observer->lock(&holder_);
+    publish(events::Locked{&holder_});
   }
 
   Id& holder_;

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <climits>
 
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/lock.hpp"
 #include "sim/threads/wait_queue.hpp"
 

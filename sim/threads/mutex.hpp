@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "sim/runtime/task.hpp"
+#include "sim/engine/task.hpp"
 
 namespace shmemlab::sim::threads {
 

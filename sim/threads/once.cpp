@@ -6,7 +6,7 @@
 
 #include <mutex>
 
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/mutex.hpp"
 #include "sim/threads/thread.hpp"
 #include "sim/threads/wait_queue.hpp"
@@ -42,7 +42,7 @@ void wait_for_initializer(const char* call, const Id& initializer, const char* o
 }
 
 void end_initialization(Id& initializer, int value) {
-  if (observer != nullptr) observer->unlock(&initializer);
+  publish(events::Unlocked{&initializer});
   initializer = value;
   if (running_task != nullptr) wake(&initializer);
 }
@@ -58,7 +58,7 @@ struct Attempt {
 
 int run_once(const char* call, pthread_once_t& flag, void (*initialize)()) {
   if (flag >= first_id) wait_for_initializer(call, flag, "the one-time initialisation");
-  if (observer != nullptr) observer->lock(&flag);
+  publish(events::Locked{&flag});
   if (flag == once_done) return 0;
   flag = this_thread().id;
   Attempt attempt{flag};
@@ -87,7 +87,7 @@ SHMEMLAB_EXPORT int __cxa_guard_acquire(__guard* guard) {
   if (running_task == nullptr) return SHMEMLAB_SYSTEM(__cxa_guard_acquire)(guard);
   Guard& state = state_of(guard);
   wait_for_initializer(__func__, state.initializer, "constructing a static variable");
-  if (observer != nullptr) observer->lock(&state.initializer);
+  publish(events::Locked{&state.initializer});
   if (state.done) return 0;
   state.initializer = this_thread().id;
   return 1;
@@ -97,7 +97,7 @@ SHMEMLAB_EXPORT void __cxa_guard_release(__guard* guard) noexcept {
   Guard& state = state_of(guard);
   if (state.initializer == 0) return SHMEMLAB_SYSTEM(__cxa_guard_release)(guard);
   // Later callers read this with an atomic of their own.
-  if (observer != nullptr) observer->unlock(&state.done);
+  publish(events::Unlocked{&state.done});
   state.done = true;
   end_initialization(state.initializer, 0);
 }

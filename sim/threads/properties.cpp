@@ -9,7 +9,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "sim/runtime/interpose.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/thread.hpp"
 #include "src/backend/misuse.hpp"
 

@@ -5,8 +5,8 @@
 
 #include <cerrno>
 
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/lock.hpp"
 #include "sim/threads/wait_queue.hpp"
 
@@ -47,7 +47,7 @@ class ReadWriteLock {
 
   int release() {
     if (writer_ == 0 && readers_ == 0) return EPERM;
-    if (observer != nullptr) observer->unlock(writer_ != 0 ? &writer_ : &readers_);
+    publish(events::Unlocked{writer_ != 0 ? &writer_ : &readers_});
     if (std::exchange(writer_, 0) == 0) --readers_;
     if (readers_ == 0 && wake(lock_) != 0) offer_turn();
     return 0;
@@ -61,10 +61,8 @@ class ReadWriteLock {
     } else {
       ++readers_;
     }
-    if (observer != nullptr) {
-      observer->lock(&writer_);
-      if (access == Access::write) observer->lock(&readers_);
-    }
+    publish(events::Locked{&writer_});
+    if (access == Access::write) publish(events::Locked{&readers_});
     return true;
   }
 

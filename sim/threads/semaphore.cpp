@@ -5,9 +5,9 @@
 
 #include <cerrno>
 
-#include "sim/libc/errors.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/interpose.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/system/errors.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/threads/thread.hpp"
 #include "sim/threads/wait_queue.hpp"
 
@@ -20,7 +20,7 @@ bool take(sem_t* semaphore) {
   const int saved = errno;
   const bool taken = SHMEMLAB_SYSTEM(sem_trywait)(semaphore) == 0;
   errno = saved;
-  if (taken && observer != nullptr) observer->lock(semaphore);
+  if (taken) publish(events::Locked{semaphore});
   return taken;
 }
 
@@ -74,7 +74,7 @@ SHMEMLAB_EXPORT int sem_getvalue(sem_t* semaphore, int* value) noexcept {
 }
 
 SHMEMLAB_EXPORT int sem_post(sem_t* semaphore) noexcept {
-  if (observer != nullptr) observer->unlock(semaphore);
+  publish(events::Unlocked{semaphore});
   const int result = SHMEMLAB_SYSTEM(sem_post)(semaphore);
   if (running_task != nullptr && result == 0) after_signal(__func__, wake(semaphore, 1));
   return result;

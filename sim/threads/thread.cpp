@@ -5,8 +5,8 @@
 #include <cerrno>
 #include <climits>
 
-#include "sim/report/places.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/hooks/host_process.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/threads/threads.hpp"
 #include "sim/threads/wait_queue.hpp"
 #include "src/backend/misuse.hpp"
@@ -149,11 +149,11 @@ void end_thread() {
   Census& census = PerProcess<Census>::current();
   if (--census.alive == 0) {
     census.ended.acquire();
-    exit_process(0);
+    std::exit(0);
   }
   self.ended.release();
   census.ended.release();
-  if (observer != nullptr) observer->end();
+  publish(events::ThreadEnded{});
 
   registry->by_slot[running_task->slot] = nullptr;
   self.task = nullptr;

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/runtime/observer.hpp"
-#include "sim/runtime/process.hpp"
+#include "sim/engine/happens_before.hpp"
+#include "sim/engine/process.hpp"
 #include "sim/threads/threads.hpp"
 #include "src/backend/call.hpp"
 

@@ -1,7 +1,7 @@
 // Threads inside a PE, as the rest of the emulator sees them.
 #pragma once
 
-#include "sim/runtime/task.hpp"
+#include "sim/engine/task.hpp"
 
 namespace shmemlab::sim::threads {
 

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "sim/libc/clocks.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/clocks/clocks.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/threads/thread.hpp"
 
 namespace shmemlab::sim::threads {

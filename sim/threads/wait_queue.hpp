@@ -7,7 +7,7 @@
 #include <ctime>
 #include <optional>
 
-#include "sim/runtime/task.hpp"
+#include "sim/engine/task.hpp"
 
 namespace shmemlab::sim::threads {
 

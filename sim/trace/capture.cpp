@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "sim/hooks/polling.hpp"
 #include "sim/launch/recorded_options.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 
 namespace shmemlab::sim::tracing {
 namespace {

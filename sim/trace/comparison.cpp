@@ -8,9 +8,10 @@
 
 #include "sim/launch/recorded_options.hpp"
 #include "sim/libc/libc.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/report/ending.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/task_states.hpp"
-#include "sim/runtime/machine.hpp"
 #include "src/trace/words.hpp"
 
 namespace shmemlab::sim::tracing {

@@ -1,12 +1,14 @@
 #pragma once
 
-#include "sim/trace/hooks.hpp"
+#include "sim/machine/replay_control.hpp"
 #include "sim/transport/world.hpp"
 #include "src/pe/recording.hpp"
 #include "src/trace/event.hpp"
 #include "src/trace/notes.hpp"
 
 namespace shmemlab::sim::tracing {
+
+enum class CallId : std::uint32_t { none };
 
 /// A call of this run, until it has ended and its operation has landed.
 struct LiveCall {
@@ -33,27 +35,22 @@ struct LiveCall {
 };
 
 /// Makes a run follow a trace.
-class Replayer {
+class Replayer : public ReplayControl {
  public:
-  virtual ~Replayer() = default;
-
   /// It may make the running task wait. A result is one that the call must return.
   virtual std::optional<trace::Result> begin(LiveCall& live, const Call& call,
                                              const trace::Entry& entry) = 0;
   virtual void end(LiveCall& live, const trace::Result& result) = 0;
   virtual void review(Scheduler::Outcome outcome) = 0;
-
-  // As in hooks.hpp.
-  virtual bool holds(LiveCall& /*live*/, backend::Endpoint& /*endpoint*/,
-                     FunctionRef<void(Transfer&)> /*describe*/) {
-    return false;
-  }
-  virtual void complete(const backend::Endpoint& /*endpoint*/) {}
-  virtual std::optional<Triplet> recorded_node(const LiveCall& /*init*/) { return std::nullopt; }
 };
 
 /// Null unless the run repeats a trace. It is never destroyed.
 inline constinit Replayer* replayer = nullptr;
+
+/// The running task's present call. Null if it has none.
+LiveCall* present_call();
+/// As present_call(), but also null if the task's operation is a part of a lock or a collective.
+LiveCall* direct_call();
 
 /// The variable that holds a place in a static segment.
 trace::Variable variable_holding(Symmetric at);

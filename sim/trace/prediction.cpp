@@ -1,8 +1,8 @@
 #include "sim/trace/prediction.hpp"
 
 #include "sim/launch/recorded_options.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/report/findings.hpp"
-#include "sim/runtime/machine.hpp"
 #include "sim/timing/cluster.hpp"
 
 namespace shmemlab::sim::tracing {
@@ -45,16 +45,16 @@ void Prediction::serve() {
     replay::Traffic::meet();
     start_ = std::min(start_, scheduler().now());
     while (const std::optional<replay::Step> step = next_step()) {
-      if (keeps_pauses_) scheduler().work(Time(step->pause));
+      if (keeps_pauses_) charge([&](const timing::Cluster&) { return Time(step->pause); });
       replay_thread.site = replay::call_of(plan_.survey.catalog(), step->event).site;
       traffic.play(step->event, false);
     }
-    end_ = std::max(end_, whole(scheduler().own_time()));
+    end_ = std::max(end_, whole(scheduler().time().own_time(*running_task)));
   }
   running_task->replay_thread = nullptr;
   if (++finished_ < input_.description().pes) return;
   print_report(
-      fmt::format("shmemlab: on {}, {} would take {}{}\n", scheduler().cluster().name,
+      fmt::format("shmemlab: on {}, {} would take {}{}\n", this_job().options.cluster->name,
                   replay::describe_load(plan_),
                   replay::describe_duration(std::chrono::duration<double>(end_ - start_).count()),
                   keeps_pauses_ ? ", with the recorded time between calls" : ""));

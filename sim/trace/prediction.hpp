@@ -1,7 +1,7 @@
 // `shmemlab replay --machine`: a trace's traffic, at the pace of a described machine.
 #pragma once
 
-#include "sim/runtime/task.hpp"
+#include "sim/engine/task.hpp"
 #include "sim/timing/time.hpp"
 #include "src/replay/traffic.hpp"
 

@@ -1,6 +1,6 @@
 #include "sim/trace/reading.hpp"
 
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 
 namespace shmemlab::sim::tracing {
 

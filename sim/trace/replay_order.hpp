@@ -8,8 +8,8 @@
 #include <memory>
 #include <queue>
 
+#include "sim/network/transfer.hpp"
 #include "sim/trace/live_call.hpp"
-#include "sim/transport/transfer.hpp"
 #include "src/trace/reader.hpp"
 
 namespace shmemlab::sim::tracing {

@@ -1,7 +1,7 @@
 #include "sim/trace/replay_scheduler.hpp"
 
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "src/replay/payload.hpp"
 #include "src/settings/settings.hpp"
 #include "src/trace/validity.hpp"
@@ -87,7 +87,7 @@ ReplayScheduler::ReplayScheduler(const trace::Input& trace, ReplayOrder::Callers
                     "with a larger {}",
                     input.path(), lost, settings::trace_buffer.name));
   }
-  scheduler().in_lull = [](Scheduler::IdleState idle_state) {
+  scheduler().idle_handlers.replay = [](IdleState idle_state) {
     return static_cast<ReplayScheduler*>(replayer)->move_on(idle_state);
   };
 }
@@ -181,8 +181,8 @@ void ReplayScheduler::conclude(RecordedCall& record) {
   release(record);
 }
 
-bool ReplayScheduler::move_on(Scheduler::IdleState idle_state) {
-  using enum Scheduler::IdleState;
+bool ReplayScheduler::move_on(IdleState idle_state) {
+  using enum IdleState;
   if (active_ != nullptr || (idle_state == busy && ++busy_checks_ < 2)) return false;
   if (!stalled_.empty()) {
     for (const RecordPointer& record : std::exchange(stalled_, {})) {
@@ -203,9 +203,9 @@ bool ReplayScheduler::move_on(Scheduler::IdleState idle_state) {
   return true;
 }
 
-bool ReplayScheduler::holds(LiveCall& live, backend::Endpoint& endpoint,
-                            FunctionRef<void(Transfer&)> describe) {
-  const RecordPointer record = record_of(live);
+bool ReplayScheduler::holds(backend::Endpoint& endpoint, FunctionRef<void(Transfer&)> describe) {
+  const LiveCall* live = direct_call();
+  const RecordPointer record = live != nullptr ? record_of(*live) : nullptr;
   if (!record) return false;
   const bool at_once =
       record->may_deliver || record->reads || this_job().options.delivery == Delivery::eager;
@@ -329,8 +329,8 @@ bool ReplayScheduler::await_step(const RecordPointer& record, LiveCall& live, co
 }
 
 // The nodes decide TEAM_SHARED and where `shmem_ptr` is null.
-std::optional<Triplet> ReplayScheduler::recorded_node(const LiveCall& init) {
-  const RecordPointer record = record_of(init);
+std::optional<Triplet> ReplayScheduler::recorded_node() {
+  const RecordPointer record = record_of(*present_call());
   if (!record || !record->event.ended) return std::nullopt;
   return trace::triplet_at(record->event.results, 2);
 }

@@ -18,10 +18,9 @@ namespace shmemlab::sim::tracing {
 
 class ReplayScheduler : public Replayer {
  public:
-  bool holds(LiveCall& live, backend::Endpoint& endpoint,
-             FunctionRef<void(Transfer&)> describe) final;
+  bool holds(backend::Endpoint& endpoint, FunctionRef<void(Transfer&)> describe) final;
   void complete(const backend::Endpoint& endpoint) final;
-  std::optional<Triplet> recorded_node(const LiveCall& init) final;
+  std::optional<Triplet> recorded_node() final;
 
  protected:
   ReplayScheduler(const trace::Input& input, ReplayOrder::Callers callers);
@@ -66,7 +65,7 @@ class ReplayScheduler : public Replayer {
   };
 
   /// For a lull of the scheduler's. Returns whether it has made something happen.
-  bool move_on(Scheduler::IdleState idle_state);
+  bool move_on(IdleState idle_state);
   void add_record(const RecordPointer& record);
   void follow(const ReplayStep& step);
   void schedule_call(const RecordPointer& record);

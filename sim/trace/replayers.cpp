@@ -1,9 +1,9 @@
 #include "sim/trace/replayers.hpp"
 
 #include "sim/launch/recorded_options.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/report/findings.hpp"
-#include "sim/runtime/interpose.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/trace/prediction.hpp"
 #include "sim/trace/seed_replay.hpp"
 #include "sim/trace/standalone_replay.hpp"
@@ -31,7 +31,8 @@ void start_replayer() {
     case Lead::order: replayer = new SteeredReplay(*replayed); break;
     case Lead::calls: replayer = standalone_replay = new StandaloneReplay(*replayed); break;
     case Lead::traffic:
-      if (!scheduler().timed()) throw UsageError("--machine must name a machine that has a timing");
+      if (!scheduler().time().follows_each_task())
+        throw UsageError("--machine must name a machine that has a timing");
       prediction = new Prediction(*replayed);
   }
 }

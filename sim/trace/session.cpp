@@ -1,10 +1,12 @@
-// Keeps the run's live calls, and passes each to the capture and to the repeater.
+// Keeps the run's live calls, and passes each to the capture and to the replayer.
+
+#include "sim/trace/session.hpp"
 
 #include <deque>
 
 #include "sim/gpu/thread.hpp"
 #include "sim/hip/streams.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/trace/capture.hpp"
 #include "sim/trace/replayers.hpp"
 #include "src/symbols/symbols.hpp"
@@ -44,19 +46,11 @@ class LiveCalls {
 
 constinit LiveCalls* live_calls = nullptr;
 
-/// Null if the running task's operation is a part of a lock or a collective.
-LiveCall* direct_call() {
-  if (running_task->traced_call == CallId::none) return nullptr;
-  LiveCall& live = (*live_calls)[running_task->traced_call];
-  const Kind kind = live.request.kind;
-  return (kind >= Kind::put && kind <= Kind::atomic) || kind == Kind::wait ? &live : nullptr;
-}
-
 trace::Actor actor_of(const Task& task) {
   using Role = trace::Actor::Role;
   const int pe = task.process->rank;
   if (const gpu::Thread* thread = task.kernel_thread) {
-    const unsigned first = thread->crew > thread->wave_size ? 0 : thread->number - thread->lane;
+    const unsigned first = task.callers > thread->wave_size ? 0 : thread->number - thread->lane;
     return {pe, Role::kernel, thread->wave->leader == thread ? first : thread->number,
             thread->group->number};
   }
@@ -69,7 +63,54 @@ void on_shared_access(const void* /*address*/, std::uint32_t /*bytes*/, std::uin
   note_outside_sync();
 }
 
+void follow_in_flight(const events::Issued& op) {
+  LiveCall* live = direct_call();
+  if (live == nullptr) return;
+  live->in_flight = true;
+  op.tags.traced = static_cast<std::uint32_t>(running_task->traced_call);
+}
+
+void on_put(const events::PutIssued& put) { follow_in_flight(put); }
+
+void on_get(const events::GetIssued& get) {
+  if (get.completion == Completion::nbi) follow_in_flight(get);
+}
+
+void on_atomic(const events::AtomicIssued& op) {
+  if (op.posted) follow_in_flight(op);
+}
+
+void on_delivered(const events::Delivered& delivered) {
+  const CallId id{delivered.tags.traced};
+  LiveCall& live = (*live_calls)[id];
+  live.in_flight = false;
+  if (capture != nullptr) capture->deliver(live, delivered.old, delivered.dest);
+  live_calls->give_back_if_over(id);
+}
+
+void on_values_read(const events::ValuesRead& read) {
+  if (LiveCall* live = direct_call()) capture->take_effect(*live, read.old);
+}
+
+void on_report(const events::ReportPrinted& report) {
+  if (!report.text.empty()) capture->note(report.text);
+}
+
+void on_job_ended(const events::JobEnded& ended) { capture->close(ended.status); }
+
 }  // namespace
+
+LiveCall* present_call() {
+  const CallId id = running_task->traced_call;
+  return id == CallId::none ? nullptr : &(*live_calls)[id];
+}
+
+LiveCall* direct_call() {
+  LiveCall* live = present_call();
+  if (live == nullptr) return nullptr;
+  const Kind kind = live->request.kind;
+  return (kind >= Kind::put && kind <= Kind::atomic) || kind == Kind::wait ? live : nullptr;
+}
 
 trace::Variable variable_holding(Symmetric at) {
   const Image::StaticSegment& data = this_job().image.segment(at.segment);
@@ -81,8 +122,10 @@ trace::Variable variable_holding(Symmetric at) {
 void start() {
   start_replayer();
   if (const auto path = settings::trace.text()) capture = new Capture(std::string(*path));
-  active = capture != nullptr || replayer != nullptr;
-  if (!active) return;
+  if (capture == nullptr && replayer == nullptr) return;
+  if (replayer != nullptr) this_job().replay = replayer;
+  if (capture != nullptr) subscribe(on_values_read, on_report, on_job_ended);
+  subscribe(on_put, on_get, on_atomic, on_delivered);
   live_calls = new LiveCalls;
   const bool keeps_payloads = capture != nullptr && settings::trace_payloads.value() != 0;
   for (Process& process : this_job().processes) {
@@ -94,47 +137,6 @@ void start() {
 
 void review(Scheduler::Outcome outcome) {
   if (replayer != nullptr) replayer->review(outcome);
-}
-
-void note_report(std::string_view text) {
-  if (capture != nullptr && !text.empty()) capture->note(text);
-}
-
-void conclude(int status) {
-  if (capture != nullptr) capture->close(status);
-}
-
-bool holds(backend::Endpoint& endpoint, FunctionRef<void(Transfer&)> describe) {
-  LiveCall* live = replayer != nullptr ? direct_call() : nullptr;
-  return live != nullptr && replayer->holds(*live, endpoint, describe);
-}
-
-CallId sending() {
-  LiveCall* live = direct_call();
-  if (live == nullptr) return CallId::none;
-  live->in_flight = true;
-  return running_task->traced_call;
-}
-
-void took_effect(std::uint64_t old) {
-  LiveCall* live = capture != nullptr ? direct_call() : nullptr;
-  if (live != nullptr) capture->take_effect(*live, old);
-}
-
-void delivered(CallId call, std::uint64_t old, const void* dest) {
-  LiveCall& live = (*live_calls)[call];
-  live.in_flight = false;
-  if (capture != nullptr) capture->deliver(live, old, dest);
-  live_calls->give_back_if_over(call);
-}
-
-void complete(const backend::Endpoint& endpoint) {
-  if (replayer != nullptr) replayer->complete(endpoint);
-}
-
-std::optional<Triplet> recorded_node() {
-  if (replayer == nullptr) return std::nullopt;
-  return replayer->recorded_node((*live_calls)[running_task->traced_call]);
 }
 
 }  // namespace shmemlab::sim::tracing

@@ -2,12 +2,13 @@
 
 #include <cstring>
 
+#include "sim/hooks/polling.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/observe/checking.hpp"
+#include "sim/report/ending.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/task_states.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/runtime/memory_use.hpp"
+#include "sim/system/memory_use.hpp"
 #include "sim/trace/reading.hpp"
 #include "sim/transport/kernel_end.hpp"
 #include "src/core/context.hpp"
@@ -69,7 +70,7 @@ StandaloneReplay::Worker& StandaloneReplay::take_worker(PeReplayState& state) tr
   worker.task = &scheduler().spawn_light(first, [&] { work(state, worker); });
   worker.task->replay_thread = &worker;
   first.process->tasks.push_back(*worker.task);
-  if (observer != nullptr) observer->begin(*worker.task, {}, {}, false);
+  publish(events::ThreadStarted{*worker.task, {}, [] { return std::string(); }});
   return worker;
 } catch (const UsageError& error) {
   backend::reject_usage(error.what());
@@ -247,7 +248,7 @@ void StandaloneReplay::review(Scheduler::Outcome outcome) {
     if (const std::string open = describe_tasks(); !open.empty())
       print_report("shmemlab: the trace ends inside these calls\n" + open);
   }
-  const bool has_own_race = observe::found_race();
+  const bool has_own_race = this_job().found_race;
   for (const trace::Message& message : messages) {
     if (message.kind() != "warning" && !(has_own_race && message.kind() == "race"))
       print_report(message.text);

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "sim/runtime/observer.hpp"
+#include "sim/engine/happens_before.hpp"
 #include "sim/trace/blind_spots.hpp"
 #include "sim/trace/endless_polls.hpp"
 #include "sim/trace/replay_scheduler.hpp"

@@ -1,8 +1,8 @@
 #include "sim/trace/steered_replay.hpp"
 
+#include "sim/hooks/polling.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/report/findings.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/machine.hpp"
 #include "sim/trace/reading.hpp"
 
 namespace shmemlab::sim::tracing {

@@ -1,6 +1,6 @@
 #include "sim/trace/thread_names.hpp"
 
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/trace/reading.hpp"
 
 namespace shmemlab::sim::tracing {

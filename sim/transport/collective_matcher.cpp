@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/transport/collective_scope.hpp"
 #include "sim/transport/movement.hpp"
 #include "src/core/team.hpp"
@@ -208,7 +208,7 @@ void CollectiveMatcher::push_early(const CollectiveQueue& queue, PendingCollecti
   if (!has_data_first || call.rocshmem() || mine.group.lane != 0 || mine.count == 0 ||
       mine.dest.at.segment == Segment::none || this_job().options.delivery != Delivery::any ||
       this_job().options.allows(Rule::buffer_mismatch) || pending.complete() ||
-      !this_job().chooser.dares()) {
+      !this_job().chooser.takes_unusual_way()) {
     return;
   }
   pending.pusher = static_cast<std::size_t>(mine.group.rank);

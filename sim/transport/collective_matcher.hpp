@@ -12,7 +12,7 @@
 #include <tuple>
 #include <vector>
 
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
 
 namespace shmemlab::sim {
 

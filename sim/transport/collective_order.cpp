@@ -6,9 +6,9 @@
 #include "sim/gpu/names.hpp"
 #include "sim/gpu/thread.hpp"
 #include "sim/hip/order.hpp"
-#include "sim/observe/operations.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/transport/collective_matcher.hpp"
+#include "sim/transport/events.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/core/team.hpp"
 #include "src/pe/wording.hpp"
@@ -65,7 +65,11 @@ std::uint64_t last_flag_read_before(const gpu::Thread* thread) {
 }
 
 bool is_ordered(const DeviceCall& earlier, const DeviceCall& mine, const gpu::Thread* thread) {
-  if (observer != nullptr) return observe::follows(earlier.bookmark);
+  if (is_observed<events::OrderAsked>()) {
+    bool follows = false;
+    publish(events::OrderAsked{earlier.bookmark, follows});
+    return follows;
+  }
   if (thread != nullptr && earlier.place.kernel == mine.place.kernel) {
     return ordered_in_kernel(earlier.place, mine.place) ||
            thread->group->last_flag_read >= earlier.ended;
@@ -113,7 +117,7 @@ void participate_in_order(const Call& call, const Collective& collective,
   note_flag_read();
   if (const auto own = latest.find(key); own != latest.end()) {
     own->second.place = place_of(thread);
-    if (observer != nullptr) observe::bookmark(own->second.bookmark);
+    publish(events::Bookmarked{own->second.bookmark});
     own->second.ended = ++shmemlab_flag_reads.now;
   }
 }

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "sim/runtime/scheduler.hpp"
-#include "src/backend/call.hpp"
+#include <cstdint>
+
+#include "sim/engine/events.hpp"
 
 namespace shmemlab::sim {
 
-/// Tells the guide, if there is one, of the running task's stay in a collective.
+/// Publishes the running task's stay in a collective.
 class CollectiveScope {
  public:
   static std::uint64_t new_serial() {
@@ -13,25 +14,22 @@ class CollectiveScope {
     return ++issued;
   }
 
-  /// `only_waits` says that nobody leaves before all have come, and that their order changes
+  /// `is_barrier` says that nobody leaves before all have come, and that their order changes
   /// nothing.
-  CollectiveScope(std::uint64_t serial, const Call& call, bool only_waits)
-      : guide_(only_waits ? scheduler().guide() : nullptr), serial_(serial) {
-    if (guide_ != nullptr) {
-      guide_->arrive(serial, call.name);
-    } else if (Guide* guide = scheduler().guide()) {
-      guide->touch(Guide::Shared::collectives);
-    }
+  CollectiveScope(std::uint64_t serial, const Call& call, bool is_barrier)
+      : serial_(serial), is_barrier_(is_barrier) {
+    is_barrier ? publish(events::BarrierJoined{serial, call.name})
+               : publish(events::CollectiveJoined{});
   }
   ~CollectiveScope() {
-    if (guide_ != nullptr) guide_->depart(serial_);
+    if (is_barrier_) publish(events::BarrierLeft{serial_});
   }
   CollectiveScope(const CollectiveScope&) = delete;
   CollectiveScope& operator=(const CollectiveScope&) = delete;
 
  private:
-  Guide* guide_;
   std::uint64_t serial_;
+  bool is_barrier_;
 };
 
 }  // namespace shmemlab::sim

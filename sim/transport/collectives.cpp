@@ -1,10 +1,9 @@
 // The backend's side of collectives; see src/backend/backend.hpp and src/collectives/backend.hpp.
 
-#include "sim/observe/operations.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/transport/collective_order.hpp"
+#include "sim/transport/events.hpp"
 #include "sim/transport/movement.hpp"
-#include "sim/transport/pacing.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/collectives/backend.hpp"
 #include "src/collectives/host.hpp"
@@ -13,7 +12,7 @@ namespace shmemlab::backend {
 
 using namespace sim;
 
-// The core's algorithms run inside the meeting, so that the same misuses are found.
+// The core's algorithms run inside the matcher, so that the same misuses are found.
 bool run_collective(const Call& call, const Collective& collective) {
   Process& process = this_process();
   CollectiveMatcher& all = process.world->collectives;
@@ -24,7 +23,7 @@ bool run_collective(const Call& call, const Collective& collective) {
     if (native) return all.participate(call, collective, [](const PendingCollective&) {});
     all.record(call, collective, [&] {
       if (!runs_here) return;
-      if (scheduler().timed()) scheduler().work(costs_of(call).call);
+      charge([&](const timing::Cluster& machine) { return costs_of(machine, call).call; });
       algorithms::run(process.pe, call, collective);
     });
   });
@@ -44,34 +43,32 @@ std::byte* reach(Remote remote) {
 }
 
 void note_use(const Call& call, Use use, const void* address, std::size_t bytes) {
-  if (observer == nullptr || !this_job().options.audits_collectives) return;
+  if (!this_job().options.audits_collectives) return;
   switch (use) {
-    case Use::read: return observe::touch(call, address, bytes, false);
-    case Use::write: return observe::touch(call, address, bytes, true);
-    case Use::sighting: return observer->saw(call, address, bytes);
-    case Use::returned: return observer->forget(address, bytes);
+    case Use::read: return publish(events::AlgorithmAccessed{call, address, bytes, false});
+    case Use::write: return publish(events::AlgorithmAccessed{call, address, bytes, true});
+    case Use::sighting: return publish(events::WaitSatisfied{call, address, bytes});
+    case Use::returned: return publish(events::MemoryReused{address, bytes});
   }
 }
 
-void note_work(const Call& call, std::size_t bytes) { pay_for_local_work(call, bytes); }
+void note_work(const Call& call, std::size_t bytes) {
+  this_job().network.pay_for_local_work(*running_task, call, bytes);
+}
 
 void run_beside(const Call& call, std::function<void()> work) try {
   spawn_thread([work = std::move(work)] {
     work();
-    if (observer != nullptr) observer->end();
+    publish(events::ThreadEnded{});
   });
   scheduler().step();
 } catch (const UsageError& error) {
   reject_usage(fmt::format("{} needs a thread, but {}", call.name, error.what()));
 }
 
-void hand_over(const void* object) {
-  if (observer != nullptr) observer->unlock(object);
-}
+void hand_over(const void* object) { publish(events::Unlocked{object}); }
 
-void take_over(const void* object) {
-  if (observer != nullptr) observer->lock(object);
-}
+void take_over(const void* object) { publish(events::Locked{object}); }
 
 void raise_flag(std::uint64_t& flag) {
   flag = 1;

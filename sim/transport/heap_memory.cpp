@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "sim/runtime/sanitizer.hpp"
-#include "sim/runtime/scheduler.hpp"
+#include "sim/engine/scheduler.hpp"
+#include "sim/system/sanitizer.hpp"
 
 namespace shmemlab::sim {
 namespace {

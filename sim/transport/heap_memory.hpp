@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "sim/runtime/address_space.hpp"
+#include "sim/system/address_space.hpp"
 #include "src/backend/heap.hpp"
 #include "src/backend/transport.hpp"
 

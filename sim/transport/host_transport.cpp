@@ -1,293 +1,270 @@
-// The transport of the core's host calls, over the Network and the Scheduler.
+// The core's transport, over the Network and the Scheduler. Kernels use it too.
 
 #include "sim/gpu/thread.hpp"
-#include "sim/report/places.hpp"
-#include "sim/report/waits.hpp"
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/hooks/host_process.hpp"
+#include "sim/hooks/polling.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/transport/events.hpp"
 #include "sim/transport/kernel_end.hpp"
-#include "sim/transport/pacing.hpp"
 #include "sim/transport/wait_sharing.hpp"
+#include "sim/transport/waits.hpp"
+#include "sim/transport/world.hpp"
 #include "src/core/context.hpp"
 
 namespace shmemlab {
 namespace {
 
 using namespace sim;
+using RouteKind = timing::Request::Kind;
 
-Network& network() { return this_job().network; }
-Memory own(const void* address) { return memory_of(this_process(), address); }
-Memory at(Remote remote) { return this_process().world->memory(remote); }
+/// One call of the transport, with the task, the PE and the job that it is made in.
+struct TransportCall : Caller {
+  TransportCall(const Call& made, backend::Endpoint& used) : Caller{*running_task, made, used} {}
 
-bool timed() { return scheduler().timed(); }
+  [[nodiscard]] Memory own(const void* address) const { return memory_of(process, address); }
 
-/// In a timed run, the operation has had its own cost.
-void take_step() { timed() ? scheduler().note_progress() : scheduler().step(); }
-
-void begin_operation() { this_process().world->collectives.let_members_leave(); }
-
-/// A call that only reads `memory`, and looks at that many `flags`. A loop of them is polling.
-/// `paid` says that a timed run has already moved the caller's clock for it.
-void poll(const Call& call, Memory memory, std::size_t bytes, std::size_t flags,
-          FunctionRef<std::string()> what, bool paid = false) {
-  const std::uint64_t weight = Idleness::library_call_weight + (flags * Idleness::read_weight);
-  scheduler().poll(
-      {memory.address, peek(memory.resident(), bytes), paid ? 2 * weight : weight, true, paid},
-      {memory.process->watchers, memory.address, bytes}, {call.name, what});
-  note_flag_read();
-}
-
-void poll_remote(const Call& call, Memory memory, std::size_t bytes) {
-  poll(
-      call, memory, bytes, 1,
-      [&] {
-        return fmt::format("polling {} on PE {}, which does not change",
-                           describe_address(*memory.process, memory.address), memory.process->rank);
-      },
-      timed());
-}
-
-/// Returns Ticket::none if nobody observes it.
-check::Ticket observe_atomic(const Call& call, const backend::Endpoint& endpoint, Remote word,
-                             const Atomic& atomic, observe::AmoForm form,
-                             const void* fetched = nullptr) {
-  if (observer == nullptr) return check::Ticket::none;
-  return observe::amo(call, endpoint, at(word), atomic, form, fetched);
-}
-
-/// A fence orders later plain stores too. They take effect at once, so what they could overtake
-/// must land first.
-void protect_plain_stores(backend::Endpoint& endpoint) {
-  const Process& process = *endpoint.owner;
-  if (timed()) {
-    const Triplet self{static_cast<int>(process.pe.job.me), 1, 1};
-    return network().stay_until_fenced(endpoint,
-                                       process.holds_pointers ? process.pe.job.node : self);
+  /// Starts a one-sided operation, and returns its remote memory.
+  [[nodiscard]] Memory begin(Remote remote) const {
+    process.world->collectives.let_members_leave();
+    return process.world->memory(remote);
   }
-  network().land_fenced(endpoint,
-                        process.holds_pointers ? std::nullopt : std::optional(process.pe.job.me));
-}
+  void step() const { job.scheduler.paid_step(task); }
 
-void drain(const Call& call, backend::Endpoint& endpoint, std::optional<WorldPe> target) {
-  if (network().lets_calls_wait()) return network().await_completion(endpoint, target, call);
-  if (timed()) {
-    const bool idle = endpoint.channels.empty();
-    scheduler().work(costs_of(call).quiet);
-    network().stay_until_complete(endpoint, target);
-    return idle ? count_read(call.name, nullptr, 0) : take_step();
+  /// The call only reads `memory`, and looks at that many `flags`. A loop of such calls is polling.
+  void poll(Memory memory, std::size_t bytes, std::size_t flags, FunctionRef<std::string()> what,
+            bool paid) const {
+    const std::uint64_t weight = Idleness::library_call_weight + (flags * Idleness::read_weight);
+    job.scheduler.poll(
+        {memory.address, peek(memory.resident(), bytes), paid ? 2 * weight : weight, true, paid},
+        {memory.process->watchers, memory.address, bytes}, {call.name, what});
+    note_flag_read();
   }
-  if (endpoint.channels.empty()) return count_read(call.name, nullptr, 0);
-  // A thread that one landing wakes may see that the next has not happened yet.
-  int yields_left = 4;
-  network().drain(endpoint, target, [&] {
-    if (!endpoint.channels.empty() && yields_left-- > 0) scheduler().yield();
-  });
-  scheduler().step();
-}
+  void poll_remote(Memory memory, std::size_t bytes) const {
+    const auto what = [&] {
+      return fmt::format("polling {} on PE {}, which does not change",
+                         describe_address(*memory.process, memory.address), memory.process->rank);
+    };
+    poll(memory, bytes, 1, what, network.charges_callers());
+  }
 
-void complete(const Call& call, backend::Endpoint& endpoint, std::optional<WorldPe> target) {
-  if (tracing::active) tracing::complete(endpoint);
-  drain(call, endpoint, target);
-  if (observer != nullptr) observe::quiet(endpoint, target);
-}
+  void send(ChannelKey key, FunctionRef<void(Transfer&)> describe, DeliveryTimes times) const {
+    if (!job.replay->holds(endpoint, describe)) network.send(endpoint, key, call, describe, times);
+  }
 
-void end_fence(const Call& call, backend::Endpoint& endpoint) {
-  if (timed()) scheduler().work(costs_of(call).fence);
-  protect_plain_stores(endpoint);
-  count_read(call.name, nullptr, 0);
-}
+  void fence(std::optional<WorldPe> target) const {
+    publish(events::Fenced{endpoint, target});
+    Network::fence(endpoint, target);
+    job.scheduler.time().charge(
+        task, [&](const timing::Cluster& machine) { return costs_of(machine, call).fence; });
+    network.order_plain_stores(task, endpoint);
+    count_read(call.name, nullptr, 0);
+  }
+  void complete(std::optional<WorldPe> target) const {
+    network.complete(*this, target, [&] { count_read(call.name, nullptr, 0); });
+  }
+  void quiet(std::optional<WorldPe> target) const {
+    job.replay->complete(endpoint);
+    complete(target);
+    publish(events::Quieted{endpoint, target});
+  }
 
-void send(backend::Endpoint& endpoint, ChannelKey lane, const Call& call,
-          FunctionRef<void(Transfer&)> describe, Times times) {
-  if (!tracing::active) return network().send(endpoint, lane, call, describe, times);
-  const auto traced = [&](Transfer& transfer) {
-    describe(transfer);
-    transfer.trace_as(tracing::sending());
-  };
-  if (!tracing::holds(endpoint, traced)) network().send(endpoint, lane, call, traced, times);
-}
+  Process& process = *task.process;
+  EmulatedJob& job = this_job();
+  Network& network = job.network;
+};
 
-void await_reply(const timing::Passage& passage) {
-  if (timed()) scheduler().stay_until(passage.completed);
+/// The task looks at a flag of its own PE.
+void pay_for_reading(TimeModel& time, Task& self) {
+  // Even work that takes no time would use up a draw of the noise.
+  const std::shared_ptr<const timing::Cluster>& machine = this_job().options.cluster;
+  if (!machine || machine->host_read == FineTime{} || self.kernel_thread != nullptr) return;
+  time.charge(self, [](const timing::Cluster& costs) { return costs.host_read; });
 }
 
 }  // namespace
 
 void HostTransport::put(Remote dest, const void* source, const Shape& shape, Completion completion,
                         const Signal* signal) const {
-  begin_operation();
+  const TransportCall self(call_, endpoint_);
+  Network& network = self.network;
+  const Memory to = self.begin(dest);
+  const Route route{RouteKind::put, dest.pe, *to.process, shape.bytes()};
   const bool copies = completion == Completion::blocking;
-  const std::size_t limit = network().copy_limit();
-  if (timed()) pay_for_caches(call_, *at(dest).process, at(dest).address, source, shape);
-  const Times times =
-      timed() ? pace_put(call_, endpoint_, dest, shape.bytes(), copies, signal) : Times{};
-  if (copies && shape.bytes() > limit) network().make_way(endpoint_, {dest.pe}, call_);
+  const std::size_t limit = network.copy_limit();
+  network.pay_for_caches(self, route.target, to.address, source, shape);
+  const DeliveryTimes times = network.pace_put(self, route, copies, signal);
+  if (copies && route.bytes > limit) network.make_way(endpoint_, route.key(), call_);
   // Before, not after: the caller's next statement must find a non-blocking call unfinished.
-  if (!copies) take_step();
-  if (observer != nullptr) observe::put(call_, endpoint_, at(dest), source, shape, completion);
-  const check::Ticket ticket = signal != nullptr
-                                   ? observe_atomic(call_, endpoint_, {dest.pe, signal->at},
-                                                    signal->update, observe::AmoForm::after_put)
-                                   : check::Ticket::none;
-  send(
-      endpoint_, {dest.pe}, call_,
-      [&](Transfer& transfer) {
-        transfer.carry(at(dest), own(source), shape);
-        if (copies && this_job().options.delivery != Delivery::eager && !times.at_once)
-          transfer.take_copy(limit);
-        if (signal != nullptr)
-          transfer.then_apply(at({dest.pe, signal->at}), signal->update, ticket);
-      },
-      times);
-  if (copies) take_step();
+  if (!copies) self.step();
+
+  const Memory word =
+      signal != nullptr ? self.process.world->memory({dest.pe, signal->at}) : Memory{};
+  const Atomic* update = signal != nullptr ? &signal->update : nullptr;
+  events::Tags tags;
+  publish(events::PutIssued{{call_, endpoint_, to, tags}, source, shape, completion, word, update});
+  const auto describe = [&](Transfer& transfer) {
+    transfer.tag(tags);
+    transfer.carry(to, self.own(source), shape);
+    if (copies && !network.delivers_at_once(times)) transfer.take_copy(limit);
+    if (update != nullptr) transfer.then_apply(word, *update);
+  };
+  self.send(route.key(), describe, times);
+  if (copies) self.step();
 }
 
 void HostTransport::get(void* dest, Remote source, const Shape& shape,
                         Completion completion) const {
-  begin_operation();
-  const Memory from = at(source);
-  const ChannelKey lane{source.pe, false};
-  if (timed()) pay_for_caches(call_, *from.process, dest, from.address, shape);
-  if (observer != nullptr) observe::get(call_, endpoint_, dest, from, shape, completion);
+  const TransportCall self(call_, endpoint_);
+  Network& network = self.network;
+  const Memory from = self.begin(source);
+  const Route route{RouteKind::get, source.pe, *from.process, shape.bytes()};
+  network.pay_for_caches(self, route.target, dest, from.address, shape);
+  events::Tags tags;
+  publish(events::GetIssued{{call_, endpoint_, from, tags}, dest, shape, completion});
   if (completion == Completion::nbi) {
-    const Times times =
-        timed() ? pace_posted(call_, endpoint_, timing::Request::Kind::get, source, shape.bytes())
-                : Times{};
-    take_step();
-    send(
-        endpoint_, lane, call_, [&](Transfer& transfer) { transfer.carry(own(dest), from, shape); },
-        times);
-    return;
+    const DeliveryTimes times = network.pace_posted(self, route);
+    self.step();
+    const auto describe = [&](Transfer& transfer) {
+      transfer.tag(tags);
+      transfer.carry(self.own(dest), from, shape);
+    };
+    return self.send(route.key(), describe, times);
   }
-  const timing::Passage passage =
-      timed() ? pace_blocking(call_, endpoint_, timing::Request::Kind::get, source, shape.bytes())
-              : timing::Passage{};
-  poll_remote(call_, from, shape.block_bytes);
-  network().make_way(endpoint_, lane, call_);
-  copy_shape(static_cast<std::byte*>(dest), from.resident(), shape, 0, shape.bytes());
-  if (tracing::active) tracing::took_effect();
-  await_reply(passage);
+  const timing::Passage passage = network.pace_blocking(self, route);
+  self.poll_remote(from, shape.block_bytes);
+  network.make_way(endpoint_, route.key(), call_);
+  copy_shape(static_cast<std::byte*>(dest), from.resident(), shape, 0, route.bytes);
+  publish(events::ValuesRead{});
+  self.job.scheduler.time().wait_until(self.task, passage.completed);
 }
 
 std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
-  begin_operation();
-  const Memory memory = at(word);
-  const timing::Passage passage =
-      timed() ? pace_blocking(call_, endpoint_, timing::Request::Kind::atomic, word, atomic.bytes)
-              : timing::Passage{};
+  const TransportCall self(call_, endpoint_);
+  Scheduler& scheduler = self.job.scheduler;
+  const Memory memory = self.begin(word);
+  const Route route{RouteKind::atomic, word.pe, *memory.process, atomic.bytes};
+  const timing::Passage passage = self.network.pace_blocking(self, route);
   const std::uint64_t before = peek(memory.resident(), atomic.bytes);
-  if (atomic.applied_to(before) == before) poll_remote(call_, memory, atomic.bytes);
-  network().make_way(endpoint_, {word.pe}, call_);
-  const check::Ticket ticket =
-      observe_atomic(call_, endpoint_, word, atomic, observe::AmoForm::blocking);
+  if (atomic.applied_to(before) == before) self.poll_remote(memory, atomic.bytes);
+  self.network.make_way(endpoint_, route.key(), call_);
+
+  events::Tags tags;
+  publish(events::AtomicIssued{{call_, endpoint_, memory, tags}, atomic, false, nullptr});
   const std::uint64_t old = perform(atomic, memory.resident());
-  if (ticket != check::Ticket::none) observe::delivering(ticket, atomic, old);
-  if (tracing::active) tracing::took_effect(old);
+  publish(events::AtomicApplied{tags, atomic, old});
+  publish(events::ValuesRead{old});
   note_flag_read();
   const bool changes = atomic.applied_to(old) != old;
   if (changes) {
-    scheduler().wake_no_sooner_than(whole(passage.delivered));
+    scheduler.wake_no_sooner_than(whole(passage.delivered));
     memory.changed(atomic.bytes);
-    scheduler().wake_no_sooner_than({});
+    scheduler.wake_no_sooner_than({});
   }
-  await_reply(passage);
-  if (changes) take_step();
+  scheduler.time().wait_until(self.task, passage.completed);
+  if (changes) self.step();
   return old;
 }
 
 void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const {
-  begin_operation();
-  const Times times =
-      timed() ? pace_posted(call_, endpoint_, timing::Request::Kind::atomic, word, atomic.bytes)
-              : Times{};
-  if (fetched != nullptr) take_step();
-  const check::Ticket ticket =
-      observe_atomic(call_, endpoint_, word, atomic, observe::AmoForm::posted, fetched);
-  send(
-      endpoint_, {word.pe}, call_,
-      [&](Transfer& transfer) { transfer.then_apply(at(word), atomic, ticket, own(fetched)); },
-      times);
-  if (fetched == nullptr) take_step();
+  const TransportCall self(call_, endpoint_);
+  const Memory memory = self.begin(word);
+  const Route route{RouteKind::atomic, word.pe, *memory.process, atomic.bytes};
+  const DeliveryTimes times = self.network.pace_posted(self, route);
+  if (fetched != nullptr) self.step();
+  events::Tags tags;
+  publish(events::AtomicIssued{{call_, endpoint_, memory, tags}, atomic, true, fetched});
+  const auto describe = [&](Transfer& transfer) {
+    transfer.tag(tags);
+    transfer.then_apply(memory, atomic, self.own(fetched));
+  };
+  self.send(route.key(), describe, times);
+  if (fetched == nullptr) self.step();
 }
 
-void HostTransport::fence() const {
-  if (observer != nullptr) observe::fence(endpoint_, std::nullopt);
-  Network::fence(endpoint_);
-  end_fence(call_, endpoint_);
-}
+void HostTransport::fence() const { TransportCall(call_, endpoint_).fence(std::nullopt); }
 
-void HostTransport::fence(WorldPe target) const {
-  if (observer != nullptr) observe::fence(endpoint_, target);
-  Network::fence(endpoint_, target);
-  end_fence(call_, endpoint_);
-}
+void HostTransport::fence(WorldPe target) const { TransportCall(call_, endpoint_).fence(target); }
 
 void HostTransport::quiet() const {
-  if (!call_.on_device && &endpoint_ != this_process().pe.own_endpoint)
+  const TransportCall self(call_, endpoint_);
+  if (!call_.on_device && &endpoint_ != self.process.pe.own_endpoint)
     backend::complete_ended_kernels(call_);
-  complete(call_, endpoint_, std::nullopt);
+  self.quiet(std::nullopt);
 }
 
-void HostTransport::quiet(WorldPe target) const { complete(call_, endpoint_, target); }
+void HostTransport::quiet(WorldPe target) const { TransportCall(call_, endpoint_).quiet(target); }
 
 std::uint64_t HostTransport::load(const void* address, std::size_t bytes) {
   return load_word(address, bytes);
 }
 
 void HostTransport::await_change(const Awaited& awaited) const {
-  Process& process = this_process();
+  const TransportCall self(call_, endpoint_);
+  Process& process = self.process;
   const auto what = [&] { return describe_wait(process, awaited); };
   const Condition& condition = awaited.condition;
-  if (running_task->light && condition.count == 1 && condition.excluded == nullptr && !timed() &&
-      scheduler().guide() == nullptr)
-    return await_together(condition, {call_.name, what});
-  scheduler().watch({process.watchers, condition.variables, condition.bytes()}, {call_.name, what},
-                    process.exposed);
+  if (self.task.light && condition.count == 1 && condition.excluded == nullptr &&
+      self.job.scheduler.allows_batching())
+    return await_together(process, condition, {call_.name, what});
+  self.job.scheduler.watch({process.watchers, condition.variables, condition.bytes()},
+                           {call_.name, what}, process.exposed);
 }
 
 void HostTransport::wait_ended() {
-  if (tracing::active) tracing::took_effect();
+  Task& self = *running_task;
+  Scheduler& scheduler = *self.process->scheduler;
+  publish(events::ValuesRead{});
   note_flag_read();
-  pay_for_reading();
-  scheduler().step();
+  pay_for_reading(scheduler.time(), self);
+  scheduler.step(self);
 }
 
 void HostTransport::tested(const Condition& condition) const {
-  Process& process = this_process();
-  pay_for_reading();
-  poll(call_, own(condition.variables), condition.bytes(), condition.count,
-       [&] { return fmt::format("polling {}", describe_values(process, condition)); });
+  const TransportCall self(call_, endpoint_);
+  const auto what = [&] {
+    return fmt::format("polling {}", describe_values(self.process, condition));
+  };
+  pay_for_reading(self.job.scheduler.time(), self.task);
+  self.poll(self.own(condition.variables), condition.bytes(), condition.count, what, false);
 }
 
 void* HostTransport::local(Symmetric place) {
-  return at({this_process().pe.job.me, place}).address;
+  const Process& process = this_process();
+  return process.world->memory({process.pe.job.me, place}).address;
 }
 
 void* HostTransport::direct_pointer(Remote remote) {
-  Process& process = this_process();
-  const Memory memory = at(remote);
+  Task& self = *running_task;
+  Process& process = *self.process;
+  const Memory memory = process.world->memory(remote);
   if (memory.process == &process) return memory.address;
   if (process.pe.job.node.rank_of(static_cast<int>(remote.pe)) == no_pe) return nullptr;
   // Swapped data has one address on all PEs, and that address always means the caller's copy.
-  if (this_job().image.swapped().covers(memory.address)) return nullptr;
+  if (process.swapped->covers(memory.address)) return nullptr;
   expose(*memory.process);
   process.watchers.shared = memory.process->watchers.shared = true;
-  if (!std::exchange(process.holds_pointers, true)) {
-    for (const ContextHandle handle :
-         process.pe.contexts.live_handles([](const Context&) { return true; })) {
-      // Another thread may have destroyed it while an earlier one was awaited.
-      const auto* entry = process.pe.contexts.find(handle);
-      if (entry != nullptr && entry->live) protect_plain_stores(*entry->value.endpoint);
-    }
-    if (process.pe.device_endpoint != nullptr) protect_plain_stores(*process.pe.device_endpoint);
+  if (std::exchange(process.holds_pointers, true)) return memory.address;
+
+  Network& network = this_job().network;
+  for (const ContextHandle handle :
+       process.pe.contexts.live_handles([](const Context&) { return true; })) {
+    // Another thread may have destroyed it while an earlier one was awaited.
+    const auto* entry = process.pe.contexts.find(handle);
+    if (entry != nullptr && entry->live) network.order_plain_stores(self, *entry->value.endpoint);
   }
+  if (process.pe.device_endpoint != nullptr)
+    network.order_plain_stores(self, *process.pe.device_endpoint);
   return memory.address;
 }
 
 void sim::note_kernel_end() {
   if (this_job().options.delivery != Delivery::any) return complete_kernel_operations();
-  ++this_process().ended_kernels;
-  if (observer != nullptr) for_each_device_endpoint(this_process().pe, &observe::end_of_kernel);
+  Process& process = this_process();
+  ++process.ended_kernels;
+  if (!is_observed<events::KernelLeftOperations>()) return;
+  for_each_device_endpoint(process.pe, [](const backend::Endpoint& endpoint) {
+    publish(events::KernelLeftOperations{endpoint});
+  });
 }
 
 void backend::complete_ended_kernels(const Call& call) {
@@ -295,23 +272,25 @@ void backend::complete_ended_kernels(const Call& call) {
   if (process.ended_kernels == 0) return;
   if (const std::uint32_t ended = process.ended_kernels; ended != process.completed_kernels) {
     for_each_device_endpoint(process.pe, [&](Endpoint& endpoint) {
-      if (tracing::active) tracing::complete(endpoint);
-      if (!endpoint.channels.empty()) drain(call, endpoint, std::nullopt);
+      const TransportCall self(call, endpoint);
+      self.job.replay->complete(endpoint);
+      if (!endpoint.channels.empty()) self.complete(std::nullopt);
     });
     process.completed_kernels = ended;
   }
-  if (observer != nullptr) for_each_device_endpoint(process.pe, &observe::quiet_of_ended_kernels);
+  if (!is_observed<events::KernelOperationsCompleted>()) return;
+  for_each_device_endpoint(process.pe, [](const Endpoint& endpoint) {
+    publish(events::KernelOperationsCompleted{endpoint});
+  });
 }
 
-backend::Endpoint& backend::open_endpoint() {
-  Endpoint& endpoint = network().open(this_process());
-  if (observer != nullptr) observe::open(endpoint);
-  return endpoint;
-}
+backend::Endpoint& backend::open_endpoint() { return this_job().network.open(this_process()); }
 
-void backend::close_endpoint(Endpoint& endpoint) {
-  if (observer != nullptr) observe::close(endpoint);
-  network().close(endpoint);
+void backend::close_endpoint(Endpoint& endpoint) { this_job().network.close(endpoint); }
+
+void backend::observe(const Call& call, const Event& event) {
+  event.stage == Stage::called ? publish(events::CallMade{call, event})
+                               : publish(events::CallProgressed{call, event});
 }
 
 }  // namespace shmemlab

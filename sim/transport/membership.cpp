@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/engine/happens_before.hpp"
+#include "sim/libc/pe_exit.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/position.hpp"
-#include "sim/observe/operations.hpp"
-#include "sim/runtime/machine.hpp"
-#include "sim/timing/fabric.hpp"
 #include "sim/transport/collective_order.hpp"
 #include "sim/transport/collective_scope.hpp"
+#include "sim/transport/events.hpp"
 #include "sim/transport/world.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/core/context.hpp"
@@ -108,11 +109,12 @@ CollectiveMatcher& collectives() { return this_process().world->collectives; }
 /// A meeting that the core leaves to the backend.
 void run_whole(const Call& call, const Collective& collective,
                CollectiveMatcher::Conclusion conclude) {
-  if (observer != nullptr) observe::arrive(call, collective);
+  publish(events::CallProgressed{call, stage_of(collective, Stage::giving)});
   collectives().participate(call, collective, conclude);
-  if (scheduler().timed())
-    scheduler().work(this_job().fabric->tree_time(collective.group.members.size, 0));
-  if (observer != nullptr) observe::depart(call, collective);
+  charge([&](const timing::Cluster&) {
+    return this_job().network.tree_time(collective.group.members.size, 0);
+  });
+  publish(events::CallProgressed{call, stage_of(collective, Stage::taken)});
 }
 
 }  // namespace
@@ -145,7 +147,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   init.heap_bytes = std::max(init.heap_bytes, heap_bytes);
   init.scratch_bytes = std::max(init.scratch_bytes, scratch_bytes);
   scheduler().note_progress();
-  this_process().pe.notes_stages = observer != nullptr;
+  this_process().pe.notes_stages = is_observed<events::CallProgressed>();
   const std::shared_ptr<HappensBeforeToken> arrivals = init.arrivals;
   arrivals->release();
   if (init.waiting.size() + 1 < init.members.size()) {
@@ -159,7 +161,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   arrivals->acquire();
   World& world = *this_process().world;
   const WorldPe me{position.rank};
-  const std::optional<Triplet> node = tracing::active ? tracing::recorded_node() : std::nullopt;
+  const std::optional<Triplet> node = this_job().replay->recorded_node();
   return {me, position.size, node.value_or(world.node(me)), &world.heap, {}, world.serial};
 }
 
@@ -177,7 +179,7 @@ std::uint64_t new_unique_id() {
 
 void end_job(int status) {
   scheduler().freeze();
-  exit_process(status);
+  libc::exit_process(status);
 }
 
 // Kernels read the PE's own table, and meetings are found by the team's id.

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "sim/runtime/machine.hpp"
-#include "sim/transport/transfer.hpp"
+#include "sim/machine/emulated_job.hpp"
+#include "sim/network/transfer.hpp"
 #include "src/pe/symmetric.hpp"
 
 namespace shmemlab::sim {

@@ -1,7 +1,7 @@
 // The backend's side of symmetric memory; see src/backend/backend.hpp.
 
 #include "sim/hip/variables.hpp"
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/transport/world.hpp"
 
 namespace shmemlab::backend {

@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "sim/runtime/hooks.hpp"
-#include "sim/runtime/process.hpp"
+#include "sim/engine/process.hpp"
+#include "sim/hooks/polling.hpp"
 
 namespace shmemlab::sim {
 namespace {
@@ -14,19 +14,18 @@ using Followers = std::map<WaitKey, Watchers>;
 
 }  // namespace
 
-void await_together(const Condition& condition, const Wait& wait) {
-  Process& process = this_process();
+void await_together(Process& process, const Condition& condition, const Wait& wait) {
   const std::size_t bytes = condition.bytes();
-  Followers& all = PerProcess<Followers>::current();
+  Followers& all = PerProcess<Followers>::of(process);
   const auto [entry, is_first] =
       all.try_emplace({address_of(condition.variables), condition.type, condition.comparison,
                        peek(condition.values, bytes)});
   Watchers& followers = entry->second;
-  if (!is_first) return scheduler().watch({followers}, wait, false);
+  if (!is_first) return process.scheduler->watch({followers}, wait, false);
   do {
-    scheduler().watch({process.watchers, condition.variables, bytes}, wait, process.exposed);
+    process.scheduler->watch({process.watchers, condition.variables, bytes}, wait, process.exposed);
   } while (!condition.met_by(0, peek(condition.variables, bytes)));
-  scheduler().memory_changed(followers, nullptr, SIZE_MAX);
+  process.scheduler->memory_changed(followers, nullptr, SIZE_MAX);
   all.erase(entry);
 }
 

@@ -2,13 +2,13 @@
 // counter would cost the square of their number.
 #pragma once
 
-#include "sim/runtime/scheduler.hpp"
+#include "sim/engine/scheduler.hpp"
 #include "src/backend/transport.hpp"
 
 namespace shmemlab::sim {
 
 /// Of the PE's threads that wait for this condition on one word, the first watches it until it
 /// holds, and the others return when that one does.
-void await_together(const Condition& condition, const Wait& wait);
+void await_together(Process& process, const Condition& condition, const Wait& wait);
 
 }  // namespace shmemlab::sim

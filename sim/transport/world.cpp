@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "sim/runtime/machine.hpp"
+#include "sim/machine/emulated_job.hpp"
 
 namespace shmemlab::sim {
 namespace {
@@ -44,16 +44,6 @@ std::vector<Triplet> nodes_of(const std::vector<Process*>& members) {
 }
 
 }  // namespace
-
-std::byte* Memory::resident() const {
-  if (Guide* guide = scheduler().guide()) guide->read(*process, address);
-  return this_job().image.swapped().resident(process->index(), address);
-}
-
-bool Memory::changed(std::size_t bytes) const {
-  if (Guide* guide = scheduler().guide()) guide->write(*process, address, bytes);
-  return scheduler().memory_changed(process->watchers, address, bytes);
-}
 
 World::World(std::vector<Process*> members, std::size_t heap_bytes, std::size_t scratch_bytes)
     : heap(layout_for(heap_bytes)),

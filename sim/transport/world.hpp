@@ -3,27 +3,11 @@
 #include <cstddef>
 #include <vector>
 
-#include "sim/runtime/process.hpp"
+#include "sim/network/memory.hpp"
 #include "sim/transport/collective_matcher.hpp"
 #include "sim/transport/heap_memory.hpp"
 
 namespace shmemlab::sim {
-
-/// An address as one PE uses it.
-struct Memory {
-  Process* process = nullptr;
-  std::byte* address = nullptr;
-
-  Memory operator+(std::size_t bytes) const { return {process, address + bytes}; }
-  /// Where the bytes are at the moment: they may be parked while their PE is not running.
-  [[nodiscard]] std::byte* resident() const;
-  /// Tells the PE's waiting threads of a write. Returns whether that woke one.
-  bool changed(std::size_t bytes) const;
-};
-
-inline Memory memory_of(Process& process, const void* address) {
-  return {&process, static_cast<std::byte*>(const_cast<void*>(address))};
-}
 
 /// The PEs between one init and its finalize, and their symmetric memory.
 class World {

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+
+#include "sim/engine/time_model.hpp"
+#include "sim/timing/noise.hpp"
+
+namespace shmemlab::sim {
+
+/// The time of a run with `--machine`: a discrete-event simulation. A task is *busy* until what it
+/// has done is paid for.
+///
+/// The clock stands while any task is ready, and then leaps to the next event: a busy task is done,
+/// an operation is delivered, or the watchers of a PE whose threads have run look at their memory.
+/// Only when there is no such event do the pollers take their rounds, as in any other run.
+class PredictedTime final : public TimeModel {
+ public:
+  PredictedTime(const timing::Cluster& machine, timing::Noise& noise)
+      : TimeModel(&machine), noise_(noise) {}
+
+  /// Others run until the task has done that much work, which noise stretches.
+  void work(Task& self, FineTime cost) { work_since(self, own_time(self), cost); }
+
+  void wait_until(Task& self, FineTime moment) override;
+  void owe_until(Task& self, FineTime moment) override;
+  void note_held_groups() override { has_held_groups_ = true; }
+  Time stream_delay(bool /*may_be_none*/) override { return whole(machine_->gpu.start); }
+  void step(Task& self, bool paid) override;
+  void park(Task& self, const Wait& wait, Time nominal_cost) override;
+  void poll(Task& self, const Sample& sample, Idleness::Verdict verdict, const Watch& watch,
+            const Wait& wait) override;
+  void share_processor(Task& self, Time taken) override { work(self, taken); }
+  Time read_clock(Task& self, const Watch& watch, const Wait& wait) override;
+  void memory_changed(Watchers& watchers) override;
+  void wake_at(Task& task, Time moment) override;
+  void note_running(Process& process) override;
+  bool allows_round_while_busy() override;
+  bool advance() override;
+
+ private:
+  void work_since(Task& self, FineTime start, FineTime cost) override;
+  void pass_idle_time() override;
+  [[nodiscard]] const timing::CallerCosts& costs_of(const Task& task) const;
+  void pay_for_read(Task& self, const Sample& sample, bool steady, const Watch& watch,
+                    const Wait& wait);
+  [[nodiscard]] std::uint64_t most_remote_reads() const;
+  void wait_as_poller(Task& self, const Watch& watch, const Wait& wait);
+  void plan_look(Watchers& watchers);
+  void look(Watchers& first);
+  bool leap_to_next_event();
+
+  timing::Noise& noise_;
+  TaskSet<&Task::in_timers, &Task::deadline> busy_;  ///< With the pollers that pay for their reads.
+  std::multimap<Time, Watchers*> looks_;
+  bool has_held_groups_ = false;
+  bool round_is_due_ = false;  ///< All turns of the pollers' round come before time passes.
+};
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,121 @@
+// The hooks that the plugin's code calls; see sim/abi.hpp.
+
+#include "sim/hooks/polling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "sim/abi.hpp"
+#include "sim/engine/scheduler.hpp"
+#include "sim/hooks/host_process.hpp"
+
+namespace shmemlab::sim {
+namespace {
+
+void sample_read(const char* call, const void* address, std::size_t bytes, std::uint64_t weight,
+                 std::uint32_t reads = running_task->sampled_reads) {
+  Task& self = *running_task;
+  const std::uint64_t value = peek(address, bytes);
+  const auto what = [&] {
+    if (address == nullptr) return std::string("in a loop");
+    return fmt::format("reading {}, which stays {}", describe_address(*self.process, address),
+                       value);
+  };
+  // The loop may read other addresses too, so any landing on this PE wakes it.
+  scheduler().poll({address, value, weight * std::max(reads, 1U)}, {self.process->watchers},
+                   {call, what});
+  if (peek(address, bytes) != value) scheduler().note_progress(self);
+  scheduler().restart_countdown(self);
+}
+
+}  // namespace
+
+// The program is about to make the same access, and should get the sanitizer's report itself.
+[[gnu::no_sanitize_address]] std::uint64_t peek(const void* address, std::size_t bytes) {
+  std::uint64_t value = 0;
+  if (address == nullptr) return value;
+  for (std::size_t i = 0; i < std::min(bytes, sizeof value); ++i) {
+    value |= std::uint64_t{static_cast<const volatile std::uint8_t*>(address)[i]} << (8 * i);
+  }
+  return value;
+}
+
+void count_read(const char* call, const void* address, std::size_t bytes) {
+  if (--shmemlab_poll_countdown < 0) sample_read(call, address, bytes, 2 * Idleness::read_weight);
+}
+
+void idle_call(const char* call) {
+  const auto what = [] { return std::string("in a loop"); };
+  scheduler().poll({.weight = Idleness::library_call_weight}, {this_process().watchers},
+                   {call, what});
+}
+
+Time read_clock(const char* call) {
+  const auto what = [] { return std::string("reading the clock"); };
+  return scheduler().time().read_clock(*running_task, {this_process().watchers}, {call, what});
+}
+
+}  // namespace shmemlab::sim
+
+using namespace shmemlab::sim;
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void shmemlab_poll(const void* address, std::uint32_t bytes, std::uint32_t site) {
+  if (running_task == nullptr) return;
+  const bool counted = site == static_cast<std::uint32_t>(shmemlab::sim::abi::PollSite::counted);
+  sample_read(nullptr, address, bytes,
+              counted ? Idleness::counted_read_weight : Idleness::read_weight);
+}
+
+void shmemlab_spin(const void* address, std::uint32_t first) {
+  if (running_task == nullptr) return;
+  Process& process = this_process();
+  // To be here anew, the thread must have left such a loop, and so have seen a change.
+  if (first != 0) scheduler().note_progress();
+  const auto what = [&] {
+    if (address == nullptr) return std::string("in a loop that nothing can end");
+    return fmt::format("reading {}, which nothing changes", describe_address(process, address));
+  };
+  // A landing on another word that the loop reads is seen at the next look.
+  scheduler().watch(
+      {process.watchers, address, address != nullptr ? sizeof(std::uint64_t) : SIZE_MAX},
+      {nullptr, what}, true);
+}
+
+// A loop with no volatile read and no call of the library would otherwise keep the processor.
+void shmemlab_loop_repeats(std::uint32_t loop, std::uint32_t input, const void* flag,
+                           std::uint32_t bytes) {
+  using shmemlab::sim::abi::LoopInput;
+  using shmemlab::sim::abi::repeats_a_call;
+  if (running_task == nullptr) return;
+  Idleness& idleness = running_task->idleness;
+  const std::uint64_t calls = idleness.record_repeats(loop);
+  if (LoopInput(input) == LoopInput::polled || idleness.was_sampled()) return;
+  const bool only_waits = LoopInput(input) == LoopInput::foreign;
+  if (!only_waits) {
+    scheduler().share_processor(Time(repeats_a_call));
+    constexpr std::uint64_t calls_a_controlled_sample = 4096;
+    const bool is_due = std::has_single_bit(calls) || calls % calls_a_controlled_sample == 0;
+    if (!scheduler().policy().controls_every_step || !is_due) return;
+  }
+  sample_read(nullptr, flag, bytes, only_waits ? Idleness::read_weight : 0, repeats_a_call);
+  idleness.forget_sample();
+}
+
+void shmemlab_loop_ended(std::uint32_t loop) {
+  if (running_task != nullptr) running_task->idleness.record_loop_end(loop);
+}
+
+void shmemlab_point() {
+  if (running_task != nullptr) scheduler().policy().before_store(*running_task);
+}
+
+/// One cycle a nanosecond.
+std::uint64_t shmemlab_cycles() {
+  return running_task == nullptr ? 0 : static_cast<std::uint64_t>(read_clock("rdtsc").count());
+}
+}
+#pragma GCC visibility pop

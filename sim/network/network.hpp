@@ -1,0 +1,272 @@
+// The operations in flight, and the orders in which they may be delivered.
+//
+// An endpoint has a channel to each target. A fence starts a new epoch: the operations of a
+// channel's oldest epoch are delivered in any order, and the others wait. What a fence does not
+// order (a non-blocking get, a fetched value) goes in a second channel that has one epoch only.
+//
+// When an operation is delivered is the *delivery policy*, which a subclass gives: SeededNetwork,
+// TimedNetwork or explore::ControlledNetwork.
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+#include <boost/intrusive/set.hpp>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "sim/engine/scheduler.hpp"
+#include "sim/network/transfer.hpp"
+#include "sim/timing/fabric.hpp"
+
+namespace shmemlab::sim {
+
+struct Channel;
+
+/// Only TimedNetwork sets these.
+struct DeliveryTimes {
+  Time due{};            ///< The operation is delivered.
+  Time done{};           ///< Its caller can know that it has been.
+  bool at_once = false;  ///< The caller has waited until `due`.
+};
+
+struct PendingOp {
+  Transfer transfer;
+  Call call;
+  Channel* channel = nullptr;
+  Actor* actor = nullptr;  ///< For ControlledNetwork.
+  std::uint64_t epoch = 0;
+  std::uint64_t serial = 0;
+  std::size_t deliverable_position = 0;
+  DeliveryTimes times;
+  ListHook in_channel;
+  ListHook in_age_order;
+
+  /// The PE that made the call.
+  [[nodiscard]] Process& origin() const;
+};
+
+template <ListHook PendingOp::* hook>
+using PendingOpList =
+    boost::intrusive::list<PendingOp, boost::intrusive::member_hook<PendingOp, ListHook, hook>,
+                           boost::intrusive::constant_time_size<false>>;
+
+struct ChannelKey {
+  WorldPe target{};
+  bool fenced = true;
+  friend auto operator<=>(const ChannelKey&, const ChannelKey&) = default;
+};
+
+/// An endpoint's operations to one target. It exists only while it has some.
+struct Channel : boost::intrusive::set_base_hook<> {
+  struct Key {
+    using type = ChannelKey;
+    const ChannelKey& operator()(const Channel& channel) const { return channel.key; }
+  };
+
+  backend::Endpoint* endpoint = nullptr;
+  ChannelKey key;
+  std::uint64_t own_epochs = 0;
+  PendingOpList<&PendingOp::in_channel> ops;  ///< As issued.
+  std::vector<PendingOp*> deliverable;
+  std::size_t endpoint_position = 0;
+  std::size_t network_position = 0;
+  // For TimedNetwork.
+  std::uint64_t newest_epoch = 0;
+  Time fenced_due{};  ///< Of the last operation before that epoch.
+  Time latest_due{};
+
+  /// The epoch of an operation that is sent now.
+  [[nodiscard]] std::uint64_t epoch() const;
+  [[nodiscard]] bool has_fenced_ops() const { return ops.front().epoch != epoch(); }
+};
+
+/// An operation that took effect before an earlier one, to explain a failure.
+struct Reordering {
+  enum class Kind : std::uint8_t { overtook, torn, early };
+  Kind kind = Kind::overtook;
+  const Process* origin = nullptr;
+  Call call;
+  Call overtaken;
+};
+
+/// Keeps objects for reuse, at stable addresses.
+template <class T>
+class Pool {
+ public:
+  T& take() {
+    if (spare_.empty()) return all_.emplace_back();
+    T& object = *spare_.back();
+    spare_.pop_back();
+    return object;
+  }
+  void give_back(T& object) { spare_.push_back(&object); }
+
+ private:
+  std::deque<T> all_;
+  std::vector<T*> spare_;
+};
+
+}  // namespace shmemlab::sim
+
+struct shmemlab::backend::Endpoint {
+  struct Waiter {
+    sim::Task* task;
+    const FunctionRef<bool()>* may_go_on;
+  };
+
+  sim::Process* owner = nullptr;
+  std::uint64_t epoch = 0;
+  // For the race detector.
+  std::uint32_t number = 0;  ///< Among its owner's.
+  bool in_shared_domain = false;
+  boost::intrusive::set<sim::Channel, boost::intrusive::key_of_value<sim::Channel::Key>> by_key;
+  std::vector<sim::Channel*> channels;
+  std::vector<Waiter> waiters;  ///< For ControlledNetwork.
+  sim::Time all_done{};         ///< For TimedNetwork.
+};
+
+namespace shmemlab::sim {
+
+inline Process& PendingOp::origin() const { return *channel->endpoint->owner; }
+
+inline std::uint64_t Channel::epoch() const {
+  return key.fenced ? endpoint->epoch + own_epochs : 0;
+}
+
+/// The running task, in a call of the library.
+struct Caller {
+  Task& task;
+  const Call& call;
+  backend::Endpoint& endpoint;
+};
+
+/// Where an operation goes, and how much it carries.
+struct Route {
+  timing::Request::Kind kind;
+  WorldPe pe;
+  const Process& target;
+  std::size_t bytes;
+
+  /// A fence does not order gets.
+  [[nodiscard]] ChannelKey key() const { return {pe, kind != timing::Request::Kind::get}; }
+};
+
+inline const timing::CallerCosts& costs_of(const timing::Cluster& machine, const Call& call) {
+  return call.on_device ? machine.kernel : machine.host;
+}
+
+class Network : public BackgroundWork {
+ public:
+  using Endpoint = backend::Endpoint;
+
+  /// It becomes the scheduler's background work.
+  explicit Network(Scheduler& scheduler);
+
+  Endpoint& open(Process& owner);
+  void close(Endpoint& endpoint);
+
+  /// `describe` fills in the transfer.
+  void send(Endpoint& endpoint, ChannelKey key, const Call& call,
+            FunctionRef<void(Transfer&)> describe, DeliveryTimes times = {});
+  [[nodiscard]] bool delivers_at_once(DeliveryTimes times) const {
+    return delivery_ == Delivery::eager || times.at_once;
+  }
+  /// The most that one blocking put may keep in flight.
+  [[nodiscard]] std::size_t copy_limit() const { return max_bytes_ / 2; }
+
+  /// Without a target, it is for all.
+  static void fence(Endpoint& endpoint, std::optional<WorldPe> target);
+  /// Delivers what must precede an operation that takes effect now.
+  void make_way(Endpoint& endpoint, ChannelKey key, const Call& call);
+
+  /// A quiet: returns when the caller's operations have been delivered. It calls `found_idle` if
+  /// there were none, since a loop of such calls may be polling.
+  virtual void complete(const Caller& caller, std::optional<WorldPe> target,
+                        FunctionRef<void()> found_idle) = 0;
+  /// A fence orders later plain stores too. They take effect at once, so this returns when the
+  /// fenced operations that they could overtake have been delivered.
+  virtual void order_plain_stores(Task& self, Endpoint& endpoint) = 0;
+
+  // What calls cost their callers. They are free unless the policy says otherwise. Each `pace_`
+  // function keeps the caller for as long as its call takes, before the operation is sent.
+
+  [[nodiscard]] virtual bool charges_callers() const { return false; }
+  /// `copies` says that the source is free when the call returns. `signal` may be null.
+  virtual DeliveryTimes pace_put(const Caller& /*caller*/, const Route& /*route*/, bool /*copies*/,
+                                 const Signal* /*signal*/) {
+    return {};
+  }
+  /// For a get or an atomic whose caller goes on as soon as it may.
+  virtual DeliveryTimes pace_posted(const Caller& /*caller*/, const Route& /*route*/) { return {}; }
+  /// For a blocking get or atomic. It returns as that takes effect; the reply is still to come.
+  virtual timing::Passage pace_blocking(const Caller& /*caller*/, const Route& /*route*/) {
+    return {};
+  }
+  /// Pays for a call, and gives its message a place on the links.
+  virtual timing::Passage book(Task& /*self*/, const Call& /*call*/, timing::Request::Kind /*kind*/,
+                               const Process& /*target*/, std::size_t /*bytes*/) {
+    return {};
+  }
+  virtual void pay_for_caches(const Caller& /*caller*/, const Process& /*target*/,
+                              const void* /*dest*/, const void* /*source*/,
+                              const Shape& /*shape*/) {}
+  /// The caller reads and writes that many bytes of its own PE.
+  virtual void pay_for_local_work(Task& /*self*/, const Call& /*call*/, std::size_t /*bytes*/) {}
+  /// How long a collective takes that has no algorithm of ours.
+  [[nodiscard]] virtual FineTime tree_time(int /*members*/, std::size_t /*bytes*/) const {
+    return {};
+  }
+
+  /// The operation that is being delivered, for the report if its buffer has gone.
+  [[nodiscard]] const PendingOp* delivering() const { return delivering_; }
+  /// Oldest first.
+  [[nodiscard]] const PendingOpList<&PendingOp::in_age_order>& ops() const { return by_age_; }
+
+  std::optional<Reordering> last_reordering;
+
+ protected:
+  // The stages of an operation. A fetching atomic is enqueued again for its value's way back.
+  virtual void on_sent(PendingOp& /*op*/, Process& /*origin*/) {}
+  virtual void on_enqueued(PendingOp& /*op*/) {}
+  virtual void on_deliverable(PendingOp& /*op*/) {}
+  virtual void on_dequeued(PendingOp& /*op*/) {}
+  virtual void on_done(PendingOp& /*op*/) {}
+
+  static Channel* find(Endpoint& endpoint, ChannelKey key);
+  /// Delivers the piece that has this many before it, or else all. Returns whether that woke a
+  /// task.
+  bool deliver(PendingOp& op, std::optional<std::size_t> piece = std::nullopt);
+  /// Delivers what a fence has ordered before the endpoint's next operation to the target.
+  virtual void deliver_fenced(Endpoint& endpoint, WorldPe target);
+  /// Delivers everything, in any allowed order. `between` is called after a delivery that woke a
+  /// task.
+  void drain(Endpoint& endpoint, std::optional<WorldPe> target, FunctionRef<void()> between);
+  void note_overtaking(const PendingOp& op);
+  template <class T>
+  T& any_of(const std::vector<T*>& all) {
+    return *all[chooser_.pick(all.size())];
+  }
+
+  Scheduler& scheduler_;
+  Chooser& chooser_;
+  Delivery delivery_;
+  std::size_t max_bytes_;
+  std::size_t bytes_ = 0;
+  std::uint64_t sent_ = 0;
+  std::vector<Channel*> channels_;
+  PendingOpList<&PendingOp::in_age_order> by_age_;
+
+ private:
+  void enqueue(PendingOp& op, Endpoint& endpoint, ChannelKey key);
+  void dequeue(PendingOp& op);
+  void make_deliverable(Channel& channel, PendingOp& op);
+  void wake_waiters(Endpoint& endpoint);
+
+  // In this order, each is destroyed after what refers to it.
+  Pool<PendingOp> ops_;
+  Pool<Channel> spare_channels_;
+  Pool<Endpoint> endpoints_;
+  const PendingOp* delivering_ = nullptr;
+};
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,187 @@
+#include "sim/network/timed_network.hpp"
+
+#include <algorithm>
+
+namespace shmemlab::sim {
+
+TimedNetwork::TimedNetwork(Scheduler& scheduler, PredictedTime& time, timing::Noise& noise)
+    : Network(scheduler),
+      machine_(*scheduler.options().cluster),
+      time_(time),
+      fabric_(machine_, noise, scheduler.options().pes) {}
+
+void TimedNetwork::on_enqueued(PendingOp& op) {
+  Channel& channel = *op.channel;
+  DeliveryTimes& times = op.times;
+  if (std::exchange(channel.newest_epoch, op.epoch) != op.epoch)
+    channel.fenced_due = channel.latest_due;
+  const Time held = std::max(channel.fenced_due - times.due, Time{});
+  times.due += held;
+  times.done += held;
+  channel.latest_due = std::max(channel.latest_due, times.due);
+  channel.endpoint->all_done = std::max(channel.endpoint->all_done, times.done);
+  due_.push({times.due, op.serial, &op});
+}
+
+Time TimedNetwork::next_due() const { return due_.empty() ? never : due_.top().when; }
+
+void TimedNetwork::advance() {
+  const Due due = due_.top();
+  due_.pop();
+  PendingOp& op = *due.op;
+  if (!op.in_age_order.is_linked() || op.serial != due.serial || op.times.due != due.when) return;
+  note_overtaking(op);
+  deliver(op);
+}
+
+Time TimedNetwork::clear_at(Endpoint& endpoint, ChannelKey key) const {
+  const Channel* channel = find(endpoint, {key.target});
+  if (channel == nullptr || (!key.fenced && delivery_ != Delivery::ordered)) return {};
+  return channel->newest_epoch == channel->epoch() ? channel->fenced_due : channel->latest_due;
+}
+
+void TimedNetwork::wait_for(Task& self, Endpoint& endpoint,
+                            FunctionRef<bool(const PendingOp&)> is_awaited,
+                            std::optional<WorldPe> target, Time all_done) {
+  const std::uint64_t last = sent_;
+  const auto awaits = [&](const PendingOp& op) { return op.serial <= last && is_awaited(op); };
+  const auto channels = [&] {
+    if (!target) return endpoint.channels;
+    std::vector<Channel*> own{find(endpoint, {*target}), find(endpoint, {*target, false})};
+    std::erase(own, nullptr);
+    return own;
+  };
+  Time done = all_done;
+  for (const Channel* channel : all_done == Time{} ? channels() : std::vector<Channel*>{}) {
+    for (const PendingOp& op : channel->ops) {
+      if (!awaits(op)) break;
+      done = std::max(done, op.times.done);
+    }
+  }
+  time_.wait_until(self, done);
+  // With coherent caches, a store is complete before the PE that polls for it has noticed.
+  for (bool delivered = true; std::exchange(delivered, false);) {
+    for (Channel* channel : channels()) {
+      while (!channel->ops.empty() && awaits(channel->ops.front())) {
+        scheduler_.wake_no_sooner_than(channel->ops.front().times.due);
+        deliver(channel->ops.front());
+        delivered = true;
+      }
+    }
+  }
+  scheduler_.wake_no_sooner_than({});
+}
+
+void TimedNetwork::complete(const Caller& caller, std::optional<WorldPe> target,
+                            FunctionRef<void()> found_idle) {
+  const auto& [self, call, endpoint] = caller;
+  const bool idle = endpoint.channels.empty();
+  time_.work(self, costs_of(machine_, call).quiet);
+  const Time all_done = target ? Time{} : endpoint.all_done;
+  if (endpoint.channels.empty()) {
+    time_.wait_until(self, all_done);
+  } else {
+    wait_for(self, endpoint, [](const PendingOp&) { return true; }, target, all_done);
+  }
+  idle ? found_idle() : scheduler_.paid_step(self);
+}
+
+void TimedNetwork::order_plain_stores(Task& self, Endpoint& endpoint) {
+  if (endpoint.channels.empty()) return;
+  const Process& owner = *endpoint.owner;
+  const Triplet targets =
+      owner.holds_pointers ? owner.pe.job.node : Triplet{static_cast<int>(owner.pe.job.me), 1, 1};
+  const auto is_fenced = [&](const PendingOp& op) {
+    const Channel& channel = *op.channel;
+    return op.epoch != channel.epoch() &&
+           targets.rank_of(static_cast<int>(channel.key.target)) != no_pe;
+  };
+  wait_for(self, endpoint, is_fenced,
+           targets.size == 1 ? std::optional(WorldPe{targets.start}) : std::nullopt, {});
+}
+
+// The part of a kernel's rates that the calling threads reach. A stream's own call has them all.
+double TimedNetwork::strength_of(const Task& caller) const {
+  if (caller.kernel_thread == nullptr) return 1;
+  return std::min(1.0, static_cast<double>(caller.callers) / machine_.copy_threads);
+}
+
+timing::Passage TimedNetwork::book(Task& self, const Call& call, timing::Request::Kind kind,
+                                   const Process& target, std::size_t bytes) {
+  const timing::Request request{kind,  self.process->rank, target.rank,
+                                bytes, call.on_device,     strength_of(self)};
+  time_.work(self, fabric_.call_cost(request));
+  return fabric_.book(request, time_.own_time(self));
+}
+
+timing::Passage TimedNetwork::book(const Caller& caller, const Route& route) {
+  return book(caller.task, caller.call, route.kind, route.target, route.bytes);
+}
+
+// Keeps the caller until `returns`. If delivery is eager, or there is no room for the `copied`
+// bytes, the caller also waits until the operation is due, and it is then delivered at once.
+DeliveryTimes TimedNetwork::wait_to_send(const Caller& caller, ChannelKey key,
+                                         const timing::Passage& passage, FineTime returns,
+                                         std::size_t copied) {
+  const auto& [self, call, endpoint] = caller;
+  time_.wait_until(self, returns);
+  while (!by_age_.empty() && bytes_ + sizeof(PendingOp) > max_bytes_ && !scheduler_.frozen())
+    time_.wait_until(self, std::max(by_age_.front().times.due, time_.now() + Time(1)));
+  DeliveryTimes times{whole(passage.delivered), whole(passage.completed)};
+  // Half is kept free of copies, so that no flag has to wait for room behind them.
+  const bool has_room =
+      copied <= Transfer::small_copy_bytes || bytes_ + sizeof(PendingOp) + copied <= copy_limit();
+  if (delivery_ == Delivery::eager || !has_room) {
+    time_.wait_until(self, std::max(times.due, clear_at(endpoint, key)));
+    make_way(endpoint, key, call);
+    endpoint.all_done = std::max(endpoint.all_done, times.done);
+    times.at_once = true;
+  }
+  return times;
+}
+
+DeliveryTimes TimedNetwork::pace_put(const Caller& caller, const Route& route, bool copies,
+                                     const Signal* signal) {
+  timing::Passage passage = book(caller, route);
+  time_.wait_until(caller.task, copies ? passage.left : passage.released);
+  if (signal != nullptr) {
+    const timing::Passage update =
+        book(caller, {timing::Request::Kind::atomic, route.pe, route.target, signal->update.bytes});
+    passage.delivered = std::max(passage.delivered, update.delivered);
+    passage.completed = std::max(passage.completed, update.completed);
+  }
+  return wait_to_send(caller, route.key(), passage, {}, copies ? route.bytes : 0);
+}
+
+DeliveryTimes TimedNetwork::pace_posted(const Caller& caller, const Route& route) {
+  const timing::Passage passage = book(caller, route);
+  return wait_to_send(caller, route.key(), passage, passage.released);
+}
+
+timing::Passage TimedNetwork::pace_blocking(const Caller& caller, const Route& route) {
+  timing::Passage passage = book(caller, route);
+  const FineTime effect = std::min(passage.delivered, passage.completed);
+  const FineTime held = std::max(clear_at(caller.endpoint, route.key()) - effect, FineTime{});
+  passage.delivered += held;
+  passage.completed += held;
+  time_.wait_until(caller.task, effect + held);
+  return passage;
+}
+
+void TimedNetwork::pay_for_caches(const Caller& caller, const Process& target, const void* dest,
+                                  const void* source, const Shape& shape) {
+  const int me = caller.task.process->rank;
+  if (caller.call.on_device || shape.blocks != 1 ||
+      machine_.node_of(me) != machine_.node_of(target.rank))
+    return;
+  const FineTime reading = fabric_.cache_cost(me, source, shape.bytes(), false);
+  const FineTime cost = reading + fabric_.cache_cost(me, dest, shape.bytes(), true);
+  if (cost != FineTime{}) time_.work(caller.task, cost);
+}
+
+void TimedNetwork::pay_for_local_work(Task& self, const Call& call, std::size_t bytes) {
+  time_.work(self, call.on_device ? machine_.kernel.local.time_for(bytes) / strength_of(self)
+                                  : fabric_.local_cost(self.process->rank, bytes));
+}
+
+}  // namespace shmemlab::sim

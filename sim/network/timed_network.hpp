@@ -1,0 +1,67 @@
+#pragma once
+
+#include <queue>
+
+#include "sim/engine/predicted_time.hpp"
+#include "sim/network/network.hpp"
+
+namespace shmemlab::sim {
+
+/// Delivers each operation when the run's machine says, and charges the caller for its call.
+/// Nothing may be delivered early, so a call that must wait for operations lets time pass.
+class TimedNetwork final : public Network {
+ public:
+  /// `time` is the scheduler's model.
+  TimedNetwork(Scheduler& scheduler, PredictedTime& time, timing::Noise& noise);
+
+  [[nodiscard]] Time next_due() const override;
+  void advance() override;
+  void complete(const Caller& caller, std::optional<WorldPe> target,
+                FunctionRef<void()> found_idle) override;
+  void order_plain_stores(Task& self, Endpoint& endpoint) override;
+
+  [[nodiscard]] bool charges_callers() const override { return true; }
+  DeliveryTimes pace_put(const Caller& caller, const Route& route, bool copies,
+                         const Signal* signal) override;
+  DeliveryTimes pace_posted(const Caller& caller, const Route& route) override;
+  timing::Passage pace_blocking(const Caller& caller, const Route& route) override;
+  timing::Passage book(Task& self, const Call& call, timing::Request::Kind kind,
+                       const Process& target, std::size_t bytes) override;
+  void pay_for_caches(const Caller& caller, const Process& target, const void* dest,
+                      const void* source, const Shape& shape) override;
+  void pay_for_local_work(Task& self, const Call& call, std::size_t bytes) override;
+  [[nodiscard]] FineTime tree_time(int members, std::size_t bytes) const override {
+    return fabric_.tree_time(members, bytes);
+  }
+
+ private:
+  /// It is stale if its operation has been delivered early.
+  struct Due {
+    Time when;
+    std::uint64_t serial;
+    PendingOp* op;
+
+    bool operator<(const Due& other) const {
+      return std::tie(when, serial) > std::tie(other.when, other.serial);
+    }
+  };
+
+  void on_enqueued(PendingOp& op) override;
+  [[nodiscard]] double strength_of(const Task& caller) const;
+  timing::Passage book(const Caller& caller, const Route& route);
+  DeliveryTimes wait_to_send(const Caller& caller, ChannelKey key, const timing::Passage& passage,
+                             FineTime returns, std::size_t copied = 0);
+  /// When all that make_way() would deliver is due.
+  [[nodiscard]] Time clear_at(Endpoint& endpoint, ChannelKey key) const;
+  /// Waits for the operations at the front of each channel that `is_awaited` picks. `all_done` is
+  /// when they are done, or zero if that is not known.
+  void wait_for(Task& self, Endpoint& endpoint, FunctionRef<bool(const PendingOp&)> is_awaited,
+                std::optional<WorldPe> target, Time all_done);
+
+  const timing::Cluster& machine_;
+  PredictedTime& time_;
+  timing::Fabric fabric_;
+  std::priority_queue<Due> due_;
+};
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include "sim/network/events.hpp"
+
+namespace shmemlab::sim {
+
+/// Copies bytes [begin, end) of the shape, counted as if it had no gaps.
+void copy_shape(std::byte* dest, const std::byte* source, const Shape& shape, std::size_t begin,
+                std::size_t end);
+
+/// Carries out an atomic, and returns the old value.
+std::uint64_t perform(const Atomic& atomic, std::byte* word);
+
+/// An operation in flight: data that lands in pieces, and then an atomic. Either may be missing.
+class Transfer {
+ public:
+  struct Range {
+    Memory start;
+    std::size_t bytes = 0;
+    /// Of every `stride` bytes, only the first `block_bytes` belong to it.
+    std::size_t stride = 1;
+    std::size_t block_bytes = 1;
+  };
+
+  static constexpr std::size_t small_copy_bytes = 16;
+
+  /// The source is read when the data lands.
+  void carry(Memory dest, Memory source, const Shape& shape);
+  /// Reads the source now. Anything beyond `limit` bytes lands now, and so must be allowed to.
+  void take_copy(std::size_t limit);
+  /// `fetched`, if it has an address, receives the old value.
+  void then_apply(Memory word, const Atomic& atomic, Memory fetched = {});
+
+  void tag(events::Tags tags) { tags_ = tags; }
+
+  // These return whether they woke a thread.
+  /// `skipped` of the pieces that are left come before it. After the last one, it is the atomic.
+  bool deliver_piece(std::size_t skipped);
+  bool deliver_rest();
+
+  [[nodiscard]] bool done() const { return pieces_left_ == 0 && word_.address == nullptr; }
+  /// The update has happened, and only its old value is still on its way.
+  [[nodiscard]] bool only_returning() const { return returning_; }
+  [[nodiscard]] std::size_t pieces_left() const {
+    return static_cast<std::size_t>(std::popcount(pieces_left_));
+  }
+  [[nodiscard]] bool has_atomic() const { return word_.address != nullptr; }
+  /// Of the data, or else of the atomic.
+  [[nodiscard]] Range destination() const;
+  /// The part of that from the first piece that has not landed to the last.
+  [[nodiscard]] Range missing() const;
+  /// Without a process unless the source is still to be read.
+  [[nodiscard]] Range source() const { return range_of(source_, shape_.source_stride); }
+  [[nodiscard]] bool torn() const { return pieces_left_ != 0 && pieces_left_ != all_pieces(); }
+  [[nodiscard]] std::size_t copied_bytes() const { return large_copy_ ? bytes_ - begin_ : 0; }
+  [[nodiscard]] bool writes_same_place_as(const Transfer& other) const;
+
+ private:
+  static constexpr std::size_t max_pieces = 16;
+
+  [[nodiscard]] Range range_of(Memory start, std::size_t stride) const {
+    const StridedRange bytes{nullptr, shape_.block_bytes, shape_.blocks, stride};
+    return {start, bytes.extent(), std::max<std::size_t>(stride, 1), shape_.block_bytes};
+  }
+  void cut_into_pieces();
+  [[nodiscard]] std::uint32_t all_pieces() const;
+  bool deliver(std::size_t begin, std::size_t end);
+  bool deliver_atomic();
+  void note_delivery(std::uint64_t old);
+
+  Memory dest_;
+  Memory source_;  ///< Without a process once the data has been copied.
+  Shape shape_;
+  std::size_t begin_ = 0;  ///< What lies before has landed.
+  std::size_t bytes_ = 0;
+  std::size_t piece_bytes_ = 0;
+  std::uint32_t pieces_left_ = 0;  ///< One bit each.
+  bool returning_ = false;
+  events::Tags tags_;
+  Memory word_;
+  Atomic atomic_;
+  Memory fetched_;
+  std::array<std::byte, small_copy_bytes> small_copy_{};
+  std::unique_ptr<std::byte[]> large_copy_;
+};
+
+}  // namespace shmemlab::sim

@@ -1,0 +1,48 @@
+// The events of the core's calls that are no one-sided operations; see sim/engine/events.hpp.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/network/events.hpp"
+#include "src/backend/event.hpp"
+
+namespace shmemlab::sim::events {
+
+/// The core has validated a call. It says so only for a PE that logs its calls.
+struct CallMade {
+  const Call& call;
+  const Event& what;
+};
+/// A lock, a wait, a collective or the making of a context has reached a later stage.
+struct CallProgressed {
+  const Call& call;
+  const Event& what;
+};
+/// A collective's algorithm loads or stores memory of its own PE.
+struct AlgorithmAccessed {
+  const Call& call;
+  const void* memory;
+  std::size_t bytes;
+  bool writes;
+};
+
+/// A kernel has ended, and has left its operations on one of the device's endpoints in flight.
+struct KernelLeftOperations {
+  const backend::Endpoint& endpoint;
+};
+/// The host has completed what ended kernels have left on the endpoint.
+struct KernelOperationsCompleted {
+  const backend::Endpoint& endpoint;
+};
+
+/// Marks how far the running task has come. A subscriber gives a new bookmark its number.
+struct Bookmarked {
+  std::uint32_t& number;
+};
+/// Asks the race detector whether the running task happens after a bookmark.
+struct OrderAsked {
+  std::uint32_t bookmark;
+  bool& follows;
+};
+
+}  // namespace shmemlab::sim::events
