@@ -32,7 +32,7 @@ function(shmemlab_add_tests folder)
 endfunction()
 
 find_library(RAPIDCHECK rapidcheck REQUIRED)
-shmemlab_add_tests(unit shmemlab_driver shmemlab_src_trace ${RAPIDCHECK})
+shmemlab_add_tests(unit shmemlab_driver shmemlab_sim_network shmemlab_src_trace ${RAPIDCHECK})
 find_package(nlohmann_json 3 REQUIRED)
 shmemlab_add_tests(e2e shmemlab_src_trace nlohmann_json::nlohmann_json)
 # Each of its files has a namespace of its own.
