@@ -21,7 +21,7 @@ struct Actor : boost::intrusive::set_base_hook<> {
   std::uint64_t enabler = explore::Step::none;
   explore::Footprint last_footprint;
   bool ranked = false;  ///< The policy has seen its next step.
-  bool queued = false;  ///< For the policy to see.
+  bool queued = false;  ///< It waits in the controller's list for the policy to rank it.
   bool demoted = false;
   bool was_watching = false;
 

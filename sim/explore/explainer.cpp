@@ -13,7 +13,7 @@ constexpr std::size_t events_kept = 200;
 /// Putting a step into words is slow, so longer runs get no timeline.
 constexpr std::uint64_t longest_timeline = 2000;
 
-/// Protecting its pages must not disturb the emulator.
+/// The range, or none if protecting its pages would disturb the emulator.
 StridedBytes watchable(const Transfer::Range& range) {
   const Image& image = this_job().image;
   const std::optional<Image::Location> found = image.find(range.start.address);
@@ -86,7 +86,8 @@ void Explainer::watch_suspects() {
   }
 }
 
-// A put that is not even issued when its target reads has no delay of its own to show it.
+// A put may come too late without any delay of its own: its target reads before it is even issued.
+// A second run watches its destination to find out.
 void Explainer::suspect(const Actor& operation) {
   constexpr std::size_t most_kept = 256;
   const Transfer::Range dest = operation.op->transfer.destination();

@@ -17,7 +17,7 @@ class Explainer {
   Explainer(const Schedule& schedule, Exchange& exchange);
 
   void delayed(const Actor& actor);
-  /// `task` is null in a landing.
+  /// `task` is null if the step is a delivery.
   void begin(const Actor& actor, const Task* task);
   void chose(const Task* task);
   void end(const Actor& actor, const Task* task, const Step& step);
@@ -32,15 +32,16 @@ class Explainer {
   };
   using Events = std::vector<Event>;
 
-  /// A time in which an actor did not go on.
+  /// A period in which an actor was held back.
   struct Note {
     ActorId actor;
     std::string subject;
     bool is_delay = true;  ///< Otherwise it is a suspect, which the schedule leaves alone.
     bool open = true;
-    std::uint32_t target = 0;  ///< Of an operation.
+    std::uint32_t target = 0;  ///< The PE that an operation changes.
     std::string access;        ///< Such as "PE 1 read it at ring.c:12".
-    Events events;  ///< Until an operation lands. A thread stays behind the others for good.
+    /// What happened until an operation was delivered, or after a thread fell behind.
+    Events events;
   };
 
   void note_operation(const Actor& operation);
@@ -54,7 +55,7 @@ class Explainer {
   void tell_stop(ActorId actor, const ThreadPosition& stop);
   [[nodiscard]] static bool collects(const Note& note);
 
-  // story.cpp
+  // These are defined in story.cpp.
   [[nodiscard]] static Events merged(const Events& events);
   static Events without_repeats(Events events, std::size_t room);
   [[nodiscard]] static Events highlights(const Note& note);
@@ -73,7 +74,7 @@ class Explainer {
   Events timeline_;
   ActorId actor_;
   const Task* task_ = nullptr;
-  std::string subject_;  ///< Of the running step.
+  std::string subject_;  ///< The name of the running step's actor.
   bool failed_ = false;
 };
 

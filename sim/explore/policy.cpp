@@ -40,7 +40,8 @@ class Listed final : public Policy {
   Values choices_;
 };
 
-/// Each run first draws its own habits, so that runs differ in kind and not only in detail.
+/// A policy that first draws its own parameters, so that runs differ in kind and not only in
+/// detail.
 class Drawn : public Policy {
  public:
   Drawn(const Schedule& schedule, std::uint64_t seed)

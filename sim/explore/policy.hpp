@@ -1,4 +1,4 @@
-// What makes one guided run differ from another.
+// The strategies of `--schedule`: how the ScheduleController ranks its actors.
 #pragma once
 
 #include <memory>
@@ -25,7 +25,8 @@ class Policy {
 };
 
 std::unique_ptr<Policy> policy_for(const Schedule& schedule, std::uint64_t seed);
-/// Follows the walk's route, goes on by steps that are not asleep, and writes everything down.
+/// The policy of the exhaustive search. It follows the walk's route, goes on by steps that are not
+/// in the sleep set, and records every step.
 std::unique_ptr<Policy> walking_policy(Walk& walk, Tally& tally);
 
 }  // namespace shmemlab::sim::explore

@@ -15,9 +15,10 @@ using Kind = ActorId::Kind;
 constexpr std::uint64_t fair_steps = 256;
 /// A thread that makes more accesses than this without progress is sampled, as in a seeded run.
 constexpr std::uint64_t least_close_reads = 1024;
-/// A lock or a fence shows no value, so it is less clear that a loop of them waits.
+/// A lock or a fence reads no value, so a loop of them needs this many turns to count as a wait.
 constexpr std::uint64_t least_blind_reads = 64;
-/// Waking more than this many after each step would cost too much. They look when all else waits.
+/// Waking more watchers than this after each step would cost too much. They then look when nothing
+/// else is enabled.
 constexpr std::size_t most_watchers = 32;
 
 std::uint64_t bit_of(const Process& process) {

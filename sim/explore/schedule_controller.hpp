@@ -61,7 +61,7 @@ class ScheduleController final : public SchedulingPolicy, public Chooser::Contro
   ControlledNetwork* network = nullptr;
 
  private:
-  /// Its index, or Step::none between steps.
+  /// The index of the running step, or Step::none between steps.
   [[nodiscard]] std::uint64_t running_step() const;
   Actor& actor_named(ActorId id);
   Actor& next_of(ActorId::Kind kind, const Process& process);
@@ -92,7 +92,7 @@ class ScheduleController final : public SchedulingPolicy, public Chooser::Contro
   std::uint64_t picks_ = 0;
 
   std::map<ActorId, Actor> actors_;
-  std::map<ActorId, std::uint64_t> counts_;  ///< Of each PE's operations and waves.
+  std::map<ActorId, std::uint64_t> counts_;  ///< How many operations and waves each PE has had.
   std::map<const void*, Actor*> waves_;
   Actors enabled_;
   std::vector<Actor*> unranked_;
@@ -100,7 +100,7 @@ class ScheduleController final : public SchedulingPolicy, public Chooser::Contro
   std::vector<std::pair<Task*, std::uint64_t>> unnamed_;
   Rank last_demoted_rank_ = first_demoted_rank;
 
-  // Of the running step.
+  // The state of the running step.
   Actor* actor_ = nullptr;
   Task* task_ = nullptr;
   Step step_;
@@ -108,7 +108,7 @@ class ScheduleController final : public SchedulingPolicy, public Chooser::Contro
   bool ran_program_ = false;
   bool keeps_turn_ = false;
 
-  std::uint64_t progress_ = 0;  ///< The scheduler's, when a thread last ended a step.
+  std::uint64_t progress_ = 0;  ///< Scheduler::progress() when a thread last ended a step.
   std::uint64_t steps_without_progress_ = 0;
   bool wakes_pollers_ = false;
   bool was_idle_ = false;

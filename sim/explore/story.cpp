@@ -1,4 +1,4 @@
-// Picks the few events of the narrator's notes that are worth telling, and puts them into words.
+// Picks the few events of the Explainer's notes that are worth telling, and puts them into words.
 
 #include <algorithm>
 #include <ranges>

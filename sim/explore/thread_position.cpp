@@ -31,7 +31,7 @@ std::string call_in_progress() {
   }
   const std::string name = function_name(callee.dli_sname);
   if (callee.dli_fbase != emulator.dli_fbase || name.starts_with("shmemlab")) return {};
-  // The profiling name has the same address.
+  // The function's profiling alias, pshmem_*, has the same address.
   return name.substr(name.starts_with("pshmem") ? 1 : name.rfind(':') + 1);
 }
 

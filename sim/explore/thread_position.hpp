@@ -19,7 +19,7 @@ struct ThreadPosition {
 };
 
 std::string name_actor(const Task& task);
-/// Of the task whose stack the caller is on.
+/// Where the task is. The caller must be on its stack.
 ThreadPosition position_of(const Task& task);
 
 /// Such as "PE 0's shmem_p at ring.c:12 (to `data` on PE 1)".

@@ -44,7 +44,7 @@ class Walker final : public Policy {
   void begin(const Step& step) override {
     if (!walk_.turns.push_back({step, first_option_, walk_.choices.size()}))
       cut(Tally::Cut::too_long);
-    // If it never ends, it has ended the run.
+    // A step that never ends has ended the run, and so conflicts with everything.
     walk_.turns.all().back().step.footprint.writes = Footprint::everything;
     first_option_ = walk_.options.size();
   }
@@ -54,7 +54,7 @@ class Walker final : public Policy {
     std::erase_if(sleepers_, [&](const Option& sleeper) {
       return sleeper.footprint.conflicts_with(step.footprint);
     });
-    // Landing the rest at once would be the same as landing it whole.
+    // Delivering the rest right after the piece would be the same as delivering it whole.
     if (step.tears) sleepers_.push_back({step.moment, true, step.footprint});
   }
 

@@ -41,7 +41,7 @@ void lift() { protect(PROT_READ | PROT_WRITE); }
 constexpr greg_t trap_flag = 0x100;
 constexpr greg_t write_fault = 2;
 
-/// About a second's worth.
+/// Each access to a protected page is single-stepped. This many take about a second.
 constinit int single_steps_left = 50'000;
 constinit bool stepping = false;
 struct sigaction usual_fault_action;
@@ -51,7 +51,7 @@ bool holds(std::span<std::byte> bytes, const void* address) {
   return overlap(bytes.data(), bytes.size(), address, 1);
 }
 
-/// Integer instructions reach a word at most, and the others a vector.
+/// How many bytes the x86-64 instruction may touch: a word for an integer one, and else a vector.
 std::size_t reach_of(const std::uint8_t* code) {
   constexpr std::size_t word = 8;
   constexpr std::size_t vector = 64;

@@ -1,7 +1,7 @@
 // Catches accesses to some bytes, which no hook sees if they are plain ones.
 //
-// The bytes' pages are protected, and other accesses to those pages are single-stepped. So it works
-// only on x86-64, and a system call on such a page fails: it is for runs whose result is checked.
+// The bytes' pages are protected, and other accesses to those pages are single-stepped. A system
+// call on such a page fails, so it is only for runs whose result is checked.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +21,7 @@ using Handler = std::function<bool(const Access&)>;
 
 /// Does nothing if too many are set. `owner` is for remove().
 void set(const void* owner, std::span<std::byte> bytes, Handler handler);
-/// How many of the owner's are still set. All go after too many single steps.
+/// How many of the owner's watchpoints are still set. All are removed after too many single steps.
 std::size_t count(const void* owner);
 void remove(const void* owner);
 void remove_all();

@@ -9,7 +9,7 @@ namespace shmemlab::sim::explore {
 namespace {
 
 constexpr std::size_t word_bytes = 8;
-/// Each costs two signals, and many would fill the PE's bits anyway.
+/// Each watched access costs two signals, and many would fill the PE's bits anyway.
 constexpr int most_accesses_a_step = 48;
 
 unsigned bits_a_pe() { return Footprint::pe_bits / static_cast<unsigned>(this_job().options.pes); }

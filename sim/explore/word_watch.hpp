@@ -1,5 +1,5 @@
 // Sees which words of symmetric memory a step touches, so that an exhaustive search need not take a
-// landing to conflict with every step of its target.
+// delivery to conflict with every step of its target.
 //
 // Each PE gets a group of a footprint's bits. The first stands for all that is not watched, and the
 // words share the others.

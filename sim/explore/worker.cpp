@@ -18,7 +18,8 @@
 namespace shmemlab::sim::explore {
 namespace {
 
-/// Below the emulator's regions, so that every other mapping lies where it does in a plain run.
+/// The exchange lies below the emulator's regions, so that every other mapping is where it is in a
+/// plain run.
 constexpr std::uintptr_t exchange_address = 0x10ff'0000'0000;
 
 constinit Exchange* shared = nullptr;

@@ -45,7 +45,8 @@ bool barrier(Thread& self, const Call& call, bool predicate, bool same_place) {
 
 void end_step(Thread& self, const Call& call, bool predicate, bool same_place) {
   Group& group = *self.group;
-  // Here, and not between the steps, so that a report finds the kernel on the stack.
+  // The group gives way here, and not between its steps, so that a report finds the kernel on the
+  // stack.
   if (group.barrier.arrived == 0)
     scheduler().park_in_passing({call.name, describe_barrier_wait}, group.live);
   find_barrier(self, call, same_place);

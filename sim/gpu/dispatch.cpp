@@ -13,12 +13,13 @@ namespace {
 
 /// Threads that never wait run this many in a row before other tasks get a turn.
 constexpr unsigned threads_a_turn = 4096;
-/// A smaller launch takes no time anyway, and a report of it can always name the exact thread.
+/// A smaller launch runs thread by thread: it takes no time anyway, and a report can then name the
+/// exact thread.
 constexpr unsigned fewest_threads_for_rows = 16384;
 /// Later groups mostly start at their first wave, so that a long grid streams through memory.
 constexpr std::uint64_t groups_that_rotate = 512;
 
-/// As can_admit(). A timed run widens a window that holds groups back before its clock moves.
+/// As can_admit(). It also tells the time model of groups that only the window holds back.
 bool asks_to_admit(const Grid& grid) {
   if (can_admit(grid)) return true;
   if (has_room(grid)) scheduler().time().note_held_groups();
@@ -69,7 +70,7 @@ void admit(Grid& grid) {
   group.barriers_passed = group.closed_calls = group.last_flag_read = 0;
   group.calls.clear();
   group.calls_diverged = false;
-  // Such a policy sees every read, and orders the waves itself.
+  // A policy that controls every step sees every read, and orders the waves itself.
   const bool controlled = scheduler().policy().controls_every_step;
   group.free_reads = controlled ? 0 : (scheduler().chooser().one_in(16) ? 1 : 8);
   unsigned number = 0;
@@ -145,7 +146,7 @@ unsigned threads_in_rows(const Grid& grid, const Thread& self) {
   return self.group->live == unstarted ? in_order : 1;
 }
 
-/// Runs up to `count` threads, with no accounts between them. `self` is then the last.
+/// Runs up to `count` threads, with no bookkeeping between them. `self` is then the last.
 void run_rows(const Launch& launch, Thread& self, unsigned count) {
   const auto run = launch.kernel->run;
   abi::Extent& index = self.thread;
@@ -232,7 +233,7 @@ void run_group(Grid& grid, Thread& self) {
   end_group(grid, *self.group);
 }
 
-/// The body of a starter.
+/// The body of a grid's starter task; see keep_starter().
 void start_threads(Grid& grid) {
   grid.starter = nullptr;
   Task& task = *running_task;

@@ -11,9 +11,9 @@ namespace shmemlab::sim::gpu {
 /// In the unit of Gpu::used and Grid::share.
 inline constexpr std::uint64_t whole_gpu = std::uint64_t{1} << 56U;
 
-/// One PE's.
+/// The GPU of one PE.
 struct Gpu {
-  std::uint64_t used = 0;  ///< By the resident groups.
+  std::uint64_t used = 0;  ///< The part of `whole_gpu` that the resident groups take.
   std::vector<Grid*> grids;
 };
 

@@ -16,13 +16,14 @@ inline void arrive_at_barrier(Thread& self, bool predicate) {
 inline constexpr auto describe_barrier_wait = [] {
   return std::string("waiting for the rest of its block");
 };
-/// After a thread has ended, which may be what a barrier waited for.
+/// Releases the group's barrier if all live threads are at it. A thread's end may bring that about
+/// too.
 void complete_barrier_if_full(Group& group);
 
 /// Runs all threads of a group on this stack, each from one barrier to the next; see
 /// abi::GpuThread::saved. `self` is the first, and stands for each in turn.
 void run_in_steps(Thread& self);
-/// A barrier of such a thread.
+/// The barrier of a thread that run_in_steps() runs.
 void end_step(Thread& self, const Call& call, bool predicate, bool same_place);
 
 /// Reports the calls of its group that a thread has not made before it `event`, such as "ended".

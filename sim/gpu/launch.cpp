@@ -45,7 +45,8 @@ bool widen_windows(bool busy) {
   return widened;
 }
 
-/// Lanes that wait for each other hang or not on a card, as the compiler orders their branches.
+/// Whether lanes that wait for each other hang on a card depends on how the compiler orders their
+/// branches. So they are let out of lock-step, with a warning.
 bool abandon_lock_steps() {
   bool freed = false;
   for (const auto& [serial, grid] : running_grids()) {

@@ -17,10 +17,10 @@ struct Launch {
   std::size_t dynamic_shared_bytes = 0;
   bool cooperative = false;
   std::vector<std::byte> arguments;  ///< Laid out as the kernel's parameters say.
-  Call call;                         ///< The host's.
+  Call call;  ///< The host's call that launched it.
 };
 
-/// Of all the job's groups so far.
+/// Counts of all the job's work-groups so far.
 struct Tally {
   std::uint64_t launched = 0;
   std::uint64_t finished = 0;
@@ -36,8 +36,8 @@ unsigned groups_a_compute_unit(const abi::Kernel& kernel, unsigned threads,
 /// How many groups of the launch can be resident at once on an idle GPU.
 std::uint64_t resident_groups(const Launch& launch);
 
-/// Blocks the running task, which stands for a stream, until every thread has ended and the
-/// kernel's operations have landed. The launch has been checked.
+/// Blocks the running task, which stands for a stream, until every thread has ended. The launch has
+/// been checked.
 void run_kernel(const Launch& launch);
 
 }  // namespace shmemlab::sim::gpu

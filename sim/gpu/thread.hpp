@@ -29,7 +29,8 @@ extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::FlagReads shmemlab
 
 namespace shmemlab::sim {
 
-/// For the library's own reads. The plugin notes the program's volatile and atomic ones.
+/// Notes that the library has read what may be a flag. The plugin notes the program's volatile and
+/// atomic reads.
 inline void note_flag_read() { *shmemlab_flag_reads.latest = shmemlab_flag_reads.now; }
 
 }  // namespace shmemlab::sim
@@ -65,7 +66,8 @@ struct Thread : abi::GpuThread {
   // While it waits for its wave.
   const Position* position = nullptr;
   std::uint64_t value = 0;
-  std::uint64_t last_pause = 0;  ///< Where a real backend's library last had it wait.
+  /// The visit_of() at which a real backend's library last made it wait.
+  std::uint64_t last_pause = 0;
 
   [[nodiscard]] Lanes bit() const { return Lanes{1} << lane; }
 };
@@ -74,25 +76,28 @@ struct Thread : abi::GpuThread {
 struct Wave {
   Lanes live = 0;
   Lanes joining = 0;   ///< Waiting for the lanes that are behind them in the program.
-  Lanes unasked = 0;   ///< Those of `joining` whom only lock-step holds.
+  /// The lanes of `joining` that only lock-step holds, and no call of the program's.
+  Lanes unasked = 0;
   Lanes gathered = 0;  ///< In a call that all live lanes must make.
   Lanes at_barrier = 0;
   Lanes released = 0;                  ///< They resume in lane order: each wakes the next.
-  bool relayed = false;                ///< The lane that is resuming has had that done for it.
+  /// The lane that is resuming was relayed to, so the next lane has been woken for it.
+  bool relayed = false;
   std::optional<unsigned> ran_to_end;  ///< A thread that ran to the kernel's end.
-  const JointCall* call = nullptr;     ///< Of the gathered lanes.
-  Thread* leader = nullptr;            ///< Carries that call out.
+  const JointCall* call = nullptr;  ///< The call that the gathered lanes make.
+  Thread* leader = nullptr;  ///< The lane that carries that call out.
   std::uint64_t result = 0;
   std::uint64_t group_calls = 0;
   std::uint64_t convergences = 0;  ///< Rises whenever lanes come together.
   std::array<Thread*, 64> threads{};
-  std::array<Task*, 64> tasks{};  ///< Theirs, but quicker to reach.
+  /// The tasks of `threads`, which saves a load on the barrier's fast path.
+  std::array<Task*, 64> tasks{};
   shmemlab_wave_values met{};
 };
 
 struct GroupCall {
   JointCall first;
-  std::size_t arrived = 0;  ///< Waves, as `departed` is.
+  std::size_t arrived = 0;  ///< This and `departed` count waves.
   std::size_t departed = 0;
   bool started = false;
   bool done = false;
@@ -131,12 +136,14 @@ struct Group {
   /// The atomic reads that a thread makes before it first gives way. Most threads make fewer.
   std::int32_t free_reads = 0;
   Barrier barrier;
-  std::uint64_t barriers_passed = 0;  ///< Those inside its joint calls too.
+  std::uint64_t barriers_passed = 0;  ///< It counts the barriers inside its joint calls too.
   std::uint64_t last_flag_read = 0;
   shmemlab_barrier_count last_count{};
   std::deque<GroupCall> calls;  ///< Those that some waves have made and others have not.
   std::uint64_t closed_calls = 0;
-  bool calls_diverged = false;  ///< The user allows it, so each wave goes its own way.
+  /// Its waves have made different calls. The user allows that, so they no longer wait for each
+  /// other.
+  bool calls_diverged = false;
   std::vector<SharedMemory> shared;
   std::vector<std::byte> saved;    ///< Its threads' states, if they run in steps.
   std::uint64_t library_word = 0;  ///< Shared memory for a real backend's library.
@@ -146,7 +153,7 @@ struct Group {
 struct Cursor {
   Group* group = nullptr;  ///< Null if every thread of the resident groups has started.
   Wave* wave = nullptr;
-  unsigned first_thread = 0;  ///< To start in the group.
+  unsigned first_thread = 0;  ///< The thread of the group that started first.
   unsigned number = 0;
   unsigned lane = 0;
   unsigned lanes = 0;
@@ -160,7 +167,7 @@ struct Grid {
   std::uint64_t serial = 0;  ///< Counts the job's launches.
   unsigned group_threads = 0;
   std::uint64_t group_count = 0;
-  std::uint64_t share = 0;   ///< Of the GPU, that each resident group takes.
+  std::uint64_t share = 0;  ///< The part of the GPU that each resident group takes.
   std::uint64_t window = 0;  ///< The groups that are resident unless more are needed.
   std::uint64_t admitted = 0;
   std::uint64_t finished = 0;
@@ -168,14 +175,15 @@ struct Grid {
   std::deque<Group> groups;  ///< Resident, or else spare.
   std::vector<Group*> spare;
   Cursor next;
-  Task* starter = nullptr;  ///< Ready, and without a thread yet.
+  Task* starter = nullptr;  ///< A ready task that will run the next thread; see keep_starter().
   std::vector<Task*> at_grid_barrier;
   std::uint64_t grid_barriers_passed = 0;
   HappensBeforeToken grid_arrivals;
-  HappensBeforeToken grid_barrier;           ///< The last that was passed.
-  std::uint64_t flag_read_before_start = 0;  ///< The PE's last.
+  /// Released into by all groups at the last grid barrier that was passed.
+  HappensBeforeToken grid_barrier;
+  std::uint64_t flag_read_before_start = 0;  ///< The PE's last_flag_read when the kernel started.
   bool lock_step = true;
-  abi::RowKind row_kind = abi::RowKind::none;  ///< Once a thread has shown it.
+  abi::RowKind row_kind = abi::RowKind::none;  ///< Known once the first thread has run.
 };
 
 /// Of the thread or group with this number, with x running fastest.

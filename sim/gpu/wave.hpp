@@ -8,7 +8,8 @@
 
 namespace shmemlab::sim::gpu {
 
-/// The same for threads at one place in the program, whatever their loops' iterations.
+/// A hash that is the same for threads at one place in the program, whatever their loops'
+/// iterations.
 std::uint64_t place_of(const Thread& thread);
 /// As place_of(), but the iterations count.
 std::uint64_t visit_of(const Thread& thread);
@@ -26,7 +27,7 @@ void join(Thread& self, const char* call, std::uint64_t value, bool unasked);
 void await_release(Thread& self, const Wait& wait);
 void release(Wave& wave, Lanes lanes);
 
-/// The running lane is the only one of its wave that has not stopped or ended.
+/// Publishes a convergence for the running lane, when all others of its wave have stopped or ended.
 void converge_alone(const Thread& self);
 
 /// A lane has stopped or ended. If none can go on now, releases those that are furthest behind.
@@ -37,8 +38,8 @@ void hand_over(const Wave& wave, const Grid& grid);
 /// Lets go of the lanes that only lock-step holds. Returns whether there were any.
 bool abandon_lock_step(Wave& wave);
 
-// Most waits end in the next released lane of the wave running. What follows is that way alone,
-// and decides how much a barrier costs.
+// Most waits end with the next released lane of the wave running. The rest of this file is that
+// fast path, which decides how much a barrier costs.
 
 inline Thread& first_of(const Wave& wave, Lanes lanes) {
   return *wave.threads[static_cast<std::size_t>(std::countr_zero(lanes))];

@@ -38,7 +38,8 @@ void give_box(const Call& call, hipPitchedPtr& box, hipExtent extent) {
                saturating_multiply(extent.height, extent.depth));
 }
 
-/// Takes the allocation that starts at `pointer` off the books, once no stream can be using it.
+/// Removes the allocation that starts at `pointer` from the PE's table, once no stream can be using
+/// it.
 void withdraw(const Call& call, void* pointer, FunctionRef<bool(const Allocation&)> is_right,
               hipError_t error) {
   const auto find = [&] {

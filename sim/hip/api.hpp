@@ -40,7 +40,7 @@ struct HostThread {
   hipError_t last_error = hipSuccess;
   /// The call in progress comes from a source with -fgpu-default-stream=per-thread.
   bool null_is_per_thread = false;
-  /// Its `<<<>>>` that have begun. An argument of one may itself launch a kernel.
+  /// The thread's `<<<>>>` launches that have begun. An argument of one may itself launch a kernel.
   std::vector<Request> configured;
 };
 
@@ -62,7 +62,7 @@ struct ThreadStreamByDefault {
 
 /// Runs the body of an API call, and keeps its error as the thread's last.
 hipError_t invoke(FunctionRef<hipError_t()> body);
-/// The same for a body that uses only its HostThread, and so needs no task.
+/// As invoke(), for a body that uses only its HostThread, and so needs no task.
 hipError_t invoke_in_place(FunctionRef<hipError_t()> body);
 
 template <class Body>

@@ -11,7 +11,8 @@
 namespace shmemlab::sim::hip {
 namespace {
 
-/// Between two timed records in a stream, since programs divide by the time that has elapsed.
+/// The least time between two timed records in a stream, since programs divide by the time that has
+/// elapsed.
 constexpr Time shortest_interval = std::chrono::microseconds(1);
 
 enum class EventHandle : std::uint64_t { invalid };

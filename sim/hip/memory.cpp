@@ -13,7 +13,7 @@
 namespace shmemlab::sim::hip {
 namespace {
 
-/// Of a PE's pinned and managed memory together.
+/// The limit on a PE's pinned and managed memory together.
 constexpr std::size_t max_host_bytes = 1024 * gib;
 
 struct Books {
@@ -58,7 +58,7 @@ Allocation checked_range(const Call& call, std::string_view name, const void* ad
                          std::size_t bytes) {
   require(address != nullptr && bytes <= PTRDIFF_MAX);
   Allocation found = find_allocation(address);
-  // To HIP the whole heap is one allocation, so it would not notice.
+  // To HIP the whole symmetric heap is one allocation, so only the library can notice an overrun.
   if (host_process::check_in_heap(call, name, address, bytes)) {
     found.kind = MemoryKind::symmetric;
     return found;

@@ -52,12 +52,12 @@ Allocation find_allocation(const void* address);
 Allocation checked_range(const Call& call, std::string_view name, const void* address,
                          std::size_t bytes);
 
-/// Gives `wanted` its base. No bytes give null.
+/// Allocates the memory that `wanted` describes, and returns its base. That is null for zero bytes.
 void* allocate(Allocation wanted);
 std::size_t free_device_bytes(int device);
 /// Adds memory that the program owns. Returns false if some of it is known already.
 bool adopt(const Allocation& allocation);
-/// Takes an allocation off the books. Its memory is still the caller's to release.
+/// Removes an allocation from the PE's table. Its memory is still the caller's to release.
 void forget(const Allocation& allocation);
 void free_all(const Call& call, int device);
 

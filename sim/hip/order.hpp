@@ -24,7 +24,7 @@ class Stamp {
   void follow(const Stamp& earlier);
 
   [[nodiscard]] Agent agent() const { return agent_; }
-  /// The agent's place alone, without what is before it.
+  /// This stamp's own agent and tick, without the rest of its vector clock.
   [[nodiscard]] Stamp bare() const { return {agent_, tick_}; }
 
   /// Both are of one PE. A piece of work counts as ordered before itself.
@@ -43,7 +43,7 @@ class Stamp {
   std::shared_ptr<Ticks> seen_;  ///< By agent. Copies share it until one changes.
 };
 
-/// Of the work that the running stream or kernel thread is doing. Elsewhere it is the host's.
+/// The stamp of the work that the running stream or kernel thread is doing, or else the host's.
 Stamp current_stamp();
 
 }  // namespace shmemlab::sim::hip

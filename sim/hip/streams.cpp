@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A stream's task has this in its number, beside its agent. So it is none of the PE's threads.
+/// A stream's task has this bit in its number, beside its agent, so the number is no thread's.
 constexpr std::uint32_t stream_mark = 1U << 31U;
 /// As on a card, the host waits while a queue is full.
 constexpr std::size_t max_queue = 16384;
@@ -37,7 +37,8 @@ struct Streams {
   Stamp host{Stamp::host, 1};
   Stamp::Agent last_agent = Stamp::host;
   std::vector<Stamp> retired;  ///< The last work of destroyed streams.
-  SharedWork newest;           ///< Only if streams are serial.
+  /// The PE's latest work, which the next waits for. It is kept only if streams are serial.
+  SharedWork newest;
   bool serial = scheduler().options().serial_streams;
 };
 
@@ -48,8 +49,8 @@ Stream* stream_run_by(const Task& task) {
   return PerProcess<Streams>::of(*task.process).busy.at(agent_of(task)).get();
 }
 
-// Taking over the agent of a stream that the host has waited for keeps stamps short, and claims no
-// order that is not there.
+// A new stream reuses the clock slot of a destroyed one that the host has waited for. That keeps
+// vector clocks short, and implies no order that is not there.
 Stamp first_stamp() {
   Streams& all = streams();
   const auto old = std::ranges::find_if(
@@ -97,7 +98,7 @@ void wait_in_line(const Call& call, const SharedWork& ahead) {
   if (ahead) wait_for(call, *ahead, " (SHMEMLAB_STREAMS=serial)");
 }
 
-/// Waits for the backlog, and puts `stamp` after it. The result is after it too.
+/// Waits for the backlog, and puts `stamp` after it. The returned token happens after it too.
 HappensBeforeToken come_after(const Call& call, const Backlog& backlog, Stamp& stamp) {
   for (const SharedWork& work : backlog.pending) wait_for(call, *work);
   HappensBeforeToken token = backlog.token;

@@ -20,7 +20,7 @@ struct Stream;
 struct Work;
 using SharedWork = std::shared_ptr<Work>;
 
-/// Work that something is to come after.
+/// The work that a wait, or a new piece of work, must come after.
 struct Backlog {
   std::vector<SharedWork> pending;
   Stamp finished;
@@ -32,7 +32,8 @@ struct Work {
   std::function<void()> action;
   Backlog after;
   Time earliest{};
-  SharedWork queued_behind;        ///< Only with SHMEMLAB_STREAMS=serial. It gives no order.
+  /// With SHMEMLAB_STREAMS=serial: the work that must end first. That gives the program no order.
+  SharedWork queued_behind;
   const Stream* stream = nullptr;  ///< Null once it is done.
   std::vector<Task*> waiters;
   Stamp stamp;  ///< Known once it is done, as is `ended`.
@@ -52,8 +53,8 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::uint64_t number = 0;  ///< Counts the PE's created streams from 1.
   bool destroyed = false;
   std::deque<SharedWork> queue;  ///< The first is running.
-  Stamp stamp;                   ///< Of the work that started last.
-  HappensBeforeToken token;      ///< Of the work that ended last.
+  Stamp stamp;  ///< The stamp of the work that started last.
+  HappensBeforeToken token;  ///< Released by the work that ended last.
   Time last_record = -std::chrono::seconds(1);
 
   [[nodiscard]] bool blocking() const { return (flags & hipStreamNonBlocking) == 0; }
@@ -62,7 +63,7 @@ struct Stream : std::enable_shared_from_this<Stream> {
 /// A bad handle is a misuse, since ROCm 7 follows it without a check.
 std::shared_ptr<Stream> stream_of(const Call& call, hipStream_t handle);
 hipStream_t create_stream(unsigned flags, int priority);
-/// Its work goes on.
+/// The work that is in the stream's queue still runs.
 void destroy_stream(const Call& call, hipStream_t handle);
 void destroy_streams(const Call& call, int device);
 
@@ -74,7 +75,7 @@ enum class Delay : std::uint8_t { none, mostly, always };
 SharedWork submit(const Call& call, Stream& stream, Delay delay, std::function<void()> action,
                   const SharedWork& after = nullptr);
 
-/// The null stream's includes that of the blocking streams.
+/// The stream's unfinished work. For the null stream it includes that of the blocking streams.
 Backlog backlog_of(const Stream& stream);
 Backlog backlog_of_device(int device);
 Backlog backlog_of_all_devices();
@@ -87,16 +88,18 @@ hipError_t query(const Call& call, const Backlog& backlog);
 bool is_clear(const Stream& stream);
 /// The host waits until new work could start, in order to do that work itself.
 void take_turn(const Call& call, const Stream& stream);
-/// The running work has seen a value in memory, which any work so far may have stored.
+/// Orders the running work after all work so far: it has seen a value that any of that may have
+/// stored.
 void follow_all_work();
 
-/// Lets the PE's streams go on for a while, if they have work. It gives no order.
+/// Lets the PE's streams go on for a while, if they have work. The host is not ordered after that
+/// work.
 void linger_for_work();
 
 /// Whether the task runs a stream's work, or a thread of its kernel.
 bool is_stream(const Task& task);
 Stamp::Agent agent_of(const Task& task);
-/// Of such a task: "stream 2", or "the null stream".
+/// For a task of a stream: "stream 2", or "the null stream".
 std::string stream_name(const Task& task);
 /// Zero for a stream that the program did not create.
 std::uint32_t stream_number(const Task& task);

@@ -150,7 +150,8 @@ void check_direction(hipMemcpyKind kind, const End& to, const End& from) {
   require(kind == hipMemcpyHostToDevice || kind == hipMemcpyDeviceToHost ||
               kind == hipMemcpyDeviceToDevice || kind == hipMemcpyDeviceToDeviceNoCU,
           hipErrorInvalidMemcpyDirection);
-  // HIP goes by the pointers, but what is called the device's must be memory that it knows.
+  // HIP finds the direction from the pointers, but memory that `kind` calls the device's must be
+  // known to it.
   if (kind == hipMemcpyHostToDevice) require(to.memory.known());
   if (kind == hipMemcpyDeviceToHost) require(from.memory.known());
   require(to.memory.known() || from.memory.known());

@@ -31,7 +31,7 @@ struct Extent {
 /// One table serves all PEs. A real process may load a library while another thread looks.
 struct Variables {
   SpinLock lock;
-  std::map<std::uint64_t, Extent> by_start;  ///< By surroundings::static_position().
+  std::map<std::uint64_t, Extent> by_start;  ///< By host_process::static_position().
   std::atomic<bool> has_hip_source = false;
 };
 

@@ -15,7 +15,8 @@ struct DeviceVariable {
 /// The variable that holds this address.
 std::optional<DeviceVariable> find_device_variable(const void* address);
 
-/// In any other program `__device__` means nothing, so any global may be meant as a symbol.
+/// Whether the program has a HIP source. Without one `__device__` means nothing, so any global may
+/// be meant as a symbol.
 bool has_hip_source();
 
 }  // namespace shmemlab::sim::hip

@@ -22,7 +22,7 @@ void sample_read(const char* call, const void* address, std::size_t bytes, std::
     return fmt::format("reading {}, which stays {}", describe_address(*self.process, address),
                        value);
   };
-  // The loop may read other addresses too, so any landing on this PE wakes it.
+  // The loop may read other addresses too, so any delivery to this PE wakes it.
   scheduler().poll({address, value, weight * std::max(reads, 1U)}, {self.process->watchers},
                    {call, what});
   if (peek(address, bytes) != value) scheduler().note_progress(self);
@@ -31,7 +31,8 @@ void sample_read(const char* call, const void* address, std::size_t bytes, std::
 
 }  // namespace
 
-// The program is about to make the same access, and should get the sanitizer's report itself.
+// Not instrumented: the program is about to make the same access, and should get the sanitizer's
+// report itself.
 [[gnu::no_sanitize_address]] std::uint64_t peek(const void* address, std::size_t bytes) {
   std::uint64_t value = 0;
   if (address == nullptr) return value;
@@ -73,13 +74,13 @@ void shmemlab_poll(const void* address, std::uint32_t bytes, std::uint32_t site)
 void shmemlab_spin(const void* address, std::uint32_t first) {
   if (running_task == nullptr) return;
   Process& process = this_process();
-  // To be here anew, the thread must have left such a loop, and so have seen a change.
+  // To enter such a loop, the thread must have left the last one, and so have seen a change.
   if (first != 0) scheduler().note_progress();
   const auto what = [&] {
     if (address == nullptr) return std::string("in a loop that nothing can end");
     return fmt::format("reading {}, which nothing changes", describe_address(process, address));
   };
-  // A landing on another word that the loop reads is seen at the next look.
+  // A delivery to another word that the loop reads is seen at the thread's next turn.
   scheduler().watch(
       {process.watchers, address, address != nullptr ? sizeof(std::uint64_t) : SIZE_MAX},
       {nullptr, what}, true);

@@ -49,8 +49,8 @@ class Image {
 
   Image(std::size_t pes, std::size_t max_threads);
 
-  /// Gives each PE a zeroed copy of each, and returns the first of their segments. Only before the
-  /// first PE starts. Throws UsageError.
+  /// Gives each PE a zeroed copy of each variable, and returns the first of their segments. Only
+  /// before the first PE starts. Throws UsageError.
   Segment add_variables(std::span<const Extra> variables);
 
   /// Takes in the modules that are new, as one batch. `handle` is the dlopen that brought them.
@@ -76,7 +76,7 @@ class Image {
     return segments_[static_cast<std::size_t>(id) -
                      static_cast<std::size_t>(Segment::first_static)];
   }
-  /// Every PE's copy.
+  /// The memory that holds every PE's copy of the batch's placed variables.
   [[nodiscard]] const Region& placed_variables(std::size_t batch) const {
     return batches_[batch].per_pe.copies;
   }

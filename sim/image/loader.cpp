@@ -10,7 +10,7 @@
 namespace shmemlab::sim {
 namespace {
 
-/// After each placed variable, so that an address just past it is in no other.
+/// A gap after each placed variable, so that an address just past it is in no other.
 constexpr std::size_t red_zone = 32;
 constexpr std::size_t cache_line = 64;
 

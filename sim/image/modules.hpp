@@ -25,7 +25,7 @@ struct Module {
   std::vector<Bytes> data;
   std::vector<Bytes> thread_data;
   const std::byte* zero_from = nullptr;  ///< Where the part that the file does not hold begins.
-  /// Taken from the loader, which would have run them only once.
+  /// These are taken from the dynamic loader, which would run them once and not for each PE.
   std::vector<Constructor> constructors;
   std::vector<Constructor> destructors;
 };

@@ -14,7 +14,7 @@
 
 namespace shmemlab::sim::explore {
 
-/// The lowest goes first.
+/// An actor's priority. The lowest goes first.
 using Rank = std::uint64_t;
 
 /// Only the pages that are used cost memory.
@@ -29,7 +29,7 @@ class SharedList {
   }
   void clear() { size_ = 0; }
   [[nodiscard]] bool full() const { return size_ == capacity; }
-  /// The program may have damaged the size.
+  /// The program may have overwritten `size_`, so it is not trusted.
   [[nodiscard]] std::size_t size() const { return size_ < capacity ? size_ : capacity; }
   [[nodiscard]] std::span<T> all() { return {items_.data(), size()}; }
   [[nodiscard]] std::span<const T> all() const { return {items_.data(), size()}; }
@@ -54,7 +54,7 @@ struct Footprint {
   }
 };
 
-/// A landing, or what a thread does between two points at which others may go first.
+/// A delivery, or what a thread does between two points at which others may go first.
 struct Step {
   static constexpr std::uint64_t none = UINT64_MAX;
 
@@ -64,14 +64,16 @@ struct Step {
   std::uint64_t enabler = none;
   std::uint64_t arrives_at = none;  ///< A barrier, as is `departs_from`.
   std::uint64_t departs_from = none;
-  bool after_lull = false;  ///< Before it, nothing could happen without a look or time passing.
-  bool tears = false;       ///< It lands one piece of a put.
+  /// Before this step nothing was enabled, until a poller took its turn or time passed.
+  bool after_lull = false;
+  bool tears = false;  ///< It delivers only one piece of a put.
 };
 
 /// A step that could come next.
 struct Option {
   Moment moment;
-  /// Taking it now only leads to schedules that are covered, until a step conflicts with it.
+  /// The step is in the sleep set: taking it now only leads to schedules that are covered, until a
+  /// step conflicts with it.
   bool asleep = false;
   Footprint footprint;
 };
@@ -96,7 +98,7 @@ struct Walk {
   // The run starts with these steps and choices.
   SharedList<ActorId, max_steps> route;
   SharedList<std::uint64_t, max_steps> route_choices;
-  SharedList<Option, max_steps> sleepers;  ///< Before the last step of the route.
+  SharedList<Option, max_steps> sleepers;  ///< The sleep set before the last step of the route.
 
   SharedList<Turn, max_steps> turns;
   SharedList<Option, 32 * max_steps> options;
@@ -121,7 +123,7 @@ struct StridedBytes {
   }
 };
 
-/// A landing whose destination the next narrated run watches, from an earlier step on.
+/// An operation whose destination the next explained run watches, from an earlier step on.
 struct Suspect {
   ActorId operation;
   StridedBytes bytes;
@@ -138,7 +140,7 @@ struct Tally {
   std::uint64_t fingerprint = 0;  ///< Of all steps and choices.
   bool reported = false;          ///< The run has blamed the program, and not its own settings.
   bool writes_files = false;
-  bool has_rival_streams = false;  ///< A PE has used more than one.
+  bool has_rival_streams = false;  ///< A PE has used more than one stream.
   bool lost_sight = false;         ///< Some accesses or wake-ups were no step of their own.
   bool saw_polling = false;
   Cut cut = Cut::none;

@@ -11,12 +11,13 @@
 namespace shmemlab::sim::tracing {
 namespace {
 
-/// It is no setting: it stands for the machine in a replay that is not timed.
+/// The trace's entry for the GPU's model. It is no setting: it stands for the machine in a replay
+/// that is not timed.
 constexpr const char* gpu_entry = "GPU";
 
 constexpr std::array run_options{&settings::seed, &settings::delivery, &settings::allow,
                                  &settings::schedule, &settings::timeout};
-/// Those that only say when things happen.
+/// The settings that only say when things happen.
 constexpr std::array timing_settings{&settings::schedule,     &settings::timeout,
                                      &settings::machine,      &settings::noise,
                                      &settings::noise_period, &settings::slow_pe};

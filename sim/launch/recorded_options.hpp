@@ -14,12 +14,13 @@ enum class Lead : std::uint8_t {
   traffic,  ///< There is no program, and the calls go at their own pace.
 };
 
-/// As the launcher has passed it. Any other run follows its seed too.
+/// What the launcher has told the run to follow. A run that replays nothing follows its seed.
 Lead chosen_lead();
 
 void add_options(trace::Description& description, const Options& options);
 
-/// The seed serves only the emulator that it was drawn for.
+/// The closest way to follow the trace. A seed serves only the release of the emulator that
+/// recorded it.
 Lead best_lead(const trace::Description& description);
 
 /// Whether the trace's times are real, or those of a described machine.

@@ -9,7 +9,7 @@
 
 namespace shmemlab::sim::explore {
 
-/// Names a thing that takes steps, by counts that other PEs' timing does not change.
+/// Names a thread, stream, wave or operation, by counts that other PEs' timing does not change.
 struct ActorId {
   /// Of two that are not delayed, the lower goes first.
   enum class Kind : std::uint8_t { operation, wave, thread, stream };

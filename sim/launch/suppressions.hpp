@@ -1,4 +1,4 @@
-// The races that the user does not want to hear of. docs/check.md has the format.
+// The races that the user does not want reported. docs/check.md has the format.
 #pragma once
 
 #include <cstdint>

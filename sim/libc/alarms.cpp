@@ -36,7 +36,7 @@ struct Alarms {
   int signal_for_sleeper = 0;
 };
 
-/// Null if the signal is the system's business.
+/// The running PE's timer for the signal. Null if the system handles that signal.
 Timer* timer_of(int signal) {
   const auto* found = std::ranges::find(timer_signals, signal);
   if (running_task == nullptr || found == timer_signals.end()) return nullptr;

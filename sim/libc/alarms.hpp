@@ -10,7 +10,8 @@
 
 namespace shmemlab::sim::libc {
 
-/// The running PE's. Null if no PE is running, or the signal is not a timer's.
+/// The running PE's action for the signal. Null if no PE is running, or the signal is not a
+/// timer's.
 SignalAction* alarm_action(int signal);
 /// Carries out that action, which must exist. The default one stops the job.
 void deliver_alarm(int signal);

@@ -28,14 +28,15 @@ struct ByStandard {
 
 struct Redirection {
   int source = -1;            ///< The descriptor to put in place; none if the PE has the job's.
-  std::optional<int> stream;  ///< Which of the job's the source is; else the PE owns it.
+  /// Which of the job's standard descriptors `source` is. Empty if the PE owns it.
+  std::optional<int> stream;
   bool closed = false;
 };
 using Redirections = ByStandard<Redirection>;
 
 constinit ByStandard<int> job_descriptors{standard_descriptors};
-/// Refuses reads and writes. A closed standard number holds it, so that no other PE gets the
-/// number.
+/// A descriptor that refuses reads and writes. It fills a standard number that a PE has closed, so
+/// that no other PE gets the number.
 int dead_end = -1;
 
 Redirection redirection_of(const Process& process, int standard) {
@@ -67,7 +68,8 @@ void redirect(int standard, const Redirection& to) {
   if (standard == STDIN_FILENO) follow_redirected_input();
 }
 
-/// So that lines stay whole after `dup2(1, 2)`, or when a saved descriptor is put back.
+/// Which of the job's standard descriptors `source` leads to. Knowing that keeps lines whole after
+/// `dup2(1, 2)`, or when a saved descriptor is put back.
 std::optional<int> find_job_stream(int standard, int source) {
   if (is_standard(source)) return job_stream(this_process(), source);
   if (is_same_file(source, job_descriptors[standard])) return standard;

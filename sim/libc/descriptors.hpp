@@ -23,7 +23,7 @@ int adopt_descriptor(int descriptor);
 
 void enter_descriptors(const Process& process);
 void leave_descriptors(const Process& process);
-/// Of the running PE.
+/// Closes the files at which the running PE has pointed its standard descriptors.
 void close_redirections(const Process& process);
 
 }  // namespace shmemlab::sim::libc

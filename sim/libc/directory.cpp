@@ -15,7 +15,8 @@
 namespace shmemlab::sim::libc {
 namespace {
 
-/// A descriptor follows a directory that is renamed or removed, but there are only so many.
+/// A working directory. A descriptor follows one that is renamed or removed; the path serves when
+/// descriptors are scarce.
 struct Directory {
   int descriptor = -1;
   std::string path;

@@ -5,7 +5,7 @@
 
 namespace shmemlab::sim::libc {
 
-/// Null stands for the job's own.
+/// Makes the PE's working directory the process's. Null stands for the job's own.
 void enter_directory(const Process* process);
 
 }  // namespace shmemlab::sim::libc

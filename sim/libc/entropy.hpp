@@ -6,7 +6,7 @@
 
 namespace shmemlab::sim::libc {
 
-// All for the running PE.
+// These draw from the running PE's stream.
 
 void fill_with_entropy(void* buffer, std::size_t bytes);
 

@@ -73,7 +73,8 @@ constinit JobEnvironment* job = nullptr;
 
 struct OwnEnvironment {
   std::vector<char*> entries;
-  /// By first value. They stay, because the program may still point into them.
+  /// The PE's copies of the variables that it inherited, by their first values. They are kept,
+  /// because the program may still point into them.
   std::map<std::string, std::string, std::less<>> texts;
 
   char* keep(const std::string& entry) {

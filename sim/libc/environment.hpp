@@ -12,7 +12,7 @@ void prepare_environment();
 /// Sets the PE's arguments too.
 void create_environment(Process& process);
 void enter_environment(const LibcVariables& variables);
-/// Back to what the launcher gave.
+/// Gives the process back the environment that the launcher gave it.
 void restore_environment();
 
 }  // namespace shmemlab::sim::libc

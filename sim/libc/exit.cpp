@@ -31,7 +31,8 @@ bool holds_program_code(const LoadedObject& object) {
   });
 }
 
-/// The handler's own address would not tell: a global string's destructor is in libstdc++.
+/// Whether a handler that `module` registers belongs to the running PE. The handler's own address
+/// would not tell: a global string's destructor is in libstdc++.
 bool is_pe_handler(const void* module) {
   static constinit std::vector<const void*>* known = nullptr;
   if (running_task == nullptr) return false;
@@ -58,7 +59,8 @@ bool is_emulator_code(const void* address) {
   });
 }
 
-/// The newest handler runs first, and the job's must not run for a PE.
+/// After a handler was registered for the whole job. The newest handler runs first, so
+/// catch_inner_exits() must come after it, or it would run at a PE's exit.
 int registered_for_job(int result) {
   if (running_task != nullptr) catch_inner_exits();
   return result;

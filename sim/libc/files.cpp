@@ -32,10 +32,12 @@ struct OpenFiles {
   std::vector<std::FILE*> oldest_first;
 };
 
-/// A system library may close, for one PE or for the job, what it opened for another.
+/// The PE that opened each stream. A system library may close, for one PE or for the job, what it
+/// opened for another.
 constinit std::unordered_map<std::FILE*, const Process*>* owners = nullptr;
 
-// On glibc's list, each fclose would search all PEs' streams, and a forked child flush them again.
+// Moves a new stream from glibc's list to the PE's. On glibc's, each fclose would search all PEs'
+// streams, and a forked child would flush them again.
 std::FILE* track(std::FILE* file) {
   if (running_task == nullptr || file == nullptr) return file;
   if (_IO_un_link != nullptr) _IO_un_link(file);

@@ -5,7 +5,7 @@
 
 namespace shmemlab::sim::libc {
 
-/// Of the PE whose descriptors are in place. Returns as fflush does.
+/// Flushes the streams of the PE whose descriptors are in place. Returns as fflush does.
 int flush_files(const Process& process);
 /// Only when no PE will run again.
 void flush_all_files();

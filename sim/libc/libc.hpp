@@ -1,4 +1,4 @@
-// The C library's state, of which each PE has its own. The machine calls these at each stage.
+// The C library's state, of which each PE has its own. The job calls these at each stage.
 #pragma once
 
 #include <string_view>

@@ -93,7 +93,7 @@ void release_lines(const Process& process) {
   if (held == nullptr) return;
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
     write_to_job(stream, (*held)[stream]);
-    // Not freed: this may be a crash, and the allocator its victim.
+    // The buffer is not freed: this may be a crash that has damaged the allocator.
     (*held)[stream].clear();
   }
 }

@@ -43,7 +43,8 @@ using Claims = std::vector<Claim>;
 
 struct SharedNumbers {
   int limit = 0;
-  /// It fills a number that no file is at, so that the kernel does not hand the number out.
+  /// A descriptor that fills a number while no file is at it, so that the kernel does not hand the
+  /// number out.
   int filler = -1;
   std::vector<const Process*> occupants;  ///< From the highest number down.
   bool has_reported_loss = false;

@@ -18,7 +18,7 @@ bool is_scarce(int descriptor);
 /// Returns the number that a new descriptor has from now on.
 int make_parkable(int descriptor);
 int close_own_descriptor(int descriptor);
-/// After the C library has closed it by itself.
+/// The C library has closed the descriptor by itself, as fclose does.
 void note_closed(int descriptor);
 
 void unpark_descriptors(const Process& process);

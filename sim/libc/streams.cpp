@@ -108,7 +108,7 @@ std::FILE* open_input_stream(int descriptor) { return open_stream(descriptor, "r
 using namespace shmemlab::sim;
 using namespace shmemlab::sim::libc;
 
-// One PE's buffer must not become that of all.
+// The PEs share their output streams, so one PE's buffer must not become that of all.
 SHMEMLAB_EXPORT int setvbuf(std::FILE* stream, char* buffer, int mode, std::size_t bytes) noexcept {
   return is_our_stream(stream) ? 0 : SHMEMLAB_SYSTEM(setvbuf)(stream, buffer, mode, bytes);
 }

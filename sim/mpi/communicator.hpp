@@ -12,7 +12,7 @@ namespace shmemlab::sim::mpi {
 
 struct PendingCollective;
 
-/// One for all members.
+/// A communicator, which all its members share.
 struct Communicator {
   Communicator(Group pes, const Call& maker);
 
@@ -23,7 +23,7 @@ struct Communicator {
 
   std::uint64_t id;
   Group group;
-  Call origin;                       ///< Of a predefined communicator, only a name.
+  Call origin;  ///< The call that made it. A predefined communicator has only a name here.
   std::map<int, Mailbox> mailboxes;  ///< By rank.
   /// The collectives that some members have called and others have not, by their number.
   std::map<std::uint64_t, std::shared_ptr<PendingCollective>> pending_collectives;
@@ -56,7 +56,7 @@ MPI_Comm handle_of(Member member);
 void check_rank(const Invocation& call, const Member& member, int rank, std::string_view role,
                 Fault fault = bad_rank);
 
-/// It also takes the errors that belong to no communicator.
+/// The handler of MPI_COMM_WORLD, which also takes the errors that belong to no communicator.
 MPI_Errhandler world_error_handler();
 
 }  // namespace shmemlab::sim::mpi

@@ -16,7 +16,8 @@ namespace shmemlab::sim::mpi {
 
 using Packed = std::vector<std::byte>;
 
-/// Of a datatype or a buffer. No address space is larger, and sums of such sizes cannot overflow.
+/// The largest size of a datatype or a buffer. No address space is larger, and sums of such sizes
+/// cannot overflow.
 inline constexpr MPI_Aint max_data_bytes = MPI_Aint{1} << 47U;
 
 /// What an operator sees in a predefined datatype.
@@ -25,7 +26,7 @@ struct Element {
 
   Kind kind = Kind::derived;
   Scalar value{};
-  Scalar index{};  ///< Of a pair.
+  Scalar index{};  ///< The type of the index, in a pair such as MPI_DOUBLE_INT.
 
   friend bool operator==(const Element&, const Element&) = default;
 };
@@ -69,7 +70,7 @@ struct Buffer {
   std::uintptr_t base = 0;  ///< A number, since it may be MPI_BOTTOM.
   std::size_t count = 0;
   SharedType type;
-  Call call{};  ///< That named it.
+  Call call{};  ///< The call that named the buffer.
 
   [[nodiscard]] std::size_t bytes() const { return count * type->size; }
   /// `length` elements, from the one numbered `first`.

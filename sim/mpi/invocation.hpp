@@ -91,6 +91,6 @@ int invoke(const Call& call, Legal legal, FunctionRef<void(Invocation&)> body);
                   [&]([[maybe_unused]] Invocation& call) { __VA_ARGS__; }); \
   }
 
-/// Defines a function by its meaning, which may use `call`.
+/// Defines an MPI function by one expression, which may use `call`.
 #define SHMEMLAB_MPI(...) SHMEMLAB_MPI_WHEN(Legal::when_started, __VA_ARGS__)
 #define SHMEMLAB_MPI_ALWAYS(...) SHMEMLAB_MPI_WHEN(Legal::always, __VA_ARGS__)

@@ -25,7 +25,7 @@ const Lifetime& lifetime() {
   return own != nullptr ? *own : untouched;
 }
 
-/// One bit a PE, since every SHMEM program sets it.
+/// Whether the running PE has started MPI. It is one bit a PE, since every SHMEM program sets it.
 std::vector<bool>::reference started() {
   static constinit std::vector<bool>* all = nullptr;
   if (all == nullptr) all = new std::vector<bool>(this_job().processes.size());

@@ -23,10 +23,10 @@ struct Message {
   Envelope envelope;
   Call sent;
   Packed data;
-  Time arrives{};  ///< In a timed run.
+  Time arrives{};  ///< When it reaches the receiver, in a timed run.
   bool matched = false;
   HappensBeforeToken sending = HappensBeforeToken::from_here();
-  HappensBeforeToken posting{};  ///< Of the receive that matched it.
+  HappensBeforeToken posting{};  ///< Released when the receive that matched it was posted.
 };
 
 struct PostedReceive {
@@ -49,7 +49,7 @@ class Mailbox {
 
   [[nodiscard]] bool awaits_any_tag() const;
 
-  // For those that are not matched.
+  // These take back a message or a receive that has not been matched.
   void withdraw(const std::shared_ptr<Message>& message);
   void withdraw(const std::shared_ptr<PostedReceive>& receive);
 

@@ -19,7 +19,7 @@ struct GivenBuffer {
   }
 };
 
-/// The same with a piece for each member, whose counts and displacements may be listed.
+/// A GivenBuffer with a piece for each member, whose counts and displacements may be listed.
 struct GivenPieces : GivenBuffer {
   bool listed = false;
   const int* counts = nullptr;
@@ -48,9 +48,9 @@ class Pieces {
   }
 
   [[nodiscard]] bool are_alike() const { return counts_.empty(); }
-  /// Of each piece, or zero if they differ.
+  /// The size of each piece, or zero if they differ.
   [[nodiscard]] std::size_t common_bytes() const { return first_.bytes(); }
-  /// Only if they are alike.
+  /// All pieces as one buffer. Only if they have one size.
   [[nodiscard]] Buffer whole() const {
     return first_.slice(0, first_.count * static_cast<std::size_t>(members_));
   }

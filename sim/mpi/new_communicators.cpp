@@ -12,7 +12,7 @@
 namespace shmemlab::sim::mpi {
 namespace {
 
-/// Its order is that of the new ranks.
+/// What a member passes to a split. Sorting these gives the order of the new ranks.
 struct Ballot {
   int color = 0;
   int key = 0;

@@ -13,7 +13,8 @@ constexpr std::byte doorbell{};
 
 using Abandoned = std::list<OwnedOperation>;
 
-// A program learns that such an operation is complete from a later one, so this is soon enough.
+// Finishes the operations whose requests were freed. A program can learn only from a later
+// operation that one is complete, so this is soon enough.
 void finish_abandoned(Invocation& call) {
   Abandoned* operations = PerProcess<Abandoned>::if_used(this_process());
   if (operations == nullptr) return;

@@ -24,7 +24,7 @@ class Operation {
   [[nodiscard]] virtual bool is_ready() const = 0;
   /// Once it is ready, and only once: gives the results to the PE that started it.
   virtual MPI_Status finish(Invocation& call) = 0;
-  /// Continues "waiting for ".
+  /// What it waits for, in words that follow "waiting for ".
   [[nodiscard]] virtual std::string awaited() const = 0;
   /// Makes it ready without effect, unless it is too late for that.
   virtual void cancel(Invocation& call) = 0;
@@ -34,7 +34,7 @@ class Operation {
 
 using OwnedOperation = std::unique_ptr<Operation>;
 using Condition = FunctionRef<bool()>;
-/// Continues "waiting for ".
+/// Gives words that follow "waiting for ".
 using Awaited = FunctionRef<std::string()>;
 
 /// Tells a PE that something it may be waiting for has happened.

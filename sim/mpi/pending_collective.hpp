@@ -18,17 +18,18 @@ namespace shmemlab::sim::mpi {
 /// What all members must agree on, beside the function.
 struct Terms {
   std::optional<int> root{};
-  std::size_t bytes = 0;  ///< Of each member's piece, where all are alike.
+  std::size_t bytes = 0;  ///< The size of each member's piece, where all are alike.
   std::string_view op{};
   SharedType type{};         ///< Of a reduction.
   std::uint64_t counts = 0;  ///< A hash of the pieces' sizes, where all members list them.
 };
 
-/// What one member brings.
+/// The data that one member contributes.
 struct Share {
   Call call{};  ///< It has no name until the member arrives.
   Packed data{};
-  std::vector<std::size_t> ends{};  ///< Of a piece for each member, if they differ in size.
+  /// Where its piece for each member ends, if they differ in size.
+  std::vector<std::size_t> ends{};
 };
 
 /// A member's place in a new communicator, which may be null.
@@ -44,7 +45,7 @@ struct PendingCollective {
   [[nodiscard]] bool has_arrived(int rank) const { return share_of(rank).call.name != nullptr; }
 
   Terms terms;
-  int first = 0;  ///< The rank that set the terms.
+  int first = 0;  ///< The rank that called first, and so set the terms.
   int arrived = 0;
   bool concluded = false;
   std::vector<Share> shares;  ///< By rank.

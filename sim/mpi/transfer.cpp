@@ -34,7 +34,7 @@ MPI_Status cancelled_status() {
 
 class Send final : public Operation {
  public:
-  /// Without a message, it is complete.
+  /// A send without a message is complete already.
   Send(const Call& call, Channel channel, std::shared_ptr<Message> message,
        bool synchronous = false, FineTime buffer_free = {})
       : Operation(call),
@@ -69,13 +69,13 @@ class Send final : public Operation {
   Channel channel_;
   std::shared_ptr<Message> message_;
   bool synchronous_;
-  FineTime buffer_free_;  ///< In a timed run.
+  FineTime buffer_free_;  ///< When the program may reuse its buffer, in a timed run.
   MPI_Status status_ = empty_status;
 };
 
 class Receive final : public Operation {
  public:
-  /// Without `posted`, it is from MPI_PROC_NULL.
+  /// A receive without `posted` is from MPI_PROC_NULL.
   Receive(const Call& call, Transfer transfer, std::shared_ptr<PostedReceive> posted)
       : Operation(call), transfer_(std::move(transfer)), posted_(std::move(posted)) {}
 

@@ -11,7 +11,7 @@ inline constexpr std::size_t eager_bytes = std::size_t{64} * 1024;
 
 enum class SendMode : std::uint8_t { standard, buffered, synchronous, ready };
 
-/// The checked arguments that say with whom a PE talks.
+/// The checked arguments that say which PE a message goes to or comes from.
 struct Channel {
   Participant participant;
   MPI_Comm handle = MPI_COMM_NULL;

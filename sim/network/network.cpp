@@ -17,7 +17,8 @@ void remove(std::vector<T*>& all, T& element, std::size_t T::* position) {
   all.pop_back();
 }
 
-/// Without the times, so that they have no part in an untimed schedule.
+/// What an operation counts against SHMEMLAB_MAX_PENDING. Its times are left out, so that they have
+/// no part in an untimed schedule.
 std::size_t cost_of(const PendingOp& op) {
   return sizeof op - sizeof op.times + op.transfer.copied_bytes();
 }

@@ -17,7 +17,8 @@ void copy_shape(std::byte* dest, const std::byte* source, const Shape& shape, st
 /// Carries out an atomic, and returns the old value.
 std::uint64_t perform(const Atomic& atomic, std::byte* word);
 
-/// An operation in flight: data that lands in pieces, and then an atomic. Either may be missing.
+/// What an operation carries: data that is delivered in pieces, and then an atomic. Either may be
+/// missing.
 class Transfer {
  public:
   struct Range {
@@ -30,9 +31,10 @@ class Transfer {
 
   static constexpr std::size_t small_copy_bytes = 16;
 
-  /// The source is read when the data lands.
+  /// The source is read when the data is delivered.
   void carry(Memory dest, Memory source, const Shape& shape);
-  /// Reads the source now. Anything beyond `limit` bytes lands now, and so must be allowed to.
+  /// Reads the source now. All but the last `limit` bytes are delivered now, so no fence may hold
+  /// them back.
   void take_copy(std::size_t limit);
   /// `fetched`, if it has an address, receives the old value.
   void then_apply(Memory word, const Atomic& atomic, Memory fetched = {});
@@ -51,11 +53,11 @@ class Transfer {
     return static_cast<std::size_t>(std::popcount(pieces_left_));
   }
   [[nodiscard]] bool has_atomic() const { return word_.address != nullptr; }
-  /// Of the data, or else of the atomic.
+  /// Where the data goes, or else the atomic's word.
   [[nodiscard]] Range destination() const;
-  /// The part of that from the first piece that has not landed to the last.
+  /// The destination from the first piece that has not been delivered to the last.
   [[nodiscard]] Range missing() const;
-  /// Without a process unless the source is still to be read.
+  /// Its process is null unless the source is still to be read.
   [[nodiscard]] Range source() const { return range_of(source_, shape_.source_stride); }
   [[nodiscard]] bool torn() const { return pieces_left_ != 0 && pieces_left_ != all_pieces(); }
   [[nodiscard]] std::size_t copied_bytes() const { return large_copy_ ? bytes_ - begin_ : 0; }
@@ -77,10 +79,10 @@ class Transfer {
   Memory dest_;
   Memory source_;  ///< Without a process once the data has been copied.
   Shape shape_;
-  std::size_t begin_ = 0;  ///< What lies before has landed.
+  std::size_t begin_ = 0;  ///< The bytes before this were delivered by take_copy().
   std::size_t bytes_ = 0;
   std::size_t piece_bytes_ = 0;
-  std::uint32_t pieces_left_ = 0;  ///< One bit each.
+  std::uint32_t pieces_left_ = 0;  ///< A bit for each piece.
   bool returning_ = false;
   events::Tags tags_;
   Memory word_;

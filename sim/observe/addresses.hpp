@@ -1,5 +1,5 @@
-// Between pointers and the detector's addresses. They differ only for swapped data, which has one
-// pointer on all PEs.
+// Converts between pointers and the detector's addresses. They differ only for swapped data, which
+// has one pointer on all PEs.
 #pragma once
 
 #include "sim/check/events.hpp"

@@ -11,13 +11,13 @@ namespace {
 
 namespace event = check::event;
 
-/// A PE's routes number its endpoints from 0, which is one less than these.
+/// Numbers a PE's endpoints for check::Route, which counts from 0 and so takes one less.
 struct Endpoints {
   Numbers numbers;
 };
 
-/// It carries the messages of locks and collectives, whose meaning is observed instead, unless
-/// the collectives are audited.
+/// Whether the endpoint carries the messages of locks and collectives. The detector is told of
+/// their meaning instead, unless the collectives are audited.
 bool is_own(const backend::Endpoint& endpoint) {
   return &endpoint == this_process().pe.own_endpoint && !session->notes().in_audit;
 }
@@ -57,7 +57,7 @@ void saw_element(const Call& call, const Event& seen) {
   session->send(sighting);
 }
 
-// A library may use any PE's copy. The first few stand for them all.
+// A real library may use any PE's copy of the lock. The first few copies stand for them all.
 void used_lock(const Call& call, const Event& use) {
   constexpr int most_copies = 16;
   const World& world = *this_process().world;

@@ -25,7 +25,7 @@ using TraitKind = check::Suppression::Kind;
 
 constexpr std::size_t max_findings = 100;
 
-/// Such as `errno`, of which all threads share the system thread's.
+/// Whether the memory is a system library's, such as `errno`, which all emulated threads share.
 bool is_in_system_library(const void* pointer) {
   const auto holds_it = [](dl_phdr_info* module, std::size_t, void* wanted) {
     for (const ElfW(Phdr) & part : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
@@ -93,7 +93,8 @@ Reporter::Reporter() {
   }
 }
 
-// The PEs of a real job share no private memory, and its threads no `errno`.
+// Leaves out races that only the emulator has: the PEs of a real job share no private memory, and
+// its threads no `errno`.
 bool Reporter::is_no_race(const Race& race) {
   const Place place = place_of(race.address);
   if (place.owner != no_pe) return false;

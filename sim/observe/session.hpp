@@ -1,4 +1,4 @@
-// Turns what happens in the emulator into the race detector's events.
+// The race detector's subscriber: it turns the emulator's events into the detector's.
 #pragma once
 
 #include <vector>
@@ -31,9 +31,10 @@ struct TaskNotes {
   const void* user_call = nullptr;  ///< Its last call from the user's code into a library's header.
   bool in_collective = false;
   bool in_audit = false;  ///< The collective's own operations are observed, and not its meaning.
-  bool ignores_signal = false;  ///< The value that its next `signal_wait_until` returns.
+  /// The program ignores the value that its next `signal_wait_until` returns.
+  bool ignores_signal = false;
   bool lent_stack = false;  ///< A kernel thread has given a local variable to a non-blocking call.
-  // Of a nested task.
+  // The rest is for nested work; see events::NestedWorkStarted.
   bool tied = false;              ///< See events::TiedToThread.
   std::uint32_t interrupted = 0;  ///< The actor that it runs on top of.
   HappensBeforeToken before_it;   ///< What the interrupted actor had done.
@@ -50,7 +51,7 @@ class Session {
     detector.on(event);
     busy_ = false;
   }
-  /// Whether the running task's doings can be sent.
+  /// Whether the running task is known to the detector, and is not inside it.
   [[nodiscard]] bool listens() const {
     return !busy_ && running_task != nullptr && running_task->observed_as != 0;
   }

@@ -27,7 +27,7 @@ struct Record {
 
 enum Flags : int { final_flag = 2, has_destructors = 8 };
 
-/// Ours, just before the record.
+/// The runtime's own data for a task, which lies just before its Record.
 struct alignas(64) Header {
   Task* task;
   int flags;

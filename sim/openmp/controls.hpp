@@ -9,7 +9,8 @@
 
 namespace shmemlab::sim::openmp {
 
-/// Not the machine's own number, so that a run repeats anywhere.
+/// The number of processors that programs see. It is not the machine's own, so that a run repeats
+/// anywhere.
 inline constexpr int processors = 4;
 inline constexpr int supported_levels = 255;
 
@@ -19,7 +20,7 @@ struct Schedule {
   bool monotonic = false;
 };
 
-/// Those that each task has its own copy of.
+/// The control variables that each task has its own copy of.
 struct Controls {
   int threads = processors;
   int thread_limit = INT_MAX;
@@ -30,7 +31,7 @@ struct Controls {
   omp_allocator_handle_t allocator = omp_default_mem_alloc;
 };
 
-/// Those of a whole PE.
+/// The control variables of a whole PE.
 struct Environment {
   /// Ends the job for a bad value.
   Environment();

@@ -31,7 +31,8 @@ void Dependences::add(Task& task, Dependence dependence) {
     history.before = std::exchange(history.latest, {});
   }
   follow(task, history.before);
-  // Only now and then, so that a long list is not searched for each new task.
+  // Complete tasks are dropped only now and then, so that a long list is not searched for each new
+  // task.
   if (std::has_single_bit(history.latest.size())) {
     std::erase_if(history.latest, [](const auto& earlier) { return earlier->is_complete; });
   }

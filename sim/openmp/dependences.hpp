@@ -39,7 +39,8 @@ class Dependences {
   Tasks all_memory_;  ///< At most one, which every later task with a dependence follows.
 };
 
-/// The order that a task's complete children leave for its later ones.
+/// For the race detector: what a task's complete children have released, for the later ones that
+/// depend on them.
 class MetDependences {
  public:
   void add(const HappensBeforeToken& done, Dependence dependence);

@@ -75,7 +75,7 @@ struct Loop {
   bool ordered = false;
   std::uint64_t handed_out = 0;
   std::uint64_t in_turn = 0;     ///< Where the chunk begins that may run its ordered regions.
-  HappensBeforeToken regions{};  ///< Its ordered ones.
+  HappensBeforeToken regions{};  ///< Passes from each of its ordered regions to the next.
 };
 
 struct LoopPosition {

@@ -80,7 +80,8 @@ struct Task : ReadyLinks, std::enable_shared_from_this<Task> {
   Group* member_of = nullptr;
   std::vector<std::unique_ptr<Group>> open_groups;
 
-  HappensBeforeToken order;             ///< What it comes after, and then its own work too.
+  /// Holds what the task happens after, and once it has ended its own work too.
+  HappensBeforeToken order;
   std::vector<Dependence> dependences;  ///< Only in a checked run.
   std::size_t blockers = 0;
   std::vector<std::shared_ptr<Task>> successors;
@@ -108,7 +109,7 @@ void end_undeferred(Task& task);
 /// Ends one of the task's open parts.
 void finish_part(Task& task);
 
-/// Runs one of the team's ready tasks, if there is one. Only a barrier may.
+/// Runs one of the team's ready tasks, if there is one. Only a thread in a barrier may call it.
 bool run_any_task(Team& team);
 void wait_for_children();
 void wait_for_dependences(std::span<const Dependence> dependences);

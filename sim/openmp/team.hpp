@@ -44,7 +44,9 @@ struct Team {
   HappensBeforeToken forked;
   HappensBeforeToken finished_tasks;
   Gate barrier;
-  Gate end;  ///< Apart from the barrier, so that a barrier which some threads skip is a deadlock.
+  /// The region's end. It is apart from the barrier, so that a barrier which some threads skip is a
+  /// deadlock.
+  Gate end;
   bool cancelled = false;
   bool worksharing_cancelled = false;
 

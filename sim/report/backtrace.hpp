@@ -11,7 +11,7 @@ namespace shmemlab::sim {
 /// Instructions in the program's own modules, innermost first.
 using Backtrace = std::vector<const void*>;
 
-/// Of the stack that the caller is on.
+/// The backtrace of the stack that the caller is on.
 Backtrace capture_backtrace();
 Backtrace backtrace_of(const tracing::ReplayThread& replay_thread);
 

@@ -83,8 +83,8 @@ SHMEMLAB_EXPORT const char* shmemlab_list_threads(const void* stack_pointer, int
   });
 }
 
-/// The operations in flight, oldest first: the PE that made each, the PE that it changes, and
-/// words.
+/// The operations in flight, oldest first. The fields are: the PE that made it, the PE that it
+/// changes, and a description.
 SHMEMLAB_EXPORT const char* shmemlab_list_pending() {
   return listing([](std::string& text) {
     for (const PendingOp& op : this_job().network.ops()) text += op_row(op);

@@ -6,7 +6,7 @@ extern "C" [[gnu::visibility("default")]] void shmemlab_finding();
 
 namespace shmemlab::sim {
 
-/// After a report, on the stack that caused it.
+/// Call it after a report, on the stack that caused it.
 inline void stop_in_debugger() { shmemlab_finding(); }
 
 }  // namespace shmemlab::sim

@@ -11,7 +11,7 @@ namespace shmemlab::sim {
 /// Throws a UsageError if the PEs alone would not fit.
 void check_room_for_pes(const Options& options);
 
-/// Of the processor's time.
+/// How often the monitor runs, in processor time.
 inline constexpr long monitor_period_nanoseconds = 20'000'000;
 /// For a signal handler, once in each period. Returns false if the job must end for lack of memory.
 bool look_at_job();

@@ -33,7 +33,7 @@ constexpr int patient_ticks = 250;
 
 constexpr double seconds_after_a_crash = 2;
 
-/// Of the first crash.
+/// The exit status for the first crash, or zero.
 int crash_status = 0;
 const std::string* crash_report = nullptr;
 timer_t timer{};

@@ -5,7 +5,7 @@
 
 namespace shmemlab::sim {
 
-/// The files that it reads are not the program's.
+/// Runs outside the emulation, since the files that it reads are not the program's.
 inline const std::vector<SourceFrame>& frames_at(const void* instruction) {
   const OutsideEmulation outside;
   return shmemlab::frames_at(instruction);

@@ -13,7 +13,7 @@ Time real_time();
 /// Wakes one system thread. A ring before the wait is not lost.
 class Doorbell {
  public:
-  /// The waiter may destroy the bell before this has returned.
+  /// The waiter may destroy the doorbell before this has returned.
   void ring();
   [[nodiscard]] bool has_rung() const { return state_.load(std::memory_order_acquire) == rung; }
   void clear() { state_.exchange(quiet); }

@@ -11,7 +11,7 @@ namespace shmemlab::sim::standalone {
 void post(std::function<void()> job);
 bool has_started();
 
-/// Only on that thread.
+/// Only the service's thread may call it.
 Task& spawn_task(std::function<void()> body);
 
 /// The calling system thread's number, which the tasks that stand for it have too.

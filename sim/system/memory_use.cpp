@@ -17,7 +17,7 @@
 namespace shmemlab::sim {
 namespace {
 
-/// More than a job can touch between two looks.
+/// Memory that is kept free: more than a job can touch between two checks.
 constexpr std::size_t reserve = 128 * mib;
 
 /// The start of one of the system's small files; empty if there is none.

@@ -5,7 +5,7 @@
 
 namespace shmemlab::sim {
 
-/// After this the others allocate nothing, so a signal handler may call them.
+/// After this call the other two allocate nothing, so a signal handler may call them.
 void find_memory_limits();
 /// Resident or swapped out, with the page tables.
 std::size_t used_memory();

@@ -33,7 +33,8 @@ bool has_memory_checker();
 /// A checker reports any use of this memory; AddressSanitizer only of its first MiB.
 void forbid_access(const void* address, std::size_t bytes);
 void permit_access(const void* address, std::size_t bytes);
-/// Until it is permitted. Valgrind would search all of a reserved region for pointers.
+/// Valgrind leaves this memory alone until permit_access(). It would otherwise search all of a
+/// reserved region for pointers.
 void mark_unused(const void* address, std::size_t bytes);
 void mark_stack(const void* bottom, std::size_t bytes);
 

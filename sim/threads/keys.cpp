@@ -100,7 +100,8 @@ void run_key_destructors() {
 using namespace shmemlab::sim;
 using namespace shmemlab::sim::threads;
 
-// AddressSanitizer calls these three to find its own thread, so it must not check them.
+// AddressSanitizer calls the next three functions to find its own thread, so they must not be
+// instrumented.
 
 SHMEMLAB_EXPORT [[gnu::no_sanitize_address]] int pthread_key_create(
     pthread_key_t* key, void (*destroy)(void*)) noexcept {

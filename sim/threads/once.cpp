@@ -26,8 +26,8 @@ static_assert(sizeof(Guard) == sizeof(__cxxabiv1::__guard));
 
 Guard& state_of(__cxxabiv1::__guard* guard) { return *reinterpret_cast<Guard*>(guard); }
 
-// The emulator's and the system's own statics come here too, so no other thread runs unless it
-// must.
+// The guards of the emulator's and the system's own statics come here too, so no other thread may
+// run unless the caller has to wait.
 void wait_for_initializer(const char* call, const Id& initializer, const char* of_what) {
   const auto what = [&] {
     return fmt::format("waiting for {} to finish {}", describe_thread(initializer), of_what);
@@ -96,7 +96,7 @@ SHMEMLAB_EXPORT int __cxa_guard_acquire(__guard* guard) {
 SHMEMLAB_EXPORT void __cxa_guard_release(__guard* guard) noexcept {
   Guard& state = state_of(guard);
   if (state.initializer == 0) return SHMEMLAB_SYSTEM(__cxa_guard_release)(guard);
-  // Later callers read this with an atomic of their own.
+  // Later callers check `done` with an atomic load of their own, which acquires this.
   publish(events::Unlocked{&state.done});
   state.done = true;
   end_initialization(state.initializer, 0);

@@ -23,7 +23,7 @@ struct Registry {
 
 constinit Registry* registry = nullptr;
 
-/// The program's threads in one PE. The emulator may have others there, such as a timer's.
+/// Counts the program's threads in one PE. The emulator may have others there, such as a timer's.
 struct Census {
   std::size_t alive = 1;
   HappensBeforeToken ended;

@@ -17,8 +17,8 @@
 
 namespace shmemlab::sim::threads {
 
-/// Unique in the job, and small enough for a lock's word. The first is above the process ids of
-/// both the system and the PEs.
+/// A thread's id: unique in the job, and small enough for a lock's word. The first is above the
+/// process ids of both the system and the PEs.
 using Id = int;
 inline constexpr Id first_id = 1 << 24;
 
@@ -58,16 +58,16 @@ struct Thread {
   std::shared_ptr<void> openmp;  ///< The OpenMP runtime's state, released when the thread ends.
 
   [[nodiscard]] bool must_cancel() const { return cancel_requested && cancel_enabled && !exiting; }
-  /// Odd, and so never the address that is the handle of a thread of the system.
+  /// The handle is odd, and so never an address, which the handle of a system thread is.
   [[nodiscard]] pthread_t handle() const { return (static_cast<pthread_t>(id) * 2) + 1; }
 };
 
 Thread& this_thread();
-/// Whether a call about this thread is ours to answer.
+/// Whether the handle is of an emulated thread, so that the call must not reach the system.
 inline bool is_emulated(pthread_t handle) { return running_task != nullptr && handle % 2 == 1; }
 /// Null unless it is a thread of the running PE that is alive or can be joined.
 Thread* find_thread(pthread_t handle);
-/// In the words of the running thread, such as "thread 2" or "this thread itself".
+/// Names a thread from the running one's point of view: "thread 2", or "this thread itself".
 std::string describe_thread(Id id);
 /// Words that can follow "the mutex", such as "`lock`".
 std::string name_object(const void* object);

@@ -29,7 +29,9 @@ Key key_of(const void* object) {
 
 struct Queues {
   std::map<Key, std::vector<Waiter*>> waiters;
-  Watchers nothing;  ///< Memory that never changes.
+  /// For waits that must not count as progress when they end. No memory change is ever announced to
+  /// it.
+  Watchers nothing;
 };
 
 Queues& queues() {
@@ -64,7 +66,7 @@ Awoke wait_at(const void* object, const Wait& wait, const Terms& terms) {
   queue->second.push_back(&waiter);
   while (!waiter.woken && suspend(wait, terms)) continue;
 
-  // A wake-up outranks the rest, since no other waiter got it.
+  // A wake-up counts even at the deadline or after a cancellation, since no other waiter got it.
   if (waiter.woken) return Awoke::woken;
   take(queue->second, waiter.position);
   if (queue->second.empty()) queues().waiters.erase(queue);

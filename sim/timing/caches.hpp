@@ -21,7 +21,7 @@ class Caches {
   };
   using Ranges = std::map<std::uintptr_t, Range>;
 
-  /// Returns the first range from there on. None then starts before it and ends after it.
+  /// Splits the range that holds `address` there, and returns the first range from there on.
   Ranges::iterator split_at(std::uintptr_t address);
 
   Ranges ranges_;

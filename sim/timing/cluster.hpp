@@ -34,7 +34,8 @@ struct Rate {
 
 struct OperationCost {
   FineTime call{};
-  /// Unless it is unlimited, the caller moves the data itself, in a non-blocking call too.
+  /// The rate at which the caller moves the data itself, in a non-blocking call too. It is
+  /// unlimited if the caller does not.
   Rate copy;
   // Both count from when the data has left. Without them, the link's latency decides.
   std::optional<FineTime> delivery;    ///< Until the target can see it.
@@ -49,13 +50,13 @@ struct RouteCosts {
   friend bool operator==(const RouteCosts&, const RouteCosts&) = default;
 };
 
-/// Of the host's threads, or of a kernel's.
+/// What calls cost the host's threads, or a kernel's.
 struct CallerCosts {
   FineTime call{};
   FineTime clock{};
   FineTime fence{};
   FineTime quiet{};
-  Rate local;  ///< Of the bytes that a collective reads and writes in its own PE.
+  Rate local;  ///< The rate at which a collective reads and writes in its own PE.
   RouteCosts near;
   friend bool operator==(const CallerCosts&, const CallerCosts&) = default;
 };
@@ -121,8 +122,9 @@ struct Cluster {
   Network network;
   Proxy proxy;
   CallerCosts host;
-  FineTime host_read{};  ///< Of a flag, on top of the call: it may be in a GPU's memory.
-  RouteCosts far;        ///< The host's, and so the proxy's too.
+  /// What reading a flag costs on top of the call: it may be in a GPU's memory.
+  FineTime host_read{};
+  RouteCosts far;  ///< Between nodes, for the host, and so for the proxy too.
   CallerCosts kernel;
   FineTime joint{};      ///< For each thread that makes a wave's or a group's call.
   int copy_threads = 1;  ///< That many threads of a kernel together reach its copy rates.
@@ -130,7 +132,7 @@ struct Cluster {
   friend bool operator==(const Cluster&, const Cluster&) = default;
 };
 
-/// The first gives a machine file its defaults.
+/// The built-in machines. The first gives a machine file its defaults.
 std::span<const Cluster> presets();
 /// Null if there is none of that name.
 const Cluster* find_preset(std::string_view name);

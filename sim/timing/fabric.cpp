@@ -56,7 +56,7 @@ FineTime Fabric::call_cost(const Request& request) const {
   return request.on_device && !is_near(request) ? cluster_.proxy.post : cost_of(request).call;
 }
 
-// A word's trip between caches is part of the latency.
+// A short transfer costs nothing here: its trip between caches is a part of the latency.
 FineTime Fabric::cache_cost(int pe, const void* start, std::size_t bytes, bool writes) {
   if (bytes <= short_message_bytes) return {};
   FineTime cost{};
@@ -104,7 +104,8 @@ Passage Fabric::book(const Request& request, FineTime start) {
   } else if (cost.copy.unlimited()) {
     passage.left = journey.end;
   } else {
-    // Few threads take as long as all would for as much each, but one moves a word at once.
+    // Fewer threads copy more slowly, in proportion. But one thread moves a single word at full
+    // speed.
     const double strength = request.bytes <= sizeof(std::uint64_t) ? 1 : request.strength;
     const auto as_if = static_cast<std::size_t>(static_cast<double>(request.bytes) / strength);
     const FineTime work = std::max(journey.alone, cost.copy.time_for(as_if) * jitter) * slowness;

@@ -16,7 +16,7 @@
 
 namespace shmemlab::sim::timing {
 
-/// A message that is no longer slips in between the packets of long ones.
+/// A message up to this size slips in between the packets of long ones.
 inline constexpr std::size_t short_message_bytes = 256;
 
 struct Request {
@@ -46,9 +46,9 @@ class Fabric {
   /// What a host spends on data that is not in its own caches, when a transfer reads or writes
   /// those bytes of its node.
   FineTime cache_cost(int pe, const void* start, std::size_t bytes, bool writes);
-  /// Of a collective's own reads and writes on the host.
+  /// What a collective's own reads and writes cost on the host.
   [[nodiscard]] FineTime local_cost(int pe, std::size_t bytes) const;
-  /// Takes its share of all that it passes.
+  /// Queues the operation at each link, card and proxy that it passes, and returns its times.
   Passage book(const Request& request, FineTime start);
   /// For a collective that has no algorithm of ours: a tree over `members` of the job's PEs.
   [[nodiscard]] FineTime tree_time(int members, std::size_t bytes) const;

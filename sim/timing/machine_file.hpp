@@ -18,7 +18,7 @@ inline constexpr std::size_t max_machine_file_bytes = std::size_t{96} * 1024;
 Cluster parse_machine(std::string_view text, std::string_view source);
 
 enum class Layout : std::uint8_t { for_people, one_line };
-/// It gives every figure, so it does not depend on any preset.
+/// The text gives every figure, so it does not depend on any preset.
 std::string to_json(const Cluster& cluster, Layout layout);
 
 /// What a value of `--machine` stands for.

@@ -22,7 +22,7 @@ class Noise {
   [[nodiscard]] double slowness(int pe) const;
   /// When a PE that starts at `start` has had that much time between its pauses.
   [[nodiscard]] FineTime after_pauses(int pe, FineTime start, FineTime work) const;
-  /// All three together.
+  /// When the PE has done the work, with its jitter, its slowness and its pauses.
   FineTime finish(int pe, FineTime start, FineTime work) {
     return after_pauses(pe, start, work * jitter() * slowness(pe));
   }

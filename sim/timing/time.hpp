@@ -12,7 +12,8 @@ using Time = std::chrono::nanoseconds;
 using FineTime = std::chrono::duration<double, std::nano>;
 
 inline constexpr Time never = Time::max();
-/// Between two reads of the clock: coarse enough that gettimeofday, too, differs each time.
+/// The least time between two reads of the clock: coarse enough that gettimeofday, too, differs
+/// each time.
 inline constexpr Time clock_tick = std::chrono::microseconds(1);
 
 /// Leaves room above, so that the longest sleep still ends and the clock never overflows.

@@ -24,8 +24,9 @@ bool BlindSpots::orders_all(const trace::Event& event) const {
          static_cast<std::size_t>(catalog_.teams[event.team].members.size) == pes_.size();
 }
 
-// If what a flag held before would have done too, the program must have reset it by a store. Here
-// it has not been, so the detector cannot tell which write the call has waited for.
+// If a flag's earlier value would have met the condition too, the program must have reset the flag
+// by a store. The replay lacks that store, so the detector cannot tell which write the call has
+// waited for.
 void BlindSpots::note_flags_seen(const trace::Event& event) {
   auto& last_seen = pes_[static_cast<std::size_t>(event.actor.pe)].last_seen;
   replay::for_each_sighting(event, [&](std::size_t index, std::uint64_t bits) {

@@ -25,7 +25,8 @@ class BlindSpots {
     std::uint64_t barriers = 0;
     /// In a real trace: until this many barriers have ended, it may poll a word that a peer wrote.
     std::uint64_t may_poll_until = 0;
-    std::map<trace::Place, std::uint64_t> last_seen;  ///< By its waits and tests.
+    /// The value of each flag that the PE's waits and tests last saw.
+    std::map<trace::Place, std::uint64_t> last_seen;
   };
 
   void note_flags_seen(const trace::Event& event);

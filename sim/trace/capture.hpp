@@ -23,7 +23,8 @@ class Capture {
  private:
   template <class Action>
   void write(const Action& action);
-  /// Whether the ledger has what the call's one word holds now. Afterwards it has.
+  /// Adds the present value of the call's one word to the known words. Returns whether it was
+  /// known.
   bool read_word(const LiveCall& live);
   void note_update(Remote word, const Atomic& atomic, std::uint64_t old);
   void forget_buffers(const LiveCall& live);

@@ -25,7 +25,7 @@ Fields without_payloads(Fields fields) {
   return fields;
 }
 
-/// The quick answer: one build on one backend has the same numbers for all.
+/// A quick comparison. It is enough within one build and backend, which number their objects alike.
 bool has_same_words(const Event& a, const Event& b) {
   trace::Request request = a.request;
   request.flags = (request.flags & ~trace::Flags::heard) | (b.request.flags & trace::Flags::heard);

@@ -22,7 +22,8 @@ class Comparison {
   void check_results(const trace::Event& own, const trace::Event& recorded);
   void stop_if_asked(const trace::Event& recorded);
 
-  /// Either may be null. It returns unless a task is running.
+  /// Stops the run where it differs from the trace. Either event may be null. It returns only if no
+  /// task is running.
   void depart(const trace::Event* own, const trace::Event* recorded);
   /// Ends the job if one of the above has stopped it.
   void report_stop() const;

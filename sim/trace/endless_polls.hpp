@@ -1,4 +1,5 @@
-// The PEs that were polling in vain when a real job was ended. The emulator reports that itself.
+// Finds the PEs that were polling in vain when a real job was ended. An emulated job reports that
+// itself.
 #pragma once
 
 #include <vector>

@@ -10,7 +10,7 @@ namespace shmemlab::sim::tracing {
 
 enum class CallId : std::uint32_t { none };
 
-/// A call of this run, until it has ended and its operation has landed.
+/// A call of this run, until it has ended and its operation has been delivered.
 struct LiveCall {
   trace::Request request;
   trace::Actor actor;
@@ -44,7 +44,7 @@ class Replayer : public ReplayControl {
   virtual void review(Scheduler::Outcome outcome) = 0;
 };
 
-/// Null unless the run repeats a trace. It is never destroyed.
+/// Null unless the run replays a trace. It is never destroyed.
 inline constinit Replayer* replayer = nullptr;
 
 /// The running task's present call. Null if it has none.

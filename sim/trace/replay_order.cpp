@@ -15,7 +15,7 @@ constexpr std::uint64_t events_before_inits = 64 * kib;
 
 bool returns_from_memory(const Event& event, bool emulated) {
   if (event.kind() == Kind::get) return !event.has(Flags::nbi);
-  // A real backend that records fetches the value at once.
+  // A real backend that records a trace fetches the value at once, in a non-blocking call too.
   if (event.kind() == Kind::atomic)
     return event.has(Flags::fetches) && !(emulated && event.has(Flags::nbi));
   return event.is_condition();
@@ -63,7 +63,7 @@ trace::Moment ReplayOrder::moment_to_act(const RecordedCall& record) const {
     case Kind::wait: return event.ended ? effect : event.begun;
     case Kind::test:
       if (event.request.quantifier == trace::Quantifier::fetch) return effect;
-      // One that has failed may have missed what was written while it ran.
+      // A test that has failed may have missed what was written while it ran.
       return emulated_ || event.outcome.result == 0 ? event.begun : effect;
     case Kind::global_exit: return after_all;
     case Kind::kernel:
@@ -94,7 +94,7 @@ void ReplayOrder::read() {
   add(moment_to_act(*record), ReplayStep::What::act);
   if (own.is_one_sided() && !record->reads && !eager_)
     add((emulated_ ? own.delivered : own.ended).value_or(after_all), ReplayStep::What::deliver);
-  // A program's later calls wait for an end by themselves.
+  // A program makes its later calls only after this one has ended, so it needs no step for that.
   if (callers_ == Callers::replay_threads && record->lasts && own.ended)
     add(*own.ended, ReplayStep::What::end);
   introduce_(record);
@@ -105,7 +105,7 @@ std::optional<ReplayStep> ReplayOrder::next() {
          (steps_.empty() || steps_.top().when.order > read_up_to_ || missing_inits_ > 0))
     read();
   if (steps_.empty()) return std::nullopt;
-  // Only its part is moved, which has no bearing on the order.
+  // Only the step's record is moved from, which has no bearing on the heap's order.
   ReplayStep step = std::move(const_cast<ReplayStep&>(steps_.top()));
   steps_.pop();
   return step;

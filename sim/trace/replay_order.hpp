@@ -1,7 +1,8 @@
-// Reads a trace as a list of cues: when each call may go ahead, and when its operation lands.
+// Reads a trace as a list of steps: when each call may go ahead, and when its operation is
+// delivered.
 //
 // The emulator's traces say when each operation took effect. In a real one, a write is sent at its
-// beginning and lands at its end, and a read takes effect at its end: so each read comes after
+// beginning and delivered at its end, and a read takes effect at its end: so each read comes after
 // every write that it can have seen.
 #pragma once
 
@@ -17,27 +18,27 @@ namespace shmemlab::sim::tracing {
 /// A recorded call, and how far the replay has come with it.
 struct RecordedCall {
   trace::Event event;
-  /// The replay goes on without waiting for its end, since that depends on other calls.
+  /// The call's end depends on other calls, so the replay goes on without waiting for it.
   bool lasts = false;
   bool reads = false;  ///< It returns something that it finds in memory.
 
   bool scheduled = false;
   bool due = false;  ///< Its task may go on.
   bool stalled = false;
-  bool given_up = false;  ///< Memory will not come to hold what it found.
-  bool entered = false;   ///< It is past its gate.
+  bool given_up = false;  ///< Memory will never hold what the recorded call found.
+  bool entered = false;  ///< Its task has returned from ReplayScheduler::await_step().
   bool over = false;
   bool may_deliver = false;
   Task* task = nullptr;  ///< Null until the call is being made.
   LiveCall* live = nullptr;
 
-  // An operation that has been sent, and waits for its cue.
+  // An operation that has been sent, and waits for the step that delivers it.
   std::optional<Transfer> held;
   const backend::Endpoint* endpoint = nullptr;
   std::vector<Task*> completers;
 
   std::unique_ptr<trace::Event> own;  ///< The program's call, if there is a program.
-  std::vector<std::byte> spares;      ///< Or else its private buffers.
+  std::vector<std::byte> spares;  ///< Without a program: the call's private buffers.
 };
 
 using RecordPointer = std::shared_ptr<RecordedCall>;
@@ -47,7 +48,7 @@ struct ReplayStep {
 
   trace::Moment when;
   What what = What::act;
-  std::uint64_t number = 0;  ///< The event's.
+  std::uint64_t number = 0;  ///< The number of the record's event.
   RecordPointer record;
 
   bool operator<(const ReplayStep& other) const {
@@ -60,7 +61,7 @@ class ReplayOrder {
  public:
   enum class Callers : bool { program, replay_threads };
 
-  /// `introduce` is given each part before its first cue, in the order of their beginnings.
+  /// `introduce` is given each record before its first step, in the order in which the calls began.
   ReplayOrder(const trace::Input& input, Callers callers,
               std::function<void(const RecordPointer&)> introduce);
 

@@ -27,7 +27,8 @@ std::int64_t pe_read_by(const RecordedCall& read) {
   return read.event.is_condition() ? static_cast<int>(read.live->me) : read.event.request.peer;
 }
 
-/// By what an init has recorded: its PE, the job's size, and its node as a triplet.
+/// Whether the job has several nodes. An init records its PE, the job's size, and its node as a
+/// triplet.
 bool spans_nodes(const Event& init) {
   return static_cast<std::uint64_t>(trace::triplet_at(init.results, 2).size) != init.results[1];
 }
@@ -37,7 +38,7 @@ std::uint64_t word_after(const Event& atomic) {
   return peek(&bits, atomic.request.bytes);
 }
 
-/// Whether all that a wait or a test has seen has come about, whatever has happened since.
+/// Whether memory meets the condition for every element that the recorded wait or test has seen.
 bool is_met(const RecordedCall& record) {
   bool met = true;
   replay::for_each_sighting(record.event, [&](std::size_t index, std::uint64_t /*bits*/) {
@@ -54,7 +55,8 @@ bool agrees(const RecordedCall& record) {
   return !event.is_condition() || is_met(record);
 }
 
-/// Whether the program needs more than the result: what the result says has happened.
+/// Whether imposing the recorded result is not enough, since the program relies on the write behind
+/// it.
 bool needs_its_writer(const RecordedCall& record) {
   return record.event.is_condition() ? !is_met(record) : has_changed_word(record.event);
 }
@@ -230,7 +232,7 @@ void ReplayScheduler::deliver(RecordedCall& record) {
 void ReplayScheduler::complete(const backend::Endpoint& endpoint) {
   const auto held = held_.find(&endpoint);
   if (held == held_.end() || held->second.empty()) return;
-  // A quiet has its cue at its end, when all that it waited for has landed.
+  // A quiet's step is at its end, when all that it waited for has been delivered.
   const RecordedCall* brief = active_ != nullptr ? active_ : current_.get();
   if (brief != nullptr && brief->task == running_task && !brief->lasts) return;
   const auto what = [] { return std::string("waiting for operations that the trace lands later"); };
@@ -270,8 +272,8 @@ bool ReplayScheduler::deliver_writes_for(const RecordedCall& read) {
   });
 }
 
-// Several may have found the same value, as those that take a free lock do. Then one is believed
-// only if it leaves what the read has found.
+// The atomic that should go before the read. Several may have found the word's present value, as
+// those that take a free lock do. Then one is chosen only if it leaves what the read has found.
 RecordPointer ReplayScheduler::fetch_before(const RecordedCall& read) const {
   const Event& wanted = read.event;
   if (!has_found_word(wanted)) return nullptr;
@@ -293,7 +295,8 @@ bool ReplayScheduler::defer(const RecordPointer& read) {
   if (earlier) {
     urgent_.insert(urgent_.end(), {read, earlier});
   } else if (callers_ == ReplayOrder::Callers::program && !std::exchange(read->stalled, true)) {
-    // The value may come from a store of the program's own, so all go as far as they can.
+    // The value may come from a store of the program's own, so the other tasks first run as far as
+    // they can.
     read->due = false;
     stalled_.push_back(read);
     return true;

@@ -1,8 +1,9 @@
 // Makes the calls of a run take effect in the order of a trace, and with its results.
 //
-// It follows the ReplayOrder one cue at a time. A call waits at a gate until its cue, and the next
-// cue waits for the call's end, or only for its start if it lasts. An operation that is sent is
-// held until its own cue. When nothing can go on because a call is late, its cue is passed over.
+// It follows the ReplayOrder one step at a time. A call waits for its step, and the next step waits
+// for the call's end, or only for its start if that end depends on other calls. An operation that
+// is sent is held until the step that delivers it. When nothing can go on because a call is late,
+// its step is passed over.
 //
 // The times of a real trace leave the order of overlapping calls open. So if memory does not hold
 // what a read has found, the overlapping writes go first; and if that does not help, and the clocks
@@ -25,7 +26,7 @@ class ReplayScheduler : public Replayer {
  protected:
   ReplayScheduler(const trace::Input& input, ReplayOrder::Callers callers);
 
-  /// Follows the cues up to one that needs a task to run.
+  /// Follows the steps up to one that needs a task to run.
   void advance();
   /// For the task that makes the call. Returns when the call may go on, and whether memory then
   /// holds what the recorded call has found there.
@@ -43,7 +44,7 @@ class ReplayScheduler : public Replayer {
   [[nodiscard]] bool is_finished() const { return finished_; }
 
   virtual void introduce(const RecordPointer& /*part*/) {}
-  /// Its first cue has come.
+  /// The record's first step has come.
   virtual void on_scheduled(const RecordPointer& /*part*/) {}
   /// No task makes the call that is due, and none can run. Returns whether one does now.
   virtual bool find_task_for(const RecordPointer& /*part*/) { return false; }
@@ -64,7 +65,7 @@ class ReplayScheduler : public Replayer {
     std::int64_t deadline = 0;
   };
 
-  /// For a lull of the scheduler's. Returns whether it has made something happen.
+  /// The scheduler's idle handler. Returns whether it has made something happen.
   bool move_on(IdleState idle_state);
   void add_record(const RecordPointer& record);
   void follow(const ReplayStep& step);
@@ -73,27 +74,28 @@ class ReplayScheduler : public Replayer {
   void deliver(RecordedCall& record);
   bool deliver_writes_for(const RecordedCall& read);
   [[nodiscard]] RecordPointer fetch_before(const RecordedCall& read) const;
-  /// Returns false if nothing can help it.
+  /// Makes a read wait for the write that it has seen. Returns false if no such write can come.
   bool defer(const RecordPointer& read);
   bool resume_deferred_read(std::int64_t time);
 
   ReplayOrder::Callers callers_;
   bool emulated_;
   bool clocks_differ_;
-  RecordPointer current_;  ///< The next cue waits for it.
+  RecordPointer current_;  ///< The call that the next step waits for.
   bool awaits_end_ = false;
-  /// A call that does not last has the memory to itself, even if its cue was passed over.
+  /// A call that depends on no other runs alone, even if its step was passed over.
   const RecordedCall* active_ = nullptr;
   std::vector<Task*> waiting_for_active_;  ///< They are due, and wait for `active_` to end.
   trace::Moment now_;
   std::optional<ReplayStep> next_;
-  std::vector<RecordPointer> urgent_;   ///< A stack, which comes before the next cue.
+  std::vector<RecordPointer> urgent_;  ///< A stack of calls that go before the next step.
   std::vector<RecordPointer> stalled_;  ///< Reads that look again when nothing else can run.
   std::vector<DeferredRead> deferred_reads_;
   std::unordered_map<const backend::Endpoint*, std::map<std::uint64_t, RecordPointer>> held_;
-  std::multimap<FoundWord, RecordPointer> open_fetches_;  ///< Those that write, until their cue.
+  /// The fetching atomics that write, until their steps.
+  std::multimap<FoundWord, RecordPointer> open_fetches_;
   bool has_passed_over_ = false;
-  // Since the last cue.
+  // These count since the last step.
   int idle_rounds_ = 0;
   int busy_checks_ = 0;
   bool advancing_ = false;

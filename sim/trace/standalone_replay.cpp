@@ -61,7 +61,8 @@ StandaloneReplay::Worker& StandaloneReplay::take_worker(PeReplayState& state) tr
   }
   Task& first = *state.workers.front().task;
   if (state.workers.size() == 1) {
-    // Alone, it has had nobody to hand the order on to.
+    // While the first worker was alone, it released nothing into `order`. The second must happen
+    // after it.
     const OutsideEmulation restore_afterwards;
     running_task = &first;
     state.order.release();
@@ -157,7 +158,7 @@ void StandaloneReplay::correct(const Event& event, Memory word, std::size_t byte
   overwrite(word, event.outcome.digest, bytes);
 }
 
-// The emulator's traces have what each atomic found, so no later read need be in doubt.
+// The emulator's traces have what each atomic found, so the word is put right before it is updated.
 void StandaloneReplay::prepare_delivery(RecordedCall& record) {
   const Event& event = record.event;
   const bool signals = event.kind() == Kind::put && event.has(trace::Flags::signals);
@@ -183,7 +184,8 @@ std::optional<trace::Result> StandaloneReplay::begin(LiveCall& live, const Call&
   if (!record->reads) return std::nullopt;
   if (!agreed) {
     record->given_up = true;
-    // The unknown writer may have given an order. A get gives none, nor does a test that failed.
+    // A write that the trace lacks may have ordered this call. A get gives no order, nor does a
+    // test that failed.
     bool has_seen = event.kind() == Kind::atomic;
     if (event.is_condition()) replay::for_each_sighting(event, [&](auto...) { has_seen = true; });
     if (has_seen) BlindSpots::enter();

@@ -27,7 +27,7 @@ class StandaloneReplay final : public ReplayScheduler {
  private:
   using ActorKey = std::array<std::uint64_t, trace::actor_words>;
 
-  /// It takes on any actor of its PE, for as long as that has calls to make.
+  /// A task that makes the calls of one of its PE's actors, for as long as that has some.
   struct Worker : ReplayThread {
     Task* task = nullptr;
     std::deque<RecordPointer> records;
@@ -40,7 +40,8 @@ class StandaloneReplay final : public ReplayScheduler {
     std::deque<Worker> workers;
     std::vector<Worker*> idle;
     std::map<ActorKey, Worker*> busy;
-    /// A trace does not say how a PE's threads meet, so all its calls count as being in order.
+    /// A trace does not say how a PE's threads synchronise, so all its calls count as being in
+    /// order.
     HappensBeforeToken order;
     bool has_device_calls = false;  ///< Since the last kernel was seen to end.
   };

@@ -12,7 +12,7 @@ using trace::Event;
 using trace::Kind;
 using Role = trace::Actor::Role;
 
-/// More than any run leaves behind that still follows its trace.
+/// A run that leaves more recorded calls unmade than this no longer follows its trace.
 constexpr std::size_t most_records_waiting = 256 * kib;
 
 /// Leaves in memory what the recorded atomic did, although it finds something else there.

@@ -17,7 +17,7 @@ class SteeredReplay final : public ReplayScheduler {
   void review(Scheduler::Outcome outcome) override;
 
  private:
-  /// A call of the program's that looks for its part.
+  /// A call of the program's that has not been matched with a record yet.
   struct Arrival {
     trace::Event own;
     Task* task = nullptr;
@@ -39,7 +39,7 @@ class SteeredReplay final : public ReplayScheduler {
   void pair_up(std::map<TrackKey, Track>::iterator track);
   void wait_for_record(Arrival& arrival, const Call& call);
   bool match_thread(const RecordedCall& record);
-  /// Reports the first part that no call has taken, or else a call that has no part.
+  /// Reports the first record that no call has taken, or else a call that has no record.
   void report_leftover();
 
   Comparison comparison_;

@@ -28,8 +28,10 @@ class ThreadNames {
   const trace::Input& input_;
   std::map<Thread, std::uint32_t>
       names_;  ///< The trace's number for each of the program's threads.
-  std::map<Thread, std::uint32_t> program_threads_;  ///< The other way round.
-  std::map<Thread, std::uint64_t> last_events_;      ///< Of the trace's threads, once needed.
+  /// The program's number for each of the trace's threads.
+  std::map<Thread, std::uint32_t> program_threads_;
+  /// The number of each recorded thread's last event. It is read when first needed.
+  std::map<Thread, std::uint64_t> last_events_;
 };
 
 }  // namespace shmemlab::sim::tracing

@@ -49,7 +49,7 @@ bool needs_nobody(const Collective& c) {
 
 }  // namespace
 
-// rocSHMEM's host and device have separate flags, so their collectives never meet.
+// rocSHMEM's host and device have separate flags, so their collectives never match each other.
 CollectiveQueueKey queue_key_of(const Call& call, const Group& group) {
   // Threads may use one active set side by side, each with its own pSync.
   const bool by_sync =
@@ -196,9 +196,9 @@ PendingCollective& CollectiveMatcher::arrive(CollectiveQueue& queue, const Call&
   return pending;
 }
 
-// OpenSHMEM wants dest ready on all members when any one calls, so data may land in a member that
-// has not called yet. rocSHMEM's host collectives are MPI's, which never do that,
-// and nor do the non-blocking ones.
+// OpenSHMEM wants dest ready on all members when any one calls, so data may reach a member that has
+// not called yet. rocSHMEM's host collectives are MPI's, which never do that, and nor do the
+// non-blocking ones.
 void CollectiveMatcher::push_early(const CollectiveQueue& queue, PendingCollective& pending,
                                    const Call& call, const Collective& mine) {
   const bool has_data_first =
@@ -224,7 +224,7 @@ void CollectiveMatcher::push_early(const CollectiveQueue& queue, PendingCollecti
   }
 }
 
-// Each member makes its calls in order, so the oldest meeting is the first to be complete.
+// Each member makes its calls in order, so the oldest collective is the first to be complete.
 void CollectiveMatcher::close_oldest(CollectiveQueue& queue) {
   PendingCollective& pending = queue.open.front();
   if (this_job().options.delivery == Delivery::ordered) {

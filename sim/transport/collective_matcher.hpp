@@ -28,11 +28,11 @@ struct Participant {
   const Call* call = nullptr;  ///< Valid while the member waits, as is the next.
   const Collective* collective = nullptr;
   bool released = false;
-  bool pushed_to = false;  ///< The `pusher`'s data landed before the member called.
+  bool pushed_to = false;  ///< The `pusher`'s data reached the member before it called.
 };
 
 struct PendingCollective {
-  Collective first;  ///< Later members must agree with it.
+  Collective first;  ///< The first member's call, with which the later ones must agree.
   Call first_call;
   const Process* first_process = nullptr;
   std::vector<Participant> participants;
@@ -40,8 +40,8 @@ struct PendingCollective {
   std::size_t arrived = 0;
   std::size_t scanned = 0;
   std::size_t pusher = 0;
-  std::size_t largest_request = 0;      ///< Of an allocation.
-  bool blocks_differ = false;           ///< The members free different ones.
+  std::size_t largest_request = 0;  ///< The most bytes that a member asks for, in an allocation.
+  bool blocks_differ = false;  ///< The members of a free pass different blocks.
   std::vector<std::byte> data;          ///< A broadcast's copy of the source, or a running fold.
   mutable std::string missing_members;  ///< Worked out once for a report.
 
@@ -63,7 +63,7 @@ class CollectiveMatcher {
 
   /// Checks the call against the other members', and carries it out.
   void participate(const Call& call, const Collective& collective, Conclusion conclude);
-  /// Only checks it, and leaves the rest to `run`.
+  /// As participate(), but it only checks the call, and leaves the rest to `run`.
   void record(const Call& call, const Collective& collective, FunctionRef<void()> run);
   /// Reports a collective that some members made and the others never will.
   void check_all_finished(const Call& finalize, const PendingCollective& own) const;

@@ -16,7 +16,7 @@
 namespace shmemlab::sim {
 namespace {
 
-/// Where a kernel thread is, and how often it has met others at each level.
+/// Where a kernel thread is, and how many barriers it has passed at each level.
 struct Place {
   std::uint64_t kernel = 0;  ///< Zero for a stream's own call.
   std::uint64_t grid_barriers = 0;
@@ -32,8 +32,9 @@ struct DeviceCall {
   std::string caller;
   hip::Stamp stamp;
   Place place;                 ///< When the call ended.
-  std::uint64_t ended = 0;     ///< On the clock of FlagReads. Zero until then.
-  std::uint32_t bookmark = 0;  ///< The race detector's, of its end.
+  /// When the call ended, on the clock of abi::FlagReads. Zero until then.
+  std::uint64_t ended = 0;
+  std::uint32_t bookmark = 0;  ///< The race detector's bookmark of the call's end.
 };
 
 using LatestCalls = std::map<CollectiveQueueKey, DeviceCall>;
@@ -53,7 +54,8 @@ bool ordered_in_kernel(const Place& earlier, const Place& now) {
          (earlier.wave_convergences != now.wave_convergences || earlier.lane == now.lane);
 }
 
-/// The last read by which the thread's kernel could have heard from outside it.
+/// The last read of a possible flag that may have ordered the thread after something outside its
+/// kernel.
 std::uint64_t last_flag_read_before(const gpu::Thread* thread) {
   const std::uint64_t of_pe = this_process().last_flag_read;
   if (thread == nullptr) return of_pe;
@@ -113,7 +115,7 @@ void participate_in_order(const Call& call, const Collective& collective,
   }
   latest[key] = std::move(mine);
   participate();
-  // Through the other members, the caller may have heard of calls on other teams.
+  // Through the other members, the caller may now be ordered after calls on other teams.
   note_flag_read();
   if (const auto own = latest.find(key); own != latest.end()) {
     own->second.place = place_of(thread);

@@ -18,7 +18,7 @@ namespace shmemlab::sim {
 /// it.
 void participate_in_order(const Call& call, const Collective& collective,
                           FunctionRef<void()> participate);
-/// The PE's job has ended.
+/// Forgets the running PE's earlier calls, when its SHMEM job has ended.
 void forget_device_collectives();
 
 }  // namespace shmemlab::sim

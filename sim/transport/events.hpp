@@ -8,7 +8,7 @@
 
 namespace shmemlab::sim::events {
 
-/// The core has validated a call. It says so only for a PE that logs its calls.
+/// The core has validated a call. It reports that only for a PE that logs its calls.
 struct CallMade {
   const Call& call;
   const Event& what;

@@ -35,7 +35,8 @@ HeapMemory::HeapMemory(const Heap& heap, std::size_t pes)
 
 bool HeapMemory::map(const Heap::Block& block) {
   if (!map_tier(tier_of(block))) return false;
-  // Each PE maps a new block, but the first may use every copy.
+  // Each PE maps a new block, but the first to return may use every PE's copy. So all are permitted
+  // at once.
   if (!guarded_ || std::exchange(last_permitted_, &block) == &block) return true;
   for (int pe = 0; pe < static_cast<int>(pes_); ++pe) {
     const std::byte* start = address(WorldPe{pe}, block.offset);

@@ -25,9 +25,9 @@ class HeapMemory {
 
   HeapMemory(const Heap& heap, std::size_t pes);
 
-  /// Whether the block has memory now.
+  /// Gives the block memory on every PE. Returns false if the system refuses.
   bool map(const Heap::Block& block);
-  /// For ASan and Valgrind, which then report any use of it.
+  /// Tells ASan and Valgrind that the block is freed, so that they report any use of it.
   void retire(const Heap::Block& block);
   [[nodiscard]] std::byte* address(WorldPe pe, std::size_t offset) const;
   [[nodiscard]] std::optional<Place> find(const void* address) const;
@@ -40,7 +40,7 @@ class HeapMemory {
   const Heap& heap_;
   std::size_t pes_;
   unsigned lowest_;
-  unsigned highest_;  ///< Of those that are mapped.
+  unsigned highest_;  ///< The highest tier that is mapped.
   bool guarded_;      ///< A memory checker is told which bytes are allocated.
   const Heap::Block* last_permitted_ = nullptr;
   std::array<Region, 64> tiers_;

@@ -94,7 +94,8 @@ void HostTransport::put(Remote dest, const void* source, const Shape& shape, Com
   network.pay_for_caches(self, route.target, to.address, source, shape);
   const DeliveryTimes times = network.pace_put(self, route, copies, signal);
   if (copies && route.bytes > limit) network.make_way(endpoint_, route.key(), call_);
-  // Before, not after: the caller's next statement must find a non-blocking call unfinished.
+  // The step comes before the send: the caller's next statement must find a non-blocking call
+  // unfinished.
   if (!copies) self.step();
 
   const Memory word =

@@ -1,4 +1,5 @@
-// The backend's side of starting, meeting and ending; see src/backend/backend.hpp.
+// The backend's side of a SHMEM job's start, its heap calls and its end; see
+// src/backend/backend.hpp.
 
 #include <algorithm>
 #include <map>
@@ -42,7 +43,7 @@ mpi::Position position_of(const Call& call, const Bootstrap& bootstrap) {
     fatal_misuse(call, Rule::bad_pe, "nranks is {}, but the run has {} PEs", bootstrap.size,
                  launched.size);
   }
-  // On a real backend, the members meet by messages to the id's maker.
+  // On a real backend, the members find each other by MPI messages to the PE that made the id.
   if (mpi::awaits_any_tag()) {
     fatal_misuse(call, Rule::collective_mismatch,
                  "a receive with MPI_ANY_TAG is pending on MPI_COMM_WORLD, and would take the "
@@ -106,7 +107,7 @@ void create_world(const PendingInit& init) try {
 
 CollectiveMatcher& collectives() { return this_process().world->collectives; }
 
-/// A meeting that the core leaves to the backend.
+/// A collective that the core leaves wholly to the backend.
 void run_whole(const Call& call, const Collective& collective,
                CollectiveMatcher::Conclusion conclude) {
   publish(events::CallProgressed{call, stage_of(collective, Stage::giving)});
@@ -182,7 +183,8 @@ void end_job(int status) {
   libc::exit_process(status);
 }
 
-// Kernels read the PE's own table, and meetings are found by the team's id.
+// There is nothing to set up: kernels read the PE's own table, and collectives are matched by the
+// team's id.
 void open_team(TeamHandle /*handle*/, const Group& /*group*/) {}
 
 void submit(const Call& call, void* stream, const StreamWork& work) {

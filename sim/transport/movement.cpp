@@ -154,7 +154,7 @@ void move_data(PendingCollective& pending, const Collective& mine, bool may_hold
   if (mine.kind == Kind::collect || mine.kind == Kind::fcollect) return concatenate(pending, mine);
   if (mine.kind == Kind::alltoall) return exchange_blocks(pending, mine);
   if (mine.kind == Kind::alltoallv) return exchange_uneven_blocks(pending, mine);
-  if (mine.count != 0) reduce(pending, mine);  // A split's vote is one too.
+  if (mine.count != 0) reduce(pending, mine);  // A team split's vote is a reduction too.
 }
 
 void send_block(const Collective& c, std::size_t from, const std::byte* source, std::size_t to,

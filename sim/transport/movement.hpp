@@ -8,8 +8,8 @@ namespace shmemlab::sim {
 /// Whether the program's buffers take part.
 bool moves_data(CollectiveKind kind);
 
-/// Does what has become possible now that the caller of `mine` has its seat, and releases the
-/// members that it finishes. `may_hold` lets the meeting keep data, so that a broadcast's root or a
+/// Moves the data that can move now that the caller of `mine` has arrived, and releases the members
+/// that are then finished. `may_hold` lets `pending` keep a copy, so that a broadcast's root or a
 /// scan's early ranks can leave.
 void move_data(PendingCollective& pending, const Collective& mine, bool may_hold);
 

@@ -29,7 +29,7 @@ class World {
 
  private:
   std::vector<Process*> members_;
-  std::vector<Triplet> nodes_;  ///< Of each member. Empty if the job has one node.
+  std::vector<Triplet> nodes_;  ///< The node of each member. Empty if the job has one node.
   std::size_t scratch_bytes_;
   Region scratch_;
 };
