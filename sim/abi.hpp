@@ -85,8 +85,8 @@ enum class LoopInput : std::uint8_t {
 /// void (uint32_t loop): a loop that has called that hook has ended.
 inline constexpr std::string_view loop_ended_symbol = "shmemlab_loop_ended";
 
-/// void (): a guide may switch threads here. If the bool is set, it is called before each volatile
-/// or atomic store, and before each loop that calls the spin hook.
+/// void (): a schedule may switch threads here. If the bool is set, it is called before each
+/// volatile or atomic store, and before each loop that calls the spin hook.
 inline constexpr std::string_view point_symbol = "shmemlab_point";
 inline constexpr std::string_view guided_symbol = "shmemlab_guided";
 /// uint64_t (): the virtual cycle counter.
@@ -217,7 +217,7 @@ struct SharedVariable {
 
 /// void* (const SharedVariable*): the running group's copy.
 inline constexpr std::string_view shared_symbol = "shmemlab_gpu_shared";
-/// void (): a meeting of the wave that the program did not ask for, but that lock-step implies.
+/// void (): a barrier of the wave that the program did not ask for, but that lock-step implies.
 inline constexpr std::string_view lock_step_symbol = "shmemlab_gpu_lock_step";
 /// void (): a thread of a row is about to call the emulator. This sets `row_end` to zero.
 inline constexpr std::string_view leave_row_symbol = "shmemlab_gpu_leave_row";

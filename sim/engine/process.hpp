@@ -32,12 +32,12 @@ struct LibcVariables {
 };
 
 struct Process {
-  int rank = 0;  ///< In the launcher's job. A SHMEM job on a sub-communicator has other numbers.
+  int rank = 0;  ///< In the launcher's job. A job on a sub-communicator has other numbers.
   bool exited = false;
-  /// Its memory can change without a landing: it has threads, or a peer has a pointer into it.
+  /// Its memory can change without a delivery: it has threads, or a peer has a pointer into it.
   bool exposed = false;
-  bool holds_pointers = false;  ///< Into its peers' memory.
-  /// It has used a volatile or atomic variable, or MPI, since its last traced call.
+  bool holds_pointers = false;  ///< It has pointers into its peers' memory.
+  /// The PE has used a volatile or atomic variable, or MPI, since its last traced call.
   bool synced_outside = false;
   int exit_status = 0;
   std::uint32_t threads_created = 0;
@@ -45,7 +45,8 @@ struct Process {
   std::uint32_t ended_kernels = 0;
   std::uint32_t completed_kernels = 0;
   std::uint32_t loaded_batches = 0;  ///< How many of the image's batches it has constructed.
-  /// Of its host threads, streams and finished work-groups; see sim/transport/collective_order.hpp.
+  /// When its host threads, streams or finished work-groups last read what may be a flag; see
+  /// sim/transport/collective_order.hpp.
   std::uint64_t last_flag_read = 0;
   Scheduler* scheduler = nullptr;
   const SwappedMemory* swapped = nullptr;  ///< Where its data is while another PE runs.
@@ -83,7 +84,7 @@ class PerProcess {
                                                            : nullptr;
   }
 
-  /// Of the running PE.
+  /// The running PE's state.
   static T& current() { return of(*running_task->process); }
 
  private:

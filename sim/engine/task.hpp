@@ -40,7 +40,7 @@ using SetHook =
 struct alignas(64) Task {
   enum class State : std::uint8_t { finished, ready, running, suspended, busy };
 
-  // What a barrier needs is in one line of the cache.
+  // The fields that a kernel's barrier uses come first, in one line of the cache.
   std::size_t ready_position = 0;
   const Wait* wait = nullptr;
   State state = State::finished;
@@ -49,7 +49,8 @@ struct alignas(64) Task {
   Process* process = nullptr;
   gpu::Thread* kernel_thread = nullptr;
   Actor* actor = nullptr;  ///< Only in a run that follows a schedule.
-  /// If this points to a ready task, that one runs when this one polls: it may be what is awaited.
+  /// If this leads to a ready task, that one runs when this task polls, since it may be what is
+  /// awaited.
   Task* const* run_next_on_poll = nullptr;
   bool light = false;  ///< It has a small stack, and borrows the slot and number of another task.
   std::uint32_t slot = 0;    ///< Reused by later threads; it selects the stack and thread-locals.

@@ -14,14 +14,14 @@ constexpr std::size_t events_kept = 200;
 constexpr std::uint64_t longest_timeline = 2000;
 
 /// The range, or none if protecting its pages would disturb the emulator.
-StridedBytes watchable(const Transfer::Range& range) {
+Strided<std::byte*> watchable(const Transfer::Range& range) {
   const Image& image = this_job().image;
-  const std::optional<Image::Location> found = image.find(range.start.address);
-  if (range.start.process == nullptr || image.swapped().covers(range.start.address) ||
+  const std::optional<Image::Location> found = image.find(range.first.address);
+  if (range.first.process == nullptr || image.swapped().covers(range.first.address) ||
       (found && !found->object.writable)) {
     return {};
   }
-  return {{range.start.address, range.bytes}, range.stride, range.block_bytes};
+  return {range.first.address, range.block_bytes, range.blocks, range.stride};
 }
 
 }  // namespace
@@ -52,30 +52,35 @@ void Explainer::note_operation(const Actor& operation) {
   const Transfer& transfer = operation.op->transfer;
   Note& note = notes_.emplace_back(operation.id, name_operation(*operation.op));
   if (transfer.torn()) note.subject += " landed in pieces: the rest";
-  note.target = static_cast<std::uint32_t>(transfer.destination().start.process->rank);
+  note.target = static_cast<std::uint32_t>(transfer.destination().first.process->rank);
   watch(note, watchable(transfer.missing()), false);
   watch(note, watchable(transfer.source()), true);
 }
 
-void Explainer::watch(Note& note, const StridedBytes& bytes, bool is_source) {
-  watchpoint::set(&note, bytes.extent, [=, this, &note](const watchpoint::Access& access) {
-    const bool writes = access.writes;
-    if (!note.access.empty()) return true;
-    if (bytes.leaves_out(access.address)) return false;
-    const PendingOp* delivering = this_job().network.delivering();
-    if ((is_source && !writes) || (delivering != nullptr && !(writes && note.is_delay)))
-      return false;
-    const char* what = is_source ? "overwrote its source" : (writes ? "wrote there" : "read it");
-    if (delivering != nullptr) {
-      note.access = fmt::format("{} {}", name_operation(*delivering), what);
-    } else if (task_ != nullptr) {
-      const ThreadPosition here = position_of(*task_);
-      // A wait is meant to see the old value.
-      if (here.call.find("wait") != std::string::npos) return false;
-      if (!here.place.empty()) note.access = fmt::format("{} {} {}", here.who, what, here.inside());
-    }
-    return !note.access.empty();
-  });
+void Explainer::watch(Note& note, const Strided<std::byte*>& bytes, bool is_source) {
+  watchpoint::set(
+      &note, {bytes.first, bytes.extent()}, [=, this, &note](const watchpoint::Access& access) {
+        const bool writes = access.writes;
+        if (!note.access.empty()) return true;
+        const std::size_t offset = address_of(access.address) - address_of(bytes.first);
+        if (!bytes.dense() && offset % std::max<std::size_t>(bytes.stride, 1) >= bytes.block_bytes)
+          return false;
+        const PendingOp* delivering = this_job().network.delivering();
+        if ((is_source && !writes) || (delivering != nullptr && !(writes && note.is_delay)))
+          return false;
+        const char* what =
+            is_source ? "overwrote its source" : (writes ? "wrote there" : "read it");
+        if (delivering != nullptr) {
+          note.access = fmt::format("{} {}", name_operation(*delivering), what);
+        } else if (task_ != nullptr) {
+          const ThreadPosition here = position_of(*task_);
+          // A wait is meant to see the old value.
+          if (here.call.find("wait") != std::string::npos) return false;
+          if (!here.place.empty())
+            note.access = fmt::format("{} {} {}", here.who, what, here.inside());
+        }
+        return !note.access.empty();
+      });
 }
 
 void Explainer::watch_suspects() {
@@ -91,9 +96,9 @@ void Explainer::watch_suspects() {
 void Explainer::suspect(const Actor& operation) {
   constexpr std::size_t most_kept = 256;
   const Transfer::Range dest = operation.op->transfer.destination();
-  const int target = dest.start.process->rank;
-  const StridedBytes bytes = watchable(dest);
-  if (operation.steps != 1 || bytes.extent.empty() || !departures_.contains(target)) return;
+  const int target = dest.first.process->rank;
+  const Strided<std::byte*> bytes = watchable(dest);
+  if (operation.steps != 1 || bytes.extent() == 0 || !departures_.contains(target)) return;
   suspects_.emplace_back(target, Suspect{operation.id, bytes, departures_[target]});
   if (suspects_.size() > most_kept) suspects_.pop_front();
 }

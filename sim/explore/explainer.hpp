@@ -45,7 +45,7 @@ class Explainer {
   };
 
   void note_operation(const Actor& operation);
-  void watch(Note& note, const StridedBytes& bytes, bool is_source);
+  void watch(Note& note, const Strided<std::byte*>& bytes, bool is_source);
   void watch_suspects();
   void suspect(const Actor& operation);
   [[nodiscard]] bool has_timeline() const;

@@ -1,9 +1,10 @@
 // The scheduling policy of a run with `--schedule`.
 //
 // Everything that can happen is the next step of an actor, and the enabled actor with the lowest
-// rank takes it. All start at rank zero, so operations land at once and PE 0 runs as far as it can.
-// A policy delays a step by raising its actor's rank. Every interleaving is some set of delays, and
-// each delay keeps its meaning when others are dropped, which is what lets a schedule shrink.
+// rank takes it. All start at rank zero, so operations are delivered at once and PE 0 runs as far
+// as it can. A policy delays a step by raising its actor's rank. Every interleaving is some set of
+// delays, and each delay keeps its meaning when others are dropped, which is what lets a schedule
+// shrink.
 #pragma once
 
 #include <map>

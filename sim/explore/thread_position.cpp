@@ -54,9 +54,9 @@ ThreadPosition position_of(const Task& task) {
 std::string name_operation(const PendingOp& op) {
   const OutsideEmulation outside;
   const Transfer::Range dest = op.transfer.destination();
-  const Process& target = *dest.start.process;
+  const Process& target = *dest.first.process;
   return fmt::format("PE {}'s {} (to {} on PE {})", op.origin().rank, call_at(op.call),
-                     describe_address(target, dest.start.address), target.rank);
+                     describe_address(target, dest.first.address), target.rank);
 }
 
 }  // namespace shmemlab::sim::explore

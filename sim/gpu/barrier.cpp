@@ -32,7 +32,7 @@ bool barrier(Thread& self, const Call& call, bool predicate, bool same_place) {
   // A group of one wave would keep the processor, and may be waiting for another's plain store.
   constexpr unsigned barriers_a_turn = 256;
   if (group.barrier.arrived == 0 && (group.barriers_passed + 1) % barriers_a_turn == 0)
-    scheduler().yield();
+    group.grid->scheduler.yield();
   if (!group.calls.empty()) check_no_call_missed(self, "reached a barrier");
   const std::uint64_t place = find_barrier(self, call, same_place);
   const bool is_first = group.barrier.arrived == 0;
@@ -48,7 +48,7 @@ void end_step(Thread& self, const Call& call, bool predicate, bool same_place) {
   // The group gives way here, and not between its steps, so that a report finds the kernel on the
   // stack.
   if (group.barrier.arrived == 0)
-    scheduler().park_in_passing({call.name, describe_barrier_wait}, group.live);
+    group.grid->scheduler.park_in_passing({call.name, describe_barrier_wait}, group.live);
   find_barrier(self, call, same_place);
   group.barrier.count(predicate);
 }

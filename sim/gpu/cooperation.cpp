@@ -110,7 +110,7 @@ std::uint64_t join_other_waves(const Thread& self, const JointCall& joint, Rende
         (call.done && (rendezvous == Rendezvous::none || all_here())))
       break;
     call.waiting.push_back(self.task);
-    scheduler().park({joint.call.name, what, place_of(self)});
+    group.grid->scheduler.park({joint.call.name, what, place_of(self)});
   }
   wake_all(call);
   const std::uint64_t result = call.result;

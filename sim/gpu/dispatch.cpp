@@ -22,7 +22,7 @@ constexpr std::uint64_t groups_that_rotate = 512;
 /// As can_admit(). It also tells the time model of groups that only the window holds back.
 bool asks_to_admit(const Grid& grid) {
   if (can_admit(grid)) return true;
-  if (has_room(grid)) scheduler().time().note_held_groups();
+  if (has_room(grid)) grid.scheduler.time().note_held_groups();
   return false;
 }
 
@@ -71,8 +71,8 @@ void admit(Grid& grid) {
   group.calls.clear();
   group.calls_diverged = false;
   // A policy that controls every step sees every read, and orders the waves itself.
-  const bool controlled = scheduler().policy().controls_every_step;
-  group.free_reads = controlled ? 0 : (scheduler().chooser().one_in(16) ? 1 : 8);
+  const bool controlled = grid.scheduler.policy().controls_every_step;
+  group.free_reads = controlled ? 0 : (grid.scheduler.chooser().one_in(16) ? 1 : 8);
   unsigned number = 0;
   for (Wave& wave : group.waves) {
     wave.live = first_lanes(lanes_of(grid, number++));
@@ -80,8 +80,8 @@ void admit(Grid& grid) {
     wave.group_calls = 0;
   }
   const bool rotates =
-      !controlled && (group.number < groups_that_rotate || scheduler().chooser().one_in(32));
-  const std::size_t first_wave = scheduler().chooser().pick(rotates ? group.waves.size() : 1);
+      !controlled && (group.number < groups_that_rotate || grid.scheduler.chooser().one_in(32));
+  const std::size_t first_wave = grid.scheduler.chooser().pick(rotates ? group.waves.size() : 1);
   grid.next.group = &group;
   grid.next.first_thread = static_cast<unsigned>(first_wave) * host_view.wave_size;
   move_cursor(grid, grid.next.first_thread);
@@ -166,7 +166,7 @@ void run_rows(const Launch& launch, Thread& self, unsigned count) {
 }
 
 void end_group(Grid& grid, Group& group) {
-  scheduler().note_progress();
+  grid.scheduler.note_progress();
   std::uint64_t& last_read = grid.stream.process->last_flag_read;
   last_read = std::max(last_read, group.last_flag_read);
   publish(events::GroupEnded{group});
@@ -174,7 +174,7 @@ void end_group(Grid& grid, Group& group) {
   Gpu& gpu = gpu_of(grid);
   gpu.used -= grid.share;
   ++tally.finished;
-  if (++grid.finished == grid.group_count) scheduler().wake(grid.stream);
+  if (++grid.finished == grid.group_count) grid.scheduler.wake(grid.stream);
   for (Grid* each : gpu.grids) keep_starter(*each);
 }
 
@@ -191,8 +191,8 @@ void end_thread(Grid& grid, const Thread& self) {
 }
 
 void run_threads(Grid& grid, Thread& self) {
-  const std::uint64_t suspensions = scheduler().suspensions();
-  const bool controlled = scheduler().policy().controls_every_step;
+  const std::uint64_t suspensions = grid.scheduler.suspensions();
+  const bool controlled = grid.scheduler.policy().controls_every_step;
   const auto run = grid.launch.kernel->run;
   const std::byte* arguments = grid.launch.arguments.data();
   const bool may_run_rows = !controlled && !is_observed<events::LaneStarted>() &&
@@ -208,7 +208,7 @@ void run_threads(Grid& grid, Thread& self) {
       count += self.number - first;
       last_ran_alone = self.number == first;
     } else {
-      if (controlled) scheduler().policy().before_lane(*self.task);
+      if (controlled) grid.scheduler.policy().before_lane(*self.task);
       shmemlab_poll_countdown = self.group->free_reads;
       publish(events::LaneStarted{});
       run(arguments);
@@ -217,7 +217,7 @@ void run_threads(Grid& grid, Thread& self) {
     }
     end_thread(grid, self);
     // If this thread waited, other tasks have taken over the starting.
-    if (scheduler().suspensions() != suspensions || count == threads_a_turn) {
+    if (grid.scheduler.suspensions() != suspensions || count == threads_a_turn) {
       hand_over(*self.wave, grid);
       break;
     }
@@ -243,17 +243,17 @@ void start_threads(Grid& grid) {
   task.kernel_thread = &self;
   task.run_next_on_poll = &grid.starter;
   enter(task);
-  const bool in_steps = grid.launch.kernel->saved_bytes != 0 && scheduler().allows_batching() &&
+  const bool in_steps = grid.launch.kernel->saved_bytes != 0 && grid.scheduler.allows_batching() &&
                         !is_observed<events::LaneStarted>();
   in_steps ? run_group(grid, self) : run_threads(grid, self);
   task.kernel_thread = nullptr;
 }
 
 /// Throws UsageError if the stacks of the waiting threads have taken all memory.
-void check_memory() {
+void check_memory(const Grid& grid) {
   constexpr std::size_t threads_a_look = 4096;
   static constinit std::size_t next_look = threads_a_look;
-  if (scheduler().light_tasks() < next_look) return;
+  if (grid.scheduler.light_tasks() < next_look) return;
   if (spare_memory() == 0) {
     throw UsageError(
         fmt::format("{} kernel threads wait at once, which is all that this machine's memory "
@@ -267,8 +267,8 @@ void check_memory() {
 
 bool keep_starter(Grid& grid) try {
   if (grid.starter != nullptr || (grid.next.group == nullptr && !asks_to_admit(grid))) return false;
-  check_memory();
-  grid.starter = &scheduler().spawn_light(grid.stream, [&grid] { start_threads(grid); });
+  check_memory(grid);
+  grid.starter = &grid.scheduler.spawn_light(grid.stream, [&grid] { start_threads(grid); });
   grid.stream.process->tasks.push_back(*grid.starter);
   return true;
 } catch (const UsageError& error) {

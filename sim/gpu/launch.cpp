@@ -65,19 +65,25 @@ bool abandon_lock_steps() {
 
 void run_kernel(const Launch& launch) {
   static constinit std::uint64_t launches = 0;
+  Task& self = *running_task;
+  Scheduler& scheduler = *self.process->scheduler;
   const Recording recording(backend::this_pe(launch.call),
                             {launch.kernel->symbol, launch.call.site}, [&] {
                               return trace::Entry{{.kind = trace::Kind::kernel,
                                                    .bytes = launch.block.volume(),
                                                    .blocks = launch.grid.volume()}};
                             });
-  scheduler().idle_handlers.gpu = [](IdleState state) {
+  scheduler.idle_handlers.gpu = [](IdleState state) {
     return state == IdleState::stuck ? abandon_lock_steps()
                                      : widen_windows(state == IdleState::busy);
   };
-  Grid grid{launch, *running_task, ++launches, static_cast<unsigned>(launch.block.volume()),
+  Grid grid{launch,
+            self,
+            scheduler,
+            ++launches,
+            static_cast<unsigned>(launch.block.volume()),
             launch.grid.volume()};
-  grid.flag_read_before_start = this_process().last_flag_read;
+  grid.flag_read_before_start = self.process->last_flag_read;
   grid.share = whole_gpu / resident_groups(launch);
   grid.window = launch.cooperative ? grid.group_count
                                    : first_window_threads / align_up(grid.group_threads, 64);
@@ -87,15 +93,15 @@ void run_kernel(const Launch& launch) {
   running_grids()[grid.serial] = &grid;
   publish(events::KernelStarted{grid});
   keep_starter(grid);
-  const Time started = scheduler().now();
+  const Time started = scheduler.now();
 
   const std::string& name = title_of(*launch.kernel);
   const auto what = [&] { return describe_progress(grid); };
-  while (grid.finished != grid.group_count) scheduler().block({name.c_str(), what});
+  while (grid.finished != grid.group_count) scheduler.block({name.c_str(), what});
   if (grid.starter != nullptr) grid.starter->body = [] {};
   running_grids().erase(grid.serial);
   std::erase(gpu.grids, &grid);
-  scheduler().time().charge_since(grid.stream, started, [&](const timing::Cluster& machine) {
+  scheduler.time().charge_since(self, started, [&](const timing::Cluster& machine) {
     return static_cast<double>(grid.group_count) * grid.group_threads * machine.gpu.thread;
   });
   if (!grid.lock_step) {
@@ -105,7 +111,7 @@ void run_kernel(const Launch& launch) {
   }
   publish(events::KernelEnded{});
   host_process::end_kernel();
-  charge([](const timing::Cluster& machine) { return machine.gpu.kernel; });
+  scheduler.time().charge(self, [](const timing::Cluster& machine) { return machine.gpu.kernel; });
 }
 
 }  // namespace shmemlab::sim::gpu

@@ -79,7 +79,7 @@ std::string describe_progress(const Grid& grid) {
                   count_of(grid.group_count, "block"), fmt::join(parts, ", "));
   if (unstarted == 0) return text;
   return text + fmt::format("; at most {} can be resident on the {}", resident_groups(grid.launch),
-                            scheduler().options().gpu->name);
+                            grid.scheduler.options().gpu->name);
 }
 
 const char* shared_variable_at(const void* address) {

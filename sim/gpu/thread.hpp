@@ -75,17 +75,17 @@ struct Thread : abi::GpuThread {
 /// A live lane that is in none of the waiting sets is running, blocked on its own, or not started.
 struct Wave {
   Lanes live = 0;
-  Lanes joining = 0;   ///< Waiting for the lanes that are behind them in the program.
+  Lanes joining = 0;  ///< Waiting for the lanes that are behind them in the program.
   /// The lanes of `joining` that only lock-step holds, and no call of the program's.
   Lanes unasked = 0;
   Lanes gathered = 0;  ///< In a call that all live lanes must make.
   Lanes at_barrier = 0;
-  Lanes released = 0;                  ///< They resume in lane order: each wakes the next.
+  Lanes released = 0;  ///< They resume in lane order: each wakes the next.
   /// The lane that is resuming was relayed to, so the next lane has been woken for it.
   bool relayed = false;
   std::optional<unsigned> ran_to_end;  ///< A thread that ran to the kernel's end.
-  const JointCall* call = nullptr;  ///< The call that the gathered lanes make.
-  Thread* leader = nullptr;  ///< The lane that carries that call out.
+  const JointCall* call = nullptr;     ///< The call that the gathered lanes make.
+  Thread* leader = nullptr;            ///< The lane that carries that call out.
   std::uint64_t result = 0;
   std::uint64_t group_calls = 0;
   std::uint64_t convergences = 0;  ///< Rises whenever lanes come together.
@@ -164,10 +164,11 @@ struct Cursor {
 struct Grid {
   const Launch& launch;
   Task& stream;
+  Scheduler& scheduler;
   std::uint64_t serial = 0;  ///< Counts the job's launches.
   unsigned group_threads = 0;
   std::uint64_t group_count = 0;
-  std::uint64_t share = 0;  ///< The part of the GPU that each resident group takes.
+  std::uint64_t share = 0;   ///< The part of the GPU that each resident group takes.
   std::uint64_t window = 0;  ///< The groups that are resident unless more are needed.
   std::uint64_t admitted = 0;
   std::uint64_t finished = 0;

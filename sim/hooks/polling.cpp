@@ -13,9 +13,10 @@
 namespace shmemlab::sim {
 namespace {
 
-void sample_read(const char* call, const void* address, std::size_t bytes, std::uint64_t weight,
-                 std::uint32_t reads = running_task->sampled_reads) {
-  Task& self = *running_task;
+/// The sample stands for that many `reads`, each of that `weight`.
+void sample_read(Task& self, const char* call, const void* address, std::size_t bytes,
+                 std::uint64_t weight, std::uint32_t reads) {
+  Scheduler& scheduler = *self.process->scheduler;
   const std::uint64_t value = peek(address, bytes);
   const auto what = [&] {
     if (address == nullptr) return std::string("in a loop");
@@ -23,10 +24,10 @@ void sample_read(const char* call, const void* address, std::size_t bytes, std::
                        value);
   };
   // The loop may read other addresses too, so any delivery to this PE wakes it.
-  scheduler().poll({address, value, weight * std::max(reads, 1U)}, {self.process->watchers},
-                   {call, what});
-  if (peek(address, bytes) != value) scheduler().note_progress(self);
-  scheduler().restart_countdown(self);
+  scheduler.poll({address, value, weight * std::max(reads, 1U)}, {self.process->watchers},
+                 {call, what});
+  if (peek(address, bytes) != value) scheduler.note_progress(self);
+  scheduler.restart_countdown(self);
 }
 
 }  // namespace
@@ -43,7 +44,9 @@ void sample_read(const char* call, const void* address, std::size_t bytes, std::
 }
 
 void count_read(const char* call, const void* address, std::size_t bytes) {
-  if (--shmemlab_poll_countdown < 0) sample_read(call, address, bytes, 2 * Idleness::read_weight);
+  if (--shmemlab_poll_countdown >= 0) return;
+  Task& self = *running_task;
+  sample_read(self, call, address, bytes, 2 * Idleness::read_weight, self.sampled_reads);
 }
 
 void idle_call(const char* call) {
@@ -67,8 +70,9 @@ extern "C" {
 void shmemlab_poll(const void* address, std::uint32_t bytes, std::uint32_t site) {
   if (running_task == nullptr) return;
   const bool counted = site == static_cast<std::uint32_t>(shmemlab::sim::abi::PollSite::counted);
-  sample_read(nullptr, address, bytes,
-              counted ? Idleness::counted_read_weight : Idleness::read_weight);
+  Task& self = *running_task;
+  sample_read(self, nullptr, address, bytes,
+              counted ? Idleness::counted_read_weight : Idleness::read_weight, self.sampled_reads);
 }
 
 void shmemlab_spin(const void* address, std::uint32_t first) {
@@ -102,7 +106,8 @@ void shmemlab_loop_repeats(std::uint32_t loop, std::uint32_t input, const void* 
     const bool is_due = std::has_single_bit(calls) || calls % calls_a_controlled_sample == 0;
     if (!scheduler().policy().controls_every_step || !is_due) return;
   }
-  sample_read(nullptr, flag, bytes, only_waits ? Idleness::read_weight : 0, repeats_a_call);
+  sample_read(*running_task, nullptr, flag, bytes, only_waits ? Idleness::read_weight : 0,
+              repeats_a_call);
   idleness.forget_sample();
 }
 

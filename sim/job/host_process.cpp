@@ -1,4 +1,4 @@
-// The surroundings of an emulated PE.
+// What sim/hooks/host_process.hpp declares, for an emulated PE.
 
 #include "sim/hooks/host_process.hpp"
 

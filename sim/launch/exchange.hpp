@@ -11,6 +11,7 @@
 
 #include "sim/launch/schedule.hpp"
 #include "src/support/bits.hpp"
+#include "src/support/strided_range.hpp"
 
 namespace shmemlab::sim::explore {
 
@@ -110,23 +111,10 @@ struct RankedDeviation {
   Rank rank = 0;
 };
 
-/// An operation's bytes, as Transfer::Range counts them.
-struct StridedBytes {
-  std::span<std::byte> extent;
-  std::size_t stride = 1;
-  std::size_t block_bytes = 1;
-
-  [[nodiscard]] bool leaves_out(const void* address) const {
-    return static_cast<std::size_t>(static_cast<const std::byte*>(address) - extent.data()) %
-               stride >=
-           block_bytes;
-  }
-};
-
 /// An operation whose destination the next explained run watches, from an earlier step on.
 struct Suspect {
   ActorId operation;
-  StridedBytes bytes;
+  Strided<std::byte*> bytes;
   std::uint64_t from_step = 0;
 };
 

@@ -108,7 +108,7 @@ bool Transfer::deliver_rest() {
 
 Transfer::Range Transfer::destination() const {
   if (pieces_left_ == 0 && has_atomic()) return {word_, atomic_.bytes};
-  return range_of(dest_, shape_.dest_stride);
+  return shape_.dest_at<Memory>(dest_);
 }
 
 Transfer::Range Transfer::missing() const {
@@ -121,7 +121,7 @@ Transfer::Range Transfer::missing() const {
 bool Transfer::writes_same_place_as(const Transfer& other) const {
   const Range mine = destination();
   const Range theirs = other.destination();
-  return overlap(mine.start.address, mine.bytes, theirs.start.address, theirs.bytes);
+  return overlap(mine.first.address, mine.extent(), theirs.first.address, theirs.extent());
 }
 
 void Transfer::cut_into_pieces() {

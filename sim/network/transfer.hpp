@@ -21,13 +21,7 @@ std::uint64_t perform(const Atomic& atomic, std::byte* word);
 /// missing.
 class Transfer {
  public:
-  struct Range {
-    Memory start;
-    std::size_t bytes = 0;
-    /// Of every `stride` bytes, only the first `block_bytes` belong to it.
-    std::size_t stride = 1;
-    std::size_t block_bytes = 1;
-  };
+  using Range = Strided<Memory>;
 
   static constexpr std::size_t small_copy_bytes = 16;
 
@@ -58,7 +52,7 @@ class Transfer {
   /// The destination from the first piece that has not been delivered to the last.
   [[nodiscard]] Range missing() const;
   /// Its process is null unless the source is still to be read.
-  [[nodiscard]] Range source() const { return range_of(source_, shape_.source_stride); }
+  [[nodiscard]] Range source() const { return shape_.source_at<Memory>(source_); }
   [[nodiscard]] bool torn() const { return pieces_left_ != 0 && pieces_left_ != all_pieces(); }
   [[nodiscard]] std::size_t copied_bytes() const { return large_copy_ ? bytes_ - begin_ : 0; }
   [[nodiscard]] bool writes_same_place_as(const Transfer& other) const;
@@ -66,10 +60,6 @@ class Transfer {
  private:
   static constexpr std::size_t max_pieces = 16;
 
-  [[nodiscard]] Range range_of(Memory start, std::size_t stride) const {
-    const StridedRange bytes{nullptr, shape_.block_bytes, shape_.blocks, stride};
-    return {start, bytes.extent(), std::max<std::size_t>(stride, 1), shape_.block_bytes};
-  }
   void cut_into_pieces();
   [[nodiscard]] std::uint32_t all_pieces() const;
   bool deliver(std::size_t begin, std::size_t end);

@@ -13,9 +13,7 @@ using Early = check::event::Departure::Early;
 using Kind = CollectiveKind;
 
 Flow flow_of(const Collective& c) {
-  const bool one_count = c.kind != Kind::collect && c.kind != Kind::alltoallv;
-  if (c.kind == Kind::destroy_team || (moves_data(c.kind) && one_count && c.count == 0))
-    return Flow::nobody;
+  if (needs_nobody(c)) return Flow::nobody;
   if (c.kind == Kind::broadcast) return Flow::root;
   return c.kind == Kind::inscan || c.kind == Kind::exscan ? Flow::lower_ranks : Flow::everyone;
 }
@@ -63,7 +61,7 @@ bool is_audited(const Collective& c) {
 void arrive(const Call& call, const Collective& c) {
   const std::uint64_t queue_id = std::apply(
       [](auto... parts) { return hash_of(address_of(this_process().world.get()), parts...); },
-      queue_key_of(call, c.group));
+      queue_key_of(this_process().pe, call, c.group));
   const bool audited = is_audited(c);
   session->notes().in_collective = true;
   session->notes().in_audit = audited;

@@ -45,13 +45,13 @@ std::string op_row(const PendingOp& op) {
   const Transfer::Range target = op.transfer.destination();
   const Process& origin = op.origin();
   std::string what = fmt::format("PE {}'s {}", origin.rank, call_at(op.call));
-  if (const Process* owner = target.start.process) {
-    what += fmt::format(": {} bytes to PE {}, at {}", target.bytes, owner->rank,
-                        describe_address(*owner, target.start.address));
+  if (const Process* owner = target.first.process) {
+    what += fmt::format(": {} bytes to PE {}, at {}", target.extent(), owner->rank,
+                        describe_address(*owner, target.first.address));
   }
   if (op.transfer.torn()) what += "; partly landed";
   return fmt::format("{}\t{}\t{}\n", origin.rank,
-                     target.start.process != nullptr ? target.start.process->rank : origin.rank,
+                     target.first.process != nullptr ? target.first.process->rank : origin.rank,
                      what);
 }
 

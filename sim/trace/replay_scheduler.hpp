@@ -43,14 +43,14 @@ class ReplayScheduler : public Replayer {
   [[nodiscard]] const trace::Catalog& catalog() const { return replay_order.reader().catalog(); }
   [[nodiscard]] bool is_finished() const { return finished_; }
 
-  virtual void introduce(const RecordPointer& /*part*/) {}
+  virtual void introduce(const RecordPointer& /*record*/) {}
   /// The record's first step has come.
-  virtual void on_scheduled(const RecordPointer& /*part*/) {}
+  virtual void on_scheduled(const RecordPointer& /*record*/) {}
   /// No task makes the call that is due, and none can run. Returns whether one does now.
-  virtual bool find_task_for(const RecordPointer& /*part*/) { return false; }
+  virtual bool find_task_for(const RecordPointer& /*record*/) { return false; }
   /// The run has left the recorded order.
   virtual void lose_order(const RecordedCall& /*late*/) {}
-  virtual void prepare_delivery(RecordedCall& /*part*/) {}
+  virtual void prepare_delivery(RecordedCall& /*record*/) {}
   virtual void finish() {}
 
   const trace::Input& input;
@@ -88,7 +88,7 @@ class ReplayScheduler : public Replayer {
   std::vector<Task*> waiting_for_active_;  ///< They are due, and wait for `active_` to end.
   trace::Moment now_;
   std::optional<ReplayStep> next_;
-  std::vector<RecordPointer> urgent_;  ///< A stack of calls that go before the next step.
+  std::vector<RecordPointer> urgent_;   ///< A stack of calls that go before the next step.
   std::vector<RecordPointer> stalled_;  ///< Reads that look again when nothing else can run.
   std::vector<DeferredRead> deferred_reads_;
   std::unordered_map<const backend::Endpoint*, std::map<std::uint64_t, RecordPointer>> held_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/machine/emulated_job.hpp"
+#include "sim/network/network.hpp"
 #include "sim/transport/collective_scope.hpp"
 #include "sim/transport/movement.hpp"
 #include "src/core/team.hpp"
@@ -19,8 +19,9 @@ using Kind = CollectiveKind;
 constexpr std::size_t max_pending_collectives = 64;
 constexpr std::size_t max_held_bytes = 16 * mib;
 
-void check_agreement(PendingCollective& pending, const Call& call, const Collective& mine) {
-  const auto disagreement = find_disagreement(this_process().pe, mine, pending.first);
+void check_agreement(const Pe& pe, PendingCollective& pending, const Call& call,
+                     const Collective& mine) {
+  const auto disagreement = find_disagreement(pe, mine, pending.first);
   if (!disagreement) return;
   const std::string other =
       fmt::format("PE {} called {}", pending.first_process->rank, call_at(pending.first_call));
@@ -34,26 +35,19 @@ void check_agreement(PendingCollective& pending, const Call& call, const Collect
 }
 
 /// The portable collect writes nothing until the last member has called.
-void check_collected_length(const PendingCollective& pending, const Call& call,
+void check_collected_length(const Pe& pe, const PendingCollective& pending, const Call& call,
                             const Collective& mine) {
   std::size_t total = 0;
   for (const Participant& participant : pending.participants) total += participant.bytes;
-  if (total != 0) locate(this_process().pe, call, {"dest", mine.dest.local, total, 1, true});
-}
-
-/// A destroy and an empty operation need nothing from the other members.
-bool needs_nobody(const Collective& c) {
-  const bool one_count = c.kind != Kind::collect && c.kind != Kind::alltoallv;
-  return c.kind == Kind::destroy_team || (moves_data(c.kind) && one_count && c.count == 0);
+  if (total != 0) locate(pe, call, {"dest", mine.dest.local, total, 1, true});
 }
 
 }  // namespace
 
 // rocSHMEM's host and device have separate flags, so their collectives never match each other.
-CollectiveQueueKey queue_key_of(const Call& call, const Group& group) {
+CollectiveQueueKey queue_key_of(const Pe& pe, const Call& call, const Group& group) {
   // Threads may use one active set side by side, each with its own pSync.
-  const bool by_sync =
-      group.id == TeamId::active_set && this_process().pe.thread_level == ThreadLevel::multiple;
+  const bool by_sync = group.id == TeamId::active_set && pe.thread_level == ThreadLevel::multiple;
   const Symmetric sync = by_sync || group.lane != 0 ? group.sync : Symmetric{};
   const auto [start, stride, size] = group.members;
   return {call.on_device, group.id, start, stride, size, sync.segment, sync.offset};
@@ -61,7 +55,8 @@ CollectiveQueueKey queue_key_of(const Call& call, const Group& group) {
 
 void PendingCollective::release(std::size_t rank) {
   participants[rank].released = true;
-  if (Task* task = std::exchange(participants[rank].waiting, nullptr)) scheduler().wake(*task);
+  if (Task* task = std::exchange(participants[rank].waiting, nullptr))
+    task->process->scheduler->wake(*task);
 }
 
 const std::string& PendingCollective::describe_missing(const World& world) const {
@@ -75,18 +70,18 @@ const std::string& PendingCollective::describe_missing(const World& world) const
   return missing_members = list_pes(ranks);
 }
 
-void CollectiveMatcher::participate(const Call& call, const Collective& collective,
+void CollectiveMatcher::participate(Task& self, const Call& call, const Collective& collective,
                                     Conclusion conclude) {
   // After a global exit nobody else will come.
-  if (scheduler().frozen()) scheduler().end(Scheduler::Outcome::stopped);
-  scheduler().note_progress();
-  const auto place = queue_of(call, collective.group);
+  if (scheduler_.frozen()) scheduler_.end(Scheduler::Outcome::stopped);
+  scheduler_.note_progress(self);
+  const auto place = queue_of(self.process->pe, call, collective.group);
   CollectiveQueue& queue = place->second;
   const auto rank = static_cast<std::size_t>(collective.group.rank);
-  PendingCollective& pending = arrive(queue, call, collective);
+  PendingCollective& pending = arrive(self, queue, call, collective);
   const CollectiveScope barrier(pending.serial, call,
                                 !moves_data(collective.kind) && !needs_nobody(collective));
-  push_early(queue, pending, call, collective);
+  push_early(self, queue, pending, call, collective);
 
   const bool may_run_ahead = queue.open.size() <= max_pending_collectives;
   if (needs_nobody(collective)) {
@@ -99,44 +94,46 @@ void CollectiveMatcher::participate(const Call& call, const Collective& collecti
   }
   if (pending.complete()) {
     conclude(pending);
-    close_oldest(queue);
+    close_oldest(self, queue);
   } else if (!pending.participants[rank].released) {
-    const World& world = *this_process().world;
+    const World& world = *self.process->world;
     const auto what = [&] {
       return fmt::format("waiting for {} to join it on {}{}", pending.describe_missing(world),
                          describe(collective.group),
                          call.on_device ? ", from a kernel or a stream" : "");
     };
-    pending.participants[rank].waiting = running_task;
+    pending.participants[rank].waiting = &self;
     Member& member = queue.members[rank];
     member.inside = &call;
     member.has_unread_result = moves_data(collective.kind);
     ++queue.members_inside;
-    scheduler().block({call.name, what});
+    scheduler_.block({call.name, what});
     --queue.members_inside;
     member.inside = nullptr;
     member.has_unread_result = false;
     return erase_if_idle(place);
   }
   erase_if_idle(place);
-  if (!moves_data(collective.kind)) scheduler().step();
+  if (!moves_data(collective.kind)) scheduler_.step(self);
 }
 
 void CollectiveMatcher::let_members_leave() {
   while (!leaving_.empty()) {
     Task* member = leaving_.back();
     leaving_.pop_back();
-    if (member->state == Task::State::ready) scheduler().yield_to(*member);
+    if (member->state == Task::State::ready) scheduler_.yield_to(*member);
   }
 }
 
-void CollectiveMatcher::record(const Call& call, const Collective& collective,
+void CollectiveMatcher::record(Task& self, const Call& call, const Collective& collective,
                                FunctionRef<void()> run) {
-  const auto place = queue_of(call, collective.group);
+  const auto place = queue_of(self.process->pe, call, collective.group);
   CollectiveQueue& queue = place->second;
-  if (const PendingCollective& pending = arrive(queue, call, collective); pending.complete()) {
-    if (collective.kind == Kind::collect) check_collected_length(pending, call, collective);
-    close_oldest(queue);
+  if (const PendingCollective& pending = arrive(self, queue, call, collective);
+      pending.complete()) {
+    if (collective.kind == Kind::collect)
+      check_collected_length(self.process->pe, pending, call, collective);
+    close_oldest(self, queue);
   }
   Member& member = queue.members[static_cast<std::size_t>(collective.group.rank)];
   member.inside = &call;
@@ -147,25 +144,25 @@ void CollectiveMatcher::record(const Call& call, const Collective& collective,
   erase_if_idle(place);
 }
 
-void CollectiveMatcher::check_all_finished(const Call& finalize,
+void CollectiveMatcher::check_all_finished(const Task& self, const Call& finalize,
                                            const PendingCollective& own) const {
   for (const auto& [key, queue] : queues_) {
     if (queue.open.empty() || &queue.open.front() == &own) continue;
     const PendingCollective& pending = queue.open.front();
     misuse(finalize, Rule::unfinished_collective, "PE {} called {} on {}, and {} never did",
            pending.first_process->rank, call_at(pending.first_call), describe(pending.first.group),
-           pending.describe_missing(*this_process().world));
+           pending.describe_missing(*self.process->world));
   }
 }
 
-CollectiveMatcher::Queues::iterator CollectiveMatcher::queue_of(const Call& call,
+CollectiveMatcher::Queues::iterator CollectiveMatcher::queue_of(const Pe& pe, const Call& call,
                                                                 const Group& group) {
-  const auto place = queues_.try_emplace(queue_key_of(call, group)).first;
+  const auto place = queues_.try_emplace(queue_key_of(pe, call, group)).first;
   place->second.members.resize(static_cast<std::size_t>(group.members.size));
   return place;
 }
 
-PendingCollective& CollectiveMatcher::arrive(CollectiveQueue& queue, const Call& call,
+PendingCollective& CollectiveMatcher::arrive(Task& self, CollectiveQueue& queue, const Call& call,
                                              const Collective& collective) {
   const auto rank = static_cast<std::size_t>(collective.group.rank);
   Member& member = queue.members[rank];
@@ -177,14 +174,14 @@ PendingCollective& CollectiveMatcher::arrive(CollectiveQueue& queue, const Call&
   const std::size_t position = member.calls++ - queue.closed;
   if (position == queue.open.size()) {
     queue.open.push_back(
-        {collective, call, &this_process(), std::vector<Participant>(queue.members.size())});
+        {collective, call, self.process, std::vector<Participant>(queue.members.size())});
     queue.open.back().serial = CollectiveScope::new_serial();
   } else {
-    check_agreement(queue.open[position], call, collective);
+    check_agreement(self.process->pe, queue.open[position], call, collective);
   }
   PendingCollective& pending = queue.open[position];
   Participant& participant = pending.participants[rank];
-  participant.process = &this_process();
+  participant.process = self.process;
   participant.dest = collective.dest.local;
   participant.source = collective.source.local;
   participant.bytes = collective.bytes();
@@ -199,16 +196,17 @@ PendingCollective& CollectiveMatcher::arrive(CollectiveQueue& queue, const Call&
 // OpenSHMEM wants dest ready on all members when any one calls, so data may reach a member that has
 // not called yet. rocSHMEM's host collectives are MPI's, which never do that, and nor do the
 // non-blocking ones.
-void CollectiveMatcher::push_early(const CollectiveQueue& queue, PendingCollective& pending,
-                                   const Call& call, const Collective& mine) {
+void CollectiveMatcher::push_early(Task& self, const CollectiveQueue& queue,
+                                   PendingCollective& pending, const Call& call,
+                                   const Collective& mine) {
   const bool has_data_first =
       mine.kind == Kind::broadcast
           ? mine.group.rank == mine.root
           : pending.arrived == 1 && (mine.kind == Kind::fcollect || mine.kind == Kind::alltoall);
   if (!has_data_first || call.rocshmem() || mine.group.lane != 0 || mine.count == 0 ||
-      mine.dest.at.segment == Segment::none || this_job().options.delivery != Delivery::any ||
-      this_job().options.allows(Rule::buffer_mismatch) || pending.complete() ||
-      !this_job().chooser.takes_unusual_way()) {
+      mine.dest.at.segment == Segment::none || scheduler_.options().delivery != Delivery::any ||
+      scheduler_.options().allows(Rule::buffer_mismatch) || pending.complete() ||
+      !scheduler_.chooser().takes_unusual_way()) {
     return;
   }
   pending.pusher = static_cast<std::size_t>(mine.group.rank);
@@ -217,18 +215,18 @@ void CollectiveMatcher::push_early(const CollectiveQueue& queue, PendingCollecti
     const Member& member = queue.members[rank];
     if (member.calls != earlier_calls || member.has_unread_result) continue;
     const WorldPe pe = mine.group.pe(static_cast<int>(rank));
-    send_block(mine, pending.pusher, memory_of(this_process(), mine.source.local).resident(), rank,
-               this_process().world->memory({pe, mine.dest.at}));
+    send_block(mine, pending.pusher, memory_of(*self.process, mine.source.local).resident(), rank,
+               self.process->world->memory({pe, mine.dest.at}));
     pending.participants[rank].pushed_to = true;
-    this_job().network.last_reordering = {Reordering::Kind::early, &this_process(), call};
+    network_.last_reordering = {Reordering::Kind::early, self.process, call};
   }
 }
 
 // Each member makes its calls in order, so the oldest collective is the first to be complete.
-void CollectiveMatcher::close_oldest(CollectiveQueue& queue) {
+void CollectiveMatcher::close_oldest(Task& self, CollectiveQueue& queue) {
   PendingCollective& pending = queue.open.front();
-  if (this_job().options.delivery == Delivery::ordered) {
-    leaving_ = {running_task};
+  if (scheduler_.options().delivery == Delivery::ordered) {
+    leaving_ = {&self};
     for (const Participant& participant : pending.participants) {
       if (participant.waiting != nullptr) leaving_.push_back(participant.waiting);
     }

@@ -16,6 +16,7 @@
 
 namespace shmemlab::sim {
 
+class Network;
 class World;
 
 /// One member's part in one collective.
@@ -41,8 +42,8 @@ struct PendingCollective {
   std::size_t scanned = 0;
   std::size_t pusher = 0;
   std::size_t largest_request = 0;  ///< The most bytes that a member asks for, in an allocation.
-  bool blocks_differ = false;  ///< The members of a free pass different blocks.
-  std::vector<std::byte> data;          ///< A broadcast's copy of the source, or a running fold.
+  bool blocks_differ = false;       ///< The members of a free pass different blocks.
+  std::vector<std::byte> data;      ///< A broadcast's copy of the source, or a running fold.
   mutable std::string missing_members;  ///< Worked out once for a report.
 
   [[nodiscard]] bool complete() const { return arrived == participants.size(); }
@@ -54,19 +55,25 @@ struct PendingCollective {
 
 /// Equal for the calls that a PE must make one at a time, in the same order as the other members.
 using CollectiveQueueKey = std::tuple<bool, TeamId, int, int, int, Segment, std::size_t>;
-CollectiveQueueKey queue_key_of(const Call& call, const Group& group);
+CollectiveQueueKey queue_key_of(const Pe& pe, const Call& call, const Group& group);
 
 class CollectiveMatcher {
  public:
   /// What the last member to call does before any returns.
   using Conclusion = FunctionRef<void(const PendingCollective&)>;
 
+  CollectiveMatcher(Scheduler& scheduler, Network& network)
+      : scheduler_(scheduler), network_(network) {}
+
+  // `self` is the running task.
+
   /// Checks the call against the other members', and carries it out.
-  void participate(const Call& call, const Collective& collective, Conclusion conclude);
+  void participate(Task& self, const Call& call, const Collective& collective, Conclusion conclude);
   /// As participate(), but it only checks the call, and leaves the rest to `run`.
-  void record(const Call& call, const Collective& collective, FunctionRef<void()> run);
+  void record(Task& self, const Call& call, const Collective& collective, FunctionRef<void()> run);
   /// Reports a collective that some members made and the others never will.
-  void check_all_finished(const Call& finalize, const PendingCollective& own) const;
+  void check_all_finished(const Task& self, const Call& finalize,
+                          const PendingCollective& own) const;
 
   /// On a network that keeps order, members leave a collective together, and an operation takes
   /// longer to arrive than they take to reach their next calls. Lets those that lag get there.
@@ -92,14 +99,16 @@ class CollectiveMatcher {
   };
   using Queues = std::map<CollectiveQueueKey, CollectiveQueue>;
 
-  Queues::iterator queue_of(const Call& call, const Group& group);
-  static PendingCollective& arrive(CollectiveQueue& queue, const Call& call,
+  Queues::iterator queue_of(const Pe& pe, const Call& call, const Group& group);
+  static PendingCollective& arrive(Task& self, CollectiveQueue& queue, const Call& call,
                                    const Collective& collective);
-  static void push_early(const CollectiveQueue& queue, PendingCollective& pending, const Call& call,
-                         const Collective& mine);
-  void close_oldest(CollectiveQueue& queue);
+  void push_early(Task& self, const CollectiveQueue& queue, PendingCollective& pending,
+                  const Call& call, const Collective& mine);
+  void close_oldest(Task& self, CollectiveQueue& queue);
   void erase_if_idle(Queues::iterator queue);
 
+  Scheduler& scheduler_;
+  Network& network_;
   Queues queues_;
   std::vector<Task*> leaving_;  ///< The latest collective's members, with `--delivery ordered`.
 };

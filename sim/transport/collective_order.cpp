@@ -6,7 +6,6 @@
 #include "sim/gpu/names.hpp"
 #include "sim/gpu/thread.hpp"
 #include "sim/hip/order.hpp"
-#include "sim/machine/emulated_job.hpp"
 #include "sim/transport/collective_matcher.hpp"
 #include "sim/transport/events.hpp"
 #include "src/backend/misuse.hpp"
@@ -31,7 +30,7 @@ struct DeviceCall {
   Call call;
   std::string caller;
   hip::Stamp stamp;
-  Place place;                 ///< When the call ended.
+  Place place;  ///< When the call ended.
   /// When the call ended, on the clock of abi::FlagReads. Zero until then.
   std::uint64_t ended = 0;
   std::uint32_t bookmark = 0;  ///< The race detector's bookmark of the call's end.
@@ -56,9 +55,9 @@ bool ordered_in_kernel(const Place& earlier, const Place& now) {
 
 /// The last read of a possible flag that may have ordered the thread after something outside its
 /// kernel.
-std::uint64_t last_flag_read_before(const gpu::Thread* thread) {
-  const std::uint64_t of_pe = this_process().last_flag_read;
-  if (thread == nullptr) return of_pe;
+std::uint64_t last_flag_read_before(const Task& self) {
+  const gpu::Thread* thread = self.kernel_thread;
+  if (thread == nullptr) return self.process->last_flag_read;
   const gpu::Grid& grid = *thread->group->grid;
   std::uint64_t last = std::max(grid.flag_read_before_start, thread->group->last_flag_read);
   if (grid.grid_barriers_passed == 0) return last;
@@ -66,22 +65,22 @@ std::uint64_t last_flag_read_before(const gpu::Thread* thread) {
   return last;
 }
 
-bool is_ordered(const DeviceCall& earlier, const DeviceCall& mine, const gpu::Thread* thread) {
+bool is_ordered(const DeviceCall& earlier, const DeviceCall& mine, const Task& self) {
   if (is_observed<events::OrderAsked>()) {
     bool follows = false;
     publish(events::OrderAsked{earlier.bookmark, follows});
     return follows;
   }
-  if (thread != nullptr && earlier.place.kernel == mine.place.kernel) {
+  if (self.kernel_thread != nullptr && earlier.place.kernel == mine.place.kernel) {
     return ordered_in_kernel(earlier.place, mine.place) ||
-           thread->group->last_flag_read >= earlier.ended;
+           self.kernel_thread->group->last_flag_read >= earlier.ended;
   }
-  return ordered_before(earlier.stamp, mine.stamp) ||
-         last_flag_read_before(thread) >= earlier.ended;
+  return ordered_before(earlier.stamp, mine.stamp) || last_flag_read_before(self) >= earlier.ended;
 }
 
-void check_order(const DeviceCall& earlier, const DeviceCall& mine, const Group& team) {
-  if (earlier.ended != 0 && is_ordered(earlier, mine, running_task->kernel_thread)) return;
+void check_order(const Task& self, const DeviceCall& earlier, const DeviceCall& mine,
+                 const Group& team) {
+  if (earlier.ended != 0 && is_ordered(earlier, mine, self)) return;
   const std::string other = call_at(earlier.call);
   if (earlier.ended == 0) {
     fatal_misuse(mine.call, Rule::concurrent_collectives, "{} is still in {}, also on {}",
@@ -94,23 +93,24 @@ void check_order(const DeviceCall& earlier, const DeviceCall& mine, const Group&
 
 }  // namespace
 
-void participate_in_order(const Call& call, const Collective& collective,
+void participate_in_order(const Task& self, const Call& call, const Collective& collective,
                           FunctionRef<void()> participate) {
+  const Process& process = *self.process;
   if (!call.on_device) {
-    LatestCalls* latest = PerProcess<LatestCalls>::if_used(this_process());
+    LatestCalls* latest = PerProcess<LatestCalls>::if_used(process);
     if (latest != nullptr && collective.kind == CollectiveKind::destroy_team) {
-      latest->erase(queue_key_of({.on_device = true}, collective.group));
+      latest->erase(queue_key_of(process.pe, {.on_device = true}, collective.group));
     }
     participate();
     return note_flag_read();
   }
-  const gpu::Thread* thread = running_task->kernel_thread;
+  const gpu::Thread* thread = self.kernel_thread;
   DeviceCall mine{call, thread != nullptr ? gpu::name_of(*thread) : "another stream of the PE",
                   hip::current_stamp(), place_of(thread)};
-  LatestCalls& latest = PerProcess<LatestCalls>::current();
-  const CollectiveQueueKey key = queue_key_of(call, collective.group);
+  LatestCalls& latest = PerProcess<LatestCalls>::of(process);
+  const CollectiveQueueKey key = queue_key_of(process.pe, call, collective.group);
   if (const auto earlier = latest.find(key); earlier != latest.end()) {
-    check_order(earlier->second, mine, collective.group);
+    check_order(self, earlier->second, mine, collective.group);
     mine.bookmark = earlier->second.bookmark;
   }
   latest[key] = std::move(mine);
@@ -124,8 +124,8 @@ void participate_in_order(const Call& call, const Collective& collective,
   }
 }
 
-void forget_device_collectives() {
-  if (LatestCalls* latest = PerProcess<LatestCalls>::if_used(this_process())) latest->clear();
+void forget_device_collectives(const Process& process) {
+  if (LatestCalls* latest = PerProcess<LatestCalls>::if_used(process)) latest->clear();
 }
 
 }  // namespace shmemlab::sim

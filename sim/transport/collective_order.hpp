@@ -8,6 +8,7 @@
 // instead.
 #pragma once
 
+#include "sim/engine/process.hpp"
 #include "src/backend/call.hpp"
 #include "src/backend/collective.hpp"
 #include "src/support/function_ref.hpp"
@@ -16,9 +17,9 @@ namespace shmemlab::sim {
 
 /// Reports the call if nothing orders it after the previous one, and then has `participate` make
 /// it.
-void participate_in_order(const Call& call, const Collective& collective,
+void participate_in_order(const Task& self, const Call& call, const Collective& collective,
                           FunctionRef<void()> participate);
 /// Forgets the running PE's earlier calls, when its SHMEM job has ended.
-void forget_device_collectives();
+void forget_device_collectives(const Process& process);
 
 }  // namespace shmemlab::sim

@@ -14,14 +14,15 @@ using namespace sim;
 
 // The core's algorithms run inside the matcher, so that the same misuses are found.
 bool run_collective(const Call& call, const Collective& collective) {
-  Process& process = this_process();
+  Task& self = *running_task;
+  Process& process = *self.process;
   CollectiveMatcher& all = process.world->collectives;
   const bool native = !this_job().options.portable_collectives;
   const bool runs_here = collective.kind == CollectiveKind::sync || collective.opens_tile() ||
                          moves_data(collective.kind);
-  participate_in_order(call, collective, [&] {
-    if (native) return all.participate(call, collective, [](const PendingCollective&) {});
-    all.record(call, collective, [&] {
+  participate_in_order(self, call, collective, [&] {
+    if (native) return all.participate(self, call, collective, [](const PendingCollective&) {});
+    all.record(self, call, collective, [&] {
       if (!runs_here) return;
       charge([&](const timing::Cluster& machine) { return costs_of(machine, call).call; });
       algorithms::run(process.pe, call, collective);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "sim/engine/scheduler.hpp"
 #include "sim/system/sanitizer.hpp"
 
 namespace shmemlab::sim {
@@ -16,20 +15,19 @@ unsigned tier_holding(std::size_t end) {
   return std::max(smallest_tier, static_cast<unsigned>(std::bit_width(end - 1)));
 }
 
-bool wants_guards() {
-  const Options& options = scheduler().options();
+bool wants_guards(const Options& options) {
   return has_memory_checker() && !options.allows(Rule::out_of_bounds) &&
          !options.allows(Rule::use_after_free);
 }
 
 }  // namespace
 
-HeapMemory::HeapMemory(const Heap& heap, std::size_t pes)
+HeapMemory::HeapMemory(const Heap& heap, std::size_t pes, const Options& options)
     : heap_(heap),
       pes_(pes),
       lowest_(tier_holding(heap.layout().span)),
       highest_(smallest_tier),
-      guarded_(wants_guards()) {
+      guarded_(wants_guards(options)) {
   if (pes > most_contiguous_heaps || !map_tier(lowest_)) lowest_ = smallest_tier;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "sim/launch/options.hpp"
 #include "sim/system/address_space.hpp"
 #include "src/backend/heap.hpp"
 #include "src/backend/transport.hpp"
@@ -23,7 +24,7 @@ class HeapMemory {
     std::size_t offset = 0;
   };
 
-  HeapMemory(const Heap& heap, std::size_t pes);
+  HeapMemory(const Heap& heap, std::size_t pes, const Options& options);
 
   /// Gives the block memory on every PE. Returns false if the system refuses.
   bool map(const Heap::Block& block);

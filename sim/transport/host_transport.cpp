@@ -74,11 +74,11 @@ struct TransportCall : Caller {
 };
 
 /// The task looks at a flag of its own PE.
-void pay_for_reading(TimeModel& time, Task& self) {
+void pay_for_reading(Scheduler& scheduler, Task& self) {
   // Even work that takes no time would use up a draw of the noise.
-  const std::shared_ptr<const timing::Cluster>& machine = this_job().options.cluster;
+  const std::shared_ptr<const timing::Cluster>& machine = scheduler.options().cluster;
   if (!machine || machine->host_read == FineTime{} || self.kernel_thread != nullptr) return;
-  time.charge(self, [](const timing::Cluster& costs) { return costs.host_read; });
+  scheduler.time().charge(self, [](const timing::Cluster& costs) { return costs.host_read; });
 }
 
 }  // namespace
@@ -216,7 +216,7 @@ void HostTransport::wait_ended() {
   Scheduler& scheduler = *self.process->scheduler;
   publish(events::ValuesRead{});
   note_flag_read();
-  pay_for_reading(scheduler.time(), self);
+  pay_for_reading(scheduler, self);
   scheduler.step(self);
 }
 
@@ -225,7 +225,7 @@ void HostTransport::tested(const Condition& condition) const {
   const auto what = [&] {
     return fmt::format("polling {}", describe_values(self.process, condition));
   };
-  pay_for_reading(self.job.scheduler.time(), self.task);
+  pay_for_reading(self.job.scheduler, self.task);
   self.poll(self.own(condition.variables), condition.bytes(), condition.count, what, false);
 }
 

@@ -66,7 +66,8 @@ void check_maker_is_member(const PendingInit& init, const Call& call, std::uint6
                  maker->second);
 }
 
-void take_place(PendingInit& init, const Call& call, const mpi::Position& position) {
+void take_place(Process& process, PendingInit& init, const Call& call,
+                const mpi::Position& position) {
   if (init.members.empty()) init.members.resize(static_cast<std::size_t>(position.size));
   if (std::ssize(init.members) != position.size) {
     fatal_misuse(call, Rule::collective_mismatch, "nranks is {}, but PE {} passed {}",
@@ -77,10 +78,10 @@ void take_place(PendingInit& init, const Call& call, const mpi::Position& positi
     fatal_misuse(call, Rule::collective_mismatch, "PE {} has already called it as rank {}",
                  place->rank, position.rank);
   }
-  place = &this_process();
+  place = &process;
 }
 
-void await_others(PendingInit& init, const Call& call) {
+void await_others(Task& self, Scheduler& scheduler, PendingInit& init, const Call& call) {
   const auto what = [&] {
     if (init.missing_members.empty()) {
       std::vector<int> ranks;
@@ -91,29 +92,29 @@ void await_others(PendingInit& init, const Call& call) {
     }
     return fmt::format("waiting for {} of the new job to call it too", init.missing_members);
   };
-  init.waiting.push_back(running_task);
-  scheduler().block({call.name, what});
+  init.waiting.push_back(&self);
+  scheduler.block({call.name, what});
 }
 
-void create_world(const PendingInit& init) try {
-  const auto world = std::make_shared<World>(init.members, init.heap_bytes, init.scratch_bytes);
+void create_world(EmulatedJob& job, const PendingInit& init) try {
+  const auto world =
+      std::make_shared<World>(job, init.members, init.heap_bytes, init.scratch_bytes);
   static constinit std::uint64_t worlds = 0;
   world->serial = worlds++;
   for (Process* member : init.members) member->world = world;
-  for (Task* task : init.waiting) scheduler().wake(*task);
+  for (Task* task : init.waiting) job.scheduler.wake(*task);
 } catch (const UsageError& error) {
   reject_usage(error.what());
 }
 
-CollectiveMatcher& collectives() { return this_process().world->collectives; }
-
 /// A collective that the core leaves wholly to the backend.
-void run_whole(const Call& call, const Collective& collective,
+void run_whole(Task& self, const Call& call, const Collective& collective,
                CollectiveMatcher::Conclusion conclude) {
   publish(events::CallProgressed{call, stage_of(collective, Stage::giving)});
-  collectives().participate(call, collective, conclude);
-  charge([&](const timing::Cluster&) {
-    return this_job().network.tree_time(collective.group.members.size, 0);
+  self.process->world->collectives.participate(self, call, collective, conclude);
+  EmulatedJob& job = this_job();
+  job.scheduler.time().charge(self, [&](const timing::Cluster&) {
+    return job.network.tree_time(collective.group.members.size, 0);
   });
   publish(events::CallProgressed{call, stage_of(collective, Stage::taken)});
 }
@@ -140,36 +141,41 @@ Membership launch_position(const Call& /*call*/) {
 Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_bytes,
                 std::size_t scratch_bytes) {
   static auto& inits = *new std::map<std::pair<bool, std::uint64_t>, PendingInit>;
+  Task& self = *running_task;
+  Process& process = *self.process;
+  EmulatedJob& job = this_job();
   const mpi::Position position = position_of(call, bootstrap);
   const std::pair key{bootstrap.method == Bootstrap::Method::unique_id, position.communicator};
   PendingInit& init = inits[key];
-  take_place(init, call, position);
+  take_place(process, init, call, position);
   const CollectiveScope barrier(init.serial, call, true);
   init.heap_bytes = std::max(init.heap_bytes, heap_bytes);
   init.scratch_bytes = std::max(init.scratch_bytes, scratch_bytes);
-  scheduler().note_progress();
-  this_process().pe.notes_stages = is_observed<events::CallProgressed>();
+  job.scheduler.note_progress(self);
+  process.pe.notes_stages = is_observed<events::CallProgressed>();
   const std::shared_ptr<HappensBeforeToken> arrivals = init.arrivals;
   arrivals->release();
   if (init.waiting.size() + 1 < init.members.size()) {
-    await_others(init, call);
+    await_others(self, job.scheduler, init, call);
   } else {
     if (key.first) check_maker_is_member(init, call, bootstrap.unique_id);
-    create_world(init);
+    create_world(job, init);
     inits.erase(key);
-    scheduler().step();
+    job.scheduler.step(self);
   }
   arrivals->acquire();
-  World& world = *this_process().world;
+  World& world = *process.world;
   const WorldPe me{position.rank};
-  const std::optional<Triplet> node = this_job().replay->recorded_node();
+  const std::optional<Triplet> node = job.replay->recorded_node();
   return {me, position.size, node.value_or(world.node(me)), &world.heap, {}, world.serial};
 }
 
 void leave(const Call& call, const Collective& finalize) {
-  run_whole(call, finalize,
-            [&](const PendingCollective& own) { collectives().check_all_finished(call, own); });
-  forget_device_collectives();
+  Task& self = *running_task;
+  run_whole(self, call, finalize, [&](const PendingCollective& own) {
+    self.process->world->collectives.check_all_finished(self, call, own);
+  });
+  forget_device_collectives(*self.process);
 }
 
 std::uint64_t new_unique_id() {
@@ -196,10 +202,12 @@ void submit(const Call& call, void* stream, const StreamWork& work) {
 
 const Heap::Block* update_heap(const Call& call, const Collective& collective,
                                FunctionRef<const Heap::Block*(std::size_t)> change) {
-  run_whole(call, collective, [&](const PendingCollective& pending) {
-    collectives().allocated = pending.blocks_differ ? nullptr : change(pending.largest_request);
+  Task& self = *running_task;
+  const Heap::Block*& allocated = self.process->world->collectives.allocated;
+  run_whole(self, call, collective, [&](const PendingCollective& pending) {
+    allocated = pending.blocks_differ ? nullptr : change(pending.largest_request);
   });
-  return collectives().allocated;
+  return allocated;
 }
 
 }  // namespace shmemlab::backend

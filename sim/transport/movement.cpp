@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "sim/machine/emulated_job.hpp"
 #include "sim/network/transfer.hpp"
 #include "src/pe/symmetric.hpp"
 
@@ -146,6 +145,11 @@ void scan(PendingCollective& pending, const Collective& c, bool may_hold) {
 }  // namespace
 
 bool moves_data(CollectiveKind kind) { return kind >= Kind::broadcast && kind <= Kind::exscan; }
+
+bool needs_nobody(const Collective& c) {
+  const bool one_count = c.kind != Kind::collect && c.kind != Kind::alltoallv;
+  return c.kind == Kind::destroy_team || (moves_data(c.kind) && one_count && c.count == 0);
+}
 
 void move_data(PendingCollective& pending, const Collective& mine, bool may_hold) {
   if (mine.kind == Kind::broadcast) return broadcast(pending, mine, may_hold);

@@ -7,6 +7,8 @@ namespace shmemlab::sim {
 
 /// Whether the program's buffers take part.
 bool moves_data(CollectiveKind kind);
+/// A team's destruction and an empty operation need nothing from the other members.
+bool needs_nobody(const Collective& c);
 
 /// Moves the data that can move now that the caller of `mine` has arrived, and releases the members
 /// that are then finished. `may_hold` lets `pending` keep a copy, so that a broadcast's root or a

@@ -19,8 +19,7 @@ Heap::Layout layout_for(std::size_t quota) {
 
 /// A team must be a triplet. Where a node's members make none, as after an odd split of a
 /// communicator, each run of neighbours counts as a node.
-std::vector<Triplet> nodes_of(const std::vector<Process*>& members) {
-  const Options& options = this_job().options;
+std::vector<Triplet> nodes_of(const std::vector<Process*>& members, const Options& options) {
   if (options.pes_per_node() == options.pes) return {};
   std::map<int, std::vector<int>> by_node;
   for (int pe = 0; const Process* member : members) by_node[node_of(*member).start].push_back(pe++);
@@ -45,13 +44,16 @@ std::vector<Triplet> nodes_of(const std::vector<Process*>& members) {
 
 }  // namespace
 
-World::World(std::vector<Process*> members, std::size_t heap_bytes, std::size_t scratch_bytes)
+World::World(EmulatedJob& job, std::vector<Process*> members, std::size_t heap_bytes,
+             std::size_t scratch_bytes)
     : heap(layout_for(heap_bytes)),
-      heap_memory(heap, members.size()),
+      heap_memory(heap, members.size(), job.options),
+      collectives(job.scheduler, job.network),
+      image_(job.image),
       members_(std::move(members)),
-      nodes_(nodes_of(members_)),
+      nodes_(nodes_of(members_, job.options)),
       scratch_bytes_(scratch_bytes) {
-  if (!this_job().options.portable_collectives) return;
+  if (!job.options.portable_collectives) return;
   scratch_ = Region::reserve(saturating_multiply(2 * scratch_bytes, members_.size()),
                              "the teams' flags (SHMEMLAB_MAX_TEAMS)");
 }
@@ -70,7 +72,7 @@ Memory World::memory(Remote remote) const {
         (2 * static_cast<std::size_t>(remote.pe)) + (segment == Segment::scratch ? 0 : 1);
     return {&owner, scratch_.base() + (scratch_bytes_ * part) + offset};
   }
-  const Image::StaticSegment& data = this_job().image.segment(segment);
+  const Image::StaticSegment& data = image_.segment(segment);
   return {&owner, data.base + (data.stride * owner.index()) + offset};
 }
 

@@ -9,10 +9,14 @@
 
 namespace shmemlab::sim {
 
+class Image;
+struct EmulatedJob;
+
 /// The PEs between one init and its finalize, and their symmetric memory.
 class World {
  public:
-  World(std::vector<Process*> members, std::size_t heap_bytes, std::size_t scratch_bytes);
+  World(EmulatedJob& job, std::vector<Process*> members, std::size_t heap_bytes,
+        std::size_t scratch_bytes);
 
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
   [[nodiscard]] Process& member(WorldPe pe) const {
@@ -28,6 +32,7 @@ class World {
   std::uint64_t serial = 0;  ///< Counts the run's worlds.
 
  private:
+  const Image& image_;
   std::vector<Process*> members_;
   std::vector<Triplet> nodes_;  ///< The node of each member. Empty if the job has one node.
   std::size_t scratch_bytes_;
