@@ -1,7 +1,7 @@
 // The kernels' side of a CopyOffer.
 
-#include "hw/device/crew.hpp"
-#include "hw/device/meanings.hpp"
+#include "hw/device/library.hpp"
+#include "hw/device/thread_group.hpp"
 
 namespace shmemlab::device {
 namespace {
@@ -30,15 +30,15 @@ SHMEMLAB_KERNEL_CODE void write_zeros(Share share, std::byte* dest, std::size_t 
 }  // namespace
 
 SHMEMLAB_KERNEL_CODE void copy_slice(const BulkCopy& copy, Scope scope, unsigned slice) {
-  const Crew crew(scope);
-  const bool reports = copy.offer != nullptr && crew.rank() == 0;
-  const bool accepted = crew.share(!reports || accepts(*copy.offer, slice) ? 1 : 0) != 0;
+  const ThreadGroup threads(scope);
+  const bool reports = copy.offer != nullptr && threads.rank() == 0;
+  const bool accepted = threads.share(!reports || accepts(*copy.offer, slice) ? 1 : 0) != 0;
   const std::size_t start = slice * copy.slice_bytes();
   const std::size_t bytes = at_most(copy.bytes - start, copy.slice_bytes());
-  if (accepted && copy.source == nullptr) write_zeros(crew.part(), copy.dest + start, bytes);
+  if (accepted && copy.source == nullptr) write_zeros(threads.part(), copy.dest + start, bytes);
   if (accepted && copy.source != nullptr)
-    copy_bytes(crew.part(), copy.dest + start, copy.source + start, bytes);
-  crew.converge();
+    copy_bytes(threads.part(), copy.dest + start, copy.source + start, bytes);
+  threads.converge();
   if (!reports) return;
   platform::release();
   report(*copy.offer, slice, accepted ? Progress::done : Progress::declined);

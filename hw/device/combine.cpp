@@ -1,6 +1,6 @@
 // Folds of whole arrays, which the threads of a wave or a group share out.
 
-#include "hw/device/team_crew.hpp"
+#include "hw/device/team_threads.hpp"
 
 namespace shmemlab::device {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <hip/hip_runtime.h>
 
-#include "hw/device/meanings.hpp"
+#include "hw/device/library.hpp"
 #include "hw/hip/image.hpp"
 
 namespace shmemlab::device {

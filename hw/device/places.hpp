@@ -3,6 +3,7 @@
 #pragma once
 
 #include "hw/device/call.hpp"
+#include "src/backend/access.hpp"
 #include "src/backend/checks.hpp"
 
 namespace shmemlab::device {
@@ -12,6 +13,24 @@ struct ContextCode {
   static constexpr std::uint64_t mark = std::uint64_t{1} << 63U;
   static constexpr unsigned slot_bits = 24;
 };
+
+SHMEMLAB_KERNEL_CODE inline std::uint64_t add_to(std::uint64_t& counter, std::uint64_t amount) {
+  return platform::modify<std::uint64_t>(&counter, AtomicOp::add, amount, 0);
+}
+
+SHMEMLAB_KERNEL_CODE inline void release_context() {
+  add_to(state.counters->live_contexts, UINT64_MAX);
+}
+
+/// The invalid handle if the PE is at its limit.
+SHMEMLAB_KERNEL_CODE inline ContextHandle claim_context(TeamHandle team) {
+  if (add_to(state.counters->live_contexts, 1) >= state.context_limit) {
+    release_context();
+    return ContextHandle::invalid;
+  }
+  const std::uint64_t serial = add_to(state.counters->created_contexts, 1);
+  return ContextHandle{ContextCode::mark | (serial << ContextCode::slot_bits) | slot_of(team)};
+}
 
 SHMEMLAB_KERNEL_CODE inline void initialized_pe(const Call& call) {
   if (state.size == 0) fatal_misuse(call, Rule::before_init, "the library is not initialized");
@@ -78,20 +97,22 @@ SHMEMLAB_KERNEL_CODE inline bool is_private(Symmetric at) {
 
 /// If the address `may_be_private`, that is only a warning. Its place is then its distance from the
 /// heap, as in rocSHMEM, which leads back to it on the caller's own PE.
-SHMEMLAB_KERNEL_CODE inline Symmetric locate(const Call& call, const char* name,
-                                             const void* address, std::size_t bytes, bool writes,
-                                             bool may_be_private = false) {
+SHMEMLAB_KERNEL_CODE inline Symmetric locate(const Call& call, const Access& access,
+                                             bool may_be_private) {
+  const void* address = access.address;
+  if (access.is_atomic && (address_of(address) & (access.alignment - 1)) != 0) {
+    fatal_misuse(call, Rule::misaligned, "{} is {}, not a multiple of {}", access.name.data(), address,
+                 access.alignment);
+  }
   // Asked apart, so that what follows is compiled for the heap alone.
-  if (holds(state.heap, address, bytes)) return in_heap(address);
-  const Symmetric at = find_static(address, bytes, writes);
+  if (holds(state.heap, address, access.bytes)) return in_heap(address);
+  const Symmetric at = find_static(address, access.bytes, access.writes);
   if (at.segment != Segment::none) return at;
   const char* format = "{} is not a symmetric address: the {} bytes at {} are not in the heap";
   if (!may_be_private || address_of(address) < null_page_end || !is_private(in_heap(address)))
-    fatal_misuse(call, Rule::not_symmetric, format, name, bytes, address);
-  misuse(call, Rule::not_symmetric, format, name, bytes, address);
+    fatal_misuse(call, Rule::not_symmetric, format, access.name.data(), access.bytes, address);
+  misuse(call, Rule::not_symmetric, format, access.name.data(), access.bytes, address);
   return in_heap(address);
 }
-
-SHMEMLAB_KERNEL_CODE inline bool is_me(WorldPe pe) { return static_cast<int>(pe) == state.me; }
 
 }  // namespace shmemlab::device

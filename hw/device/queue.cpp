@@ -78,7 +78,7 @@ SHMEMLAB_KERNEL_CODE unsigned try_claim_bounce_buffer(unsigned attempt) {
 /// needs its own registers and those of all that it may call, or it spills in its own loops. So the
 /// state is in memory, and each step is a function that needs few.
 struct Bounce {
-  Crew crew;
+  ThreadGroup threads;
   Kind kind;
   Remote remote;
   std::byte* own;
@@ -100,7 +100,7 @@ struct Bounce {
     std::byte* const start = own + (puts ? chunk.source_offset : chunk.dest_offset);
     const std::size_t stride = puts ? chunk.shape.source_stride : chunk.shape.dest_stride;
     SHMEMLAB_ROLLED
-    for (unsigned piece = crew.rank(); piece < all_pieces; piece += crew.size()) {
+    for (unsigned piece = threads.rank(); piece < all_pieces; piece += threads.size()) {
       const unsigned block = piece / pieces;
       const unsigned offset = (piece % pieces) * piece_bytes;
       std::byte* const mine = start + (block * stride) + offset;
@@ -121,11 +121,11 @@ struct Bounce {
     SHMEMLAB_ROLLED
     for (; !cursor.at_end(); cursor.advance()) {
       if (kind == Kind::put) copy_chunk();
-      crew.converge();
-      if (crew.rank() == 0) submit_chunk();
-      crew.converge();
+      threads.converge();
+      if (threads.rank() == 0) submit_chunk();
+      threads.converge();
       if (kind == Kind::get) copy_chunk();
-      crew.converge();
+      threads.converge();
     }
   }
 
@@ -135,13 +135,13 @@ struct Bounce {
     do {
       if (!cursor.at_end()) {
         claim = static_cast<unsigned>(
-            crew.share(crew.rank() == 0 ? try_claim_bounce_buffer(attempts++) : 0));
+            threads.share(threads.rank() == 0 ? try_claim_bounce_buffer(attempts++) : 0));
       }
       if (claim == 0 || cursor.at_end()) {
         platform::rest();
       } else {
         move_chunks();
-        if (crew.rank() == 0)
+        if (threads.rank() == 0)
           platform::apply(&state.counters->bounce_claims[claim - 1], {AtomicOp::set, 8, 0});
       }
     } while (platform::any_in_step(!cursor.at_end()));
@@ -182,22 +182,23 @@ SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& co
 
 }  // namespace
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put(Crew crew, Remote dest, const void* source,
-                                                Shape shape, Completion completion) {
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put(ThreadGroup threads, Remote dest,
+                                                const void* source, Shape shape,
+                                                Completion completion) {
   auto* own = static_cast<std::byte*>(const_cast<void*>(source));
   if (!fits_slot(shape) && !proxy_reaches(own))
-    return Bounce{crew, Kind::put, dest, own, ChunkCursor(shape)}.run();
-  if (crew.rank() != 0) return;
+    return Bounce{threads, Kind::put, dest, own, ChunkCursor(shape)}.run();
+  if (threads.rank() != 0) return;
   if (fits_slot(shape)) return move_in_slot(Kind::put, dest, own, shape.block_bytes);
   submit({Kind::put, completion == Completion::blocking, dest, own, shape});
 }
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void get(Crew crew, void* dest, Remote source, Shape shape,
-                                                Completion completion) {
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void get(ThreadGroup threads, void* dest, Remote source,
+                                                Shape shape, Completion completion) {
   auto* own = static_cast<std::byte*>(dest);
   if (!fits_slot(shape) && !proxy_reaches(own))
-    return Bounce{crew, Kind::get, source, own, ChunkCursor(shape)}.run();
-  if (crew.rank() != 0) return;
+    return Bounce{threads, Kind::get, source, own, ChunkCursor(shape)}.run();
+  if (threads.rank() != 0) return;
   const bool blocks = completion == Completion::blocking;
   if (fits_slot(shape) && (blocks || !proxy_reaches(own)))
     return move_in_slot(Kind::get, source, own, shape.block_bytes);
@@ -212,7 +213,7 @@ SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& co
   SHMEMLAB_ROLLED
   for (unsigned k = 0; k < row.turns; ++k) {
     const std::uint64_t other = lanes.value_of(row.first + (k < row.length ? k : 0), word);
-    platform::visit_word(bytes, [&]<class Word>(Word) {
+    visit_word(bytes, [&]<class Word>(Word) {
       platform::store_own(words + (k * bytes), static_cast<Word>(other));
     });
   }
@@ -231,10 +232,10 @@ SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& co
   std::uint64_t word = 0;
   SHMEMLAB_ROLLED
   for (unsigned k = 0; k < row.turns; ++k) {
-    const std::uint64_t fetched = lanes.value_of(
-        row.first, platform::visit_word(bytes, [&]<class Word>(Word) -> std::uint64_t {
-          return platform::load_own<Word>(words + (k * bytes));
-        }));
+    const std::uint64_t fetched =
+        lanes.value_of(row.first, visit_word(bytes, [&]<class Word>(Word) -> std::uint64_t {
+                         return platform::load_own<Word>(words + (k * bytes));
+                       }));
     if (k == row.place) word = fetched;
   }
   return word;

@@ -1,14 +1,14 @@
 // The kernels' end of the queue to the proxy; see Slot. The proxy takes commands in their order.
 #pragma once
 
-#include "hw/device/crew.hpp"
+#include "hw/device/thread_group.hpp"
 
 namespace shmemlab::device::queue {
 
-/// Each thread of the crew must call these.
-SHMEMLAB_KERNEL_CODE void put(Crew crew, Remote dest, const void* source, Shape shape,
+/// Each thread of the group must call these.
+SHMEMLAB_KERNEL_CODE void put(ThreadGroup threads, Remote dest, const void* source, Shape shape,
                               Completion completion);
-SHMEMLAB_KERNEL_CODE void get(Crew crew, void* dest, Remote source, Shape shape,
+SHMEMLAB_KERNEL_CODE void get(ThreadGroup threads, void* dest, Remote source, Shape shape,
                               Completion completion);
 /// Of up to 8 bytes. Neighbouring lanes that move neighbouring words share a command.
 SHMEMLAB_KERNEL_CODE void put_word(Remote dest, std::uint64_t word, std::size_t bytes);

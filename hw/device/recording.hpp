@@ -1,52 +1,54 @@
-// How the device library hands its calls to a trace, in the words that the core has for them.
-// Without a trace a call pays one test of a constant: all of this is out of line, and takes values,
-// so that the caller need keep nothing in memory for it.
+// How a kernel's records get to the trace's ring; see trace_ring.hpp. A kernel gets as many
+// registers as the hungriest function that it may call, so these are small and out of line.
 #pragma once
 
-#include "hw/device/operations.hpp"
-#include "src/backend/collective.hpp"
-#include "src/trace/record.hpp"
+#include "hw/device/thread_group.hpp"
+#include "hw/device/trace_ring.hpp"
+#include "src/support/strided_range.hpp"
 
-namespace shmemlab::device {
+namespace shmemlab::device::recording {
 
-SHMEMLAB_KERNEL_CODE inline bool is_traced() {
-  return __builtin_expect(static_cast<long>(state.trace.slots != nullptr), 0) != 0;
-}
-
-/// All threads of a scope call these, and its first one records.
-namespace recording {
-
-// These carry the call out too.
-
-SHMEMLAB_KERNEL_CODE std::uint64_t atomic(Call call, ContextHandle context, Remote word,
-                                          Atomic atomic, bool fetches);
-/// `value` is the one to compare with, unless each element has its own.
-SHMEMLAB_KERNEL_CODE std::uint64_t search(Call call, Search search, Condition condition,
-                                          std::uint64_t value, std::size_t* indices);
-/// A fence or a quiet.
-SHMEMLAB_KERNEL_CODE void order(Call call, trace::Kind kind, ContextHandle context,
-                                const int* targets = nullptr, std::size_t count = 0);
-
-// These are of calls that no other PE can see.
-
-SHMEMLAB_KERNEL_CODE void note_pointer(Call call, Remote place, bool found);
-SHMEMLAB_KERNEL_CODE void note_new_context(Call call, TeamHandle team, ContextHandle made);
-SHMEMLAB_KERNEL_CODE void note_destroyed_context(Call call, ContextHandle context);
-
-// These go round a transfer or a collective.
-
-/// Only the thread that records has it.
 enum class CallNumber : std::uint64_t {};
 
-SHMEMLAB_KERNEL_CODE CallNumber begin(Call call, Transfer transfer, Signal signal);
-SHMEMLAB_KERNEL_CODE void end(CallNumber number, Transfer transfer);
-SHMEMLAB_KERNEL_CODE CallNumber begin(Call call, Scope scope, const Collective& collective,
-                                      TeamHandle team);
-SHMEMLAB_KERNEL_CODE void end(CallNumber number, Scope scope, const Collective& collective);
-/// `completed` is the context of a barrier, or else invalid.
-SHMEMLAB_KERNEL_CODE CallNumber begin_sync(Call call, Scope scope, Group group, TeamHandle team,
-                                           ContextHandle completed);
-SHMEMLAB_KERNEL_CODE void end_sync(CallNumber number, Scope scope);
+SHMEMLAB_KERNEL_CODE CallNumber next_call();
 
-}  // namespace recording
-}  // namespace shmemlab::device
+/// Gathers a call's list, which must be flushed before the call's beginning or its end.
+class List {
+ public:
+  SHMEMLAB_KERNEL_CODE explicit List(CallNumber call) : call_(call) {}
+
+  /// It stops at one word more than a trace takes.
+  SHMEMLAB_KERNEL_CODE void push_back(std::uint64_t word);
+  SHMEMLAB_KERNEL_CODE void add_words(const StridedRange& data);
+  SHMEMLAB_KERNEL_CODE void flush();
+  [[nodiscard]] SHMEMLAB_KERNEL_CODE CallNumber call() const { return call_; }
+  [[nodiscard]] SHMEMLAB_KERNEL_CODE std::size_t size() const { return size_; }
+
+ private:
+  static constexpr unsigned capacity = 16;
+
+  CallNumber call_;
+  std::size_t size_ = 0;
+  unsigned waiting_ = 0;
+  std::uint64_t words_[capacity];
+};
+
+struct Entry : TracedCall {
+  SHMEMLAB_KERNEL_CODE Entry() : list(next_call()) {}
+
+  List list;
+};
+
+struct Result {
+  SHMEMLAB_KERNEL_CODE explicit Result(CallNumber call) : list(call) {}
+
+  trace::Outcome outcome;
+  List list;
+};
+
+SHMEMLAB_KERNEL_CODE CallNumber begin(Call call, Entry& entry);
+SHMEMLAB_KERNEL_CODE void end(CallNumber number, std::uint64_t result, std::uint64_t digest);
+/// The first of the threads gets it.
+SHMEMLAB_KERNEL_CODE std::uint64_t digest(const ThreadGroup& threads, const StridedRange& data);
+
+}  // namespace shmemlab::device::recording

@@ -5,7 +5,7 @@
 #include "src/support/host_device.hpp"
 #if defined(SHMEMLAB_ON_GPU) || !(defined(__HIP__) || defined(__CUDACC__))
 
-#include "hw/device/meanings.hpp"
+#include "hw/device/library.hpp"
 #include "src/api/rocshmem_expansion.hpp"
 #include "src/api/short_floats.hpp"
 

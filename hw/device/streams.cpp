@@ -1,4 +1,4 @@
-#include "hw/device/meanings.hpp"
+#include "hw/device/library.hpp"
 #include "hw/device/transport.hpp"
 
 namespace shmemlab::device {
@@ -6,9 +6,9 @@ namespace shmemlab::device {
 SHMEMLAB_KERNEL_CODE void run_on_stream(const Call& call, Scope scope, const StreamWork& work) {
   perform(call, scope, work);
   if (!state.has_far_pes) return;
-  const Crew crew(scope);
-  crew.converge();
-  if (crew.rank() == 0) Transport::quiet();
+  const ThreadGroup threads(scope);
+  threads.converge();
+  if (threads.rank() == 0) Transport::quiet();
 }
 
 }  // namespace shmemlab::device

@@ -13,16 +13,6 @@ SHMEMLAB_KERNEL_CODE void end_long_wait(unsigned record);
 /// Makes an atomic on a near PE's heap, past its AtomicGuard. It releases and acquires.
 SHMEMLAB_KERNEL_CODE std::uint64_t apply_guarded(Remote word, Atomic atomic);
 
-/// The bits that an element is compared with.
-SHMEMLAB_KERNEL_CODE inline std::uint64_t wanted_of(const Condition& condition, std::size_t index) {
-  const std::size_t bytes = size_of(condition.type);
-  return platform::visit_word(bytes, [&]<class Word>(Word value) -> std::uint64_t {
-    __builtin_memcpy(&value, byte_at(condition.values, condition.value_each ? index * bytes : 0),
-                     sizeof value);
-    return value;
-  });
-}
-
 class Transport {
  public:
   SHMEMLAB_KERNEL_CODE explicit Transport(const Call& call) : call_(call) {}
@@ -52,30 +42,30 @@ class Transport {
            word.at.offset < state.heap.bytes;
   }
 
-  /// Each thread of the crew must call these.
+  /// Each thread of the group must call these.
   SHMEMLAB_KERNEL_CODE static void put(Remote dest, const void* source, const Shape& shape,
-                                       Completion completion, const Crew& crew = {}) {
+                                       Completion completion, const ThreadGroup& threads = {}) {
     std::byte* near = direct_pointer(dest);
     if (is_word(shape)) {
-      if (crew.rank() == 0) put_word(near, dest, source, shape.block_bytes);
+      if (threads.rank() == 0) put_word(near, dest, source, shape.block_bytes);
     } else if (near == nullptr) {
-      queue::put(crew, dest, source, shape, completion);
+      queue::put(threads, dest, source, shape, completion);
     } else {
-      copy(crew.part(), near, source, shape);
+      copy(threads.part(), near, source, shape);
     }
   }
 
   SHMEMLAB_KERNEL_CODE static void get(void* dest, Remote source, const Shape& shape,
-                                       Completion completion, const Crew& crew = {}) {
+                                       Completion completion, const ThreadGroup& threads = {}) {
     const std::byte* near = direct_pointer(source);
     if (is_word(shape) && (near != nullptr || completion == Completion::blocking)) {
-      if (crew.rank() == 0) get_word(dest, near, source, shape.block_bytes);
+      if (threads.rank() == 0) get_word(dest, near, source, shape.block_bytes);
       platform::let_others_run();
     } else if (near == nullptr) {
-      queue::get(crew, dest, source, shape, completion);
+      queue::get(threads, dest, source, shape, completion);
     } else {
       platform::acquire();  // A loop of gets must not be served from a cache.
-      copy(crew.part(), dest, near, shape);
+      copy(threads.part(), dest, near, shape);
       platform::let_others_run();
     }
   }
@@ -133,7 +123,7 @@ class Transport {
 
   SHMEMLAB_KERNEL_CODE static void put_word(std::byte* near, Remote dest, const void* source,
                                             std::size_t bytes) {
-    platform::visit_word(bytes, [&]<class Word>(Word word) {
+    visit_word(bytes, [&]<class Word>(Word word) {
       word = platform::load_own<Word>(source);
       if (near == nullptr) return queue::put_word(dest, word, sizeof word);
       if (!platform::is_word(near, sizeof word)) return store_misaligned(near, word, sizeof word);
@@ -143,7 +133,7 @@ class Transport {
 
   SHMEMLAB_KERNEL_CODE static void get_word(void* dest, const std::byte* near, Remote source,
                                             std::size_t bytes) {
-    platform::visit_word(bytes, [&]<class Word>(Word word) {
+    visit_word(bytes, [&]<class Word>(Word word) {
       if (near == nullptr) {
         word = static_cast<Word>(queue::get_word(source, sizeof word));
       } else if (!platform::is_word(near, sizeof word)) {
@@ -201,12 +191,39 @@ class Transport {
     const Condition one{
         .variables = all.element(awaited.index), .type = all.type, .comparison = all.comparison};
     long_wait_ =
-        begin_long_wait(call_, {one, awaited.purpose, awaited.peer}, wanted_of(all, awaited.index));
+        begin_long_wait(call_, {one, awaited.purpose, awaited.peer}, all.wanted(awaited.index));
   }
 
   Call call_;
   mutable unsigned turns_ = 0;
   mutable unsigned long_wait_ = 0;
+};
+
+/// The transport as the threads of one call use it. Their transfers end in a barrier.
+struct GroupTransport {
+  ThreadGroup threads;
+
+  /// `signal` may be null.
+  SHMEMLAB_KERNEL_CODE void put(Remote dest, const void* source, const Shape& shape,
+                                Completion completion, const Signal* signal) const {
+    Transport::put(dest, source, shape, completion, threads);
+    threads.converge();
+    // The proxy keeps an atomic behind the earlier puts to its target, and a near one releases.
+    if (signal != nullptr && threads.rank() == 0) post({dest.pe, signal->at}, signal->update);
+  }
+  SHMEMLAB_KERNEL_CODE void get(void* dest, Remote source, const Shape& shape,
+                                Completion completion) const {
+    Transport::get(dest, source, shape, completion, threads);
+    threads.converge();
+  }
+  SHMEMLAB_KERNEL_CODE static std::uint64_t exchange(Remote word, const Atomic& atomic) {
+    return Transport::exchange(word, atomic);
+  }
+  SHMEMLAB_KERNEL_CODE static void post(Remote word, const Atomic& atomic) {
+    Transport::post(word, atomic);
+  }
+  SHMEMLAB_KERNEL_CODE static void fence() { Transport::fence(); }
+  SHMEMLAB_KERNEL_CODE static void quiet() { Transport::quiet(); }
 };
 
 }  // namespace shmemlab::device

@@ -3,7 +3,7 @@
 
 #include <hip/hip_runtime_api.h>
 
-#include "hw/device/meanings.hpp"
+#include "hw/device/library.hpp"
 #include "hw/job/endings.hpp"
 #include "hw/memory/kernel_memory.hpp"
 #include "hw/memory/shared_file.hpp"

@@ -10,16 +10,6 @@
 
 namespace shmemlab::platform {
 
-/// Calls `visitor` with a zero of the unsigned type of 1, 2, 4 or 8 bytes.
-template <class Visitor>
-[[gnu::always_inline]] SHMEMLAB_HOST_DEVICE inline auto visit_word(std::size_t bytes,
-                                                                   const Visitor& visitor)
-    -> decltype(visitor(0U)) {
-  if (bytes == 8) return visitor(std::uint64_t{});
-  if (bytes == 4) return visitor(std::uint32_t{});
-  return bytes == 2 ? visitor(std::uint16_t{}) : visitor(std::uint8_t{});
-}
-
 SHMEMLAB_HOST_DEVICE inline std::uint64_t acquire_word(const void* address, std::size_t bytes) {
   return visit_word(bytes, [&]<class Word>(Word) -> std::uint64_t {
     return load_acquire(static_cast<const Word*>(address));

@@ -14,7 +14,6 @@
 #include "src/core/lock.hpp"
 #include "src/core/one_sided.hpp"
 #include "src/core/team.hpp"
-#include "src/core/wait.hpp"
 #include "src/pe/registration.hpp"
 #include "src/pe/symmetric.hpp"
 

@@ -6,18 +6,13 @@ namespace shmemlab::roc {
 
 using namespace rocshmem;
 
-Call begin_call(const char* name, const void* site, Side side) {
+Call begin_call(const char* name, const void* site, Callers callers) {
   const Call call{name, site, Dialect::rocshmem, backend::in_kernel()};
-  if (side == (call.on_device ? Side::host : Side::device)) {
+  if (callers == (call.on_device ? Callers::host : Callers::device)) {
     fatal_misuse(call, Rule::wrong_side, "only {} can make this call",
                  call.on_device ? "the host" : "a kernel");
   }
   return call;
-}
-
-Members on(const Call& call, rocshmem_ctx_t context, const Members& members) {
-  usable_context(initialized_pe(call), call, handle(context));
-  return members;
 }
 
 int get_unique_id(rocshmem_uniqueid_t* id) {

@@ -11,17 +11,14 @@ using rocshmem::rocshmem_init_attr_t;
 using rocshmem::rocshmem_uniqueid_t;
 
 /// Who may make a call.
-enum class Side : std::uint8_t { host, device, either };
+enum class Callers : std::uint8_t { host, device, either };
 
 /// The Call of an exported function, which learns here whether a kernel is the caller.
-Call begin_call(const char* name, const void* site, Side side);
+Call begin_call(const char* name, const void* site, Callers callers);
 
 inline int status_of(bool succeeded) {
   return succeeded ? rocshmem::ROCSHMEM_SUCCESS : rocshmem::ROCSHMEM_ERROR;
 }
-
-/// The members of a collective. Its context must be valid, but plays no other part.
-Members on(const Call& call, rocshmem_ctx_t context, const Members& members);
 
 int get_unique_id(rocshmem_uniqueid_t* id);
 int set_unique_id(int rank, int size, const rocshmem_uniqueid_t* id,

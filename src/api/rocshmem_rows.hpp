@@ -2,8 +2,9 @@
 // call.
 #pragma once
 
-#include "src/api/device_meanings.hpp"
+#include "src/api/device_calls.hpp"
 #include "src/api/rocshmem_expansion.hpp"
+#include "src/api/rocshmem_meanings.hpp"
 
 namespace rocshmem {
 using namespace shmemlab;
@@ -13,7 +14,7 @@ using namespace shmemlab::roc;
 #define SHMEMLAB_ROC_DEFINE(R, NAME, PARAMS, PROLOGUE, ...) \
   [[gnu::visibility("default")]] R NAME PARAMS { \
     [[maybe_unused]] const Call call = \
-        begin_call(__func__, __builtin_return_address(0), Side::SHMEMLAB_SIDE); \
+        begin_call(__func__, __builtin_return_address(0), Callers::SHMEMLAB_SIDE); \
     PROLOGUE; \
     return static_cast<R>(__VA_ARGS__); \
   }

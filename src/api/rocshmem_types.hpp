@@ -4,8 +4,7 @@
 #include <rocshmem/rocshmem_common.hpp>
 
 #include "src/api/typed.hpp"
-#include "src/core/joint.hpp"
-#include "src/core/tile.hpp"
+#include "src/rules/tile.hpp"
 
 // What a name's suffix means.
 #define SHMEMLAB_SCOPE Scope::thread
@@ -39,6 +38,14 @@ SHMEMLAB_HOST_DEVICE inline rocshmem_ctx_t public_context(ContextHandle context,
 template <class AnyContext, class AnyMembers>
 SHMEMLAB_HOST_DEVICE Party party(Scope scope, AnyContext context, AnyMembers members) {
   return {scope, handle(context), handle(members)};
+}
+
+/// The members of a collective. Its context must be valid, but plays no other part.
+template <class AnyCall>
+SHMEMLAB_HOST_DEVICE Members on(const AnyCall& call, rocshmem_ctx_t context,
+                                const Members& members) {
+  require_context(call, handle(context));
+  return members;
 }
 
 template <class AnyCall>

@@ -5,8 +5,7 @@
 #include <type_traits>
 
 #include "src/backend/checks.hpp"
-#include "src/core/collectives.hpp"
-#include "src/core/one_sided.hpp"
+#include "src/rules/calls.hpp"
 
 // How a row whose name has no suffix passes its call.
 #define SHMEMLAB_CALL call
@@ -28,14 +27,15 @@ SHMEMLAB_HOST_DEVICE Pointer public_handle(Handle handle) {
 template <class AnyCall, class T>
 SHMEMLAB_HOST_DEVICE void put_one(const AnyCall& call, ContextHandle context, T* dest, T value,
                                   int pe) {
-  put(call, context, dest, &value, {sizeof(T), 1}, pe, blocking);
+  static_assert(sizeof value <= 16);
+  move_value(call, context, Direction::put, dest, &value, sizeof value, pe);
 }
 
 template <class AnyCall, class T>
 SHMEMLAB_HOST_DEVICE T get_one(const AnyCall& call, ContextHandle context, const T* source,
                                int pe) {
   T value{};
-  get(call, context, &value, source, {sizeof(T), 1}, pe, blocking);
+  move_value(call, context, Direction::get, source, &value, sizeof value, pe);
   return value;
 }
 

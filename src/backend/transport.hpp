@@ -109,12 +109,9 @@ struct Atomic {
 
 /// HostTransport::load() for memory that the processor reaches.
 inline std::uint64_t load_word(const void* address, std::size_t bytes) {
-  const auto load = [&]<class Word>(Word) -> std::uint64_t {
+  return visit_word(bytes, [&]<class Word>(Word) -> std::uint64_t {
     return __atomic_load_n(static_cast<const Word*>(address), __ATOMIC_ACQUIRE);
-  };
-  if (bytes == 8) return load(std::uint64_t{});
-  if (bytes == 4) return load(std::uint32_t{});
-  return bytes == 2 ? load(std::uint16_t{}) : load(std::uint8_t{});
+  });
 }
 
 /// An update of the target that follows a put's own payload.
@@ -151,6 +148,14 @@ struct Condition {
       } else {
         return false;  // Neither API can wait on the wider types.
       }
+    });
+  }
+  /// The bits that the element is compared with.
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE std::uint64_t wanted(std::size_t index) const {
+    const std::size_t bytes = size_of(type);
+    return visit_word(bytes, [&]<class Word>(Word value) -> std::uint64_t {
+      __builtin_memcpy(&value, byte_at(values, value_each ? index * bytes : 0), sizeof value);
+      return value;
     });
   }
   [[nodiscard]] SHMEMLAB_HOST_DEVICE const void* element(std::size_t index) const {

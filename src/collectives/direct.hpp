@@ -24,150 +24,154 @@ struct Stretch {
 /// Puts a block to each member that is `nearest` or more places on. The block for place p is
 /// `source_step * p` bytes into `source`. Each member begins with another target, so that no one
 /// takes all the traffic at once.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void put_to_ring(const Crew& crew, Ring ring, int nearest, Symmetric dest,
-                                      const void* source, std::size_t source_step, Shape shape) {
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void put_to_ring(const Threads& threads, Ring ring, int nearest,
+                                      Symmetric dest, const void* source, std::size_t source_step,
+                                      Shape shape) {
   if (shape.block_bytes == 0) return;
   SHMEMLAB_ROLLED
   for (int distance = ring.pes.size - 1; distance >= nearest; --distance) {
     const int to = ring.ahead(distance);
-    crew.put({ring.at(to), dest}, byte_at(source, static_cast<unsigned>(to) * source_step), shape);
+    threads.put({ring.at(to), dest}, byte_at(source, static_cast<unsigned>(to) * source_step),
+                shape);
   }
 }
 
 /// Hands a stretch of the caller's dest to the others.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void spread(const Crew& crew, const Collective& c, Ring ring, Stretch part) {
-  put_to_ring(crew, ring, 1, c.dest.at + part.begin, byte_at(c.dest.local, part.begin), 0,
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void spread(const Threads& threads, const Collective& c, Ring ring,
+                                 Stretch part) {
+  put_to_ring(threads, ring, 1, c.dest.at + part.begin, byte_at(c.dest.local, part.begin), 0,
               {.block_bytes = part.end - part.begin, .element_bytes = size_of(c.type)});
 }
 
 /// Folds a stretch of the members' sources into the caller's dest, in the ring's order. A piece is
 /// spread while it is still in the cache.
-template <class Crew>
-SHMEMLAB_ONE_COPY void fold_ring(Crew crew, const Collective& c, Ring ring, Symmetric source,
+template <class Threads>
+SHMEMLAB_ONE_COPY void fold_ring(Threads threads, const Collective& c, Ring ring, Symmetric source,
                                  Stretch part, bool spreads) {
   SHMEMLAB_ROLLED
   for (std::size_t offset = part.begin; offset < part.end; offset += piece_bytes) {
     const std::size_t bytes = at_most(part.end - offset, piece_bytes);
-    Fold<Crew> fold(crew, c, bytes);
+    Fold<Threads> fold(threads, c, bytes);
     SHMEMLAB_ROLLED
     for (int place = 0; place < ring.pes.size; ++place) fold.add({ring.at(place), source + offset});
     fold.finish(own(c.group, c.dest.at + offset));
-    if (spreads) spread(crew, c, ring, {offset, offset + bytes});
+    if (spreads) spread(threads, c, ring, {offset, offset + bytes});
   }
 }
 
 /// Each member folds one slice and spreads it: a reduce-scatter and a collect in one step each. So
 /// all get the same bits, and in place no element is written before it has been read. With
 /// `one_folder`, rank 0's slice is the whole.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void reduce_directly(const Crew& crew, const Collective& c, Symmetric source,
-                                          bool one_folder) {
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void reduce_directly(const Threads& threads, const Collective& c,
+                                          Symmetric source, bool one_folder) {
   const Ring ring = whole(c.group);
   const Stretch all{0, one_folder && ring.position != 0 ? 0 : c.bytes()};
-  sync(crew, c.group);
-  fold_ring(crew, c, ring, source, one_folder ? all : all.slice(ring), true);
-  sync(crew, c.group, true);
+  sync(threads, c.group);
+  fold_ring(threads, c, ring, source, one_folder ? all : all.slice(ring), true);
+  sync(threads, c.group, true);
 }
 
 /// In a grid: each node scatters its own reduction among its members, so each rail reduces only one
 /// slice, by `along_rail(rail, slice)`, and all rails cross the network side by side.
-template <class Crew, class AlongRail>
-SHMEMLAB_HOST_DEVICE void reduce_on_grid(const Crew& crew, const Collective& c, Symmetric source,
-                                         const AlongRail& along_rail) {
-  const Nodes nodes = nodes_of(crew, c.group);
+template <class Threads, class AlongRail>
+SHMEMLAB_HOST_DEVICE void reduce_on_grid(const Threads& threads, const Collective& c,
+                                         Symmetric source, const AlongRail& along_rail) {
+  const Nodes nodes = nodes_of(threads, c.group);
   const Ring row = nodes.row(c.group.rank);
   const Stretch slice = Stretch{0, c.bytes()}.slice(row);
-  sync(crew, c.group);
-  fold_ring(crew, c, row, source, slice, false);
+  sync(threads, c.group);
+  fold_ring(threads, c, row, source, slice, false);
   along_rail(nodes.rail(c.group.rank), slice);
-  spread(crew, c, row, slice);
-  sync(crew, c.group, true);
+  spread(threads, c, row, slice);
+  sync(threads, c.group, true);
 }
 
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void reduce_in_two_levels(const Crew& crew, const Collective& c,
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void reduce_in_two_levels(const Threads& threads, const Collective& c,
                                                Symmetric source) {
-  reduce_on_grid(crew, c, source, [&](Ring rail, Stretch slice) {
-    sync(crew, c.group);
-    fold_ring(crew, c, rail, c.dest.at, slice.slice(rail), true);
-    sync(crew, c.group, true);
+  reduce_on_grid(threads, c, source, [&](Ring rail, Stretch slice) {
+    sync(threads, c.group);
+    fold_ring(threads, c, rail, c.dest.at, slice.slice(rail), true);
+    sync(threads, c.group, true);
   });
 }
 
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void reduce_scatter(const Crew& crew, const Collective& c) {
-  sync(crew, c.group);
-  fold_ring(crew, c, whole(c.group),
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void reduce_scatter(const Threads& threads, const Collective& c) {
+  sync(threads, c.group);
+  fold_ring(threads, c, whole(c.group),
             c.source.at + (static_cast<unsigned>(c.group.rank) * c.bytes()), {0, c.bytes()}, false);
-  sync(crew, c.group);
+  sync(threads, c.group);
 }
 
 /// The members read a symmetric source side by side. Only its owner can read any other.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void broadcast_linearly(const Crew& crew, const Collective& c) {
-  sync_inline(crew, c.group, false);
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void broadcast_linearly(const Threads& threads, const Collective& c) {
+  sync_inline(threads, c.group, false);
   if (c.source.at.segment != Segment::none) {
     if (writes_dest(c))
-      crew.get(c.dest.local, {c.group.pe(c.root), c.source.at}, c.block(), Completion::nbi);
+      threads.get(c.dest.local, {c.group.pe(c.root), c.source.at}, c.block(), Completion::nbi);
   } else if (c.group.rank == c.root) {
-    put_to_ring(crew, whole(c.group), writes_dest(c) ? 0 : 1, c.dest.at, c.source.local, 0,
+    put_to_ring(threads, whole(c.group), writes_dest(c) ? 0 : 1, c.dest.at, c.source.local, 0,
                 c.block());
   }
-  sync_inline(crew, c.group, true);
+  sync_inline(threads, c.group, true);
 }
 
 /// An all-to-all or an fcollect, among the members of `ring`.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void exchange_directly(const Crew& crew, const Collective& c, Ring ring) {
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void exchange_directly(const Threads& threads, const Collective& c,
+                                            Ring ring) {
   const std::size_t bytes = c.bytes();
-  sync_inline(crew, c.group, false);
+  sync_inline(threads, c.group, false);
   put_to_ring(
-      crew, ring, 0, c.dest.at + (static_cast<unsigned>(c.group.rank) * bytes * c.dest.stride),
+      threads, ring, 0, c.dest.at + (static_cast<unsigned>(c.group.rank) * bytes * c.dest.stride),
       c.source.local, c.kind == CollectiveKind::alltoall ? bytes * c.source.stride : 0, c.block());
-  sync_inline(crew, c.group, true);
+  sync_inline(threads, c.group, true);
 }
 
 /// In a grid: a block crosses into each node once, and the member that it comes to spreads it.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void collect_in_two_levels(const Crew& crew, const Collective& c) {
-  const Nodes nodes = nodes_of(crew, c.group);
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void collect_in_two_levels(const Threads& threads, const Collective& c) {
+  const Nodes nodes = nodes_of(threads, c.group);
   const std::size_t bytes = c.bytes();
-  exchange_directly(crew, c, nodes.rail(c.group.rank));
+  exchange_directly(threads, c, nodes.rail(c.group.rank));
   const Ring row = nodes.row(c.group.rank);
   const std::size_t first = static_cast<unsigned>(row.position) * bytes;
   const std::size_t stride = static_cast<unsigned>(row.pes.size) * bytes;
-  put_to_ring(crew, row, 1, c.dest.at + first, byte_at(c.dest.local, first), 0,
+  put_to_ring(threads, row, 1, c.dest.at + first, byte_at(c.dest.local, first), 0,
               {bytes, static_cast<unsigned>(nodes.count()), stride, stride, size_of(c.type)});
-  sync(crew, c.group, true);
+  sync(threads, c.group, true);
 }
 
 /// In step s each member publishes where it wants the block of the member s behind.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void alltoallv(const Crew& crew, const Collective& c) {
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void alltoallv(const Threads& threads, const Collective& c) {
   const auto announce = [&](Symmetric place) {
-    publish(crew, c.group, SyncWord::first_notice, static_cast<std::uint64_t>(place.segment));
-    publish(crew, c.group, SyncWord::second_notice, place.offset);
+    publish(threads, c.group, SyncWord::first_notice, static_cast<std::uint64_t>(place.segment));
+    publish(threads, c.group, SyncWord::second_notice, place.offset);
   };
   const Ring ring = whole(c.group);
   const std::size_t element = size_of(c.type);
   SHMEMLAB_ROLLED
   for (int step = 0; step < ring.pes.size; ++step) {
     announce(c.dest.at + (c.dest.blocks->offsets[ring.behind(step)] * element));
-    sync(crew, c.group);
+    sync(threads, c.group);
     const int to = ring.ahead(step);
     if (const std::size_t count = c.source.blocks->counts[to]; count != 0) {
       const Symmetric dest{
-          static_cast<Segment>(published(crew, c.group, SyncWord::first_notice, to)),
-          published(crew, c.group, SyncWord::second_notice, to)};
+          static_cast<Segment>(published(threads, c.group, SyncWord::first_notice, to)),
+          published(threads, c.group, SyncWord::second_notice, to)};
       if (dest.segment != Segment::none) {
-        crew.put({c.group.pe(to), dest},
-                 byte_at(c.source.local, c.source.blocks->offsets[to] * element),
-                 {count * element});
+        threads.put({c.group.pe(to), dest},
+                    byte_at(c.source.local, c.source.blocks->offsets[to] * element),
+                    {count * element});
       }
     }
-    sync(crew, c.group, true);
+    sync(threads, c.group, true);
   }
   announce({Segment{}, 0});
 }

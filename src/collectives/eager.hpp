@@ -1,4 +1,4 @@
-// The algorithms for short messages, over a Mailbox. The crew's threads share out its letters.
+// The algorithms for short messages, over a Mailbox. The threads share out its letters.
 #pragma once
 
 #include "src/collectives/mailbox.hpp"
@@ -32,24 +32,25 @@ SHMEMLAB_HOST_DEVICE constexpr bool writes_dest(const Collective& c) {
 }
 
 /// Down a tree with k-nomial levels. `Neighbours` is Vertex or Tree.
-template <class Crew, class Neighbours>
-SHMEMLAB_HOST_DEVICE void broadcast_eagerly(const Crew& crew, const Collective& c,
+template <class Threads, class Neighbours>
+SHMEMLAB_HOST_DEVICE void broadcast_eagerly(const Threads& threads, const Collective& c,
                                             std::size_t bytes, const Neighbours& tree) {
   const auto units = static_cast<unsigned>(letters_for(bytes));
   const Units dest = units_of(c.dest, bytes);
   const Units source = units_of(c.source, bytes);
-  Mailbox<Crew> mailbox(crew, c.group, units, Mailbox<Crew>::Hearing::from_some, tree.is_root());
-  if (tree.is_root()) crew.reads(source.first, bytes);
+  Mailbox<Threads> mailbox(threads, c.group, units, Mailbox<Threads>::Hearing::from_some,
+                           tree.is_root());
+  if (tree.is_root()) threads.reads(source.first, bytes);
   if (writes_dest(c)) {
     SHMEMLAB_ROLLED
-    for (unsigned unit = crew.rank(); unit < units; unit += crew.size())
+    for (unsigned unit = threads.rank(); unit < units; unit += threads.size())
       dest.store(tree.is_root() ? source.load(unit) : mailbox.receive(tree.parent(), unit), unit);
-    crew.writes(dest.first, bytes);
+    threads.writes(dest.first, bytes);
   }
   if (!tree.is_root() && tree.children() != 0) mailbox.relay();
   const Units held = tree.is_root() ? source : dest;
   SHMEMLAB_ROLLED
-  for (unsigned item = crew.rank(); item < tree.children() * units; item += crew.size()) {
+  for (unsigned item = threads.rank(); item < tree.children() * units; item += threads.size()) {
     const unsigned served = item / units;
     const unsigned unit = item - (served * units);
     mailbox.send(tree.child(tree.children() - 1 - served), unit, held.load(unit));
@@ -83,23 +84,24 @@ struct Doubling {
 };
 
 /// The members of each round fold the same values in the same order, so they get the same bits.
-template <class Crew>
+template <class Threads>
 class EagerReduction {
  public:
-  SHMEMLAB_HOST_DEVICE EagerReduction(const Crew& crew, const Collective& c, std::size_t bytes)
-      : crew_(crew),
+  SHMEMLAB_HOST_DEVICE EagerReduction(const Threads& threads, const Collective& c,
+                                      std::size_t bytes)
+      : threads_(threads),
         op_(c.op),
         type_(c.type),
         rank_(static_cast<unsigned>(c.group.rank)),
         size_(static_cast<unsigned>(c.group.members.size)),
         units_(static_cast<unsigned>(letters_for(bytes))),
-        plan_(c.group.members.size, crew.tuning().radix),
+        plan_(c.group.members.size, threads.tuning().radix),
         dest_(units_of(c.dest, bytes)),
         held_(units_of(c.source, bytes)),
-        mailbox_(crew, c.group, plan_.boxes * units_, Mailbox<Crew>::Hearing::from_all) {}
+        mailbox_(threads, c.group, plan_.boxes * units_, Mailbox<Threads>::Hearing::from_all) {}
 
   SHMEMLAB_HOST_DEVICE void run() {
-    crew_.reads(held_.first, held_.block_bytes);
+    threads_.reads(held_.first, held_.block_bytes);
     const unsigned last_box = plan_.boxes - 1;
     const bool is_extra = rank_ >= plan_.core;
     const unsigned twin = is_extra ? rank_ - plan_.core : rank_ + plan_.core;
@@ -118,7 +120,7 @@ class EagerReduction {
       mailbox_.relay();
       send(twin, last_box);
     }
-    crew_.writes(dest_.first, dest_.block_bytes);
+    threads_.writes(dest_.first, dest_.block_bytes);
     mailbox_.close();
   }
 
@@ -150,14 +152,14 @@ class EagerReduction {
 
   SHMEMLAB_HOST_DEVICE void send(unsigned to, unsigned box) {
     SHMEMLAB_ROLLED
-    for (unsigned unit = crew_.rank(); unit < units_; unit += crew_.size())
+    for (unsigned unit = threads_.rank(); unit < units_; unit += threads_.size())
       mailbox_.send(static_cast<int>(to), (box * units_) + unit, held_.load(unit));
   }
 
   /// The others' values are in the boxes from `box` on.
   SHMEMLAB_HOST_DEVICE void fold(Partners partners, unsigned box) {
     SHMEMLAB_ROLLED
-    for (unsigned unit = crew_.rank(); unit < units_; unit += crew_.size()) {
+    for (unsigned unit = threads_.rank(); unit < units_; unit += threads_.size()) {
       const std::uint64_t mine = held_.load(unit);
       std::uint64_t folded = 0;
       SHMEMLAB_ROLLED
@@ -174,7 +176,7 @@ class EagerReduction {
     held_ = dest_;
   }
 
-  const Crew& crew_;
+  const Threads& threads_;
   ReduceOp op_;
   Scalar type_;
   unsigned rank_;
@@ -183,7 +185,7 @@ class EagerReduction {
   Doubling plan_;
   Units dest_;
   Units held_;  ///< The member's latest value.
-  Mailbox<Crew> mailbox_;
+  Mailbox<Threads> mailbox_;
 };
 
 /// A round of Bruck's all-to-all or collect. A block that must go `distance` members on takes one
@@ -234,22 +236,22 @@ SHMEMLAB_HOST_DEVICE constexpr BruckRound first_round(const Collective& c, unsig
 
 /// A block waits between hops where the one that ends that far from its origin will be, so nothing
 /// is rotated, and there is no other buffer.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void exchange_eagerly(const Crew& crew, const Collective& c,
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void exchange_eagerly(const Threads& threads, const Collective& c,
                                            std::size_t bytes) {
   const auto units = static_cast<unsigned>(letters_for(bytes));
   const Units dest = units_of(c.dest, bytes);
   const Units source = units_of(c.source, bytes);
   const Ring ring = whole(c.group);
-  BruckRound round = first_round(c, crew.tuning().radix);
+  BruckRound round = first_round(c, threads.tuning().radix);
   const bool gathers = round.gathers;
-  Mailbox<Crew> mailbox(crew, c.group, round.all_blocks() * units,
-                        Mailbox<Crew>::Hearing::from_all);
-  crew.reads(source.first, gathers ? bytes : bytes * round.size);
+  Mailbox<Threads> mailbox(threads, c.group, round.all_blocks() * units,
+                           Mailbox<Threads>::Hearing::from_all);
+  threads.reads(source.first, gathers ? bytes : bytes * round.size);
   const auto each_letter = [&](unsigned first, const auto& action) {
     const unsigned each_peer = round.blocks() * units;
     SHMEMLAB_ROLLED
-    for (unsigned item = crew.rank(); item < round.peers() * each_peer; item += crew.size()) {
+    for (unsigned item = threads.rank(); item < round.peers() * each_peer; item += threads.size()) {
       const unsigned digit = 1 + (item / each_peer);
       const unsigned rest = item - ((digit - 1) * each_peer);
       const unsigned block = rest < units ? 0 : rest / units;
@@ -269,7 +271,8 @@ SHMEMLAB_HOST_DEVICE void exchange_eagerly(const Crew& crew, const Collective& c
     });
     if (first == 0) {
       SHMEMLAB_ROLLED
-      for (unsigned unit = crew.size() - 1 - crew.rank(); unit < units; unit += crew.size())
+      for (unsigned unit = threads.size() - 1 - threads.rank(); unit < units;
+           unit += threads.size())
         dest.store(source.load(unit, gathers ? 0 : ring.position), unit, ring.position);
     }
     each_letter(first, [&](unsigned letter, int hop, int distance, unsigned unit) {
@@ -277,7 +280,7 @@ SHMEMLAB_HOST_DEVICE void exchange_eagerly(const Crew& crew, const Collective& c
     });
     first += round.peers() * round.blocks() * units;
   }
-  crew.writes(dest.first, bytes * round.size);
+  threads.writes(dest.first, bytes * round.size);
   mailbox.close();
 }
 

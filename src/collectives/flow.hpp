@@ -19,13 +19,13 @@ inline constexpr std::size_t max_segments = 0x7fff;
 
 /// The context of one collective on one member. A segment in flight has only a slot of its edge's
 /// window, which is one bit of the receiver's word, so nothing is allocated.
-template <class Crew>
+template <class Threads>
 class Flow {
  public:
   /// A reduction's root is rank 0, and its `source` is symmetric.
-  SHMEMLAB_HOST_DEVICE Flow(const Crew& crew, const Collective& c, Symmetric source,
+  SHMEMLAB_HOST_DEVICE Flow(const Threads& threads, const Collective& c, Symmetric source,
                             const Tree& tree, std::size_t segment_bytes)
-      : crew_(crew),
+      : threads_(threads),
         c_(c),
         tree_(tree),
         source_(source),
@@ -34,26 +34,26 @@ class Flow {
         segments_(bytes_ <= segment_bytes
                       ? 1
                       : static_cast<unsigned>(((bytes_ - 1) / segment_bytes) + 1)),
-        window_(crew.tuning().window),
+        window_(threads.tuning().window),
         reduces_(c.kind == CollectiveKind::reduce) {}
 
   SHMEMLAB_HOST_DEVICE void run() {
     claim_bank();
-    if (crew_.rank() == 0) begin();
+    if (threads_.rank() == 0) begin();
     for (;;) {
       const auto step = __builtin_bit_cast(
-          Step,
-          crew_.share(crew_.rank() == 0 ? __builtin_bit_cast(std::uint64_t, next_step()) : 0));
+          Step, threads_.share(threads_.rank() == 0 ? __builtin_bit_cast(std::uint64_t, next_step())
+                                                    : 0));
       if (step.kind == Step::Kind::end) break;
       carry_out(step);
     }
     // Every signal has come, and a later flow on this bank is after the member's next sync.
-    crew_.clear(own(c_.group, bank_), 1 + tree_.children());
-    settle(crew_);
+    threads_.clear(own(c_.group, bank_), 1 + tree_.children());
+    settle(threads_);
   }
 
  private:
-  /// Work for the whole crew, on `count` segments.
+  /// Work for the whole group, on `count` segments.
   struct Step {
     enum class Kind : std::uint16_t { end, push, pull, fold, keep };
     Kind kind;
@@ -75,28 +75,28 @@ class Flow {
     const Group& group = c_.group;
     if (group.id == TeamId::active_set) {
       bank_ = word_of(group, SyncWord::active_set_bank);
-      return sync(crew_, group);
+      return sync(threads_, group);
     }
-    auto& lane = *static_cast<LaneScratch*>(crew_.local(group.sync));
+    auto& lane = *static_cast<LaneScratch*>(threads_.local(group.sync));
     const std::uint64_t& syncs_made = lane.sync[static_cast<int>(SyncWord::syncs_made)];
-    crew_.converge();
+    threads_.converge();
     BankUse use = lane.bank_use;
     if (use.syncs_made != syncs_made) use.unproved = 0;
-    crew_.converge();
+    threads_.converge();
     if (use.unproved == banks) {
-      sync(crew_, group);
+      sync(threads_, group);
       use.unproved = 0;
     }
     bank_ = group.sync + (offsetof(LaneScratch, bank) + (use.flows % banks * bank_bytes));
     // A reduction's result shows that all have left the earlier flows.
-    if (crew_.rank() == 0)
+    if (threads_.rank() == 0)
       lane.bank_use = {syncs_made, use.flows + 1, reduces_ ? 1 : use.unproved + 1};
   }
 
   // Thread 0 alone runs these.
 
   SHMEMLAB_HOST_DEVICE void begin() {
-    const Nodes nodes = nodes_of(crew_, c_.group);
+    const Nodes nodes = nodes_of(threads_, c_.group);
     const auto is_pushed = [&](int from, int to) {
       return nodes.node_of(from) != nodes.node_of(to) ||
              (from == c_.root && source_.segment == Segment::none);
@@ -119,18 +119,18 @@ class Flow {
 
   /// Sends what signals are due, and waits until there is more to do than that.
   SHMEMLAB_HOST_DEVICE Step next_step() {
-    const auto* words = static_cast<const std::uint32_t*>(crew_.local(bank_));
+    const auto* words = static_cast<const std::uint32_t*>(threads_.local(bank_));
     const unsigned count = 1 + tree_.children();
     for (;;) {
       announce();
       SHMEMLAB_ROLLED
-      for (unsigned word = 0; word < count; ++word) seen_[word] = crew_.peek(words + word);
-      crew_.acquire();
+      for (unsigned word = 0; word < count; ++word) seen_[word] = threads_.peek(words + word);
+      threads_.acquire();
       if (take_deliveries()) continue;
       if (const Step step = choose_step(); step.count != 0) return step;
       const int awaited = laggard();
       if (awaited == no_pe) return {};
-      crew_.await_any(words, seen_, count, WorldPe{awaited});
+      threads_.await_any(words, seen_, count, WorldPe{awaited});
     }
   }
 
@@ -146,16 +146,17 @@ class Flow {
     SHMEMLAB_ROLLED
     for (unsigned child = tree_.children(); child-- > 0;) {
       if (is_pushed_to(child) || offered_[child] == held_) continue;
-      if (!released) crew_.release();
+      if (!released) threads_.release();
       released = true;
-      crew_.signal({children_[child], bank_}, std::uint32_t{held_ - offered_[child]});
+      threads_.signal({children_[child], bank_}, std::uint32_t{held_ - offered_[child]});
       offered_[child] = static_cast<std::uint16_t>(held_);
     }
   }
 
   SHMEMLAB_HOST_DEVICE void tell_parent(std::uint32_t news) const {
-    crew_.release();
-    crew_.signal({c_.group.pe(tree_.parent()), bank_ + ((1 + tree_.index()) * sizeof news)}, news);
+    threads_.release();
+    threads_.signal({c_.group.pe(tree_.parent()), bank_ + ((1 + tree_.index()) * sizeof news)},
+                    news);
   }
 
   /// Segments land in any order, each with the bit of its slot. Returns whether more are here.
@@ -243,36 +244,36 @@ class Flow {
     const std::byte* held =
         byte_at(is_origin(c_.group.rank) ? c_.source.local : c_.dest.local, offset);
     if (step.kind == Kind::push) {
-      crew_.put_with_signal({c_.group.pe(tree_.child(step.child)), c_.dest.at + offset}, held,
-                            shape, bank_, slot_bit(step.first));
+      threads_.put_with_signal({c_.group.pe(tree_.child(step.child)), c_.dest.at + offset}, held,
+                               shape, bank_, slot_bit(step.first));
     } else if (step.kind == Kind::pull) {
       const Symmetric from = is_origin(tree_.parent()) ? source_ : c_.dest.at;
-      crew_.get(byte_at(c_.dest.local, offset), {c_.group.pe(tree_.parent()), from + offset}, shape,
-                Completion::blocking);
+      threads_.get(byte_at(c_.dest.local, offset), {c_.group.pe(tree_.parent()), from + offset},
+                   shape, Completion::blocking);
     } else if (step.kind == Kind::keep) {
-      crew_.put(own(c_.group, c_.dest.at + offset), held, shape);
+      threads_.put(own(c_.group, c_.dest.at + offset), held, shape);
     } else {
       SHMEMLAB_ROLLED
       for (std::size_t done = 0; done < shape.block_bytes; done += piece_bytes)
         fold_piece(step, offset + done, at_most(shape.block_bytes - done, piece_bytes));
     }
-    crew_.converge();
+    threads_.converge();
   }
 
   /// The partial result waits in dest, where the final one replaces it.
   SHMEMLAB_HOST_DEVICE void fold_piece(Step step, std::size_t offset, std::size_t bytes) const {
-    const auto* words = static_cast<const std::uint32_t*>(crew_.local(bank_));
-    Fold<Crew> fold(crew_, c_, bytes);
+    const auto* words = static_cast<const std::uint32_t*>(threads_.local(bank_));
+    Fold<Threads> fold(threads_, c_, bytes);
     fold.add(own(c_.group, (step.child == 0 ? source_ : c_.dest.at) + offset));
     SHMEMLAB_ROLLED
     for (unsigned child = step.child; child < step.end_child; ++child) {
-      const bool is_leaf = (crew_.peek(words + 1 + child) & in_source) != 0;
+      const bool is_leaf = (threads_.peek(words + 1 + child) & in_source) != 0;
       fold.add({c_.group.pe(tree_.child(child)), (is_leaf ? source_ : c_.dest.at) + offset});
     }
     fold.finish(own(c_.group, c_.dest.at + offset));
   }
 
-  const Crew& crew_;
+  const Threads& threads_;
   const Collective& c_;
   const Tree& tree_;
   Symmetric source_;

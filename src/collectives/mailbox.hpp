@@ -18,32 +18,33 @@ SHMEMLAB_HOST_DEVICE constexpr std::size_t letters_for(std::size_t bytes) {
 }
 
 /// One collective's part of the members' inboxes.
-template <class Crew>
+template <class Threads>
 class Mailbox {
  public:
   enum class Hearing : std::uint8_t { from_all, from_some };
 
-  /// What the crew has done so far comes before what those who receive from it do next, if `sends`.
-  SHMEMLAB_HOST_DEVICE Mailbox(const Crew& crew, const Group& team, unsigned letters,
+  /// What the group has done so far comes before what those who receive from it do next, if
+  /// `sends`.
+  SHMEMLAB_HOST_DEVICE Mailbox(const Threads& threads, const Group& team, unsigned letters,
                                Hearing hearing, bool sends = true)
-      : crew_(crew), members_(team.members), outbox_(crew) {
-    auto& kept = static_cast<LaneScratch*>(crew.local(team.sync))->inbox_use;
-    crew.converge();
+      : threads_(threads), members_(team.members), outbox_(threads) {
+    auto& kept = static_cast<LaneScratch*>(threads.local(team.sync))->inbox_use;
+    threads.converge();
     auto use = __builtin_bit_cast(InboxUse, load_unit(byte_at(&kept, 0), sizeof kept));
-    if (crew.rank() == 0 && sends) crew.release();
-    crew.converge();
+    if (threads.rank() == 0 && sends) threads.release();
+    threads.converge();
     if (use.proved || use.calls == calls_a_turn || use.letters + letters > mailbox_letters) {
-      if (!use.proved) sync(crew, team);
+      if (!use.proved) sync(threads, team);
       use = {.turn = static_cast<std::uint16_t>((use.turn + 1) % turns)};
-      if (use.turn == 0) wipe(crew, team);
+      if (use.turn == 0) wipe(threads, team);
     }
     mark_ = std::uint64_t{use.turn + 1U} << 32U;
     start_ = inbox_of(team) + ((((use.turn % 2) * mailbox_letters) + use.letters) * sizeof(Letter));
-    own_ = static_cast<const Letter*>(crew.local(start_));
+    own_ = static_cast<const Letter*>(threads.local(start_));
     use.letters = static_cast<std::uint16_t>(use.letters + letters);
     ++use.calls;
     use.proved = hearing == Hearing::from_all;
-    if (crew.rank() == 0) kept = use;
+    if (threads.rank() == 0) kept = use;
   }
 
   // Any thread may send or receive any letter.
@@ -57,30 +58,30 @@ class Mailbox {
     outbox_.flush();
     const std::uint64_t* halves = own_[letter].halves;
     for (;;) {
-      const std::uint64_t low = crew_.peek(halves);
-      const std::uint64_t high = crew_.peek(halves + 1);
+      const std::uint64_t low = threads_.peek(halves);
+      const std::uint64_t high = threads_.peek(halves + 1);
       const bool has_low = (low ^ mark_) <= UINT32_MAX;
       if (has_low && (high ^ mark_) <= UINT32_MAX) return (low & UINT32_MAX) | (high << 32U);
-      crew_.await(has_low ? halves + 1 : halves, has_low ? high : low,
-                  WorldPe{members_.member(from)});
+      threads_.await(has_low ? halves + 1 : halves, has_low ? high : low,
+                     WorldPe{members_.member(from)});
     }
   }
 
-  /// Between rounds: what the crew has heard comes before what it sends next.
+  /// Between rounds: what the group has heard comes before what it sends next.
   SHMEMLAB_HOST_DEVICE void relay() {
-    crew_.converge();
-    if (crew_.rank() == 0) {
-      crew_.acquire();
-      crew_.release();
+    threads_.converge();
+    if (threads_.rank() == 0) {
+      threads_.acquire();
+      threads_.release();
     }
-    crew_.converge();
+    threads_.converge();
   }
 
   SHMEMLAB_HOST_DEVICE void close() {
     outbox_.flush();
-    crew_.converge();
-    if (crew_.rank() == 0) crew_.acquire();
-    crew_.converge();
+    threads_.converge();
+    if (threads_.rank() == 0) threads_.acquire();
+    threads_.converge();
   }
 
  private:
@@ -89,17 +90,17 @@ class Mailbox {
   static constexpr unsigned turns = 4096;
 
   /// The marks are about to repeat.
-  SHMEMLAB_ONE_COPY static void wipe(Crew crew, Group team) {
-    sync(crew, team);
-    auto* letters = static_cast<Letter*>(crew.local(inbox_of(team)));
+  SHMEMLAB_ONE_COPY static void wipe(Threads threads, Group team) {
+    sync(threads, team);
+    auto* letters = static_cast<Letter*>(threads.local(inbox_of(team)));
     SHMEMLAB_ROLLED
-    for (unsigned i = crew.rank(); i < 2 * mailbox_letters; i += crew.size()) letters[i] = {};
-    sync(crew, team);
+    for (unsigned i = threads.rank(); i < 2 * mailbox_letters; i += threads.size()) letters[i] = {};
+    sync(threads, team);
   }
 
-  const Crew& crew_;
+  const Threads& threads_;
   Triplet members_;
-  typename Crew::Outbox outbox_;
+  typename Threads::Outbox outbox_;
   Symmetric start_;
   const Letter* own_ = nullptr;
   std::uint64_t mark_ = 0;

@@ -2,7 +2,7 @@
 // ahead, and the span grows k times.
 #pragma once
 
-#include "src/collectives/crew.hpp"
+#include "src/collectives/threads.hpp"
 
 namespace shmemlab::algorithms {
 
@@ -10,36 +10,36 @@ namespace shmemlab::algorithms {
 /// what it has gained since the last sync still shows who has come, and a member that is already in
 /// the next sync cannot be mistaken for another. An active set must leave its pSync as it was, and
 /// takes the signals back. Returns the word after those that it used. Only for one thread.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE Symmetric sync_ring(const Crew& crew, Ring ring, unsigned radix,
+template <class Threads>
+SHMEMLAB_HOST_DEVICE Symmetric sync_ring(const Threads& threads, Ring ring, unsigned radix,
                                          Symmetric word, std::uint64_t earlier_syncs,
                                          bool takes_back) {
   const auto size = static_cast<unsigned>(ring.pes.size);
   SHMEMLAB_ROLLED
   for (unsigned span = 1; span < size; span *= radix, word = word + sizeof(std::uint64_t)) {
     std::uint64_t senders = 0;
-    crew.release();
+    threads.release();
     SHMEMLAB_ROLLED
     for (unsigned digit = 1; digit < radix && digit * span < size; ++digit) {
       const std::uint64_t bit = std::uint64_t{1} << (4 * (digit - 1));
-      crew.signal({ring.at(ring.ahead(static_cast<int>(digit * span))), word}, bit);
+      threads.signal({ring.at(ring.ahead(static_cast<int>(digit * span))), word}, bit);
       senders |= bit;
     }
-    const auto* arrivals = static_cast<const std::uint64_t*>(crew.local(word));
+    const auto* arrivals = static_cast<const std::uint64_t*>(threads.local(word));
     for (;;) {
-      const std::uint64_t seen = crew.peek(arrivals);
+      const std::uint64_t seen = threads.peek(arrivals);
       const std::uint64_t gained = seen - (earlier_syncs * senders);
       const std::uint64_t missing = senders & ~(gained | (gained >> 1U));
       if (missing == 0) break;
       unsigned distance = span;
       SHMEMLAB_ROLLED
       for (std::uint64_t rest = missing; (rest & 1U) == 0; rest >>= 4U) distance += span;
-      crew.await(arrivals, seen, ring.at(ring.behind(static_cast<int>(distance))));
+      threads.await(arrivals, seen, ring.at(ring.behind(static_cast<int>(distance))));
     }
-    crew.acquire();
+    threads.acquire();
     if (takes_back) {
       static_cast<void>(
-          crew.exchange({ring.at(ring.position), word}, {AtomicOp::add, 8, -senders}));
+          threads.exchange({ring.at(ring.position), word}, {AtomicOp::add, 8, -senders}));
     }
   }
   return word;
@@ -47,54 +47,54 @@ SHMEMLAB_HOST_DEVICE Symmetric sync_ring(const Crew& crew, Ring ring, unsigned r
 
 /// Only for one thread. A word's senders are all near or all far, since a GPU's atomics and its
 /// proxy's do not exclude each other: so only a grid has more than one sender a round.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void disseminate(const Crew& crew, const Group& group) {
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void disseminate(const Threads& threads, const Group& group) {
   const bool takes_back = group.id == TeamId::active_set;
   std::uint64_t earlier_syncs = 0;
   if (!takes_back)
     earlier_syncs =
-        (*static_cast<std::uint64_t*>(crew.local(word_of(group, SyncWord::syncs_made))))++;
-  const Nodes nodes = nodes_of(crew, group);
-  const bool by_nodes = crew.tuning().barrier != Algorithm::dissemination && nodes.is_grid();
+        (*static_cast<std::uint64_t*>(threads.local(word_of(group, SyncWord::syncs_made))))++;
+  const Nodes nodes = nodes_of(threads, group);
+  const bool by_nodes = threads.tuning().barrier != Algorithm::dissemination && nodes.is_grid();
   Ring ring = by_nodes ? nodes.row(group.rank) : whole(group);
   Symmetric word = group.sync;
   SHMEMLAB_ROLLED
   for (bool last = !by_nodes || nodes.count() == 1;; last = true, ring = nodes.rail(group.rank)) {
-    word =
-        sync_ring(crew, ring, by_nodes ? crew.tuning().radix : 2, word, earlier_syncs, takes_back);
+    word = sync_ring(threads, ring, by_nodes ? threads.tuning().radix : 2, word, earlier_syncs,
+                     takes_back);
     if (last) return;
   }
 }
 
-/// `completes` lands the crew's operations first.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void sync_inline(const Crew& crew, const Group& group, bool completes) {
-  crew.converge();
-  if (crew.rank() == 0) {
-    if (completes) crew.complete();
-    disseminate(crew, group);
+/// `completes` lands the group's operations first.
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void sync_inline(const Threads& threads, const Group& group, bool completes) {
+  threads.converge();
+  if (threads.rank() == 0) {
+    if (completes) threads.complete();
+    disseminate(threads, group);
   }
-  crew.converge();
+  threads.converge();
 }
 
-template <class Crew>
-SHMEMLAB_ONE_COPY void sync(Crew crew, Group group, bool completes = false) {
-  sync_inline(crew, group, completes);
+template <class Threads>
+SHMEMLAB_ONE_COPY void sync(Threads threads, Group group, bool completes = false) {
+  sync_inline(threads, group, completes);
 }
 
 /// Sets one of the caller's words, for the members to read after the next sync.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void publish(const Crew& crew, const Group& group, SyncWord word,
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void publish(const Threads& threads, const Group& group, SyncWord word,
                                   std::uint64_t value) {
-  if (crew.rank() != 0) return;
-  static_cast<void>(crew.exchange(own(group, word_of(group, word)), {AtomicOp::set, 8, value}));
+  if (threads.rank() != 0) return;
+  static_cast<void>(threads.exchange(own(group, word_of(group, word)), {AtomicOp::set, 8, value}));
 }
 
-template <class Crew>
-SHMEMLAB_HOST_DEVICE std::uint64_t published(const Crew& crew, const Group& group, SyncWord word,
-                                             int member) {
-  return crew.share(crew.rank() == 0 ? crew.exchange({group.pe(member), word_of(group, word)}, {})
-                                     : 0);
+template <class Threads>
+SHMEMLAB_HOST_DEVICE std::uint64_t published(const Threads& threads, const Group& group,
+                                             SyncWord word, int member) {
+  return threads.share(
+      threads.rank() == 0 ? threads.exchange({group.pe(member), word_of(group, word)}, {}) : 0);
 }
 
 }  // namespace shmemlab::algorithms

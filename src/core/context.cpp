@@ -5,7 +5,6 @@
 
 #include "src/backend/misuse.hpp"
 #include "src/core/team.hpp"
-#include "src/pe/recording.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab {
@@ -54,47 +53,10 @@ void close(const Call& call, backend::Endpoint& endpoint) {
   backend::close_endpoint(endpoint);
 }
 
-/// Another thread may have closed it first, during a quiet of the caller's.
-void close(Pe& pe, const Call& call, ContextHandle handle) {
-  std::unique_lock lock(pe.tables);
-  const auto* entry = pe.contexts.find(handle);
-  if (entry == nullptr || !entry->live) return;
-  if (entry->value.on_device) --pe.device_contexts;
-  backend::Endpoint& endpoint = *entry->value.endpoint;
-  pe.contexts.erase(call, handle);
-  lock.unlock();
-  close(call, endpoint);
-}
-
 template <class Predicate>
 std::vector<ContextHandle> live_contexts(const Pe& pe, const Predicate& wanted) {
   const std::lock_guard lock(pe.tables);
   return pe.contexts.live_handles(wanted);
-}
-
-/// Runs a fence or a quiet for the targets, or else for all. They do nothing on the invalid
-/// context.
-[[gnu::always_inline]] inline void order(const Call& call, Operation operation,
-                                         ContextHandle handle, std::span<const int> targets = {}) {
-  Pe& pe = initialized_pe(call);
-  if (handle == ContextHandle::invalid) return;
-  const Context context = usable_context(pe, call, handle);
-  if (!std::ranges::all_of(targets,
-                           [&](int pe) { return names_member(call, context.members, pe); }))
-    targets = {};
-  const bool fences = operation == Operation::fence;
-  emit(pe, call, {operation, handle});
-  const Recording recording(pe, call, [&] {
-    return trace::Entry{
-        {.kind = fences ? trace::Kind::fence : trace::Kind::quiet, .context = handle},
-        {targets.begin(), targets.end()}};
-  });
-  const HostTransport transport(call, *context.endpoint);
-  if (targets.empty()) return fences ? transport.fence() : transport.quiet();
-  for (const int target : targets) {
-    const WorldPe peer = world_pe(call, context.members, target);
-    fences ? transport.fence(peer) : transport.quiet(peer);
-  }
 }
 
 }  // namespace
@@ -104,16 +66,8 @@ void create_default_context(Pe& pe) {
   pe.contexts.predefine(0, {&backend::open_endpoint(), TeamHandle::world, {0, 1, pe.job.size}});
 }
 
-ContextHandle create_context(const Call& call, TeamHandle team_handle, bool is_private) {
-  Pe& pe = initialized_pe(call);
-  const std::optional<Team> team = find_team(pe, call, team_handle);
-  if (!team) return ContextHandle::invalid;
-  Recording recording(pe, call, [&] {
-    trace::Entry entry{
-        {.kind = trace::Kind::create_context, .team = trace::team_number(team_handle)}};
-    entry.request.set(trace::Flags::is_private, is_private);
-    return entry;
-  });
+ContextHandle open_context(Pe& pe, const Call& call, TeamHandle team, Triplet members,
+                           bool is_private) {
   const Limit& limit = limit_for(pe, call);
   std::unique_lock lock(pe.tables);
   const std::size_t on_host = pe.contexts.created() - pe.device_contexts;
@@ -126,26 +80,24 @@ ContextHandle create_context(const Call& call, TeamHandle team_handle, bool is_p
   }
   if (call.on_device) ++pe.device_contexts;
   const ContextHandle handle = pe.contexts.insert(
-      pe.contexts.free_slot(), {&backend::open_endpoint(), team_handle, team->in_world, is_private,
+      pe.contexts.free_slot(), {&backend::open_endpoint(), team, members, is_private,
                                 backend::this_thread(), call.on_device});
   lock.unlock();
   emit(pe, call, {Operation::context, handle});
   note(pe, call, {.operation = Operation::context, .context = handle, .stage = Stage::taken});
-  return recording.returning(handle);
+  return handle;
 }
 
-void destroy_context(const Call& call, ContextHandle handle) {
-  Pe& pe = initialized_pe(call);
-  if (handle == ContextHandle::invalid) return;
-  if (handle == ContextHandle::predefined) {
-    return misuse(call, Rule::predefined_handle, "the context is the default one");
-  }
-  usable_context(pe, call, handle);
-  emit(pe, call, {Operation::context, handle});
-  const Recording recording(pe, call, [&] {
-    return trace::Entry{{.kind = trace::Kind::destroy_context, .context = handle}};
-  });
-  close(pe, call, handle);
+// Another thread may have closed it first, during a quiet of the caller's.
+void close_context(Pe& pe, const Call& call, ContextHandle handle) {
+  std::unique_lock lock(pe.tables);
+  const auto* entry = pe.contexts.find(handle);
+  if (entry == nullptr || !entry->live) return;
+  if (entry->value.on_device) --pe.device_contexts;
+  backend::Endpoint& endpoint = *entry->value.endpoint;
+  pe.contexts.erase(call, handle);
+  lock.unlock();
+  close(call, endpoint);
 }
 
 void close_team_contexts(Pe& pe, const Call& call, TeamHandle team) {
@@ -154,13 +106,13 @@ void close_team_contexts(Pe& pe, const Call& call, TeamHandle team) {
     if (const auto* entry = pe.contexts.find(handle); entry != nullptr && entry->value.is_private) {
       misuse(call, Rule::private_context, "the team still has a private context");
     }
-    close(pe, call, handle);
+    close_context(pe, call, handle);
   }
 }
 
 void close_all_contexts(Pe& pe, const Call& call) {
   for (const ContextHandle handle : live_contexts(pe, [](const Context&) { return true; })) {
-    close(pe, call, handle);
+    close_context(pe, call, handle);
   }
   if (auto* endpoint = std::exchange(pe.device_endpoint, nullptr)) close(call, *endpoint);
 }
@@ -182,26 +134,6 @@ Context check_context(Pe& pe, const Call& call, ContextHandle handle) {
     misuse(call, Rule::private_context, "the context is private to another thread");
   }
   return entry->value;
-}
-
-TeamHandle context_team(const Call& call, ContextHandle handle) {
-  Pe& pe = initialized_pe(call);
-  if (handle == ContextHandle::invalid) return TeamHandle::invalid;
-  return usable_context(pe, call, handle).team;
-}
-
-void fence(const Call& call, ContextHandle handle) { order(call, Operation::fence, handle); }
-
-void fence(const Call& call, ContextHandle handle, int target) {
-  order(call, Operation::fence, handle, {&target, 1});
-}
-
-void quiet(const Call& call, ContextHandle handle) { order(call, Operation::quiet, handle); }
-
-void quiet_pes(const Call& call, ContextHandle handle, const int* targets, std::size_t count) {
-  if (count == 0) return;
-  if (targets == nullptr) fatal_misuse(call, Rule::null_pointer, "target_pes is null");
-  order(call, Operation::quiet, handle, {targets, count});
 }
 
 void complete(Pe& pe, const Call& call, ContextHandle handle) {

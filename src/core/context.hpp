@@ -1,17 +1,20 @@
-// Contexts, and the calls that order and complete their operations.
+// The host's table of contexts.
 #pragma once
 
 #include <cstddef>
 
 #include "src/pe/pe.hpp"
+#include "src/rules/calls.hpp"
 
 namespace shmemlab {
 
 void create_default_context(Pe& pe);
 
-/// The invalid handle if the team is invalid or the PE is at its limit.
-ContextHandle create_context(const Call& call, TeamHandle team, bool is_private);
-void destroy_context(const Call& call, ContextHandle handle);
+/// The invalid handle if the PE is at its limit.
+ContextHandle open_context(Pe& pe, const Call& call, TeamHandle team, Triplet members,
+                           bool is_private);
+/// Completes its operations too.
+void close_context(Pe& pe, const Call& call, ContextHandle handle);
 void close_team_contexts(Pe& pe, const Call& call, TeamHandle team);
 void close_all_contexts(Pe& pe, const Call& call);
 
@@ -27,13 +30,6 @@ Context check_context(Pe& pe, const Call& call, ContextHandle handle);
   return plain ? entry->value : check_context(pe, call, handle);
 }
 
-/// The invalid team for the invalid context.
-TeamHandle context_team(const Call& call, ContextHandle handle);
-
-void fence(const Call& call, ContextHandle handle);
-void fence(const Call& call, ContextHandle handle, int target);
-void quiet(const Call& call, ContextHandle handle);
-void quiet_pes(const Call& call, ContextHandle handle, const int* targets, std::size_t count);
 /// The quiet that is part of another call.
 void complete(Pe& pe, const Call& call, ContextHandle handle);
 /// `visit` may wait.

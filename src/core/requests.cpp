@@ -9,6 +9,7 @@
 #include "src/collectives/backend.hpp"
 #include "src/collectives/scratch.hpp"
 #include "src/pe/recording.hpp"
+#include "src/trace/collectives.hpp"
 
 namespace shmemlab {
 
@@ -147,7 +148,8 @@ bool attend_request(const Call& call, RequestHandle handle, Operation operation)
   if (tests && (imposed != nullptr ? imposed->outcome.result == 0 : !has_ended(pe, call, request)))
     return false;
   backend::await_flag(call, request.ended, request.call.name);
-  if (recording) recording.end({{tests ? 1U : 0U, result_of(request.collective).outcome.digest}});
+  if (recording)
+    recording.end({{tests ? 1U : 0U, digest_of_own(trace::received_by(request.collective))}});
   pe.requests->retire(request);
   return true;
 }

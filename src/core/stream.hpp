@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "src/backend/checks.hpp"
-#include "src/core/joint.hpp"
+#include "src/rules/calls.hpp"
 
 namespace shmemlab {
 

@@ -227,23 +227,6 @@ std::string describe(const Group& group) {
   return text;
 }
 
-int team_my_pe(const Call& call, TeamHandle handle) {
-  const std::optional<Team> team = find_team(initialized_pe(call), call, handle);
-  return team ? team->rank : no_pe;
-}
-
-int team_n_pes(const Call& call, TeamHandle handle) {
-  const std::optional<Team> team = find_team(initialized_pe(call), call, handle);
-  return team ? team->in_world.size : no_pe;
-}
-
-int translate_pe(const Call& call, TeamHandle from, int rank, TeamHandle to) {
-  Pe& pe = initialized_pe(call);
-  const std::optional<Team> source = find_team(pe, call, from);
-  const std::optional<Team> dest = find_team(pe, call, to);
-  return source && dest ? translate(source->in_world, rank, dest->in_world) : no_pe;
-}
-
 void take_maxima(Pe& pe, const Call& call, Collective collective, std::span<std::int64_t> words) {
   collective.type = Scalar::int64;
   collective.count = words.size();

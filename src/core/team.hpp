@@ -7,6 +7,7 @@
 #include <string>
 
 #include "src/pe/pe.hpp"
+#include "src/rules/calls.hpp"
 
 namespace shmemlab {
 
@@ -19,10 +20,6 @@ std::optional<Team> find_team(Pe& pe, const Call& call, TeamHandle handle);
 Group group_of(Pe& pe, const Call& call, TeamHandle handle);
 /// Such as "the world", or "the team of PEs 0, 2, ..., 14".
 std::string describe(const Group& group);
-
-int team_my_pe(const Call& call, TeamHandle handle);
-int team_n_pes(const Call& call, TeamHandle handle);
-int translate_pe(const Call& call, TeamHandle from, int rank, TeamHandle to);
 
 /// Replaces each of the words, at most 16, with its maximum over the members of a host's
 /// collective.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "src/pe/pe.hpp"
@@ -48,7 +49,16 @@ const void* readable(const void* address, std::size_t bytes, std::vector<std::by
 
 }  // namespace backend
 
-/// A validated call, from before it acts until it returns.
+/// A recorded call that has not ended.
+struct OpenCall {
+  std::uint64_t token;
+  trace::Result* imposed;  ///< Null unless a replay imposes the call's result.
+};
+
+OpenCall open_call(const Call& call, trace::Entry& entry);
+void close_call(OpenCall open, const trace::Result& result);
+
+/// Records a call that only the host has, from before it acts until it returns.
 class Recording {
  public:
   /// `describe` gives the trace::Entry. It is not called unless there is a trace.
@@ -65,11 +75,14 @@ class Recording {
   Recording& operator=(const Recording&) = delete;
 
   /// Whether the call is being recorded, and has not ended.
-  explicit operator bool() const { return open_; }
-  [[nodiscard]] const trace::Result* imposed() const { return open_ ? imposed_ : nullptr; }
+  explicit operator bool() const { return open_.has_value(); }
+  [[nodiscard]] const trace::Result* imposed() const { return open_ ? open_->imposed : nullptr; }
 
-  void begin(const Call& call, trace::Entry&& entry);
-  void end(const trace::Result& result);
+  void begin(const Call& call, trace::Entry&& entry) { open_ = open_call(call, entry); }
+  void end(const trace::Result& result) {
+    if (const std::optional<OpenCall> open = std::exchange(open_, std::nullopt))
+      close_call(*open, result);
+  }
   template <class Value>
   Value returning(Value value) {
     if (open_) end({{.result = static_cast<std::uint64_t>(value)}});
@@ -77,23 +90,13 @@ class Recording {
   }
 
  private:
-  bool open_ = false;
-  // Plain, and left unset, so that a call without a trace pays nothing for them.
-  std::uint64_t token_;
-  trace::Result* imposed_;
+  std::optional<OpenCall> open_;
 };
 
-/// The digest of data in the caller's memory.
+// These two read the caller's memory, which may be a GPU's.
 std::uint64_t digest_of_own(StridedRange data);
-/// Gives the entry the digest of the data that its call sends, and the data if the user wants it.
-void add_payload(const Pe& pe, trace::Entry& entry, StridedRange data);
+void add_own_words(std::vector<std::uint64_t>& list, StridedRange data);
 
 void add_triplet(std::vector<std::uint64_t>& list, Triplet members);
-
-/// `completed` is the context of a barrier.
-trace::Entry entry_of(const Pe& pe, const Collective& collective, TeamHandle team,
-                      ContextHandle completed = ContextHandle::invalid);
-/// The result of a collective that has written its dest.
-trace::Result result_of(const Collective& collective);
 
 }  // namespace shmemlab

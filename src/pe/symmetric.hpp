@@ -5,19 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "src/backend/access.hpp"
 #include "src/backend/checks.hpp"
 #include "src/pe/pe.hpp"
 
 namespace shmemlab {
-
-/// A pointer argument, and the memory that the call touches through it.
-struct Access {
-  std::string_view name;
-  const void* address = nullptr;
-  std::size_t bytes = 0;
-  std::size_t alignment = 1;
-  bool writes = false;
-};
 
 // locate() and check_local() without their short cuts for production. They are passed a copy, so
 // that a short cut need not put the access in memory.

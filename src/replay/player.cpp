@@ -12,7 +12,6 @@
 #include "src/core/one_sided.hpp"
 #include "src/core/requests.hpp"
 #include "src/core/team.hpp"
-#include "src/core/wait.hpp"
 #include "src/pe/registration.hpp"
 #include "src/pe/symmetric.hpp"
 #include "src/replay/payload.hpp"
@@ -157,13 +156,14 @@ void Player::play_transfer(const Event& event, const Call& call, Spares spares) 
   const Elements elements{shape.element_bytes, shape.block_bytes / shape.element_bytes};
   if (event.kind() == Kind::get) {
     return shape.blocks != 1
-               ? get_blocks(call, context, dest, source, shape, target)
+               ? move_blocks(call, context, Direction::get, dest, source, shape, target)
                : get(call, context, dest, source, elements, target, completion_of(event));
   }
   if (payloads_ == Payloads::recorded && layout_.holds(event.dest, shape.dest_extent()) &&
       (!event.source || layout_.holds(event.source, shape.source_extent())))
     restore_payload(event, {source, shape.block_bytes, shape.blocks, shape.source_stride});
-  if (shape.blocks != 1) return put_blocks(call, context, dest, source, shape, target);
+  if (shape.blocks != 1)
+    return move_blocks(call, context, Direction::put, dest, source, shape, target);
   if (!event.has(Flags::signals))
     return put(call, context, dest, source, elements, target, completion_of(event));
   const SignalArguments signal{reinterpret_cast<std::uint64_t*>(address(event.signal)),
@@ -216,9 +216,9 @@ void Player::play_wait_or_test(const Event& event, const Call& call, Spares spar
   switch (request.quantifier) {
     case Quantifier::all:
       return waits ? wait_all(call, condition) : static_cast<void>(test_all(call, condition));
-    case Quantifier::any: return static_cast<void>((waits ? wait_any : test_any)(call, condition));
+    case Quantifier::any: return static_cast<void>((waits ? wait_any<Call> : test_any<Call>)(call, condition));
     case Quantifier::some:
-      return static_cast<void>((waits ? wait_some : test_some)(call, condition, indices.data()));
+      return static_cast<void>((waits ? wait_some<Call> : test_some<Call>)(call, condition, indices.data()));
     case Quantifier::value: return static_cast<void>(signal_wait(call, condition));
     case Quantifier::fetch:
       signal_fetch(call, static_cast<const std::uint64_t*>(condition.variables));

@@ -66,6 +66,16 @@ SHMEMLAB_HOST_DEVICE inline const std::byte* byte_at(const void* base, std::size
   return static_cast<const std::byte*>(base) + offset;
 }
 
+/// Calls `visitor` with a zero of the unsigned type of 1, 2, 4 or 8 bytes.
+template <class Visitor>
+[[gnu::always_inline]] SHMEMLAB_HOST_DEVICE inline auto visit_word(std::size_t bytes,
+                                                                   const Visitor& visitor)
+    -> decltype(visitor(0U)) {
+  if (bytes == 8) return visitor(std::uint64_t{});
+  if (bytes == 4) return visitor(std::uint32_t{});
+  return bytes == 2 ? visitor(std::uint16_t{}) : visitor(std::uint8_t{});
+}
+
 SHMEMLAB_HOST_DEVICE inline bool overlap(const void* a, std::size_t a_bytes, const void* b,
                                          std::size_t b_bytes) {
   return address_of(a) < saturating_add(address_of(b), b_bytes) &&

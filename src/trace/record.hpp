@@ -189,26 +189,18 @@ template <class Add>
 SHMEMLAB_HOST_DEVICE Request condition_request(Kind kind, Quantifier quantifier, Symmetric at,
                                                const Condition& condition, const Add& add) {
   const std::size_t bytes = size_of(condition.type);
-  const auto value = [&](std::size_t index) {
-    std::uint64_t bits = 0;
-    for (std::size_t byte = 0; byte < bytes; ++byte) {
-      bits |= static_cast<std::uint64_t>(*byte_at(condition.values, (index * bytes) + byte))
-              << (8 * byte);
-    }
-    return bits;
-  };
   Request request{.kind = kind,
                   .type = condition.type,
                   .op = static_cast<std::uint8_t>(condition.comparison),
                   .quantifier = quantifier,
                   .dest = spot_of(at),
-                  .operand = condition.count != 0 ? value(0) : 0,
+                  .operand = condition.count != 0 ? condition.wanted(0) : 0,
                   .bytes = bytes,
                   .blocks = condition.count};
   request.set(Flags::value_each, condition.value_each && condition.count > 1);
   request.set(Flags::excludes, condition.excluded != nullptr);
   for (std::size_t index = 0; request.has(Flags::value_each) && index < condition.count; ++index)
-    add(value(index));
+    add(condition.wanted(index));
   for (std::size_t index = 0; request.has(Flags::excludes) && index < condition.count; ++index)
     add(condition.includes(index) ? 0 : 1);
   return request;

@@ -1,6 +1,6 @@
-// The algorithms are written once, for hosts and kernels, over a `Crew`: the threads that make a
-// call together, and their transport. Every thread of the crew runs every function, unless it says
-// otherwise. HostCrew (host_crew.hpp) documents what a crew has.
+// The algorithms are written once, for hosts and kernels, over a `Threads`: the threads that make a
+// call together, and their transport. Every thread of the group runs every function, unless it says
+// otherwise. HostThread (host_crew.hpp) documents what a group has.
 #pragma once
 
 #include <cstddef>
@@ -56,9 +56,9 @@ SHMEMLAB_HOST_DEVICE inline void store_unit(std::byte* to, std::size_t bytes, st
   }
 }
 
-template <class Crew>
-SHMEMLAB_HOST_DEVICE Nodes nodes_of(const Crew& crew, const Group& group) {
-  return {group.members, crew.tuning().node_size};
+template <class Threads>
+SHMEMLAB_HOST_DEVICE Nodes nodes_of(const Threads& threads, const Group& group) {
+  return {group.members, threads.tuning().node_size};
 }
 
 SHMEMLAB_HOST_DEVICE constexpr Ring whole(const Group& group) {
@@ -69,12 +69,12 @@ SHMEMLAB_HOST_DEVICE constexpr Remote own(const Group& group, Symmetric at) {
   return {group.pe(group.rank), at};
 }
 
-/// All that the crew has issued has landed, as far as any of its threads can tell.
-template <class Crew>
-SHMEMLAB_HOST_DEVICE void settle(const Crew& crew) {
-  crew.converge();
-  if (crew.rank() == 0) crew.complete();
-  crew.converge();
+/// All that the group has issued has landed, as far as any of its threads can tell.
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void settle(const Threads& threads) {
+  threads.converge();
+  if (threads.rank() == 0) threads.complete();
+  threads.converge();
 }
 
 }  // namespace shmemlab::algorithms

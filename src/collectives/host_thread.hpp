@@ -3,22 +3,34 @@
 #include <array>
 
 #include "src/collectives/backend.hpp"
-#include "src/collectives/crew.hpp"
+#include "src/collectives/threads.hpp"
 #include "src/pe/pe.hpp"
 
 namespace shmemlab::algorithms {
 
-/// The crew of one host thread. A kernel's has the same methods.
-class HostCrew {
- public:
-  /// How much a thread folds at a time on its stack, and how many members a Fold takes at once.
+/// The threads of a call that one thread makes.
+struct OneThread {
+  /// How much a thread folds at a time on its stack.
   static constexpr std::size_t fold_bytes = 16 * kib;
+
+  static unsigned rank() { return 0; }
+  static unsigned size() { return 1; }
+  /// A barrier of the threads, after which thread 0's release() and complete() cover the others.
+  static void converge() {}
+  /// Thread 0's value.
+  static std::uint64_t share(std::uint64_t value) { return value; }
+};
+
+/// A host thread as the algorithms' `Threads`. A kernel's threads have the same methods.
+class HostThread : public OneThread {
+ public:
+  /// How many members a Fold takes at once.
   static constexpr unsigned fold_width = 16;
 
   /// Sends letters, by flush() at the latest. Those that follow each other go as one message.
   class Outbox {
    public:
-    explicit Outbox(const HostCrew& crew) : crew_(crew) {}
+    explicit Outbox(const HostThread& threads) : threads_(threads) {}
 
     void send(Remote to, const Letter& letter) {
       if (count_ == letters_.size() || to.pe != first_.pe ||
@@ -34,28 +46,19 @@ class HostCrew {
    private:
     void deliver();
 
-    const HostCrew& crew_;
+    const HostThread& threads_;
     Remote first_;
     std::size_t count_ = 0;
     std::array<Letter, 256> letters_;
   };
 
-  HostCrew(const Pe& pe, const Call& call)
+  HostThread(const Pe& pe, const Call& call)
       : call_(call),
         transport_(pe.own_transport(call)),
         tuning_(backend::tuning(call)),
         is_observed_(pe.notes_stages) {}
 
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
-
-  // The threads.
-
-  static unsigned rank() { return 0; }
-  static unsigned size() { return 1; }
-  /// A barrier of the crew, after which thread 0's release() and complete() cover the others.
-  static void converge() {}
-  /// Thread 0's value.
-  static std::uint64_t share(std::uint64_t value) { return value; }
 
   // The threads divide these among them. What is not blocking is complete after settle().
 
@@ -85,7 +88,7 @@ class HostCrew {
   [[nodiscard]] static void* local(Symmetric at) { return HostTransport::local(at); }
   /// Null unless loads and stores reach the place.
   [[nodiscard]] static std::byte* reach(Remote remote) { return backend::reach(remote); }
-  /// The next sync's signals are after the landing of all that the crew has issued.
+  /// The next sync's signals are after the landing of all that the group has issued.
   void complete() const { transport_.quiet(); }
   static void release() { __atomic_thread_fence(__ATOMIC_RELEASE); }
   static void acquire() { __atomic_thread_fence(__ATOMIC_ACQUIRE); }

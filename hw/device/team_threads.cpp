@@ -1,4 +1,4 @@
-#include "hw/device/team_crew.hpp"
+#include "hw/device/team_threads.hpp"
 
 namespace shmemlab::device {
 
@@ -17,9 +17,10 @@ namespace shmemlab::device {
   }
 }
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void TeamCrew::await_long(Call call,
-                                                                 const std::uint64_t* word,
-                                                                 std::uint64_t seen, WorldPe peer) {
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void TeamThreads::await_long(Call call,
+                                                                    const std::uint64_t* word,
+                                                                    std::uint64_t seen,
+                                                                    WorldPe peer) {
   await_peer(call, word, &seen, Scalar::uint64, 1, peer);
 }
 
@@ -33,8 +34,9 @@ namespace shmemlab::device {
   }
 }
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void TeamCrew::Outbox::send_far(Remote to, std::uint64_t low,
-                                                                       std::uint64_t high) {
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void TeamThreads::Outbox::send_far(Remote to,
+                                                                          std::uint64_t low,
+                                                                          std::uint64_t high) {
   const algorithms::Letter letter{{low, high}};
 #ifdef SHMEMLAB_ON_GPU
   queue::put({}, to, &letter, {sizeof letter}, Completion::blocking);
@@ -45,18 +47,18 @@ namespace shmemlab::device {
 #endif
 }
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t TeamCrew::exchange(Remote word,
-                                                                        Atomic atomic) {
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t TeamThreads::exchange(Remote word,
+                                                                           Atomic atomic) {
   return Transport::exchange(word, atomic);
 }
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void TeamCrew::move(Crew crew, bool puts, Remote remote,
-                                                           void* own, Shape shape,
-                                                           Completion completion) {
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void TeamThreads::move(ThreadGroup threads, bool puts,
+                                                              Remote remote, void* own, Shape shape,
+                                                              Completion completion) {
   if (puts) {
-    Transport::put(remote, own, shape, completion, crew);
+    Transport::put(remote, own, shape, completion, threads);
   } else {
-    Transport::get(own, remote, shape, completion, crew);
+    Transport::get(own, remote, shape, completion, threads);
   }
 }
 

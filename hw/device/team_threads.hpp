@@ -1,8 +1,8 @@
-// The threads of a kernel that make a collective; see algorithms::HostCrew.
+// The threads of a kernel that make a collective; see algorithms::HostThread.
 #pragma once
 
 #include "hw/device/transport.hpp"
-#include "src/collectives/crew.hpp"
+#include "src/collectives/threads.hpp"
 
 namespace shmemlab::device {
 
@@ -15,7 +15,7 @@ SHMEMLAB_KERNEL_CODE void combine_arrays(Share share, ReduceOp op, Scalar type, 
                                          std::size_t bytes);
 SHMEMLAB_KERNEL_CODE std::byte* take_staging();
 
-class TeamCrew : public Crew {
+class TeamThreads : public ThreadGroup {
  public:
   static constexpr unsigned fold_width = Staging::inputs;
   static_assert(Staging::bytes == fold_width * algorithms::piece_bytes);
@@ -23,7 +23,7 @@ class TeamCrew : public Crew {
   /// Each letter goes at once.
   class Outbox {
    public:
-    SHMEMLAB_KERNEL_CODE explicit Outbox(const TeamCrew& /*crew*/) {}
+    SHMEMLAB_KERNEL_CODE explicit Outbox(const TeamThreads& /*threads*/) {}
 
     SHMEMLAB_KERNEL_CODE static void send(Remote to, algorithms::Letter letter) {
       auto* near = reinterpret_cast<std::uint64_t*>(reach(to));
@@ -37,7 +37,8 @@ class TeamCrew : public Crew {
     SHMEMLAB_KERNEL_CODE static void send_far(Remote to, std::uint64_t low, std::uint64_t high);
   };
 
-  SHMEMLAB_KERNEL_CODE TeamCrew(const Call& call, Scope scope) : Crew(scope), call_(call) {}
+  SHMEMLAB_KERNEL_CODE TeamThreads(const Call& call, Scope scope)
+      : ThreadGroup(scope), call_(call) {}
 
   SHMEMLAB_KERNEL_CODE static const algorithms::Tuning& tuning() { return state.tuning; }
 
@@ -117,8 +118,8 @@ class TeamCrew : public Crew {
   SHMEMLAB_KERNEL_CODE static void writes(const void* /*memory*/, std::size_t /*bytes*/) {}
 
  private:
-  SHMEMLAB_KERNEL_CODE static void move(Crew crew, bool puts, Remote remote, void* own, Shape shape,
-                                        Completion completion);
+  SHMEMLAB_KERNEL_CODE static void move(ThreadGroup threads, bool puts, Remote remote, void* own,
+                                        Shape shape, Completion completion);
   SHMEMLAB_KERNEL_CODE static void await_long(Call call, const std::uint64_t* word,
                                               std::uint64_t seen, WorldPe peer);
 

@@ -6,13 +6,13 @@
 
 namespace shmemlab::device {
 
-class Crew {
+class ThreadGroup {
  public:
   static constexpr std::size_t fold_bytes = Slot::payload_bytes;
 
   /// The calling thread alone.
-  Crew() = default;
-  SHMEMLAB_KERNEL_CODE explicit Crew(Scope scope) : scope_(scope) {
+  ThreadGroup() = default;
+  SHMEMLAB_KERNEL_CODE explicit ThreadGroup(Scope scope) : scope_(scope) {
     if (scope == Scope::group) {
       share_ = {platform::thread(), platform::threads()};
     } else if (scope == Scope::wave) {

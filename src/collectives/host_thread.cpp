@@ -1,4 +1,4 @@
-#include "src/collectives/host_crew.hpp"
+#include "src/collectives/host_thread.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -53,14 +53,14 @@ class StagingPool {
 
 }  // namespace
 
-void HostCrew::Outbox::deliver() {
+void HostThread::Outbox::deliver() {
   constexpr std::size_t half = sizeof(std::uint64_t);
   const std::size_t count = std::exchange(count_, 0);
   auto* near = reinterpret_cast<Letter*>(reach(first_));
   if (near == nullptr) {
     // As blocks, so that no copy splits a half.
-    return crew_.transport_.put(first_, letters_.data(), {half, 2 * count, half, half, half},
-                                Completion::blocking);
+    return threads_.transport_.put(first_, letters_.data(), {half, 2 * count, half, half, half},
+                                   Completion::blocking);
   }
   for (std::size_t i = 0; i < count; ++i) {
     for (const int side : {0, 1})
@@ -68,14 +68,14 @@ void HostCrew::Outbox::deliver() {
   }
 }
 
-void HostCrew::clear(Remote bank, unsigned words) const {
+void HostThread::clear(Remote bank, unsigned words) const {
   static constexpr std::array<std::uint32_t, bank_words> zeros{};
   put(bank, zeros.data(),
       {.block_bytes = words * sizeof zeros[0], .element_bytes = sizeof zeros[0]});
 }
 
-void HostCrew::combine(ReduceOp op, Scalar type, std::byte* result, const std::byte* const* inputs,
-                       unsigned count, std::size_t bytes) const {
+void HostThread::combine(ReduceOp op, Scalar type, std::byte* result,
+                         const std::byte* const* inputs, unsigned count, std::size_t bytes) const {
   // Each run stays in the nearest cache while all inputs pass through it.
   constexpr std::size_t run_bytes = 4 * kib;
   const bool overwrites_input = std::find(inputs + 1, inputs + count, result) != inputs + count;
@@ -94,9 +94,9 @@ void HostCrew::combine(ReduceOp op, Scalar type, std::byte* result, const std::b
   backend::note_work(call_, (count + 1) * bytes);
 }
 
-std::byte* HostCrew::borrow(std::size_t bytes) { return StagingPool::get().take(bytes); }
+std::byte* HostThread::borrow(std::size_t bytes) { return StagingPool::get().take(bytes); }
 
-void HostCrew::give_back(std::byte* buffer) const {
+void HostThread::give_back(std::byte* buffer) const {
   note(backend::Use::returned, buffer, StagingPool::size_of(buffer));
   StagingPool::get().give_back(buffer);
 }

@@ -1,4 +1,4 @@
-// Transfers and collectives on a box of elements in two strided arrays.
+// A box of elements in two strided arrays.
 #pragma once
 
 #include <cstddef>
@@ -81,19 +81,19 @@ SHMEMLAB_HOST_DEVICE void for_each_shape(Tile tile, const Mover& move) {
   }
 }
 
-/// Folds the members' tiles, in rank order, into the caller's dest. The crew's threads take turns
+/// Folds the members' tiles, in rank order, into the caller's dest. The threads take turns
 /// at its pieces, and `fetch(into, source, bytes, member)` reads one.
-template <class Crew, class Fetch>
-SHMEMLAB_HOST_DEVICE void fold_tile(const Crew& crew, const Tile& tile, int members, Scalar type,
-                                    ReduceOp op, const Fetch& fetch) {
+template <class Threads, class Fetch>
+SHMEMLAB_HOST_DEVICE void fold_tile(const Threads& threads, const Tile& tile, int members,
+                                    Scalar type, ReduceOp op, const Fetch& fetch) {
   std::size_t piece = 0;
   for_each_shape(tile, [&](std::byte* dest, const std::byte* source, const Shape& shape) {
     for (std::size_t block = 0; block < shape.blocks; ++block) {
-      for (std::size_t offset = 0; offset < shape.block_bytes; offset += Crew::fold_bytes) {
-        if (piece++ % crew.size() != crew.rank()) continue;
-        const std::size_t bytes = at_most(shape.block_bytes - offset, Crew::fold_bytes);
-        alignas(16) std::byte folded[Crew::fold_bytes];
-        alignas(16) std::byte next[Crew::fold_bytes];
+      for (std::size_t offset = 0; offset < shape.block_bytes; offset += Threads::fold_bytes) {
+        if (piece++ % threads.size() != threads.rank()) continue;
+        const std::size_t bytes = at_most(shape.block_bytes - offset, Threads::fold_bytes);
+        alignas(16) std::byte folded[Threads::fold_bytes];
+        alignas(16) std::byte next[Threads::fold_bytes];
         for (int member = 0; member < members; ++member) {
           fetch(member == 0 ? folded : next, source + (block * shape.source_stride) + offset, bytes,
                 member);
@@ -104,16 +104,5 @@ SHMEMLAB_HOST_DEVICE void fold_tile(const Crew& crew, const Tile& tile, int memb
     }
   });
 }
-
-enum class Direction : std::uint8_t { put, get };
-
-void move_tile(const Call& call, ContextHandle context, const Tile& tile, int target,
-               Direction direction);
-void allgather_tile(const Call& call, TeamHandle team, const Tile& tile);
-/// The root's dest is not written.
-void broadcast_tile(const Call& call, TeamHandle team, const Tile& tile, int root);
-/// Only the root's dest is written.
-void reduce_tile(const Call& call, TeamHandle team, const Tile& tile, Scalar type, ReduceOp op,
-                 int root);
 
 }  // namespace shmemlab
