@@ -77,14 +77,15 @@ endfunction()
 #   USES    the folders directly below it. tools/layers holds its includes to these, and to theirs.
 #   LINKS   other libraries
 #   OBJECT  a shared library takes all of it, since it defines what programs or lower folders call
+#   HEADERS its sources need a backend's headers or another compiler, so other targets take them
 #   ALONE   files that are compiled apart from the others, so that a program can link only them
 function(shmemlab_folder folder)
-  cmake_parse_arguments(PARSE_ARGV 1 its OBJECT "" "USES;LINKS;ALONE")
+  cmake_parse_arguments(PARSE_ARGV 1 its "OBJECT;HEADERS" "" "USES;LINKS;ALONE")
   string(REPLACE / _ target shmemlab_${folder})
   list(TRANSFORM its_USES REPLACE / _)
   list(TRANSFORM its_USES PREPEND shmemlab_)
   shmemlab_sources(sources ${PROJECT_SOURCE_DIR}/${folder})
-  if(NOT sources)
+  if(NOT sources OR its_HEADERS)
     add_library(${target} INTERFACE)
     target_link_libraries(${target} INTERFACE ${its_USES} ${its_LINKS})
     return()

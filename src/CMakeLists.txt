@@ -20,6 +20,7 @@ shmemlab_folder(src/core USES src/collectives src/rules ALONE group_calls.cpp)
 shmemlab_folder(src/replay USES src/core)
 
 # The API's sources need a backend's <mpi.h> and HIP headers, so the backends compile them.
+shmemlab_folder(src/api HEADERS USES src/core)
 shmemlab_sources(host_api api)
 set(init_api ${host_api})
 set(device_api ${host_api})
@@ -30,12 +31,17 @@ set(SHMEMLAB_HOST_API_SOURCES ${host_api} PARENT_SCOPE)
 set(SHMEMLAB_INIT_API_SOURCES ${init_api} PARENT_SCOPE)
 set(SHMEMLAB_DEVICE_API_SOURCES ${device_api} PARENT_SCOPE)
 
+# Thousands of functions that only forward: more than -O1 or sanitizers would just slow the build.
+function(shmemlab_only_forwards)
+  set(options -O1 -g0 -Wno-unused-parameter)
+  if(SHMEMLAB_SANITIZE)
+    list(APPEND options -fno-sanitize=all -O0)
+  endif()
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${options}")
+endfunction()
+
 function(shmemlab_api_library name)
   add_library(${name} OBJECT ${ARGN})
-  target_link_libraries(${name} PUBLIC shmemlab_src_core)
-  # Thousands of functions that only forward: more than -O1 or sanitizers would just slow the build.
-  target_compile_options(${name} PRIVATE -O1 -g0 -Wno-unused-parameter)
-  if(SHMEMLAB_SANITIZE)
-    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-O0")
-  endif()
+  target_link_libraries(${name} PUBLIC shmemlab_src_api)
+  shmemlab_only_forwards(${ARGN})
 endfunction()

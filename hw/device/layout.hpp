@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "hw/device/chunks.hpp"
 #include "src/backend/rule.hpp"
@@ -33,6 +34,11 @@ struct alignas(128) Slot {
 
   SHMEMLAB_HOST_DEVICE static constexpr std::uint64_t turn_of(std::uint64_t ticket, Phase phase) {
     return (4 * ticket) + static_cast<std::uint64_t>(phase);
+  }
+
+  /// Readies a new ring for its first tickets.
+  static void free_all(std::span<Slot> ring) {
+    for (std::uint64_t ticket = 0; Slot & slot : ring) slot.turn = turn_of(ticket++, Phase::free);
   }
 
   std::uint64_t turn = 0;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <hip/hip_runtime_api.h>
 
-#include "hw/job/endings.hpp"
+#include "hw/process/endings.hpp"
 
 namespace shmemlab::hw {
 

@@ -2,10 +2,10 @@
 
 #include <cstring>
 
+#include "hw/gpu/gpu.hpp"
 #include "hw/hip/errors.hpp"
 #include "hw/hip/image.hpp"
 #include "hw/hip/vendor.hpp"
-#include "hw/platform/gpu.hpp"
 #include "src/backend/backend.hpp"
 #include "src/support/parse.hpp"
 

@@ -6,8 +6,8 @@
 
 #include <memory>
 
-#include "hw/memory/shareable.hpp"
-#include "hw/platform/aperture.hpp"
+#include "hw/gpu/aperture.hpp"
+#include "hw/process/shareable.hpp"
 
 namespace shmemlab::hw::vendor {
 

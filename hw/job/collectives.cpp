@@ -7,8 +7,8 @@
 #include <mutex>
 
 #include "hw/job/job.hpp"
-#include "hw/job/threads.hpp"
-#include "hw/job/waiting.hpp"
+#include "hw/process/threads.hpp"
+#include "hw/process/waiting.hpp"
 #include "src/collectives/backend.hpp"
 
 namespace shmemlab::hw {

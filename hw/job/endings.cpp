@@ -1,4 +1,4 @@
-#include "hw/job/endings.hpp"
+#include "hw/process/endings.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -13,8 +13,8 @@
 #include <iostream>
 
 #include "hw/job/job.hpp"
-#include "hw/job/mpi_library.hpp"
-#include "hw/job/threads.hpp"
+#include "hw/process/mpi_library.hpp"
+#include "hw/process/threads.hpp"
 #include "hw/trace/capture.hpp"
 #include "src/core/lifetime.hpp"
 #include "src/trace/notes.hpp"
@@ -157,6 +157,7 @@ void flush_output() {
     std::fflush(nullptr);
     *flushed = true;
   }).detach();
+  if (capture::is_open() && the_job != nullptr) the_job->kernel_trace->take();
   capture::freeze();
   for (int waits = 0; waits < 500 && !*flushed; ++waits) std::this_thread::sleep_for(1ms);
 }

@@ -1,6 +1,6 @@
 #include "hw/job/fault_monitor.hpp"
 
-#include "hw/job/endings.hpp"
+#include "hw/process/endings.hpp"
 
 namespace shmemlab::hw {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "hw/job/threads.hpp"
-#include "hw/platform/gpu.hpp"
+#include "hw/gpu/gpu.hpp"
+#include "hw/process/threads.hpp"
 
 namespace shmemlab::hw {
 

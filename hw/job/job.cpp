@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "hw/job/endings.hpp"
-#include "hw/job/mpi_library.hpp"
 #include "hw/memory/imports.hpp"
+#include "hw/process/endings.hpp"
+#include "hw/process/mpi_library.hpp"
 #include "hw/trace/capture.hpp"
+#include "src/collectives/scratch.hpp"
 
 namespace shmemlab::hw {
 namespace {
@@ -22,6 +23,11 @@ Options agree(const Communicator& members, const Options& own) {
   options.heap_bytes = members.most(own.heap_bytes);
   options.scratch_bytes = members.most(own.scratch_bytes);
   return options;
+}
+
+trace::Variable variable_holding(Symmetric at) {
+  const Area& area = the_job->memory.area(at.segment);
+  return trace::variable_around(area.base + at.offset, at, area.bytes);
 }
 
 /// The guard costs a kernel's atomic two more, so a job has it only if a proxy may have to make
@@ -63,6 +69,18 @@ algorithms::Tuning tune(const Job& job) {
   return tuning;
 }
 
+device::State device_settings(const Job& job) {
+  return {.me = job.members.rank(),
+          .size = job.members.size(),
+          .team_slots = algorithms::slot_at(job.options.scratch_bytes),
+          .context_limit = the_pe.device_context_limit.value,
+          .trace = job.kernel_trace ? job.kernel_trace->ring() : device::TraceRing{},
+          .slot_count = job.has_far_pes || job.guards_atomics ? job.options.queue_size : 0,
+          .has_far_pes = job.has_far_pes,
+          .guards_atomics = job.guards_atomics,
+          .tuning = job.tuning.suited_to(algorithms::Mover::kernel)};
+}
+
 /// The shared team is a triplet, so near PEs that are not evenly spaced each get a team of one.
 Triplet shared_team(const std::vector<int>& near, int me) {
   const int stride = near.size() > 1 ? near[1] - near[0] : 1;
@@ -81,7 +99,7 @@ Job::Job(Communicator communicator, const Options& own_options)
     : members(std::move(communicator)),
       options(agree(members, own_options)),
       node(members),
-      serial(capture::join(members, node)),
+      serial(capture::join(the_pe, members, node, variable_holding)),
       gpu(open_gpu(options)),
       memory(members, node, gpu.get(), options),
       has_far_pes(std::ssize(memory.near_pes()) != members.size() || options.forces_proxy),
@@ -89,12 +107,12 @@ Job::Job(Communicator communicator, const Options& own_options)
       access(memory, gpu.get(), guards_atomics),
       heap(memory.heap_layout()),
       network(connect(*this)),
-      kernel_trace(the_pe.traced
-                       ? std::make_unique<KernelTrace>(kernels_run_on_gpu ? gpu.get() : nullptr,
-                                                       access, options.trace_buffer_bytes)
-                       : nullptr),
+      kernel_trace(the_pe.traced ? std::make_unique<KernelTrace>(
+                                       kernels_run_on_gpu ? gpu.get() : nullptr, access,
+                                       options.trace_buffer_bytes, the_pe.keeps_payloads)
+                                 : nullptr),
       tuning(tune(*this)),
-      kernels(*this),
+      kernels(gpu.get(), memory, access, device_settings(*this)),
       teams(*this) {
   const auto busy_threads = static_cast<unsigned>(node.members().size()) * (network ? 2 : 1);
   crowded = busy_threads > std::thread::hardware_concurrency();
@@ -126,7 +144,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   options.heap_bytes = heap_bytes;
   options.scratch_bytes = scratch_bytes;
   Job& job = *(the_job = new Job(Communicator::of_job(call, bootstrap), options));
-  if (job.network) job.proxy = std::make_unique<Proxy>(job);
+  if (job.network) job.proxy = std::make_unique<Proxy>(*job.network, job.kernels.queue());
   job.watchdog = std::make_unique<Watchdog>(job);
   if (job.gpu) job.fault_monitor = std::make_unique<FaultMonitor>(*job.gpu);
   if (job.members.size() == launch_position(call).size)

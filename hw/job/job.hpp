@@ -5,6 +5,7 @@
 #include "hw/job/teams.hpp"
 #include "hw/job/watchdog.hpp"
 #include "hw/network/network.hpp"
+#include "hw/proxy/device_state.hpp"
 #include "hw/proxy/proxy.hpp"
 #include "hw/trace/kernel_trace.hpp"
 #include "src/pe/pe.hpp"
@@ -31,7 +32,7 @@ struct Job {
   std::unique_ptr<Network> network;  ///< Null if the host reaches all PEs' memory by itself.
   std::unique_ptr<KernelTrace> kernel_trace;  ///< Null unless the run is traced.
   algorithms::Tuning tuning;
-  KernelSide kernels;
+  DeviceState kernels;
   Teams teams;
   std::unique_ptr<Proxy> proxy;  ///< There is one if there is a network.
   std::unique_ptr<Watchdog> watchdog;

@@ -1,13 +1,13 @@
-#include "hw/job/mpi_library.hpp"
+#include "hw/process/mpi_library.hpp"
 
 #include <dlfcn.h>
 #include <mpi.h>
 
 #include <mutex>
 
-#include "hw/job/endings.hpp"
 #include "hw/job/job.hpp"
 #include "hw/memory/imports.hpp"
+#include "hw/process/endings.hpp"
 #include "hw/trace/shared_trace.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/settings/launcher.hpp"

@@ -1,12 +1,12 @@
-#include "hw/job/reports.hpp"
+#include "hw/process/reports.hpp"
 
 #include <pthread.h>
 
 #include <mutex>
 #include <set>
 
-#include "hw/job/endings.hpp"
 #include "hw/job/job.hpp"
+#include "hw/process/endings.hpp"
 #include "src/pe/symmetric.hpp"
 #include "src/pe/wording.hpp"
 #include "src/symbols/symbols.hpp"

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "hw/job/communicator.hpp"
+#include "hw/process/communicator.hpp"
 
 namespace shmemlab::hw {
 

@@ -1,8 +1,8 @@
 // The transport of the host's calls; see src/backend/transport.hpp.
 
 #include "hw/job/job.hpp"
-#include "hw/job/reports.hpp"
 #include "hw/platform/words.hpp"
+#include "hw/process/reports.hpp"
 #include "src/backend/misuse.hpp"
 
 namespace shmemlab {

@@ -1,4 +1,4 @@
-#include "hw/job/waiting.hpp"
+#include "hw/process/waiting.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "hw/job/job.hpp"
-#include "hw/job/reports.hpp"
+#include "hw/process/reports.hpp"
 
 namespace shmemlab::hw {
 namespace {
@@ -15,14 +15,6 @@ using namespace std::chrono_literals;
 
 constexpr auto busy_time = 400us;
 constexpr auto slow_yield = 1ms;
-
-void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
 
 /// A wait that the watchdog can see.
 class ListedWait {
@@ -79,7 +71,8 @@ void Backoff::pause() {
 
 void wait_until(const Call& call, FunctionRef<bool()> done, FunctionRef<std::string()> what) {
   // A spinning PE would keep the core from the one that it waits for.
-  for (unsigned spins = the_job == nullptr || the_job->crowded ? 1 : 256; spins-- > 0; relax()) {
+  for (unsigned spins = the_job == nullptr || the_job->crowded ? 1 : 256; spins-- > 0;
+       __builtin_ia32_pause()) {
     if (done()) return;
     serve_network();
   }

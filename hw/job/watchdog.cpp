@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "hw/job/endings.hpp"
 #include "hw/job/job.hpp"
-#include "hw/job/mpi_library.hpp"
+#include "hw/process/endings.hpp"
+#include "hw/process/mpi_library.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab::hw {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <thread>
 
-#include "hw/job/communicator.hpp"
-#include "hw/job/threads.hpp"
-#include "hw/job/waiting.hpp"
+#include "hw/process/communicator.hpp"
+#include "hw/process/threads.hpp"
+#include "hw/process/waiting.hpp"
 
 namespace shmemlab::hw {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "hw/job/endings.hpp"
 #include "hw/memory/statics.hpp"
+#include "hw/process/endings.hpp"
 #include "src/collectives/scratch.hpp"
 #include "src/support/parse.hpp"
 

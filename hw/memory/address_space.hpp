@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "hw/job/node.hpp"
-#include "hw/job/options.hpp"
-#include "hw/platform/gpu.hpp"
+#include "hw/gpu/gpu.hpp"
+#include "hw/process/node.hpp"
+#include "hw/process/options.hpp"
 #include "src/backend/backend.hpp"
 
 namespace shmemlab::hw {

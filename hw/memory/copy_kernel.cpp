@@ -3,8 +3,8 @@
 #include <chrono>
 #include <utility>
 
-#include "hw/job/threads.hpp"
 #include "hw/platform/words.hpp"
+#include "hw/process/threads.hpp"
 
 namespace shmemlab::hw {
 

@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "hw/platform/gpu.hpp"
+#include "hw/gpu/gpu.hpp"
 
 namespace shmemlab::hw {
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "hw/memory/shared_file.hpp"
+#include "hw/process/shared_file.hpp"
 
 namespace shmemlab::hw {
 

@@ -4,11 +4,11 @@
 #include <hip/hip_runtime_api.h>
 
 #include "hw/device/library.hpp"
-#include "hw/job/endings.hpp"
-#include "hw/memory/kernel_memory.hpp"
-#include "hw/memory/shared_file.hpp"
-#include "hw/platform/bar.hpp"
-#include "hw/platform/gpu.hpp"
+#include "hw/gpu/bar.hpp"
+#include "hw/gpu/gpu.hpp"
+#include "hw/gpu/kernel_memory.hpp"
+#include "hw/process/endings.hpp"
+#include "hw/process/shared_file.hpp"
 
 namespace shmemlab::hw {
 namespace {

@@ -1,8 +1,8 @@
 // The mpi backend's kernels: the executor runs them, with the device library built for the CPU.
 
 #include "hw/device/library.hpp"
+#include "hw/gpu/gpu.hpp"
 #include "hw/job/job.hpp"
-#include "hw/platform/gpu.hpp"
 #include "hw/trace/shared_trace.hpp"
 #include "src/backend/misuse.hpp"
 

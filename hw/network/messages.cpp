@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "hw/memory/kernel_memory.hpp"
+#include "hw/gpu/kernel_memory.hpp"
 
 namespace shmemlab::hw {
 namespace {

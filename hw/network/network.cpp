@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "hw/job/waiting.hpp"
+#include "hw/process/waiting.hpp"
 
 namespace shmemlab::hw {
 namespace {

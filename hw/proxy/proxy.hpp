@@ -7,13 +7,13 @@
 #include <thread>
 
 #include "hw/network/network.hpp"
-#include "hw/proxy/kernel_side.hpp"
+#include "hw/proxy/queue_server.hpp"
 
 namespace shmemlab::hw {
 
 class Proxy {
  public:
-  explicit Proxy(const Job& job);
+  Proxy(Network& network, std::span<device::Slot> queue);
   ~Proxy();
   Proxy(const Proxy&) = delete;
   Proxy& operator=(const Proxy&) = delete;
@@ -25,27 +25,12 @@ class Proxy {
   void complete(const Call& call);
 
  private:
-  /// A command whose thread awaits the network.
-  struct Pending {
-    std::uint64_t ticket = 0;
-    Network::Ticket ends_with;
-  };
-
   void run();
-  /// Null unless the ticket's command is there.
-  [[nodiscard]] device::Slot* posted(std::uint64_t ticket) const;
-  bool take_commands();
-  Network::Ticket carry_out(device::Slot& slot);
-  bool answer();
-  void pass_turn(std::uint64_t ticket, device::Slot::Phase phase) const;
 
   Network& network_;
-  std::span<device::Slot> queue_;
   std::mutex mutex_;
-  std::uint64_t next_ticket_ = 0;
-  std::atomic<std::uint64_t> completed_ = 0;  ///< The commands before this ticket.
-  std::vector<Pending> pending_;
-  std::vector<std::uint64_t> quiets_;  ///< Their tickets, until the end of the lap.
+  QueueServer<Network> server_;
+  std::atomic<std::uint64_t> completed_ = 0;  ///< How many commands are known to be complete.
   std::atomic<bool> stopping_ = false;
   std::thread thread_;
 };

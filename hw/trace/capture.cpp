@@ -1,14 +1,12 @@
-// The process's trace, and the backend's side of src/pe/recording.hpp.
-
 #include "hw/trace/capture.hpp"
 
 #include <unistd.h>
 
-#include "hw/job/endings.hpp"
-#include "hw/job/job.hpp"
-#include "hw/job/mpi_library.hpp"
-#include "hw/job/reports.hpp"
-#include "src/pe/recording.hpp"
+#include "hw/gpu/gpu.hpp"
+#include "hw/process/endings.hpp"
+#include "hw/process/mpi_library.hpp"
+#include "hw/process/reports.hpp"
+#include "src/pe/pe.hpp"
 #include "src/trace/recorder.hpp"
 
 namespace shmemlab::hw::capture {
@@ -16,25 +14,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-trace::Variable variable_holding(Symmetric at) {
-  const Area& area = the_job->memory.area(at.segment);
-  return trace::variable_around(area.base + at.offset, at, area.bytes);
-}
-
 /// It is under symbols_mutex, since a recorder reads debug information.
 struct Capture {
   enum class Phase : std::uint8_t { open, closed, frozen };
 
-  Capture(const SharedTrace& shared, int launch_rank)
+  Capture(const SharedTrace& shared, int launch_rank, FindVariable find)
       : file(shared),
         pe(launch_rank),
         output(file.path, file.identity),
-        recorders{recorder_for(Side::host), recorder_for(Side::device)} {}
+        recorders{recorder_for(Side::host, find), recorder_for(Side::device, find)} {}
 
-  trace::Recorder recorder_for(Side side) {
+  trace::Recorder recorder_for(Side side, FindVariable find) {
     return {output,
             (static_cast<std::uint32_t>(pe) * streams_a_process) + static_cast<std::uint32_t>(side),
-            variable_holding};
+            find};
   }
   trace::Recorder& operator[](Side side) { return recorders.at(static_cast<std::size_t>(side)); }
 
@@ -88,16 +81,9 @@ trace::Description describe_launch(int pes) {
   return description;
 }
 
-trace::Actor host_actor() {
-  if (const std::optional<std::uint32_t> stream = calling_stream())
-    return {.role = trace::Actor::Role::stream, .thread = *stream};
-  thread_local const auto number = static_cast<std::uint32_t>(gettid() - getpid());
-  return {.thread = number};
-}
-
 }  // namespace
 
-std::uint64_t join(const Communicator& job, const Node& node) try {
+std::uint64_t join(Pe& pe, const Communicator& job, const Node& node, FindVariable find) try {
   Capture* capture = the_capture;
   const Membership launch = backend::launch_position({"init"});
   const auto rank = static_cast<int>(launch.me);
@@ -105,9 +91,9 @@ std::uint64_t join(const Communicator& job, const Node& node) try {
       share_trace(job, node, capture != nullptr ? &capture->file : nullptr, launch.size,
                   [&] { return note_of(describe_launch(launch.size)); });
   if (!file) return 0;
-  if (capture == nullptr) the_capture = capture = new Capture(*file, rank);
-  the_pe.keeps_payloads = capture->file.keeps_payloads;
-  the_pe.traced = true;
+  if (capture == nullptr) the_capture = capture = new Capture(*file, rank, find);
+  pe.keeps_payloads = capture->file.keeps_payloads;
+  pe.traced = true;
   if (job.most(program_uses_mpi() ? 1 : 0) != 0 && job.rank() == 0 &&
       !std::exchange(capture->knows_of_mpi, true))
     add_note(trace::note_of_mpi_use());
@@ -153,37 +139,11 @@ void try_add_note(std::string_view note) noexcept {
 
 void close() { finish(Phase::closed); }
 
-void freeze() {
+bool is_open() {
   const Capture* capture = own_capture();
-  if (capture != nullptr && capture->phase == Phase::open && the_job != nullptr)
-    the_job->kernel_trace->take();
-  finish(Phase::frozen);
+  return capture != nullptr && capture->phase == Phase::open;
 }
+
+void freeze() { finish(Phase::frozen); }
 
 }  // namespace shmemlab::hw::capture
-
-namespace shmemlab::backend {
-
-using namespace hw;
-
-// A thread may be overtaken between its stamp and its record. The stamp that the encoder then gives
-// it is still earlier than the record, and so than the call's action.
-trace::Admission begin_call(const Call& call, trace::Entry& entry) {
-  return {capture::begin(capture::Side::host, capture::time_of(monotonic_time()),
-                         capture::host_actor(), call, entry.request, entry.list)};
-}
-
-void end_call(std::uint64_t token, const trace::Result& result) {
-  capture::end(capture::Side::host, capture::time_of(monotonic_time()), token, result.outcome,
-               result.list);
-}
-
-const void* readable(const void* address, std::size_t bytes, std::vector<std::byte>& copy) {
-  HostAccess& access = the_job->access;
-  if (!access.on_gpu(address)) return address;
-  copy.resize(bytes);
-  access.copy(Aperture::Lane::program, copy.data(), address, {bytes});
-  return copy.data();
-}
-
-}  // namespace shmemlab::backend

@@ -5,15 +5,18 @@
 #include <string_view>
 
 #include "hw/trace/shared_trace.hpp"
-#include "src/trace/encoder.hpp"
+#include "src/trace/recorder.hpp"
 
 namespace shmemlab::hw::capture {
 
 enum class Side : std::uint8_t { host, device };
 inline constexpr std::uint32_t streams_a_process = 2;
 
+/// Gives the variable that holds a place in a static segment.
+using FindVariable = trace::Variable (*)(Symmetric);
+
 /// Collective. Opens the trace if any PE is asked for one, and returns the job's serial number.
-std::uint64_t join(const Communicator& job, const Node& node);
+std::uint64_t join(Pe& pe, const Communicator& job, const Node& node, FindVariable find);
 
 // These need Pe::traced. A failure to write ends the job.
 
@@ -27,6 +30,7 @@ void end(Side side, std::int64_t time, std::uint64_t call, const trace::Outcome&
 
 // These do nothing without a trace.
 
+[[nodiscard]] bool is_open();
 /// A note of src/trace/notes.hpp.
 void add_note(std::string_view note);
 /// The same for a signal handler, which may fail to.

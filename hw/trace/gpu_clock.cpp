@@ -1,8 +1,8 @@
 #include "hw/trace/gpu_clock.hpp"
 #include <algorithm>
 
-#include "hw/job/endings.hpp"
 #include "hw/platform/words.hpp"
+#include "hw/process/endings.hpp"
 #include "hw/trace/shared_trace.hpp"
 
 namespace shmemlab::hw {

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <thread>
 
-#include "hw/job/threads.hpp"
-#include "hw/platform/gpu.hpp"
+#include "hw/gpu/gpu.hpp"
+#include "hw/process/threads.hpp"
 
 namespace shmemlab::hw {
 

@@ -7,9 +7,8 @@
 #include <set>
 
 #include "hw/device/trace_ring.hpp"
-#include "hw/job/endings.hpp"
-#include "hw/job/job.hpp"
-#include "hw/job/threads.hpp"
+#include "hw/process/endings.hpp"
+#include "hw/process/threads.hpp"
 #include "hw/trace/capture.hpp"
 #include "src/pe/recording.hpp"
 #include "src/trace/notes.hpp"
@@ -31,7 +30,7 @@ const char* lasting_name(std::string_view name) {
 
 }  // namespace
 
-KernelTrace::KernelTrace(Gpu* gpu, HostAccess& access, std::size_t bytes)
+KernelTrace::KernelTrace(Gpu* gpu, HostAccess& access, std::size_t bytes, bool keeps_payloads)
     : access_(access), arrays_(gpu) {
   // Without a GPU each part is taken at once.
   if (gpu == nullptr) bytes = settings::trace_buffer.min;
@@ -42,7 +41,7 @@ KernelTrace::KernelTrace(Gpu* gpu, HostAccess& access, std::size_t bytes)
            arrays_.make<device::TraceMailbox>(Gpu::Memory::pinned, 1),
            arrays_.make<device::TraceCounters>(Gpu::Memory::device, 1),
            static_cast<std::int64_t>(kernels_patience / 1.0ns / tick),
-           the_pe.keeps_payloads};
+           keeps_payloads};
   if (gpu != nullptr) thread_ = start_thread("shmemlab-trace", [this] { keep_taking(); });
 }
 

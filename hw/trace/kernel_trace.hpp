@@ -3,8 +3,8 @@
 
 #include <unordered_map>
 
+#include "hw/gpu/kernel_memory.hpp"
 #include "hw/memory/host_access.hpp"
-#include "hw/memory/kernel_memory.hpp"
 #include "hw/trace/gpu_clock.hpp"
 
 namespace shmemlab::hw {
@@ -13,7 +13,7 @@ namespace shmemlab::hw {
 class KernelTrace {
  public:
   /// `gpu` may be null.
-  KernelTrace(Gpu* gpu, HostAccess& access, std::size_t bytes);
+  KernelTrace(Gpu* gpu, HostAccess& access, std::size_t bytes, bool keeps_payloads);
   ~KernelTrace();
   KernelTrace(const KernelTrace&) = delete;
   KernelTrace& operator=(const KernelTrace&) = delete;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "hw/job/node.hpp"
+#include "hw/process/node.hpp"
 
 namespace shmemlab::hw {
 

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstdlib>
 
+#include "hw/gpu/bar.hpp"
 #include "hw/hip/errors.hpp"
-#include "hw/platform/bar.hpp"
 #include "src/backend/backend.hpp"
 #include "src/settings/settings.hpp"
 

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "hw/job/threads.hpp"
+#include "hw/process/threads.hpp"
 
 namespace shmemlab::hw::vendor {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "hw/memory/shareable.hpp"
+#include "hw/process/shareable.hpp"
 
 namespace shmemlab::hw::vendor {
 

@@ -1,5 +1,5 @@
 // Sharing MPI with the program. The library's MPI_Init and MPI_Finalize come before MPI's own, so
-// the program may call them before or after init and finalize, or never.
+// the program may call them before or after init and finalize, or never. hw/job defines these.
 #pragma once
 
 #include "src/backend/call.hpp"

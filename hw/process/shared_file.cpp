@@ -1,4 +1,4 @@
-#include "hw/memory/shared_file.hpp"
+#include "hw/process/shared_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "hw/platform/bar.hpp"
+#include "hw/gpu/bar.hpp"
 
 #include <smmintrin.h>
 #include <sys/syscall.h>

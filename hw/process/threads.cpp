@@ -1,4 +1,4 @@
-#include "hw/job/threads.hpp"
+#include "hw/process/threads.hpp"
 
 #include <pthread.h>
 

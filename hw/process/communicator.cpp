@@ -1,11 +1,11 @@
-#include "hw/job/communicator.hpp"
+#include "hw/process/communicator.hpp"
 
 #include <fmt/core.h>
 
 #include <array>
 #include <atomic>
 
-#include "hw/job/endings.hpp"
+#include "hw/process/endings.hpp"
 #include "src/backend/misuse.hpp"
 
 namespace shmemlab::hw {

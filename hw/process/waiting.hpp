@@ -1,4 +1,5 @@
 // How a host thread waits: it spins, then gives way, then sleeps, and serves the network meanwhile.
+// hw/job defines these, since it has the network.
 #pragma once
 
 #include <chrono>

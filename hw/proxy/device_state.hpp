@@ -4,20 +4,20 @@
 #include <array>
 #include <span>
 
-#include "hw/job/waiting.hpp"
-#include "hw/memory/address_space.hpp"
-#include "hw/memory/kernel_memory.hpp"
+#include "hw/gpu/kernel_memory.hpp"
+#include "hw/memory/host_access.hpp"
+#include "hw/process/waiting.hpp"
 
 namespace shmemlab::hw {
 
-struct Job;
-
-class KernelSide {
+class DeviceState {
  public:
-  explicit KernelSide(Job& job);
-  ~KernelSide();
-  KernelSide(const KernelSide&) = delete;
-  KernelSide& operator=(const KernelSide&) = delete;
+  /// `settings` is the state without its memory, which this adds. `gpu` may be null.
+  DeviceState(Gpu* gpu, const AddressSpace& memory, HostAccess& access,
+              const device::State& settings);
+  ~DeviceState();
+  DeviceState(const DeviceState&) = delete;
+  DeviceState& operator=(const DeviceState&) = delete;
 
   void set_team(std::size_t slot, const device::Team& team) const;
   [[nodiscard]] std::span<device::Slot> queue() const { return {state_.slots, state_.slot_count}; }
@@ -35,7 +35,9 @@ class KernelSide {
   const Value* upload(const std::vector<Value>& values);
   device::Area upload(const Area& area);
 
-  Job& job_;
+  Gpu* gpu_;
+  const AddressSpace& memory_;
+  HostAccess& access_;
   KernelArrays arrays_;
   device::State state_;
   /// Each record's serial, and when it was first seen.

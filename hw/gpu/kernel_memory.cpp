@@ -1,6 +1,6 @@
-#include "hw/memory/kernel_memory.hpp"
+#include "hw/gpu/kernel_memory.hpp"
 
-#include "hw/memory/shared_file.hpp"
+#include "hw/process/shared_file.hpp"
 
 namespace shmemlab::hw {
 

@@ -1,4 +1,5 @@
-// The ways in which a job ends early. Each says which PE and why, once for each node.
+// The ways in which a job ends early. Each says which PE and why, once for each node. They take the
+// whole job apart, so hw/job defines them.
 #pragma once
 
 #include <string>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hw/platform/aperture.hpp"
+#include "hw/gpu/aperture.hpp"
 
 namespace shmemlab::hw {
 

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <thread>
 
-#include "hw/job/communicator.hpp"
-#include "hw/memory/shared_file.hpp"
+#include "hw/process/communicator.hpp"
+#include "hw/process/shared_file.hpp"
 
 namespace shmemlab::hw {
 

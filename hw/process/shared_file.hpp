@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hw/memory/shareable.hpp"
+#include "hw/process/shareable.hpp"
 
 namespace shmemlab::hw {
 

@@ -1,4 +1,4 @@
-#include "hw/job/options.hpp"
+#include "hw/process/options.hpp"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "hw/platform/gpu.hpp"
+#include "hw/gpu/gpu.hpp"
 
 namespace shmemlab::hw {
 

@@ -1,13 +1,11 @@
-#include "hw/proxy/kernel_side.hpp"
+#include "hw/proxy/device_state.hpp"
 
 #include <fmt/args.h>
 
 #include <algorithm>
 
-#include "hw/job/job.hpp"
-#include "hw/job/reports.hpp"
 #include "hw/platform/words.hpp"
-#include "src/collectives/scratch.hpp"
+#include "hw/process/reports.hpp"
 
 namespace shmemlab::hw {
 namespace {
@@ -34,70 +32,62 @@ std::string text_of(const device::Fault& fault) {
 }  // namespace
 
 template <class Value>
-const Value* KernelSide::upload(const std::vector<Value>& values) {
+const Value* DeviceState::upload(const std::vector<Value>& values) {
   if (values.empty()) return nullptr;
   auto* copy = arrays_.make<Value>(Gpu::Memory::device, values.size());
-  job_.access.copy(Aperture::Lane::program, static_cast<void*>(copy),
-                   static_cast<const void*>(values.data()), {values.size() * sizeof(Value)});
+  access_.copy(Aperture::Lane::program, static_cast<void*>(copy),
+               static_cast<const void*>(values.data()), {values.size() * sizeof(Value)});
   return copy;
 }
 
-device::Area KernelSide::upload(const Area& area) {
+device::Area DeviceState::upload(const Area& area) {
   return {area.base, area.bytes, upload(area.copies), area.writable};
 }
 
-KernelSide::KernelSide(Job& job) : job_(job), arrays_(job.gpu.get()) {
+DeviceState::DeviceState(Gpu* gpu, const AddressSpace& memory, HostAccess& access,
+                         const device::State& settings)
+    : gpu_(gpu), memory_(memory), access_(access), arrays_(gpu), state_(settings) {
   std::vector<device::Area> statics;
   if (!kernels_run_on_gpu) {
     for (const Area& area :
-         std::span(job.memory.areas()).subspan(static_cast<std::size_t>(Segment::first_static))) {
+         std::span(memory.areas()).subspan(static_cast<std::size_t>(Segment::first_static))) {
       statics.push_back(upload(area));
     }
   }
-  device::CoherentData* coherent = job.memory.coherent_data();
-  state_ = {.me = job.members.rank(),
-            .size = job.members.size(),
-            .heap = upload(job.memory.area(Segment::heap)),
-            .region_bytes = job.memory.region_bytes(),
-            .guard_offset =
-                address_of(&coherent->guard) - address_of(job.memory.area(Segment::heap).base),
-            .statics = upload(statics),
-            .static_count = statics.size(),
-            .teams = job.memory.team_table(),
-            .team_slots = algorithms::slot_at(job.options.scratch_bytes),
-            .context_limit = the_pe.device_context_limit.value,
-            .counters = arrays_.make<device::Counters>(Gpu::Memory::device, 1),
-            .mailbox = arrays_.make<device::Mailbox>(Gpu::Memory::pinned, 1),
-            .has_far_pes = job.has_far_pes,
-            .guards_atomics = job.guards_atomics,
-            .tuning = job.tuning.suited_to(algorithms::Mover::kernel),
-            .staging = coherent->staging};
-  state_.first_neighbour = job.memory.near_pes().front();
-  const auto copies = std::span(job.memory.area(Segment::heap).copies)
-                          .subspan(static_cast<std::size_t>(state_.first_neighbour));
+  const Area& heap = memory.area(Segment::heap);
+  device::CoherentData* coherent = memory.coherent_data();
+  state_.heap = upload(heap);
+  state_.region_bytes = memory.region_bytes();
+  state_.guard_offset = address_of(&coherent->guard) - address_of(heap.base);
+  state_.first_neighbour = memory.near_pes().front();
+  const auto copies =
+      std::span(heap.copies).subspan(static_cast<std::size_t>(state_.first_neighbour));
   std::copy_n(copies.begin(), at_most(copies.size(), device::State::max_neighbours),
               state_.neighbours);
-  if (job.kernel_trace) state_.trace = job.kernel_trace->ring();
-  if (job.has_far_pes)
+  state_.statics = upload(statics);
+  state_.static_count = statics.size();
+  state_.teams = memory.team_table();
+  state_.counters = arrays_.make<device::Counters>(Gpu::Memory::device, 1);
+  state_.mailbox = arrays_.make<device::Mailbox>(Gpu::Memory::pinned, 1);
+  state_.staging = coherent->staging;
+  if (state_.has_far_pes) {
     state_.bounce =
         arrays_.make<std::byte>(Gpu::Memory::pinned, device::bounce_buffers * chunk_bytes);
-  if (job.has_far_pes || job.guards_atomics) {
-    state_.slot_count = job.options.queue_size;
-    state_.slots = arrays_.make<device::Slot>(Gpu::Memory::pinned, state_.slot_count);
-    std::uint64_t ticket = 0;
-    for (device::Slot& slot : queue())
-      slot.turn = device::Slot::turn_of(ticket++, device::Slot::Phase::free);
   }
-  install(job.gpu.get(), state_);
+  if (state_.slot_count != 0) {
+    state_.slots = arrays_.make<device::Slot>(Gpu::Memory::pinned, state_.slot_count);
+    device::Slot::free_all(queue());
+  }
+  install(gpu, state_);
 }
 
-KernelSide::~KernelSide() { install(job_.gpu.get(), {}); }
+DeviceState::~DeviceState() { install(gpu_, {}); }
 
-void KernelSide::set_team(std::size_t slot, const device::Team& team) const {
-  job_.access.copy(Aperture::Lane::program, job_.memory.team_table() + slot, &team, {sizeof team});
+void DeviceState::set_team(std::size_t slot, const device::Team& team) const {
+  access_.copy(Aperture::Lane::program, memory_.team_table() + slot, &team, {sizeof team});
 }
 
-void KernelSide::report_misuses() const {
+void DeviceState::report_misuses() const {
   for (device::Fault& warning : state_.mailbox->warnings) {
     if (platform::load_acquire(&warning.ready) == 0 ||
         platform::apply(&warning.ready, {AtomicOp::set, 8, 0}) == 0)
@@ -110,7 +100,7 @@ void KernelSide::report_misuses() const {
   report_misuse(name_of(fault.caller), call_of(fault.caller), fault.rule, text_of(fault));
 }
 
-Clock::duration KernelSide::longest_wait() {
+Clock::duration DeviceState::longest_wait() {
   const Clock::time_point now = Clock::now();
   Clock::duration longest{};
   for (std::size_t index = 0; index < seen_waits_.size(); ++index) {
@@ -122,7 +112,7 @@ Clock::duration KernelSide::longest_wait() {
   return longest;
 }
 
-std::vector<std::string> KernelSide::describe_waits() const {
+std::vector<std::string> DeviceState::describe_waits() const {
   std::vector<std::string> lines;
   for (const device::LongWait& record : state_.mailbox->waits) {
     const std::uint64_t serial = platform::load_acquire(&record.serial);

@@ -1,4 +1,4 @@
-// What the mpi and hip backends tell the user of misuse and of waits.
+// What the mpi and hip backends tell the user of misuse and of waits. hw/job defines these.
 #pragma once
 
 #include <mutex>

@@ -1,12 +1,12 @@
-#include "hw/job/node.hpp"
+#include "hw/process/node.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
 
-#include "hw/job/endings.hpp"
-#include "hw/job/threads.hpp"
+#include "hw/process/endings.hpp"
+#include "hw/process/threads.hpp"
 
 namespace shmemlab::hw {
 namespace {

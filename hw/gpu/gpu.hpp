@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "hw/device/layout.hpp"
-#include "hw/job/options.hpp"
-#include "hw/memory/shareable.hpp"
-#include "hw/platform/aperture.hpp"
+#include "hw/gpu/aperture.hpp"
+#include "hw/process/options.hpp"
+#include "hw/process/shareable.hpp"
 
 namespace shmemlab::hw {
 
