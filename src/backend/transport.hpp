@@ -107,12 +107,14 @@ struct Atomic {
   }
 };
 
+#ifndef __CUDACC__
 /// HostTransport::load() for memory that the processor reaches.
 inline std::uint64_t load_word(const void* address, std::size_t bytes) {
   return visit_word(bytes, [&]<class Word>(Word) -> std::uint64_t {
     return __atomic_load_n(static_cast<const Word*>(address), __ATOMIC_ACQUIRE);
   });
 }
+#endif
 
 /// An update of the target that follows a put's own payload.
 struct Signal {

@@ -54,8 +54,8 @@ SHMEMLAB_COMMON_PATH Exchange exchange_of(const AnySide& side, CollectiveKind ki
 }
 
 template <class AnyCall>
-void check_overlap(const AnyCall& call, const Collective& c, std::size_t dest_bytes,
-                   std::size_t source_bytes) {
+SHMEMLAB_HOST_DEVICE void check_overlap(const AnyCall& call, const Collective& c,
+                                        std::size_t dest_bytes, std::size_t source_bytes) {
   using enum CollectiveKind;
   const bool in_place = c.dest.local == c.source.local;
   if (in_place && c.kind == broadcast && c.writes_root && c.count != 0)
@@ -94,10 +94,12 @@ SHMEMLAB_COMMON_PATH Collective checked(const AnySide& side, const Exchange& exc
     return access.bytes;
   };
   // The length of a collect's dest is known only once all members have called.
-  [[maybe_unused]] const std::size_t dest_bytes = locate(
-      dest, {"dest"sv, operands.dest, 0, 1, true}, kind == Kind::alltoall || kind == Kind::fcollect);
-  [[maybe_unused]] const std::size_t source_bytes = locate(
-      source, {"source"sv, operands.source}, kind == Kind::alltoall || kind == Kind::reduce_scatter);
+  [[maybe_unused]] const std::size_t dest_bytes =
+      locate(dest, {"dest"sv, operands.dest, 0, 1, true},
+             kind == Kind::alltoall || kind == Kind::fcollect);
+  [[maybe_unused]] const std::size_t source_bytes =
+      locate(source, {"source"sv, operands.source},
+             kind == Kind::alltoall || kind == Kind::reduce_scatter);
   // Only OpenSHMEM's team form of a broadcast writes the root's dest.
   const bool writes_root =
       kind != Kind::broadcast || (!side.call.rocshmem() && exchange.group.id != TeamId::active_set);

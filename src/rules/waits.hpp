@@ -99,8 +99,9 @@ SHMEMLAB_RARE_PATH TicketOf<AnySide> begin_search_record(const AnySide& side, Se
 /// Gives a search the result that a replay imposes. The elements that the recorded call found are
 /// read again, for the order that they give.
 template <class Transport, class Result>
-std::uint64_t repeat_search(const Transport& transport, Search search, const Condition& condition,
-                            const Result& recorded) {
+SHMEMLAB_HOST_DEVICE std::uint64_t repeat_search(const Transport& transport, Search search,
+                                                 const Condition& condition,
+                                                 const Result& recorded) {
   const std::uint64_t result = recorded.outcome.result;
   if (condition.count == 1 && condition.includes(0) &&
       (search.quantifier == Quantifier::fetch || condition.met_by(0, recorded.outcome.digest))) {
