@@ -29,6 +29,11 @@ constexpr auto grace = 3s;
 
 const pid_t own_process = getpid();
 
+/// `what` continues a sentence whose subject is the PE.
+Finding failure_of(std::string_view pe, std::string_view what) {
+  return {Finding::Kind::failure, fmt::format("{} {}\n", pe, what)};
+}
+
 bool claim_ending() {
   static constinit std::atomic_flag claimed;
   const Node* node = Node::current;
@@ -44,7 +49,7 @@ void on_process_exit(int status, void* /*unused*/) {
   if (getpid() != own_process) return;
   status &= UINT8_MAX;
   if (the_job != nullptr && status != 0) {
-    end_job(status, fmt::format("shmemlab: {} exited with status {}\n", own_name(), status));
+    end_job(status, failure_of(own_name(), fmt::format("exited with status {}", status)));
   }
   const Call call{"the exit of a PE that has not finalized"};
   if (the_job != nullptr) the_job->watchdog->note_exit();
@@ -100,9 +105,9 @@ void print_message(std::string_view text) {
   }
 }
 
-void print_report(std::string_view text) {
-  print_message(text);
-  if (!text.empty()) capture::add_note(note_of(trace::Message{std::string(text)}));
+void report(const Finding& finding) {
+  print_message(text_of(finding));
+  capture::add_note(trace::note_of(finding));
 }
 
 std::string own_name() {
@@ -117,14 +122,14 @@ std::string own_name() {
   return fmt::format("PE {}", rank);
 }
 
-std::string error_line(std::string_view cause) {
-  return fmt::format("shmemlab: error: {}: {}\n", own_name(), cause);
+Finding error_of(std::string_view cause) {
+  return {Finding::Kind::error, fmt::format("{}: {}\n", own_name(), cause)};
 }
 
-void end_job(int status, std::string_view report) {
+void end_job(int status, const std::optional<Finding>& finding) {
   const bool first = claim_ending();
   if (first) {
-    print_report(report);
+    if (finding) report(*finding);
     capture::add_note(trace::note_of_status(status));
   }
   flush_output();
@@ -136,12 +141,12 @@ void end_job(int status, std::string_view report) {
   abort_processes(status);
 }
 
-void fail(std::string_view cause) { end_job(failure_exit_status, error_line(cause)); }
+void fail(std::string_view cause) { end_job(failure_exit_status, error_of(cause)); }
 
 void report_death(const Node& node, int pe) {
   if (node.claim_ending()) {
-    print_report(
-        fmt::format("shmemlab: PE {} died: it was killed, or left by _exit before finalize\n", pe));
+    report(failure_of(fmt::format("PE {}", pe),
+                      "died: it was killed, or left by _exit before finalize"));
   }
   flush_output();
   std::this_thread::sleep_for(grace);
@@ -166,12 +171,13 @@ void watch_exit() { on_exit(on_process_exit, nullptr); }
 
 void watch_signals() {
   for (FatalSignal& signal : fatal_signals) {
-    fmt::format("shmemlab: {} was ended by SIG{}\n", own_name(), sigabbrev_np(signal.number))
-        .copy(signal.report.data(), signal.report.size() - 1);
+    const Finding ending =
+        failure_of(own_name(), fmt::format("was ended by SIG{}", sigabbrev_np(signal.number)));
+    text_of(ending).copy(signal.report.data(), signal.report.size() - 1);
     if (the_pe.traced) {
-      delete std::exchange(signal.notes,
-                           new std::array{note_of(trace::Message{signal.report.data()}),
-                                          trace::note_of_status(128 + signal.number)});
+      delete std::exchange(
+          signal.notes,
+          new std::array{trace::note_of(ending), trace::note_of_status(128 + signal.number)});
     }
     struct sigaction now{};
     sigaction(signal.number, nullptr, &now);
@@ -186,11 +192,11 @@ void watch_signals() {
 }  // namespace shmemlab::hw
 
 void shmemlab::backend::end_job(int status) {
-  hw::end_job(status, status == 0 ? ""
-                                  : fmt::format("shmemlab: {} called global_exit with status {}\n",
-                                                hw::own_name(), status));
+  if (status == 0) hw::end_job(status, std::nullopt);
+  hw::end_job(status, hw::failure_of(hw::own_name(),
+                                     fmt::format("called global_exit with status {}", status)));
 }
 
 void shmemlab::backend::reject_usage(std::string_view message) {
-  hw::end_job(usage_exit_status, hw::error_line(message));
+  hw::end_job(usage_exit_status, hw::error_of(message));
 }

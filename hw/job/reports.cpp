@@ -42,13 +42,14 @@ std::timed_mutex symbols_mutex;
 
 void report_misuse(std::string_view caller, const Call& call, Rule rule, std::string_view what) {
   end_job(finding_exit_status,
-          fmt::format("shmemlab: misuse: {}  Fix: {}.\n  The rule is {}.\n",
-                      account_of(caller, call, what), info(rule).fix, info(rule).name));
+          Finding{Finding::Kind::misuse,
+                  fmt::format("{}  Fix: {}.\n  The rule is {}.\n", account_of(caller, call, what),
+                              info(rule).fix, info(rule).name)});
 }
 
 void warn_of_misuse(std::string_view caller, const Call& call, Rule rule, std::string_view what) {
-  print_report(
-      fmt::format("shmemlab: warning: {}: {}", info(rule).name, account_of(caller, call, what)));
+  report({Finding::Kind::warning,
+          fmt::format("{}: {}", info(rule).name, account_of(caller, call, what))});
 }
 
 std::string describe_call(const Call& call) {
@@ -82,7 +83,7 @@ bool first_warning(const void* topic) { return is_first(topic, Rule::unsupported
 // What rocSHMEM itself would refuse works here.
 void warn(const Call& call, Severity severity, std::string_view what) {
   if (severity == Severity::warning)
-    print_report("shmemlab: warning: " + account_of(name_caller(), call, what));
+    report({Finding::Kind::warning, account_of(name_caller(), call, what)});
 }
 
 void observe(const Call& call, const Event& event) {

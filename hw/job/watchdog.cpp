@@ -59,14 +59,15 @@ void Watchdog::run() {
   while (stop_.sleep_for(tick)) {
     job_.kernels.report_misuses();
     if (talks_) read_notices();
-    const std::optional<std::string> cause = find_hang();
+    const std::optional<Finding> cause = find_hang();
     if (!cause) continue;
     // If PE 0 does not end the job, it may be the one that is stuck.
     if (notices_.rank() == 0 || !talks_ || (told_of_hang_ && Clock::now() - *told_of_hang_ > 5s))
       report_hang(*cause);
     if (!told_of_hang_) {
       told_of_hang_ = Clock::now();
-      send(0, Notice::hung, *cause);
+      send(0, cause->kind == Finding::Kind::time_out ? Notice::timed_out : Notice::hung,
+           cause->message);
     }
   }
 }
@@ -90,31 +91,31 @@ void Watchdog::send_to_others(Notice notice, const std::string& text) {
   }
 }
 
-std::optional<Watchdog::Letter> Watchdog::receive(Notice notice) {
+std::optional<Watchdog::Message> Watchdog::receive(Notice notice) {
   int found = 0;
   int length = 0;
-  MPI_Message message = MPI_MESSAGE_NULL;
+  MPI_Message matched = MPI_MESSAGE_NULL;
   MPI_Status status;
-  MPI_Improbe(MPI_ANY_SOURCE, static_cast<int>(notice), notices_.handle(), &found, &message,
+  MPI_Improbe(MPI_ANY_SOURCE, static_cast<int>(notice), notices_.handle(), &found, &matched,
               &status);
   if (found == 0) return std::nullopt;
   MPI_Get_count(&status, MPI_CHAR, &length);
-  Letter letter{status.MPI_SOURCE, std::string(static_cast<std::size_t>(length), ' ')};
-  MPI_Mrecv(letter.text.data(), length, MPI_CHAR, &message, MPI_STATUS_IGNORE);
-  return letter;
+  Message message{status.MPI_SOURCE, std::string(static_cast<std::size_t>(length), ' ')};
+  MPI_Mrecv(message.text.data(), length, MPI_CHAR, &matched, MPI_STATUS_IGNORE);
+  return message;
 }
 
-std::vector<Watchdog::Letter> Watchdog::gather(Notice notice, Clock::duration patience) {
-  std::vector<Letter> letters;
+std::vector<Watchdog::Message> Watchdog::gather(Notice notice, Clock::duration patience) {
+  std::vector<Message> messages;
   const Clock::time_point deadline = Clock::now() + patience;
-  while (std::ssize(letters) + 1 < notices_.size() && Clock::now() < deadline) {
-    if (std::optional<Letter> letter = receive(notice)) {
-      letters.push_back(std::move(*letter));
+  while (std::ssize(messages) + 1 < notices_.size() && Clock::now() < deadline) {
+    if (std::optional<Message> message = receive(notice)) {
+      messages.push_back(std::move(*message));
     } else {
       std::this_thread::sleep_for(1ms);
     }
   }
-  return letters;
+  return messages;
 }
 
 void Watchdog::flush_all_pes() {
@@ -125,14 +126,17 @@ void Watchdog::flush_all_pes() {
 }
 
 void Watchdog::read_notices() {
-  while (const std::optional<Letter> letter = receive(Notice::flush)) {
+  while (const std::optional<Message> message = receive(Notice::flush)) {
     static_cast<void>(job_.node.claim_ending());
     flush_output();
-    send(letter->sender, Notice::flushed);
+    send(message->sender, Notice::flushed);
   }
-  if (const std::optional<Letter> letter = receive(Notice::query))
-    send(letter->sender, Notice::answer, whereabouts());
-  if (const std::optional<Letter> letter = receive(Notice::hung)) report_hang(letter->text);
+  if (const std::optional<Message> message = receive(Notice::query))
+    send(message->sender, Notice::answer, whereabouts());
+  if (const std::optional<Message> message = receive(Notice::hung))
+    report_hang({Finding::Kind::deadlock, message->text});
+  if (const std::optional<Message> message = receive(Notice::timed_out))
+    report_hang({Finding::Kind::time_out, message->text});
 
   // All PEs may be exiting, so only one that has had to wait says so, and PE 0 passes on the first.
   const Clock::time_point exited = exited_;
@@ -140,28 +144,31 @@ void Watchdog::read_notices() {
       !std::exchange(told_of_exit_, true)) {
     send(0, Notice::exited, own_name());
   }
-  while (const std::optional<Letter> letter = receive(Notice::exited)) {
+  while (const std::optional<Message> message = receive(Notice::exited)) {
     if (first_exit_) continue;
-    first_exit_ = {letter->text, Clock::now()};
-    if (notices_.rank() == 0) send_to_others(Notice::exited, letter->text);
+    first_exit_ = {message->text, Clock::now()};
+    if (notices_.rank() == 0) send_to_others(Notice::exited, message->text);
   }
 }
 
-std::optional<std::string> Watchdog::find_hang() {
+std::optional<Finding> Watchdog::find_hang() {
   const Options& options = job_.options;
   const Clock::duration waited = std::max(longest_wait(), job_.kernels.longest_wait());
   if (options.timeout_seconds > 0 && Clock::now() - started_ > Seconds(options.timeout_seconds)) {
-    return fmt::format("time-out: the run did not end within {} s ({})", options.timeout_seconds,
-                       settings::timeout.name);
+    return Finding{Finding::Kind::time_out,
+                   fmt::format("the run did not end within {} s ({})\n", options.timeout_seconds,
+                               settings::timeout.name)};
   }
   if (options.wait_timeout_seconds > 0 && waited > Seconds(options.wait_timeout_seconds)) {
-    return fmt::format("deadlock: {} has waited for {} s ({})", own_name(),
-                       options.wait_timeout_seconds, settings::wait_timeout.name);
+    return Finding{Finding::Kind::deadlock,
+                   fmt::format("{} has waited for {} s ({})\n", own_name(),
+                               options.wait_timeout_seconds, settings::wait_timeout.name)};
   }
   if (first_exit_ && !job_.leaving &&
       std::min(waited, Clock::now() - first_exit_->second) > patience_after_exit) {
-    return fmt::format("deadlock: {} exited without finalizing, and left {} waiting",
-                       first_exit_->first, own_name());
+    return Finding{Finding::Kind::deadlock,
+                   fmt::format("{} exited without finalizing, and left {} waiting\n",
+                               first_exit_->first, own_name())};
   }
   return std::nullopt;
 }
@@ -175,16 +182,18 @@ std::string Watchdog::whereabouts() const {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-void Watchdog::report_hang(const std::string& cause) {
+void Watchdog::report_hang(Finding hang) {
   if (talks_) send_to_others(Notice::query);
   std::map<int, std::string> all{{notices_.rank(), whereabouts()}};
   if (talks_) {
-    for (Letter& letter : gather(Notice::answer, 3s)) all[letter.sender] = std::move(letter.text);
+    for (Message& message : gather(Notice::answer, 3s))
+      all[message.sender] = std::move(message.text);
     for (int pe = 0; pe < notices_.size(); ++pe) all.try_emplace(pe, "no answer");
   }
-  std::string report = fmt::format("shmemlab: {}\n{}", cause, merged(all));
-  if (cause.starts_with("deadlock")) report += fmt::format("  Fix: {}.\n", deadlock_fix);
-  end_job(finding_exit_status, report);
+  hang.message += merged(all);
+  if (hang.kind == Finding::Kind::deadlock)
+    hang.message += fmt::format("  Fix: {}.\n", deadlock_fix);
+  end_job(finding_exit_status, hang);
 }
 
 }  // namespace shmemlab::hw

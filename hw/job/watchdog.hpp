@@ -9,6 +9,7 @@
 #include "hw/process/communicator.hpp"
 #include "hw/process/threads.hpp"
 #include "hw/process/waiting.hpp"
+#include "src/findings/finding.hpp"
 
 namespace shmemlab::hw {
 
@@ -29,8 +30,8 @@ class Watchdog {
 
  private:
   /// Its value is the MPI tag of its messages.
-  enum class Notice : std::uint8_t { flush, flushed, exited, hung, query, answer };
-  struct Letter {
+  enum class Notice : std::uint8_t { flush, flushed, exited, hung, timed_out, query, answer };
+  struct Message {
     int sender = 0;
     std::string text;
   };
@@ -38,13 +39,13 @@ class Watchdog {
   void run();
   void send(int pe, Notice notice, std::string text = {});
   void send_to_others(Notice notice, const std::string& text = {});
-  std::optional<Letter> receive(Notice notice);
+  std::optional<Message> receive(Notice notice);
   /// One from each other PE, or as many as come in time.
-  std::vector<Letter> gather(Notice notice, Clock::duration patience);
+  std::vector<Message> gather(Notice notice, Clock::duration patience);
   void read_notices();
-  [[nodiscard]] std::optional<std::string> find_hang();
+  [[nodiscard]] std::optional<Finding> find_hang();
   [[nodiscard]] std::string whereabouts() const;
-  [[noreturn]] void report_hang(const std::string& cause);
+  [[noreturn]] void report_hang(Finding hang);
 
   Job& job_;
   Communicator notices_;

@@ -108,10 +108,10 @@ void AddressSpace::map_peers(const Communicator& job, const Node& node, const Op
   const std::string obstacle = open_regions(neighbours);
   const std::uint64_t first_to_fail = neighbours.least(obstacle.empty() ? pes_ : me_);
   if (first_to_fail == me_) {
-    print_message(
-        fmt::format("shmemlab: warning: PE {} cannot map its neighbours' memory, so its node's PEs "
-                    "use the network: {}\n",
-                    me_, obstacle));
+    report({Finding::Kind::warning,
+            fmt::format("PE {} cannot map its neighbours' memory, so its node's PEs "
+                        "use the network: {}\n",
+                        me_, obstacle)});
   }
   if (first_to_fail != pes_) {
     unmap_peers();

@@ -2,8 +2,11 @@
 // whole job apart, so hw/job defines them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "src/findings/finding.hpp"
 
 namespace shmemlab::hw {
 
@@ -14,16 +17,16 @@ inline constexpr int failure_exit_status = 1;
 
 /// Writes to standard error in one piece.
 void print_message(std::string_view text);
-/// Puts it in the trace too.
-void print_report(std::string_view text);
+/// Prints it, and puts it in the trace.
+void report(const Finding& finding);
 /// "PE 3", by the job's numbers, or else the launcher's.
 std::string own_name();
-/// Such as "shmemlab: error: PE 3: CAUSE", with its newline.
-std::string error_line(std::string_view cause);
+/// An error of this PE.
+Finding error_of(std::string_view cause);
 
-/// Prints the report unless another PE of the node has one, lets all PEs flush their output, and
+/// Reports the finding unless another PE of the node has one, lets all PEs flush their output, and
 /// ends them.
-[[noreturn]] void end_job(int status, std::string_view report);
+[[noreturn]] void end_job(int status, const std::optional<Finding>& finding);
 /// As end_job(), for a failure of MPI, the GPU or the system.
 [[noreturn]] void fail(std::string_view cause);
 [[noreturn]] void report_death(const Node& node, int pe);

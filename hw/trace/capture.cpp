@@ -129,7 +129,7 @@ void add_note(std::string_view note) try {
     capture->output.add_note(note);
 } catch (const UsageError& error) {
   the_capture.load()->phase = Phase::closed;
-  print_message(error_line(error.what()));
+  print_message(text_of(error_of(error.what())));
 }
 
 void try_add_note(std::string_view note) noexcept {

@@ -108,10 +108,10 @@ void KernelTrace::count_loss() {
   const std::uint64_t more = calls - ended_calls_ - lost_calls_;
   if (more == 0) return;
   if (lost_calls_ == 0) {
-    print_report(fmt::format(
-        "shmemlab: warning: {}: the trace could not be written for {} s while the kernels' buffer "
-        "was full ({}), so their calls are only counted from now on\n",
-        own_name(), kernels_patience.count(), settings::trace_buffer.name));
+    report({Finding::Kind::warning,
+            fmt::format("{}: the trace could not be written for {} s while the kernels' buffer "
+                        "was full ({}), so their calls are only counted from now on\n",
+                        own_name(), kernels_patience.count(), settings::trace_buffer.name)});
   }
   lost_calls_ += more;
   capture::add_note(trace::note_of_loss(more));
