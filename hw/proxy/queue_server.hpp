@@ -10,6 +10,8 @@
 
 namespace shmemlab::hw {
 
+inline constexpr Call proxy_call{"the proxy of its kernels"};
+
 /// One thread at a time may use it. `AnyNetwork` has the methods of hw::Network.
 template <class AnyNetwork>
 class QueueServer {
@@ -43,7 +45,7 @@ class QueueServer {
       }
     }
     // One round trip serves them all.
-    if (!quiets_.empty()) network_.quiet(call);
+    if (!quiets_.empty()) network_.quiet(proxy_call);
     for (const std::uint64_t ticket : quiets_) pass_turn(ticket, Phase::answered);
     quiets_.clear();
     return next_ticket_ != first;
@@ -68,8 +70,6 @@ class QueueServer {
     std::uint64_t ticket = 0;
     NetworkTicket ends_with;
   };
-
-  static constexpr Call call{"the proxy of its kernels"};
 
   /// If both only add to one word, makes the second do the work of the first too.
   static bool merge_adds(const device::Command& first, device::Command& second) {
@@ -104,10 +104,10 @@ class QueueServer {
     const Completion completion =
         command.awaited || command.local == nullptr ? Completion::blocking : Completion::nbi;
     switch (command.kind) {
-      case Kind::put: network_.put(call, command.remote, local, command.shape, completion); break;
-      case Kind::get: return network_.get(call, local, command.remote, command.shape, completion);
+      case Kind::put: network_.put(proxy_call, command.remote, local, command.shape, completion); break;
+      case Kind::get: return network_.get(proxy_call, local, command.remote, command.shape, completion);
       case Kind::atomic:
-        return network_.apply(call, command.remote, command.atomic,
+        return network_.apply(proxy_call, command.remote, command.atomic,
                               command.awaited ? local : nullptr);
       case Kind::fence: network_.fence(); break;
       case Kind::quiet: break;
