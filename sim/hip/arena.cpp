@@ -49,7 +49,7 @@ Chunk* add_chunk(std::size_t bytes) {
   return region ? &chunks().emplace_back(std::move(region)) : nullptr;
 }
 
-std::byte* carve(const Call& call, Chunk& chunk, std::size_t bytes) {
+std::byte* allocate_in(const Call& call, Chunk& chunk, std::size_t bytes) {
   // Programs expect a large block to start a page.
   const Heap::Block* block =
       chunk.heap.allocate(call, bytes, bytes < 4 * kib ? alignment : 4 * kib);
@@ -65,10 +65,10 @@ std::byte* carve(const Call& call, Chunk& chunk, std::size_t bytes) {
 std::byte* allocate(const Call& call, std::size_t bytes) {
   // Newest first: asking a full chunk empties its quarantine.
   for (Chunk& chunk : std::views::reverse(chunks())) {
-    if (std::byte* base = carve(call, chunk, bytes)) return base;
+    if (std::byte* base = allocate_in(call, chunk, bytes)) return base;
   }
   Chunk* fresh = add_chunk(bytes);
-  return fresh != nullptr ? carve(call, *fresh, bytes) : nullptr;
+  return fresh != nullptr ? allocate_in(call, *fresh, bytes) : nullptr;
 }
 
 void release(const Call& call, std::byte* base) {

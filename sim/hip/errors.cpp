@@ -6,17 +6,17 @@
 namespace shmemlab::sim::hip {
 namespace {
 
-struct Refused {
+struct CallFailed {
   hipError_t error;
 };
 
-struct Words {
+struct ErrorText {
   const char* name = "hipErrorUnknown";
   const char* text = "unknown error";
   bool known = false;
 };
 
-Words words_for(int error) {
+ErrorText error_text_for(int error) {
   switch (error) {
 #define SHMEMLAB_HIP_CASE(NAME, VALUE, TEXT) \
   case VALUE: return {#NAME, TEXT, true};
@@ -26,8 +26,8 @@ Words words_for(int error) {
   }
 }
 
-void give_words(hipError_t error, const char* Words::* which, const char** result) {
-  const Words words = words_for(error);
+void give_words(hipError_t error, const char* ErrorText::* which, const char** result) {
+  const ErrorText words = error_text_for(error);
   require(words.known);
   given(result) = words.*which;
 }
@@ -40,13 +40,13 @@ hipError_t last_error(bool clear) {
 
 hipError_t keep_error(FunctionRef<hipError_t()> body) try {
   return body();
-} catch (const Refused& refused) {
+} catch (const CallFailed& refused) {
   return this_host_thread().last_error = refused.error;
 }
 
 }  // namespace
 
-void fail(hipError_t error) { throw Refused{error}; }
+void fail(hipError_t error) { throw CallFailed{error}; }
 
 HostThread& this_host_thread() { return *host_process::host_thread(); }
 
@@ -63,11 +63,13 @@ hipError_t invoke_in_place(FunctionRef<hipError_t()> body) {
 SHMEMLAB_EXPORT hipError_t hipGetLastError() { return last_error(true); }
 SHMEMLAB_EXPORT hipError_t hipExtGetLastError() { return last_error(true); }
 SHMEMLAB_EXPORT hipError_t hipPeekAtLastError() { return last_error(false); }
-SHMEMLAB_EXPORT const char* hipGetErrorName(hipError_t error) { return words_for(error).name; }
-SHMEMLAB_EXPORT const char* hipGetErrorString(hipError_t error) { return words_for(error).text; }
+SHMEMLAB_EXPORT const char* hipGetErrorName(hipError_t error) { return error_text_for(error).name; }
+SHMEMLAB_EXPORT const char* hipGetErrorString(hipError_t error) {
+  return error_text_for(error).text;
+}
 SHMEMLAB_HIP(hipDrvGetErrorName, (hipError_t error, const char** name),
-             give_words(error, &Words::name, name))
+             give_words(error, &ErrorText::name, name))
 SHMEMLAB_HIP(hipDrvGetErrorString, (hipError_t error, const char** text),
-             give_words(error, &Words::text, text))
+             give_words(error, &ErrorText::text, text))
 
 }  // namespace shmemlab::sim::hip

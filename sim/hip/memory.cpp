@@ -16,16 +16,16 @@ namespace {
 /// The limit on a PE's pinned and managed memory together.
 constexpr std::size_t max_host_bytes = 1024 * gib;
 
-struct Books {
+struct AllocationTable {
   std::map<std::uintptr_t, Allocation> by_base;
   std::map<int, std::size_t> device_bytes;
   std::size_t host_bytes = 0;
 };
 
-Books& books() { return PerProcess<Books>::current(); }
+AllocationTable& allocations() { return PerProcess<AllocationTable>::current(); }
 
 const Allocation* listed(const Process& process, const void* address) {
-  const Books* all = PerProcess<Books>::if_used(process);
+  const AllocationTable* all = PerProcess<AllocationTable>::if_used(process);
   if (all == nullptr) return nullptr;
   const auto after = all->by_base.upper_bound(address_of(address));
   if (after == all->by_base.begin()) return nullptr;
@@ -34,7 +34,8 @@ const Allocation* listed(const Process& process, const void* address) {
 }
 
 std::size_t& account_of(const Allocation& allocation) {
-  return allocation.on_device() ? books().device_bytes[allocation.device] : books().host_bytes;
+  return allocation.on_device() ? allocations().device_bytes[allocation.device]
+                                : allocations().host_bytes;
 }
 
 Allocation symmetric_block(std::span<std::byte> block) {
@@ -71,24 +72,25 @@ Allocation checked_range(const Call& call, std::string_view name, const void* ad
 
 void* allocate(Allocation wanted) {
   if (wanted.bytes == 0) return nullptr;
-  const std::size_t room =
-      wanted.on_device() ? free_device_bytes(wanted.device) : max_host_bytes - books().host_bytes;
+  const std::size_t room = wanted.on_device() ? free_device_bytes(wanted.device)
+                                              : max_host_bytes - allocations().host_bytes;
   require(wanted.bytes <= room, hipErrorOutOfMemory);
   wanted.base = arena::allocate(wanted.call, wanted.bytes);
   require(wanted.base != nullptr, hipErrorOutOfMemory);
   account_of(wanted) += align_up(wanted.bytes, arena::alignment);
   if (Usage* pool = wanted.pool.get()) pool->most = std::max(pool->most, pool->now += wanted.bytes);
-  books().by_base[address_of(wanted.base)] = wanted;
+  allocations().by_base[address_of(wanted.base)] = wanted;
   return wanted.base;
 }
 
 std::size_t free_device_bytes(int device) {
   const std::size_t heap = host_process::heap_bytes_on_device();
-  return model().memory_bytes - std::min(model().memory_bytes, books().device_bytes[device] + heap);
+  return model().memory_bytes -
+         std::min(model().memory_bytes, allocations().device_bytes[device] + heap);
 }
 
 bool adopt(const Allocation& allocation) {
-  auto& by_base = books().by_base;
+  auto& by_base = allocations().by_base;
   const auto next = by_base.lower_bound(address_of(allocation.base));
   const bool runs_into_next =
       next != by_base.end() && overlap(allocation.base, allocation.bytes, next->second.base, 1);
@@ -100,11 +102,11 @@ bool adopt(const Allocation& allocation) {
 void forget(const Allocation& allocation) {
   if (allocation.in_arena()) account_of(allocation) -= align_up(allocation.bytes, arena::alignment);
   if (allocation.pool) allocation.pool->now -= allocation.bytes;
-  books().by_base.erase(address_of(allocation.base));
+  allocations().by_base.erase(address_of(allocation.base));
 }
 
 void free_all(const Call& call, int device) {
-  for (auto next = books().by_base.begin(); next != books().by_base.end();) {
+  for (auto next = allocations().by_base.begin(); next != allocations().by_base.end();) {
     const Allocation allocation = (next++)->second;
     if (allocation.device != device) continue;
     forget(allocation);

@@ -94,7 +94,7 @@ void add_finished(Backlog& backlog, const Stamp& stamp, const HappensBeforeToken
   backlog.token.absorb(token);
 }
 
-void wait_in_line(const Call& call, const SharedWork& ahead) {
+void wait_for_serial_order(const Call& call, const SharedWork& ahead) {
   if (ahead) wait_for(call, *ahead, " (SHMEMLAB_STREAMS=serial)");
 }
 
@@ -132,7 +132,7 @@ void perform(Stream& stream, Work& work) {
   HappensBeforeToken after = come_after(work.call, std::exchange(work.after, {}), stream.stamp);
   after.absorb(stream.token);
   publish(events::ThreadStarted{*running_task, after, [&] { return name_of(stream); }, true});
-  wait_in_line(work.call, std::exchange(work.queued_behind, nullptr));
+  wait_for_serial_order(work.call, std::exchange(work.queued_behind, nullptr));
   const auto what = [] { return std::string("about to start"); };
   while (scheduler().now() < work.earliest)
     scheduler().block({work.call.name, what}, work.earliest);
@@ -292,10 +292,10 @@ bool is_clear(const Stream& stream) {
   return is_done(ahead_of_new_work(stream)) && (!newest || newest->done());
 }
 
-void take_turn(const Call& call, const Stream& stream) {
+void wait_until_clear(const Call& call, const Stream& stream) {
   const SharedWork ahead = streams().newest;
   come_after(call, ahead_of_new_work(stream), streams().host).acquire();
-  wait_in_line(call, ahead);
+  wait_for_serial_order(call, ahead);
 }
 
 void follow_all_work() {
@@ -305,7 +305,7 @@ void follow_all_work() {
   for (const auto& [agent, stream] : streams().busy) stamp.follow(Stamp(stream->stamp));
 }
 
-void linger_for_work() {
+void let_streams_run() {
   constexpr Time longest = 100ms;
   const Streams* all = PerProcess<Streams>::if_used(this_process());
   if (all == nullptr || is_stream(*running_task)) return;

@@ -53,8 +53,8 @@ struct Stream : std::enable_shared_from_this<Stream> {
   std::uint64_t number = 0;  ///< Counts the PE's created streams from 1.
   bool destroyed = false;
   std::deque<SharedWork> queue;  ///< The first is running.
-  Stamp stamp;  ///< The stamp of the work that started last.
-  HappensBeforeToken token;  ///< Released by the work that ended last.
+  Stamp stamp;                   ///< The stamp of the work that started last.
+  HappensBeforeToken token;      ///< Released by the work that ended last.
   Time last_record = -std::chrono::seconds(1);
 
   [[nodiscard]] bool blocking() const { return (flags & hipStreamNonBlocking) == 0; }
@@ -87,14 +87,14 @@ hipError_t query(const Call& call, const Backlog& backlog);
 /// Whether new work could start at once.
 bool is_clear(const Stream& stream);
 /// The host waits until new work could start, in order to do that work itself.
-void take_turn(const Call& call, const Stream& stream);
+void wait_until_clear(const Call& call, const Stream& stream);
 /// Orders the running work after all work so far: it has seen a value that any of that may have
 /// stored.
 void follow_all_work();
 
 /// Lets the PE's streams go on for a while, if they have work. The host is not ordered after that
 /// work.
-void linger_for_work();
+void let_streams_run();
 
 /// Whether the task runs a stream's work, or a thread of its kernel.
 bool is_stream(const Task& task);

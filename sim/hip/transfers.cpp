@@ -127,7 +127,7 @@ bool try_staging(const Call& call, Stream& stream, const End& to, const End& fro
 
 void copy_on_host(const Call& call, const Stream& stream, const End& to, const End& from,
                   hipExtent box) {
-  take_turn(call, stream);
+  wait_until_clear(call, stream);
   pay_for_transfer(to, &from, box);
   publish_copy(call, to, from, box);
   if (from.span <= flag_bytes) note_flag_read();
@@ -193,7 +193,7 @@ void fill(const Call& call, Rows to_rows, Pattern pattern, hipExtent box, Queuei
     submit(call, *stream, Delay::always, [=] { fill_now(call, to, pattern, box); });
     return;
   }
-  take_turn(call, *stream);
+  wait_until_clear(call, *stream);
   fill_now(call, to, pattern, box);
   scheduler().step();
 }

@@ -21,23 +21,23 @@ namespace {
 constexpr std::array standard_descriptors{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
 
 template <class T>
-struct ByStandard {
+struct PerStandardDescriptor {
   std::array<T, standard_descriptors.size()> values;
   T& operator[](int standard) { return values.at(static_cast<std::size_t>(standard)); }
 };
 
 struct Redirection {
-  int source = -1;            ///< The descriptor to put in place; none if the PE has the job's.
+  int source = -1;  ///< The descriptor to put in place; none if the PE has the job's.
   /// Which of the job's standard descriptors `source` is. Empty if the PE owns it.
   std::optional<int> stream;
   bool closed = false;
 };
-using Redirections = ByStandard<Redirection>;
+using Redirections = PerStandardDescriptor<Redirection>;
 
-constinit ByStandard<int> job_descriptors{standard_descriptors};
+constinit PerStandardDescriptor<int> job_descriptors{standard_descriptors};
 /// A descriptor that refuses reads and writes. It fills a standard number that a PE has closed, so
 /// that no other PE gets the number.
-int dead_end = -1;
+int closed_filler = -1;
 
 Redirection redirection_of(const Process& process, int standard) {
   Redirections* own = PerProcess<Redirections>::if_used(process);
@@ -47,9 +47,9 @@ Redirection redirection_of(const Process& process, int standard) {
 int copy_of(int descriptor) { return fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1); }
 
 void keep_job_descriptors() {
-  if (dead_end >= 0) return;
+  if (closed_filler >= 0) return;
   for (const int standard : standard_descriptors) job_descriptors[standard] = copy_of(standard);
-  dead_end = SHMEMLAB_SYSTEM(open)("/dev/null", O_PATH | O_CLOEXEC);
+  closed_filler = SHMEMLAB_SYSTEM(open)("/dev/null", O_PATH | O_CLOEXEC);
 }
 
 void forget(Redirection& redirection) {
@@ -90,7 +90,7 @@ int redirect_to(int standard, int source) {
 int close_standard(int standard) {
   if (redirection_of(this_process(), standard).closed) return fail_with(EBADF);
   keep_job_descriptors();
-  redirect(standard, {.source = dead_end, .closed = true});
+  redirect(standard, {.source = closed_filler, .closed = true});
   return 0;
 }
 

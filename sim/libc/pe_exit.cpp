@@ -42,7 +42,7 @@ void exit_process(int status) {
   // Work that nobody waited for would never run, and its races would go unseen.
   if (this_job().options.checking != Checking::off && process.pe.init_depth == 0 &&
       !scheduler().frozen())
-    hip::linger_for_work();
+    hip::let_streams_run();
   threads::run_thread_local_destructors();
   run_exit_handlers(status);
   this_job().image.destruct(process);

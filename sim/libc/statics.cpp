@@ -14,19 +14,19 @@ struct Tokenizer {
   char* rest = nullptr;
 };
 
-struct Calendar {
+struct TimeBuffers {
   std::tm fields{};
   std::string text;
 };
 
 std::tm* own_copy(std::tm* shared) {
   if (running_task == nullptr || shared == nullptr) return shared;
-  return &(PerProcess<Calendar>::current().fields = *shared);
+  return &(PerProcess<TimeBuffers>::current().fields = *shared);
 }
 
 char* own_copy(char* shared) {
   if (running_task == nullptr || shared == nullptr) return shared;
-  return PerProcess<Calendar>::current().text.assign(shared).data();
+  return PerProcess<TimeBuffers>::current().text.assign(shared).data();
 }
 
 }  // namespace

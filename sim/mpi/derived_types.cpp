@@ -231,7 +231,9 @@ SHMEMLAB_MPI(_Type_get_extent, (MPI_Datatype type, MPI_Aint* lower, MPI_Aint* ex
              give_extent(call, *type_of(call, type), lower, extent))
 SHMEMLAB_MPI(_Get_address, (const void* location, MPI_Aint* address),
              output(call, address, "address") = static_cast<MPI_Aint>(address_of(location)))
-SHMEMLAB_MPI_TWINS(MPI_Aint, _Aint_add, (MPI_Aint base, MPI_Aint bytes)) { return base + bytes; }
-SHMEMLAB_MPI_TWINS(MPI_Aint, _Aint_diff, (MPI_Aint to, MPI_Aint from)) { return to - from; }
+SHMEMLAB_MPI_WITH_ALIAS(MPI_Aint, _Aint_add, (MPI_Aint base, MPI_Aint bytes)) {
+  return base + bytes;
+}
+SHMEMLAB_MPI_WITH_ALIAS(MPI_Aint, _Aint_diff, (MPI_Aint to, MPI_Aint from)) { return to - from; }
 
 }  // namespace shmemlab::sim::mpi

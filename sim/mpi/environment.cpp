@@ -40,10 +40,12 @@ double seconds(const Call& call) {
 
 }  // namespace
 
-SHMEMLAB_MPI_TWINS(double, _Wtime, ()) {
+SHMEMLAB_MPI_WITH_ALIAS(double, _Wtime, ()) {
   return seconds({"MPI_Wtime", __builtin_return_address(0)});
 }
-SHMEMLAB_MPI_TWINS(double, _Wtick, ()) { return std::chrono::duration<double>(Time(1)).count(); }
+SHMEMLAB_MPI_WITH_ALIAS(double, _Wtick, ()) {
+  return std::chrono::duration<double>(Time(1)).count();
+}
 SHMEMLAB_MPI(_Get_processor_name, (char* name, int* length),
              output(call, length, "resultlen") = give_processor_name(call, name))
 SHMEMLAB_MPI_ALWAYS(_Get_version, (int* version, int* subversion),
@@ -56,6 +58,6 @@ SHMEMLAB_MPI(_Alloc_mem, (MPI_Aint bytes, MPI_Info info, void* base),
              output(call, static_cast<void**>(base), "baseptr") = allocate(call, bytes, info))
 SHMEMLAB_MPI(_Free_mem, (void* base), std::free(base))
 // The standard defines it as doing nothing in the library: it is there for profilers.
-SHMEMLAB_MPI_TWINS(int, _Pcontrol, (int, ...)) { return MPI_SUCCESS; }
+SHMEMLAB_MPI_WITH_ALIAS(int, _Pcontrol, (int, ...)) { return MPI_SUCCESS; }
 
 }  // namespace shmemlab::sim::mpi

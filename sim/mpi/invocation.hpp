@@ -43,8 +43,8 @@ template <class... Values>
 
 /// As fail(), for a rule that can be allowed. If it returns, the call carries on.
 template <class... Values>
-[[gnu::cold]] void complain(Invocation& call, Fault fault, fmt::format_string<Values...> format,
-                            Values&&... values) {
+[[gnu::cold]] void fail_unless_allowed(Invocation& call, Fault fault,
+                                       fmt::format_string<Values...> format, Values&&... values) {
   if (call.errors_are_fatal()) {
     misuse(call, fault.rule, format, std::forward<Values>(values)...);
   } else {
@@ -81,12 +81,12 @@ int invoke(const Call& call, Legal legal, FunctionRef<void(Invocation&)> body);
 }  // namespace shmemlab::sim::mpi
 
 /// Starts the definition of `PMPI<NAME>`, of which `MPI<NAME>` is a weak alias.
-#define SHMEMLAB_MPI_TWINS(TYPE, NAME, PARAMETERS) \
+#define SHMEMLAB_MPI_WITH_ALIAS(TYPE, NAME, PARAMETERS) \
   SHMEMLAB_EXPORT [[gnu::weak, gnu::alias("PMPI" #NAME)]] TYPE MPI##NAME PARAMETERS; \
   SHMEMLAB_EXPORT TYPE PMPI##NAME PARAMETERS
 
 #define SHMEMLAB_MPI_WHEN(LEGAL, NAME, PARAMETERS, ...) \
-  SHMEMLAB_MPI_TWINS(int, NAME, PARAMETERS) { \
+  SHMEMLAB_MPI_WITH_ALIAS(int, NAME, PARAMETERS) { \
     return invoke({"MPI" #NAME, __builtin_return_address(0)}, LEGAL, \
                   [&]([[maybe_unused]] Invocation& call) { __VA_ARGS__; }); \
   }

@@ -56,7 +56,7 @@ void Mailbox::post(const std::shared_ptr<PostedReceive>& receive) {
   if (const std::shared_ptr<Message> message = find(receive->wanted)) {
     withdraw(message);
     match(*receive, message);
-    if (favourite_ == message->envelope.source) favourite_.reset();
+    if (first_source_ == message->envelope.source) first_source_.reset();
   } else {
     receive->order = receives_posted_++;
     receives_[receive->wanted.source].push_back(receive);
@@ -90,16 +90,16 @@ std::shared_ptr<Message> Mailbox::find(Envelope wanted) {
   };
   if (wanted.source != MPI_ANY_SOURCE) return oldest_from(messages_, wanted.source, fits);
   if (messages_.empty()) return nullptr;
-  if (!favourite_) {
+  if (!first_source_) {
     const int lowest = messages_.begin()->first;
     const auto span = static_cast<std::size_t>(messages_.rbegin()->first - lowest);
-    favourite_ = lowest + static_cast<int>(this_job().chooser.pick(span + 1));
+    first_source_ = lowest + static_cast<int>(this_job().chooser.pick(span + 1));
   }
-  auto queue = messages_.lower_bound(*favourite_);
+  auto queue = messages_.lower_bound(*first_source_);
   for (std::size_t left = messages_.size(); left != 0; --left, ++queue) {
     if (queue == messages_.end()) queue = messages_.begin();
     if (std::shared_ptr<Message> message = oldest(queue->second, fits)) {
-      favourite_ = queue->first;
+      first_source_ = queue->first;
       return message;
     }
   }

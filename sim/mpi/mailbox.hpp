@@ -64,7 +64,7 @@ class Mailbox {
   Queues<PostedReceive> receives_;
   std::uint64_t receives_posted_ = 0;
   /// Where the search for any source starts. It stays from a probe to the receive that follows.
-  std::optional<int> favourite_;
+  std::optional<int> first_source_;
 };
 
 }  // namespace shmemlab::sim::mpi

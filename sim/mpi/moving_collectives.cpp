@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/mpi/collective_rows.hpp"
+#include "sim/mpi/collective_macros.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {
@@ -61,14 +61,14 @@ class Pieces {
     return first_.slice(displacements_[i], static_cast<std::size_t>(counts_[i]));
   }
 
-  [[nodiscard]] Share pack() const {
+  [[nodiscard]] Contribution pack() const {
     if (are_alike()) return {.data = whole().pack()};
-    Share share;
+    Contribution contribution;
     for (int rank = 0; rank < members_; ++rank) {
-      of(rank).pack_onto(share.data);
-      share.ends.push_back(share.data.size());
+      of(rank).pack_onto(contribution.data);
+      contribution.ends.push_back(contribution.data.size());
     }
-    return share;
+    return contribution;
   }
 
  private:
@@ -81,14 +81,14 @@ class Pieces {
 
 enum class Portion : std::uint8_t { all, own_piece };
 
-std::span<const std::byte> piece_for(const Member& member, const Share& share) {
+std::span<const std::byte> piece_for(const Member& member, const Contribution& contribution) {
   const auto rank = static_cast<std::size_t>(member.rank);
-  const std::span data(share.data);
-  if (share.ends.empty()) {
+  const std::span data(contribution.data);
+  if (contribution.ends.empty()) {
     const std::size_t each = data.size() / static_cast<std::size_t>(member.size());
     return data.subspan(rank * each, each);
   }
-  return data.first(share.ends[rank]).subspan(rank == 0 ? 0 : share.ends[rank - 1]);
+  return data.first(contribution.ends[rank]).subspan(rank == 0 ? 0 : contribution.ends[rank - 1]);
 }
 
 /// Takes the members' data for one of them.
@@ -98,9 +98,9 @@ struct Receiver {
   Portion portion = Portion::all;
 
   void take(const PendingCollective& pending, int sender, const Buffer& buffer) const {
-    const Share& share = pending.share_of(sender);
-    const auto data =
-        portion == Portion::all ? std::span(share.data) : piece_for(*participant, share);
+    const Contribution& contribution = pending.share_of(sender);
+    const auto data = portion == Portion::all ? std::span(contribution.data)
+                                              : piece_for(*participant, contribution);
     if (data.size() != buffer.bytes()) {
       report_mismatch(call, *participant, pending, sender,
                       fmt::format("room for {} bytes", buffer.bytes()),
@@ -126,11 +126,11 @@ void check_own_piece(const Call& call, std::size_t sent, std::size_t received) {
 CollectiveCall broadcast(Invocation& call, const GivenBuffer& data, int root, MPI_Comm handle) {
   const Participant participant = participant_with_root(call, handle, root);
   const Buffer buffer = data.checked(call, "the buffer");
-  const Terms terms{root, buffer.bytes()};
+  const Signature signature{root, buffer.bytes()};
   if (participant->rank == root)
-    return {participant, terms, {.data = buffer.pack()}, Needs::nobody};
+    return {participant, signature, {.data = buffer.pack()}, Needs::nobody};
   return {.participant = participant,
-          .terms = terms,
+          .signature = signature,
           .needs = Needs::root,
           .collect = [=](const PendingCollective& pending) {
             buffer.unpack(pending.share_of(root).data);
@@ -143,8 +143,8 @@ CollectiveCall gather_here(const Invocation& call, const Participant& participan
   const Buffer own = send.in_place() ? pieces.of(participant->rank) : send.checked(call, "sendbuf");
   if (pieces.are_alike()) check_own_piece(call, own.bytes(), pieces.common_bytes());
   return {.participant = participant,
-          .terms = {.bytes = pieces.common_bytes()},
-          .share = {.data = own.pack()},
+          .signature = {.bytes = pieces.common_bytes()},
+          .contribution = {.data = own.pack()},
           .collect = [receiver = Receiver{call, participant}, pieces](
                          const PendingCollective& pending) { receiver.take_all(pending, pieces); }};
 }
@@ -159,7 +159,7 @@ CollectiveCall gather(Invocation& call, const GivenBuffer& send, const GivenPiec
   }
   CollectiveCall collective =
       gather_here(call, participant, send, {call, receive, participant->size(), "recvbuf"});
-  collective.terms.root = root;
+  collective.signature.root = root;
   return collective;
 }
 
@@ -171,8 +171,8 @@ CollectiveCall gather_to_all(Invocation& call, const GivenBuffer& send, const Gi
   if (pieces.are_alike()) {
     // One copy for each member, and not one for each pair.
     collective.conclude = [](PendingCollective& pending) {
-      for (Share& share : pending.shares) {
-        const Packed data = std::move(share.data);
+      for (Contribution& contribution : pending.contributions) {
+        const Packed data = std::move(contribution.data);
         pending.common.insert(pending.common.end(), data.begin(), data.end());
       }
     };
@@ -186,17 +186,17 @@ CollectiveCall gather_to_all(Invocation& call, const GivenBuffer& send, const Gi
 CollectiveCall scatter(Invocation& call, const GivenPieces& send, const GivenBuffer& receive,
                        int root, MPI_Comm handle) {
   const Participant participant = participant_with_root(call, handle, root);
-  CollectiveCall collective{.participant = participant, .terms = {root}, .needs = Needs::root};
+  CollectiveCall collective{.participant = participant, .signature = {root}, .needs = Needs::root};
   if (participant->rank == root) {
     const Pieces pieces(call, send, participant->size(), "sendbuf");
-    collective.terms.bytes = pieces.common_bytes();
-    collective.share = pieces.pack();
+    collective.signature.bytes = pieces.common_bytes();
+    collective.contribution = pieces.pack();
     if (receive.in_place()) return collective;
   }
   const Buffer own = receive.checked(call, "recvbuf");
   if (!send.listed) {
-    if (participant->rank == root) check_own_piece(call, collective.terms.bytes, own.bytes());
-    collective.terms.bytes = own.bytes();
+    if (participant->rank == root) check_own_piece(call, collective.signature.bytes, own.bytes());
+    collective.signature.bytes = own.bytes();
   }
   collective.collect = [receiver = Receiver{call, participant, Portion::own_piece}, root, own](
                            const PendingCollective& pending) { receiver.take(pending, root, own); };
@@ -210,8 +210,8 @@ CollectiveCall all_to_all(Invocation& call, const GivenPieces& send, const Given
   const Pieces out = send.in_place() ? in : Pieces(call, send, participant->size(), "sendbuf");
   check_own_piece(call, out.common_bytes(), in.common_bytes());
   return {.participant = participant,
-          .terms = {.bytes = in.common_bytes()},
-          .share = out.pack(),
+          .signature = {.bytes = in.common_bytes()},
+          .contribution = out.pack(),
           .collect = [receiver = Receiver{call, participant, Portion::own_piece},
                       in](const PendingCollective& pending) { receiver.take_all(pending, in); }};
 }

@@ -13,31 +13,31 @@ namespace shmemlab::sim::mpi {
 namespace {
 
 /// What a member passes to a split. Sorting these gives the order of the new ranks.
-struct Ballot {
+struct SplitEntry {
   int color = 0;
   int key = 0;
   int rank = 0;
 
-  friend auto operator<=>(const Ballot&, const Ballot&) = default;
+  friend auto operator<=>(const SplitEntry&, const SplitEntry&) = default;
 };
 
 void place_members(const Call& call, const Group& parent, PendingCollective& pending) {
-  std::vector<Ballot> ballots(pending.shares.size());
-  for (std::size_t rank = 0; rank < ballots.size(); ++rank) {
-    std::memcpy(&ballots[rank], pending.shares[rank].data.data(), sizeof(Ballot));
+  std::vector<SplitEntry> entries(pending.contributions.size());
+  for (std::size_t rank = 0; rank < entries.size(); ++rank) {
+    std::memcpy(&entries[rank], pending.contributions[rank].data.data(), sizeof(SplitEntry));
   }
-  pending.placements.resize(ballots.size());
-  std::erase_if(ballots, [](const Ballot& ballot) { return ballot.color == MPI_UNDEFINED; });
-  std::ranges::sort(ballots);
-  for (auto first = ballots.begin(); first != ballots.end();) {
+  pending.placements.resize(entries.size());
+  std::erase_if(entries, [](const SplitEntry& entry) { return entry.color == MPI_UNDEFINED; });
+  std::ranges::sort(entries);
+  for (auto first = entries.begin(); first != entries.end();) {
     const std::span alike(first,
-                          std::ranges::upper_bound(ballots, first->color, {}, &Ballot::color));
+                          std::ranges::upper_bound(entries, first->color, {}, &SplitEntry::color));
     std::vector<int> pes;
-    for (const Ballot& ballot : alike) pes.push_back(parent.pe(ballot.rank));
+    for (const SplitEntry& entry : alike) pes.push_back(parent.pe(entry.rank));
     const auto communicator = std::make_shared<Communicator>(Group(std::move(pes)), call);
     int rank = 0;
-    for (const Ballot& ballot : alike) {
-      pending.placements[static_cast<std::size_t>(ballot.rank)] = {communicator, rank++};
+    for (const SplitEntry& entry : alike) {
+      pending.placements[static_cast<std::size_t>(entry.rank)] = {communicator, rank++};
     }
     first += std::ssize(alike);
   }
@@ -63,8 +63,8 @@ void check_same_group(const Call& call, const Member& member, const PendingColle
 /// With `wanted`, the caller knows which group it must get.
 MPI_Comm split(Invocation& call, const Participant& participant, int color, int key,
                const Group* wanted = nullptr) {
-  const auto ballot =
-      std::bit_cast<std::array<std::byte, sizeof(Ballot)>>(Ballot{color, key, participant->rank});
+  const auto entry = std::bit_cast<std::array<std::byte, sizeof(SplitEntry)>>(
+      SplitEntry{color, key, participant->rank});
   Placement placement;
   const auto collect = [&](const PendingCollective& pending) {
     placement = pending.placements[static_cast<std::size_t>(participant->rank)];
@@ -76,7 +76,7 @@ MPI_Comm split(Invocation& call, const Participant& participant, int color, int 
     place_members(call, participant->communicator->group, pending);
   };
   complete(call, {.participant = participant,
-                  .share = {.data = Packed(ballot.begin(), ballot.end())},
+                  .contribution = {.data = Packed(entry.begin(), entry.end())},
                   .conclude = conclude,
                   .collect = collect});
   if (!placement.communicator) return MPI_COMM_NULL;

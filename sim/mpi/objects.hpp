@@ -51,7 +51,8 @@ struct Objects {
       table().find(key)->value.reset();
       table().erase(call, key);
     } else {
-      complain(call, {Rule::predefined_handle, error_code}, "the {} is predefined", noun);
+      fail_unless_allowed(call, {Rule::predefined_handle, error_code}, "the {} is predefined",
+                          noun);
     }
     handle = nullptr;
   }

@@ -11,8 +11,8 @@ namespace {
 constexpr std::size_t max_lead = 8;
 
 void check_terms(const Call& call, const Member& member, const PendingCollective& pending,
-                 const Terms& mine) {
-  const Terms& theirs = pending.terms;
+                 const Signature& mine) {
+  const Signature& theirs = pending.signature;
   const auto differ = [&](const auto& show) {
     report_mismatch(call, member, pending, pending.first, show(mine), show(theirs));
   };
@@ -20,14 +20,16 @@ void check_terms(const Call& call, const Member& member, const PendingCollective
     report_mismatch(call, member, pending, pending.first, {}, {});
   }
   if (mine.root != theirs.root) {
-    differ([](const Terms& terms) { return fmt::format("root {}", terms.root.value_or(0)); });
+    differ([](const Signature& signature) {
+      return fmt::format("root {}", signature.root.value_or(0));
+    });
   }
-  if (mine.op != theirs.op) differ([](const Terms& terms) { return terms.op; });
+  if (mine.op != theirs.op) differ([](const Signature& signature) { return signature.op; });
   if (mine.type && mine.type->element != theirs.type->element) {
-    differ([](const Terms& terms) { return terms.type->name; });
+    differ([](const Signature& signature) { return signature.type->name; });
   }
   if (mine.bytes != theirs.bytes) {
-    differ([](const Terms& terms) { return fmt::format("{} bytes", terms.bytes); });
+    differ([](const Signature& signature) { return fmt::format("{} bytes", signature.bytes); });
   }
   if (mine.counts != theirs.counts) {
     report_mismatch(call, member, pending, pending.first, "one array of counts", "another");
@@ -66,7 +68,7 @@ class CollectiveRequest final : public Operation {
       scheduler().time().owe_until(
           *running_task,
           (needs_ == Needs::root ? pending_->root_arrival : pending_->last_arrival) +
-              this_job().network.tree_time(participant_->size(), pending_->largest_share));
+              this_job().network.tree_time(participant_->size(), pending_->largest_contribution));
     }
     if (collect_) collect_(*pending_);
     return empty_status;
@@ -90,7 +92,7 @@ class CollectiveRequest final : public Operation {
   }
 
  private:
-  [[nodiscard]] int root() const { return pending_->terms.root.value_or(0); }
+  [[nodiscard]] int root() const { return pending_->signature.root.value_or(0); }
 
   Participant participant_;
   Needs needs_;
@@ -121,35 +123,37 @@ OwnedOperation participate(const Invocation& call, CollectiveCall collective) {
   check_alone(call, member);
   const auto [entry, is_first] = communicator.pending_collectives.try_emplace(member.collectives++);
   if (is_first) {
-    entry->second = std::make_shared<PendingCollective>(
-        PendingCollective{.terms = collective.terms,
-                          .first = member.rank,
-                          .shares = std::vector<Share>(static_cast<std::size_t>(member.size()))});
+    entry->second = std::make_shared<PendingCollective>(PendingCollective{
+        .signature = collective.signature,
+        .first = member.rank,
+        .contributions = std::vector<Contribution>(static_cast<std::size_t>(member.size()))});
   } else {
-    check_terms(call, member, *entry->second, collective.terms);
+    check_terms(call, member, *entry->second, collective.signature);
   }
   const std::shared_ptr<PendingCollective> pending = entry->second;
   const std::uint64_t lead = entry->first - communicator.pending_collectives.begin()->first;
   const Needs promised = collective.needs;
   pending->from_everyone.release();
   pending->last_arrival = scheduler().now();
-  pending->largest_share = std::max(pending->largest_share, collective.share.data.size());
-  if (pending->terms.root == member.rank) {
+  pending->largest_contribution =
+      std::max(pending->largest_contribution, collective.contribution.data.size());
+  if (pending->signature.root == member.rank) {
     pending->from_root.release();
     pending->root_arrival = scheduler().now();
   }
-  if (lead >= max_lead || collective.share.data.size() > eager_bytes) {
+  if (lead >= max_lead || collective.contribution.data.size() > eager_bytes) {
     collective.needs = Needs::everyone;
   }
 
-  collective.share.call = call;
-  pending->shares[static_cast<std::size_t>(member.rank)] = std::move(collective.share);
+  collective.contribution.call = call;
+  pending->contributions[static_cast<std::size_t>(member.rank)] =
+      std::move(collective.contribution);
   if (++pending->arrived == member.size()) {
     communicator.pending_collectives.erase(entry);
     if (collective.conclude) collective.conclude(*pending);
     pending->concluded = true;
   }
-  if (pending->concluded || pending->terms.root == member.rank) {
+  if (pending->concluded || pending->signature.root == member.rank) {
     notify_arrived(communicator, *pending);
   }
   return std::make_unique<CollectiveRequest>(call, std::move(collective), promised, pending);

@@ -16,7 +16,7 @@
 namespace shmemlab::sim::mpi {
 
 /// What all members must agree on, beside the function.
-struct Terms {
+struct Signature {
   std::optional<int> root{};
   std::size_t bytes = 0;  ///< The size of each member's piece, where all are alike.
   std::string_view op{};
@@ -25,7 +25,7 @@ struct Terms {
 };
 
 /// The data that one member contributes.
-struct Share {
+struct Contribution {
   Call call{};  ///< It has no name until the member arrives.
   Packed data{};
   /// Where its piece for each member ends, if they differ in size.
@@ -39,17 +39,17 @@ struct Placement {
 };
 
 struct PendingCollective {
-  [[nodiscard]] const Share& share_of(int rank) const {
-    return shares[static_cast<std::size_t>(rank)];
+  [[nodiscard]] const Contribution& share_of(int rank) const {
+    return contributions[static_cast<std::size_t>(rank)];
   }
   [[nodiscard]] bool has_arrived(int rank) const { return share_of(rank).call.name != nullptr; }
 
-  Terms terms;
-  int first = 0;  ///< The rank that called first, and so set the terms.
+  Signature signature;
+  int first = 0;  ///< The rank that called first, and so set the signature.
   int arrived = 0;
   bool concluded = false;
-  std::vector<Share> shares;  ///< By rank.
-  Packed common{};            ///< A result that is the same for all.
+  std::vector<Contribution> contributions;  ///< By rank.
+  Packed common{};                          ///< A result that is the same for all.
   std::vector<Placement> placements{};
   /// Kept for a deadlock report, which asks once for each member.
   struct {
@@ -59,7 +59,7 @@ struct PendingCollective {
   // For a timed run.
   Time root_arrival{};
   Time last_arrival{};
-  std::size_t largest_share = 0;
+  std::size_t largest_contribution = 0;
   HappensBeforeToken from_root{};
   HappensBeforeToken from_everyone{};
 };
@@ -69,8 +69,8 @@ enum class Needs : std::uint8_t { nobody, root, everyone };
 /// One member's call of a collective. By default it is a barrier.
 struct CollectiveCall {
   Participant participant;
-  Terms terms{};
-  Share share{};
+  Signature signature{};
+  Contribution contribution{};
   Needs needs = Needs::everyone;
   std::function<void(PendingCollective&)> conclude{};  ///< Called for the last member to arrive.
   std::function<void(const PendingCollective&)> collect{};

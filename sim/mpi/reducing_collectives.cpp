@@ -1,7 +1,7 @@
 // The collectives that apply an operator. They do so in rank order, so that a floating-point result
 // does not depend on the seed.
 
-#include "sim/mpi/collective_rows.hpp"
+#include "sim/mpi/collective_macros.hpp"
 #include "sim/mpi/reduction.hpp"
 #include "src/support/bits.hpp"
 
@@ -29,17 +29,18 @@ struct Operands {
 
 enum class Folds : std::uint8_t { total, prefixes };
 
-/// Turns each share into the reduction of all up to it. The caller adds what to collect.
+/// Turns each contribution into the reduction of all up to it. The caller adds what to collect.
 CollectiveCall fold(const Invocation& call, const Participant& participant, const Operands& given,
                     const Buffer& input, Folds keep) {
   const Reduction reduction(call, given.op, given.type);
   return {.participant = participant,
-          .terms = {.bytes = input.bytes(), .op = reduction.name(), .type = input.type},
-          .share = {.data = input.pack()},
+          .signature = {.bytes = input.bytes(), .op = reduction.name(), .type = input.type},
+          .contribution = {.data = input.pack()},
           .conclude = [reduction, keep](PendingCollective& pending) {
-            for (std::size_t rank = 1; rank < pending.shares.size(); ++rank) {
-              reduction.apply(pending.shares[rank - 1].data, pending.shares[rank].data);
-              if (keep == Folds::total) pending.shares[rank - 1].data = Packed();
+            for (std::size_t rank = 1; rank < pending.contributions.size(); ++rank) {
+              reduction.apply(pending.contributions[rank - 1].data,
+                              pending.contributions[rank].data);
+              if (keep == Folds::total) pending.contributions[rank - 1].data = Packed();
             }
           }};
 }
@@ -68,7 +69,7 @@ CollectiveCall reduce(Invocation& call, const Operands& given, int count, int ro
       is_root ? reduce_here(call, participant, given, count)
               : fold(call, participant, given,
                      buffer_of(call, given.send, count, given.type, "sendbuf"), Folds::total);
-  collective.terms.root = root;
+  collective.signature.root = root;
   if (!is_root) collective.needs = Needs::nobody;
   return collective;
 }
@@ -118,7 +119,7 @@ CollectiveCall reduce_scatter(Invocation& call, const Operands& given, const int
     slice.total += count;
   }
   CollectiveCall collective = reduce_slice(call, participant, given, slice);
-  collective.terms.counts = hash;
+  collective.signature.counts = hash;
   return collective;
 }
 

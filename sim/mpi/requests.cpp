@@ -29,13 +29,13 @@ struct Request {
 constexpr Objects<MPI_Request, Request> requests{"request", "MPI_REQUEST_NULL", MPI_ERR_REQUEST};
 constexpr Fault bad_request{Rule::bad_argument, MPI_ERR_REQUEST};
 
-enum class Patience : std::uint8_t { wait, test };
+enum class Blocking : std::uint8_t { yes, no };
 
 /// The requests that one call is given.
 class Batch {
  public:
-  Batch(Invocation& call, int count, MPI_Request* handles, Patience patience)
-      : call_(call), handles_(array_of(call, handles, count, "the request")), patience_(patience) {
+  Batch(Invocation& call, int count, MPI_Request* handles, Blocking blocking)
+      : call_(call), handles_(array_of(call, handles, count, "the request")), blocking_(blocking) {
     requests_.reserve(handles_.size());
     for (MPI_Request handle : handles_) {
       requests_.push_back(handle != MPI_REQUEST_NULL ? requests.find(call, handle) : nullptr);
@@ -101,7 +101,7 @@ class Batch {
 
   bool reach(Condition condition) {
     const auto awaited = [this] { return describe_pending(); };
-    if (patience_ == Patience::test) return look(call_, condition, awaited);
+    if (blocking_ == Blocking::no) return look(call_, condition, awaited);
     await(call_, condition, awaited);
     return true;
   }
@@ -118,7 +118,7 @@ class Batch {
 
   Invocation& call_;
   std::span<MPI_Request> handles_;
-  Patience patience_;
+  Blocking blocking_;
   /// A polling loop should not allocate.
   boost::container::small_vector<std::shared_ptr<Request>, 8> requests_;
 };
@@ -204,29 +204,29 @@ MPI_Request persistent_request(std::function<OwnedOperation(Invocation&)> start)
 }
 
 SHMEMLAB_MPI(_Wait, (MPI_Request * request, MPI_Status* status),
-             complete_one({call, 1, request, Patience::wait}, status))
+             complete_one({call, 1, request, Blocking::yes}, status))
 SHMEMLAB_MPI(_Test, (MPI_Request * request, int* flag, MPI_Status* status),
-             give_flag(call, flag, complete_one({call, 1, request, Patience::test}, status)))
+             give_flag(call, flag, complete_one({call, 1, request, Blocking::no}, status)))
 SHMEMLAB_MPI(_Waitall, (int count, MPI_Request* all, MPI_Status* statuses),
-             complete_all({call, count, all, Patience::wait}, statuses))
+             complete_all({call, count, all, Blocking::yes}, statuses))
 SHMEMLAB_MPI(_Testall, (int count, MPI_Request* all, int* flag, MPI_Status* statuses),
-             give_flag(call, flag, complete_all({call, count, all, Patience::test}, statuses)))
+             give_flag(call, flag, complete_all({call, count, all, Blocking::no}, statuses)))
 SHMEMLAB_MPI(_Waitany, (int count, MPI_Request* all, int* index, MPI_Status* status),
-             complete_any({call, count, all, Patience::wait}, output(call, index, "index"), status))
+             complete_any({call, count, all, Blocking::yes}, output(call, index, "index"), status))
 SHMEMLAB_MPI(_Testany, (int count, MPI_Request* all, int* index, int* flag, MPI_Status* status),
              give_flag(call, flag,
-                       complete_any({call, count, all, Patience::test},
-                                    output(call, index, "index"), status)))
+                       complete_any({call, count, all, Blocking::no}, output(call, index, "index"),
+                                    status)))
 SHMEMLAB_MPI(_Waitsome,
              (int count, MPI_Request* all, int* completed, int* indices, MPI_Status* statuses),
-             complete_some(call, {call, count, all, Patience::wait},
+             complete_some(call, {call, count, all, Blocking::yes},
                            output(call, completed, "outcount"), indices, statuses))
 SHMEMLAB_MPI(_Testsome,
              (int count, MPI_Request* all, int* completed, int* indices, MPI_Status* statuses),
-             complete_some(call, {call, count, all, Patience::test},
+             complete_some(call, {call, count, all, Blocking::no},
                            output(call, completed, "outcount"), indices, statuses))
 SHMEMLAB_MPI(_Request_get_status, (MPI_Request request, int* flag, MPI_Status* status),
-             give_flag(call, flag, peek_at({call, 1, &request, Patience::test}, status)))
+             give_flag(call, flag, peek_at({call, 1, &request, Blocking::no}, status)))
 SHMEMLAB_MPI(_Request_free, (MPI_Request * request),
              free_request(call, output(call, request, "request")))
 SHMEMLAB_MPI(_Start, (MPI_Request * request),

@@ -109,11 +109,12 @@ class Receive final : public Operation {
     const Channel& channel = transfer_.channel;
     call.handler = channel.participant->error_handler;
     call.communicator = channel.handle;
-    complain(call, {Rule::out_of_bounds, MPI_ERR_TRUNCATE},
-             "the message is truncated: {} sent {} bytes by {}, and the buffer{} holds {}",
-             channel.participant->communicator->describe(message.envelope.source),
-             message.data.size(), call_at(message.sent),
-             started.site == call.site ? "" : " of " + call_at(started), transfer_.buffer.bytes());
+    fail_unless_allowed(
+        call, {Rule::out_of_bounds, MPI_ERR_TRUNCATE},
+        "the message is truncated: {} sent {} bytes by {}, and the buffer{} holds {}",
+        channel.participant->communicator->describe(message.envelope.source), message.data.size(),
+        call_at(message.sent), started.site == call.site ? "" : " of " + call_at(started),
+        transfer_.buffer.bytes());
   }
 
   Transfer transfer_;

@@ -13,7 +13,9 @@ namespace {
 }  // namespace
 
 #define SHMEMLAB_MPI_ROW(TYPE, NAME, PARAMETERS) \
-  SHMEMLAB_MPI_TWINS(TYPE, NAME, PARAMETERS) { refuse({"MPI" #NAME, __builtin_return_address(0)}); }
+  SHMEMLAB_MPI_WITH_ALIAS(TYPE, NAME, PARAMETERS) { \
+    refuse({"MPI" #NAME, __builtin_return_address(0)}); \
+  }
 #include <shmemlab/mpi/unsupported.h>
 
 }  // namespace shmemlab::sim::mpi

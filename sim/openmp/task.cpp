@@ -95,7 +95,7 @@ void run(Task& task) {
 template <class List>
 bool run_one_of(List& ready) {
   if (ready.empty()) return false;
-  Task& task = static_cast<Task&>(toss() ? ready.front() : ready.back());
+  Task& task = static_cast<Task&>(coin_flip() ? ready.front() : ready.back());
   task.in_team.unlink();
   task.in_parent.unlink();
   task.in_group.unlink();
@@ -106,8 +106,8 @@ bool run_one_of(List& ready) {
 }
 
 /// Runs the running task's children, and the tasks of `group`, until `unfinished` is zero.
-void help_until_none(const char* call, const std::size_t& unfinished, const char* which,
-                     Group* group = nullptr) {
+void run_tasks_until_none(const char* call, const std::size_t& unfinished, const char* which,
+                          Group* group = nullptr) {
   Task& self = this_task();
   const auto what = [&] {
     return fmt::format("waiting for {} {} {}", unfinished, unfinished == 1 ? "task" : "tasks",
@@ -160,7 +160,7 @@ void submit(Task& task, std::span<const Dependence> dependences, bool deferrable
   task.could_run_elsewhere = deferrable && !task.parent->is_final && helpers != 0;
   task.is_deferred = deferrable && !task.parent->is_final && (has_room || task.blockers != 0);
   if (!task.is_deferred) {
-    help_until_none("omp task", task.blockers, "that it depends on");
+    run_tasks_until_none("omp task", task.blockers, "that it depends on");
     run(task);
   } else if (task.blockers == 0) {
     make_ready(task);
@@ -183,7 +183,7 @@ void finish_part(Task& task) {
 bool run_any_task(Team& team) { return run_one_of(team.ready); }
 
 void wait_for_children() {
-  help_until_none("omp taskwait", this_task().unfinished_children, "that it has created");
+  run_tasks_until_none("omp taskwait", this_task().unfinished_children, "that it has created");
   this_task().finished_children.acquire();
   this_task().met_dependences = {};
 }
@@ -207,7 +207,7 @@ Group& begin_group() {
 void end_group() {
   Task& self = this_task();
   Group& group = *self.open_groups.back();
-  help_until_none("omp taskgroup", group.unfinished, "of its group", &group);
+  run_tasks_until_none("omp taskgroup", group.unfinished, "of its group", &group);
   group.finished.acquire();
   for (const Reduction& reduction : group.reductions) {
     for (const Storage& copy : reduction.copies) {

@@ -65,24 +65,25 @@ int choose_team_size() {
   return std::min(requested > 0 ? requested : controls.threads, available);
 }
 
-std::string describe_gate(const Team& team, const Team::Gate& gate) {
-  const char* place = &gate == &team.end ? "the end of the parallel region" : "a barrier";
-  if (gate.arrived == team.size) return fmt::format("waiting at {} for the team's tasks", place);
-  return fmt::format("waiting at {}, which {} of {} threads have reached", place, gate.arrived,
-                     team.size);
+std::string describe_gate(const Team& team, const Team::Barrier& barrier_state) {
+  const char* place = &barrier_state == &team.end ? "the end of the parallel region" : "a barrier";
+  if (barrier_state.arrived == team.size)
+    return fmt::format("waiting at {} for the team's tasks", place);
+  return fmt::format("waiting at {}, which {} of {} threads have reached", place,
+                     barrier_state.arrived, team.size);
 }
 
 /// Waits for the team's other threads and for all its tasks, and runs tasks meanwhile.
-void pass(const char* call, Team& team, Team::Gate& gate) {
-  const std::uint64_t opening = gate.openings;
-  const auto what = [&] { return describe_gate(team, gate); };
-  const auto abandoned = [&] { return team.cancelled && &gate == &team.barrier; };
-  ++gate.arrived;
-  gate.arrivals.release();
-  while (gate.openings == opening && !abandoned()) {
-    if (gate.arrived == team.size && team.unfinished_tasks == 0) {
-      gate.arrivals.absorb(team.finished_tasks);
-      gate = {.openings = opening + 1, .opened = std::move(gate.arrivals)};
+void pass(const char* call, Team& team, Team::Barrier& barrier_state) {
+  const std::uint64_t opening = barrier_state.openings;
+  const auto what = [&] { return describe_gate(team, barrier_state); };
+  const auto abandoned = [&] { return team.cancelled && &barrier_state == &team.barrier; };
+  ++barrier_state.arrived;
+  barrier_state.arrivals.release();
+  while (barrier_state.openings == opening && !abandoned()) {
+    if (barrier_state.arrived == team.size && team.unfinished_tasks == 0) {
+      barrier_state.arrivals.absorb(team.finished_tasks);
+      barrier_state = {.openings = opening + 1, .opened = std::move(barrier_state.arrivals)};
       team.worksharing_cancelled = false;
       if (team.size == 1) break;
       wake(&team);
@@ -91,7 +92,7 @@ void pass(const char* call, Team& team, Team::Gate& gate) {
       threads::wait_at(&team, {call, what});
     }
   }
-  gate.opened.acquire();
+  barrier_state.opened.acquire();
 }
 
 void* serve(Worker& worker) {
@@ -107,7 +108,7 @@ void* serve(Worker& worker) {
   }
 }
 
-void hire_workers(ThreadState& state, std::size_t count) {
+void start_workers(ThreadState& state, std::size_t count) {
   try {
     while (state.workers.size() < count) {
       const auto worker = state.workers.emplace_back(std::make_shared<Worker>());
@@ -161,7 +162,7 @@ void run_parallel(FunctionRef<void()> body) {
   const std::shared_ptr<Team> team = nested_team(choose_team_size());
   const Controls controls = controls_inside(*team);
   const std::size_t first_worker = state.busy_workers;
-  hire_workers(state, first_worker + static_cast<std::size_t>(team->size) - 1);
+  start_workers(state, first_worker + static_cast<std::size_t>(team->size) - 1);
   team->forked.release();
   for (int number = 1; number < team->size; ++number) {
     Worker& worker = *state.workers[state.busy_workers++];

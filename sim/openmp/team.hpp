@@ -23,7 +23,7 @@ struct ContentionGroup {
 };
 
 struct Team {
-  struct Gate {
+  struct Barrier {
     int arrived = 0;
     std::uint64_t openings = 0;
     HappensBeforeToken arrivals;
@@ -43,10 +43,10 @@ struct Team {
 
   HappensBeforeToken forked;
   HappensBeforeToken finished_tasks;
-  Gate barrier;
+  Barrier barrier;
   /// The region's end. It is apart from the barrier, so that a barrier which some threads skip is a
   /// deadlock.
-  Gate end;
+  Barrier end;
   bool cancelled = false;
   bool worksharing_cancelled = false;
 

@@ -20,7 +20,7 @@ inline void wake(const void* object, std::size_t most = SIZE_MAX) {
   if (is_emulating()) threads::wake(object, most);
 }
 
-inline bool toss() { return is_emulating() && this_job().chooser.one_in(2); }
+inline bool coin_flip() { return is_emulating() && this_job().chooser.one_in(2); }
 
 /// A critical section, whose word is zero at first.
 inline void enter_critical(const char* call, int& word, const char* kind) {

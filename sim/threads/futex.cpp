@@ -39,7 +39,7 @@ long wait_while(const Call& call, const int* word, int value, std::optional<Time
   const auto what = [&] {
     return fmt::format("waiting for a notification on the futex {}", name_object(word));
   };
-  return wait_at(word, {call.name, what}, {*deadline}) == Awoke::woken ? 0 : -ETIMEDOUT;
+  return wait_at(word, {call.name, what}, {*deadline}) == WakeReason::woken ? 0 : -ETIMEDOUT;
 }
 
 long notify(const Call& call, const int* word, std::size_t most) {

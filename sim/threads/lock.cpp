@@ -12,8 +12,8 @@ bool Lock::acquire(const char* call, Time deadline) {
   count_read(call, nullptr, 0);
   const auto what = [&] { return describe_wait(); };
   while (!is_free()) {
-    const Terms terms{.deadline = deadline, .waking_is_progress = false};
-    if (wait_at(&holder_, {call, what}, terms) == Awoke::timed_out) return false;
+    const WaitOptions options{.deadline = deadline, .waking_is_progress = false};
+    if (wait_at(&holder_, {call, what}, options) == WakeReason::timed_out) return false;
   }
   take();
   return true;
@@ -37,7 +37,7 @@ bool Lock::release_quietly() {
 }
 
 void Lock::release() {
-  if (release_quietly()) offer_turn();
+  if (release_quietly()) maybe_yield_to_waiter();
 }
 
 std::string Lock::describe_wait() const {
@@ -47,7 +47,7 @@ std::string Lock::describe_wait() const {
   return fmt::format("{}, which {} holds", words, describe_thread(holder_));
 }
 
-void offer_turn() {
+void maybe_yield_to_waiter() {
   if (this_job().chooser.one_in(2)) scheduler().yield();
 }
 

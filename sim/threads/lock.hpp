@@ -38,6 +38,6 @@ class Lock {
 
 /// The seed decides whether a thread that was just woken gets its lock before the caller can take
 /// it again.
-void offer_turn();
+void maybe_yield_to_waiter();
 
 }  // namespace shmemlab::sim::threads

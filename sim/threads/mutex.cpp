@@ -100,12 +100,12 @@ int wait_for_signal(const char* call, pthread_cond_t& condition, pthread_mutex_t
     return fmt::format("waiting for a signal on the condition variable {}",
                        name_object(&condition));
   };
-  const Awoke awoke =
+  const WakeReason reason =
       wait_at(&condition, {call, what}, {.deadline = *deadline, .cancellable = true});
   lock_of(mutex).acquire(call);
   mark_held(mutex, depth);
-  if (awoke == Awoke::cancelled) cancellation_point();
-  return awoke == Awoke::timed_out ? ETIMEDOUT : 0;
+  if (reason == WakeReason::cancelled) cancellation_point();
+  return reason == WakeReason::timed_out ? ETIMEDOUT : 0;
 }
 
 int notify(const char* call, pthread_cond_t& condition, std::size_t most) {
@@ -199,6 +199,6 @@ SHMEMLAB_EXPORT int pthread_spin_unlock(pthread_spinlock_t* spin_lock) noexcept 
   const bool woke = running_task != nullptr && lock_of(spin_lock).release_quietly();
   // This stores the system's own value for "free", which is not zero everywhere.
   const int error = SHMEMLAB_SYSTEM(pthread_spin_unlock)(spin_lock);
-  if (woke) offer_turn();
+  if (woke) maybe_yield_to_waiter();
   return error;
 }

@@ -31,8 +31,8 @@ class ReadWriteLock {
     count_read(call, nullptr, 0);
     const auto what = [&] { return describe_wait(access); };
     while (!take(access)) {
-      const Terms terms{.deadline = *deadline, .waking_is_progress = false};
-      if (wait_at(lock_, {call, what}, terms) == Awoke::timed_out) return ETIMEDOUT;
+      const WaitOptions options{.deadline = *deadline, .waking_is_progress = false};
+      if (wait_at(lock_, {call, what}, options) == WakeReason::timed_out) return ETIMEDOUT;
     }
     return 0;
   }
@@ -49,7 +49,7 @@ class ReadWriteLock {
     if (writer_ == 0 && readers_ == 0) return EPERM;
     publish(events::Unlocked{writer_ != 0 ? &writer_ : &readers_});
     if (std::exchange(writer_, 0) == 0) --readers_;
-    if (readers_ == 0 && wake(lock_) != 0) offer_turn();
+    if (readers_ == 0 && wake(lock_) != 0) maybe_yield_to_waiter();
     return 0;
   }
 

@@ -34,10 +34,10 @@ int wait_for_post(const char* call, sem_t* semaphore, std::optional<Time> deadli
   cancellation_point();
   const auto what = [&] { return describe_wait(semaphore); };
   while (!take(semaphore)) {
-    const Awoke awoke =
+    const WakeReason reason =
         wait_at(semaphore, {call, what}, {.deadline = *deadline, .cancellable = true});
-    if (awoke == Awoke::cancelled) cancellation_point();
-    if (awoke == Awoke::timed_out) return libc::fail_with(ETIMEDOUT);
+    if (reason == WakeReason::cancelled) cancellation_point();
+    if (reason == WakeReason::timed_out) return libc::fail_with(ETIMEDOUT);
   }
   return 0;
 }

@@ -24,12 +24,12 @@ struct Registry {
 constinit Registry* registry = nullptr;
 
 /// Counts the program's threads in one PE. The emulator may have others there, such as a timer's.
-struct Census {
+struct ThreadCount {
   std::size_t alive = 1;
   HappensBeforeToken ended;
 };
 
-Thread& enroll(Task& task) {
+Thread& register_thread(Task& task) {
   if (registry == nullptr) registry = new Registry;
   Id& id = registry->last_id;
   do {
@@ -45,7 +45,7 @@ Thread& enroll(Task& task) {
 }
 
 /// A main thread has no record until it needs one.
-Thread* enrolled(const Task& task) {
+Thread* registered_thread(const Task& task) {
   if (registry == nullptr || task.slot >= registry->by_slot.size()) return nullptr;
   Thread* thread = registry->by_slot[task.slot];
   const bool is_its =
@@ -102,8 +102,8 @@ int collect(const Thread& thread, void** result) {
 }  // namespace
 
 Thread& this_thread() {
-  Thread* thread = enrolled(*running_task);
-  return thread != nullptr ? *thread : enroll(*running_task);
+  Thread* thread = registered_thread(*running_task);
+  return thread != nullptr ? *thread : register_thread(*running_task);
 }
 
 Thread* find_thread(pthread_t handle) {
@@ -128,13 +128,13 @@ std::string name_object(const void* object) {
 }
 
 Thread& start_thread(std::function<void*()> body) {
-  Thread& thread = enroll(spawn_thread([body = std::move(body)] {
+  Thread& thread = register_thread(spawn_thread([body = std::move(body)] {
     void* result = body();
     this_thread().result = result;
     end_thread();
   }));
   thread.properties = this_thread().properties;
-  ++PerProcess<Census>::current().alive;
+  ++PerProcess<ThreadCount>::current().alive;
   // While this is set, the C++ library leaves out some of its wake-ups.
   __libc_single_threaded = 0;
   return thread;
@@ -146,13 +146,13 @@ void end_thread() {
   run_thread_local_destructors();
   run_key_destructors();
   self.openmp.reset();
-  Census& census = PerProcess<Census>::current();
-  if (--census.alive == 0) {
-    census.ended.acquire();
+  ThreadCount& thread_count = PerProcess<ThreadCount>::current();
+  if (--thread_count.alive == 0) {
+    thread_count.ended.acquire();
     std::exit(0);
   }
   self.ended.release();
-  census.ended.release();
+  thread_count.ended.release();
   publish(events::ThreadEnded{});
 
   registry->by_slot[running_task->slot] = nullptr;
@@ -163,7 +163,7 @@ void end_thread() {
 }
 
 void run_thread_local_destructors() {
-  Thread* self = enrolled(*running_task);
+  Thread* self = registered_thread(*running_task);
   // A destructor may construct another thread-local.
   while (self != nullptr && !self->thread_locals.empty()) {
     const Thread::Destructor newest = self->thread_locals.back();
@@ -198,10 +198,11 @@ int join(const char* call, pthread_t handle, void** result, Time deadline) {
   if (thread->task != nullptr) {
     const auto what = [&] { return describe_join(*thread); };
     thread->has_joiner = true;
-    const Awoke awoke = wait_at(thread, {call, what}, {.deadline = deadline, .cancellable = true});
+    const WakeReason reason =
+        wait_at(thread, {call, what}, {.deadline = deadline, .cancellable = true});
     thread->has_joiner = false;
-    if (awoke == Awoke::cancelled) cancellation_point();
-    if (awoke == Awoke::timed_out) return ETIMEDOUT;
+    if (reason == WakeReason::cancelled) cancellation_point();
+    if (reason == WakeReason::timed_out) return ETIMEDOUT;
   }
   return collect(*thread, result);
 }

@@ -49,10 +49,10 @@ Waiter& take(std::vector<Waiter*>& queue, std::size_t position) {
 }
 
 /// Returns false at the deadline, or for a cancellation.
-bool suspend(const Wait& wait, const Terms& terms) {
-  if (terms.cancellable) return block_unless_cancelled(wait, terms.deadline);
-  if (terms.waking_is_progress || terms.deadline != never) {
-    return scheduler().block(wait, terms.deadline);
+bool suspend(const Wait& wait, const WaitOptions& options) {
+  if (options.cancellable) return block_unless_cancelled(wait, options.deadline);
+  if (options.waking_is_progress || options.deadline != never) {
+    return scheduler().block(wait, options.deadline);
   }
   scheduler().watch({queues().nothing}, wait, false);
   return true;
@@ -60,17 +60,18 @@ bool suspend(const Wait& wait, const Terms& terms) {
 
 }  // namespace
 
-Awoke wait_at(const void* object, const Wait& wait, const Terms& terms) {
+WakeReason wait_at(const void* object, const Wait& wait, const WaitOptions& options) {
   const auto queue = queues().waiters.try_emplace(key_of(object)).first;
   Waiter waiter{running_task, queue->second.size()};
   queue->second.push_back(&waiter);
-  while (!waiter.woken && suspend(wait, terms)) continue;
+  while (!waiter.woken && suspend(wait, options)) continue;
 
   // A wake-up counts even at the deadline or after a cancellation, since no other waiter got it.
-  if (waiter.woken) return Awoke::woken;
+  if (waiter.woken) return WakeReason::woken;
   take(queue->second, waiter.position);
   if (queue->second.empty()) queues().waiters.erase(queue);
-  return terms.cancellable && this_thread().must_cancel() ? Awoke::cancelled : Awoke::timed_out;
+  return options.cancellable && this_thread().must_cancel() ? WakeReason::cancelled
+                                                            : WakeReason::timed_out;
 }
 
 std::size_t wake(const void* object, std::size_t most) {

@@ -11,9 +11,9 @@
 
 namespace shmemlab::sim::threads {
 
-enum class Awoke : std::uint8_t { woken, timed_out, cancelled };
+enum class WakeReason : std::uint8_t { woken, timed_out, cancelled };
 
-struct Terms {
+struct WaitOptions {
   Time deadline = never;
   bool cancellable = false;
   /// False for locks: threads that only poll can hand one to each other for ever.
@@ -21,7 +21,7 @@ struct Terms {
 };
 
 /// No other thread runs between the caller's last look at `object` and its joining the queue.
-Awoke wait_at(const void* object, const Wait& wait, const Terms& terms = {});
+WakeReason wait_at(const void* object, const Wait& wait, const WaitOptions& options = {});
 
 /// Wakes up to `most` waiters, which the seed picks, and returns how many. The caller runs on.
 std::size_t wake(const void* object, std::size_t most = SIZE_MAX);

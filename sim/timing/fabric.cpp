@@ -18,9 +18,9 @@ FineTime slowed_by(const Rate& rate, std::size_t bytes, std::size_t usual_bytes)
 }  // namespace
 
 /// One operation's way through the queues.
-class Fabric::Journey {
+class Fabric::Traversal {
  public:
-  Journey(const Request& request, FineTime its_start, double jitter)
+  Traversal(const Request& request, FineTime its_start, double jitter)
       : start(its_start), end(its_start), bytes_(request.bytes), jitter_(jitter) {}
 
   void pass(Queue& queue, const Rate& rate, double slowness = 1, FineTime least = {}) {
@@ -83,34 +83,34 @@ Passage Fabric::book(const Request& request, FineTime start) {
   const FineTime to_proxy =
       request.on_device && !near ? cluster_.proxy.latency * jitter : FineTime{};
 
-  Journey journey(request, start + to_proxy, jitter);
+  Traversal traversal(request, start + to_proxy, jitter);
   const int from = gets ? request.target : request.caller;
   const int to = gets ? request.caller : request.target;
   // A host that makes its own copies has a rate for each size, which knows of its caches.
   const bool is_own_copy = from == to && !request.on_device && !cost.copy.unlimited();
-  if (!is_own_copy) near ? cross_node(journey, from, to) : cross_network(journey, from, to);
+  if (!is_own_copy) near ? cross_node(traversal, from, to) : cross_network(traversal, from, to);
   if (near && request.kind == Request::Kind::atomic)
-    journey.pass(queues_of(to).atomics, {}, 1, cluster_.node.atomic);
+    traversal.pass(queues_of(to).atomics, {}, 1, cluster_.node.atomic);
 
   const FineTime copy = cost.copy.time_for(request.bytes) * jitter;
   Passage passage{.released = start};
   if (request.on_device && !near) {
     const FineTime command = (cluster_.proxy.command + cost.call) * jitter;
     const FineTime work = (command + copy) * slowness;
-    const FineTime done = queues_of(request.caller).proxy.serve(journey.start, work, false);
-    const FineTime rest = std::max(journey.alone - copy, FineTime{});
+    const FineTime done = queues_of(request.caller).proxy.serve(traversal.start, work, false);
+    const FineTime rest = std::max(traversal.alone - copy, FineTime{});
     passage.left =
-        std::max(journey.end, noise_.after_pauses(request.caller, done - work, work) + rest);
+        std::max(traversal.end, noise_.after_pauses(request.caller, done - work, work) + rest);
   } else if (cost.copy.unlimited()) {
-    passage.left = journey.end;
+    passage.left = traversal.end;
   } else {
     // Fewer threads copy more slowly, in proportion. But one thread moves a single word at full
     // speed.
     const double strength = request.bytes <= sizeof(std::uint64_t) ? 1 : request.strength;
     const auto as_if = static_cast<std::size_t>(static_cast<double>(request.bytes) / strength);
-    const FineTime work = std::max(journey.alone, cost.copy.time_for(as_if) * jitter) * slowness;
+    const FineTime work = std::max(traversal.alone, cost.copy.time_for(as_if) * jitter) * slowness;
     passage.released = passage.left =
-        std::max(journey.end, noise_.after_pauses(request.caller, start, work));
+        std::max(traversal.end, noise_.after_pauses(request.caller, start, work));
   }
 
   const bool leaves_pe = request.caller != request.target;
@@ -152,24 +152,24 @@ const OperationCost& Fabric::cost_of(const Request& request) const {
   return request.kind == Request::Kind::put ? route.put : route.get;
 }
 
-void Fabric::cross_node(Journey& journey, int from, int to) {
+void Fabric::cross_node(Traversal& traversal, int from, int to) {
   if (from == to) {
     // A copy reads and writes.
-    return journey.pass(queues_of(from).memory, cluster_.gpu.memory, 2 * noise_.slowness(from));
+    return traversal.pass(queues_of(from).memory, cluster_.gpu.memory, 2 * noise_.slowness(from));
   }
   const double slowest = std::max(noise_.slowness(from), noise_.slowness(to));
   if (const Rate& rate = link_rate(from, to); !rate.unlimited())
-    journey.pass(link_between(from, to, journey.start), rate, slowest);
-  journey.pass(queues_of(from).links.out, cluster_.node.pe, noise_.slowness(from));
-  journey.pass(queues_of(to).links.in, cluster_.node.pe, noise_.slowness(to));
-  journey.pass(nodes_[static_cast<std::size_t>(cluster_.node_of(from))], cluster_.node.total);
+    traversal.pass(link_between(from, to, traversal.start), rate, slowest);
+  traversal.pass(queues_of(from).links.out, cluster_.node.pe, noise_.slowness(from));
+  traversal.pass(queues_of(to).links.in, cluster_.node.pe, noise_.slowness(to));
+  traversal.pass(nodes_[static_cast<std::size_t>(cluster_.node_of(from))], cluster_.node.total);
 }
 
-void Fabric::cross_network(Journey& journey, int from, int to) {
+void Fabric::cross_network(Traversal& traversal, int from, int to) {
   const Cluster::Network& network = cluster_.network;
-  journey.pass(card_of(from).out, network.card, noise_.slowness(from), network.message);
-  journey.pass(card_of(to).in, network.card, noise_.slowness(to), network.message);
-  journey.pass(network_, network.total);
+  traversal.pass(card_of(from).out, network.card, noise_.slowness(from), network.message);
+  traversal.pass(card_of(to).in, network.card, noise_.slowness(to), network.message);
+  traversal.pass(network_, network.total);
 }
 
 Fabric::Queue& Fabric::link_between(int from, int to, FineTime now) {

@@ -75,12 +75,12 @@ class Fabric {
     Queue atomics;
     Queue proxy;
   };
-  class Journey;
+  class Traversal;
 
   [[nodiscard]] bool is_near(const Request& request) const;
   [[nodiscard]] const OperationCost& cost_of(const Request& request) const;
-  void cross_node(Journey& journey, int from, int to);
-  void cross_network(Journey& journey, int from, int to);
+  void cross_node(Traversal& traversal, int from, int to);
+  void cross_network(Traversal& traversal, int from, int to);
   Queue& link_between(int from, int to, FineTime now);
   [[nodiscard]] const Rate& link_rate(int from, int to) const;
   Ports& card_of(int pe);
