@@ -5,7 +5,7 @@ find_package(ZLIB REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-shmemlab_folder(tools/common USES sim sim/launch src/findings LINKS PkgConfig::libelf)
+shmemlab_folder(tools/common USES sim/launch src/findings LINKS PkgConfig::libelf)
 target_include_directories(shmemlab_tools_common SYSTEM PUBLIC ${UTFCPP_INCLUDE_DIR})
 shmemlab_folder(tools/explore USES tools/common LINKS ZLIB::ZLIB)
 add_subdirectory(trace)
