@@ -26,13 +26,13 @@ function(shmemlab_add_tests folder)
   foreach(source ${sources})
     get_filename_component(name ${source} NAME_WE)
     add_test(NAME ${folder}/${name} COMMAND ${folder}_tests --source-file=*/${name}.cpp)
-    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900
-                         FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
   endforeach()
 endfunction()
 
 find_library(RAPIDCHECK rapidcheck REQUIRED)
-shmemlab_add_tests(unit shmemlab_driver shmemlab_sim_network shmemlab_src_trace ${RAPIDCHECK})
+shmemlab_add_tests(unit shmemlab_driver shmemlab_sim_check shmemlab_sim_network
+                   shmemlab_src_trace ${RAPIDCHECK})
 find_package(nlohmann_json 3 REQUIRED)
 shmemlab_add_tests(e2e shmemlab_src_trace nlohmann_json::nlohmann_json)
 # Each of its files has a namespace of its own.

@@ -111,14 +111,14 @@ void Detector::on(const event::MemoryFence& fence) {
   memory_fence(actors_[fence.actor], fence.sharing);
 }
 
-void Detector::on(const event::Sighting& sighting) {
-  ActorState& actor = actors_[sighting.actor];
-  const SyncRead read{.address = sighting.address,
-                      .bytes = size_of(sighting.type),
-                      .value = sighting.value,
-                      .wait = sighting.comparison ? &sighting : nullptr};
-  const AccessKind kind{.mode = Mode::wait, .type = sighting.type};
-  history_.check({actor, history_.shared_record(actor, sighting.site, kind, publishes_nothing)},
+void Detector::on(const event::WaitSatisfied& satisfied) {
+  ActorState& actor = actors_[satisfied.actor];
+  const SyncRead read{.address = satisfied.address,
+                      .bytes = size_of(satisfied.type),
+                      .value = satisfied.value,
+                      .wait = satisfied.comparison ? &satisfied : nullptr};
+  const AccessKind kind{.mode = Mode::wait, .type = satisfied.type};
+  history_.check({actor, history_.shared_record(actor, satisfied.site, kind, publishes_nothing)},
                  {read.address, read.bytes});
   flags_.synchronize(actor, read);
 }

@@ -46,7 +46,7 @@ struct ActorState {
   bool unpublished = false;  ///< It has made accesses that `view.known` does not include yet.
   View view;
   boost::intrusive_ptr<const ActorLabel> label;
-  Crew workgroup{};
+  WorkgroupId workgroup{};
   /// Set while the lane does the work of its work-group's call.
   std::vector<DeferredConflict>* deferred = nullptr;
 

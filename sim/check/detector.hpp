@@ -17,8 +17,8 @@ class Detector {
   Detector(const Policy& policy, RaceSink sink)
       : policy_(policy), timeline_(policy.pes), history_(policy, std::move(sink)) {}
 
-  /// Whether the point's last Bookmark happens before the actor's present.
-  [[nodiscard]] bool follows(Actor id, Point point);
+  /// Whether the object's last Bookmark happens before the actor's present.
+  [[nodiscard]] bool follows(Actor id, SyncObject object);
 
   // threads.cpp
   void on(const event::Start& start);
@@ -35,12 +35,12 @@ class Detector {
   void on(const event::SharedAccess& access);
   void on(const event::MemoryFence& fence);
   void on(const event::Forget& forget);
-  void on(const event::Sighting& sighting);
+  void on(const event::WaitSatisfied& satisfied);
   void on(const event::LockAccess& access);
   // operations.cpp
   void on(const event::Transfer& transfer);
   void on(const event::Amo& amo);
-  void on(const event::Landing& landing);
+  void on(const event::AmoDelivered& delivered);
   void on(const event::Fence& fence);
   void on(const event::Quiet& quiet);
   void on(const event::Outlived& outlived);
@@ -56,7 +56,7 @@ class Detector {
   void on(const event::LaneStart& start);
   void on(const event::LaneStop& stop);
   void on(const event::LaneResume& resume);
-  void on(const event::Meeting& meeting);
+  void on(const event::Barrier& barrier);
   void on(const event::GroupCall& call);
 
  private:
@@ -150,14 +150,14 @@ class Detector {
   History history_;
   Flags flags_{policy_, timeline_, history_};
   IdMap<Actor, ActorState> actors_;
-  IdMap<Point, Clock> points_;
-  IdMap<Point, std::pair<Identity, Tick>> bookmarks_;
+  IdMap<SyncObject, Clock> sync_objects_;
+  IdMap<SyncObject, std::pair<Identity, Tick>> bookmarks_;
   IdMap<std::uint32_t, PeState> pes_;
-  IdMap<Ticket, PendingAmo> pending_amos_;
+  IdMap<AmoId, PendingAmo> pending_amos_;
   std::unordered_map<std::uint64_t, CollectiveQueue> collectives_;
   IdMap<Actor, Participant> participants_;
   IdMap<Actor, Kernel> kernels_;
-  IdMap<Crew, Group> groups_;
+  IdMap<WorkgroupId, Group> groups_;
 };
 
 }  // namespace shmemlab::sim::check

@@ -20,10 +20,10 @@ using Address = std::uint64_t;
 enum class Actor : std::uint32_t {};  ///< A host thread, a piece of a stream's work, or a lane.
 /// A synchronisation object: a Release joins a clock into it, and an Acquire joins it into an
 /// actor's.
-enum class Point : std::uint32_t { none };
-enum class Crew : std::uint32_t {};  ///< A running work-group.
+enum class SyncObject : std::uint32_t { none };
+enum class WorkgroupId : std::uint32_t {};  ///< A running work-group.
 /// An atomic that has been issued and not yet delivered.
-enum class Ticket : std::uint32_t { none };
+enum class AmoId : std::uint32_t { none };
 
 struct Site {
   const char* call = nullptr;  ///< Null for the program's own load or store.
@@ -64,7 +64,7 @@ namespace event {
 struct Start {
   Actor actor;
   int pe = 0;
-  Point after = Point::none;
+  SyncObject after = SyncObject::none;
   std::string name;  ///< Such as "thread 2"; empty for a PE's main thread.
   bool is_stream = false;
   bool is_request = false;  ///< The actor runs a non-blocking MPI call.
@@ -74,23 +74,23 @@ struct Finish {
 };
 struct Release {
   Actor actor;
-  Point point;
+  SyncObject object;
 };
 struct Acquire {
   Actor actor;
-  Point point;
+  SyncObject object;
 };
 struct Merge {
-  Point into;
-  Point from;
+  SyncObject into;
+  SyncObject from;
 };
 struct Discard {
-  Point point;
+  SyncObject object;
 };
 /// Records the actor's present time, for Detector::follows(). It is a release fence too.
 struct Bookmark {
   Actor actor;
-  Point point;
+  SyncObject object;
 };
 /// Unlock and Lock are a release and an acquire on an object of the program's, such as a mutex.
 struct Unlock {
@@ -151,15 +151,15 @@ struct Amo {
   Actor actor;
   Site site;
   Route route;
-  Ticket ticket;
+  AmoId id;
   Form form = Form::posted;
   Address address = 0;
   Atomic atomic;
   bool in_shared_domain = false;
   Address fetched = 0;  ///< The local buffer of a non-blocking fetch, or zero.
 };
-struct Landing {
-  Ticket ticket;
+struct AmoDelivered {
+  AmoId id;
   std::uint64_t before = 0;
   std::uint64_t after = 0;
 };
@@ -184,7 +184,7 @@ struct QuietOutlived {
   Route route;
 };
 /// A wait or a test has found that one element satisfies its condition.
-struct Sighting {
+struct WaitSatisfied {
   Actor actor;
   Site site;
   Address address = 0;
@@ -239,16 +239,16 @@ struct KernelEnd {
   Actor stream;
 };
 struct GroupStart {
-  Crew workgroup;
+  WorkgroupId workgroup;
   Actor stream;
   std::uint64_t number = 0;
 };
 struct GroupEnd {
-  Crew workgroup;
+  WorkgroupId workgroup;
 };
 struct LaneStart {
   Actor actor;
-  Crew workgroup;
+  WorkgroupId workgroup;
   unsigned thread = 0;
 };
 /// The lane waits for others, or ends.
@@ -259,8 +259,8 @@ struct LaneResume {
   Actor actor;
 };
 /// A barrier: all lanes of `wave`, or without one of the work-group, have stopped.
-struct Meeting {
-  Crew workgroup;
+struct Barrier {
+  WorkgroupId workgroup;
   std::optional<unsigned> wave;
 };
 /// A work-group's library call. One lane does the whole group's work, between `begun` and `done`.

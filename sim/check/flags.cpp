@@ -5,7 +5,7 @@
 namespace shmemlab::sim::check {
 namespace {
 
-bool would_end(const event::Sighting& wait, std::uint64_t bits) {
+bool would_end(const event::WaitSatisfied& wait, std::uint64_t bits) {
   return visit_scalar(wait.type, [&]<class T>(T value) {
     if constexpr (is_ordered<T> && sizeof(T) <= sizeof bits) {
       T operand{};

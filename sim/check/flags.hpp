@@ -20,7 +20,7 @@ struct SyncRead {
   Scope scope = Scope::system;
   /// The wait that this read ends, if the program learns only that the condition holds. An earlier
   /// value may then have ended it too, so it acquires only that value's clock.
-  const event::Sighting* wait = nullptr;
+  const event::WaitSatisfied* wait = nullptr;
   bool is_update = false;  ///< The read is part of a read-modify-write.
 };
 

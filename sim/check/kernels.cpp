@@ -86,13 +86,13 @@ void Detector::on(const event::LaneResume& resume) {
   actor.unpublished = false;
 }
 
-void Detector::on(const event::Meeting& meeting) {
-  Group& group = groups_[meeting.workgroup];
+void Detector::on(const event::Barrier& barrier) {
+  Group& group = groups_[barrier.workgroup];
   ClockKey lanes = progress_key(group.kernel->slot);
   lanes /= group.first.group();
-  if (meeting.wave) {
-    if (LaneBarrier& wave = group.waves[*meeting.wave]; wave.has_arrivals)
-      pass_barrier(wave, lanes /= *meeting.wave);
+  if (barrier.wave) {
+    if (LaneBarrier& wave = group.waves[*barrier.wave]; wave.has_arrivals)
+      pass_barrier(wave, lanes /= *barrier.wave);
     return;
   }
   LaneBarrier& all = group.waves.front();

@@ -112,7 +112,7 @@ void Detector::on(const event::Amo& amo) {
   Record record =
       operation_record(actor, amo.site, kind, amo.route,
                        amo.form == Form::blocking ? Timing::at_once : Timing::fenceable);
-  PendingAmo& pending = pending_amos_[amo.ticket];
+  PendingAmo& pending = pending_amos_[amo.id];
   pending = {
       amo, pe, {}, {history_.accesses, history_.accesses.add(std::move(record), actor.id.lane)}};
   history_.check({actor, pending.ref}, {amo.address, atomic.bytes});
@@ -124,25 +124,25 @@ void Detector::on(const event::Amo& amo) {
   if (amo.form == Form::after_put) pending.clock.raise(write_key(pe, payload), payload);
 }
 
-void Detector::on(const event::Landing& landing) {
-  PendingAmo pending = std::move(pending_amos_[landing.ticket]);
+void Detector::on(const event::AmoDelivered& delivered) {
+  PendingAmo pending = std::move(pending_amos_[delivered.id]);
   const event::Amo& amo = pending.amo;
   const bool blocks = amo.form == event::Amo::Form::blocking;
   if (blocks || (amo.fetched != 0 && policy_.delivery == Delivery::eager)) {
-    flags_.synchronize(actors_[amo.actor], {amo.address, amo.atomic.bytes, landing.before});
+    flags_.synchronize(actors_[amo.actor], {amo.address, amo.atomic.bytes, delivered.before});
   } else if (amo.fetched != 0) {
     // What the fetch sees reaches its actor only at the next quiet.
     ActorState proxy{.id = {{pending.pe, UINT32_MAX}}};
-    flags_.synchronize(proxy, {amo.address, amo.atomic.bytes, landing.before});
+    flags_.synchronize(proxy, {amo.address, amo.atomic.bytes, delivered.before});
     context_of(pending.pe, amo.route).fetched.join(proxy.view.known);
   }
   const AtomicOp op = amo.atomic.op;
   if (op == AtomicOp::fetch ||
-      (op == AtomicOp::compare_swap && landing.before != amo.atomic.expected))
+      (op == AtomicOp::compare_swap && delivered.before != amo.atomic.expected))
     return;
   flags_.deliver({amo.address, amo.atomic.bytes, pending.pe, std::move(pending.clock), pending.ref,
-                  op == AtomicOp::set && !blocks && amo.fetched == 0, landing.before,
-                  landing.after});
+                  op == AtomicOp::set && !blocks && amo.fetched == 0, delivered.before,
+                  delivered.after});
 }
 
 void Detector::on(const event::Fence& fence) {

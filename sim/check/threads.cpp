@@ -19,7 +19,7 @@ ClockSlot Detector::take_slot(std::uint32_t pe, const Clock& known) {
 }
 
 void Detector::on(const event::Start& start) {
-  const Clock& known = points_[start.after];
+  const Clock& known = sync_objects_[start.after];
   const Tick tick = timeline_.advance();
   actors_[start.actor] = {.id = {take_slot(static_cast<std::uint32_t>(start.pe), known)},
                           .tick = tick,
@@ -36,16 +36,18 @@ void Detector::on(const event::Finish& finish) {
 }
 
 void Detector::on(const event::Release& release) {
-  points_[release.point].join(timeline_.publish(actors_[release.actor]));
+  sync_objects_[release.object].join(timeline_.publish(actors_[release.actor]));
 }
 
 void Detector::on(const event::Acquire& acquire) {
-  actors_[acquire.actor].view.known.join(points_[acquire.point]);
+  actors_[acquire.actor].view.known.join(sync_objects_[acquire.object]);
 }
 
-void Detector::on(const event::Merge& merge) { points_[merge.into].join(points_[merge.from]); }
+void Detector::on(const event::Merge& merge) {
+  sync_objects_[merge.into].join(sync_objects_[merge.from]);
+}
 
-void Detector::on(const event::Discard& discard) { points_[discard.point] = {}; }
+void Detector::on(const event::Discard& discard) { sync_objects_[discard.object] = {}; }
 
 void Detector::on(const event::Unlock& unlock) {
   ActorState& actor = actors_[unlock.actor];
@@ -60,16 +62,16 @@ void Detector::on(const event::Lock& lock) {
 
 void Detector::on(const event::Bookmark& bookmark) {
   ActorState& actor = actors_[bookmark.actor];
-  bookmarks_[bookmark.point] = {actor.id, actor.tick};
+  bookmarks_[bookmark.object] = {actor.id, actor.tick};
   actor.unpublished = true;
   memory_fence(actor, {.releases = true});
 }
 
 // Clocks that were only read relaxed count too: such a flag is enough to keep two calls apart in
 // time.
-bool Detector::follows(Actor id, Point point) {
+bool Detector::follows(Actor id, SyncObject object) {
   const ActorState& actor = actors_[id];
-  const auto [identity, tick] = bookmarks_[point];
+  const auto [identity, tick] = bookmarks_[object];
   const ClockKey key = progress_key(identity);
   const auto has_it = [&, tick = tick](const Clock& clock) { return clock.includes(key, tick); };
   const auto is_pending = [&](Scope scope) { return has_it(actor.view.pending[scope]); };

@@ -105,11 +105,11 @@ void on_algorithm_accessed(const events::AlgorithmAccessed& access) {
 
 void on_bookmarked(const events::Bookmarked& bookmark) {
   if (bookmark.number == 0) bookmark.number = session->points.take();
-  session->send(check::event::Bookmark{Session::actor(), check::Point{bookmark.number}});
+  session->send(check::event::Bookmark{Session::actor(), check::SyncObject{bookmark.number}});
 }
 
 void on_order_asked(const events::OrderAsked& asked) {
-  asked.follows = session->detector.follows(Session::actor(), check::Point{asked.bookmark});
+  asked.follows = session->detector.follows(Session::actor(), check::SyncObject{asked.bookmark});
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace shmemlab::sim::observe {
 namespace {
 
-check::Crew id_of(const gpu::Group& group) { return check::Crew{group.observed_as}; }
+check::WorkgroupId id_of(const gpu::Group& group) { return check::WorkgroupId{group.observed_as}; }
 
 void on_kernel_started(const events::KernelStarted& started) {
   const gpu::Launch& launch = started.grid.launch;
@@ -56,11 +56,11 @@ void on_lane_ended(const events::LaneEnded& /*ended*/) {
 
 void on_wave_converged(const events::WaveConverged& converged) {
   const gpu::Thread& lane = converged.lane;
-  session->send(check::event::Meeting{id_of(*lane.group), lane.number / lane.wave_size});
+  session->send(check::event::Barrier{id_of(*lane.group), lane.number / lane.wave_size});
 }
 
 void on_group_converged(const events::GroupConverged& converged) {
-  session->send(check::event::Meeting{id_of(converged.group)});
+  session->send(check::event::Barrier{id_of(converged.group)});
 }
 
 void on_group_call(const events::GroupCallProgressed& call) {

@@ -45,16 +45,16 @@ void saw_element(const Call& call, const Event& seen) {
   const Condition* condition = seen.condition;
   const Scalar type = condition != nullptr ? condition->type : Scalar::uint64;
   const std::size_t bytes = size_of(type);
-  event::Sighting sighting{Session::actor(), site_of(call), own_address(seen.element), type,
-                           peek(seen.element, bytes)};
+  event::WaitSatisfied satisfied{Session::actor(), site_of(call), own_address(seen.element), type,
+                                 peek(seen.element, bytes)};
   const bool on_stream = call.on_device && running_task->kernel_thread == nullptr;
   const bool ignores_value = std::exchange(session->notes().ignores_signal, false) || on_stream;
   if (condition != nullptr && (seen.bytes == 0 || ignores_value)) {
     const std::size_t offset = address_of(seen.element) - address_of(condition->variables);
-    sighting.comparison = condition->comparison;
-    sighting.operand = peek(byte_at(condition->values, condition->value_each ? offset : 0), bytes);
+    satisfied.comparison = condition->comparison;
+    satisfied.operand = peek(byte_at(condition->values, condition->value_each ? offset : 0), bytes);
   }
-  session->send(sighting);
+  session->send(satisfied);
 }
 
 // A real library may use any PE's copy of the lock. The first few copies stand for them all.
@@ -103,7 +103,7 @@ void send_atomic(const events::Issued& op, Memory word, const Atomic& atomic, ev
                  const void* fetched) {
   op.tags.checked = session->tickets.take();
   session->send(event::Amo{Session::actor(), site_of(op.call), route_of(op),
-                           check::Ticket{op.tags.checked}, form,
+                           check::AmoId{op.tags.checked}, form,
                            address_in(*word.process, word.address), atomic,
                            op.endpoint.in_shared_domain, fetched != nullptr ? lend(fetched) : 0});
 }
@@ -138,7 +138,7 @@ void on_applied(const events::AtomicApplied& applied) {
   const auto& [tags, atomic, old] = applied;
   if (tags.checked == 0) return;
   const std::uint64_t after = atomic.applied_to(old);
-  session->send(event::Landing{check::Ticket{tags.checked}, old, peek(&after, atomic.bytes)});
+  session->send(event::AmoDelivered{check::AmoId{tags.checked}, old, peek(&after, atomic.bytes)});
   session->tickets.give_back(tags.checked);
 }
 

@@ -8,7 +8,7 @@
 namespace shmemlab::sim::observe {
 namespace {
 
-using check::Point;
+using check::SyncObject;
 
 void forget_unused_stack() {
   const std::byte* bottom = running_task->fiber.stack().bottom;
@@ -21,7 +21,7 @@ void on_thread_started(const events::ThreadStarted& started) {
   if (task.observed_as == 0) task.observed_as = session->new_actor();
   session->notes_of(task.observed_as) = {};
   session->send(check::event::Start{check::Actor{task.observed_as}, task.process->rank,
-                                    Point{started.after.number()}, started.name(),
+                                    SyncObject{started.after.number()}, started.name(),
                                     started.is_stream});
 }
 
@@ -36,7 +36,7 @@ void on_nested_started(const events::NestedWorkStarted& started) {
   session->notes() = std::move(nested);
   forget_unused_stack();
   session->send(check::event::Start{
-      Session::actor(), task.process->rank, Point{started.after.number()},
+      Session::actor(), task.process->rank, SyncObject{started.after.number()},
       started.is_request ? "an MPI request" : fmt::format("a task on thread {}", task.number),
       false, started.is_request});
 }
@@ -55,21 +55,21 @@ void on_nested_ended(const events::NestedWorkEnded& /*ended*/) {
 void on_released(const events::TokenReleased& token) {
   if (!session->listens()) return;
   if (token.number == 0) token.number = session->points.take();
-  session->send(check::event::Release{Session::actor(), Point{token.number}});
+  session->send(check::event::Release{Session::actor(), SyncObject{token.number}});
 }
 
 void on_acquired(const events::TokenAcquired& token) {
   if (session->listens())
-    session->send(check::event::Acquire{Session::actor(), Point{token.number}});
+    session->send(check::event::Acquire{Session::actor(), SyncObject{token.number}});
 }
 
 void on_merged(const events::TokenMerged& tokens) {
   if (tokens.into == 0) tokens.into = session->points.take();
-  session->send(check::event::Merge{Point{tokens.into}, Point{tokens.from}});
+  session->send(check::event::Merge{SyncObject{tokens.into}, SyncObject{tokens.from}});
 }
 
 void on_discarded(const events::TokenDiscarded& token) {
-  session->send(check::event::Discard{Point{token.number}});
+  session->send(check::event::Discard{SyncObject{token.number}});
   session->points.give_back(token.number);
 }
 
@@ -100,8 +100,9 @@ void on_buffer_accessed(const events::BufferAccessed& access) {
 
 void on_wait_satisfied(const events::WaitSatisfied& wait) {
   const Scalar type = wait.bytes == sizeof(std::uint32_t) ? Scalar::uint32 : Scalar::uint64;
-  session->send(check::event::Sighting{Session::actor(), site_of(wait.call), own_address(wait.word),
-                                       type, peek(wait.word, wait.bytes)});
+  session->send(check::event::WaitSatisfied{Session::actor(), site_of(wait.call),
+                                            own_address(wait.word), type,
+                                            peek(wait.word, wait.bytes)});
 }
 
 void on_freed(const events::MemoryFreed& freed) {
