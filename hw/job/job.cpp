@@ -151,7 +151,9 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
     world_spans_hosts = job.node.members().size() != job.members.size();
   watch_signals();
   watch_exit();  // Again, so as to come before the exit handlers of the GPU's run-time.
-  if (job.members.rank() == 0) print_message(warnings_of_unknown_settings());
+  for (const std::string& warning : warnings_of_unknown_settings()) {
+    if (job.members.rank() == 0) print_message(text_of({Finding::Kind::warning, warning}));
+  }
   const int me = job.members.rank();
   const Area& heap = job.memory.area(Segment::heap);
   return {WorldPe{me}, job.members.size(),      shared_team(job.memory.near_pes(), me),

@@ -124,7 +124,8 @@ int run_job(const Program& program) {
   const bool started_by_explore = explore::serve_if_asked();
   static const Options& options = *new Options(Options::from_environment());
   check_room_for_pes(options);
-  print_report(warnings_of_unknown_settings());
+  for (const std::string& warning : warnings_of_unknown_settings())
+    report({Finding::Kind::warning, warning});
   refuse_real_launcher();
   check_outputs_of_run({program.argv, program.argv + program.argc});
 
@@ -148,7 +149,7 @@ int shmemlab_run_job(int (*program_main)(int, char**, char**), int argc, char** 
   try {
     return shmemlab::sim::run_job({program_main, argc, argv});
   } catch (const shmemlab::UsageError& error) {
-    shmemlab::sim::print_report(fmt::format("shmemlab: error: {}\n", error.what()));
+    shmemlab::sim::report({shmemlab::Finding::Kind::error, fmt::format("{}\n", error.what())});
     return shmemlab::usage_exit_status;
   }
 }

@@ -10,6 +10,7 @@
 #include "sim/image/image.hpp"
 #include "sim/machine/replay_control.hpp"
 #include "sim/network/network.hpp"
+#include "src/findings/finding.hpp"
 
 namespace shmemlab::sim {
 
@@ -71,7 +72,7 @@ void expose(Process& process);
 namespace events {
 
 struct ReportPrinted {
-  std::string_view text;
+  const Finding& finding;
 };
 /// A report is about to blame the program.
 struct RunFailed {};

@@ -158,7 +158,6 @@ std::uint64_t& Reporter::counter_for(const Race& race) {
   this_job().found_race = true;
   report(finding);
   stop_in_debugger();
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): finding_of() has set it.
   return *(by_lines_[lines] = &finding.race->count);
 }
 

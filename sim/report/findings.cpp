@@ -14,7 +14,6 @@
 #include "sim/report/task_names.hpp"
 #include "sim/report/task_states.hpp"
 #include "src/findings/inbox.hpp"
-#include "src/trace/notes.hpp"
 
 namespace shmemlab::sim {
 namespace {
@@ -77,9 +76,8 @@ void report_unless_allowed(const Call& call, Rule rule, FunctionRef<std::string(
 void report(const Finding& finding) {
   // The record goes first, so a parent that reads the text has it already.
   send_to_parent(finding);
-  const std::string text = text_of(finding);
-  libc::write_message(text);
-  publish(events::ReportPrinted{text});
+  libc::write_message(text_of(finding));
+  publish(events::ReportPrinted{finding});
 }
 
 bool send_to_parent(const Finding& finding) {
@@ -105,19 +103,6 @@ Finding with_reproduction(Finding finding) {
   return finding;
 }
 
-void print_report(std::string_view text) {
-  // A crash may have damaged the heap, so the text must get out even if making the record fails.
-  static constinit bool converting = false;
-  if (parents_inbox != nullptr && !text.empty() && !std::exchange(converting, true)) {
-    send_to_parent(trace::finding_from_text(text));
-    converting = false;
-  }
-  libc::write_message(text);
-  publish(events::ReportPrinted{text});
-}
-
-std::string closing_lines() { return body_of(with_reproduction({.message = "\n"})); }
-
 void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
                           std::string_view what) {
   report_unless_allowed(
@@ -136,7 +121,7 @@ void report_deadlock() {
 
 void report_interruption(int signal) {
   if (const std::string lack = describe_lack_of_memory(); !lack.empty())
-    end_with(trace::finding_from_text(lack), usage_exit_status);
+    end_with({Finding::Kind::error, lack}, usage_exit_status);
   Finding finding{Finding::Kind::time_out,
                   fmt::format("the run did not end within its --timeout of {} s\n",
                               this_job().options.timeout_seconds)};

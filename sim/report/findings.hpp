@@ -1,9 +1,6 @@
 // What the emulator tells the user about a run that went wrong.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "src/backend/misuse.hpp"
 #include "src/findings/finding.hpp"
 
@@ -17,10 +14,6 @@ bool send_to_parent(const Finding& finding);
 /// For a finding that blames the program: adds what the run reordered, and the command that repeats
 /// it.
 Finding with_reproduction(Finding finding);
-
-// The same as text, for the callers that do not make a Finding yet.
-void print_report(std::string_view text);
-std::string closing_lines();
 
 // These are for after the scheduler has stopped.
 [[noreturn]] void report_deadlock();

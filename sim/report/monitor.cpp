@@ -75,12 +75,12 @@ std::string describe_lack_of_memory() {
   if (used_at_the_end == 0) return {};
   EmulatedJob& job = this_job();
   const Options& options = job.options;
-  std::string text = fmt::format("shmemlab: error: the job has grown to {} MiB, {}. That holds:\n",
-                                 used_at_the_end / mib,
-                                 used_at_the_end > options.max_memory_bytes
-                                     ? fmt::format("and {} is {}", settings::max_memory.name,
-                                                   format_size(options.max_memory_bytes))
-                                     : "and the system has no more memory for it");
+  std::string text =
+      fmt::format("the job has grown to {} MiB, {}. That holds:\n", used_at_the_end / mib,
+                  used_at_the_end > options.max_memory_bytes
+                      ? fmt::format("and {} is {}", settings::max_memory.name,
+                                    format_size(options.max_memory_bytes))
+                      : "and the system has no more memory for it");
   const auto add = [&](const std::string& what, const char* setting) {
     text += fmt::format("  {} ({})\n", what, setting);
   };

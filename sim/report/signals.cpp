@@ -35,7 +35,10 @@ constexpr double seconds_after_a_crash = 2;
 
 /// The exit status for the first crash, or zero.
 int crash_status = 0;
-const std::string* crash_report = nullptr;
+const Finding* crash_report = nullptr;
+/// For a crash that has damaged what the full report needs, such as malloc's lists. Its message has
+/// room from the start.
+Finding* brief_crash_report = nullptr;
 timer_t timer{};
 bool has_timer = false;
 timer_t monitor_timer{};
@@ -78,14 +81,13 @@ std::string describe_crash(const Task& task, int signal, const siginfo_t& info,
                            const void* context) {
   if (const PendingOp* op = this_job().network.delivering()) {
     return fmt::format(
-        "shmemlab: PE {} crashed with SIG{} when its {} landed: the buffer must stay valid "
+        "PE {} crashed with SIG{} when its {} landed: the buffer must stay valid "
         "until a quiet\n",
         op->origin().rank, sigabbrev_np(signal), call_at(op->call));
   }
   const Position position = describe(capture_backtrace(), "  ");
-  return fmt::format("shmemlab: {} crashed with SIG{} at {}: {}\n{}", name_of(task),
-                     sigabbrev_np(signal), position.place,
-                     describe_cause(task, signal, info, context), position.callers);
+  return fmt::format("{} crashed with SIG{} at {}: {}\n{}", name_of(task), sigabbrev_np(signal),
+                     position.place, describe_cause(task, signal, info, context), position.callers);
 }
 
 /// After that long the timer ticks, until the run has stopped.
@@ -113,11 +115,12 @@ void end_output() {
 }
 
 void on_crash(int signal, siginfo_t* info, void* context) {
-  // The program may have damaged what the full report needs, such as malloc's lists.
-  static constinit std::array<char, 64> brief{};
   Task* task = std::exchange(running_task, nullptr);
   if (task == nullptr && crash_status != 0) {
-    print_report(brief.data());
+    send_to_parent(*brief_crash_report);
+    libc::write_message(report_prefix);
+    libc::write_message(brief_crash_report->message);
+    publish(events::ReportPrinted{*brief_crash_report});
     _exit(crash_status);
   }
   if (task == nullptr) {
@@ -128,10 +131,11 @@ void on_crash(int signal, siginfo_t* info, void* context) {
   const bool goes_on = !task->process->exited && others_should_go_on(signal, context);
   if (crash_status == 0) {
     crash_status = this_job().exit_status(128 + signal);
-    std::snprintf(brief.data(), brief.size(), "shmemlab: PE %d crashed with SIG%s\n",
-                  task->process->rank, sigabbrev_np(signal));
+    fmt::format_to(std::back_inserter(brief_crash_report->message), "PE {} crashed with SIG{}\n",
+                   task->process->rank, sigabbrev_np(signal));
     if (!goes_on) end_output();
-    crash_report = new std::string(describe_crash(*task, signal, *info, context) + closing_lines());
+    crash_report =
+        new Finding(with_reproduction({.message = describe_crash(*task, signal, *info, context)}));
     start_timer(seconds_after_a_crash);
   }
   if (!goes_on) end_if_crashed();
@@ -148,7 +152,7 @@ void on_sanitizer_error() {
   const std::string who = op == nullptr ? name_of(*task)
                                         : fmt::format("the landing of PE {}'s {}",
                                                       op->origin().rank, call_at(op->call));
-  print_report(fmt::format("shmemlab: the sanitizer stopped {}\n{}", who, closing_lines()));
+  report(with_reproduction({.message = fmt::format("the sanitizer stopped {}\n", who)}));
   stop_in_debugger();
   const int status = write_outputs(this_job().found_race ? finding_exit_status : EXIT_FAILURE);
   if (status != EXIT_FAILURE) _exit(status);
@@ -216,6 +220,8 @@ void install_signal_handlers() {
   const stack_t stack{handler_stack.base(), 0, handler_stack.bytes()};
   // It replaces AddressSanitizer's, which is too small for reading debug information.
   sigaltstack(&stack, nullptr);
+  brief_crash_report = new Finding;
+  brief_crash_report->message.reserve(64);
   for (const int signal : libc::crash_signals) {
     handle(signal, on_crash, SA_ONSTACK | SA_NODEFER);
   }
@@ -240,7 +246,7 @@ void end_if_crashed() {
   if (crash_report == nullptr) return;
   running_task = nullptr;
   end_output();
-  print_report(*crash_report);
+  report(*crash_report);
   _exit(write_outputs(this_job().found_race ? finding_exit_status : crash_status));
 }
 

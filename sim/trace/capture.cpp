@@ -125,12 +125,13 @@ void Capture::end(LiveCall& live, const trace::Result& result) {
   });
 }
 
-void Capture::note(std::string_view report) {
+void Capture::note(const Finding& finding) {
   constexpr std::size_t most_warnings = 1000;
-  const trace::Message message{std::string(report)};
-  if (getpid() != process_ || (message.kind() == "warning" && ++warnings_ > most_warnings)) return;
+  if (getpid() != process_ ||
+      (finding.kind == Finding::Kind::warning && ++warnings_ > most_warnings))
+    return;
   const OutsideEmulation outside;
-  if (open_) output_.try_add_note(note_of(message));
+  if (open_) output_.try_add_note(trace::note_of(finding));
 }
 
 void Capture::close(int status) {

@@ -17,7 +17,7 @@ class Capture {
   void take_effect(LiveCall& live, std::uint64_t old);
   void deliver(LiveCall& live, std::uint64_t old, const void* dest);
   void end(LiveCall& live, const trace::Result& result);
-  void note(std::string_view report);
+  void note(const Finding& finding);
   void close(int status);
 
  private:

@@ -41,11 +41,11 @@ bool is_being_debugged() {
   return line.find_first_of("123456789") != std::string::npos;
 }
 
-/// Whether a debugger has stopped the process, after these words, and let it go on.
-bool break_at(const std::string& words) {
+/// Whether a debugger has stopped the process, after this report, and let it go on.
+bool break_at(const Finding& finding) {
   const OutsideEmulation outside;
   if (!is_being_debugged()) return false;
-  print_report(words);
+  report(finding);
   std::raise(SIGTRAP);
   return true;
 }
@@ -120,11 +120,12 @@ void Comparison::differ_in_data(const Event& own, const Event& recorded) {
   if (input_.description().emulated() && !(same_program_ && same_arguments_))
     return depart(&own, &recorded);
   if (std::exchange(warned_, true)) return;
-  print_report(
-      fmt::format("shmemlab: warning: event {} is the first that moves other data than in '{}'\n{}"
-                  "  The run goes on: data may hold addresses, padding, input or rounding that do "
-                  "not repeat.\n",
-                  recorded.number, input_.path(), contrast(&own, &recorded)));
+  report(
+      {Finding::Kind::warning,
+       fmt::format("event {} is the first that moves other data than in '{}'\n{}"
+                   "  The run goes on: data may hold addresses, padding, input or rounding that do "
+                   "not repeat.\n",
+                   recorded.number, input_.path(), contrast(&own, &recorded))});
 }
 
 std::string Comparison::contrast(const Event* own, const Event* recorded) const {
@@ -138,7 +139,7 @@ std::string Comparison::contrast(const Event* own, const Event* recorded) const 
 void Comparison::depart(const Event* own, const Event* recorded) {
   const trace::Description& description = input_.description();
   std::string words = fmt::format(
-      "shmemlab: error: the run differs from '{}' {}\n{}", input_.path(),
+      "the run differs from '{}' {}\n{}", input_.path(),
       recorded != nullptr ? fmt::format("at event {}", recorded->number) : "after its last event",
       contrast(own, recorded));
   if (description.emulated() && !same_program_)
@@ -154,27 +155,29 @@ void Comparison::depart(const Event* own, const Event* recorded) {
         "  If only the order of the calls differs, as it may after a rebuild, --steer follows the "
         "trace's.\n";
   }
-  stop(std::move(words), usage_exit_status);
+  stop({Finding::Kind::error, std::move(words)}, usage_exit_status);
 }
 
 void Comparison::stop_if_asked(const Event& recorded) {
   if (recorded.number != stop_at_) return;
-  const std::string words = fmt::format("shmemlab: stopped before event {}: {}\n", recorded.number,
-                                        describe(recorded_, recorded));
-  if (!break_at(words)) stop(words, 0);
+  const Finding stopped{.message = fmt::format("stopped before event {}: {}\n", recorded.number,
+                                               describe(recorded_, recorded))};
+  if (!break_at(stopped)) stop(stopped, 0);
 }
 
-void Comparison::stop(std::string words, int status) {
+void Comparison::stop(Finding finding, int status) {
   if (has_stopped()) return;
-  if (status != 0) break_at(words);
-  last_words_ = std::move(words);
+  if (status != 0) break_at(finding);
+  last_report_ = std::move(finding);
   status_ = status;
   if (running_task != nullptr) scheduler().end(Scheduler::Outcome::stopped);
 }
 
 void Comparison::report_stop() const {
   if (!has_stopped()) return;
-  print_report(status_ == 0 ? last_words_ + describe_tasks() : last_words_);
+  Finding finding = *last_report_;
+  if (status_ == 0) finding.message += describe_tasks();
+  report(finding);
   exit_job(status_);
 }
 

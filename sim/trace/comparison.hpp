@@ -27,12 +27,12 @@ class Comparison {
   void depart(const trace::Event* own, const trace::Event* recorded);
   /// Ends the job if one of the above has stopped it.
   void report_stop() const;
-  [[nodiscard]] bool has_stopped() const { return !last_words_.empty(); }
+  [[nodiscard]] bool has_stopped() const { return last_report_.has_value(); }
 
  private:
   [[nodiscard]] std::string contrast(const trace::Event* own, const trace::Event* recorded) const;
   void differ_in_data(const trace::Event& own, const trace::Event& recorded);
-  void stop(std::string words, int status);
+  void stop(Finding finding, int status);
 
   const trace::Input& input_;
   const trace::Catalog& recorded_;
@@ -43,7 +43,7 @@ class Comparison {
   bool same_arguments_;
   bool warned_ = false;
   std::uint64_t stop_at_;
-  std::string last_words_;
+  std::optional<Finding> last_report_;
   int status_ = 0;
 };
 

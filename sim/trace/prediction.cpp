@@ -53,11 +53,11 @@ void Prediction::serve() {
   }
   running_task->replay_thread = nullptr;
   if (++finished_ < input_.description().pes) return;
-  print_report(
-      fmt::format("shmemlab: on {}, {} would take {}{}\n", this_job().options.cluster->name,
-                  replay::describe_load(plan_),
-                  replay::describe_duration(std::chrono::duration<double>(end_ - start_).count()),
-                  keeps_pauses_ ? ", with the recorded time between calls" : ""));
+  report({.message = fmt::format(
+              "on {}, {} would take {}{}\n", this_job().options.cluster->name,
+              replay::describe_load(plan_),
+              replay::describe_duration(std::chrono::duration<double>(end_ - start_).count()),
+              keeps_pauses_ ? ", with the recorded time between calls" : "")});
 }
 
 }  // namespace shmemlab::sim::tracing

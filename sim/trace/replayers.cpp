@@ -25,7 +25,7 @@ void start_replayer() {
   replayed = new trace::Input(std::string(*path), trace::chosen_salvage());
   if (replayed->description().pes != this_job().options.pes)
     throw UsageError(fmt::format("'{}' is of {} PEs", *path, replayed->description().pes));
-  print_report(replayed->warnings());
+  for (const Finding& warning : replayed->warnings()) report(warning);
   switch (chosen_lead()) {
     case Lead::seed: replayer = new SeedReplay(*replayed); break;
     case Lead::order: replayer = new SteeredReplay(*replayed); break;

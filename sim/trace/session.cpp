@@ -92,9 +92,7 @@ void on_values_read(const events::ValuesRead& read) {
   if (LiveCall* live = direct_call()) capture->take_effect(*live, read.old);
 }
 
-void on_report(const events::ReportPrinted& report) {
-  if (!report.text.empty()) capture->note(report.text);
-}
+void on_report(const events::ReportPrinted& report) { capture->note(report.finding); }
 
 void on_job_ended(const events::JobEnded& ended) { capture->close(ended.status); }
 

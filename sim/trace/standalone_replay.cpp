@@ -213,16 +213,18 @@ bool StandaloneReplay::is_stuck(int pe) const {
 }
 
 bool StandaloneReplay::is_deadlocked() const {
-  const auto is_misuse = [](const trace::Message& message) { return message.kind() == "misuse"; };
+  const auto is_misuse = [](const Finding& finding) {
+    return finding.kind == Finding::Kind::misuse;
+  };
   for (int pe = 0; pe < input.description().pes; ++pe) {
     if (!is_stuck(pe)) return false;
   }
-  return !ran_to_its_end(input) && std::ranges::none_of(input.notes().messages, is_misuse);
+  return !ran_to_its_end(input) && std::ranges::none_of(input.notes().findings, is_misuse);
 }
 
 std::string StandaloneReplay::summary() const {
   std::string text = fmt::format(
-      "shmemlab: replayed {} events of {} PEs, and verified {} of {} "
+      "replayed {} events of {} PEs, and verified {} of {} "
       "results",
       events_, states_.size(), verified_, results_);
   if (verified_ != results_) text += "; the trace does not hold the writes that gave the others";
@@ -243,17 +245,18 @@ void StandaloneReplay::review(Scheduler::Outcome outcome) {
   }
   if (is_deadlocked()) report_deadlock();
   // The recorded run's own reports tell what ended it, or what only its program could show.
-  const std::vector<trace::Message>& messages = input.notes().messages;
-  const bool has_finding = std::ranges::any_of(messages, &trace::Message::is_finding);
+  const std::vector<Finding>& findings = input.notes().findings;
+  const bool has_finding = std::ranges::any_of(findings, &Finding::is_defect);
   if (!has_finding) {
-    print_report(summary());
+    report({.message = summary()});
     if (const std::string open = describe_tasks(); !open.empty())
-      print_report("shmemlab: the trace ends inside these calls\n" + open);
+      report({.message = "the trace ends inside these calls\n" + open});
   }
   const bool has_own_race = this_job().found_race;
-  for (const trace::Message& message : messages) {
-    if (message.kind() != "warning" && !(has_own_race && message.kind() == "race"))
-      print_report(message.text);
+  for (const Finding& finding : findings) {
+    if (finding.kind != Finding::Kind::warning &&
+        !(has_own_race && finding.kind == Finding::Kind::race))
+      report(finding);
   }
   exit_job(this_job().exit_status(has_finding ? finding_exit_status : 0));
 }

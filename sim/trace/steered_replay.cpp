@@ -177,10 +177,10 @@ void SteeredReplay::review(Scheduler::Outcome outcome) {
   }
   comparison_.report_stop();
   if (first_out_of_order_ != 0 && this_job().first_failure && input.notes().status == 0) {
-    print_report(fmt::format(
-        "shmemlab: warning: from event {} on, the run could not keep the trace's order, as when "
-        "threads take a mutex in another; that may be why it fails\n",
-        first_out_of_order_));
+    report({Finding::Kind::warning,
+            fmt::format("from event {} on, the run could not keep the trace's order, as when "
+                        "threads take a mutex in another; that may be why it fails\n",
+                        first_out_of_order_)});
   }
 }
 

@@ -88,7 +88,9 @@ void measure_traffic(const trace::Input& input) {
         fmt::format("'{}' is of {} PEs, but this job has {}; start it with mpirun -n {}",
                     input.path(), pes, launched.size, pes));
   }
-  if (me == 0) fmt::print(stderr, "{}", input.warnings());
+  for (const Finding& warning : input.warnings()) {
+    if (me == 0) fmt::print(stderr, "{}", text_of(warning));
+  }
   Plan plan(input, me);
   Layout layout;
   Traffic traffic(plan, layout);

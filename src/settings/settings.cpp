@@ -52,8 +52,8 @@ std::uint64_t Setting::value() const {
   return given ? parse(*given, name) : fallback;
 }
 
-std::string warnings_of_unknown_settings() {
-  std::string warnings;
+std::vector<std::string> warnings_of_unknown_settings() {
+  std::vector<std::string> warnings;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable(*entry);
     if (!variable.starts_with("SHMEMLAB_")) continue;
@@ -63,7 +63,7 @@ std::string warnings_of_unknown_settings() {
         std::ranges::none_of(settings::launch_options, is_it) &&
         std::ranges::none_of(settings::production, is_it) &&
         std::ranges::none_of(settings::others, is_it)) {
-      warnings += fmt::format("shmemlab: warning: {} is set, but is no setting of ours\n", name);
+      warnings.push_back(fmt::format("{} is set, but is no setting of ours\n", name));
     }
   }
   return warnings;

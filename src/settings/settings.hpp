@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "src/support/bits.hpp"
 
@@ -43,7 +44,7 @@ struct Setting {
 double parse_seconds(std::string_view text, std::string_view label);
 
 /// A line for each `SHMEMLAB_` variable that is set and means nothing.
-std::string warnings_of_unknown_settings();
+std::vector<std::string> warnings_of_unknown_settings();
 
 namespace settings {
 

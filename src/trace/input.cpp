@@ -210,10 +210,10 @@ void Input::reject_part(std::size_t stream, std::size_t part, std::string_view w
               what);
 }
 
-std::string Input::warnings() const {
-  std::string text;
+std::vector<Finding> Input::warnings() const {
+  std::vector<Finding> warnings;
   const auto add = [&](std::string_view what) {
-    text += fmt::format("shmemlab: warning: '{}' {}\n", path_, what);
+    warnings.push_back({Finding::Kind::warning, fmt::format("'{}' {}\n", path_, what)});
   };
   if (!damage_.empty()) {
     add(damage_ + "; only the part before that is read");
@@ -224,7 +224,7 @@ std::string Input::warnings() const {
     add(fmt::format("lacks {} calls of kernels, which did not fit in the GPU's buffer ({})",
                     notes_.lost_calls, settings::trace_buffer.name));
   }
-  return text;
+  return warnings;
 }
 
 }  // namespace shmemlab::trace

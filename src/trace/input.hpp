@@ -32,8 +32,8 @@ class Input {
   /// Whether it holds all that the run did: every process closed it, and nothing is damaged.
   [[nodiscard]] bool whole() const { return header_.open_streams == 0 && damage_.empty(); }
   /// What a user of the trace should know: that it was salvaged, that the run was killed, or that
-  /// calls were lost. Each is a line that starts "shmemlab: warning:".
-  [[nodiscard]] std::string warnings() const;
+  /// calls were lost.
+  [[nodiscard]] std::vector<Finding> warnings() const;
 
   [[nodiscard]] std::size_t streams() const { return streams_.size(); }
   /// Of all streams, unpacked.

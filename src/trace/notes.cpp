@@ -45,16 +45,7 @@ bool read_description(Description& description, const std::vector<std::string>& 
   return true;
 }
 
-}  // namespace
-
-std::optional<std::string> Description::setting(std::string_view name) const {
-  for (const std::string& entry : settings) {
-    if (entry.starts_with(name) && entry.size() > name.size() && entry[name.size()] == '=')
-      return entry.substr(name.size() + 1);
-  }
-  return std::nullopt;
-}
-
+/// The migration of the `message` notes of older files, which hold a report as it was printed.
 Finding finding_from_text(std::string_view text) {
   using enum Finding::Kind;
   Finding finding;
@@ -75,6 +66,16 @@ Finding finding_from_text(std::string_view text) {
   }
   finding.message = text;
   return finding;
+}
+
+}  // namespace
+
+std::optional<std::string> Description::setting(std::string_view name) const {
+  for (const std::string& entry : settings) {
+    if (entry.starts_with(name) && entry.size() > name.size() && entry[name.size()] == '=')
+      return entry.substr(name.size() + 1);
+  }
+  return std::nullopt;
 }
 
 bool Notes::add(std::string_view note) {
@@ -104,7 +105,6 @@ bool Notes::add(std::string_view note) {
   } else if (kind == "mpi") {
     uses_mpi = true;
   }
-  if (messages.size() < findings.size()) messages.push_back({text_of(findings.back())});
   return true;
 }
 
@@ -129,8 +129,6 @@ std::string note_of(const Finding& finding) {
   return note_words("finding", name_of(finding.kind), word(finding.message, max_chunk_bytes / 2),
                     word(finding.repeat_command, max_chunk_bytes / 4));
 }
-
-std::string note_of(const Message& message) { return note_of(finding_from_text(message.text)); }
 
 std::string note_of_status(int status) {
   return note_words("status", static_cast<unsigned>(static_cast<std::uint8_t>(status)));

@@ -33,23 +33,10 @@ struct Variable {
   std::uint64_t bytes = 0;
 };
 
-/// Reads a report's text back into a record. This is the migration of the `message` notes that
-/// earlier releases wrote.
-Finding finding_from_text(std::string_view text);
-
-/// A report as text, for the backends' code that does not make a Finding yet.
-struct Message {
-  std::string text;
-
-  [[nodiscard]] std::string_view kind() const { return category_of(finding_from_text(text)); }
-  [[nodiscard]] bool is_finding() const { return finding_from_text(text).is_defect(); }
-};
-
 struct Notes {
   Description description;
   std::vector<Variable> variables;
   std::vector<Finding> findings;
-  std::vector<Message> messages;  ///< The text of each of `findings`.
   /// The first status that was not zero, if any process ended in a way that it could record.
   std::optional<int> status;
   std::uint64_t lost_calls = 0;
@@ -62,7 +49,6 @@ struct Notes {
 std::string note_of(const Description& description);
 std::string note_of(const Variable& variable);
 std::string note_of(const Finding& finding);
-std::string note_of(const Message& message);
 std::string note_of_status(int status);
 std::string note_of_loss(std::uint64_t calls);
 std::string note_of_mpi_use();

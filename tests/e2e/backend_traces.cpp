@@ -255,7 +255,7 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
     };
     const Trace killed = captured(program, {{"killed_kernel"}}, any_failure);
     has_all_puts(killed);
-    check_contains(killed.input.warnings(), {"killed"});
+    check_contains(killed.input.warnings().at(0).message, {"killed"});
     const Trace crashed = captured(program, {{"crashed_kernel"}}, any_failure);
     has_all_puts(crashed);
     CHECK(crashed.input.notes().status == 139);

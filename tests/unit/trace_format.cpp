@@ -176,7 +176,9 @@ Reading read_trace(const std::string& path, Salvage salvage = Salvage::no) try {
                      event->begun.time, time_of(event->ended), time_of(event->delivered),
                      event->outcome.result, event->outcome.digest, event->results});
   }
-  return {.calls = calls, .warnings = input.warnings()};
+  std::string warnings;
+  for (const Finding& warning : input.warnings()) warnings += warning.message;
+  return {.calls = calls, .warnings = warnings};
 } catch (const UsageError& error) {
   return {.refusal = error.what()};
 }

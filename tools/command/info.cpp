@@ -5,6 +5,7 @@
 #include "src/backend/misuse.hpp"
 #include "tools/command/setting_groups.hpp"
 #include "tools/command/subcommand.hpp"
+#include "tools/common/status_line.hpp"
 #include "tools/driver/backend.hpp"
 #include "tools/driver/installation.hpp"
 
@@ -48,7 +49,8 @@ int print_info(const NoOptions& /*request*/) {
   for (const RuleInfo& rule : all_rules()) {
     if (rule.survivable) fmt::print("  {}\n", rule.name);
   }
-  fmt::print(stderr, "{}", warnings_of_unknown_settings());
+  for (const std::string& warning : warnings_of_unknown_settings())
+    report({Finding::Kind::warning, warning});
   return 0;
 }
 

@@ -100,11 +100,8 @@ std::string findings_markup(const Summary& summary) {
   const auto is_serious = [](const Finding& each) { return each.kind != Finding::Kind::warning; };
   std::vector<Finding> findings = summary.trace.notes().findings;
   std::ranges::stable_partition(findings, is_serious);
-  const std::string warnings = summary.trace.warnings();
   std::string markup;
-  for (std::size_t start = 0, end = 0; (end = warnings.find('\n', start)) != warnings.npos;
-       start = end + 1)
-    markup += finding_markup(finding_from_text(warnings.substr(start, end - start)), false);
+  for (const Finding& warning : summary.trace.warnings()) markup += finding_markup(warning, false);
   const std::size_t shown = at_most(findings.size(), most_findings);
   for (std::size_t index = 0; index < shown; ++index)
     markup += finding_markup(findings[index], index < most_open && is_serious(findings[index]));

@@ -12,7 +12,10 @@ OpenTrace::OpenTrace(const std::string& path, const Options& options)
     : Input(path, options.salvage ? Salvage::yes : Salvage::no),
       filter(options.filter, description().pes) {}
 
-OpenTrace::~OpenTrace() { std::fputs(printable_lines(warnings()).c_str(), stderr); }
+OpenTrace::~OpenTrace() {
+  for (const Finding& warning : warnings())
+    std::fputs(printable_lines(text_of(warning)).c_str(), stderr);
+}
 
 Pass::Pass(const OpenTrace& trace, std::string_view activity)
     : reader_(trace), filter_(trace.filter) {
