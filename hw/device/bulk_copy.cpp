@@ -14,8 +14,8 @@ SHMEMLAB_KERNEL_CODE void report(CopyOffer& offer, unsigned slice, Progress prog
 
 SHMEMLAB_KERNEL_CODE bool accepts(CopyOffer& offer, unsigned slice) {
   report(offer, slice, Progress::begun);
-  platform::full_fence();
-  return platform::load_acquire(&offer.withdrawn) == 0;
+  platform::full_fence();  // Store before load: the host does the reverse.
+  return platform::load_relaxed(&offer.withdrawn) == 0;
 }
 
 /// `dest` is aligned for the widest store, as a block of the heap is.

@@ -116,7 +116,7 @@ SHMEMLAB_KERNEL_CODE void copy_unit(std::byte* dest, const std::byte* source) {
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t load_misaligned(const std::byte* source,
                                                                      std::size_t bytes) {
   std::uint64_t word = 0;
-  platform::acquire();
+  platform::acquire();  // Past the cache, so that a loop of gets sees a change.
   copy_few(byte_at(&word, 0), source, bytes);
   return word;
 }

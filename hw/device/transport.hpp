@@ -64,7 +64,7 @@ class Transport {
     } else if (near == nullptr) {
       queue::get(threads, dest, source, shape, completion);
     } else {
-      platform::acquire();  // A loop of gets must not be served from a cache.
+      platform::acquire();  // Past the cache, so that a loop of gets sees a change.
       copy(threads.part(), dest, near, shape);
       platform::let_others_run();
     }

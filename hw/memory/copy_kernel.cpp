@@ -69,7 +69,7 @@ std::vector<CopyKernel::Range> CopyKernel::offer(void* dest, const void* source,
     std::this_thread::yield();
   if (any_slice_is(Progress::waiting)) {
     platform::store_relaxed(&offer_.withdrawn, 1U);
-    platform::full_fence();
+    platform::full_fence();  // Store before load: a block does the reverse.
   }
   std::vector<Range> left;
   for (unsigned slice = 0; slice < slices_; ++slice) {

@@ -1,0 +1,335 @@
+// The device library that ships, with AMD's platform, its queue and its collectives, as a program
+// of the emulator. Each scenario reads data straight after the one call that must have ordered it.
+//   job SCENARIO PES_PER_NODE [OMITTED_ORDERING]
+
+#include <map>
+#include <string>
+
+#include "hw/device/team_threads.hpp"
+#include "hw/device/trace_ring.hpp"
+#include "hw/memory/copy_kernel.hpp"
+#include "tests/programs/transport/omission.hpp"
+#include "tests/programs/transport/pe.hpp"
+
+namespace transport_test {
+
+__device__ int omitted_ordering = -1;
+__device__ bool reached_orderings[most_orderings];
+
+namespace {
+
+constexpr device::Call call{"a test's call"};
+constexpr ContextHandle ctx = ContextHandle::predefined;
+constexpr unsigned wave = 64;
+constexpr unsigned block = 2 * wave;
+constexpr int at_least = rocshmem::ROCSHMEM_CMP_GE;
+
+struct Heap {
+  std::uint64_t flags[8];
+  long data[8][block];
+  long source[2][4 * block];
+  long dest[2][4 * block];
+};
+
+__device__ int me() { return device::state.me; }
+__device__ int pes() { return device::state.size; }
+__device__ int next() { return (me() + 1) % pes(); }
+__device__ int previous() { return (me() + pes() - 1) % pes(); }
+
+__device__ void await(const std::uint64_t* flag, std::uint64_t value = 1) {
+  wait_all(device::Call(call), condition(device::Call(call), flag, 1, nullptr, at_least, value));
+}
+
+/// PE 0 publishes rows to PE 1 in each way that there is, and PE 1 polls in each way.
+__global__ void publish(Heap* heap) {
+  const device::Call here = call;
+  constexpr std::uint64_t one = 1;
+  long row[4] = {7, 7, 7, 7};
+  const auto send = [&](int index) { put(here, ctx, heap->data[index], row, {8, 4}, 1, nbi); };
+  if (me() == 0) {
+    send(0);
+    fence(here, ctx);
+    put_one(here, ctx, &heap->flags[0], one, 1);
+    send(1);
+    quiet(here, ctx);
+    put_one(here, ctx, &heap->flags[1], one, 1);
+    put_signal(here, ctx, heap->data[2], row, {8, 4}, {&heap->flags[2], 1, 1}, 1, blocking);
+    send(3);
+    barrier(here, ctx, own_team);
+    put_one(here, ctx, &heap->flags[3], one, 1);
+    if (auto* near = static_cast<long*>(direct_pointer(here, TeamHandle::world, heap->data[4], 1)))
+      near[3] = 7;
+    roc::system_fence(here, ctx);
+    put_one(here, ctx, &heap->flags[4], one, 1);
+    quiet(here, ctx);
+  } else if (me() == 1) {
+    await(&heap->flags[0]);
+    REQUIRE(heap->data[0][3] == 7);
+    while (get_one(here, ctx, &heap->flags[1], 1) == 0) continue;
+    REQUIRE(heap->data[1][3] == 7);
+    while (exchange(here, ctx, AtomicOp::fetch, &heap->flags[2], 0, 1) == 0) continue;
+    REQUIRE(heap->data[2][3] == 7);
+    await(&heap->flags[3]);
+    REQUIRE(heap->data[3][3] == 7);
+    await(&heap->flags[4]);
+    REQUIRE(heap->data[4][3] == (device::state.first_neighbour == 0 ? 7 : 0));
+  }
+}
+
+/// Lanes, waves and the block move data between the heap, shared memory and the next PE.
+__global__ void move_data(Heap* heap) {
+  const device::Call here = call;
+  const unsigned thread = threadIdx.x;
+  const Party world{Scope::group, ctx, TeamHandle::world};
+  __shared__ long own[block];
+  own[thread] = heap->source[0][thread] = (1000 * me()) + thread;
+  __syncthreads();
+  put_one(here, ctx, &heap->data[0][thread], own[thread], next());
+  put(here, Scope::wave, ctx, &heap->data[1][thread / wave * wave], &own[thread / wave * wave],
+      {8, wave}, next(), blocking);
+  put(here, Scope::group, ctx, heap->data[2], heap->source[0], {8, block}, next(), nbi);
+  update(here, ctx, AtomicOp::add, &heap->flags[0], 1, next());
+  barrier(here, world);
+  for (int row = 0; row < 3; ++row)
+    REQUIRE(heap->data[row][thread] == (1000 * previous()) + thread);
+  REQUIRE(signal_fetch(here, Scope::group, &heap->flags[0]) == block);
+  get(here, Scope::group, ctx, own, heap->source[0], {8, block}, next(), blocking);
+  REQUIRE(own[thread] == (1000 * next()) + thread);
+  REQUIRE(get_one(here, ctx, &heap->source[0][thread], next()) == own[thread]);
+  barrier(here, world);
+}
+
+/// The first threads of two waves take turns at `use`. Only a relaxed flag is between them, which
+/// orders nothing.
+template <class Use>
+__device__ void take_turns(Heap* heap, const Use& use) {
+  if (me() != 0 || threadIdx.x % wave != 0) return;
+  const bool is_first = threadIdx.x == 0;
+  while (!is_first && __atomic_load_n(&heap->flags[7], __ATOMIC_RELAXED) == 0) continue;
+  use(is_first);
+  if (is_first) __atomic_store_n(&heap->flags[7], 1, __ATOMIC_RELAXED);
+}
+
+__global__ void share_bounce_buffer(Heap* heap) {
+  take_turns(heap, [&](bool is_first) {
+    const device::Call here = call;
+    constexpr std::size_t words = 20;
+    long own[words]{};
+    if (is_first) return get(here, ctx, own, heap->source[0], {8, words}, 1, blocking);
+    put(here, ctx, heap->dest[0], own, {8, words}, 1, blocking);
+    quiet(here, ctx);
+  });
+}
+
+__global__ void share_staging(Heap* heap) {
+  take_turns(heap, [](bool is_first) {
+    const device::TeamThreads threads(device::Call(call), Scope::thread);
+    std::byte* buffer = threads.borrow(1);
+    *buffer = static_cast<std::byte>(is_first);
+    threads.give_back(buffer);
+  });
+}
+
+/// Near kernels and the owner's proxy count on one word, and whoever is last reads all that the
+/// others stored before they counted.
+__global__ void count_together(Heap* heap) {
+  const device::Call here = call;
+  constexpr std::uint64_t rounds = 6;
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    put_one(here, ctx, &heap->data[me()][round], 7L, 0);
+    fence(here, ctx);
+    if (exchange(here, ctx, AtomicOp::add, &heap->flags[round], 1, 0) + 1 != unsigned(pes()))
+      continue;
+    long stored[4];
+    for (int pe = 0; pe < pes() && device::state.first_neighbour == 0; ++pe)
+      stored[pe] =
+          *static_cast<long*>(direct_pointer(here, TeamHandle::world, &heap->data[pe][round], 0));
+    REQUIRE(device::state.first_neighbour != 0 || stored[pes() - 1] == 7);
+  }
+  barrier(here, ctx, TeamHandle::world);
+  REQUIRE(get_one(here, ctx, &heap->flags[rounds - 1], 0) == unsigned(pes()));
+  barrier(here, ctx, TeamHandle::world);
+}
+
+/// Reads what a near PE stored in its own heap before the last collective.
+__device__ void check_stored(const long* word, int pe) {
+  const auto* near =
+      static_cast<long*>(direct_pointer(device::Call(call), TeamHandle::world, word, pe));
+  REQUIRE(near == nullptr || *near == 7);
+}
+
+__global__ void run_collectives(Heap* heap, std::size_t count) {
+  const device::Call here = call;
+  const Party party{Scope::group, ctx, TeamHandle::world};
+  long* dest = heap->dest[0];
+  const Operands data = operands(dest, heap->source[0], count);
+  const auto fill = [&](long value) {
+    __syncthreads();
+    for (std::size_t index = threadIdx.x; index < count * pes(); index += blockDim.x)
+      heap->source[0][index] = value;
+    __syncthreads();
+  };
+  fill(me() + 1);
+  if (threadIdx.x == 0) heap->data[0][0] = 7;
+  reduce(here, party, data, ReduceOp::sum);
+  REQUIRE(dest[count - 1] == pes() * (pes() + 1) / 2);
+  for (int pe = 0; threadIdx.x == 0 && pe < pes(); ++pe) check_stored(heap->data[0], pe);
+
+  synchronize(here, party);
+  fill(10 + me());
+  broadcast(here, party, data, 1);
+  REQUIRE(me() == 1 || dest[count - 1] == 11);
+  fill(20 + me());
+  alltoall(here, party, data);
+  REQUIRE(dest[(count * pes()) - 1] == 20 + pes() - 1);
+  synchronize(here, party);
+  fill(30 + me());
+  fcollect(here, party, data);
+  REQUIRE(dest[(count * pes()) - 1] == 30 + pes() - 1);
+  barrier(here, party);
+}
+
+/// Another word, whose long waits have the same record.
+__host__ __device__ std::uint64_t* sharing_record_with(Heap* heap, const std::uint64_t* word) {
+  const auto record = [](const void* at) {
+    return scramble(address_of(at)) % device::max_long_waits;
+  };
+  auto* other = reinterpret_cast<std::uint64_t*>(heap->dest);
+  while (record(other) != record(word)) ++other;
+  return other;
+}
+
+__global__ void report(Heap* heap) {
+  take_turns(heap, [&](bool is_first) {
+    if (!is_first) return await(sharing_record_with(heap, heap->flags), 2);
+    fence(device::Call(call), ctx, 99);
+    await(heap->flags);
+  });
+}
+
+void read_reports(RealPe& pe) {
+  Heap* heap = pe.start<Heap>();
+  report<<<1, block>>>(heap);
+  const device::Fault& warning = pe.state.mailbox->warnings[static_cast<int>(Rule::bad_pe)];
+  for (std::uint64_t ready = 0; ready == 0;)
+    platform::get_word(&ready, &warning.ready, sizeof ready);
+  REQUIRE(warning.details[0].bits == 99);
+  const device::LongWait& wait =
+      pe.state.mailbox->waits[scramble(address_of(heap->flags)) % device::max_long_waits];
+  for (std::uint64_t wanted = 1; wanted <= 2; ++wanted) {
+    while (__atomic_load_n(&wait.serial, __ATOMIC_ACQUIRE) != (2 * wanted) - 1) continue;
+    REQUIRE(wait.wanted == wanted);
+    __atomic_store_n(wanted == 1 ? heap->flags : sharing_record_with(heap, heap->flags), wanted,
+                     __ATOMIC_RELEASE);
+  }
+}
+
+/// The first wave has to wait for the host, and the second learns from it that there is room.
+__global__ void make_calls(Heap* heap) {
+  take_turns(heap, [&](bool is_first) {
+    for (int turn = 0; turn < (is_first ? 5 : 1); ++turn)
+      direct_pointer(device::Call(call), TeamHandle::world, heap, 0);
+  });
+}
+
+void take_trace(RealPe& pe) {
+  constexpr unsigned slots = 8;
+  pe.state.trace = {pinned<device::TraceSlot>(slots), slots, pinned<device::TraceMailbox>(),
+                    pinned<device::TraceCounters>(), INT64_MAX};
+  make_calls<<<1, block>>>(pe.start<Heap>());
+  while (__atomic_load_n(&pe.state.trace.counters->tickets, __ATOMIC_RELAXED) <= slots) continue;
+  for (std::uint64_t pointers = 0; pointers < 6;) {
+    device::take_parts(pe.state.trace, [&](const device::TraceSlot& slot) {
+      if (slot.part.kind == device::TracePart::Kind::end) pointers += slot.words[0];
+    });
+  }
+}
+
+__global__ void copy_slices(device::BulkCopy copy) {
+  device::copy_slice(copy, Scope::group, blockIdx.x);
+}
+
+/// All that a CopyKernel needs.
+struct CopyingGpu : hw::Gpu {
+  std::shared_ptr<std::byte> allocate(Memory /*memory*/, std::size_t bytes) override {
+    return {pinned<std::byte>(bytes), [](std::byte* /*kept*/) {}};
+  }
+  void launch_copy(const device::BulkCopy& copy) override {
+    copy_slices<<<copy.slices(), wave>>>(copy);
+  }
+  void adopt_thread() override {}
+
+  std::unique_ptr<hw::Shareable> new_heap(std::size_t /*bytes*/, std::size_t /*from*/) override {
+    abort();
+  }
+  bool holds(const void* /*address*/) const override { abort(); }
+  hw::Aperture& aperture() override { abort(); }
+  void copy(void* /*dest*/, const void* /*source*/, std::size_t /*bytes*/) override { abort(); }
+  bool probe_clock(device::ClockProbe& /*probe*/) override { abort(); }
+  std::optional<std::string> fault() override { abort(); }
+};
+
+void offer_copy(RealPe& pe) {
+  constexpr std::size_t bytes = hw::CopyKernel::least_bytes;
+  char* heap = pe.start<char>();
+  std::memset(heap, 7, bytes);
+  CopyingGpu gpu;
+  hw::CopyKernel kernel(gpu);
+  for (const auto [offset, length] : kernel.offer(heap + bytes, heap, bytes))
+    std::memcpy(heap + bytes + offset, heap + offset, length);
+  REQUIRE(std::memcmp(heap, heap + bytes, bytes) == 0);
+}
+
+using enum algorithms::Algorithm;
+
+void collectives(RealPe& pe, algorithms::Algorithm algorithm, std::size_t count) {
+  algorithms::Tuning& tuning = pe.state.tuning;
+  tuning.reduce = algorithm;
+  tuning.broadcast = algorithm == eager || algorithm == adapt ? algorithm : linear;
+  tuning.alltoall = algorithm == eager ? eager : direct;
+  tuning.collect = algorithm == adapt ? direct : algorithm;
+  tuning.radix = 2;
+  tuning.segment_bytes = 256;
+  run_collectives<<<1, 4>>>(pe.start<Heap>(), count);
+}
+
+using Scenario = void (*)(RealPe&);
+
+const std::map<std::string, Scenario> scenarios{
+    {"publish", [](RealPe& pe) { publish<<<1, 1>>>(pe.start<Heap>()); }},
+    {"move_data", [](RealPe& pe) { move_data<<<1, block>>>(pe.start<Heap>()); }},
+    {"bounce", [](RealPe& pe) { share_bounce_buffer<<<1, block>>>(pe.start<Heap>()); }},
+    {"staging", [](RealPe& pe) { share_staging<<<1, block>>>(pe.start<Heap>()); }},
+    {"count_together", [](RealPe& pe) { count_together<<<1, 1>>>(pe.start<Heap>()); }},
+    {"eager", [](RealPe& pe) { collectives(pe, eager, 2); }},
+    {"direct", [](RealPe& pe) { collectives(pe, direct, 40); }},
+    {"two_level", [](RealPe& pe) { collectives(pe, two_level, 40); }},
+    {"adapt", [](RealPe& pe) { collectives(pe, adapt, 80); }},
+    // With uneven nodes the algorithms take each PE for a node, although they are near.
+    {"adapt_uneven", [](RealPe& pe) { pe.state.tuning.node_size = 1, collectives(pe, adapt, 80); }},
+    {"read_reports", read_reports},
+    {"take_trace", take_trace},
+    {"offer_copy", offer_copy},
+};
+
+}  // namespace
+}  // namespace transport_test
+
+int main(int argc, char** argv) {
+  using namespace transport_test;
+  int level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+  static std::vector<char> messages(4 * mib);
+  MPI_Buffer_attach(messages.data(), static_cast<int>(messages.size()));
+  rocshmem::rocshmem_init();
+  if (argc > 3) omitted_ordering = std::stoi(argv[3]);
+  {
+    RealPe pe(std::stoi(argv[2]));
+    scenarios.at(argv[1])(pe);
+  }
+  for (int ordering = 0; ordering < most_orderings; ++ordering) {
+    if (reached_orderings[ordering]) printf("reached %d\n", ordering);
+  }
+  rocshmem::rocshmem_finalize();
+  MPI_Finalize();
+}
