@@ -6,7 +6,7 @@ find_package(Threads REQUIRED)
 set(emulated_hip_headers ${PROJECT_SOURCE_DIR}/sim/include)
 
 shmemlab_folder(hw/platform USES src/backend)
-shmemlab_folder(hw/device OBJECT USES hw/platform src/api ALONE rows.cpp)
+shmemlab_folder(hw/device OBJECT USES hw/platform src/api ALONE table.cpp)
 shmemlab_folder(hw/process OBJECT USES src/replay LINKS shmemlab_real_mpi Threads::Threads ${CMAKE_DL_LIBS})
 shmemlab_folder(hw/gpu OBJECT USES hw/device hw/process)
 shmemlab_folder(hw/memory OBJECT USES hw/gpu)
@@ -20,7 +20,7 @@ set(host_folders process gpu memory network trace proxy job)
 list(TRANSFORM host_folders PREPEND shmemlab_hw_)
 
 # The target hw/device is the device library for the CPU.
-shmemlab_only_forwards(device/rows.cpp)
+shmemlab_only_forwards(device/table.cpp)
 shmemlab_api_library(shmemlab_mpi_init ${SHMEMLAB_INIT_API_SOURCES})
 foreach(target shmemlab_hw_device shmemlab_hw_mpi shmemlab_mpi_init)
   target_compile_definitions(${target} PRIVATE SHMEMLAB_BACKEND_MPI)
@@ -54,14 +54,14 @@ if(SHMEMLAB_GPU_VENDOR)
                                              shmemlab_hw_hip_${SHMEMLAB_GPU_VENDOR})
   list(APPEND backends shmemlab_hip)
 
-  # The GPU compilers are slow to start, so all but the rows is one file.
+  # The GPU compilers are slow to start, so all but the table is one file.
   shmemlab_folder(hw/hip/kernels HEADERS USES hw/hip)
   shmemlab_sources(device_sources device)
-  list(REMOVE_ITEM device_sources ${CMAKE_CURRENT_SOURCE_DIR}/device/rows.cpp)
+  list(REMOVE_ITEM device_sources ${CMAKE_CURRENT_SOURCE_DIR}/device/table.cpp)
   list(TRANSFORM device_sources REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
   string(JOIN "" includes ${includes} "#include \"hw/hip/kernels/kernels.cpp\"\n")
   file(CONFIGURE OUTPUT device.cpp CONTENT "${includes}")
-  shmemlab_gpu_archive(libshmemlab_device device/rows.cpp ${CMAKE_CURRENT_BINARY_DIR}/device.cpp
+  shmemlab_gpu_archive(libshmemlab_device device/table.cpp ${CMAKE_CURRENT_BINARY_DIR}/device.cpp
                        hip/kernels/registration.cpp)
 endif()
 

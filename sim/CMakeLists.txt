@@ -6,20 +6,11 @@ find_package(Threads REQUIRED)
 add_library(shmemlab_sim_headers INTERFACE)
 target_include_directories(shmemlab_sim_headers INTERFACE include)
 
-# As shmemlab_folder(), for a declaration that names the folder `sim`. That holds only abi.hpp, and
-# has no target, since shmemlab_sim is the emulator's library.
-function(shmemlab_abi_folder folder)
-  list(REMOVE_ITEM ARGN sim)
-  if(NOT folder STREQUAL sim)
-    shmemlab_folder(${folder} ${ARGN})
-  endif()
-endfunction()
-
 # What the tools share with the emulator, and the race detector, which needs none of it.
-shmemlab_abi_folder(sim HEADERS)
+shmemlab_folder(sim/abi)
 shmemlab_folder(sim/startup HEADERS)
 shmemlab_folder(sim/timing USES src/backend src/settings LINKS nlohmann_json::nlohmann_json)
-shmemlab_abi_folder(sim/launch USES sim sim/timing src/core)
+shmemlab_folder(sim/launch USES sim/abi sim/timing src/core)
 shmemlab_folder(sim/check USES sim/launch LINKS Boost::headers)
 
 # The engine. Swapping memory needs a backend for its reports, which a unit test lacks.

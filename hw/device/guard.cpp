@@ -8,7 +8,7 @@ namespace shmemlab::device {
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t apply_guarded(Remote word, Atomic atomic) {
   auto& guard = *reinterpret_cast<AtomicGuard*>(
       Transport::direct_pointer({word.pe, {Segment::heap, state.guard_offset}}));
-  const Companions lanes = Companions::to(word.pe);
+  const ActiveLanes lanes = ActiveLanes::to(word.pe);
   const auto count = [&](std::uint64_t change) {
     if (lanes.rank() == 0)
       platform::modify<std::uint64_t>(&guard.kernels_inside, AtomicOp::add, change, 0);

@@ -1,6 +1,6 @@
 #include "hw/device/queue.hpp"
 
-#include "hw/device/companions.hpp"
+#include "hw/device/active_lanes.hpp"
 
 namespace shmemlab::device::queue {
 namespace {
@@ -161,7 +161,7 @@ SHMEMLAB_KERNEL_CODE bool fits_slot(const Shape& shape) {
 struct Row {
   static constexpr unsigned longest = Slot::payload_bytes / sizeof(std::uint64_t);
 
-  SHMEMLAB_KERNEL_CODE explicit Row(const Companions& lanes)
+  SHMEMLAB_KERNEL_CODE explicit Row(const ActiveLanes& lanes)
       : place(lanes.rank() % longest),
         first(lanes.rank() - place),
         length(static_cast<unsigned>(at_most(lanes.size() - first, longest))),
@@ -174,7 +174,7 @@ struct Row {
 };
 
 /// One command serves all lanes that are here.
-SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& command) {
+SHMEMLAB_KERNEL_CODE void submit_once(const ActiveLanes& lanes, const Command& command) {
   lanes.meet();
   if (lanes.rank() == 0) submit(command);
   lanes.meet();
@@ -207,7 +207,7 @@ SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& co
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put_word(Remote dest, std::uint64_t word,
                                                      std::size_t bytes) {
-  const Companions lanes = Companions::side_by_side(dest, bytes);
+  const ActiveLanes lanes = ActiveLanes::side_by_side(dest, bytes);
   const Row row(lanes);
   alignas(16) std::byte words[Slot::payload_bytes];
   SHMEMLAB_ROLLED
@@ -223,7 +223,7 @@ SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& co
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t get_word(Remote source, std::size_t bytes) {
-  const Companions lanes = Companions::side_by_side(source, bytes);
+  const ActiveLanes lanes = ActiveLanes::side_by_side(source, bytes);
   const Row row(lanes);
   alignas(16) std::byte words[Slot::payload_bytes]{};
   lanes.meet();
@@ -250,10 +250,10 @@ SHMEMLAB_KERNEL_CODE void submit_once(const Companions& lanes, const Command& co
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void fence() {
-  submit_once(Companions::all(), {Kind::fence});
+  submit_once(ActiveLanes::all(), {Kind::fence});
 }
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void quiet() {
-  submit_once(Companions::all(), {Kind::quiet, true});
+  submit_once(ActiveLanes::all(), {Kind::quiet, true});
 }
 
 }  // namespace shmemlab::device::queue

@@ -20,16 +20,16 @@ class TeamThreads : public ThreadGroup {
   static constexpr unsigned fold_width = Staging::inputs;
   static_assert(Staging::bytes == fold_width * algorithms::piece_bytes);
 
-  /// Each letter goes at once.
+  /// Each flagged word goes at once.
   class Outbox {
    public:
     SHMEMLAB_KERNEL_CODE explicit Outbox(const TeamThreads& /*threads*/) {}
 
-    SHMEMLAB_KERNEL_CODE static void send(Remote to, algorithms::Letter letter) {
-      auto* near = reinterpret_cast<std::uint64_t*>(reach(to));
-      if (near == nullptr) return send_far(to, letter.halves[0], letter.halves[1]);
-      platform::store_relaxed(near, letter.halves[0]);
-      platform::store_relaxed(near + 1, letter.halves[1]);
+    SHMEMLAB_KERNEL_CODE static void send(Remote to, algorithms::FlaggedWord flagged) {
+      auto* near = reinterpret_cast<std::uint64_t*>(direct_pointer(to));
+      if (near == nullptr) return send_far(to, flagged.halves[0], flagged.halves[1]);
+      platform::store_relaxed(near, flagged.halves[0]);
+      platform::store_relaxed(near + 1, flagged.halves[1]);
     }
     SHMEMLAB_KERNEL_CODE static void flush() {}
 
@@ -78,7 +78,7 @@ class TeamThreads : public ThreadGroup {
   }
 
   SHMEMLAB_KERNEL_CODE static void* local(Symmetric at) { return Transport::local(at); }
-  SHMEMLAB_KERNEL_CODE static std::byte* reach(Remote remote) {
+  SHMEMLAB_KERNEL_CODE static std::byte* direct_pointer(Remote remote) {
     return Transport::direct_pointer(remote);
   }
   /// Without far PEs, the release of the next signal is all that a quiet would do.
@@ -90,7 +90,7 @@ class TeamThreads : public ThreadGroup {
 
   template <class Word>
   SHMEMLAB_KERNEL_CODE static void signal(Remote word, Word amount) {
-    std::byte* near = reach(word);
+    std::byte* near = direct_pointer(word);
     if (near == nullptr) {
       queue::apply(word, {AtomicOp::add, sizeof amount, amount}, false);
     } else if (Transport::is_guarded(word)) {

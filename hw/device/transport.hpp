@@ -2,7 +2,7 @@
 // contexts share it, so a fence or a quiet covers them all.
 #pragma once
 
-#include "hw/device/companions.hpp"
+#include "hw/device/active_lanes.hpp"
 #include "hw/device/queue.hpp"
 
 namespace shmemlab::device {
@@ -147,8 +147,8 @@ class Transport {
 
   /// A wave's equal additions to one word become one.
   SHMEMLAB_KERNEL_CODE static std::uint64_t apply(Remote word, Atomic atomic, bool fetches) {
-    const Companions lanes =
-        atomic.op == AtomicOp::add ? Companions::in(word, atomic) : Companions();
+    const ActiveLanes lanes =
+        atomic.op == AtomicOp::add ? ActiveLanes::in(word, atomic) : ActiveLanes();
     const std::uint64_t before_mine = lanes.rank() * atomic.operand;
     atomic.operand *= lanes.size();
     lanes.meet();

@@ -10,16 +10,16 @@ namespace shmemlab::hw {
 /// hold.
 class Aperture {
  public:
-  /// Copies in one lane happen in order. The service's lane is for the network's messages.
-  enum class Lane : std::uint8_t { program, service };
+  /// Copies in one queue happen in order. The service's queue is for the network's messages.
+  enum class CopyQueue : std::uint8_t { program, service };
 
   virtual ~Aperture() = default;
 
   /// The host's side of each is in use until finish().
-  virtual void begin_write(Lane lane, void* dest, const void* source, const Shape& shape) = 0;
-  virtual void begin_read(Lane lane, void* dest, const void* source, const Shape& shape) = 0;
-  /// Waits for the calling thread's copies in that lane.
-  virtual void finish(Lane lane) = 0;
+  virtual void begin_write(CopyQueue queue, void* dest, const void* source, const Shape& shape) = 0;
+  virtual void begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape) = 0;
+  /// Waits for the calling thread's copies in that queue.
+  virtual void finish(CopyQueue queue) = 0;
 
   /// Whether it also reaches these bytes of the GPU's other memory.
   [[nodiscard]] virtual bool reaches(const void* address, std::size_t bytes) const = 0;

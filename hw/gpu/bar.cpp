@@ -61,7 +61,7 @@ bool is_mapped(const void* address) {
 
 // The stores wait in the processor's buffers, and then in the GPU's. A load cannot overtake them on
 // the bus, so they have landed when it returns.
-void Bar::begin_write(Lane /*lane*/, void* dest, const void* source, const Shape& shape) {
+void Bar::begin_write(CopyQueue /*queue*/, void* dest, const void* source, const Shape& shape) {
   copy_each_block(dest, source, shape, store_words);
   _mm_sfence();
   if (flush_register_ != nullptr) *flush_register_ = 1;
@@ -70,7 +70,7 @@ void Bar::begin_write(Lane /*lane*/, void* dest, const void* source, const Shape
 }
 
 // Loads from write-combining memory are in no order without a fence.
-void Bar::begin_read(Lane /*lane*/, void* dest, const void* source, const Shape& shape) {
+void Bar::begin_read(CopyQueue /*queue*/, void* dest, const void* source, const Shape& shape) {
   _mm_mfence();
   copy_each_block(dest, source, shape, load_words);
   _mm_lfence();

@@ -10,10 +10,10 @@ class Bar final : public Aperture {
   /// Writing `flush_register` empties the GPU's buffer for the host's stores. It may be null.
   explicit Bar(volatile unsigned* flush_register) : flush_register_(flush_register) {}
 
-  void begin_write(Lane lane, void* dest, const void* source, const Shape& shape) override;
-  void begin_read(Lane lane, void* dest, const void* source, const Shape& shape) override;
+  void begin_write(CopyQueue queue, void* dest, const void* source, const Shape& shape) override;
+  void begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape) override;
   /// Each copy has already ended.
-  void finish(Lane /*lane*/) override {}
+  void finish(CopyQueue /*queue*/) override {}
   [[nodiscard]] bool reaches(const void* address, std::size_t bytes) const override;
   /// Each load is a round trip over the bus.
   [[nodiscard]] bool reads_slowly() const override { return true; }

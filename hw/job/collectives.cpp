@@ -57,17 +57,17 @@ bool host_reaches(Segment segment) {
   return segment == Segment::none ? !the_job->gpu : !the_job->memory.area(segment).on_gpu;
 }
 
-std::byte* reach(Remote remote) {
+std::byte* direct_pointer(Remote remote) {
   return host_reaches(remote.at.segment) ? the_job->memory.mapped(remote) : nullptr;
 }
 
 // Only the emulator finds races and predicts time.
 void note_work(const Call& /*call*/, std::size_t /*bytes*/) {}
 void note_use(const Call& /*call*/, Use /*use*/, const void* /*address*/, std::size_t /*bytes*/) {}
-void hand_over(const void* /*object*/) {}
-void take_over(const void* /*object*/) {}
+void release_object(const void* /*object*/) {}
+void acquire_object(const void* /*object*/) {}
 
-void run_beside(const Call& call, std::function<void()> work) try {
+void run_on_worker(const Call& call, std::function<void()> work) try {
   // Never destroyed: its threads sleep until the process ends.
   static auto& helpers = *new Helpers;
   helpers.add(std::move(work));

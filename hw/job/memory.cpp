@@ -30,7 +30,7 @@ void zero_block(const Heap::Block& block) { the_job->access.zero(map_block(block
 
 void copy_block(const Heap::Block& to, const Heap::Block& from, std::size_t bytes) {
   if (bytes != 0)
-    the_job->access.copy(hw::Aperture::Lane::program, map_block(to), map_block(from), {bytes});
+    the_job->access.copy(hw::Aperture::CopyQueue::program, map_block(to), map_block(from), {bytes});
 }
 
 // The pages stay: a network card may have been given their addresses.

@@ -40,7 +40,7 @@ const void* readable(const void* address, std::size_t bytes, std::vector<std::by
   HostAccess& access = the_job->access;
   if (!access.on_gpu(address)) return address;
   copy.resize(bytes);
-  access.copy(Aperture::Lane::program, copy.data(), address, {bytes});
+  access.copy(Aperture::CopyQueue::program, copy.data(), address, {bytes});
   return copy.data();
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 using namespace hw;
 
-constexpr Aperture::Lane program_lane = Aperture::Lane::program;
+constexpr Aperture::CopyQueue program_queue = Aperture::CopyQueue::program;
 
 /// Null unless one load or store of the host's does the transfer.
 [[gnu::always_inline]] inline std::byte* near_word(Remote remote, const Shape& shape) {
@@ -33,7 +33,7 @@ void put_by_network(const Call& call, Remote dest, const void* source, const Sha
   stage_on_host(
       shape,
       [&](std::byte* buffer, std::size_t offset, const Shape& part) {
-        job.access.copy(program_lane, buffer, byte_at(source, offset), part);
+        job.access.copy(program_queue, buffer, byte_at(source, offset), part);
       },
       [&](const std::byte* buffer, std::size_t offset, const Shape& part) {
         job.network->put(call, {dest.pe, dest.at + offset}, buffer, part, Completion::blocking);
@@ -55,7 +55,7 @@ void get_by_network(const Call& call, void* dest, Remote source, const Shape& sh
         fetch(buffer, offset, part, Completion::blocking);
       },
       [&](const std::byte* buffer, std::size_t offset, const Shape& part) {
-        job.access.copy(program_lane, byte_at(dest, offset), buffer, part);
+        job.access.copy(program_queue, byte_at(dest, offset), buffer, part);
       });
 }
 
@@ -67,7 +67,7 @@ void get_by_network(const Call& call, void* dest, Remote source, const Shape& sh
                                     const Shape& shape, Completion completion) {
   Job& job = *the_job;
   if (std::byte* reached = job.memory.reached_by_host(dest))
-    return job.access.copy(program_lane, reached, source, shape);
+    return job.access.copy(program_queue, reached, source, shape);
   std::byte* near = job.memory.mapped(dest);
   if (near == nullptr) return put_by_network(call, dest, source, shape, completion);
   const auto send = [&](const Chunk& part) {
@@ -83,7 +83,7 @@ void get_by_network(const Call& call, void* dest, Remote source, const Shape& sh
                                     Completion completion) {
   Job& job = *the_job;
   if (const std::byte* reached = job.memory.reached_by_host(source))
-    return job.access.copy(program_lane, dest, reached, shape);
+    return job.access.copy(program_queue, dest, reached, shape);
   const std::byte* near = job.memory.mapped(source);
   if (near == nullptr) return get_by_network(call, dest, source, shape, completion);
   const auto fetch = [&](const Chunk& part) {
@@ -169,7 +169,7 @@ void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const
   if (near != nullptr || (fetched != nullptr && job.access.in_private_gpu_memory(fetched))) {
     const std::uint64_t old =
         near != nullptr ? modify_near(near, atomic) : exchange_at_owner(call_, word, atomic);
-    if (fetched != nullptr) job.access.copy(program_lane, fetched, &old, {atomic.bytes});
+    if (fetched != nullptr) job.access.copy(program_queue, fetched, &old, {atomic.bytes});
     return;
   }
   const Network::Ticket ticket = job.network->apply(call_, word, atomic, fetched);
@@ -198,7 +198,7 @@ std::uint64_t HostTransport::load(const void* address, std::size_t bytes) {
   HostAccess& access = the_job->access;
   if (!access.on_gpu(address)) return load_word(address, bytes);
   std::uint64_t bits = 0;
-  access.copy(program_lane, &bits, address, {bytes});
+  access.copy(program_queue, &bits, address, {bytes});
   return bits;
 }
 

@@ -44,19 +44,20 @@ HostAccess::HostAccess(const AddressSpace& memory, Gpu* gpu, bool guards_atomics
   kernel_.emplace(*gpu);
 }
 
-HostAccess::Memory HostAccess::memory_of(Lane lane, const void* address, std::size_t bytes) const {
+HostAccess::Memory HostAccess::memory_of(CopyQueue queue, const void* address,
+                                         std::size_t bytes) const {
   if (in_gpu_heap(address)) return Memory::aperture;
-  if (lane == Lane::service || !in_private_gpu_memory(address)) return Memory::host;
+  if (queue == CopyQueue::service || !in_private_gpu_memory(address)) return Memory::host;
   return gpu_->aperture().reaches(address, bytes) ? Memory::aperture : Memory::run_time;
 }
 
-void HostAccess::begin_copy(Lane lane, void* dest, const void* source, const Shape& shape) {
-  const Memory to = memory_of(lane, dest, shape.dest_extent());
-  const Memory from = memory_of(lane, source, shape.source_extent());
+void HostAccess::begin_copy(CopyQueue queue, void* dest, const void* source, const Shape& shape) {
+  const Memory to = memory_of(queue, dest, shape.dest_extent());
+  const Memory from = memory_of(queue, source, shape.source_extent());
   if (from == Memory::host && to == Memory::aperture)
-    return gpu_->aperture().begin_write(lane, dest, source, shape);
-  if (from == Memory::aperture && to == Memory::host) return begin_read(lane, dest, source, shape);
-  finish(lane);
+    return gpu_->aperture().begin_write(queue, dest, source, shape);
+  if (from == Memory::aperture && to == Memory::host) return begin_read(queue, dest, source, shape);
+  finish(queue);
   if (from == Memory::host && to == Memory::host)
     return copy_on_host(byte_at(dest, 0), byte_at(source, 0), shape);
   if (from != Memory::host && to != Memory::host) return copy_within_gpu(dest, source, shape);
@@ -66,24 +67,24 @@ void HostAccess::begin_copy(Lane lane, void* dest, const void* source, const Sha
   }
 }
 
-void HostAccess::finish(Lane lane) {
-  if (gpu_ != nullptr) gpu_->aperture().finish(lane);
+void HostAccess::finish(CopyQueue queue) {
+  if (gpu_ != nullptr) gpu_->aperture().finish(queue);
 }
 
-void HostAccess::begin_read(Lane lane, void* dest, const void* source, const Shape& shape) {
+void HostAccess::begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape) {
   Aperture& aperture = gpu_->aperture();
   std::unique_lock lock(reading_, std::defer_lock);
   if (!read_buffer_ || shape.blocks != 1 || shape.block_bytes < CopyKernel::least_bytes ||
       !lock.try_lock()) {
-    return aperture.begin_read(lane, dest, source, shape);
+    return aperture.begin_read(queue, dest, source, shape);
   }
-  aperture.finish(lane);
+  aperture.finish(queue);
   for (std::size_t start = 0; start < shape.block_bytes; start += read_buffer_bytes) {
     const std::size_t bytes = at_most(shape.block_bytes - start, read_buffer_bytes);
     const std::byte* from = byte_at(source, start);
     for (const auto [offset, length] : kernel_->offer(read_buffer_.get(), from, bytes))
-      aperture.begin_read(lane, read_buffer_.get() + offset, from + offset, {length});
-    aperture.finish(lane);
+      aperture.begin_read(queue, read_buffer_.get() + offset, from + offset, {length});
+    aperture.finish(queue);
     std::memcpy(byte_at(dest, start), read_buffer_.get(), bytes);
   }
 }
@@ -100,10 +101,10 @@ void HostAccess::copy_within_gpu(void* dest, const void* source, const Shape& sh
     stage_on_host(
         left.shape,
         [&](std::byte* buffer, std::size_t offset, const Shape& part) {
-          copy(Lane::program, buffer, byte_at(source, left.source_offset + offset), part);
+          copy(CopyQueue::program, buffer, byte_at(source, left.source_offset + offset), part);
         },
         [&](const std::byte* buffer, std::size_t offset, const Shape& part) {
-          copy(Lane::program, byte_at(dest, left.dest_offset + offset), buffer, part);
+          copy(CopyQueue::program, byte_at(dest, left.dest_offset + offset), buffer, part);
         });
   });
 }
@@ -113,17 +114,18 @@ void HostAccess::zero(void* address, std::size_t bytes) {
   static constinit std::array<std::byte, chunk_bytes> zeros{};
   for (const CopyKernel::Range left : kernel_->offer(address, nullptr, bytes)) {
     for_each_chunk({left.bytes}, [&](const Chunk& chunk) {
-      gpu_->aperture().begin_write(Lane::program, byte_at(address, left.offset + chunk.dest_offset),
-                                   zeros.data(), chunk.shape);
+      gpu_->aperture().begin_write(CopyQueue::program,
+                                   byte_at(address, left.offset + chunk.dest_offset), zeros.data(),
+                                   chunk.shape);
     });
   }
-  finish(Lane::program);
+  finish(CopyQueue::program);
 }
 
 void HostAccess::announce_proxy(bool inside) {
   static constexpr std::array<std::uint64_t, 2> values{0, 1};
   if (std::exchange(inside_guard_, inside) == inside) return;
-  gpu_->aperture().begin_write(Lane::service, &memory_.coherent_data()->guard.proxy_inside,
+  gpu_->aperture().begin_write(CopyQueue::service, &memory_.coherent_data()->guard.proxy_inside,
                                &values.at(inside ? 1 : 0), {sizeof values[0]});
 }
 
@@ -136,11 +138,11 @@ std::uint64_t HostAccess::read_for_atomic(Symmetric word, std::size_t bytes, boo
   auto& [value, kernels_inside] = *seen;
   do {
     if (enters) {
-      aperture.begin_read(Lane::service, &kernels_inside,
+      aperture.begin_read(CopyQueue::service, &kernels_inside,
                           &memory_.coherent_data()->guard.kernels_inside, {sizeof kernels_inside});
     }
-    aperture.begin_read(Lane::service, &value, memory_.local(word), {bytes});
-    aperture.finish(Lane::service);
+    aperture.begin_read(CopyQueue::service, &value, memory_.local(word), {bytes});
+    aperture.finish(CopyQueue::service);
   } while (kernels_inside != 0);
   return value;
 }
@@ -150,7 +152,7 @@ std::uint64_t HostAccess::apply_as_owner(Symmetric word, const Atomic& atomic, b
                                          std::byte* room) {
   std::byte* address = memory_.local(word);
   if (!in_gpu_heap(address)) {
-    finish(Lane::service);
+    finish(CopyQueue::service);
     return platform::apply(address, atomic);
   }
   const bool reads = fetches || atomic.op != AtomicOp::set;
@@ -160,14 +162,14 @@ std::uint64_t HostAccess::apply_as_owner(Symmetric word, const Atomic& atomic, b
   const std::uint64_t now = atomic.applied_to(old);
   if (reads && now == old) return old;
   std::memcpy(room, &now, atomic.bytes);
-  gpu_->aperture().begin_write(Lane::service, address, room, {atomic.bytes});
-  if (fetches) finish(Lane::service);
+  gpu_->aperture().begin_write(CopyQueue::service, address, room, {atomic.bytes});
+  if (fetches) finish(CopyQueue::service);
   return old;
 }
 
 void HostAccess::finish_service() {
   if (inside_guard_) announce_proxy(false);
-  finish(Lane::service);
+  finish(CopyQueue::service);
 }
 
 }  // namespace shmemlab::hw

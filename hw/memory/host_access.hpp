@@ -16,7 +16,7 @@ namespace shmemlab::hw {
 
 class HostAccess {
  public:
-  using Lane = Aperture::Lane;
+  using CopyQueue = Aperture::CopyQueue;
 
   /// `gpu` may be null.
   HostAccess(const AddressSpace& memory, Gpu* gpu, bool guards_atomics);
@@ -25,7 +25,7 @@ class HostAccess {
   [[nodiscard]] bool in_gpu_heap(const void* address) const {
     return gpu_ != nullptr && memory_.in_own_region(address);
   }
-  /// Whether it is in other memory of the GPU's. Such memory never comes to the service's lane.
+  /// Whether it is in other memory of the GPU's. Such memory never comes to the service's queue.
   [[nodiscard]] bool in_private_gpu_memory(const void* address) const {
     return gpu_ != nullptr && !memory_.in_own_region(address) &&
            !memory_.area(Segment::scratch).offset_of(address) && gpu_->holds(address);
@@ -34,12 +34,13 @@ class HostAccess {
     return in_gpu_heap(address) || in_private_gpu_memory(address);
   }
 
-  /// Between any two kinds of this PE's own memory. A lane's copies land in order, by its finish().
-  void begin_copy(Lane lane, void* dest, const void* source, const Shape& shape);
-  void finish(Lane lane);
-  void copy(Lane lane, void* dest, const void* source, const Shape& shape) {
-    begin_copy(lane, dest, source, shape);
-    finish(lane);
+  /// Between any two kinds of this PE's own memory. A queue's copies land in order, by its
+  /// finish().
+  void begin_copy(CopyQueue queue, void* dest, const void* source, const Shape& shape);
+  void finish(CopyQueue queue);
+  void copy(CopyQueue queue, void* dest, const void* source, const Shape& shape) {
+    begin_copy(queue, dest, source, shape);
+    finish(queue);
   }
   void zero(void* address, std::size_t bytes);
   /// Offers the GPU a copy between places that its kernels reach, a near PE's heap among them.
@@ -51,14 +52,14 @@ class HostAccess {
   /// `fetches`, it lands by finish_service(), and uses two words of pinned `room` until then.
   [[nodiscard]] std::uint64_t apply_as_owner(Symmetric word, const Atomic& atomic, bool fetches,
                                              std::byte* room);
-  /// Completes the service's lane, and lets kernels make atomics of their own again.
+  /// Completes the service's queue, and lets kernels make atomics of their own again.
   void finish_service();
 
  private:
   enum class Memory : std::uint8_t { host, aperture, run_time };
 
-  [[nodiscard]] Memory memory_of(Lane lane, const void* address, std::size_t bytes) const;
-  void begin_read(Lane lane, void* dest, const void* source, const Shape& shape);
+  [[nodiscard]] Memory memory_of(CopyQueue queue, const void* address, std::size_t bytes) const;
+  void begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape);
   void copy_within_gpu(void* dest, const void* source, const Shape& shape);
   [[nodiscard]] std::uint64_t read_for_atomic(Symmetric word, std::size_t bytes,
                                               bool excludes_kernels, std::byte* room);

@@ -9,7 +9,7 @@
 namespace shmemlab::hw {
 namespace {
 
-constexpr Aperture::Lane service_lane = Aperture::Lane::service;
+constexpr Aperture::CopyQueue service_lane = Aperture::CopyQueue::service;
 /// The cost that one PE may have on its way to another, and the least that a message costs. So a
 /// fast sender fills neither MPI's queue of unexpected messages nor the target's replies.
 constexpr std::uint64_t window = 2 * mib;

@@ -35,7 +35,7 @@ template <class Value>
 const Value* DeviceState::upload(const std::vector<Value>& values) {
   if (values.empty()) return nullptr;
   auto* copy = arrays_.make<Value>(Gpu::Memory::device, values.size());
-  access_.copy(Aperture::Lane::program, static_cast<void*>(copy),
+  access_.copy(Aperture::CopyQueue::program, static_cast<void*>(copy),
                static_cast<const void*>(values.data()), {values.size() * sizeof(Value)});
   return copy;
 }
@@ -84,7 +84,7 @@ DeviceState::DeviceState(Gpu* gpu, const AddressSpace& memory, HostAccess& acces
 DeviceState::~DeviceState() { install(gpu_, {}); }
 
 void DeviceState::set_team(std::size_t slot, const device::Team& team) const {
-  access_.copy(Aperture::Lane::program, memory_.team_table() + slot, &team, {sizeof team});
+  access_.copy(Aperture::CopyQueue::program, memory_.team_table() + slot, &team, {sizeof team});
 }
 
 void DeviceState::report_misuses() const {

@@ -104,7 +104,7 @@ void KernelTrace::record(const device::TraceSlot& slot) {
 
 void KernelTrace::count_loss() {
   std::uint64_t calls = 0;
-  access_.copy(Aperture::Lane::program, &calls, &ring_.counters->calls, {sizeof calls});
+  access_.copy(Aperture::CopyQueue::program, &calls, &ring_.counters->calls, {sizeof calls});
   const std::uint64_t more = calls - ended_calls_ - lost_calls_;
   if (more == 0) return;
   if (lost_calls_ == 0) {

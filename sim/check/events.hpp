@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "src/backend/transport.hpp"
 #include "src/support/strided_range.hpp"
 

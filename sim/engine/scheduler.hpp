@@ -21,7 +21,7 @@
 #include "sim/engine/time_model.hpp"
 #include "sim/launch/options.hpp"
 
-/// See sim/abi.hpp.
+/// See sim/abi/abi.hpp.
 extern "C" [[gnu::visibility("default")]] std::int32_t shmemlab_poll_countdown;
 extern "C" [[gnu::visibility("default")]] bool shmemlab_loop_turned;
 extern "C" [[gnu::visibility("default")]] bool shmemlab_guided;

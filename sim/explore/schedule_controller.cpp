@@ -43,7 +43,7 @@ ScheduleController::ScheduleController(const Schedule& schedule, const Options& 
       policy_(serves(exchange, Exchange::Purpose::walk) ? walking_policy(exchange->walk, tally_)
                                                         : policy_for(schedule, options.seed)),
       patience_(schedule.patience) {
-  if (serves(exchange, Exchange::Purpose::narrate))
+  if (serves(exchange, Exchange::Purpose::explain))
     explainer_ = std::make_unique<Explainer>(schedule, *exchange);
   if (serves(exchange, Exchange::Purpose::walk) && exchange->walk.watches_words &&
       options.pes <= WordWatch::most_pes) {
@@ -183,7 +183,7 @@ std::uint64_t ScheduleController::close_reads() const {
 
 bool ScheduleController::follows_closely(const Task& task) {
   const bool follows = task.idleness.samples() < close_reads();
-  if (!follows) tally_.lost_sight = true;
+  if (!follows) tally_.skipped_steps = true;
   return follows;
 }
 
@@ -304,7 +304,7 @@ void ScheduleController::begin_step(Actor& actor, Task* task) {
   step_ = {.moment = actor.next_step(),
            .creator = std::exchange(actor.creator, Step::none),
            .enabler = std::exchange(actor.enabler, Step::none),
-           .after_lull = std::exchange(was_idle_, false)};
+           .after_idle = std::exchange(was_idle_, false)};
   resumed_in_ = nullptr;
   ran_program_ = keeps_turn_ = true;
   actor.ranked = false;
@@ -368,7 +368,7 @@ void ScheduleController::wake_watchers() {
     return &task != task_ && ((seen.reads | seen.writes) & step_.footprint.writes) != 0;
   };
   wakes_pollers_ = true;
-  if (!wake_pollers(most_watchers, may_see_change)) tally_.lost_sight = true;
+  if (!wake_pollers(most_watchers, may_see_change)) tally_.skipped_steps = true;
   wakes_pollers_ = false;
 }
 

@@ -1,4 +1,4 @@
-// What device code calls; see <shmemlab/gpu.h> and sim/abi.hpp.
+// What device code calls; see <shmemlab/gpu.h> and sim/abi/abi.hpp.
 
 #include <cstring>
 

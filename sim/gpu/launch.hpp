@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "src/backend/call.hpp"
 
 namespace shmemlab::sim::gpu {
@@ -17,7 +17,7 @@ struct Launch {
   std::size_t dynamic_shared_bytes = 0;
   bool cooperative = false;
   std::vector<std::byte> arguments;  ///< Laid out as the kernel's parameters say.
-  Call call;  ///< The host's call that launched it.
+  Call call;                         ///< The host's call that launched it.
 };
 
 /// Counts of all the job's work-groups so far.

@@ -22,7 +22,7 @@
 #include "sim/gpu/launch.hpp"
 #include "src/backend/kernel.hpp"
 
-/// See sim/abi.hpp.
+/// See sim/abi/abi.hpp.
 extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::GpuThread* shmemlab_gpu_thread;
 extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::GpuThread shmemlab_gpu_host;
 extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::FlagReads shmemlab_flag_reads;

@@ -1,4 +1,4 @@
-// The `__device__` variables, which each HIP source names in a constructor; see sim/abi.hpp.
+// The `__device__` variables, which each HIP source names in a constructor; see sim/abi/abi.hpp.
 #pragma once
 
 #include <cstddef>

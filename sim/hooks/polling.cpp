@@ -1,4 +1,4 @@
-// The hooks that the plugin's code calls; see sim/abi.hpp.
+// The hooks that the plugin's code calls; see sim/abi/abi.hpp.
 
 #include "sim/hooks/polling.hpp"
 
@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstring>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/engine/scheduler.hpp"
 #include "sim/hooks/host_process.hpp"
 

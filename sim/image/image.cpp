@@ -9,7 +9,7 @@
 #include "sim/image/loader.hpp"
 #include "sim/system/sanitizer.hpp"
 
-// See sim/abi.hpp.
+// See sim/abi/abi.hpp.
 extern "C" {
 [[gnu::visibility("default")]] std::size_t shmemlab_pe_index = 0;
 [[gnu::visibility("default")]] std::size_t shmemlab_thread_index = 0;

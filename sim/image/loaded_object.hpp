@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 
 namespace shmemlab::sim {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim {

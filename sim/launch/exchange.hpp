@@ -66,7 +66,7 @@ struct Step {
   std::uint64_t arrives_at = none;  ///< A barrier, as is `departs_from`.
   std::uint64_t departs_from = none;
   /// Before this step nothing was enabled, until a poller took its turn or time passed.
-  bool after_lull = false;
+  bool after_idle = false;
   bool tears = false;  ///< It delivers only one piece of a put.
 };
 
@@ -129,13 +129,13 @@ struct Tally {
   bool reported = false;          ///< The run has blamed the program, and not its own settings.
   bool writes_files = false;
   bool has_rival_streams = false;  ///< A PE has used more than one stream.
-  bool lost_sight = false;         ///< Some accesses or wake-ups were no step of their own.
+  bool skipped_steps = false;      ///< Some accesses or wake-ups were no step of their own.
   bool saw_polling = false;
   Cut cut = Cut::none;
 };
 
 struct Exchange {
-  enum class Purpose : std::uint8_t { test, record, narrate, walk };
+  enum class Purpose : std::uint8_t { test, record, explain, walk };
 
   Purpose purpose;
   Tally tally;

@@ -40,8 +40,8 @@ Options Options::from_environment() {
     timing::MachineChoice choice = timing::choose_machine(*text, settings::machine.name);
     options.gpu = choice.gpu;
     // A run that follows a trace's order has the trace's nodes, and no time of its own.
-    const tracing::Lead lead = tracing::chosen_lead();
-    if (lead != tracing::Lead::order && lead != tracing::Lead::calls) {
+    const tracing::ReplayMode lead = tracing::chosen_replay_mode();
+    if (lead != tracing::ReplayMode::order && lead != tracing::ReplayMode::calls) {
       options.cluster = std::move(choice.cluster);
       options.machine = std::move(choice.spelling);
     } else if (choice.gpu != Options{}.gpu) {
@@ -112,7 +112,7 @@ std::string shell_quoted(std::string_view word) {
 
 std::string repeat_command(const Options& options, std::span<char* const> program) {
   // `shmemlab replay` passes its own command line as the replayer's.
-  if (tracing::chosen_lead() >= tracing::Lead::calls) {
+  if (tracing::chosen_replay_mode() >= tracing::ReplayMode::calls) {
     std::string command;
     for (const char* word : program) command += (command.empty() ? "" : " ") + shell_quoted(word);
     return command;
@@ -124,7 +124,7 @@ std::string repeat_command(const Options& options, std::span<char* const> progra
   if (const auto file = settings::suppressions.text(); file && options.checking != Checking::off)
     command += " --suppress " + shell_quoted(*file);
   if (const auto file = settings::replay.text();
-      file && tracing::chosen_lead() == tracing::Lead::order)
+      file && tracing::chosen_replay_mode() == tracing::ReplayMode::order)
     command += " --steer --replay " + shell_quoted(*file);
   if (!options.schedule.empty()) command += " --schedule " + shell_quoted(options.schedule);
   if (!options.machine.empty()) command += " --machine " + shell_quoted(options.machine);

@@ -37,8 +37,9 @@ void add_options(trace::Description& description, const Options& options) {
   add(gpu_entry, options.gpu->name);
 }
 
-Lead chosen_lead() {
-  return settings::replay.text() ? static_cast<Lead>(settings::replay_by.value()) : Lead::seed;
+ReplayMode chosen_replay_mode() {
+  return settings::replay.text() ? static_cast<ReplayMode>(settings::replay_by.value())
+                                 : ReplayMode::seed;
 }
 
 bool was_timed(const trace::Description& description) {
@@ -46,28 +47,28 @@ bool was_timed(const trace::Description& description) {
          description.setting(settings::machine.name).value_or("").starts_with('{');
 }
 
-Lead best_lead(const trace::Description& description) {
+ReplayMode best_replay_mode(const trace::Description& description) {
   const bool was_steered = description.setting(settings::replay_by.name).value_or("seed") != "seed";
   return description.emulated() && description.release == SHMEMLAB_VERSION && !was_steered
-             ? Lead::seed
-             : Lead::order;
+             ? ReplayMode::seed
+             : ReplayMode::order;
 }
 
-void adopt_settings(const trace::Description& description, Lead lead) {
+void adopt_settings(const trace::Description& description, ReplayMode lead) {
   const auto adopt = [&](const Setting* setting) {
     const std::optional<std::string> text = description.setting(setting->name);
-    const bool wanted =
-        lead == Lead::seed || std::ranges::find(timing_settings, setting) == timing_settings.end();
+    const bool wanted = lead == ReplayMode::seed ||
+                        std::ranges::find(timing_settings, setting) == timing_settings.end();
     if (text && wanted) {
       setenv(setting->name, text->c_str(), 1);
-    } else if (wanted || lead != Lead::traffic) {
+    } else if (wanted || lead != ReplayMode::traffic) {
       unsetenv(setting->name);
     }
   };
   std::ranges::for_each(settings::tunables, adopt);
   std::ranges::for_each(run_options, adopt);
   adopt(&settings::machine);
-  if (const auto gpu = description.setting(gpu_entry); gpu && lead != Lead::seed)
+  if (const auto gpu = description.setting(gpu_entry); gpu && lead != ReplayMode::seed)
     setenv(settings::machine.name, gpu->c_str(), 1);
   setenv(settings::pes.name, std::to_string(description.pes).c_str(), 1);
   constexpr std::array leads{"seed", "order", "calls", "traffic"};

@@ -7,7 +7,7 @@
 namespace shmemlab::sim::tracing {
 
 /// What of the recorded run a replay follows.
-enum class Lead : std::uint8_t {
+enum class ReplayMode : std::uint8_t {
   seed,     ///< The program runs as it did, since the emulator is deterministic.
   order,    ///< Each call is made to wait for its turn, and to return what it did.
   calls,    ///< As `order`, but there is no program: the trace itself gives the calls.
@@ -15,18 +15,18 @@ enum class Lead : std::uint8_t {
 };
 
 /// What the launcher has told the run to follow. A run that replays nothing follows its seed.
-Lead chosen_lead();
+ReplayMode chosen_replay_mode();
 
 void add_options(trace::Description& description, const Options& options);
 
 /// The closest way to follow the trace. A seed serves only the release of the emulator that
 /// recorded it.
-Lead best_lead(const trace::Description& description);
+ReplayMode best_replay_mode(const trace::Description& description);
 
 /// Whether the trace's times are real, or those of a described machine.
 bool was_timed(const trace::Description& description);
 
 /// Puts in the environment what the recorded run had there.
-void adopt_settings(const trace::Description& description, Lead lead);
+void adopt_settings(const trace::Description& description, ReplayMode lead);
 
 }  // namespace shmemlab::sim::tracing

@@ -21,7 +21,7 @@ Flow flow_of(const Collective& c) {
 // A fold's result needs the member's own source, so only partial values can come early.
 Early early_of(const Call& call, const Collective& c) {
   const bool is_root = c.kind == Kind::broadcast && c.group.rank == c.root;
-  if (call.rocshmem() || c.group.lane != 0 || is_root || c.dest.local == c.source.local)
+  if (call.rocshmem() || c.group.sequence != 0 || is_root || c.dest.local == c.source.local)
     return Early::nothing;
   return c.kind < Kind::reduce ? Early::results : Early::scratch;
 }

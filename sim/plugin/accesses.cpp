@@ -4,7 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/flow.hpp"

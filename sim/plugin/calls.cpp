@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {

@@ -5,7 +5,7 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Path.h>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/passes.hpp"

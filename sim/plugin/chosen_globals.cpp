@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 
 namespace shmemlab::plugin {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/emit.hpp"
 

@@ -10,7 +10,7 @@
 #include <memory>
 #include <optional>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/chosen_globals.hpp"
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/emit.hpp"

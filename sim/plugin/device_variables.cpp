@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/device.hpp"
 
 namespace shmemlab::plugin {

@@ -11,7 +11,7 @@
 #include <array>
 #include <optional>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/device.hpp"
 
 namespace shmemlab::plugin {

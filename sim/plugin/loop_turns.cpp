@@ -10,7 +10,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/loop_exits.hpp"

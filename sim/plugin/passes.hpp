@@ -1,4 +1,4 @@
-// The passes of the clang plugin. sim/abi.hpp describes what they emit.
+// The passes of the clang plugin. sim/abi/abi.hpp describes what they emit.
 #pragma once
 
 #include <llvm/IR/Module.h>

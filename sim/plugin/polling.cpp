@@ -17,7 +17,7 @@
 #include <optional>
 
 #include <llvm/IR/Dominators.h>
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/passes.hpp"

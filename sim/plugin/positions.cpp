@@ -6,7 +6,7 @@
 #include <llvm/Support/xxhash.h>
 #include <algorithm>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/convergence.hpp"
 #include "sim/plugin/device.hpp"
 

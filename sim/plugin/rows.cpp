@@ -15,7 +15,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <optional>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/needs.hpp"

@@ -41,7 +41,7 @@ const struct shmemlab_module shmemlab_this_module = {
     .last_destructor = (void*)&shmemlab_last_destructor,
 };
 
-/* The note of type 2 in sim/abi.hpp. */
+/* The note of type 2 in sim/abi/abi.hpp. */
 __asm__(
     ".pushsection .note.shmemlab, \"a\", %note\n"
     ".balign 4\n"

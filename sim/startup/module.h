@@ -14,7 +14,7 @@ struct shmemlab_span {
   struct shmemlab_marker* last;
 };
 
-/* Rises with each change to this file or to sim/abi.hpp that old programs cannot survive. */
+/* Rises with each change to this file or to sim/abi/abi.hpp that old programs cannot survive. */
 enum { shmemlab_abi_version = 1 };
 
 struct shmemlab_module {

@@ -29,7 +29,7 @@ bool BlindSpots::orders_all(const trace::Event& event) const {
 // waited for.
 void BlindSpots::note_flags_seen(const trace::Event& event) {
   auto& last_seen = pes_[static_cast<std::size_t>(event.actor.pe)].last_seen;
-  replay::for_each_sighting(event, [&](std::size_t index, std::uint64_t bits) {
+  replay::for_each_value_seen(event, [&](std::size_t index, std::uint64_t bits) {
     const trace::Place flag{event.dest.object, event.dest.offset + (index * event.request.bytes)};
     if (replay::meets(event, index, std::exchange(last_seen[flag], bits))) enter();
   });

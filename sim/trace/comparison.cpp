@@ -150,7 +150,7 @@ void Comparison::depart(const Event* own, const Event* recorded) {
     words += "\n";
   }
   const bool only_order = own != nullptr && recorded != nullptr && own->actor != recorded->actor;
-  if (only_order && chosen_lead() == Lead::seed) {
+  if (only_order && chosen_replay_mode() == ReplayMode::seed) {
     words +=
         "  If only the order of the calls differs, as it may after a rebuild, --steer follows the "
         "trace's.\n";

@@ -41,7 +41,7 @@ std::uint64_t word_after(const Event& atomic) {
 /// Whether memory meets the condition for every element that the recorded wait or test has seen.
 bool is_met(const RecordedCall& record) {
   bool met = true;
-  replay::for_each_sighting(record.event, [&](std::size_t index, std::uint64_t /*bits*/) {
+  replay::for_each_value_seen(record.event, [&](std::size_t index, std::uint64_t /*bits*/) {
     met = met && replay::meets(record.event, index, bits_in(record, index));
   });
   return met;

@@ -26,11 +26,11 @@ void start_replayer() {
   if (replayed->description().pes != this_job().options.pes)
     throw UsageError(fmt::format("'{}' is of {} PEs", *path, replayed->description().pes));
   for (const Finding& warning : replayed->warnings()) report(warning);
-  switch (chosen_lead()) {
-    case Lead::seed: replayer = new SeedReplay(*replayed); break;
-    case Lead::order: replayer = new SteeredReplay(*replayed); break;
-    case Lead::calls: replayer = standalone_replay = new StandaloneReplay(*replayed); break;
-    case Lead::traffic:
+  switch (chosen_replay_mode()) {
+    case ReplayMode::seed: replayer = new SeedReplay(*replayed); break;
+    case ReplayMode::order: replayer = new SteeredReplay(*replayed); break;
+    case ReplayMode::calls: replayer = standalone_replay = new StandaloneReplay(*replayed); break;
+    case ReplayMode::traffic:
       if (!scheduler().time().follows_each_task())
         throw UsageError("--machine must name a machine that has a timing");
       prediction = new Prediction(*replayed);

@@ -187,7 +187,7 @@ std::optional<trace::Result> StandaloneReplay::begin(LiveCall& live, const Call&
     // A write that the trace lacks may have ordered this call. A get gives no order, nor does a
     // test that failed.
     bool has_seen = event.kind() == Kind::atomic;
-    if (event.is_condition()) replay::for_each_sighting(event, [&](auto...) { has_seen = true; });
+    if (event.is_condition()) replay::for_each_value_seen(event, [&](auto...) { has_seen = true; });
     if (has_seen) BlindSpots::enter();
     // A real read may only have missed a write, which must then stay.
     if (!has_found_word(event) || (!input.description().emulated() && !has_changed_word(event)))

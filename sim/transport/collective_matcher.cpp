@@ -48,7 +48,7 @@ void check_collected_length(const Pe& pe, const PendingCollective& pending, cons
 CollectiveQueueKey queue_key_of(const Pe& pe, const Call& call, const Group& group) {
   // Threads may use one active set side by side, each with its own pSync.
   const bool by_sync = group.id == TeamId::active_set && pe.thread_level == ThreadLevel::multiple;
-  const Symmetric sync = by_sync || group.lane != 0 ? group.sync : Symmetric{};
+  const Symmetric sync = by_sync || group.sequence != 0 ? group.sync : Symmetric{};
   const auto [start, stride, size] = group.members;
   return {call.on_device, group.id, start, stride, size, sync.segment, sync.offset};
 }
@@ -203,7 +203,7 @@ void CollectiveMatcher::push_early(Task& self, const CollectiveQueue& queue,
       mine.kind == Kind::broadcast
           ? mine.group.rank == mine.root
           : pending.arrived == 1 && (mine.kind == Kind::fcollect || mine.kind == Kind::alltoall);
-  if (!has_data_first || call.rocshmem() || mine.group.lane != 0 || mine.count == 0 ||
+  if (!has_data_first || call.rocshmem() || mine.group.sequence != 0 || mine.count == 0 ||
       mine.dest.at.segment == Segment::none || scheduler_.options().delivery != Delivery::any ||
       scheduler_.options().allows(Rule::buffer_mismatch) || pending.complete() ||
       !scheduler_.chooser().takes_unusual_way()) {

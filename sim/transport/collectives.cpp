@@ -38,7 +38,7 @@ const algorithms::Tuning& tuning(const Call& call) {
 bool host_reaches(Segment /*segment*/) { return true; }
 
 // Another PE's memory is reached by operations, which take time and can be observed.
-std::byte* reach(Remote remote) {
+std::byte* direct_pointer(Remote remote) {
   return remote.pe == this_process().pe.job.me ? byte_at(HostTransport::local(remote.at), 0)
                                                : nullptr;
 }
@@ -48,7 +48,7 @@ void note_use(const Call& call, Use use, const void* address, std::size_t bytes)
   switch (use) {
     case Use::read: return publish(events::AlgorithmAccessed{call, address, bytes, false});
     case Use::write: return publish(events::AlgorithmAccessed{call, address, bytes, true});
-    case Use::sighting: return publish(events::WaitSatisfied{call, address, bytes});
+    case Use::polled: return publish(events::WaitSatisfied{call, address, bytes});
     case Use::returned: return publish(events::MemoryReused{address, bytes});
   }
 }
@@ -57,7 +57,7 @@ void note_work(const Call& call, std::size_t bytes) {
   this_job().network.pay_for_local_work(*running_task, call, bytes);
 }
 
-void run_beside(const Call& call, std::function<void()> work) try {
+void run_on_worker(const Call& call, std::function<void()> work) try {
   spawn_thread([work = std::move(work)] {
     work();
     publish(events::ThreadEnded{});
@@ -67,9 +67,9 @@ void run_beside(const Call& call, std::function<void()> work) try {
   reject_usage(fmt::format("{} needs a thread, but {}", call.name, error.what()));
 }
 
-void hand_over(const void* object) { publish(events::Unlocked{object}); }
+void release_object(const void* object) { publish(events::Unlocked{object}); }
 
-void take_over(const void* object) { publish(events::Locked{object}); }
+void acquire_object(const void* object) { publish(events::Locked{object}); }
 
 void raise_flag(std::uint64_t& flag) {
   flag = 1;

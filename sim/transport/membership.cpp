@@ -15,8 +15,8 @@
 #include "src/backend/misuse.hpp"
 #include "src/core/context.hpp"
 #include "src/core/stream.hpp"
-#include "src/core/wait.hpp"
 #include "src/pe/wording.hpp"
+#include "src/rules/calls.hpp"
 
 namespace shmemlab::backend {
 namespace {

@@ -8,7 +8,7 @@
 #include <shmemx.h>
 #pragma GCC visibility pop
 
-#include "src/api/meanings.hpp"
+#include "src/api/implementations.hpp"
 #include "src/core/requests.hpp"
 
 namespace shmemlab {

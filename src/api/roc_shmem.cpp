@@ -1,6 +1,6 @@
 // Defines rocSHMEM's functions that the host calls, spelt `roc_shmem_`.
 
-#include "src/api/rocshmem_rows.hpp"
+#include "src/api/rocshmem_table.hpp"
 
 #define SHMEMLAB_ROC(NAME) roc_shmem##NAME
 

@@ -1,6 +1,6 @@
 // Defines rocSHMEM's functions that only kernels call, spelt `rocshmem_`.
 
-#include "src/api/rocshmem_rows.hpp"
+#include "src/api/rocshmem_table.hpp"
 #include "src/api/short_floats.hpp"
 
 #define SHMEMLAB_ROC(NAME) rocshmem##NAME

@@ -1,5 +1,5 @@
 // Turns the rows of rocSHMEM's tables into uses of SHMEMLAB_ROC_DEFINE(result, name, (parameters),
-// prologue, meaning). Where the rows are written, SHMEMLAB_ROC(NAME) gives the spelling.
+// prologue, implementation). Where the rows are written, SHMEMLAB_ROC(NAME) gives the spelling.
 #pragma once
 
 #include <shmemlab/api/rocshmem_device.hpp>

@@ -1,6 +1,6 @@
 // Defines rocSHMEM's functions that take an MPI communicator, whose type differs between MPIs.
 
-#include "src/api/rocshmem_rows.hpp"
+#include "src/api/rocshmem_table.hpp"
 
 namespace rocshmem {
 namespace {

@@ -1,6 +1,6 @@
 // Defines rocSHMEM's functions on half and bfloat16 that the host calls.
 
-#include "src/api/rocshmem_rows.hpp"
+#include "src/api/rocshmem_table.hpp"
 #include "src/api/short_floats.hpp"
 
 #define SHMEMLAB_ROC(NAME) rocshmem##NAME

@@ -1,4 +1,4 @@
-// The meanings that only turn types into bytes. `AnyCall` is the core's Call or the device
+// The implementations that only turn types into bytes. `AnyCall` is the core's Call or the device
 // library's.
 #pragma once
 

@@ -18,8 +18,8 @@ struct Group {
   Triplet members;  ///< In world numbers.
   int rank = 0;
   Symmetric sync;  ///< `sync_words` 64-bit words, zero before the first collective.
-  /// Zero for a blocking collective. Those of different lanes run side by side.
-  std::uint8_t lane = 0;
+  /// Zero for a blocking collective. Those of different sequences run side by side.
+  std::uint8_t sequence = 0;
 
   [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr WorldPe pe(int member) const {
     return WorldPe{members.member(member)};

@@ -32,7 +32,7 @@ template <class Threads>
 SHMEMLAB_HOST_DEVICE void flow_along_rails(const Threads& threads, const Collective& c,
                                            Symmetric source) {
   // Its first sync also frees the team's banks, so the flow needs none of its own.
-  reduce_on_grid(threads, c, source, [&](Ring rail, Stretch slice) {
+  reduce_on_grid(threads, c, source, [&](Ring rail, ByteRange slice) {
     Collective part = c;
     part.group.members = rail.pes;
     part.group.rank = rail.position;

@@ -16,13 +16,13 @@ const algorithms::Tuning& tuning(const Call& call);
 /// Whether the host's loads and stores reach its own memory of that kind. `none` is any other.
 bool host_reaches(Segment segment);
 /// Null unless they reach the place, and an observer needs no word of another PE's being reached.
-std::byte* reach(Remote remote);
+std::byte* direct_pointer(Remote remote);
 
 /// What an algorithm does to the caller's own memory without the transport.
 enum class Use : std::uint8_t {
   read,
   write,
-  sighting,  ///< It has loaded a word that other PEs signal on.
+  polled,    ///< It has loaded a word that other PEs signal on.
   returned,  ///< It has given a buffer back to the pool, so its past means nothing.
 };
 /// Only called for a PE that notes stages.
@@ -33,10 +33,10 @@ void note_work(const Call& call, std::size_t bytes);
 // Non-blocking collectives run on threads of the library's own.
 
 /// Runs `work` on another thread of the PE, and returns at once.
-void run_beside(const Call& call, std::function<void()> work);
-/// For observers: what follows take_over() in one thread is after hand_over() in another.
-void hand_over(const void* object);
-void take_over(const void* object);
+void run_on_worker(const Call& call, std::function<void()> work);
+/// For observers: what follows acquire_object() in one thread is after release_object() in another.
+void release_object(const void* object);
+void acquire_object(const void* object);
 /// Sets a word of the library's own to 1, after all that the thread has done.
 void raise_flag(std::uint64_t& flag);
 /// `what` continues "waiting for ".

@@ -10,16 +10,16 @@ namespace shmemlab::algorithms {
 SHMEMLAB_HOST_DEVICE constexpr bool fits_inbox(const Collective& c, std::size_t bytes,
                                                unsigned radix) {
   const int size = c.group.members.size;
-  if (!has_inbox(c.group) || size == 1 || bytes > 8 * mailbox_letters) return false;
+  if (!has_inbox(c.group) || size == 1 || bytes > 8 * inbox_words) return false;
   std::size_t messages = 1;
   if (c.kind == CollectiveKind::reduce) {
     if (c.type == Scalar::long_double || c.type == Scalar::complex_double) return false;
     messages = Doubling(size, radix).boxes;
   } else if (c.kind != CollectiveKind::broadcast) {
-    if (c.dest.stride != 1 || c.source.stride != 1 || size > int{mailbox_letters}) return false;
+    if (c.dest.stride != 1 || c.source.stride != 1 || size > int{inbox_words}) return false;
     messages = first_round(c, radix).all_blocks();
   }
-  return messages * letters_for(bytes) <= mailbox_letters;
+  return messages * flagged_words_for(bytes) <= inbox_words;
 }
 
 SHMEMLAB_HOST_DEVICE constexpr Algorithm wish_for(CollectiveKind kind, const Tuning& tuning) {

@@ -8,12 +8,12 @@
 namespace shmemlab::algorithms {
 
 /// Bytes of a buffer.
-struct Stretch {
+struct ByteRange {
   std::size_t begin = 0;
   std::size_t end = 0;
 
   /// The part for the caller's place in the ring. Parts share no element, and no cache line.
-  [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr Stretch slice(Ring ring) const {
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr ByteRange slice(Ring ring) const {
     const std::size_t each =
         align_up(((end - begin) / static_cast<unsigned>(ring.pes.size)) + 1, 64);
     const std::size_t first = at_most(begin + (each * static_cast<unsigned>(ring.position)), end);
@@ -37,19 +37,19 @@ SHMEMLAB_HOST_DEVICE void put_to_ring(const Threads& threads, Ring ring, int nea
   }
 }
 
-/// Hands a stretch of the caller's dest to the others.
+/// Hands a range of the caller's dest to the others.
 template <class Threads>
 SHMEMLAB_HOST_DEVICE void spread(const Threads& threads, const Collective& c, Ring ring,
-                                 Stretch part) {
+                                 ByteRange part) {
   put_to_ring(threads, ring, 1, c.dest.at + part.begin, byte_at(c.dest.local, part.begin), 0,
               {.block_bytes = part.end - part.begin, .element_bytes = size_of(c.type)});
 }
 
-/// Folds a stretch of the members' sources into the caller's dest, in the ring's order. A piece is
+/// Folds a range of the members' sources into the caller's dest, in the ring's order. A piece is
 /// spread while it is still in the cache.
 template <class Threads>
 SHMEMLAB_ONE_COPY void fold_ring(Threads threads, const Collective& c, Ring ring, Symmetric source,
-                                 Stretch part, bool spreads) {
+                                 ByteRange part, bool spreads) {
   SHMEMLAB_ROLLED
   for (std::size_t offset = part.begin; offset < part.end; offset += piece_bytes) {
     const std::size_t bytes = at_most(part.end - offset, piece_bytes);
@@ -68,7 +68,7 @@ template <class Threads>
 SHMEMLAB_HOST_DEVICE void reduce_directly(const Threads& threads, const Collective& c,
                                           Symmetric source, bool one_folder) {
   const Ring ring = whole(c.group);
-  const Stretch all{0, one_folder && ring.position != 0 ? 0 : c.bytes()};
+  const ByteRange all{0, one_folder && ring.position != 0 ? 0 : c.bytes()};
   sync(threads, c.group);
   fold_ring(threads, c, ring, source, one_folder ? all : all.slice(ring), true);
   sync(threads, c.group, true);
@@ -81,7 +81,7 @@ SHMEMLAB_HOST_DEVICE void reduce_on_grid(const Threads& threads, const Collectiv
                                          Symmetric source, const AlongRail& along_rail) {
   const Nodes nodes = nodes_of(threads, c.group);
   const Ring row = nodes.row(c.group.rank);
-  const Stretch slice = Stretch{0, c.bytes()}.slice(row);
+  const ByteRange slice = ByteRange{0, c.bytes()}.slice(row);
   sync(threads, c.group);
   fold_ring(threads, c, row, source, slice, false);
   along_rail(nodes.rail(c.group.rank), slice);
@@ -92,7 +92,7 @@ SHMEMLAB_HOST_DEVICE void reduce_on_grid(const Threads& threads, const Collectiv
 template <class Threads>
 SHMEMLAB_HOST_DEVICE void reduce_in_two_levels(const Threads& threads, const Collective& c,
                                                Symmetric source) {
-  reduce_on_grid(threads, c, source, [&](Ring rail, Stretch slice) {
+  reduce_on_grid(threads, c, source, [&](Ring rail, ByteRange slice) {
     sync(threads, c.group);
     fold_ring(threads, c, rail, c.dest.at, slice.slice(rail), true);
     sync(threads, c.group, true);

@@ -1,4 +1,4 @@
-// The algorithms for short messages, over a Mailbox. The threads share out its letters.
+// The algorithms for short messages, over a Mailbox. The threads share out its flagged words.
 #pragma once
 
 #include "src/collectives/mailbox.hpp"
@@ -35,7 +35,7 @@ SHMEMLAB_HOST_DEVICE constexpr bool writes_dest(const Collective& c) {
 template <class Threads, class Neighbours>
 SHMEMLAB_HOST_DEVICE void broadcast_eagerly(const Threads& threads, const Collective& c,
                                             std::size_t bytes, const Neighbours& tree) {
-  const auto units = static_cast<unsigned>(letters_for(bytes));
+  const auto units = static_cast<unsigned>(flagged_words_for(bytes));
   const Units dest = units_of(c.dest, bytes);
   const Units source = units_of(c.source, bytes);
   Mailbox<Threads> mailbox(threads, c.group, units, Mailbox<Threads>::Hearing::from_some,
@@ -94,7 +94,7 @@ class EagerReduction {
         type_(c.type),
         rank_(static_cast<unsigned>(c.group.rank)),
         size_(static_cast<unsigned>(c.group.members.size)),
-        units_(static_cast<unsigned>(letters_for(bytes))),
+        units_(static_cast<unsigned>(flagged_words_for(bytes))),
         plan_(c.group.members.size, threads.tuning().radix),
         dest_(units_of(c.dest, bytes)),
         held_(units_of(c.source, bytes)),
@@ -163,11 +163,11 @@ class EagerReduction {
       const std::uint64_t mine = held_.load(unit);
       std::uint64_t folded = 0;
       SHMEMLAB_ROLLED
-      for (unsigned i = 0, letter = (box * units_) + unit; i < partners.count; ++i) {
+      for (unsigned i = 0, flagged = (box * units_) + unit; i < partners.count; ++i) {
         std::uint64_t value = mine;
         if (i != partners.own) {
-          value = mailbox_.receive(static_cast<int>(partners.first + (i * partners.step)), letter);
-          letter += units_;
+          value = mailbox_.receive(static_cast<int>(partners.first + (i * partners.step)), flagged);
+          flagged += units_;
         }
         folded = i == 0 ? value : combine_packed(op_, type_, folded, value);
       }
@@ -239,7 +239,7 @@ SHMEMLAB_HOST_DEVICE constexpr BruckRound first_round(const Collective& c, unsig
 template <class Threads>
 SHMEMLAB_HOST_DEVICE void exchange_eagerly(const Threads& threads, const Collective& c,
                                            std::size_t bytes) {
-  const auto units = static_cast<unsigned>(letters_for(bytes));
+  const auto units = static_cast<unsigned>(flagged_words_for(bytes));
   const Units dest = units_of(c.dest, bytes);
   const Units source = units_of(c.source, bytes);
   const Ring ring = whole(c.group);
@@ -264,10 +264,10 @@ SHMEMLAB_HOST_DEVICE void exchange_eagerly(const Threads& threads, const Collect
   SHMEMLAB_ROLLED
   for (unsigned first = 0; round.exists(); round.advance()) {
     if (first != 0) mailbox.relay();
-    each_letter(first, [&](unsigned letter, int hop, int distance, unsigned unit) {
+    each_letter(first, [&](unsigned flagged, int hop, int distance, unsigned unit) {
       const bool sets_out = round.sets_out(hop, distance);
       const int block = round.block_to_send(ring, hop, distance);
-      mailbox.send(ring.ahead(hop), letter, (sets_out ? source : dest).load(unit, block));
+      mailbox.send(ring.ahead(hop), flagged, (sets_out ? source : dest).load(unit, block));
     });
     if (first == 0) {
       SHMEMLAB_ROLLED
@@ -275,8 +275,8 @@ SHMEMLAB_HOST_DEVICE void exchange_eagerly(const Threads& threads, const Collect
            unit += threads.size())
         dest.store(source.load(unit, gathers ? 0 : ring.position), unit, ring.position);
     }
-    each_letter(first, [&](unsigned letter, int hop, int distance, unsigned unit) {
-      dest.store(mailbox.receive(ring.behind(hop), letter), unit, ring.behind(distance));
+    each_letter(first, [&](unsigned flagged, int hop, int distance, unsigned unit) {
+      dest.store(mailbox.receive(ring.behind(hop), flagged), unit, ring.behind(distance));
     });
     first += round.peers() * round.blocks() * units;
   }

@@ -77,7 +77,7 @@ class Flow {
       bank_ = word_of(group, SyncWord::active_set_bank);
       return sync(threads_, group);
     }
-    auto& lane = *static_cast<LaneScratch*>(threads_.local(group.sync));
+    auto& lane = *static_cast<SequenceScratch*>(threads_.local(group.sync));
     const std::uint64_t& syncs_made = lane.sync[static_cast<int>(SyncWord::syncs_made)];
     threads_.converge();
     BankUse use = lane.bank_use;
@@ -87,7 +87,7 @@ class Flow {
       sync(threads_, group);
       use.unproved = 0;
     }
-    bank_ = group.sync + (offsetof(LaneScratch, bank) + (use.flows % banks * bank_bytes));
+    bank_ = group.sync + (offsetof(SequenceScratch, bank) + (use.flows % banks * bank_bytes));
     // A reduction's result shows that all have left the earlier flows.
     if (threads_.rank() == 0)
       lane.bank_use = {syncs_made, use.flows + 1, reduces_ ? 1 : use.unproved + 1};

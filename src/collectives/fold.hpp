@@ -25,12 +25,12 @@ class Fold {
       count_ = 1;
     }
     remotes_[count_] = input;
-    inputs_[count_++] = threads_.reach(input);
+    inputs_[count_++] = threads_.direct_pointer(input);
   }
 
   /// `result` is the caller's own, and may be an input. All threads see it on return.
   SHMEMLAB_HOST_DEVICE void finish(Remote result) {
-    std::byte* place = threads_.reach(result);
+    std::byte* place = threads_.direct_pointer(result);
     combine_into(place != nullptr ? place : staged(0));
     if (place == nullptr) {
       threads_.put(result, staged(0), shape());

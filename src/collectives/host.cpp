@@ -52,7 +52,7 @@ void scan(const HostThread& threads, const Collective& c) {
   constexpr std::size_t chunk_bytes = HostThread::fold_bytes;
   const Symmetric source = source_to_fold(threads, c);
   const std::size_t element = size_of(c.type);
-  const Stretch part = Stretch{0, c.bytes()}.slice(whole(c.group));
+  const ByteRange part = ByteRange{0, c.bytes()}.slice(whole(c.group));
   sync(threads, c.group);
   for (std::size_t offset = part.begin; offset < part.end; offset += chunk_bytes) {
     const Shape chunk{.block_bytes = at_most(part.end - offset, chunk_bytes),
@@ -110,7 +110,7 @@ void clear_scratch(const Pe& pe, const Call& call, const Group& team) {
     Group side = team;
     side.sync.segment = segment;
     InboxUse use{};
-    transport.get(&use, own(side, side.sync + offsetof(LaneScratch, inbox_use)), {sizeof use},
+    transport.get(&use, own(side, side.sync + offsetof(SequenceScratch, inbox_use)), {sizeof use},
                   Completion::blocking);
     if (use.calls != 0) zero(inbox_of(side), inbox_bytes);
     zero(side.sync, sizeof(TeamScratch));

@@ -56,15 +56,15 @@ class StagingPool {
 void HostThread::Outbox::deliver() {
   constexpr std::size_t half = sizeof(std::uint64_t);
   const std::size_t count = std::exchange(count_, 0);
-  auto* near = reinterpret_cast<Letter*>(reach(first_));
+  auto* near = reinterpret_cast<FlaggedWord*>(direct_pointer(first_));
   if (near == nullptr) {
     // As blocks, so that no copy splits a half.
-    return threads_.transport_.put(first_, letters_.data(), {half, 2 * count, half, half, half},
+    return threads_.transport_.put(first_, pending_.data(), {half, 2 * count, half, half, half},
                                    Completion::blocking);
   }
   for (std::size_t i = 0; i < count; ++i) {
     for (const int side : {0, 1})
-      __atomic_store_n(&near[i].halves[side], letters_[i].halves[side], __ATOMIC_RELAXED);
+      __atomic_store_n(&near[i].halves[side], pending_[i].halves[side], __ATOMIC_RELAXED);
   }
 }
 

@@ -27,17 +27,17 @@ class HostThread : public OneThread {
   /// How many members a Fold takes at once.
   static constexpr unsigned fold_width = 16;
 
-  /// Sends letters, by flush() at the latest. Those that follow each other go as one message.
+  /// Sends flagged words, by flush() at the latest. Those that follow each other go as one message.
   class Outbox {
    public:
     explicit Outbox(const HostThread& threads) : threads_(threads) {}
 
-    void send(Remote to, const Letter& letter) {
-      if (count_ == letters_.size() || to.pe != first_.pe ||
-          to.at != first_.at + (count_ * sizeof letter))
+    void send(Remote to, const FlaggedWord& flagged) {
+      if (count_ == pending_.size() || to.pe != first_.pe ||
+          to.at != first_.at + (count_ * sizeof flagged))
         flush();
       if (count_ == 0) first_ = to;
-      letters_[count_++] = letter;
+      pending_[count_++] = flagged;
     }
     void flush() {
       if (count_ != 0) deliver();
@@ -49,7 +49,7 @@ class HostThread : public OneThread {
     const HostThread& threads_;
     Remote first_;
     std::size_t count_ = 0;
-    std::array<Letter, 256> letters_;
+    std::array<FlaggedWord, 256> pending_;
   };
 
   HostThread(const Pe& pe, const Call& call)
@@ -87,7 +87,9 @@ class HostThread : public OneThread {
 
   [[nodiscard]] static void* local(Symmetric at) { return HostTransport::local(at); }
   /// Null unless loads and stores reach the place.
-  [[nodiscard]] static std::byte* reach(Remote remote) { return backend::reach(remote); }
+  [[nodiscard]] static std::byte* direct_pointer(Remote remote) {
+    return backend::direct_pointer(remote);
+  }
   /// The next sync's signals are after the landing of all that the group has issued.
   void complete() const { transport_.quiet(); }
   static void release() { __atomic_thread_fence(__ATOMIC_RELEASE); }
@@ -103,7 +105,7 @@ class HostThread : public OneThread {
   /// Loads one of the caller's own words, which other PEs write.
   template <class Word>
   [[nodiscard]] Word peek(const Word* word) const {
-    note(backend::Use::sighting, word, sizeof *word);
+    note(backend::Use::polled, word, sizeof *word);
     return static_cast<Word>(HostTransport::load(word, sizeof *word));
   }
   /// Returns when a word may no longer be as it was seen. `peer` is who should change one.

@@ -11,9 +11,9 @@
 namespace shmemlab::algorithms {
 
 /// The most that one collective can bring to a member.
-inline constexpr unsigned mailbox_letters = inbox_bytes / 2 / sizeof(Letter);
+inline constexpr unsigned inbox_words = inbox_bytes / 2 / sizeof(FlaggedWord);
 
-SHMEMLAB_HOST_DEVICE constexpr std::size_t letters_for(std::size_t bytes) {
+SHMEMLAB_HOST_DEVICE constexpr std::size_t flagged_words_for(std::size_t bytes) {
   return (bytes / 8) + (bytes % 8 != 0 ? 1 : 0);
 }
 
@@ -25,38 +25,40 @@ class Mailbox {
 
   /// What the group has done so far comes before what those who receive from it do next, if
   /// `sends`.
-  SHMEMLAB_HOST_DEVICE Mailbox(const Threads& threads, const Group& team, unsigned letters,
+  SHMEMLAB_HOST_DEVICE Mailbox(const Threads& threads, const Group& team, unsigned flagged_words,
                                Hearing hearing, bool sends = true)
       : threads_(threads), members_(team.members), outbox_(threads) {
-    auto& kept = static_cast<LaneScratch*>(threads.local(team.sync))->inbox_use;
+    auto& kept = static_cast<SequenceScratch*>(threads.local(team.sync))->inbox_use;
     threads.converge();
     auto use = __builtin_bit_cast(InboxUse, load_unit(byte_at(&kept, 0), sizeof kept));
     if (threads.rank() == 0 && sends) threads.release();
     threads.converge();
-    if (use.proved || use.calls == calls_a_turn || use.letters + letters > mailbox_letters) {
+    if (use.proved || use.calls == calls_a_turn ||
+        use.flagged_words + flagged_words > inbox_words) {
       if (!use.proved) sync(threads, team);
       use = {.turn = static_cast<std::uint16_t>((use.turn + 1) % turns)};
       if (use.turn == 0) wipe(threads, team);
     }
     mark_ = std::uint64_t{use.turn + 1U} << 32U;
-    start_ = inbox_of(team) + ((((use.turn % 2) * mailbox_letters) + use.letters) * sizeof(Letter));
-    own_ = static_cast<const Letter*>(threads.local(start_));
-    use.letters = static_cast<std::uint16_t>(use.letters + letters);
+    start_ = inbox_of(team) +
+             ((((use.turn % 2) * inbox_words) + use.flagged_words) * sizeof(FlaggedWord));
+    own_ = static_cast<const FlaggedWord*>(threads.local(start_));
+    use.flagged_words = static_cast<std::uint16_t>(use.flagged_words + flagged_words);
     ++use.calls;
     use.proved = hearing == Hearing::from_all;
     if (threads.rank() == 0) kept = use;
   }
 
-  // Any thread may send or receive any letter.
+  // Any thread may send or receive any flagged word.
 
-  SHMEMLAB_HOST_DEVICE void send(int to, unsigned letter, std::uint64_t unit) {
-    outbox_.send({WorldPe{members_.member(to)}, start_ + (letter * sizeof(Letter))},
+  SHMEMLAB_HOST_DEVICE void send(int to, unsigned flagged, std::uint64_t unit) {
+    outbox_.send({WorldPe{members_.member(to)}, start_ + (flagged * sizeof(FlaggedWord))},
                  {mark_ | (unit & UINT32_MAX), mark_ | (unit >> 32U)});
   }
 
-  [[nodiscard]] SHMEMLAB_HOST_DEVICE std::uint64_t receive(int from, unsigned letter) {
+  [[nodiscard]] SHMEMLAB_HOST_DEVICE std::uint64_t receive(int from, unsigned flagged) {
     outbox_.flush();
-    const std::uint64_t* halves = own_[letter].halves;
+    const std::uint64_t* halves = own_[flagged].halves;
     for (;;) {
       const std::uint64_t low = threads_.peek(halves);
       const std::uint64_t high = threads_.peek(halves + 1);
@@ -92,9 +94,10 @@ class Mailbox {
   /// The marks are about to repeat.
   SHMEMLAB_ONE_COPY static void wipe(Threads threads, Group team) {
     sync(threads, team);
-    auto* letters = static_cast<Letter*>(threads.local(inbox_of(team)));
+    auto* flagged_words = static_cast<FlaggedWord*>(threads.local(inbox_of(team)));
     SHMEMLAB_ROLLED
-    for (unsigned i = threads.rank(); i < 2 * mailbox_letters; i += threads.size()) letters[i] = {};
+    for (unsigned i = threads.rank(); i < 2 * inbox_words; i += threads.size())
+      flagged_words[i] = {};
     sync(threads, team);
   }
 
@@ -102,7 +105,7 @@ class Mailbox {
   Triplet members_;
   typename Threads::Outbox outbox_;
   Symmetric start_;
-  const Letter* own_ = nullptr;
+  const FlaggedWord* own_ = nullptr;
   std::uint64_t mark_ = 0;
 };
 

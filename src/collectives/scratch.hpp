@@ -39,25 +39,25 @@ struct BankUse {
 
 /// The same for the inbox.
 struct alignas(8) InboxUse {
-  std::uint16_t turn;     ///< It picks the half, and marks what is written there.
-  std::uint16_t letters;  ///< That this turn has taken.
-  std::uint16_t calls;    ///< Likewise.
-  bool proved;            ///< All members are known to have reached this turn.
+  std::uint16_t turn;           ///< It picks the half, and marks what is written there.
+  std::uint16_t flagged_words;  ///< That this turn has taken.
+  std::uint16_t calls;          ///< Likewise.
+  bool proved;                  ///< All members are known to have reached this turn.
 };
 
 /// What one sequence of collectives needs. Group::sync is the place of one.
-struct LaneScratch {
+struct SequenceScratch {
   std::uint64_t sync[sync_words];
   std::uint32_t bank[banks][bank_words];
   BankUse bank_use;
   InboxUse inbox_use;
 };
 
-/// Non-blocking collectives take turns at the lanes after the first.
-inline constexpr unsigned request_lanes = 4;
+/// Non-blocking collectives take turns at the sequences after the first.
+inline constexpr unsigned request_sequences = 4;
 
 struct alignas(4 * kib) TeamScratch {
-  LaneScratch lanes[1 + request_lanes];
+  SequenceScratch sequences[1 + request_sequences];
   std::int64_t ballot[8];
 };
 static_assert(sizeof(TeamScratch) == 4 * kib);
@@ -78,7 +78,7 @@ constexpr std::size_t slot_at(std::size_t offset) {
 }
 
 SHMEMLAB_HOST_DEVICE constexpr bool has_inbox(const Group& group) {
-  return group.id != TeamId::active_set && group.lane == 0 &&
+  return group.id != TeamId::active_set && group.sequence == 0 &&
          group.sync.offset < scratch_offset(slots_with_inbox);
 }
 
@@ -92,9 +92,9 @@ SHMEMLAB_HOST_DEVICE constexpr bool has_bank(const Group& group) {
   return group.id != TeamId::active_set || group.members.size <= largest_set;
 }
 
-constexpr Group in_lane(Group team, unsigned lane) {
-  team.lane = static_cast<std::uint8_t>(lane);
-  team.sync = team.sync + (lane * sizeof(LaneScratch));
+constexpr Group in_sequence(Group team, unsigned sequence) {
+  team.sequence = static_cast<std::uint8_t>(sequence);
+  team.sync = team.sync + (sequence * sizeof(SequenceScratch));
   return team;
 }
 

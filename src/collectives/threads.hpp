@@ -10,19 +10,11 @@
 #include "src/collectives/scratch.hpp"
 #include "src/collectives/tuning.hpp"
 
-// A GPU's compiler would copy such a function into each caller, and every program's link compiles
-// the copies again.
-#ifdef SHMEMLAB_ON_GPU
-#define SHMEMLAB_ONE_COPY __attribute__((noinline)) SHMEMLAB_HOST_DEVICE
-#else
-#define SHMEMLAB_ONE_COPY SHMEMLAB_HOST_DEVICE
-#endif
-
 namespace shmemlab::algorithms {
 
 /// Eight bytes of a short message. Each half has the mark of its turn above it, and lands whole, so
 /// the receiver needs no signal.
-struct alignas(16) Letter {
+struct alignas(16) FlaggedWord {
   std::uint64_t halves[2];
 };
 

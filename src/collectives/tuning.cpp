@@ -38,11 +38,12 @@ Tuning Tuning::suited_to(Mover mover) const {
   Tuning suited = *this;
   suited.copies_overlap = mover == Mover::engines;
   if (mover == Mover::processor) {
-    // One thread takes a while over each letter, and does better with few signals than few rounds.
+    // One thread takes a while over each flagged word, and does better with few signals than few
+    // rounds.
     suited.near_eager_bytes = 256;
     if (barrier == Algorithm::automatic) suited.barrier = Algorithm::dissemination;
   } else if (mover == Mover::kernel) {
-    // The threads share out the letters, but each one to a far PE is a command.
+    // The threads share out the flagged words, but each one to a far PE is a command.
     suited.near_eager_bytes = 8 * kib;
     suited.far_eager_bytes = 8;
     suited.linear_bytes = 1024 * kib;

@@ -154,8 +154,8 @@ class Side<Call> {
   [[nodiscard]] static trace::Entry new_entry() { return {}; }
   [[nodiscard]] static Result new_result(Ticket /*ticket*/) { return {}; }
   /// The first thread gets it.
-  [[nodiscard]] static std::uint64_t digest(Threads /*threads*/, const StridedRange& data) {
-    return digest_of_own(data);
+  [[nodiscard]] std::uint64_t digest(Threads /*threads*/, const StridedRange& data) const {
+    return pe.job.production() ? digest_of_own(data) : trace::digest_of(data);
   }
   static void add_words(std::vector<std::uint64_t>& list, const StridedRange& data) {
     add_own_words(list, data);

@@ -20,8 +20,8 @@ class Requests {
     Call call;
     Collective collective;
     std::uint64_t ended = 0;
-    Request* next = nullptr;  ///< In its lane.
-    Request** last_of_lane = nullptr;
+    Request* next = nullptr;  ///< In its sequence.
+    Request** last_of_sequence = nullptr;
   };
 
   explicit Requests(const Pe& pe) : pe_(pe) {}
@@ -31,20 +31,20 @@ class Requests {
     if (spare_.empty()) spare_.push_back(&all_.emplace_back());
     Request& request = *spare_.back();
     spare_.pop_back();
-    Lanes& lanes = teams_[collective.group.id];
-    const unsigned lane = lanes.started++ % algorithms::request_lanes;
+    Sequences& sequences = teams_[collective.group.id];
+    const unsigned sequence = sequences.started++ % algorithms::request_sequences;
     const RequestHandle handle{++started_};
     request = {.handle = handle,
                .call = call,
                .collective = collective,
-               .last_of_lane = &lanes.last[lane]};
-    request.collective.group = algorithms::in_lane(collective.group, 1 + lane);
+               .last_of_sequence = &sequences.last[sequence]};
+    request.collective.group = algorithms::in_sequence(collective.group, 1 + sequence);
     live_.push_back(&request);
-    backend::hand_over(&request);
-    Request* earlier = std::exchange(lanes.last[lane], &request);
+    backend::release_object(&request);
+    Request* earlier = std::exchange(sequences.last[sequence], &request);
     if (earlier != nullptr) earlier->next = &request;
     lock.unlock();
-    if (earlier == nullptr) backend::run_beside(call, [this, &request] { serve(&request); });
+    if (earlier == nullptr) backend::run_on_worker(call, [this, &request] { serve(&request); });
     return handle;
   }
 
@@ -62,7 +62,7 @@ class Requests {
   }
 
   void retire(Request& request) {
-    backend::take_over(&request);
+    backend::acquire_object(&request);
     const std::lock_guard lock(mutex_);
     if (const auto place = place_of(request.handle); place != live_.end()) {
       live_.erase(place);
@@ -80,16 +80,16 @@ class Requests {
     lock.unlock();
     for (const Request* request : awaited) {
       backend::await_flag(call, request->ended, request->call.name);
-      backend::take_over(request);
+      backend::acquire_object(request);
     }
     lock.lock();
     if (team) teams_.erase(*team);
   }
 
  private:
-  struct Lanes {
+  struct Sequences {
     std::uint64_t started = 0;
-    std::array<Request*, algorithms::request_lanes> last{};  ///< Null while a lane is idle.
+    std::array<Request*, algorithms::request_sequences> last{};  ///< Null while a sequence is idle.
   };
 
   std::deque<Request*>::iterator place_of(RequestHandle handle) {
@@ -97,15 +97,15 @@ class Requests {
     return place != live_.end() && (*place)->handle == handle ? place : live_.end();
   }
 
-  /// Runs a lane until it is idle. The program may finalize as soon as the last flag is up.
+  /// Runs a sequence until it is idle. The program may finalize as soon as the last flag is up.
   void serve(Request* request) {
     while (request != nullptr) {
-      Request*& last = *request->last_of_lane;
-      backend::take_over(request);
-      backend::take_over(&last);
+      Request*& last = *request->last_of_sequence;
+      backend::acquire_object(request);
+      backend::acquire_object(&last);
       carry_out(pe_, request->call, request->collective);
-      backend::hand_over(&last);
-      backend::hand_over(request);
+      backend::release_object(&last);
+      backend::release_object(request);
       std::unique_lock lock(mutex_);
       Request* next = request->next;
       if (next == nullptr) last = nullptr;
@@ -120,7 +120,7 @@ class Requests {
   std::deque<Request> all_;
   std::vector<Request*> spare_;
   std::deque<Request*> live_;  ///< Oldest first.
-  std::map<TeamId, Lanes> teams_;
+  std::map<TeamId, Sequences> teams_;
 };
 
 namespace {

@@ -1,6 +1,6 @@
 // Non-blocking collectives. A thread of the library's own runs the blocking algorithm, so a request
 // goes on while the program computes or waits for something else. A team's requests take turns at
-// its lanes, in the order in which they were started, which is the same on all members.
+// its sequences, in the order in which they were started, which is the same on all members.
 #pragma once
 
 #include "src/core/collectives.hpp"

@@ -25,7 +25,7 @@ bool meets(const trace::Event& condition, std::size_t index, std::uint64_t bits)
 
 /// Calls `action(index, bits)` for each element that a wait or a test has found as it wants it.
 template <class Action>
-void for_each_sighting(const trace::Event& condition, const Action& action) {
+void for_each_value_seen(const trace::Event& condition, const Action& action) {
   const std::vector<std::uint64_t>& pairs = condition.results;
   for (std::size_t at = 0; at < pairs.size(); at += 2) action(pairs[at], pairs[at + 1]);
   if (condition.has_read() && meets(condition, 0, condition.outcome.digest))

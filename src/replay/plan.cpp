@@ -128,7 +128,7 @@ void Plan::add_read(Step&& step) {
   const Event& read = step.event;
   if (!read.is_condition()) return add_lock(std::move(step));
   Step wait{.pause = step.pause};
-  for_each_sighting(read, [&](std::size_t index, std::uint64_t /*bits*/) {
+  for_each_value_seen(read, [&](std::size_t index, std::uint64_t /*bits*/) {
     const auto word = survey.awaited.find(
         word_at({read.dest.object, read.dest.offset + (index * read.request.bytes)}));
     if (word == survey.awaited.end()) return;

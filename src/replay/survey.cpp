@@ -77,7 +77,7 @@ void Survey::note_needs(const trace::Event& event) {
   if (request.team == trace::team_number(TeamHandle::shared)) shared_teams.insert(event.team);
   spare_bytes = std::max(spare_bytes, replay::spare_bytes(catalog(), event));
   if (!event.is_condition() || !event.dest) return;
-  for_each_sighting(event, [&](std::size_t index, std::uint64_t /*bits*/) {
+  for_each_value_seen(event, [&](std::size_t index, std::uint64_t /*bits*/) {
     awaited.try_emplace(word_at({event.dest.object, event.dest.offset + (index * request.bytes)}),
                         awaited.size());
   });

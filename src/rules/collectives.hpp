@@ -124,7 +124,10 @@ SHMEMLAB_COMMON_PATH void run_recorded(const AnySide& side, Scope scope, const C
 template <class AnySide>
 SHMEMLAB_RARE_PATH TicketOf<AnySide> begin_sync_record(AnySide side, Scope scope, Group group,
                                                        TeamHandle team, ContextHandle completed) {
-  return begin_collective_record(side, scope, {.group = group}, team, completed);
+  if (group.id == TeamId::active_set)
+    return begin_collective_record(side, scope, {.group = group}, team, completed);
+  return begin_record(side, scope, {},
+                      [&](auto& /*list*/) { return trace::sync_request(team, completed); });
 }
 
 /// A barrier `completes` the context first.

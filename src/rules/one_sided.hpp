@@ -57,8 +57,8 @@ SHMEMLAB_COMMON_PATH Signal checked_signal(const AnySide& side, WorldPe target,
 }
 
 template <class AnySide>
-SHMEMLAB_RARE_PATH trace::Request describe_transfer(const AnySide& side, const Transfer& t,
-                                                    Remote remote, const Signal& signal) {
+SHMEMLAB_ONE_COPY trace::Request describe_transfer(const AnySide& side, const Transfer& t,
+                                                   Remote remote, const Signal& signal) {
   const Symmetric own = side.find_symmetric(t.puts() ? t.source : t.dest);
   return trace::transfer_request(t.puts() ? trace::Kind::put : trace::Kind::get, t.context,
                                  remote.pe, t.puts() ? remote.at : own, t.puts() ? own : remote.at,
@@ -125,8 +125,9 @@ template <class AnySide, class AnyContext>
 SHMEMLAB_COMMON_PATH Remote locate_word(const AnySide& side, const AnyContext& context,
                                         const void* word, const Atomic& atomic, int target) {
   const bool writes = atomic.op != AtomicOp::fetch;
-  return locate_on(side, world_pe(side.call, context.members, target),
-                   {writes ? "dest"sv : "source"sv, word, atomic.bytes, atomic.bytes, writes, true});
+  return locate_on(
+      side, world_pe(side.call, context.members, target),
+      {writes ? "dest"sv : "source"sv, word, atomic.bytes, atomic.bytes, writes, true});
 }
 
 /// Returns the word's old bits if it `fetches`.

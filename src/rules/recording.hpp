@@ -54,9 +54,8 @@ SHMEMLAB_RARE_PATH void end_record(AnySide side, TicketOf<AnySide> ticket, Scope
 }
 
 template <class List>
-SHMEMLAB_RARE_PATH trace::Request describe_collective(List& list, const Collective& collective,
-                                                      TeamHandle team, ContextHandle completed) {
-  if (trace::is_team_sync(collective)) return trace::sync_request(team, completed);
+SHMEMLAB_ONE_COPY trace::Request describe_collective(List& list, const Collective& collective,
+                                                     TeamHandle team, ContextHandle completed) {
   return trace::collective_request(collective, team, completed,
                                    [&](std::uint64_t word) { list.push_back(word); });
 }

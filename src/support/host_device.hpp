@@ -22,3 +22,11 @@
 #else
 #define SHMEMLAB_ROLLED
 #endif
+
+// A GPU's compiler would copy such a function into each caller, and every program's link compiles
+// the copies again.
+#ifdef SHMEMLAB_ON_GPU
+#define SHMEMLAB_ONE_COPY __attribute__((noinline)) SHMEMLAB_HOST_DEVICE
+#else
+#define SHMEMLAB_ONE_COPY SHMEMLAB_HOST_DEVICE
+#endif

@@ -185,9 +185,11 @@ std::string function_name(const char* symbol) {
   // What follows a dot marks a device function, or a copy that the optimiser made.
   const std::string_view whole = symbol != nullptr ? symbol : "?";
   std::string name = demangled(std::string(whole.substr(0, whole.find('.', 1))).c_str());
-  for (const std::string_view noise : {"void ", "(anonymous namespace)::"}) {
-    if (name.starts_with(noise)) name.erase(0, noise.size());
-  }
+  if (constexpr std::string_view result = "void "; name.starts_with(result))
+    name.erase(0, result.size());
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  for (std::size_t at = 0; (at = name.find(unnamed, at)) < name.find('<');)
+    name.erase(at, unnamed.size());
   // Template arguments may hold parentheses too, as a lambda's name does.
   int depth = 0;
   const auto parameters = std::ranges::find_if(name, [&](char letter) {

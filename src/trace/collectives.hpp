@@ -29,10 +29,6 @@ SHMEMLAB_HOST_DEVICE inline StridedRange received_by(const Collective& c) {
   return data_in(c, c.dest, c.kind == alltoall || c.kind == fcollect);
 }
 
-SHMEMLAB_HOST_DEVICE inline bool is_team_sync(const Collective& c) {
-  return c.kind == CollectiveKind::sync && c.group.id != TeamId::active_set;
-}
-
 /// A short cut for the commonest collective_request().
 SHMEMLAB_HOST_DEVICE inline Request sync_request(TeamHandle team, ContextHandle completed) {
   constexpr Request blank{

@@ -29,6 +29,12 @@ TEST_CASE("constants can be read as symbols, and mistakes give ROCm's errors") {
   Program("hip_mistakes.hip", {"-O2"}).passes({{"wrong_symbols"}, 3}, 1);
 }
 
+TEST_CASE("a template's constant compiles, and a kernel in nested namespaces has its whole name") {
+  const Program program("template_constants.hip");
+  CHECK(execute({program.path()}).out == "logged\nlogged\n");
+  check_contains(execute({program.path(), "crash"}).err, {"kernel solver::give_up, block 0"});
+}
+
 TEST_CASE("a destroyed stream is a misuse") {
   const Program program("hip_mistakes.hip", {"-O2"});
   for (const char* scenario :

@@ -55,7 +55,7 @@ Build build_job() {
       const std::string name = file.path().filename();
       const bool is_for_hosts =
           part[0] == 's' && (name.starts_with("host") || name.ends_with(".cpp"));
-      if (!is_for_hosts && name != "rows.cpp") names.insert(fs::path(part) / name);
+      if (!is_for_hosts && name != "table.cpp") names.insert(fs::path(part) / name);
     }
   }
   Build build;
@@ -86,11 +86,16 @@ struct Job {
 
 // The quick ones come first.
 const std::vector<Job> jobs{
-    {"publish", 2, 2},        {"publish", 2, 1},      {"publish", 4, 2},    {"bounce", 2, 1},
-    {"staging", 1, 1},        {"read_reports", 1, 1, false}, {"take_trace", 1, 1}, {"offer_copy", 1, 1},
-    {"count_together", 4, 2}, {"eager", 4, 4},        {"eager", 4, 2},      {"direct", 3, 3},
-    {"direct", 2, 1},         {"two_level", 4, 2, false},    {"adapt", 4, 4, false},      {"adapt", 4, 2, false},
-    {"adapt_uneven", 3, 3},   {"move_data", 2, 2},    {"move_data", 2, 1},
+    {"publish", 2, 2},        {"publish", 2, 1},
+    {"publish", 4, 2},        {"bounce", 2, 1},
+    {"staging", 1, 1},        {"read_reports", 1, 1, false},
+    {"take_trace", 1, 1},     {"offer_copy", 1, 1},
+    {"count_together", 4, 2}, {"eager", 4, 4},
+    {"eager", 4, 2},          {"direct", 3, 3},
+    {"direct", 2, 1},         {"two_level", 4, 2, false},
+    {"adapt", 4, 4, false},   {"adapt", 4, 2, false},
+    {"adapt_uneven", 3, 3},   {"move_data", 2, 2},
+    {"move_data", 2, 1},
 };
 
 Result run_job(const Job& job, Words command, const std::string& omitted = "-1") {

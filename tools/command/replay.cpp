@@ -49,14 +49,14 @@ int predict(const std::filesystem::path& replayer, RunRequest run, const Words& 
 }
 
 int replay(const ReplayRequest& request) {
-  using sim::tracing::Lead;
+  using sim::tracing::ReplayMode;
   RunRequest run = request.run;
   const Backend backend = backend_named(request.backend);
   const std::filesystem::path replayer = own_file(fmt::format("replay-{}", name_of(backend)));
   if (backend != Backend::sim && (run.machine || run.seed || !run.allowed.empty()))
     throw UsageError("--machine, --seed and --allow are for the emulator, not for --backend");
-  run.lead = backend != Backend::sim || run.machine ? Lead::traffic : Lead::calls;
-  run.checks = run.lead == Lead::calls;
+  run.lead = backend != Backend::sim || run.machine ? ReplayMode::traffic : ReplayMode::calls;
+  run.checks = run.lead == ReplayMode::calls;
   if (run.suppressions && !run.checks)
     throw UsageError("--suppress is of no use with --machine or --backend, which find no races");
   if (run.machine) return predict(replayer, run, words_of(request));

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 
 namespace shmemlab::tools {
 namespace {

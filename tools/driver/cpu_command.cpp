@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "tools/driver/commands.hpp"
 #include "tools/driver/hip.hpp"
 #include "tools/driver/installation.hpp"

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "src/settings/settings.hpp"
 #include "tools/driver/architectures.hpp"
 #include "tools/driver/toolchains.hpp"
@@ -38,14 +38,25 @@ Words device_pass(const Invocation& invocation, Words command, const std::string
                               "-disable-llvm-passes", "-disable-lifetime-markers"});
   // A lane may shuffle a variable that only another lane has set.
   pass_to_front_end(command, {"-no-enable-noundef-analysis"});
-  // The host may copy from a `__device__ const` that no kernel needs in memory.
-  pass_to_front_end(command, {"-fkeep-static-consts"});
   if (invocation.flushes_denormals)
     pass_to_front_end(command, {"-fdenormal-fp-math-f32=preserve-sign"});
   // gcov's files for the host's side cover the kernels too.
   pass_to_front_end(command, {"-coverage-notes-file=/dev/null", "-coverage-data-file=/dev/null"});
   append(command, {"-c", "-emit-llvm", "-x", "hip", source, "-o", "-"});
   return command;
+}
+
+/// The host may copy from a `__device__ const` that no kernel needs in memory, so clang is asked to
+/// keep all constants. That crashes it on some static members of templates. Without it, such a copy
+/// fails with hipErrorInvalidSymbol.
+Outcome run_device_pass(const Words& command, int bitcode) {
+  Words keeping = command;
+  pass_to_front_end(keeping, {"-fkeep-static-consts"});
+  keeping.emplace_back("-fno-crash-diagnostics");
+  const Outcome outcome = run_and_capture(keeping, bitcode);
+  const bool crashed =
+      !outcome.succeeded() && outcome.messages.find("Stack dump:") != std::string::npos;
+  return crashed ? run_and_capture(command, bitcode) : outcome;
 }
 
 struct Passes {
@@ -82,7 +93,7 @@ Passes run_passes(const Invocation& invocation, Words compiler, const Words& res
   Passes passes;
   for (std::size_t i = 0; i < bitcodes.size() && passes.device.succeeded(); ++i) {
     passes.device =
-        run_and_capture(device_pass(invocation, compiler, invocation.hip_sources[i]), bitcodes[i]);
+        run_device_pass(device_pass(invocation, compiler, invocation.hip_sources[i]), bitcodes[i]);
   }
   for (const int bitcode : bitcodes) {
     if (!passes.device.succeeded() && ftruncate(bitcode, 0) != 0)

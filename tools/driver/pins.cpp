@@ -6,7 +6,7 @@
 
 #include <system_error>
 
-#include "sim/abi.hpp"
+#include "sim/abi/abi.hpp"
 #include "tools/common/elf_file.hpp"
 
 namespace shmemlab::tools {

@@ -93,7 +93,7 @@ class ExhaustiveSearch {
   }
 
   void add_run(ScheduleTree& tree, const sim::explore::Walk& walk, const Tally& tally) {
-    incomplete_ = incomplete_ || tally.lost_sight;
+    incomplete_ = incomplete_ || tally.skipped_steps;
     saw_polling_ = saw_polling_ || tally.saw_polling;
     if (tally.cut == Tally::Cut::too_long) {
       reason_ = fmt::format("a run has more than {} steps, or too many threads at once",

@@ -81,7 +81,7 @@ std::string simplify(Session& session, Failure& failure) {
 std::string explanation_of(WorkerPool& pool, const Failure& failure) {
   if (failure.verdict.timed_out || !failure.trial.schedule) return {};
   Trial trial = failure.trial;
-  trial.purpose = Exchange::Purpose::narrate;
+  trial.purpose = Exchange::Purpose::explain;
   trial.poll_budget = reduced_poll_budget(failure.verdict);
   Exchange& exchange = pool.exchange();
   std::string story;

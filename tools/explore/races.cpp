@@ -18,7 +18,7 @@ class HappensBefore {
   std::vector<std::size_t> add(std::span<const Step> steps) {
     const std::size_t index = before_.size();
     const Step& step = steps[index];
-    if (step.after_lull) settled_ = ~Steps() >> (Steps().size() - index);
+    if (step.after_idle) settled_ = ~Steps() >> (Steps().size() - index);
     before_.push_back(settled_);
     const auto previous = latest_.try_emplace(step.moment.actor, Step::none).first;
     for (const std::size_t cause :

@@ -26,22 +26,22 @@ class PrivateContext final : public Aperture {
   PrivateContext(const PrivateContext&) = delete;
   PrivateContext& operator=(const PrivateContext&) = delete;
 
-  void begin_write(Lane lane, void* dest, const void* source, const Shape& shape) override {
-    begin(lane, dest, source, shape, [&](std::byte* to, const std::byte* from, CUstream stream) {
+  void begin_write(CopyQueue queue, void* dest, const void* source, const Shape& shape) override {
+    begin(queue, dest, source, shape, [&](std::byte* to, const std::byte* from, CUstream stream) {
       return write(to, from, shape.block_bytes, stream);
     });
   }
 
-  void begin_read(Lane lane, void* dest, const void* source, const Shape& shape) override {
-    begin(lane, dest, source, shape, [&](std::byte* to, const std::byte* from, CUstream stream) {
+  void begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape) override {
+    begin(queue, dest, source, shape, [&](std::byte* to, const std::byte* from, CUstream stream) {
       return cuMemcpyDtoHAsync_(to, address_of(from), shape.block_bytes, stream);
     });
   }
 
-  void finish(Lane lane) override {
-    if (!std::exchange(copying(lane), false)) return;
+  void finish(CopyQueue queue) override {
+    if (!std::exchange(copying(queue), false)) return;
     const Scope scope(*this);
-    check_driver(cuStreamSynchronize_(stream_of(lane)), "a copy");
+    check_driver(cuStreamSynchronize_(stream_of(queue)), "a copy");
   }
 
   /// A copy takes the lock of the context that owns the memory, and only the heap has no owner.
@@ -71,14 +71,15 @@ class PrivateContext final : public Aperture {
   };
 
   template <class Copy>
-  void begin(Lane lane, void* dest, const void* source, const Shape& shape, const Copy& copy) {
+  void begin(CopyQueue queue, void* dest, const void* source, const Shape& shape,
+             const Copy& copy) {
     const Scope scope(*this);
     for (std::size_t block = 0; block < shape.blocks; ++block) {
       check_driver(copy(byte_at(dest, block * shape.dest_stride),
-                        byte_at(source, block * shape.source_stride), stream_of(lane)),
+                        byte_at(source, block * shape.source_stride), stream_of(queue)),
                    "a copy");
     }
-    copying(lane) = true;
+    copying(queue) = true;
   }
 
   /// The driver gives a short copy to the compute engine, which without MPS serves this context
@@ -120,14 +121,14 @@ class PrivateContext final : public Aperture {
                       : cuStreamWriteValue32_(stream, to, static_cast<std::uint32_t>(value), 0);
   }
 
-  [[nodiscard]] CUstream stream_of(Lane lane) const {
-    return streams_.at(static_cast<std::size_t>(lane));
+  [[nodiscard]] CUstream stream_of(CopyQueue queue) const {
+    return streams_.at(static_cast<std::size_t>(queue));
   }
 
   /// Whether the calling thread has begun a copy that it has not waited for.
-  static bool& copying(Lane lane) {
+  static bool& copying(CopyQueue queue) {
     thread_local std::array<bool, 2> flags{};
-    return flags.at(static_cast<std::size_t>(lane));
+    return flags.at(static_cast<std::size_t>(queue));
   }
 
   SHMEMLAB_DRIVER_FUNCTION(cuDeviceGet);

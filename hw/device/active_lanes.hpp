@@ -7,32 +7,32 @@
 
 namespace shmemlab::device {
 
-class Companions {
+class ActiveLanes {
  public:
   /// The caller alone.
-  Companions() = default;
+  ActiveLanes() = default;
 
-  SHMEMLAB_KERNEL_CODE static Companions all() { return Companions(platform::lanes_here()); }
+  SHMEMLAB_KERNEL_CODE static ActiveLanes all() { return ActiveLanes(platform::lanes_here()); }
 
   /// All, if they all make this atomic on this word.
-  SHMEMLAB_KERNEL_CODE static Companions in(Remote word, const Atomic& atomic) {
-    const Companions all = Companions::all();
-    return all.agree_on(word, atomic.bytes) && all.agree(atomic.operand) ? all : Companions();
+  SHMEMLAB_KERNEL_CODE static ActiveLanes in(Remote word, const Atomic& atomic) {
+    const ActiveLanes all = ActiveLanes::all();
+    return all.agree_on(word, atomic.bytes) && all.agree(atomic.operand) ? all : ActiveLanes();
   }
 
   /// All, if they all address this PE.
-  SHMEMLAB_KERNEL_CODE static Companions to(WorldPe pe) {
-    const Companions all = Companions::all();
-    return !all.alone() && all.agree(static_cast<std::uint64_t>(pe)) ? all : Companions();
+  SHMEMLAB_KERNEL_CODE static ActiveLanes to(WorldPe pe) {
+    const ActiveLanes all = ActiveLanes::all();
+    return !all.alone() && all.agree(static_cast<std::uint64_t>(pe)) ? all : ActiveLanes();
   }
 
   /// All, if they are neighbours, and so are their words of `bytes` each.
-  SHMEMLAB_KERNEL_CODE static Companions side_by_side(Remote word, std::size_t bytes) {
-    const Companions all = Companions::all();
+  SHMEMLAB_KERNEL_CODE static ActiveLanes side_by_side(Remote word, std::size_t bytes) {
+    const ActiveLanes all = ActiveLanes::all();
     if (all.alone()) return all;
     const std::uint64_t run = all.lanes_ >> all.first_lane();
     word.at.offset -= all.rank() * bytes;
-    return (run & (run + 1)) == 0 && all.agree_on(word, bytes) ? all : Companions();
+    return (run & (run + 1)) == 0 && all.agree_on(word, bytes) ? all : ActiveLanes();
   }
 
   [[nodiscard]] SHMEMLAB_KERNEL_CODE bool alone() const { return (lanes_ & (lanes_ - 1)) == 0; }
@@ -56,7 +56,7 @@ class Companions {
   }
 
  private:
-  SHMEMLAB_KERNEL_CODE explicit Companions(std::uint64_t lanes) : lanes_(lanes) {}
+  SHMEMLAB_KERNEL_CODE explicit ActiveLanes(std::uint64_t lanes) : lanes_(lanes) {}
 
   [[nodiscard]] SHMEMLAB_KERNEL_CODE unsigned first_lane() const {
     return platform::count_bits(~lanes_ & (lanes_ - 1));

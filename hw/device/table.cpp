@@ -1,5 +1,6 @@
 // Defines rocSHMEM's rows as calls of the device library. The functions only forward, and are apart
-// from their meanings so that they compile quickly; link-time optimisation joins them on a GPU.
+// from their implementations so that they compile quickly; link-time optimisation joins them on a
+// GPU.
 
 // A GPU compiler's host pass must not define them: the host has its own of the same names.
 #include "src/support/host_device.hpp"

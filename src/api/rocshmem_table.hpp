@@ -4,7 +4,7 @@
 
 #include "src/api/device_calls.hpp"
 #include "src/api/rocshmem_expansion.hpp"
-#include "src/api/rocshmem_meanings.hpp"
+#include "src/api/rocshmem_implementations.hpp"
 
 namespace rocshmem {
 using namespace shmemlab;

@@ -1,7 +1,7 @@
-// The meanings that only rocSHMEM's rows name.
+// The implementations that only rocSHMEM's rows name.
 #pragma once
 
-#include "src/api/meanings.hpp"
+#include "src/api/implementations.hpp"
 #include "src/api/rocshmem_types.hpp"
 #include "src/core/stream.hpp"
 

@@ -1,4 +1,4 @@
-#include "src/api/rocshmem_meanings.hpp"
+#include "src/api/rocshmem_implementations.hpp"
 
 #include "src/backend/kernel.hpp"
 

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "src/rules/calls.hpp"
