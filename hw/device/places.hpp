@@ -101,8 +101,8 @@ SHMEMLAB_KERNEL_CODE inline Symmetric locate(const Call& call, const Access& acc
                                              bool may_be_private) {
   const void* address = access.address;
   if (access.is_atomic && (address_of(address) & (access.alignment - 1)) != 0) {
-    fatal_misuse(call, Rule::misaligned, "{} is {}, not a multiple of {}", access.name.data(), address,
-                 access.alignment);
+    fatal_misuse(call, Rule::misaligned, "{} is {}, not a multiple of {}", access.name.data(),
+                 address, access.alignment);
   }
   // Asked apart, so that what follows is compiled for the heap alone.
   if (holds(state.heap, address, access.bytes)) return in_heap(address);

@@ -152,6 +152,7 @@ class Side<device::Call> {
 
   using Ticket = device::recording::CallNumber;
   using Result = device::recording::Result;
+  static constexpr Ticket no_ticket{UINT64_MAX};
   SHMEMLAB_KERNEL_CODE static bool is_traced() {
     return __builtin_expect(static_cast<long>(device::state.trace.slots != nullptr), 0) != 0;
   }

@@ -104,8 +104,11 @@ class QueueServer {
     const Completion completion =
         command.awaited || command.local == nullptr ? Completion::blocking : Completion::nbi;
     switch (command.kind) {
-      case Kind::put: network_.put(proxy_call, command.remote, local, command.shape, completion); break;
-      case Kind::get: return network_.get(proxy_call, local, command.remote, command.shape, completion);
+      case Kind::put:
+        network_.put(proxy_call, command.remote, local, command.shape, completion);
+        break;
+      case Kind::get:
+        return network_.get(proxy_call, local, command.remote, command.shape, completion);
       case Kind::atomic:
         return network_.apply(proxy_call, command.remote, command.atomic,
                               command.awaited ? local : nullptr);

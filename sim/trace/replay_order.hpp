@@ -26,7 +26,7 @@ struct RecordedCall {
   bool due = false;  ///< Its task may go on.
   bool stalled = false;
   bool given_up = false;  ///< Memory will never hold what the recorded call found.
-  bool entered = false;  ///< Its task has returned from ReplayScheduler::await_step().
+  bool entered = false;   ///< Its task has returned from ReplayScheduler::await_step().
   bool over = false;
   bool may_deliver = false;
   Task* task = nullptr;  ///< Null until the call is being made.
@@ -38,7 +38,7 @@ struct RecordedCall {
   std::vector<Task*> completers;
 
   std::unique_ptr<trace::Event> own;  ///< The program's call, if there is a program.
-  std::vector<std::byte> spares;  ///< Without a program: the call's private buffers.
+  std::vector<std::byte> spares;      ///< Without a program: the call's private buffers.
 };
 
 using RecordPointer = std::shared_ptr<RecordedCall>;

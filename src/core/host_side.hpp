@@ -149,6 +149,8 @@ class Side<Call> {
 
   using Ticket = OpenCall;
   using Result = trace::Result;
+  /// Stands for a call that is left out of the trace.
+  static constexpr Ticket no_ticket{UINT64_MAX, nullptr};
   [[nodiscard]] bool is_traced() const { return __builtin_expect(pe.traced ? 1 : 0, 0) != 0; }
   [[nodiscard]] bool keeps_payloads() const { return pe.keeps_payloads; }
   [[nodiscard]] static trace::Entry new_entry() { return {}; }

@@ -53,6 +53,8 @@ const void* readable(const void* address, std::size_t bytes, std::vector<std::by
 struct OpenCall {
   std::uint64_t token;
   trace::Result* imposed;  ///< Null unless a replay imposes the call's result.
+
+  friend bool operator==(const OpenCall&, const OpenCall&) = default;
 };
 
 OpenCall open_call(const Call& call, trace::Entry& entry);

@@ -216,9 +216,11 @@ void Player::play_wait_or_test(const Event& event, const Call& call, Spares spar
   switch (request.quantifier) {
     case Quantifier::all:
       return waits ? wait_all(call, condition) : static_cast<void>(test_all(call, condition));
-    case Quantifier::any: return static_cast<void>((waits ? wait_any<Call> : test_any<Call>)(call, condition));
+    case Quantifier::any:
+      return static_cast<void>((waits ? wait_any<Call> : test_any<Call>)(call, condition));
     case Quantifier::some:
-      return static_cast<void>((waits ? wait_some<Call> : test_some<Call>)(call, condition, indices.data()));
+      return static_cast<void>(
+          (waits ? wait_some<Call> : test_some<Call>)(call, condition, indices.data()));
     case Quantifier::value: return static_cast<void>(signal_wait(call, condition));
     case Quantifier::fetch:
       signal_fetch(call, static_cast<const std::uint64_t*>(condition.variables));

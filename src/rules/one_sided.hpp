@@ -38,10 +38,9 @@ SHMEMLAB_HOST_DEVICE inline Shape contiguous(Elements elements) {
           .element_bytes = elements.bytes_each};
 }
 
-/// An empty access may have any address, null included.
 template <class AnySide>
 SHMEMLAB_COMMON_PATH Remote locate_on(const AnySide& side, WorldPe target, const Access& access) {
-  return {target, access.bytes == 0 ? Symmetric{} : side.locate(access, target == side.me())};
+  return {target, side.locate(access, target == side.me())};
 }
 
 template <class AnySide>
@@ -65,53 +64,75 @@ SHMEMLAB_ONE_COPY trace::Request describe_transfer(const AnySide& side, const Tr
                                  t.shape, t.completion, signal.update.signals ? &signal : nullptr);
 }
 
+// These two test for private memory themselves. That differs between lanes, and would make the
+// caller's test for a trace a divergent branch.
+
 template <class AnySide>
 SHMEMLAB_RARE_PATH TicketOf<AnySide> begin_transfer_record(AnySide side, Transfer t, Remote remote,
                                                            Signal signal) {
+  if (side.is_private(remote.at) || side.is_private(signal.at)) return AnySide::no_ticket;
   return begin_record(side, t.scope, t.puts() ? t.shape.source_at(t.source) : StridedRange{},
                       [&](auto& /*list*/) { return describe_transfer(side, t, remote, signal); });
 }
 
-/// `signal` may be null. `recorded(has_data)` gives the transfer as the trace is to read it.
-template <class AnyCall, class Recorded>
-SHMEMLAB_COMMON_PATH void transfer(const AnyCall& call, Transfer t, const SignalArguments* signal,
-                                   const Recorded& recorded) {
-  const Side<AnyCall> side(call);
+template <class AnySide>
+SHMEMLAB_RARE_PATH void end_transfer_record(AnySide side, TicketOf<AnySide> ticket, Scope scope,
+                                            StridedRange read) {
+  if (ticket != AnySide::no_ticket) end_record(side, ticket, scope, read);
+}
+
+/// An empty transfer may have any address, null included. It has no barrier, so its first thread
+/// acts alone.
+template <class AnySide>
+SHMEMLAB_COMMON_PATH void transfer_nothing(const AnySide& side, Transfer t,
+                                           const SignalArguments* signal) {
   const auto context = side.context(t.context);
-  const bool is_empty = t.shape.bytes() == 0;
-  if (is_empty && signal == nullptr && !names_member(call, context.members, t.target)) return;
+  if (signal == nullptr && !names_member(side.call, context.members, t.target)) return;
+  const Remote remote{world_pe(side.call, context.members, t.target)};
+  const Signal update = signal != nullptr ? checked_signal(side, remote.pe, *signal, {}) : Signal{};
+  if (side.threads(t.scope).rank() != 0) return;
+  t.scope = Scope::thread;
+  side.emit({t.puts() ? Operation::put : Operation::get, t.context, remote});
+  TicketOf<AnySide> ticket{};
+  if (side.is_traced()) ticket = begin_transfer_record(side, t, remote, update);
+  if (signal != nullptr) {
+    const auto transport = side.transport(context, side.threads(t.scope));
+    side.warn_unportable("rocSHMEM drops the signal of an empty put");
+    transport.post({remote.pe, update.at}, update.update);
+    if (side.is_private(update.at)) side.complete_private(transport);
+  }
+  if (side.is_traced()) end_transfer_record(side, ticket, t.scope, {});
+}
+
+/// `signal` may be null. `recorded(t, has_data)` gives the transfer as the trace is to read it.
+template <class AnyCall, class Recorded>
+SHMEMLAB_COMMON_PATH void transfer(const AnyCall& call, const Transfer& t,
+                                   const SignalArguments* signal, const Recorded& recorded) {
+  const Side<AnyCall> side(call);
+  if (t.shape.bytes() == 0) [[unlikely]]
+    return transfer_nothing(side, t, signal);
+  const auto context = side.context(t.context);
   const WorldPe pe = world_pe(call, context.members, t.target);
   const Remote remote = locate_on(side, pe, t.puts() ? t.dest_access() : t.source_access());
-  if (!is_empty) side.check_local(t.puts() ? t.source_access() : t.dest_access());
+  side.check_local(t.puts() ? t.source_access() : t.dest_access());
   const Signal update =
       signal != nullptr ? checked_signal(side, pe, *signal, t.dest_access()) : Signal{};
-  // An empty transfer has no barrier, so its first thread acts alone.
-  const auto threads = side.threads(t.scope);
-  if (is_empty && threads.rank() != 0) return;
-  if (is_empty) t.scope = Scope::thread;
-
   side.emit({t.puts() ? Operation::put : Operation::get, t.context, remote, t.shape.bytes()});
-  const auto is_private = [&] { return side.is_private(remote.at) || side.is_private(update.at); };
   TicketOf<Side<AnyCall>> ticket{};
-  if (side.is_traced() && !is_private())
-    ticket = begin_transfer_record(side, recorded(t, t.puts()), remote, update);
+  if (side.is_traced()) ticket = begin_transfer_record(side, recorded(t, t.puts()), remote, update);
 
-  const auto transport = side.transport(context, threads);
-  if (is_empty && signal != nullptr) {
-    side.warn_unportable("rocSHMEM drops the signal of an empty put");
-    transport.post({pe, update.at}, update.update);
-  } else if (!is_empty && t.puts()) {
+  const auto transport = side.transport(context, side.threads(t.scope));
+  if (t.puts()) {
     transport.put(remote, t.source, t.shape, t.completion, signal != nullptr ? &update : nullptr);
-  } else if (!is_empty && !side.takes_from_replay(ticket, t.dest, t.shape.bytes())) {
+  } else if (!side.takes_from_replay(ticket, t.dest, t.shape.bytes())) {
     transport.get(t.dest, remote, t.shape, t.completion);
   }
 
-  if (is_private()) {
-    side.complete_private(transport);
-  } else if (side.is_traced()) {
+  if (side.is_private(remote.at) || side.is_private(update.at)) side.complete_private(transport);
+  if (side.is_traced()) {
     const bool has_read = !t.puts() && t.completion == Completion::blocking;
-    end_record(side, ticket, t.scope,
-               has_read ? t.shape.dest_at(recorded(t, true).dest) : StridedRange{});
+    end_transfer_record(side, ticket, t.scope,
+                        has_read ? t.shape.dest_at(recorded(t, true).dest) : StridedRange{});
   }
 }
 

@@ -44,8 +44,8 @@ SHMEMLAB_COMMON_PATH TicketOf<AnySide> begin_record(const AnySide& side,
 
 /// `read` is the data that the call has received.
 template <class AnySide>
-SHMEMLAB_RARE_PATH void end_record(AnySide side, TicketOf<AnySide> ticket, Scope scope,
-                                   StridedRange read = {}, std::uint64_t result = 0) {
+SHMEMLAB_ONE_COPY void end_record(AnySide side, TicketOf<AnySide> ticket, Scope scope,
+                                  StridedRange read = {}, std::uint64_t result = 0) {
   const auto threads = side.threads(scope);
   threads.converge();
   const std::uint64_t digest = read.block_bytes != 0 ? side.digest(threads, read) : 0;
