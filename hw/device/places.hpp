@@ -101,8 +101,8 @@ SHMEMLAB_KERNEL_CODE inline Symmetric locate(const Call& call, const Access& acc
                                              bool may_be_private) {
   const void* address = access.address;
   if (access.is_atomic && (address_of(address) & (access.alignment - 1)) != 0) {
-    fatal_misuse(call, Rule::misaligned, "{} is {}, not a multiple of {}", access.name.data(),
-                 address, access.alignment);
+    fatal_misuse(call, Rule::misaligned, "{} is {}, not a multiple of {}", access.c_name(), address,
+                 access.alignment);
   }
   // Asked apart, so that what follows is compiled for the heap alone.
   if (holds(state.heap, address, access.bytes)) return in_heap(address);
@@ -110,8 +110,8 @@ SHMEMLAB_KERNEL_CODE inline Symmetric locate(const Call& call, const Access& acc
   if (at.segment != Segment::none) return at;
   const char* format = "{} is not a symmetric address: the {} bytes at {} are not in the heap";
   if (!may_be_private || address_of(address) < null_page_end || !is_private(in_heap(address)))
-    fatal_misuse(call, Rule::not_symmetric, format, access.name.data(), access.bytes, address);
-  misuse(call, Rule::not_symmetric, format, access.name.data(), access.bytes, address);
+    fatal_misuse(call, Rule::not_symmetric, format, access.c_name(), access.bytes, address);
+  misuse(call, Rule::not_symmetric, format, access.c_name(), access.bytes, address);
   return in_heap(address);
 }
 

@@ -74,7 +74,7 @@ class Side<device::Call> {
   SHMEMLAB_KERNEL_CODE static bool is_private(Symmetric at) { return device::is_private(at); }
   SHMEMLAB_KERNEL_CODE static void check_local(const Access& /*access*/) {}
   [[nodiscard]] SHMEMLAB_KERNEL_CODE Symmetric locate_awaited(const Access& access) const {
-    output(call, static_cast<const char*>(access.address), access.name.data());
+    output(call, static_cast<const char*>(access.address), access.c_name());
     return is_traced() ? find_symmetric(access.address) : Symmetric{};
   }
   [[nodiscard]] SHMEMLAB_KERNEL_CODE Symmetric locate_buffer(const Access& access,

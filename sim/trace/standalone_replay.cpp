@@ -254,9 +254,8 @@ void StandaloneReplay::review(Scheduler::Outcome outcome) {
   }
   const bool has_own_race = this_job().found_race;
   for (const Finding& finding : findings) {
-    if (finding.kind != Finding::Kind::warning &&
-        !(has_own_race && finding.kind == Finding::Kind::race))
-      report(finding);
+    const bool is_repeated = has_own_race && finding.kind == Finding::Kind::race;
+    if (finding.kind != Finding::Kind::warning && !is_repeated) report(finding);
   }
   exit_job(this_job().exit_status(has_finding ? finding_exit_status : 0));
 }
