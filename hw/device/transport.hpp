@@ -29,7 +29,8 @@ class Transport {
     const bool listed =
         remote.at.segment < Segment::first_static && neighbour < State::max_neighbours;
     std::byte* base = listed ? state.neighbours[neighbour] : area_of(remote.at.segment).copies[pe];
-    return base != nullptr ? base + offset_of(remote.at) : nullptr;
+    // The caller's own private memory may lie below its heap.
+    return base != nullptr ? base + static_cast<std::ptrdiff_t>(offset_of(remote.at)) : nullptr;
   }
 
   SHMEMLAB_KERNEL_CODE static void* local(Symmetric at) {

@@ -83,13 +83,13 @@ class Service {
 
   [[noreturn]] void admit_jobs() try {
     const auto what = [] { return std::string(); };
-    for (Jobs jobs;; jobs.clear()) {
+    for (;; admitted_.clear()) {
       doorbell_.clear();
       {
         const std::scoped_lock lock(mutex_);
-        jobs.swap(inbox_);
+        admitted_.swap(inbox_);
       }
-      for (std::function<void()>& job : jobs) scheduler_.prefer(&spawn(std::move(job)));
+      for (std::function<void()>& job : admitted_) scheduler_.prefer(&spawn(std::move(job)));
       scheduler_.park({nullptr, what});
     }
   } catch (const UsageError& error) {
@@ -105,6 +105,7 @@ class Service {
   Process process_{.exposed = true};
   std::mutex mutex_;
   Jobs inbox_;
+  Jobs admitted_;  ///< It is not on the task's stack, where a leak check would not find it.
 };
 
 // Never destroyed: the thread runs until the process is gone, and destructors make HIP calls.

@@ -66,15 +66,15 @@ void Plan::add_meeting(Step&& step) {
   const auto size = static_cast<std::size_t>(survey.catalog().teams[event.team].members.size);
   // The replay has one job, however many the trace has.
   if (event.kind() == Kind::finalize) event.request.kind = Kind::barrier;
-  Venue& venue = venues_[{event.team, event.on_device(), event.has(Flags::nbi)}];
-  const std::uint64_t position = venue.calls[event.actor.pe]++ - venue.closed;
-  if (position > venue.open.size()) return;  // Its PE is no member.
-  if (position == venue.open.size()) venue.open.emplace_back();
-  venue.open[position].push_back(std::move(step));
-  if (venue.open.front().size() < size) return;
-  for (Step& member : venue.open.front()) add(std::move(member));
-  venue.open.pop_front();
-  ++venue.closed;
+  CollectiveQueue& queue = collectives_[{event.team, event.on_device(), event.has(Flags::nbi)}];
+  const std::uint64_t position = queue.calls[event.actor.pe]++ - queue.closed;
+  if (position > queue.open.size()) return;  // Its PE is no member.
+  if (position == queue.open.size()) queue.open.emplace_back();
+  queue.open[position].push_back(std::move(step));
+  if (queue.open.front().size() < size) return;
+  for (Step& member : queue.open.front()) add(std::move(member));
+  queue.open.pop_front();
+  ++queue.closed;
 }
 
 void Plan::add_write(Step&& step) {

@@ -45,7 +45,7 @@ class Plan {
     std::int64_t pause = 0;
   };
   /// The collectives of one team, from hosts or from kernels.
-  struct Venue {
+  struct CollectiveQueue {
     std::unordered_map<int, std::uint64_t> calls;  ///< By PE.
     std::uint64_t closed = 0;
     std::deque<std::vector<Step>> open;
@@ -66,7 +66,7 @@ class Plan {
   std::vector<PeState> pes_;
   std::multimap<std::uint64_t, Step> reads_;  ///< By their ends.
   /// By team, side, and whether the calls are non-blocking.
-  std::map<std::tuple<std::uint32_t, bool, bool>, Venue> venues_;
+  std::map<std::tuple<std::uint32_t, bool, bool>, CollectiveQueue> collectives_;
   std::unordered_map<std::uint64_t, std::uint64_t> writes_;
   std::size_t steps_left_ = 0;
   int locks_held_ = 0;

@@ -11,9 +11,11 @@ Words cpu_backends() {
   return has_mpi_backend() ? Words{"--backend=sim", "--backend=mpi"} : Words{"--backend=sim"};
 }
 
-/// These programs never start the library, so they need no launcher.
+/// These programs never start the library, so they need no launcher. MPI's libraries leak, and
+/// UCX's hooks on mmap crash in ASan's.
 std::string output_of(const Program& program, const std::string& scenario = "") {
-  const Result result = execute({program.path(), scenario});
+  const Result result =
+      execute({program.path(), scenario}, {"ASAN_OPTIONS=detect_leaks=0", "UCX_MEM_EVENTS=no"});
   CHECK_MESSAGE(result.status == 0, scenario, "\n", result.err);
   return result.out;
 }

@@ -45,6 +45,9 @@ TEST_CASE("a loop that gets nowhere is a deadlock, whatever else it counts") {
     const Program program("loops.cpp", {level});
     for (const char* scenario : {"endless_plain", "endless_with_a_counter", "endless_retries",
                                  "endless_round_robin", "endless_without_a_real_limit"}) {
+      // UBSan's handlers are calls that the plugin cannot see into, and they might set a plain
+      // flag.
+      if (sanitized() && std::string_view(scenario) == "endless_plain") continue;
       INFO(std::string(level), " ", std::string(scenario));
       const Result result = program.run({{scenario}, 2, 1, patient, small_budget});
       check_finding(result, "deadlock", {"loops.cpp:"});

@@ -31,8 +31,9 @@ constexpr std::array writers{
 class Project {
  public:
   Project() {
-    works(R"(printf '#include <shmem.h>\nint main() { shmem_init(); shmem_finalize(); }\n' > app.c
-             shmemlab-cc app.c -o app && shmemlab machine mi300x > machine.json &&
+    works(std::string(sanitized() ? "checks=-fsanitize=address,undefined\n" : "checks=\n") +
+          R"(printf '#include <shmem.h>\nint main() { shmem_init(); shmem_finalize(); }\n' > app.c
+             shmemlab-cc $checks app.c -o app && shmemlab machine mi300x > machine.json &&
              shmemlab run -n 2 --machine machine.json --trace old.trace ./app &&
              echo file:other.c > known.txt && : > none.txt &&
              ln -s old.trace soft.trace && ln old.trace hard.trace)");

@@ -48,6 +48,6 @@ int main(int argc, char** argv) {
     rocshmem_barrier_all();
     complete &= read(&words->received) == round;
   }
-  std::puts(complete ? "complete" : "stale");
+  std::fputs(complete ? "complete\n" : "stale\n", stdout);  // One write, even with no buffer.
   rocshmem_finalize();
 }
