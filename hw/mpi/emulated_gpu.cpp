@@ -9,6 +9,7 @@
 #include "hw/gpu/kernel_memory.hpp"
 #include "hw/process/endings.hpp"
 #include "hw/process/shared_file.hpp"
+#include "src/backend/executor.hpp"
 
 namespace shmemlab::hw {
 namespace {
@@ -33,13 +34,15 @@ class EmulatedGpu final : public Gpu {
   Aperture& aperture() override { return bar_; }
 
   void copy(void* dest, const void* source, std::size_t bytes) override {
-    if (hipMemcpy(dest, source, bytes, hipMemcpyDefault) != hipSuccess) fail("a copy failed");
+    // hipMemcpy would invalidate a capture that the program has under way.
+    if (hipMemcpyWithStream(dest, source, bytes, hipMemcpyDefault, hipStreamLegacy) != hipSuccess)
+      fail("a copy failed");
   }
 
   void adopt_thread() override {}
 
   void launch_copy(const device::BulkCopy& copy) override {
-    static_cast<void>(hipDeviceSynchronize());
+    executor::wait_for_streams();
     for (unsigned slice = 0; slice < copy.slices(); ++slice)
       device::copy_slice(copy, Scope::thread, slice);
   }

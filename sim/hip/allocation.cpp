@@ -1,7 +1,9 @@
 // HIP's functions that allocate, register and free memory.
 
 #include "sim/hip/arena.hpp"
+#include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
+#include "sim/hip/graph_memory.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
 #include "src/support/bits.hpp"
@@ -13,6 +15,7 @@ void give_memory(const Call& call, void** pointer, MemoryKind kind, std::size_t 
                  unsigned flags, bool valid = true) {
   given(pointer) = nullptr;
   require(valid);
+  check_capture_modes();
   *pointer = allocate({kind, nullptr, bytes, current_device(), flags, call});
 }
 
@@ -54,7 +57,13 @@ void withdraw(const Call& call, void* pointer, FunctionRef<bool(const Allocation
 }
 
 void free_memory(const Call& call, void* pointer, bool host_only) {
+  check_capture_modes();
   if (pointer == nullptr) return;
+  if (!host_only && find_allocation(pointer).origin == Origin::graph) {
+    const op::Free free = free_outside_graph(pointer);
+    synchronize(call, backlog_of_all_devices());
+    return free.memory->wipe(call);
+  }
   const auto is_right = [&](const Allocation& found) {
     return found.in_arena() && !(host_only && found.on_device());
   };
@@ -64,6 +73,7 @@ void free_memory(const Call& call, void* pointer, bool host_only) {
 
 void register_memory(const Call& call, void* pointer, std::size_t bytes, unsigned flags) {
   require(pointer != nullptr && bytes != 0 && bytes <= PTRDIFF_MAX);
+  check_capture_modes();
   const Allocation found = find_allocation(pointer);
   require(!found.on_device() && found.kind != MemoryKind::invalid);
   require(adopt({MemoryKind::registered, static_cast<std::byte*>(pointer), bytes, current_device(),
@@ -73,6 +83,7 @@ void register_memory(const Call& call, void* pointer, std::size_t bytes, unsigne
 
 void unregister_memory(const Call& call, void* pointer) {
   require(pointer != nullptr);
+  check_capture_modes();
   const auto is_right = [](const Allocation& found) {
     return found.kind == MemoryKind::registered;
   };

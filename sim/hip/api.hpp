@@ -38,6 +38,7 @@ struct Request {
 struct HostThread {
   int device = 0;
   hipError_t last_error = hipSuccess;
+  hipStreamCaptureMode capture_mode = hipStreamCaptureModeGlobal;
   /// The call in progress comes from a source with -fgpu-default-stream=per-thread.
   bool null_is_per_thread = false;
   /// The thread's `<<<>>>` launches that have begun. An argument of one may itself launch a kernel.
@@ -87,10 +88,16 @@ Pointer pointer_of(Handle handle) {
 }
 
 template <class Handle, class Value, template <class, class> class Table>
-Value& live_value(Table<Handle, Value>& table, const void* pointer) {
+Value& live_value(Table<Handle, Value>& table, const void* pointer,
+                  hipError_t error = hipErrorInvalidHandle) {
   auto* entry = table.find(handle_of<Handle>(pointer));
-  require(entry != nullptr && entry->live, hipErrorInvalidHandle);
+  require(entry != nullptr && entry->live, error);
   return entry->value;
+}
+
+template <class Pointer, class Table, class Value>
+Pointer new_handle(Table& table, const Value& value) {
+  return pointer_of<Pointer>(table.insert(table.free_slot(), value));
 }
 
 }  // namespace shmemlab::sim::hip

@@ -37,6 +37,11 @@ Chunk* chunk_of(const void* address) {
   return found == chunks().end() ? nullptr : &*found;
 }
 
+const Heap::Block& block_at(const std::byte* base) {
+  const Chunk& chunk = *chunk_of(base);
+  return *chunk.heap.find(static_cast<std::size_t>(base - chunk.region.base()));
+}
+
 /// Chunks grow, so that there are few.
 Chunk* add_chunk(std::size_t bytes) {
   const std::size_t needed = bytes + mib;
@@ -72,14 +77,19 @@ std::byte* allocate(const Call& call, std::size_t bytes) {
 }
 
 void release(const Call& call, std::byte* base) {
-  Chunk& chunk = *chunk_of(base);
-  const Heap::Block& block = *chunk.heap.find(static_cast<std::size_t>(base - chunk.region.base()));
-  permit_access(base + block.bytes, block.extent - block.bytes);
-  publish(events::MemoryFreed{call, base, block.bytes});
-  zero_sparsely(base, block.extent);
-  forbid_access(base, block.extent);
-  chunk.heap.deallocate(call, block.offset);
+  publish(events::MemoryFreed{call, base, block_at(base).bytes});
+  recycle(call, base);
 }
+
+void recycle(const Call& call, std::byte* base) {
+  const Heap::Block& block = block_at(base);
+  permit_access(base + block.bytes, block.extent - block.bytes);
+  zero(base, block.extent);
+  forbid_access(base, block.extent);
+  chunk_of(base)->heap.deallocate(call, block.offset);
+}
+
+void zero(std::byte* at, std::size_t bytes) { zero_sparsely(at, bytes); }
 
 bool contains(const void* address) { return chunk_of(address) != nullptr; }
 

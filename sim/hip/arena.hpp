@@ -13,6 +13,10 @@ inline constexpr std::size_t alignment = 256;
 /// Zeroed memory, or null if the system has no address space left.
 std::byte* allocate(const Call& call, std::size_t bytes);
 void release(const Call& call, std::byte* base);
+/// As release(), for a block that the program has freed already, or has never been given.
+void recycle(const Call& call, std::byte* base);
+/// Like memset, but it gives pages back to the system.
+void zero(std::byte* at, std::size_t bytes);
 bool contains(const void* address);
 
 }  // namespace shmemlab::sim::hip::arena

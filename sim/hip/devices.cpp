@@ -9,6 +9,7 @@
 #include <set>
 
 #include "sim/engine/scheduler.hpp"
+#include "sim/hip/capture.hpp"
 #include "sim/hip/events.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
@@ -69,6 +70,11 @@ void choose(int* device, const hipDeviceProp_t* wanted) {
   given(device) = 0;
 }
 
+void wait_for_device(const Call& call) {
+  check_no_capture(hipErrorStreamCaptureUnsupported);
+  synchronize(call, backlog_of_device(current_device()));
+}
+
 void reset(const Call& call) {
   const int device = current_device();
   synchronize(call, backlog_of_device(device));
@@ -119,7 +125,7 @@ SHMEMLAB_HIP(hipDeviceGetP2PAttribute,
              (int* value, hipDeviceP2PAttr attribute, int device, int peer),
              given(value) = link_attribute(attribute, device, peer))
 
-SHMEMLAB_HIP(hipDeviceSynchronize, (), synchronize(call, backlog_of_device(current_device())))
+SHMEMLAB_HIP(hipDeviceSynchronize, (), wait_for_device(call))
 SHMEMLAB_HIP(hipDeviceReset, (), reset(call))
 // ROCm refuses these too.
 SHMEMLAB_HIP(hipProfilerStart, (), fail(hipErrorNotSupported))

@@ -1,9 +1,10 @@
-// Launching a kernel, and asking what it needs.
+#include "sim/hip/launches.hpp"
 
 #include <algorithm>
 #include <span>
 
 #include "sim/gpu/launch.hpp"
+#include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/events.hpp"
 #include "src/backend/misuse.hpp"
@@ -13,18 +14,6 @@ namespace {
 
 /// Far above what a card takes.
 constexpr std::size_t max_argument_bytes = mib;
-
-Request request_for(const Call& call, dim3 grid, dim3 block, std::size_t shared_bytes,
-                    hipStream_t stream, bool cooperative = false) {
-  return {{nullptr,
-           {grid.x, grid.y, grid.z},
-           {block.x, block.y, block.z},
-           shared_bytes,
-           cooperative,
-           {},
-           call},
-          explicit_stream(stream)};
-}
 
 const abi::Kernel& kernel_of(const void* handle) {
   const abi::Kernel* kernel = handle != nullptr ? gpu::find_kernel(handle) : nullptr;
@@ -65,39 +54,36 @@ void check_wave_size(const gpu::Launch& launch) {
   fail(hipErrorNoBinaryForGpu);
 }
 
-void check(const gpu::Launch& launch) {
-  const abi::Kernel& kernel = *launch.kernel;
-  check_wave_size(launch);
-  check_shape(launch.grid, launch.block);
-  require(saturating_add(kernel.static_shared_bytes, launch.dynamic_shared_bytes) <=
-          model().shared_bytes);
-  require(launch.block.volume() <= most_threads(kernel), hipErrorLaunchFailure);
-  require(!launch.cooperative || launch.grid.volume() <= gpu::resident_groups(launch),
-          hipErrorCooperativeLaunchTooLarge);
-}
-
-void start(Request request) {
+void start(Request request, const void* function) {
   const Call call = request.launch.call;
   const std::shared_ptr<Stream> stream = stream_of(call, request.stream);
   require(stream->device == current_device(), hipErrorInvalidResourceHandle);
-  check(request.launch);
+  check_launch(request.launch);
   if (request.stop != nullptr) check_event(request.stop);
   if (request.start != nullptr) record_event(call, request.start, *stream);
-  submit(call, *stream, Delay::mostly,
-         [launch = std::move(request.launch)] { gpu::run_kernel(launch); });
+  enqueue(call, *stream, op::Kernel{std::move(request.launch), function});
   if (request.stop != nullptr) record_event(call, request.stop, *stream);
 }
 
-void launch_with(Request request, const void* handle, void* const* arguments) {
-  const abi::Kernel& kernel = *(request.launch.kernel = &kernel_of(handle));
-  std::vector<std::byte>& bytes = request.launch.arguments;
-  bytes.resize(kernel.argument_bytes);
-  for (const abi::Parameter& parameter : std::span(kernel.parameters, kernel.parameter_count)) {
-    require(arguments != nullptr && *arguments != nullptr);
-    std::copy_n(static_cast<const std::byte*>(*arguments++), parameter.bytes,
-                bytes.begin() + parameter.offset);
+/// `extra` is a list of keys, each followed by its value.
+void take_buffer(std::vector<std::byte>& arguments, void* const* extra) {
+  const std::byte* buffer = nullptr;
+  const std::size_t* bytes = nullptr;
+  for (; *extra != HIP_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == HIP_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = static_cast<const std::byte*>(extra[1]);
+    } else {
+      require(*extra == HIP_LAUNCH_PARAM_BUFFER_SIZE);
+      bytes = static_cast<const std::size_t*>(extra[1]);
+    }
   }
-  start(std::move(request));
+  require(buffer != nullptr);
+  std::copy_n(buffer, std::min(given(bytes), arguments.size()), arguments.begin());
+}
+
+void launch_with(Request request, const void* handle, void* const* arguments) {
+  bind_kernel(request.launch, handle, arguments);
+  start(std::move(request), handle);
 }
 
 void launch_between(Request request, const void* handle, void* const* arguments, hipEvent_t start,
@@ -107,7 +93,7 @@ void launch_between(Request request, const void* handle, void* const* arguments,
   launch_with(std::move(request), handle, arguments);
 }
 
-Request request_for(const Call& call, const hipLaunchConfig_t& config) {
+Request configured_request(const Call& call, const hipLaunchConfig_t& config) {
   require(config.attrs != nullptr || config.numAttrs == 0);
   bool cooperative = false;
   for (const hipLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
@@ -136,7 +122,7 @@ void launch_configured(const void* handle) {
   configured().pop_back();
   request.launch.kernel = &kernel_of(handle);
   request.launch.arguments.resize(request.launch.kernel->argument_bytes);
-  start(std::move(request));
+  start(std::move(request), handle);
 }
 
 hipFuncAttributes attributes_of(const abi::Kernel& kernel) {
@@ -180,6 +166,42 @@ void give_best_shape(int* blocks, int* threads, const abi::Kernel& kernel, std::
 
 }  // namespace
 
+Request request_for(const Call& call, dim3 grid, dim3 block, std::size_t shared_bytes,
+                    hipStream_t stream, bool cooperative) {
+  return {{nullptr,
+           {grid.x, grid.y, grid.z},
+           {block.x, block.y, block.z},
+           shared_bytes,
+           cooperative,
+           {},
+           call},
+          explicit_stream(stream)};
+}
+
+void bind_kernel(gpu::Launch& launch, const void* function, void* const* arguments,
+                 void* const* extra) {
+  const abi::Kernel& kernel = *(launch.kernel = &kernel_of(function));
+  launch.arguments.resize(kernel.argument_bytes);
+  require(arguments == nullptr || extra == nullptr);
+  if (extra != nullptr) return take_buffer(launch.arguments, extra);
+  for (const abi::Parameter& parameter : std::span(kernel.parameters, kernel.parameter_count)) {
+    require(arguments != nullptr && *arguments != nullptr);
+    std::copy_n(static_cast<const std::byte*>(*arguments++), parameter.bytes,
+                launch.arguments.begin() + parameter.offset);
+  }
+}
+
+void check_launch(const gpu::Launch& launch) {
+  const abi::Kernel& kernel = *launch.kernel;
+  check_wave_size(launch);
+  check_shape(launch.grid, launch.block);
+  require(saturating_add(kernel.static_shared_bytes, launch.dynamic_shared_bytes) <=
+          model().shared_bytes);
+  require(launch.block.volume() <= most_threads(kernel), hipErrorLaunchFailure);
+  require(!launch.cooperative || launch.grid.volume() <= gpu::resident_groups(launch),
+          hipErrorCooperativeLaunchTooLarge);
+}
+
 // Of the three calls that `<<<>>>` becomes, only the first is made from the program's own line.
 SHMEMLAB_HIP_AND_SPT_THROUGH(invoke_in_place, hipConfigureCall,
                              (dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream),
@@ -196,7 +218,7 @@ SHMEMLAB_HIP_AND_SPT(hipLaunchKernel,
                                  arguments))
 SHMEMLAB_HIP_AND_SPT(hipLaunchKernelExC,
                      (const hipLaunchConfig_t* config, const void* kernel, void** arguments),
-                     launch_with(request_for(call, given(config)), kernel, arguments))
+                     launch_with(configured_request(call, given(config)), kernel, arguments))
 SHMEMLAB_HIP_AND_SPT(hipLaunchCooperativeKernel,
                      (const void* kernel, dim3 grid, dim3 block, void** arguments,
                       unsigned shared_bytes, hipStream_t stream),

@@ -108,7 +108,7 @@ void forget(const Allocation& allocation) {
 void free_all(const Call& call, int device) {
   for (auto next = allocations().by_base.begin(); next != allocations().by_base.end();) {
     const Allocation allocation = (next++)->second;
-    if (allocation.device != device) continue;
+    if (allocation.device != device || allocation.origin != Origin::program) continue;
     forget(allocation);
     if (allocation.in_arena()) arena::release(call, allocation.base);
   }

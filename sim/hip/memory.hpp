@@ -25,6 +25,9 @@ enum class MemoryKind : std::uint8_t {
   invalid,  ///< Freed, between allocations, or another PE's.
 };
 
+/// Who gives the memory back.
+enum class Origin : std::uint8_t { program, graph };
+
 struct Usage {
   std::size_t now = 0;
   std::size_t most = 0;
@@ -38,6 +41,7 @@ struct Allocation {
   unsigned flags = 0;
   Call call;
   std::shared_ptr<Usage> pool;
+  Origin origin = Origin::program;
 
   [[nodiscard]] bool on_device() const { return kind <= MemoryKind::symbol; }
   /// The runtime knows its bounds, and can use it without the host's help.

@@ -1,5 +1,6 @@
 // Questions and hints about memory. Host and device use the same addresses, and nothing migrates.
 
+#include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
@@ -77,7 +78,7 @@ void check_hint(const Call& call, const void* pointer, std::size_t bytes, int de
 void prefetch(const Call& call, const void* pointer, std::size_t bytes, int device,
               hipStream_t stream) {
   check_hint(call, pointer, bytes, device);
-  submit(call, *stream_of(call, stream), Delay::none, nullptr);
+  submit(call, *uncaptured_stream(call, stream), Delay::none, nullptr);
 }
 
 void attach(const Call& call, hipStream_t stream, const void* pointer, std::size_t bytes,

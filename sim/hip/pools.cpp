@@ -5,7 +5,9 @@
 
 #include "sim/engine/process.hpp"
 #include "sim/hip/arena.hpp"
+#include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
+#include "sim/hip/graph_memory.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
 
@@ -35,9 +37,7 @@ struct Pools {
 Pools& pools() { return PerProcess<Pools>::current(); }
 Pool& pool_of(hipMemPool_t handle) { return live_value(pools().table, handle); }
 
-hipMemPool_t add(const Pool& pool) {
-  return pointer_of<hipMemPool_t>(pools().table.insert(pools().table.free_slot(), pool));
-}
+hipMemPool_t add(const Pool& pool) { return new_handle<hipMemPool_t>(pools().table, pool); }
 
 DevicePools& pools_of(int device) {
   DevicePools& own = pools().devices[checked_device(device)];
@@ -65,10 +65,18 @@ void make_current(int device, hipMemPool_t handle) {
 }
 
 void give_memory(const Call& call, void** pointer, std::size_t bytes, hipMemPool_t handle,
-                 hipStream_t stream) {
+                 hipStream_t target) {
   given(pointer) = nullptr;
-  stream_of(call, stream);
+  const std::shared_ptr<Stream> stream = stream_of(call, target);
   const Pool& pool = pool_of(handle);
+  if (stream->capture != nullptr && bytes != 0) {
+    hipMemAllocNodeParams node{.poolProps = {.allocType = hipMemAllocationTypePinned,
+                                             .location = {hipMemLocationTypeDevice, pool.device}},
+                               .bytesize = bytes};
+    enqueue(call, *stream, allocation_operation(call, node));
+    *pointer = node.dptr;
+    return;
+  }
   require(bytes <= pool.max_bytes - pool.usage->now, hipErrorOutOfMemory);
   *pointer = allocate({MemoryKind::device, nullptr, bytes, pool.device, 0, call, pool.usage});
 }
@@ -77,7 +85,13 @@ void give_memory(const Call& call, void** pointer, std::size_t bytes, hipMemPool
 void free_later(const Call& call, void* pointer, hipStream_t handle) {
   const std::shared_ptr<Stream> stream = stream_of(call, handle);
   if (pointer == nullptr) return;
+  if (stream->capture != nullptr) {
+    const op::Free free = free_operation(pointer);
+    free.memory->claim_free_node();
+    return enqueue(call, *stream, free);
+  }
   const Allocation found = find_allocation(pointer);
+  if (found.origin == Origin::graph) return enqueue(call, *stream, free_outside_graph(pointer));
   require(found.in_arena() && found.base == pointer);
   forget(found);
   submit(call, *stream, Delay::none, [call, base = found.base] { arena::release(call, base); });

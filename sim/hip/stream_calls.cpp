@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "sim/engine/scheduler.hpp"
+#include "sim/hip/capture.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/hooks/host_process.hpp"
@@ -26,15 +27,23 @@ void give_priorities(int* least, int* greatest) {
   if (greatest != nullptr) *greatest = greatest_priority;
 }
 
-void give_capture_status(const Call& call, hipStream_t stream, hipStreamCaptureStatus* status) {
-  stream_of(call, stream);
-  given(status) = hipStreamCaptureStatusNone;
+/// The work that the host waits for, or asks about.
+Backlog awaited_backlog(const Call& call, hipStream_t handle) {
+  const std::shared_ptr<Stream> stream = uncaptured_stream(call, handle);
+  if (stream->role != Stream::Role::null) check_capture_modes();
+  return backlog_of(*stream);
 }
 
-void call_host(const Call& call, hipStream_t stream, bool valid, std::function<void()> function) {
-  require(valid);
-  submit(call, *stream_of(call, stream), Delay::mostly,
-         [call, function = std::move(function)] { host_process::call_back(call, function); });
+void add_callback(const Call& call, hipStream_t stream, hipStreamCallback_t callback, void* data,
+                  unsigned flags) {
+  require(callback != nullptr && flags == 0);
+  submit(call, *uncaptured_stream(call, stream), Delay::mostly,
+         [=] { host_process::call_back(call, [&] { callback(stream, hipSuccess, data); }); });
+}
+
+void call_host(const Call& call, hipStream_t stream, hipHostNodeParams function) {
+  require(function.fn != nullptr);
+  enqueue(call, *stream_of(call, stream), op::Host{function});
 }
 
 /// A word of 32 or 64 bits that a stream waits for or writes.
@@ -82,13 +91,14 @@ void await_word(const Call& call, Word word, Condition condition) {
 void wait_value(const Call& call, hipStream_t stream, Word word, Condition condition) {
   check_word(call, word);
   require(condition.test <= hipStreamWaitValueNor);
-  submit(call, *stream_of(call, stream), Delay::none, [=] { await_word(call, word, condition); });
+  submit(call, *uncaptured_stream(call, stream), Delay::none,
+         [=] { await_word(call, word, condition); });
 }
 
 template <class T>
 void write_value(const Call& call, hipStream_t stream, void* address, T value) {
   check_word(call, {address, sizeof value});
-  submit(call, *stream_of(call, stream), Delay::always, [=] {
+  submit(call, *uncaptured_stream(call, stream), Delay::always, [=] {
     publish(events::BufferAccessed{call, {address, sizeof value}, true});
     std::memcpy(address, &value, sizeof value);
     host_process::note_write(address, sizeof value);
@@ -111,23 +121,16 @@ SHMEMLAB_HIP_AND_SPT(hipStreamGetPriority, (hipStream_t stream, int* priority),
                      given(priority) = stream_of(call, stream)->priority)
 SHMEMLAB_HIP(hipStreamGetDevice, (hipStream_t stream, hipDevice_t* device),
              given(device) = stream_of(call, stream)->device)
-SHMEMLAB_HIP_AND_SPT(hipStreamIsCapturing, (hipStream_t stream, hipStreamCaptureStatus* status),
-                     give_capture_status(call, stream, status))
-SHMEMLAB_HIP_AND_SPT(hipStreamGetCaptureInfo,
-                     (hipStream_t stream, hipStreamCaptureStatus* status,
-                      unsigned long long* /*id*/),
-                     give_capture_status(call, stream, status))
 SHMEMLAB_HIP_AND_SPT(hipStreamQuery, (hipStream_t stream),
-                     query(call, backlog_of(*stream_of(call, stream))))
+                     query(call, awaited_backlog(call, stream)))
 SHMEMLAB_HIP_AND_SPT(hipStreamSynchronize, (hipStream_t stream),
-                     synchronize(call, backlog_of(*stream_of(call, stream))))
+                     synchronize(call, awaited_backlog(call, stream)))
 
 SHMEMLAB_HIP_AND_SPT(hipStreamAddCallback,
                      (hipStream_t stream, hipStreamCallback_t callback, void* data, unsigned flags),
-                     call_host(call, stream, callback != nullptr && flags == 0,
-                               [=] { callback(stream, hipSuccess, data); }))
+                     add_callback(call, stream, callback, data, flags))
 SHMEMLAB_HIP_AND_SPT(hipLaunchHostFunc, (hipStream_t stream, hipHostFn_t function, void* data),
-                     call_host(call, stream, function != nullptr, [=] { function(data); }))
+                     call_host(call, stream, {function, data}))
 
 SHMEMLAB_HIP_AND_SPT(hipStreamWaitValue32,
                      (hipStream_t stream, void* address, uint32_t value, unsigned flags,
@@ -148,8 +151,10 @@ SHMEMLAB_HIP_AND_SPT(hipStreamWriteValue64,
 
 void shmemlab::backend::enqueue(const Call& call, void* stream, std::function<void()> work) {
   using namespace sim::hip;
-  sim::host_process::run_on_task([&] {
-    submit(call, *stream_of(call, static_cast<hipStream_t>(stream)), Delay::mostly,
-           std::move(work));
+  // If the stream's capture is invalid, hipStreamEndCapture says so.
+  invoke([&] {
+    sim::hip::enqueue(call, *stream_of(call, static_cast<hipStream_t>(stream)),
+                      op::LibraryCall{std::move(work)});
+    return hipSuccess;
   });
 }

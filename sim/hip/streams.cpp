@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/engine/scheduler.hpp"
+#include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "sim/hooks/polling.hpp"
@@ -32,6 +33,7 @@ struct DeviceStreams {
 struct Streams {
   HandleTable<StreamHandle, std::shared_ptr<Stream>> created;
   std::uint64_t created_count = 0;
+  std::uint64_t last_branch = 1'000'000;  ///< A trace tells branches from streams by their numbers.
   std::map<int, DeviceStreams> devices;
   std::map<Stamp::Agent, std::shared_ptr<Stream>> busy;
   Stamp host{Stamp::host, 1};
@@ -61,23 +63,19 @@ Stamp first_stamp() {
   return stamp;
 }
 
-std::shared_ptr<Stream> new_stream(Stream::Role role) {
+std::shared_ptr<Stream> new_stream(Stream::Role role, std::string name) {
   auto stream = std::make_shared<Stream>();
   stream->role = role;
+  stream->name = std::move(name);
   stream->device = current_device();
   stream->stamp = first_stamp();
   return stream;
 }
 
-std::string name_of(const Stream& stream) {
-  if (stream.role == Stream::Role::created) return fmt::format("stream {}", stream.number);
-  return stream.role == Stream::Role::null ? "the null stream" : "a per-thread stream";
-}
-
 std::string describe_wait(const Work& work) {
   if (work.done()) return "about to go on";
   const Call& current = work.stream->queue.front()->call;
-  return fmt::format("waiting for {}, which has not finished the {}", name_of(*work.stream),
+  return fmt::format("waiting for {}, which has not finished the {}", work.stream->name,
                      call_at(current));
 }
 
@@ -131,7 +129,7 @@ void perform(Stream& stream, Work& work) {
   stream.stamp.advance();
   HappensBeforeToken after = come_after(work.call, std::exchange(work.after, {}), stream.stamp);
   after.absorb(stream.token);
-  publish(events::ThreadStarted{*running_task, after, [&] { return name_of(stream); }, true});
+  publish(events::ThreadStarted{*running_task, after, [&] { return stream.name; }, true});
   wait_for_serial_order(work.call, std::exchange(work.queued_behind, nullptr));
   const auto what = [] { return std::string("about to start"); };
   while (scheduler().now() < work.earliest)
@@ -167,6 +165,12 @@ void run(Stream& stream) {
   streams().busy.erase(stream.stamp.agent());
 }
 
+void retire(Stream& stream) {
+  stream.destroyed = true;
+  if (stream.queue.empty()) streams().retired.push_back(stream.stamp.bare());
+  for (const std::shared_ptr<Stream>& branch : stream.branches) retire(*branch);
+}
+
 void start(Stream& stream) try {
   streams().busy[stream.stamp.agent()] = stream.shared_from_this();
   Task& task = host_process::spawn_stream([&stream] { run(stream); });
@@ -190,17 +194,21 @@ std::shared_ptr<Stream> stream_of(const Call& call, hipStream_t handle) {
   const bool null = handle == hipStreamLegacy;
   DeviceStreams& device = all.devices[current_device()];
   std::shared_ptr<Stream>& stream = null ? device.null : device.by_thread[running_task->number];
-  if (!stream) stream = new_stream(null ? Stream::Role::null : Stream::Role::per_thread);
+  if (!stream) {
+    stream = null ? new_stream(Stream::Role::null, "the null stream")
+                  : new_stream(Stream::Role::per_thread, "a per-thread stream");
+  }
   return stream;
 }
 
 hipStream_t create_stream(unsigned flags, int priority) {
   Streams& all = streams();
-  const std::shared_ptr<Stream> stream = new_stream(Stream::Role::created);
+  const std::shared_ptr<Stream> stream =
+      new_stream(Stream::Role::created, fmt::format("stream {}", ++all.created_count));
   stream->flags = flags;
   stream->priority = priority;
-  stream->number = ++all.created_count;
-  return pointer_of<hipStream_t>(all.created.insert(all.created.free_slot(), stream));
+  stream->number = all.created_count;
+  return new_handle<hipStream_t>(all.created, stream);
 }
 
 void destroy_stream(const Call& call, hipStream_t handle) {
@@ -208,8 +216,8 @@ void destroy_stream(const Call& call, hipStream_t handle) {
   const std::shared_ptr<Stream> stream = stream_of(call, handle);
   live_value(all.created, handle) = nullptr;
   all.created.erase(call, handle_of<StreamHandle>(handle));
-  stream->destroyed = true;
-  if (stream->queue.empty()) all.retired.push_back(stream->stamp.bare());
+  retire(*stream);
+  leave_capture(*stream);
 }
 
 void destroy_streams(const Call& call, int device) {
@@ -219,11 +227,22 @@ void destroy_streams(const Call& call, int device) {
   }
 }
 
-SharedWork submit(const Call& call, Stream& stream, Delay delay, std::function<void()> action,
-                  const SharedWork& after) {
+Stream& branch_of(Stream& stream, std::size_t number) {
+  if (stream.branches.size() < number) {
+    Stream& branch = *stream.branches.emplace_back(new_stream(
+        Stream::Role::branch, fmt::format("branch {} of a graph in {}", number, stream.name)));
+    branch.device = stream.device;
+    branch.flags = hipStreamNonBlocking;
+    branch.number = ++streams().last_branch;
+  }
+  return *stream.branches[number - 1];
+}
+
+SharedWork append(const Call& call, Stream& stream, Delay delay, std::function<void()> action,
+                  std::vector<SharedWork> after) {
   Streams& all = streams();
   auto work = std::make_shared<Work>(Work{call, std::move(action), ahead_of_new_work(stream)});
-  if (after) work->after.pending.push_back(after);
+  std::ranges::move(after, std::back_inserter(work->after.pending));
   work->after.finished.follow(all.host);
   work->after.token.release();
   all.host.advance();
@@ -234,13 +253,19 @@ SharedWork submit(const Call& call, Stream& stream, Delay delay, std::function<v
   work->stream = &stream;
   stream.queue.push_back(work);
   if (stream.queue.size() == 1) start(stream);
-  if (stream.queue.size() > max_queue) {
-    wait_for(call, *SharedWork(stream.queue.front()), "; its queue is full");
-  }
-  if (delay != Delay::none)
-    charge([](const timing::Cluster& machine) { return machine.gpu.launch; });
-  scheduler().step();
   return work;
+}
+
+void hand_over(const Call& call, const Stream& stream, bool launches) {
+  while (stream.queue.size() > max_queue)
+    wait_for(call, *SharedWork(stream.queue.front()), "; its queue is full");
+  if (launches) charge([](const timing::Cluster& machine) { return machine.gpu.launch; });
+  scheduler().step();
+}
+
+void submit(const Call& call, Stream& stream, Delay delay, std::function<void()> action) {
+  append(call, stream, delay, std::move(action));
+  hand_over(call, stream, delay != Delay::none);
 }
 
 Backlog backlog_of(const Stream& stream) {
@@ -319,7 +344,7 @@ bool is_stream(const Task& task) { return (task.number & stream_mark) != 0; }
 
 Stamp::Agent agent_of(const Task& task) { return task.number & ~stream_mark; }
 
-std::string stream_name(const Task& task) { return name_of(*stream_run_by(task)); }
+std::string stream_name(const Task& task) { return stream_run_by(task)->name; }
 
 std::uint32_t stream_number(const Task& task) {
   return static_cast<std::uint32_t>(stream_run_by(task)->number);

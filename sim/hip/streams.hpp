@@ -1,6 +1,6 @@
 // Streams: queues of work, each run by a task that exists only while its queue has some.
 //
-// All ordering between streams and the host passes through Backlog, submit() and synchronize().
+// All ordering between streams and the host passes through Backlog, append() and synchronize().
 #pragma once
 
 #include <deque>
@@ -16,6 +16,7 @@
 
 namespace shmemlab::sim::hip {
 
+struct Capture;
 struct Stream;
 struct Work;
 using SharedWork = std::shared_ptr<Work>;
@@ -44,7 +45,7 @@ struct Work {
 };
 
 struct Stream : std::enable_shared_from_this<Stream> {
-  enum class Role : std::uint8_t { null, per_thread, created };
+  enum class Role : std::uint8_t { null, per_thread, created, branch };
 
   Role role = Role::created;
   int device = 0;
@@ -56,6 +57,9 @@ struct Stream : std::enable_shared_from_this<Stream> {
   Stamp stamp;                   ///< The stamp of the work that started last.
   HappensBeforeToken token;      ///< Released by the work that ended last.
   Time last_record = -std::chrono::seconds(1);
+  Capture* capture = nullptr;
+  std::vector<std::shared_ptr<Stream>> branches;  ///< They run the independent nodes of its graphs.
+  std::string name;
 
   [[nodiscard]] bool blocking() const { return (flags & hipStreamNonBlocking) == 0; }
 };
@@ -66,14 +70,20 @@ hipStream_t create_stream(unsigned flags, int priority);
 /// The work that is in the stream's queue still runs.
 void destroy_stream(const Call& call, hipStream_t handle);
 void destroy_streams(const Call& call, int device);
+/// `number` counts from 1, and no lower one is unused.
+Stream& branch_of(Stream& stream, std::size_t number);
 
 /// How long after its call a piece of work can start. The host runs on meanwhile, so that a program
 /// that forgets to wait sees old data.
 enum class Delay : std::uint8_t { none, mostly, always };
 
-/// Adds work to the stream. Others may run before it returns.
-SharedWork submit(const Call& call, Stream& stream, Delay delay, std::function<void()> action,
-                  const SharedWork& after = nullptr);
+/// Adds work to the stream. No other task runs before the call ends with hand_over().
+SharedWork append(const Call& call, Stream& stream, Delay delay, std::function<void()> action,
+                  std::vector<SharedWork> after = {});
+/// Lets others run. `launches` says that the host pays for a launch.
+void hand_over(const Call& call, const Stream& stream, bool launches);
+/// Both, for a call that adds one piece of work.
+void submit(const Call& call, Stream& stream, Delay delay, std::function<void()> action);
 
 /// The stream's unfinished work. For the null stream it includes that of the blocking streams.
 Backlog backlog_of(const Stream& stream);

@@ -1,10 +1,9 @@
-// HIP's spellings of a copy and a set, and its symbols.
+// HIP's spellings of a copy and a set.
 
 #include "sim/hip/devices.hpp"
-#include "sim/hip/memory.hpp"
+#include "sim/hip/symbols.hpp"
 #include "sim/hip/transfers.hpp"
-#include "sim/hip/variables.hpp"
-#include "sim/hooks/host_process.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {
@@ -22,14 +21,6 @@ hipMemcpyKind between(int to_device, int from_device) {
   return hipMemcpyDeviceToDevice;
 }
 
-Rows rows_of(const hipPitchedPtr& memory, hipPos at = {}) {
-  const std::size_t slice = saturating_multiply(memory.pitch, memory.ysize);
-  const std::uintptr_t first =
-      address_of(memory.ptr) + at.x + (at.y * memory.pitch) + (at.z * slice);
-  return {memory.ptr != nullptr ? reinterpret_cast<const void*>(first) : nullptr, memory.pitch,
-          slice};
-}
-
 void copy_box(const Call& call, const hipMemcpy3DParms& box, Queueing queueing) {
   require(box.dstArray == nullptr && box.srcArray == nullptr);
   copy(call, rows_of(box.dstPtr, box.dstPos), rows_of(box.srcPtr, box.srcPos), box.extent, box.kind,
@@ -44,32 +35,6 @@ void fill_with(const Call& call, void* to, T value, std::size_t count, Queueing 
 
 std::uint8_t low_byte(int value) { return static_cast<std::uint8_t>(value); }
 
-host_process::Variable find_symbol(const Call& call, const void* symbol) {
-  if (const std::optional<DeviceVariable> variable = find_device_variable(symbol)) {
-    require(symbol == variable->memory.data(), hipErrorInvalidSymbol);
-    return {variable->memory.size(), variable->writable, true};
-  }
-  // Without a HIP source, a global becomes device memory by being named as a symbol.
-  const std::optional<host_process::Variable> object = host_process::find_variable(symbol);
-  if (!object || has_hip_source()) fail(hipErrorInvalidSymbol);
-  // Otherwise only the templates know the symbol's size.
-  if (object->exact) {
-    adopt({MemoryKind::symbol, byte_at(const_cast<void*>(symbol), 0), object->bytes,
-           current_device(), 0, call});
-  }
-  return *object;
-}
-
-enum class Use : std::uint8_t { read, write };
-
-void* in_symbol(const Call& call, const void* symbol, std::size_t offset, std::size_t bytes,
-                Use use) {
-  const host_process::Variable object = find_symbol(call, symbol);
-  require(use == Use::read || object.writable, hipErrorInvalidSymbol);
-  require(saturating_add(offset, bytes) <= object.bytes);
-  return byte_at(const_cast<void*>(symbol), offset);
-}
-
 /// Unlike CUDA, ROCm does not take hipMemcpyDefault here.
 void check_symbol_direction(hipMemcpyKind kind, hipMemcpyKind with_host) {
   require(
@@ -80,15 +45,15 @@ void check_symbol_direction(hipMemcpyKind kind, hipMemcpyKind with_host) {
 void copy_to_symbol(const Call& call, const void* symbol, const void* from, std::size_t bytes,
                     std::size_t offset, hipMemcpyKind kind, Queueing queueing) {
   check_symbol_direction(kind, hipMemcpyHostToDevice);
-  copy_bytes(call, in_symbol(call, symbol, offset, bytes, Use::write), from, bytes,
+  copy_bytes(call, in_symbol(call, symbol, offset, bytes, SymbolUse::write), from, bytes,
              hipMemcpyDefault, queueing);
 }
 
 void copy_from_symbol(const Call& call, void* to, const void* symbol, std::size_t bytes,
                       std::size_t offset, hipMemcpyKind kind, Queueing queueing) {
   check_symbol_direction(kind, hipMemcpyDeviceToHost);
-  copy_bytes(call, to, in_symbol(call, symbol, offset, bytes, Use::read), bytes, hipMemcpyDefault,
-             queueing);
+  copy_bytes(call, to, in_symbol(call, symbol, offset, bytes, SymbolUse::read), bytes,
+             hipMemcpyDefault, queueing);
 }
 
 }  // namespace
@@ -171,10 +136,6 @@ SHMEMLAB_HIP_AND_SPT(hipMemset3DAsync,
                      (hipPitchedPtr to, int value, hipExtent extent, hipStream_t stream),
                      fill(call, rows_of(to), {low_byte(value)}, extent, async(stream)))
 
-SHMEMLAB_HIP(hipGetSymbolAddress, (void** pointer, const void* symbol),
-             given(pointer) = in_symbol(call, symbol, 0, 0, Use::read))
-SHMEMLAB_HIP(hipGetSymbolSize, (size_t* bytes, const void* symbol),
-             given(bytes) = find_symbol(call, symbol).bytes)
 SHMEMLAB_HIP_AND_SPT(hipMemcpyToSymbol,
                      (const void* symbol, const void* from, size_t bytes, size_t offset,
                       hipMemcpyKind kind),

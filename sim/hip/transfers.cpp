@@ -4,6 +4,7 @@
 
 #include "sim/engine/scheduler.hpp"
 #include "sim/gpu/thread.hpp"
+#include "sim/hip/capture.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/hooks/host_process.hpp"
@@ -157,22 +158,58 @@ void check_direction(hipMemcpyKind kind, const End& to, const End& from) {
   require(to.memory.known() || from.memory.known());
 }
 
+std::function<void()> copy_later(const Call& call, const End& to, const End& from, hipExtent box) {
+  return [=] {
+    pay_for_transfer(to, &from, box);
+    publish_copy(call, to, from, box);
+    copy_now(to, from, box);
+  };
+}
+
+/// ROCm refuses the calls that take no stream while any capture is under way.
+std::shared_ptr<Stream> transfer_stream(const Call& call, Queueing queueing) {
+  if (!queueing.async && queueing.stream == nullptr)
+    check_no_capture(hipErrorStreamCaptureImplicit);
+  return stream_of(call, queueing.stream);
+}
+
 }  // namespace
+
+Rows rows_of(const hipPitchedPtr& memory, hipPos at) {
+  const std::size_t slice = saturating_multiply(memory.pitch, memory.ysize);
+  const std::uintptr_t first =
+      address_of(memory.ptr) + at.x + (at.y * memory.pitch) + (at.z * slice);
+  return {memory.ptr != nullptr ? reinterpret_cast<const void*>(first) : nullptr, memory.pitch,
+          slice};
+}
+
+std::function<void()> copy_action(const Call& call, Rows to_rows, Rows from_rows, hipExtent box,
+                                  hipMemcpyKind kind) {
+  if (is_empty(box)) return nullptr;
+  const End to = checked_end(call, "the destination", to_rows, box);
+  const End from = checked_end(call, "the source", from_rows, box);
+  check_direction(kind, to, from);
+  return copy_later(call, to, from, box);
+}
+
+std::function<void()> fill_action(const Call& call, Rows to_rows, Pattern pattern, hipExtent box) {
+  const End to = checked_end(call, "the destination", to_rows, box);
+  require(to.memory.known());
+  return [=] { fill_now(call, to, pattern, box); };
+}
 
 void copy(const Call& call, Rows to_rows, Rows from_rows, hipExtent box, hipMemcpyKind kind,
           Queueing queueing) {
-  const std::shared_ptr<Stream> stream = stream_of(call, queueing.stream);
+  const std::shared_ptr<Stream> stream = transfer_stream(call, queueing);
   if (is_empty(box)) return;
   const End to = checked_end(call, "the destination", to_rows, box);
   const End from = checked_end(call, "the source", from_rows, box);
   check_direction(kind, to, from);
+  if (stream->capture != nullptr)
+    return enqueue(call, *stream, op::Copy{to_rows, from_rows, box, kind});
   if (to.memory.known() && from.memory.known()) {
     if (is_deferred(*stream, queueing, to.memory.on_device() && from.memory.on_device())) {
-      submit(call, *stream, Delay::always, [=] {
-        pay_for_transfer(to, &from, box);
-        publish_copy(call, to, from, box);
-        copy_now(to, from, box);
-      });
+      submit(call, *stream, Delay::always, copy_later(call, to, from, box));
       return;
     }
   } else if (queueing.async && to.memory.on_device() && try_staging(call, *stream, to, from, box)) {
@@ -182,19 +219,20 @@ void copy(const Call& call, Rows to_rows, Rows from_rows, hipExtent box, hipMemc
 }
 
 void fill(const Call& call, Rows to_rows, Pattern pattern, hipExtent box, Queueing queueing) {
-  const std::shared_ptr<Stream> stream = stream_of(call, queueing.stream);
+  const std::shared_ptr<Stream> stream = transfer_stream(call, queueing);
   if (is_empty(box)) return;
-  const End to = checked_end(call, "the destination", to_rows, box);
-  require(to.memory.known());
-  const bool whole_block = to.memory.kind == MemoryKind::device && to.memory.base == to_rows.first;
+  std::function<void()> action = fill_action(call, to_rows, pattern, box);
+  if (stream->capture != nullptr) return enqueue(call, *stream, op::Fill{to_rows, pattern, box});
+  const Allocation memory = find_allocation(to_rows.first);
+  const bool whole_block = memory.kind == MemoryKind::device && memory.base == to_rows.first;
   // Programs that count on an ordered network also count on a set being quicker than a peer's put.
   const bool at_once = scheduler().options().delivery == Delivery::ordered && is_clear(*stream);
   if (!at_once && is_deferred(*stream, queueing, whole_block)) {
-    submit(call, *stream, Delay::always, [=] { fill_now(call, to, pattern, box); });
+    submit(call, *stream, Delay::always, std::move(action));
     return;
   }
   wait_until_clear(call, *stream);
-  fill_now(call, to, pattern, box);
+  action();
   scheduler().step();
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "sim/hip/api.hpp"
 
@@ -14,6 +15,8 @@ struct Rows {
   std::size_t pitch = SIZE_MAX;  ///< From row to row.
   std::size_t slice = 0;         ///< From plane to plane.
 };
+
+Rows rows_of(const hipPitchedPtr& memory, hipPos at = {});
 
 /// The stream, and which form of the call the program used.
 struct Queueing {
@@ -30,5 +33,11 @@ struct Pattern {
 void copy(const Call& call, Rows to, Rows from, hipExtent box, hipMemcpyKind kind,
           Queueing queueing);
 void fill(const Call& call, Rows to, Pattern pattern, hipExtent box, Queueing queueing);
+
+// These check a transfer now, and give a stream's work for it, which uses even pageable memory only
+// when it runs.
+std::function<void()> copy_action(const Call& call, Rows to, Rows from, hipExtent box,
+                                  hipMemcpyKind kind);
+std::function<void()> fill_action(const Call& call, Rows to, Pattern pattern, hipExtent box);
 
 }  // namespace shmemlab::sim::hip

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "sim/engine/scheduler.hpp"
-#include "sim/hip/api.hpp"
+#include "sim/hip/streams.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "sim/standalone/doorbell.hpp"
 #include "sim/standalone/service.hpp"
@@ -79,3 +79,9 @@ int launched_processes() {
 
 }  // namespace host_process
 }  // namespace shmemlab::sim
+
+void shmemlab::executor::wait_for_streams() {
+  using namespace sim;
+  host_process::run_on_task(
+      [] { hip::synchronize({"the library's copy"}, hip::backlog_of_all_devices()); });
+}

@@ -38,6 +38,8 @@ bool runs_caller();
 std::optional<std::uint32_t> calling_stream();
 /// Lets other kernel threads and streams run. Only for a caller that the executor runs.
 void pause();
+/// As hipDeviceSynchronize, but it leaves the program's stream captures alone.
+void wait_for_streams();
 /// Such as "kernel ring, block 0, thread 3", or "stream 2". Only for such a caller too.
 std::string name_caller();
 /// What the unfinished kernels and streams, and the host threads in HIP calls, are waiting for: a

@@ -37,8 +37,8 @@ TEST_CASE("the last error and the device belong to a thread") { devices().passes
 TEST_CASE("a reset frees what one device holds") { devices().passes({{"reset"}}); }
 
 TEST_CASE("an unsupported HIP call fails by name") {
-  check_finding(devices().run({{"graph"}}), "misuse",
-                {"hipStreamBeginCapture", "unsupported", devices().line("graph")});
+  check_finding(devices().run({{"texture"}}), "misuse",
+                {"hipDestroyTextureObject", "unsupported", devices().line("texture")});
 }
 
 TEST_CASE("device memory has the card's limit, and costs only what is touched") {

@@ -92,8 +92,8 @@ static void reset(void) {
   OK(hipFree(elsewhere));
 }
 
-static void graph(void) {
-  hipStreamBeginCapture(new_stream(0), hipStreamCaptureModeGlobal); /* @graph */
+static void texture(void) {
+  hipDestroyTextureObject(NULL); /* @texture */
   puts("went on");
 }
 
@@ -102,6 +102,6 @@ int main(int argc, char** argv) {
   SCENARIO(choosing);
   SCENARIO(errors);
   SCENARIO(reset);
-  SCENARIO(graph);
+  SCENARIO(texture);
   return no_scenario(argc, argv);
 }

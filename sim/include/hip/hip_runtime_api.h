@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <shmemlab/hip_api/device.h>
 #include <shmemlab/hip_api/errors.h>
+#include <shmemlab/hip_api/graph_types.h>
 #include <shmemlab/hip_api/per_thread.h>
 #include <shmemlab/hip_api/types.h>
 #include <shmemlab/hip_api/unsupported_types.h>
@@ -24,6 +25,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 #include <shmemlab/hip_api/provided.h>
+#include <shmemlab/hip_api/provided_graphs.h>
 
 #define SHMEMLAB_HIP_ROW(NAME, PARAMETERS) hipError_t NAME PARAMETERS;
 #include <shmemlab/hip_api/unsupported.h>

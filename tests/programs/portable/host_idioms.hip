@@ -132,7 +132,6 @@ static void several_threads() {
   sender.join();
 }
 
-/// Only a GPU has graphs. Elsewhere the same kernel is launched, for the same result.
 static void graph_capture() {
   long* word = zeros<long>();
   hipStream_t stream = nullptr;
@@ -141,7 +140,6 @@ static void graph_capture() {
     rocshmem_long_atomic_add(word, 5, neighbour(1));
     rocshmem_quiet();
   };
-#ifdef SHMEMLAB_BACKEND_HIP
   hipGraph_t graph = nullptr;
   hipGraphExec_t runnable = nullptr;
   behind_waiting_kernel([&](const Relay& relay) {
@@ -156,11 +154,6 @@ static void graph_capture() {
   HIP(hipStreamSynchronize(stream));
   HIP(hipGraphExecDestroy(runnable));
   HIP(hipGraphDestroy(graph));
-#else
-  behind_waiting_kernel([](const Relay& /*relay*/) {});
-  kernel_of<<<1, 1, 0, stream>>>(add);
-#endif
-  HIP(hipStreamSynchronize(stream));
   rocshmem_barrier_all();
   RESULT(rocshmem_long_g(word, me), 5);
   HIP(hipStreamDestroy(stream));

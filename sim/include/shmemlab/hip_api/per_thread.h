@@ -8,6 +8,8 @@
 #define hipEventRecordWithFlags hipEventRecordWithFlags_spt
 #define hipExtLaunchKernel hipExtLaunchKernel_spt
 #define hipFreeAsync hipFreeAsync_spt
+#define hipGraphLaunch hipGraphLaunch_spt
+#define hipGraphUpload hipGraphUpload_spt
 #define hipLaunchCooperativeKernel hipLaunchCooperativeKernel_spt
 #define hipLaunchHostFunc hipLaunchHostFunc_spt
 #define hipLaunchKernel hipLaunchKernel_spt
@@ -48,12 +50,17 @@
 #define hipMemsetD8Async hipMemsetD8Async_spt
 #define hipStreamAddCallback hipStreamAddCallback_spt
 #define hipStreamAttachMemAsync hipStreamAttachMemAsync_spt
+#define hipStreamBeginCapture hipStreamBeginCapture_spt
+#define hipStreamBeginCaptureToGraph hipStreamBeginCaptureToGraph_spt
+#define hipStreamEndCapture hipStreamEndCapture_spt
 #define hipStreamGetCaptureInfo hipStreamGetCaptureInfo_spt
+#define hipStreamGetCaptureInfo_v2 hipStreamGetCaptureInfo_v2_spt
 #define hipStreamGetFlags hipStreamGetFlags_spt
 #define hipStreamGetPriority hipStreamGetPriority_spt
 #define hipStreamIsCapturing hipStreamIsCapturing_spt
 #define hipStreamQuery hipStreamQuery_spt
 #define hipStreamSynchronize hipStreamSynchronize_spt
+#define hipStreamUpdateCaptureDependencies hipStreamUpdateCaptureDependencies_spt
 #define hipStreamWaitEvent hipStreamWaitEvent_spt
 #define hipStreamWaitValue32 hipStreamWaitValue32_spt
 #define hipStreamWaitValue64 hipStreamWaitValue64_spt

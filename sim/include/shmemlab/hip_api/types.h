@@ -105,6 +105,10 @@ typedef enum hipMemAllocationHandleType {
   hipMemHandleTypeWin32Kmt = 4
 } hipMemAllocationHandleType;
 
+typedef enum hipMemAccessFlags {
+  hipMemAccessFlagsProtNone, hipMemAccessFlagsProtRead, hipMemAccessFlagsProtReadWrite = 3
+} hipMemAccessFlags;
+
 typedef enum hipMemLocationType {
   hipMemLocationTypeInvalid, hipMemLocationTypeDevice, hipMemLocationTypeHost
 } hipMemLocationType;
@@ -124,6 +128,11 @@ typedef struct hipMemLocation {
   int id;
 } hipMemLocation;
 
+typedef struct hipMemAccessDesc {
+  hipMemLocation location;
+  hipMemAccessFlags flags;
+} hipMemAccessDesc;
+
 typedef struct ihipMemPoolHandle_t* hipMemPool_t;
 
 typedef struct hipMemPoolProps {
@@ -140,6 +149,9 @@ typedef struct hipMemPoolProps {
 #define hipOccupancyDefault 0x0
 #define hipOccupancyDisableCachingOverride 0x1
 #define hipExtAnyOrderLaunch 0x1
+#define HIP_LAUNCH_PARAM_BUFFER_POINTER ((void*)1)
+#define HIP_LAUNCH_PARAM_BUFFER_SIZE ((void*)2)
+#define HIP_LAUNCH_PARAM_END ((void*)3)
 
 typedef struct hipFuncAttributes {
   int binaryVersion, cacheModeCA;
@@ -163,12 +175,26 @@ typedef enum hipSharedMemConfig {
 } hipSharedMemConfig;
 
 typedef enum hipLaunchAttributeID {
-  hipLaunchAttributeCooperative = 2, hipLaunchAttributePriority = 8
+  hipLaunchAttributeAccessPolicyWindow = 1, hipLaunchAttributeCooperative,
+  hipLaunchAttributePriority = 8
 } hipLaunchAttributeID;
+
+typedef enum hipAccessProperty {
+  hipAccessPropertyNormal, hipAccessPropertyStreaming, hipAccessPropertyPersisting
+} hipAccessProperty;
 /* clang-format on */
+
+typedef struct hipAccessPolicyWindow {
+  void* base_ptr;
+  hipAccessProperty hitProp;
+  float hitRatio;
+  hipAccessProperty missProp;
+  size_t num_bytes;
+} hipAccessPolicyWindow;
 
 typedef union hipLaunchAttributeValue {
   char pad[64];
+  hipAccessPolicyWindow accessPolicyWindow;
   int cooperative;
   int priority;
 } hipLaunchAttributeValue;

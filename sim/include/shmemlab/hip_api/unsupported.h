@@ -1,35 +1,18 @@
 /* The functions that link, and fail by name when called. The includer defines SHMEMLAB_HIP_ROW. */
 
-/* Capture and graphs. */
-SHMEMLAB_HIP_ROW(hipStreamBeginCapture, (hipStream_t, hipStreamCaptureMode))
-SHMEMLAB_HIP_ROW(hipStreamEndCapture, (hipStream_t, hipGraph_t*))
-SHMEMLAB_HIP_ROW(hipThreadExchangeStreamCaptureMode, (hipStreamCaptureMode*))
-SHMEMLAB_HIP_ROW(hipGraphCreate, (hipGraph_t*, unsigned))
-SHMEMLAB_HIP_ROW(hipGraphClone, (hipGraph_t*, hipGraph_t))
-SHMEMLAB_HIP_ROW(hipGraphDestroy, (hipGraph_t))
-SHMEMLAB_HIP_ROW(hipGraphGetNodes, (hipGraph_t, hipGraphNode_t*, size_t*))
-SHMEMLAB_HIP_ROW(hipGraphAddDependencies,
-                 (hipGraph_t, const hipGraphNode_t*, const hipGraphNode_t*, size_t))
-SHMEMLAB_HIP_ROW(hipGraphAddEmptyNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t))
-SHMEMLAB_HIP_ROW(hipGraphAddKernelNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
-                                         const hipKernelNodeParams*))
-SHMEMLAB_HIP_ROW(hipGraphAddHostNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
-                                       const hipHostNodeParams*))
-SHMEMLAB_HIP_ROW(hipGraphAddMemsetNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
-                                         const hipMemsetParams*))
-SHMEMLAB_HIP_ROW(hipGraphAddMemcpyNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
-                                         const hipMemcpy3DParms*))
-SHMEMLAB_HIP_ROW(hipGraphAddMemcpyNode1D, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
-                                           size_t, void*, const void*, size_t, hipMemcpyKind))
-SHMEMLAB_HIP_ROW(hipGraphInstantiate, (hipGraphExec_t*, hipGraph_t, hipGraphNode_t*, char*, size_t))
-SHMEMLAB_HIP_ROW(hipGraphInstantiateWithFlags, (hipGraphExec_t*, hipGraph_t, unsigned long long))
-SHMEMLAB_HIP_ROW(hipGraphUpload, (hipGraphExec_t, hipStream_t))
-SHMEMLAB_HIP_ROW(hipGraphLaunch, (hipGraphExec_t, hipStream_t))
-SHMEMLAB_HIP_ROW(hipGraphExecUpdate,
-                 (hipGraphExec_t, hipGraph_t, hipGraphNode_t*, hipGraphExecUpdateResult*))
-SHMEMLAB_HIP_ROW(hipGraphExecKernelNodeSetParams,
-                 (hipGraphExec_t, hipGraphNode_t, const hipKernelNodeParams*))
-SHMEMLAB_HIP_ROW(hipGraphExecDestroy, (hipGraphExec_t))
+/* Rare nodes of graphs. */
+SHMEMLAB_HIP_ROW(hipGraphAddBatchMemOpNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
+                                             size_t, const hipBatchMemOpNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphAddExternalSemaphoresSignalNode,
+                 (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                  const hipExternalSemaphoreSignalNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphAddExternalSemaphoresWaitNode,
+                 (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                  const hipExternalSemaphoreWaitNodeParams*))
+SHMEMLAB_HIP_ROW(hipDrvGraphAddMemcpyNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
+                                            size_t, const HIP_MEMCPY3D*, hipCtx_t))
+SHMEMLAB_HIP_ROW(hipDrvGraphAddMemsetNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
+                                            size_t, const hipMemsetParams*, hipCtx_t))
 
 /* Modules and contexts. */
 SHMEMLAB_HIP_ROW(hipModuleLoad, (hipModule_t*, const char*))

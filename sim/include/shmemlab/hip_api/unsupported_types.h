@@ -8,36 +8,14 @@
 typedef struct ihipCtx_t* hipCtx_t;
 typedef struct ihipModule_t* hipModule_t;
 typedef struct ihipModuleSymbol_t* hipFunction_t;
-typedef struct ihipGraph* hipGraph_t;
-typedef struct hipGraphNode* hipGraphNode_t;
-typedef struct hipGraphExec* hipGraphExec_t;
 typedef struct ihipMemGenericAllocationHandle* hipMemGenericAllocationHandle_t;
 typedef struct ihipTextureObject* hipTextureObject_t;
 
-#define HIP_LAUNCH_PARAM_BUFFER_POINTER ((void*)1)
-#define HIP_LAUNCH_PARAM_BUFFER_SIZE ((void*)2)
-#define HIP_LAUNCH_PARAM_END ((void*)3)
 #define HIP_IPC_HANDLE_SIZE 64
 #define hipIpcMemLazyEnablePeerAccess 0x1
 #define hipArrayDefault 0x0
 
 /* clang-format off */
-typedef enum hipStreamCaptureMode {
-  hipStreamCaptureModeGlobal, hipStreamCaptureModeThreadLocal, hipStreamCaptureModeRelaxed
-} hipStreamCaptureMode;
-
-typedef enum hipStreamCaptureStatus {
-  hipStreamCaptureStatusNone, hipStreamCaptureStatusActive, hipStreamCaptureStatusInvalidated
-} hipStreamCaptureStatus;
-
-typedef enum hipGraphExecUpdateResult {
-  hipGraphExecUpdateSuccess, hipGraphExecUpdateError
-} hipGraphExecUpdateResult;
-
-typedef enum hipMemAccessFlags {
-  hipMemAccessFlagsProtNone, hipMemAccessFlagsProtRead, hipMemAccessFlagsProtReadWrite = 3
-} hipMemAccessFlags;
-
 typedef enum hipMemAllocationGranularity_flags {
   hipMemAllocationGranularityMinimum, hipMemAllocationGranularityRecommended
 } hipMemAllocationGranularity_flags;
@@ -79,28 +57,10 @@ typedef struct hipTextureDesc {
 } hipTextureDesc;
 
 typedef struct hipResourceViewDesc hipResourceViewDesc;
-
-typedef struct hipKernelNodeParams {
-  dim3 blockDim;
-  void** extra;
-  void* func;
-  dim3 gridDim;
-  void** kernelParams;
-  unsigned sharedMemBytes;
-} hipKernelNodeParams;
-
-typedef struct hipMemsetParams {
-  void* dst;
-  unsigned elementSize;
-  size_t height, pitch;
-  unsigned value;
-  size_t width;
-} hipMemsetParams;
-
-typedef struct hipHostNodeParams {
-  hipHostFn_t fn;
-  void* userData;
-} hipHostNodeParams;
+typedef struct hipBatchMemOpNodeParams hipBatchMemOpNodeParams;
+typedef struct hipExternalSemaphoreSignalNodeParams hipExternalSemaphoreSignalNodeParams;
+typedef struct hipExternalSemaphoreWaitNodeParams hipExternalSemaphoreWaitNodeParams;
+typedef struct HIP_MEMCPY3D HIP_MEMCPY3D;
 
 typedef struct hipLaunchParams_t {
   void* func;
@@ -109,11 +69,6 @@ typedef struct hipLaunchParams_t {
   size_t sharedMem;
   hipStream_t stream;
 } hipLaunchParams;
-
-typedef struct hipMemAccessDesc {
-  hipMemLocation location;
-  hipMemAccessFlags flags;
-} hipMemAccessDesc;
 
 typedef struct hipMemAllocationProp {
   hipMemAllocationType type;
