@@ -4,7 +4,7 @@
 #include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/graph_memory.hpp"
-#include "sim/hip/memory.hpp"
+#include "sim/hip/ipc_memory.hpp"
 #include "sim/hip/streams.hpp"
 #include "src/support/bits.hpp"
 
@@ -43,8 +43,8 @@ void give_box(const Call& call, hipPitchedPtr& box, hipExtent extent) {
 
 /// Removes the allocation that starts at `pointer` from the PE's table, once no stream can be using
 /// it.
-void withdraw(const Call& call, void* pointer, FunctionRef<bool(const Allocation&)> is_right,
-              hipError_t error) {
+Allocation withdraw(const Call& call, void* pointer, FunctionRef<bool(const Allocation&)> is_right,
+                    hipError_t error) {
   const auto find = [&] {
     Allocation found = find_allocation(pointer);
     require(is_right(found) && found.base == pointer, error);
@@ -53,7 +53,9 @@ void withdraw(const Call& call, void* pointer, FunctionRef<bool(const Allocation
   find();
   synchronize(call, backlog_of_all_devices());
   // Another thread may have freed it meanwhile.
-  forget(find());
+  Allocation found = find();
+  forget(found);
+  return found;
 }
 
 void free_memory(const Call& call, void* pointer, bool host_only) {
@@ -67,8 +69,7 @@ void free_memory(const Call& call, void* pointer, bool host_only) {
   const auto is_right = [&](const Allocation& found) {
     return found.in_arena() && !(host_only && found.on_device());
   };
-  withdraw(call, pointer, is_right, hipErrorInvalidValue);
-  arena::release(call, static_cast<std::byte*>(pointer));
+  release_block(call, withdraw(call, pointer, is_right, hipErrorInvalidValue));
 }
 
 void register_memory(const Call& call, void* pointer, std::size_t bytes, unsigned flags) {

@@ -54,10 +54,11 @@ Chunk* add_chunk(std::size_t bytes) {
   return region ? &chunks().emplace_back(std::move(region)) : nullptr;
 }
 
-std::byte* allocate_in(const Call& call, Chunk& chunk, std::size_t bytes) {
+std::byte* allocate_in(const Call& call, Chunk& chunk, std::size_t bytes, bool own_pages) {
+  const std::size_t taken = own_pages ? align_up(bytes, page_size()) : bytes;
   // Programs expect a large block to start a page.
   const Heap::Block* block =
-      chunk.heap.allocate(call, bytes, bytes < 4 * kib ? alignment : 4 * kib);
+      chunk.heap.allocate(call, taken, taken < page_size() ? alignment : page_size());
   if (block == nullptr) return nullptr;
   std::byte* base = chunk.region.base() + block->offset;
   permit_access(base, bytes);
@@ -67,13 +68,13 @@ std::byte* allocate_in(const Call& call, Chunk& chunk, std::size_t bytes) {
 
 }  // namespace
 
-std::byte* allocate(const Call& call, std::size_t bytes) {
+std::byte* allocate(const Call& call, std::size_t bytes, bool own_pages) {
   // Newest first: asking a full chunk empties its quarantine.
   for (Chunk& chunk : std::views::reverse(chunks())) {
-    if (std::byte* base = allocate_in(call, chunk, bytes)) return base;
+    if (std::byte* base = allocate_in(call, chunk, bytes, own_pages)) return base;
   }
   Chunk* fresh = add_chunk(bytes);
-  return fresh != nullptr ? allocate_in(call, *fresh, bytes) : nullptr;
+  return fresh != nullptr ? allocate_in(call, *fresh, bytes, own_pages) : nullptr;
 }
 
 void release(const Call& call, std::byte* base) {
@@ -83,13 +84,11 @@ void release(const Call& call, std::byte* base) {
 
 void recycle(const Call& call, std::byte* base) {
   const Heap::Block& block = block_at(base);
-  permit_access(base + block.bytes, block.extent - block.bytes);
-  zero(base, block.extent);
+  permit_access(base, block.extent);
+  zero_sparsely(base, block.extent);
   forbid_access(base, block.extent);
   chunk_of(base)->heap.deallocate(call, block.offset);
 }
-
-void zero(std::byte* at, std::size_t bytes) { zero_sparsely(at, bytes); }
 
 bool contains(const void* address) { return chunk_of(address) != nullptr; }
 

@@ -10,13 +10,12 @@ namespace shmemlab::sim::hip::arena {
 
 inline constexpr std::size_t alignment = 256;
 
-/// Zeroed memory, or null if the system has no address space left.
-std::byte* allocate(const Call& call, std::size_t bytes);
+/// Zeroed memory, or null if the system has no address space left. A block can be shared with other
+/// processes only if it has its pages to itself.
+std::byte* allocate(const Call& call, std::size_t bytes, bool own_pages);
 void release(const Call& call, std::byte* base);
 /// As release(), for a block that the program has freed already, or has never been given.
 void recycle(const Call& call, std::byte* base);
-/// Like memset, but it gives pages back to the system.
-void zero(std::byte* at, std::size_t bytes);
 bool contains(const void* address);
 
 }  // namespace shmemlab::sim::hip::arena

@@ -13,6 +13,7 @@
 #include "sim/hip/events.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
+#include "sim/hip/views.hpp"
 #include "sim/hooks/host_process.hpp"
 
 namespace shmemlab::sim::hip {
@@ -29,8 +30,8 @@ struct Preferences {
   std::set<int> peers;
 };
 
-Preferences& preferences() {
-  return PerProcess<std::map<int, Preferences>>::current()[current_device()];
+Preferences& preferences(int device = current_device()) {
+  return PerProcess<std::map<int, Preferences>>::current()[device];
 }
 
 std::size_t& limit_of(hipLimit_t limit) {
@@ -55,6 +56,7 @@ void enable_peer(int peer, unsigned flags) {
 
 void disable_peer(int peer) {
   require(preferences().peers.erase(checked_device(peer)) != 0, hipErrorPeerAccessNotEnabled);
+  note_change_of_memory();
 }
 
 int link_attribute(hipDeviceP2PAttr attribute, int device, int peer) {
@@ -94,6 +96,10 @@ int device_count() { return std::max(devices_a_node, host_process::launched_proc
 int checked_device(int device) {
   require(device >= 0 && device < device_count(), hipErrorInvalidDevice);
   return device;
+}
+
+bool can_reach(int device, int other) {
+  return device == other || preferences(device).peers.contains(other);
 }
 
 SHMEMLAB_HIP(hipInit, (unsigned flags), require(flags == 0))

@@ -8,6 +8,8 @@
 #include "sim/engine/scheduler.hpp"
 #include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
+#include "sim/hip/shared_event.hpp"
+#include "sim/hooks/polling.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {
@@ -24,6 +26,8 @@ struct Event {
   SharedWork record;
   std::weak_ptr<Stream> stream;  ///< Of that record.
   CapturePoint captured;
+  std::shared_ptr<SharedEvent> shared;
+  SharedEvent::Record own_record = 0;  ///< Which of the shared records `record` is.
 };
 
 using Events = HandleTable<EventHandle, Event>;
@@ -31,7 +35,7 @@ using Events = HandleTable<EventHandle, Event>;
 Events& events() { return PerProcess<Events>::current(); }
 Event& event_of(hipEvent_t handle) { return live_value(events(), handle); }
 
-void create(hipEvent_t* handle, unsigned flags) {
+void create(const Call& call, hipEvent_t* handle, unsigned flags) {
   constexpr unsigned fences =
       hipEventDisableSystemFence | hipEventReleaseToDevice | hipEventReleaseToSystem;
   constexpr unsigned known =
@@ -39,7 +43,22 @@ void create(hipEvent_t* handle, unsigned flags) {
   const bool timed = (flags & hipEventDisableTiming) == 0;
   require(handle != nullptr && (flags & ~known) == 0 && std::popcount(flags & fences) <= 1);
   require(!timed || (flags & hipEventInterprocess) == 0);
-  *handle = new_handle<hipEvent_t>(events(), Event{current_device(), timed});
+  Event event{current_device(), timed};
+  if ((flags & hipEventInterprocess) != 0) event.shared = std::make_shared<SharedEvent>(call);
+  *handle = new_handle<hipEvent_t>(events(), event);
+}
+
+void give_event_handle(hipIpcEventHandle_t& handle, hipEvent_t event) {
+  require(is_event(event));
+  const std::shared_ptr<SharedEvent>& shared = event_of(event).shared;
+  require(shared != nullptr, hipErrorInvalidConfiguration);
+  handle = handle_with<hipIpcEventHandle_t>(shared->ticket());
+}
+
+void open_event(const Call& call, hipEvent_t& event, const hipIpcEventHandle_t& handle) {
+  const auto shared = std::make_shared<SharedEvent>(call, ticket_in(handle));
+  event = new_handle<hipEvent_t>(
+      events(), Event{.device = current_device(), .timed = false, .shared = shared});
 }
 
 void destroy(const Call& call, hipEvent_t handle) {
@@ -63,17 +82,36 @@ void record(const Call& call, hipEvent_t handle, hipStream_t target, unsigned fl
   record_event(call, handle, *stream);
 }
 
-/// An event that has not been recorded has nothing to wait for.
-Backlog backlog_of(hipEvent_t handle) {
-  const Event& event = event_of(handle);
-  check_not_captured(event.captured);
-  return event.record ? Backlog{{event.record}} : Backlog{};
+/// What a wait for an event is for. An event that has not been recorded gives nothing.
+struct Awaited {
+  Backlog backlog;
+  std::shared_ptr<SharedEvent> shared;  ///< Only if another process has made the latest record.
+  SharedEvent::Record record = 0;
+};
+
+Awaited awaited_of(const Event& event) {
+  const SharedEvent::Record latest = event.shared ? event.shared->latest() : 0;
+  if (latest != event.own_record) return {{}, event.shared, latest};
+  return {event.record ? Backlog{{event.record}} : Backlog{}};
 }
 
 void wait_on_host(const Call& call, hipEvent_t handle) {
-  const Backlog backlog = backlog_of(handle);
+  check_not_captured(event_of(handle).captured);
   check_capture_modes();
-  synchronize(call, backlog);
+  const Awaited awaited = awaited_of(event_of(handle));
+  if (awaited.shared) awaited.shared->await(call, awaited.record);
+  synchronize(call, awaited.backlog);
+}
+
+hipError_t ask_on_host(const Call& call, hipEvent_t handle) {
+  check_not_captured(event_of(handle).captured);
+  const Awaited awaited = awaited_of(event_of(handle));
+  if (awaited.shared && !awaited.shared->has_ended(awaited.record)) {
+    idle_call(call.name);
+    return hipErrorNotReady;
+  }
+  if (awaited.shared) awaited.shared->await(call, awaited.record);
+  return query(call, awaited.backlog);
 }
 
 hipError_t give_elapsed(const Call& call, float* milliseconds, hipEvent_t start, hipEvent_t stop) {
@@ -131,6 +169,10 @@ SharedWork append_record(const Call& call, hipEvent_t handle, Stream& stream,
   Event& event = event_of(handle);
   std::function<void()> action;
   if (event.timed) action = [name = call.name, &stream] { space_out(name, stream); };
+  if (event.shared) {
+    event.own_record = event.shared->begin_record();
+    action = [shared = event.shared, record = event.own_record] { shared->end_record(record); };
+  }
   event.captured = {};
   event.stream = stream.weak_from_this();
   return event.record = append(call, stream, Delay::none, std::move(action), std::move(after));
@@ -138,8 +180,11 @@ SharedWork append_record(const Call& call, hipEvent_t handle, Stream& stream,
 
 SharedWork append_wait(const Call& call, hipEvent_t handle, Stream& stream,
                        std::vector<SharedWork> after) {
-  if (const SharedWork& work = event_of(handle).record) after.push_back(work);
-  return append(call, stream, Delay::none, nullptr, std::move(after));
+  const auto [backlog, shared, record] = awaited_of(event_of(handle));
+  after.insert(after.end(), backlog.pending.begin(), backlog.pending.end());
+  std::function<void()> action;
+  if (shared) action = [call, shared = shared, record = record] { shared->await(call, record); };
+  return append(call, stream, Delay::none, std::move(action), std::move(after));
 }
 
 void destroy_events(const Call& call, int device) {
@@ -148,19 +193,24 @@ void destroy_events(const Call& call, int device) {
     destroy(call, pointer_of<hipEvent_t>(handle));
 }
 
-SHMEMLAB_HIP(hipEventCreate, (hipEvent_t * event), create(event, hipEventDefault))
-SHMEMLAB_HIP(hipEventCreateWithFlags, (hipEvent_t * event, unsigned flags), create(event, flags))
+SHMEMLAB_HIP(hipEventCreate, (hipEvent_t * event), create(call, event, hipEventDefault))
+SHMEMLAB_HIP(hipEventCreateWithFlags, (hipEvent_t * event, unsigned flags),
+             create(call, event, flags))
 SHMEMLAB_HIP(hipEventDestroy, (hipEvent_t event), destroy(call, event))
 SHMEMLAB_HIP_AND_SPT(hipEventRecord, (hipEvent_t event, hipStream_t stream),
                      record(call, event, stream, hipEventRecordDefault))
 SHMEMLAB_HIP_AND_SPT(hipEventRecordWithFlags,
                      (hipEvent_t event, hipStream_t stream, unsigned flags),
                      record(call, event, stream, flags))
-SHMEMLAB_HIP(hipEventQuery, (hipEvent_t event), query(call, backlog_of(event)))
+SHMEMLAB_HIP(hipEventQuery, (hipEvent_t event), ask_on_host(call, event))
 SHMEMLAB_HIP(hipEventSynchronize, (hipEvent_t event), wait_on_host(call, event))
 SHMEMLAB_HIP(hipEventElapsedTime, (float* milliseconds, hipEvent_t start, hipEvent_t stop),
              give_elapsed(call, milliseconds, start, stop))
 SHMEMLAB_HIP_AND_SPT(hipStreamWaitEvent, (hipStream_t stream, hipEvent_t event, unsigned flags),
                      wait_in_stream(call, stream, event, flags))
+SHMEMLAB_HIP(hipIpcGetEventHandle, (hipIpcEventHandle_t * handle, hipEvent_t event),
+             give_event_handle(given(handle), event))
+SHMEMLAB_HIP(hipIpcOpenEventHandle, (hipEvent_t * event, hipIpcEventHandle_t handle),
+             open_event(call, given(event), handle))
 
 }  // namespace shmemlab::sim::hip

@@ -6,6 +6,7 @@
 #include "sim/hip/arena.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
+#include "sim/system/address_space.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {
@@ -73,7 +74,7 @@ void GraphMemory::set_allocated(bool allocated) {
 
 void GraphMemory::wipe(const Call& call) const {
   publish(events::MemoryFreed{call, base, bytes});
-  arena::zero(base, bytes);
+  zero_sparsely(base, bytes);
 }
 
 op::Allocate allocation_operation(const Call& call, hipMemAllocNodeParams& parameters) {

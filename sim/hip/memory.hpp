@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@ struct Process;
 
 namespace shmemlab::sim::hip {
 
+class Share;
+
 enum class MemoryKind : std::uint8_t {
   device,
   symmetric,  ///< rocSHMEM keeps its heap on the device.
@@ -25,8 +28,13 @@ enum class MemoryKind : std::uint8_t {
   invalid,  ///< Freed, between allocations, or another PE's.
 };
 
-/// Who gives the memory back.
-enum class Origin : std::uint8_t { program, graph };
+/// Where device memory comes from, which says how it is given back.
+enum class Origin : std::uint8_t {
+  program,
+  graph,
+  peer,     ///< From hipIpcOpenMemHandle.
+  mapping,  ///< From hipMemMap.
+};
 
 struct Usage {
   std::size_t now = 0;
@@ -42,16 +50,43 @@ struct Allocation {
   Call call;
   std::shared_ptr<Usage> pool;
   Origin origin = Origin::program;
+  std::shared_ptr<Share> share;             ///< If it has, or can get, other addresses too.
+  std::map<int, hipMemAccessFlags> access;  ///< For a mapping, by device.
 
   [[nodiscard]] bool on_device() const { return kind <= MemoryKind::symbol; }
   /// The runtime knows its bounds, and can use it without the host's help.
   [[nodiscard]] bool known() const { return kind <= MemoryKind::registered; }
   [[nodiscard]] bool in_arena() const {
+    if (origin == Origin::peer || origin == Origin::mapping) return false;
     return kind == MemoryKind::device || kind == MemoryKind::managed || kind == MemoryKind::pinned;
   }
 };
 
+/// Takes room on a device for as long as it lives.
+class DeviceRoom {
+ public:
+  DeviceRoom(int device, std::size_t bytes);
+  ~DeviceRoom();
+  DeviceRoom(const DeviceRoom&) = delete;
+  DeviceRoom& operator=(const DeviceRoom&) = delete;
+
+ private:
+  std::size_t& account_;
+  std::size_t bytes_;
+};
+
 Allocation find_allocation(const void* address);
+/// The table's entry for an address that has one.
+Allocation& edit_allocation(const void* address);
+bool overlaps_allocation(const void* address, std::size_t bytes);
+
+struct Block {
+  const Process* owner = nullptr;
+  const Allocation* allocation = nullptr;
+};
+/// Looks among the memory that any PE's runtime has allocated or mapped.
+Block find_block(const void* address);
+
 /// Fails unless all the bytes may be used. `name` is for a report on the symmetric heap.
 Allocation checked_range(const Call& call, std::string_view name, const void* address,
                          std::size_t bytes);
@@ -70,5 +105,7 @@ bool is_device_allocation(const void* address);
 
 /// Such as "byte 8 of the 64 bytes from hipMalloc at ring.hip:12". Empty for other memory.
 std::string describe_allocation(const Process& process, const void* address);
+/// Says that the address is good only in its owner's process.
+std::string describe_foreign(const Process& owner, const void* address);
 
 }  // namespace shmemlab::sim::hip

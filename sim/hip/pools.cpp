@@ -4,11 +4,10 @@
 #include <map>
 
 #include "sim/engine/process.hpp"
-#include "sim/hip/arena.hpp"
 #include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/graph_memory.hpp"
-#include "sim/hip/memory.hpp"
+#include "sim/hip/ipc_memory.hpp"
 #include "sim/hip/streams.hpp"
 
 namespace shmemlab::sim::hip {
@@ -94,7 +93,7 @@ void free_later(const Call& call, void* pointer, hipStream_t handle) {
   if (found.origin == Origin::graph) return enqueue(call, *stream, free_outside_graph(pointer));
   require(found.in_arena() && found.base == pointer);
   forget(found);
-  submit(call, *stream, Delay::none, [call, base = found.base] { arena::release(call, base); });
+  submit(call, *stream, Delay::none, [call, found] { release_block(call, found); });
 }
 
 int* reuse_flag(Pool& pool, hipMemPoolAttr attribute) {

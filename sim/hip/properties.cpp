@@ -81,7 +81,7 @@ void fill_memory(hipDeviceProp_t& p) {
   p.globalL1CacheSupported = p.localL1CacheSupported = p.isLargeBar = p.unifiedAddressing = 1;
   p.managedMemory = p.concurrentManagedAccess = p.directManagedMemAccessFromHost = 1;
   p.canMapHostMemory = p.canUseHostPointerForRegisteredMem = p.hostNativeAtomicSupported = 1;
-  p.hostRegisterSupported = p.memoryPoolsSupported = 1;
+  p.hostRegisterSupported = p.memoryPoolsSupported = p.ipcEventSupported = 1;
   FlushRegisters& flush = PerProcess<FlushRegisters>::current();
   p.hdpMemFlushCntl = &flush.memory;
   p.hdpRegFlushCntl = &flush.registers;
@@ -161,6 +161,7 @@ int attribute_of(const hipDeviceProp_t& p, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributeWallClockRate: return wall_clock_khz;
     case hipDeviceAttributeCanUseStreamWaitValue:
     case hipDeviceAttributeFineGrainSupport:
+    case hipDeviceAttributeVirtualMemoryManagementSupported:
     case hipDeviceAttributeNumberOfXccs: return 1;
     default: require(is_attribute(attribute)); return 0;
   }

@@ -6,6 +6,7 @@
 #include "sim/engine/scheduler.hpp"
 #include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
+#include "sim/hip/views.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "sim/hooks/polling.hpp"
 #include "src/backend/misuse.hpp"
@@ -69,6 +70,8 @@ std::shared_ptr<Stream> new_stream(Stream::Role role, std::string name) {
   stream->name = std::move(name);
   stream->device = current_device();
   stream->stamp = first_stamp();
+  if (memory_changes != 0)
+    note_change_of_memory();  // Its tasks may take over the number of another device's.
   return stream;
 }
 
@@ -345,6 +348,8 @@ bool is_stream(const Task& task) { return (task.number & stream_mark) != 0; }
 Stamp::Agent agent_of(const Task& task) { return task.number & ~stream_mark; }
 
 std::string stream_name(const Task& task) { return stream_run_by(task)->name; }
+
+int stream_device(const Task& task) { return stream_run_by(task)->device; }
 
 std::uint32_t stream_number(const Task& task) {
   return static_cast<std::uint32_t>(stream_run_by(task)->number);

@@ -7,6 +7,7 @@
 #include "sim/hip/capture.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
+#include "sim/hip/views.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "sim/hooks/polling.hpp"
 
@@ -34,9 +35,11 @@ struct End {
   [[nodiscard]] std::byte* row(std::size_t y, std::size_t z) const {
     return byte_at(const_cast<void*>(rows.first), (y * rows.pitch) + (z * rows.slice));
   }
-  /// Its pages are the emulator's own, and read as zero until they are written.
+  /// Its pages read as zero until they are written, and can be given back to the system. A network
+  /// card may have the addresses of a real heap's.
   [[nodiscard]] bool sparse() const {
-    return memory.in_arena() || memory.kind == MemoryKind::symmetric;
+    if (memory.kind == MemoryKind::symmetric) return host_process::identity().emulated;
+    return memory.in_arena();
   }
 };
 
@@ -59,6 +62,17 @@ void for_each_row(hipExtent box, const Action& action) {
 }
 
 void publish_access(const Call& call, const End& end, hipExtent box, bool writes) {
+  if (end.memory.origin == Origin::mapping && is_observed<events::BufferAccessed>()) {
+    // Mappings that lie side by side are not neighbours to the race detector.
+    return for_each_row(box, [&](std::size_t y, std::size_t z) {
+      for (std::size_t done = 0, part = 0; done < box.width; done += part) {
+        std::byte* first = end.row(y, z) + done;
+        const View view = view_of(first);
+        part = std::min(box.width - done, view.first + view.bytes - address_of(first));
+        publish(events::BufferAccessed{call, {first, part}, writes});
+      }
+    });
+  }
   for (std::size_t z = 0; z < box.depth; ++z)
     publish(events::BufferAccessed{
         call, {end.row(0, z), box.width, box.height, end.rows.pitch}, writes});

@@ -43,6 +43,20 @@ void call_back(const Call& call, const std::function<void()>& function);
 void end_kernel();
 int launched_processes();
 
+// Other processes.
+
+struct Identity {
+  std::uint64_t node = 0;
+  std::int32_t process = 0;  ///< Differs within a node.
+  bool emulated = false;     ///< All processes of the job are then in this one of the system.
+};
+
+Identity identity();
+/// Such as "PE 3", or "process 4711".
+std::string name_process(std::int32_t process);
+/// From now on the running PE can load from and store to the other's memory.
+void map_peer(Process& owner);
+
 // Memory.
 
 struct Variable {

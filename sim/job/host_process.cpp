@@ -6,6 +6,7 @@
 
 #include "sim/hip/memory.hpp"
 #include "sim/machine/emulated_job.hpp"
+#include "sim/transport/direct_pointers.hpp"
 #include "sim/transport/kernel_end.hpp"
 #include "sim/transport/world.hpp"
 #include "src/pe/symmetric.hpp"
@@ -42,6 +43,15 @@ void call_back(const Call& /*call*/, const std::function<void()>& function) { fu
 void end_kernel() { note_kernel_end(); }
 
 int launched_processes() { return this_job().options.pes; }
+
+Identity identity() {
+  const Process& process = this_process();
+  return {static_cast<std::uint64_t>(node_of(process).start), process.rank, true};
+}
+
+std::string name_process(std::int32_t process) { return fmt::format("PE {}", process); }
+
+void map_peer(Process& owner) { hold_pointer_into(owner); }
 
 std::optional<std::uint64_t> static_position(const void* address) {
   constexpr unsigned offset_bits = 40;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/hip/sharing.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/libc/libc.hpp"
 #include "sim/machine/emulated_job.hpp"
@@ -56,6 +57,7 @@ void exit_process_at_once(int status) {
   process.exited = true;
   ++job.ended_pes;
   end_process(process);
+  hip::close_shares();
   for (auto task = process.tasks.begin(); task != process.tasks.end();) {
     Task& other = *task++;
     if (&other != running_task) job.scheduler.kill(other);

@@ -1,8 +1,18 @@
 #include "sim/observe/addresses.hpp"
 
+#include "sim/hip/sharing.hpp"
+#include "sim/report/findings.hpp"
 #include "sim/transport/world.hpp"
 
 namespace shmemlab::sim::observe {
+
+KnownView checked_view(const void* pointer) {
+  if (const std::string reason = hip::why_out_of_reach(pointer); !reason.empty())
+    report_access(Rule::foreign_pointer, reason);
+  const Task& task = *running_task;
+  return {hip::view_of(pointer), hip::memory_changes, task.process, task.number,
+          task.kernel_thread != nullptr};
+}
 
 Place place_of(check::Address address) {
   if ((address & swapped_bit) != 0) {
@@ -19,6 +29,7 @@ Place place_of(check::Address address) {
     if (const auto place = world->heap_memory.find(pointer))
       return {pointer, world->member(place->owner).rank};
   }
+  if (const hip::Home* home = hip::home_around(pointer)) return {pointer, home->owner->rank};
   const std::optional<Image::Location> found = this_job().image.find(pointer);
   return {pointer, found ? found->owner : no_pe};
 }

@@ -109,6 +109,13 @@ void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
       call, rule, [&] { return fmt::format("{} called {}: {}\n", caller, call_at(call), what); });
 }
 
+void report_access(Rule rule, std::string_view what) {
+  const Position position = describe(capture_backtrace(), "  ");
+  report_misuse(fmt::format("{} used memory at {}: {}\n{}", name_of(*running_task), position.place,
+                            what, position.callers),
+                rule, false);
+}
+
 void report_deadlock() {
   std::string message = "no PE can go on\n" + describe_tasks();
   message += fmt::format("  Fix: {}.\n", deadlock_fix);

@@ -15,6 +15,9 @@ bool send_to_parent(const Finding& finding);
 /// it.
 Finding with_reproduction(Finding finding);
 
+/// Ends the job for a load or store of the running task's.
+[[noreturn]] void report_access(Rule rule, std::string_view what);
+
 // These are for after the scheduler has stopped.
 [[noreturn]] void report_deadlock();
 /// `signal` is zero for `--timeout`.

@@ -86,7 +86,11 @@ void discard_pages(std::byte* at, std::size_t bytes) {
 
 void zero_sparsely(std::byte* at, std::size_t bytes) {
   const auto [lead, length] = inner_pages(at, bytes);
+  // Shared pages survive that advice, and must be removed from their file.
+  if (length != 0) at[lead] = std::byte{1};
   discard_pages(at, bytes);
+  if (length != 0 && at[lead] != std::byte{0} && madvise(at + lead, length, MADV_REMOVE) != 0)
+    std::memset(at + lead, 0, length);
   std::memset(at, 0, lead);
   std::memset(at + lead + length, 0, bytes - lead - length);
 }

@@ -4,6 +4,7 @@
 #include "sim/hooks/host_process.hpp"
 #include "sim/hooks/polling.hpp"
 #include "sim/machine/emulated_job.hpp"
+#include "sim/transport/direct_pointers.hpp"
 #include "sim/transport/events.hpp"
 #include "sim/transport/kernel_end.hpp"
 #include "sim/transport/wait_sharing.hpp"
@@ -235,26 +236,13 @@ void* HostTransport::local(Symmetric place) {
 }
 
 void* HostTransport::direct_pointer(Remote remote) {
-  Task& self = *running_task;
-  Process& process = *self.process;
+  const Process& process = this_process();
   const Memory memory = process.world->memory(remote);
   if (memory.process == &process) return memory.address;
   if (process.pe.job.node.rank_of(static_cast<int>(remote.pe)) == no_pe) return nullptr;
   // Swapped data has one address on all PEs, and that address always means the caller's copy.
   if (process.swapped->covers(memory.address)) return nullptr;
-  expose(*memory.process);
-  process.watchers.shared = memory.process->watchers.shared = true;
-  if (std::exchange(process.holds_pointers, true)) return memory.address;
-
-  Network& network = this_job().network;
-  for (const ContextHandle handle :
-       process.pe.contexts.live_handles([](const Context&) { return true; })) {
-    // Another thread may have destroyed it while an earlier one was awaited.
-    const auto* entry = process.pe.contexts.find(handle);
-    if (entry != nullptr && entry->live) network.order_plain_stores(self, *entry->value.endpoint);
-  }
-  if (process.pe.device_endpoint != nullptr)
-    network.order_plain_stores(self, *process.pe.device_endpoint);
+  hold_pointer_into(*memory.process);
   return memory.address;
 }
 

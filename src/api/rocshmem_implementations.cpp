@@ -50,14 +50,6 @@ int new_context(const Call& call, TeamHandle team, rocshmem_ctx_t* context) {
   return status_of(result != ROCSHMEM_CTX_INVALID);
 }
 
-void* register_symmetric(const Call& call) {
-  synchronize(call, TeamHandle::world);
-  warn(call,
-       "null is returned: only memory from HIP's virtual memory calls can be registered, "
-       "and shmemlab does not provide those");
-  return nullptr;
-}
-
 void* default_context_token() { return ROCSHMEM_CTX_DEFAULT.ctx_opaque; }
 
 int module_init(const Call& call) {

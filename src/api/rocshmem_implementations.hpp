@@ -4,6 +4,7 @@
 #include "src/api/implementations.hpp"
 #include "src/api/rocshmem_types.hpp"
 #include "src/core/stream.hpp"
+#include "src/core/symmetric_buffer.hpp"
 
 namespace shmemlab::roc {
 
@@ -27,7 +28,6 @@ void api_version(const Call& call, int* major_version, int* minor_version);
 void vendor_version(const Call& call, int* major_version, int* minor_version, int* patch_version);
 void vendor_name(const Call& call, char* name);
 int new_context(const Call& call, TeamHandle team, rocshmem_ctx_t* context);
-void* register_symmetric(const Call& call);
 void* default_context_token();
 [[noreturn]] int module_init(const Call& call);
 

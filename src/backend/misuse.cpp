@@ -59,6 +59,11 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {Rule::unordered_collectives, "unordered-collectives", true,
      "let one thread, wave or work-group of each PE make the call, give each its own team, or "
      "order the two calls"},
+    {Rule::foreign_pointer, "foreign-pointer", false,
+     "reach another process's memory through a handle that you have opened, and give each device "
+     "access before its kernels use the memory"},
+    {Rule::free_while_open, "free-while-open", true,
+     "have every peer call hipIpcCloseMemHandle, and wait for that, before the owner frees"},
     {Rule::unsupported, "unsupported", false, "docs/emulator.md lists what the emulator provides"},
 });
 

@@ -33,6 +33,8 @@ enum class Rule : std::uint8_t {
   divergent_call,
   wrong_side,
   unordered_collectives,
+  foreign_pointer,
+  free_while_open,
   unsupported,
 };
 

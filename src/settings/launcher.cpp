@@ -29,6 +29,14 @@ std::optional<LaunchSize> launch_size() {
   return LaunchSize{"SLURM_NTASKS", number_in("SLURM_NTASKS").value_or(1)};
 }
 
+std::optional<int> local_rank() {
+  for (const char* variable :
+       {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID"}) {
+    if (const std::optional<int> rank = number_in(variable)) return rank;
+  }
+  return std::nullopt;
+}
+
 std::optional<LaunchSize> expected_launch() {
   const std::optional<LaunchSize> size = launch_size();
   return size && size->processes > 1 && !settings::pes.text() ? size : std::nullopt;

@@ -13,6 +13,14 @@ TEST_CASE("the examples check their own results, on any number of PEs") {
   }
 }
 
+TEST_CASE("the all-reduce over IPC handles is right, and has no race") {
+  const Program example(source_path("examples/allreduce.hip"),
+                        {"-O2", "-fsanitize=shmem", "-Wall", "-Wextra", "-Werror"});
+  for (const int pes : {1, 8}) example.passes({.pes = pes}, 2);
+  const Result checked = execute({tool("shmemlab"), "check", "-n", "3", example.path()});
+  CHECK_MESSAGE(checked.status == 0, checked.err);
+}
+
 TEST_CASE("the example of a hang is reported") {
   const Program example(source_path("examples/lost_member.c"));
   check_finding(example.run({.pes = 4}), "deadlock",

@@ -102,8 +102,9 @@
   SHMEMLAB_FN(int, , _buffer_unregister, (void* addr), status_of(unregister_buffer(call, addr))) \
   SHMEMLAB_FN(void, , _buffer_unregister_all, (), unregister_all_buffers(call)) \
   SHMEMLAB_FN(void*, , _buffer_register_symmetric, (void* addr, size_t length), \
-    register_symmetric(call)) \
-  SHMEMLAB_FN(int, , _buffer_unregister_symmetric, (void* addr), status_of(false)) \
+    register_symmetric(call, addr, length)) \
+  SHMEMLAB_FN(int, , _buffer_unregister_symmetric, (void* addr), \
+    status_of(unregister_symmetric(call, addr))) \
   SHMEMLAB_FN(void*, , _get_device_ctx, (), default_context_token()) \
   SHMEMLAB_FN(int, , _hipmodule_init, (hipModule_t hip_module), module_init(call)) \
   SHMEMLAB_FN(int, , _hipmodule_init, (hipModule_t hip_module, hipStream_t stream), \

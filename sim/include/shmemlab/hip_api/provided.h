@@ -111,6 +111,37 @@ hipError_t hipMemPoolGetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, v
 hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t bytes);
 
+/* Sharing between processes. */
+hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t* handle, void* pointer);
+hipError_t hipIpcOpenMemHandle(void** pointer, hipIpcMemHandle_t handle, unsigned flags);
+hipError_t hipIpcCloseMemHandle(void* pointer);
+hipError_t hipIpcGetEventHandle(hipIpcEventHandle_t* handle, hipEvent_t event);
+hipError_t hipIpcOpenEventHandle(hipEvent_t* event, hipIpcEventHandle_t handle);
+
+/* Virtual memory. */
+hipError_t hipMemGetAllocationGranularity(size_t* bytes, const hipMemAllocationProp* properties,
+                                          hipMemAllocationGranularity_flags which);
+hipError_t hipMemAddressReserve(void** pointer, size_t bytes, size_t alignment, void* wanted,
+                                unsigned long long flags);
+hipError_t hipMemAddressFree(void* pointer, size_t bytes);
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* handle, size_t bytes,
+                        const hipMemAllocationProp* properties, unsigned long long flags);
+hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle);
+hipError_t hipMemRetainAllocationHandle(hipMemGenericAllocationHandle_t* handle, void* pointer);
+hipError_t hipMemGetAllocationPropertiesFromHandle(hipMemAllocationProp* properties,
+                                                   hipMemGenericAllocationHandle_t handle);
+hipError_t hipMemMap(void* pointer, size_t bytes, size_t offset,
+                     hipMemGenericAllocationHandle_t handle, unsigned long long flags);
+hipError_t hipMemUnmap(void* pointer, size_t bytes);
+hipError_t hipMemSetAccess(void* pointer, size_t bytes, const hipMemAccessDesc* access,
+                           size_t count);
+hipError_t hipMemGetAccess(unsigned long long* flags, const hipMemLocation* location,
+                           void* pointer);
+hipError_t hipMemExportToShareableHandle(void* descriptor, hipMemGenericAllocationHandle_t handle,
+                                         hipMemAllocationHandleType type, unsigned long long flags);
+hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t* handle,
+                                           void* descriptor, hipMemAllocationHandleType type);
+
 /* Pointers. */
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer);
 hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute attribute,

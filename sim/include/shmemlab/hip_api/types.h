@@ -144,6 +144,36 @@ typedef struct hipMemPoolProps {
   unsigned char reserved[56];
 } hipMemPoolProps;
 
+/* Memory between processes, and virtual memory. */
+
+#define HIP_IPC_HANDLE_SIZE 64
+#define hipIpcMemLazyEnablePeerAccess 0x1
+
+typedef struct ihipMemGenericAllocationHandle* hipMemGenericAllocationHandle_t;
+
+/* clang-format off */
+typedef struct hipIpcMemHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcMemHandle_t;
+typedef struct hipIpcEventHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcEventHandle_t;
+
+typedef enum hipMemAllocationGranularity_flags {
+  hipMemAllocationGranularityMinimum, hipMemAllocationGranularityRecommended
+} hipMemAllocationGranularity_flags;
+/* clang-format on */
+
+typedef struct hipMemAllocationProp {
+  hipMemAllocationType type;
+  union {
+    hipMemAllocationHandleType requestedHandleType;
+    hipMemAllocationHandleType requestedHandleTypes;
+  };
+  hipMemLocation location;
+  void* win32HandleMetaData;
+  struct {
+    unsigned char compressionType, gpuDirectRDMACapable;
+    unsigned short usage;
+  } allocFlags;
+} hipMemAllocationProp;
+
 /* Kernels. */
 
 #define hipOccupancyDefault 0x0

@@ -50,28 +50,3 @@ SHMEMLAB_HIP_ROW(hipMemcpy2DToArray,
 SHMEMLAB_HIP_ROW(hipCreateTextureObject, (hipTextureObject_t*, const hipResourceDesc*,
                                           const hipTextureDesc*, const hipResourceViewDesc*))
 SHMEMLAB_HIP_ROW(hipDestroyTextureObject, (hipTextureObject_t))
-
-/* Sharing between processes. */
-SHMEMLAB_HIP_ROW(hipIpcGetMemHandle, (hipIpcMemHandle_t*, void*))
-SHMEMLAB_HIP_ROW(hipIpcOpenMemHandle, (void**, hipIpcMemHandle_t, unsigned))
-SHMEMLAB_HIP_ROW(hipIpcCloseMemHandle, (void*))
-SHMEMLAB_HIP_ROW(hipIpcGetEventHandle, (hipIpcEventHandle_t*, hipEvent_t))
-SHMEMLAB_HIP_ROW(hipIpcOpenEventHandle, (hipEvent_t*, hipIpcEventHandle_t))
-
-/* Virtual memory. */
-SHMEMLAB_HIP_ROW(hipMemAddressReserve, (void**, size_t, size_t, void*, unsigned long long))
-SHMEMLAB_HIP_ROW(hipMemAddressFree, (void*, size_t))
-SHMEMLAB_HIP_ROW(hipMemCreate, (hipMemGenericAllocationHandle_t*, size_t,
-                                const hipMemAllocationProp*, unsigned long long))
-SHMEMLAB_HIP_ROW(hipMemRelease, (hipMemGenericAllocationHandle_t))
-SHMEMLAB_HIP_ROW(hipMemMap,
-                 (void*, size_t, size_t, hipMemGenericAllocationHandle_t, unsigned long long))
-SHMEMLAB_HIP_ROW(hipMemUnmap, (void*, size_t))
-SHMEMLAB_HIP_ROW(hipMemSetAccess, (void*, size_t, const hipMemAccessDesc*, size_t))
-SHMEMLAB_HIP_ROW(hipMemGetAllocationGranularity,
-                 (size_t*, const hipMemAllocationProp*, hipMemAllocationGranularity_flags))
-SHMEMLAB_HIP_ROW(hipMemRetainAllocationHandle, (hipMemGenericAllocationHandle_t*, void*))
-SHMEMLAB_HIP_ROW(hipMemExportToShareableHandle, (void*, hipMemGenericAllocationHandle_t,
-                                                 hipMemAllocationHandleType, unsigned long long))
-SHMEMLAB_HIP_ROW(hipMemImportFromShareableHandle,
-                 (hipMemGenericAllocationHandle_t*, void*, hipMemAllocationHandleType))

@@ -8,18 +8,11 @@
 typedef struct ihipCtx_t* hipCtx_t;
 typedef struct ihipModule_t* hipModule_t;
 typedef struct ihipModuleSymbol_t* hipFunction_t;
-typedef struct ihipMemGenericAllocationHandle* hipMemGenericAllocationHandle_t;
 typedef struct ihipTextureObject* hipTextureObject_t;
 
-#define HIP_IPC_HANDLE_SIZE 64
-#define hipIpcMemLazyEnablePeerAccess 0x1
 #define hipArrayDefault 0x0
 
 /* clang-format off */
-typedef enum hipMemAllocationGranularity_flags {
-  hipMemAllocationGranularityMinimum, hipMemAllocationGranularityRecommended
-} hipMemAllocationGranularity_flags;
-
 typedef enum hipResourceType {
   hipResourceTypeArray, hipResourceTypeMipmappedArray, hipResourceTypeLinear, hipResourceTypePitch2D
 } hipResourceType;
@@ -33,9 +26,6 @@ typedef enum hipTextureFilterMode { hipFilterModePoint, hipFilterModeLinear } hi
 typedef enum hipTextureReadMode {
   hipReadModeElementType, hipReadModeNormalizedFloat
 } hipTextureReadMode;
-
-typedef struct hipIpcMemHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcMemHandle_t;
-typedef struct hipIpcEventHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcEventHandle_t;
 
 typedef struct hipResourceDesc {
   hipResourceType resType;
@@ -69,19 +59,5 @@ typedef struct hipLaunchParams_t {
   size_t sharedMem;
   hipStream_t stream;
 } hipLaunchParams;
-
-typedef struct hipMemAllocationProp {
-  hipMemAllocationType type;
-  union {
-    hipMemAllocationHandleType requestedHandleType;
-    hipMemAllocationHandleType requestedHandleTypes;
-  };
-  hipMemLocation location;
-  void* win32HandleMetaData;
-  struct {
-    unsigned char compressionType, gpuDirectRDMACapable;
-    unsigned short usage;
-  } allocFlags;
-} hipMemAllocationProp;
 
 #endif
