@@ -1,5 +1,6 @@
 // The real backends' device library, queue and collectives, run on the emulator as the program
-// under test. It has no race, and leaving out any one of its orderings gives it one.
+// under test. It has no race, and leaving out any one of its orderings gives it a race or a stale
+// read.
 
 #include <doctest/doctest.h>
 #include <fmt/format.h>
@@ -30,6 +31,7 @@ struct Build {
 void copy_numbered(const fs::path& name, const fs::path& folder, std::vector<Ordering>& orderings) {
   static const std::regex fence(R"((\w+(::|\.))?\b(release|acquire|full_fence)\(\)(?=;))");
   static const std::regex load(R"((platform::)?\bload_acquire\()");
+  static const std::regex store(R"((platform::)?\bstore_relaxed\()");
   fs::create_directories((folder / name).parent_path());
   std::ifstream source(source_path(name.string()));
   std::ofstream copy(folder / name);
@@ -39,10 +41,12 @@ void copy_numbered(const fs::path& name, const fs::path& folder, std::vector<Ord
     const std::size_t ordering = orderings.size();
     const std::string numbered = std::regex_replace(
         std::regex_replace(line, load, fmt::format("transport_test::load_acquire({}, ", ordering)),
-        fence, fmt::format("(transport_test::omits({}) ? void() : $&)", ordering));
+        fence,
+        fmt::format("(transport_test::omits({}) ? void() : (transport_test::on_$3(), $&))",
+                    ordering));
     ++number;
     if (numbered != line) orderings.push_back({fmt::format("{}:{}", name.string(), number), line});
-    copy << numbered << '\n';
+    copy << std::regex_replace(numbered, store, "transport_test::store_relaxed(") << '\n';
   }
 }
 
@@ -95,7 +99,8 @@ const std::vector<Job> jobs{
     {"direct", 2, 1},         {"two_level", 4, 2, false},
     {"adapt", 4, 4, false},   {"adapt", 4, 2, false},
     {"adapt_uneven", 3, 3},   {"move_data", 2, 2},
-    {"move_data", 2, 1},
+    {"move_data", 2, 1},      {"withdraw_copy", 1, 1},
+    {"cached_block", 2, 2},   {"cached_misaligned_word", 2, 2},
 };
 
 Result run_job(const Job& job, Words command, const std::string& omitted = "-1") {
@@ -105,11 +110,9 @@ Result run_job(const Job& job, Words command, const std::string& omitted = "-1")
   return execute(command);
 }
 
-/// The emulator has no store buffers and no caches, so it cannot show what these are for. The
-/// sources mark them.
-bool is_beyond_emulator(const Ordering& ordering) {
-  static const std::regex mark("// (Store before load|Past the cache)");
-  return std::regex_search(ordering.line, mark);
+bool has_race_or_stale_read(const Result& result) {
+  return result.err.find("shmemlab: race: ") != std::string::npos ||
+         result.out.find("the read is not stale") != std::string::npos;
 }
 
 TEST_CASE("the shipped transport has no race, and needs each of its orderings") {
@@ -127,12 +130,12 @@ TEST_CASE("the shipped transport has no race, and needs each of its orderings") 
   REQUIRE(built().orderings.size() > 30);
   for (std::size_t number = 0; number < built().orderings.size(); ++number) {
     const Ordering& ordering = built().orderings[number];
-    if (is_beyond_emulator(ordering)) continue;
+
     bool is_caught = false;
     for (int seed = 1; seed <= 4 && !is_caught; ++seed) {
       is_caught = std::ranges::any_of(reached_by[number], [&](const Job& job) {
-        return run_job(job, {"check", "--seed", std::to_string(seed)}, std::to_string(number))
-                   .err.find("shmemlab: race: ") != std::string::npos;
+        return has_race_or_stale_read(
+            run_job(job, {"check", "--seed", std::to_string(seed)}, std::to_string(number)));
       });
     }
     CHECK_MESSAGE(is_caught, "nothing misses ", ordering.place, " (", reached_by[number].size(),

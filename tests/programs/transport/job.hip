@@ -15,6 +15,7 @@ namespace transport_test {
 
 __device__ int omitted_ordering = -1;
 __device__ bool reached_orderings[most_orderings];
+__device__ WeakMemory weak_memory;
 
 namespace {
 
@@ -247,6 +248,7 @@ void take_trace(RealPe& pe) {
 
 __global__ void copy_slices(device::BulkCopy copy) {
   device::copy_slice(copy, Scope::group, blockIdx.x);
+  if (threadIdx.x == 0) drain_store_buffer();
 }
 
 /// All that a CopyKernel needs.
@@ -280,6 +282,30 @@ void offer_copy(RealPe& pe) {
   REQUIRE(std::memcmp(heap, heap + bytes, bytes) == 0);
 }
 
+/// The blocks have begun, but the host sees that only after it has withdrawn the offer and made the
+/// copy itself. So they must decline.
+void withdraw_copy(RealPe& pe) {
+  weak_memory.buffers_stores = true;
+  offer_copy(pe);
+  __atomic_store_n(&weak_memory.blocks_may_drain, true, __ATOMIC_RELAXED);
+}
+
+/// Each kind of get that is no single load must see what PE 1 has stored since the cache was
+/// filled.
+__global__ void get_past_cache(Heap* heap, std::size_t offset, std::size_t bytes) {
+  char seen[16]{};
+  get(device::Call(call), ctx, seen, byte_at(heap->data, offset), {1, bytes}, 1, blocking);
+  REQUIRE(seen[0] == 7 && "the read is not stale");
+}
+
+void read_cached(RealPe& pe, std::size_t offset, std::size_t bytes) {
+  std::memset(reinterpret_cast<Heap*>(pe.state.heap.base)->data, 7, sizeof(Heap::data));
+  weak_memory.cache = {pinned<std::byte>(sizeof(Heap)), pe.state.neighbours[1], sizeof(Heap)};
+  pe.state.neighbours[1] = weak_memory.cache.copy;
+  Heap* heap = pe.start<Heap>();
+  if (pe.state.me == 0) get_past_cache<<<1, 1>>>(heap, offset, bytes);
+}
+
 using enum algorithms::Algorithm;
 
 void collectives(RealPe& pe, algorithms::Algorithm algorithm, std::size_t count) {
@@ -310,6 +336,9 @@ const std::map<std::string, Scenario> scenarios{
     {"read_reports", read_reports},
     {"take_trace", take_trace},
     {"offer_copy", offer_copy},
+    {"withdraw_copy", withdraw_copy},
+    {"cached_block", [](RealPe& pe) { read_cached(pe, 0, 16); }},
+    {"cached_misaligned_word", [](RealPe& pe) { read_cached(pe, 1, 8); }},
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <hip/hip_runtime.h>
 
 #include "hw/platform/builtins.hpp"
+#include "tests/programs/transport/weak_memory.hpp"
 
 // The emulator lacks this one, and "yes" is always safe where the library asks.
 #define __builtin_amdgcn_is_private(address) true  // NOLINT(bugprone-reserved-identifier)
