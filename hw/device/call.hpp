@@ -10,6 +10,13 @@ namespace shmemlab::device {
 
 extern SHMEMLAB_KERNEL_CONSTANT State state;
 
+/// Whether kernels can reach the program's global variables, which are in the host's memory.
+#ifdef SHMEMLAB_ON_GPU
+inline constexpr bool has_statics = false;
+#else
+inline constexpr bool has_statics = true;
+#endif
+
 struct Call {
   const char* name = nullptr;
   const void* site = nullptr;

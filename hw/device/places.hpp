@@ -70,17 +70,14 @@ SHMEMLAB_KERNEL_CODE inline Symmetric in_heap(const void* address) {
   return {Segment::heap, address_of(address) - address_of(state.heap.base)};
 }
 
-SHMEMLAB_KERNEL_CODE inline Symmetric find_static([[maybe_unused]] const void* address,
-                                                  [[maybe_unused]] std::size_t bytes,
-                                                  [[maybe_unused]] bool writes) {
-#ifndef SHMEMLAB_ON_GPU
-  for (std::size_t index = 0; index < state.static_count; ++index) {
+SHMEMLAB_KERNEL_CODE inline Symmetric find_static(const void* address, std::size_t bytes,
+                                                  bool writes) {
+  for (std::size_t index = 0; has_statics && index < state.static_count; ++index) {
     const Area& area = state.statics[index];
     if (!holds(area, address, bytes) || (writes && !area.writable)) continue;
     return {static_cast<Segment>(static_cast<std::size_t>(Segment::first_static) + index),
             address_of(address) - address_of(area.base)};
   }
-#endif
   return {};
 }
 

@@ -107,7 +107,7 @@ class Transport {
 
  private:
   SHMEMLAB_KERNEL_CODE static const Area& area_of(Segment segment) {
-    if (segment < Segment::first_static) return state.heap;
+    if (!has_statics || segment < Segment::first_static) return state.heap;
     return state
         .statics[static_cast<unsigned>(segment) - static_cast<unsigned>(Segment::first_static)];
   }

@@ -84,18 +84,18 @@ SHMEMLAB_RARE_PATH void end_transfer_record(AnySide side, TicketOf<AnySide> tick
 /// An empty transfer may have any address, null included. It has no barrier, so its first thread
 /// acts alone.
 template <class AnySide>
-SHMEMLAB_COMMON_PATH void transfer_nothing(const AnySide& side, Transfer t,
-                                           const SignalArguments* signal) {
+SHMEMLAB_RARE_PATH void transfer_nothing(AnySide side, Transfer t, bool signals,
+                                         SignalArguments signal) {
   const auto context = side.context(t.context);
-  if (signal == nullptr && !names_member(side.call, context.members, t.target)) return;
+  if (!signals && !names_member(side.call, context.members, t.target)) return;
   const Remote remote{world_pe(side.call, context.members, t.target)};
-  const Signal update = signal != nullptr ? checked_signal(side, remote.pe, *signal, {}) : Signal{};
+  const Signal update = signals ? checked_signal(side, remote.pe, signal, {}) : Signal{};
   if (side.threads(t.scope).rank() != 0) return;
   t.scope = Scope::thread;
   side.emit({t.puts() ? Operation::put : Operation::get, t.context, remote});
   TicketOf<AnySide> ticket{};
   if (side.is_traced()) ticket = begin_transfer_record(side, t, remote, update);
-  if (signal != nullptr) {
+  if (signals) {
     const auto transport = side.transport(context, side.threads(t.scope));
     side.warn_unportable("rocSHMEM drops the signal of an empty put");
     transport.post({remote.pe, update.at}, update.update);
@@ -110,7 +110,8 @@ SHMEMLAB_COMMON_PATH void transfer(const AnyCall& call, const Transfer& t,
                                    const SignalArguments* signal, const Recorded& recorded) {
   const Side<AnyCall> side(call);
   if (t.shape.bytes() == 0) [[unlikely]]
-    return transfer_nothing(side, t, signal);
+    return transfer_nothing(side, t, signal != nullptr,
+                            signal != nullptr ? *signal : SignalArguments{});
   const auto context = side.context(t.context);
   const WorldPe pe = world_pe(call, context.members, t.target);
   const Remote remote = locate_on(side, pe, t.puts() ? t.dest_access() : t.source_access());
@@ -118,7 +119,7 @@ SHMEMLAB_COMMON_PATH void transfer(const AnyCall& call, const Transfer& t,
   const Signal update =
       signal != nullptr ? checked_signal(side, pe, *signal, t.dest_access()) : Signal{};
   side.emit({t.puts() ? Operation::put : Operation::get, t.context, remote, t.shape.bytes()});
-  TicketOf<Side<AnyCall>> ticket{};
+  auto ticket = Side<AnyCall>::no_ticket;
   if (side.is_traced()) ticket = begin_transfer_record(side, recorded(t, t.puts()), remote, update);
 
   const auto transport = side.transport(context, side.threads(t.scope));
@@ -129,7 +130,8 @@ SHMEMLAB_COMMON_PATH void transfer(const AnyCall& call, const Transfer& t,
   }
 
   if (side.is_private(remote.at) || side.is_private(update.at)) side.complete_private(transport);
-  if (side.is_traced()) {
+  // The test for a trace is the cheaper one on a GPU, but a group's call would spill its result.
+  if (t.scope == Scope::thread ? side.is_traced() : ticket != Side<AnyCall>::no_ticket) {
     const bool has_read = !t.puts() && t.completion == Completion::blocking;
     end_transfer_record(side, ticket, t.scope,
                         has_read ? t.shape.dest_at(recorded(t, true).dest) : StridedRange{});
