@@ -7,6 +7,7 @@
 
 #include "sim/mpi/group.hpp"
 #include "sim/mpi/mailbox.hpp"
+#include "src/support/collective_queue.hpp"
 
 namespace shmemlab::sim::mpi {
 
@@ -25,8 +26,7 @@ struct Communicator {
   Group group;
   Call origin;  ///< The call that made it. A predefined communicator has only a name here.
   std::map<int, Mailbox> mailboxes;  ///< By rank.
-  /// The collectives that some members have called and others have not, by their number.
-  std::map<std::uint64_t, std::shared_ptr<PendingCollective>> pending_collectives;
+  CollectiveQueue<std::shared_ptr<PendingCollective>> collectives;
   /// Where the members of each MPI_Comm_create_group in progress meet, by tag and first PE.
   struct Subgroup {
     std::shared_ptr<Communicator> communicator;
@@ -41,8 +41,8 @@ struct Member {
   int rank = 0;
   MPI_Errhandler error_handler = MPI_ERRORS_ARE_FATAL;
   std::string name{};
-  std::uint64_t collectives = 0;  ///< How many it has called.
-  Call waiting_in{};              ///< The blocking collective that one of its threads is in.
+
+  Call waiting_in{};  ///< The blocking collective that one of its threads is in.
 
   [[nodiscard]] int size() const { return communicator->group.size(); }
 };

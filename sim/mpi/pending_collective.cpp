@@ -121,17 +121,18 @@ OwnedOperation participate(const Invocation& call, CollectiveCall collective) {
   Member& member = *collective.participant;
   Communicator& communicator = *member.communicator;
   check_alone(call, member);
-  const auto [entry, is_first] = communicator.pending_collectives.try_emplace(member.collectives++);
+  const auto [entry, is_first, lead] =
+      communicator.collectives.join(static_cast<std::size_t>(member.rank));
   if (is_first) {
-    entry->second = std::make_shared<PendingCollective>(PendingCollective{
+    entry = std::make_shared<PendingCollective>(PendingCollective{
         .signature = collective.signature,
         .first = member.rank,
         .contributions = std::vector<Contribution>(static_cast<std::size_t>(member.size()))});
   } else {
-    check_terms(call, member, *entry->second, collective.signature);
+    check_terms(call, member, *entry, collective.signature);
   }
-  const std::shared_ptr<PendingCollective> pending = entry->second;
-  const std::uint64_t lead = entry->first - communicator.pending_collectives.begin()->first;
+  const std::shared_ptr<PendingCollective> pending = entry;
+
   const Needs promised = collective.needs;
   pending->from_everyone.release();
   pending->last_arrival = scheduler().now();
@@ -149,7 +150,7 @@ OwnedOperation participate(const Invocation& call, CollectiveCall collective) {
   pending->contributions[static_cast<std::size_t>(member.rank)] =
       std::move(collective.contribution);
   if (++pending->arrived == member.size()) {
-    communicator.pending_collectives.erase(entry);
+    communicator.collectives.close_oldest();
     if (collective.conclude) collective.conclude(*pending);
     pending->concluded = true;
   }

@@ -76,14 +76,14 @@ void CollectiveMatcher::participate(Task& self, const Call& call, const Collecti
   if (scheduler_.frozen()) scheduler_.end(Scheduler::Outcome::stopped);
   scheduler_.note_progress(self);
   const auto place = queue_of(self.process->pe, call, collective.group);
-  CollectiveQueue& queue = place->second;
+  TeamQueue& queue = place->second;
   const auto rank = static_cast<std::size_t>(collective.group.rank);
   PendingCollective& pending = arrive(self, queue, call, collective);
   const CollectiveScope barrier(pending.serial, call,
                                 !moves_data(collective.kind) && !needs_nobody(collective));
   push_early(self, queue, pending, call, collective);
 
-  const bool may_run_ahead = queue.open.size() <= max_pending_collectives;
+  const bool may_run_ahead = queue.open().size() <= max_pending_collectives;
   if (needs_nobody(collective)) {
     if (may_run_ahead) pending.release(rank);
   } else {
@@ -94,7 +94,7 @@ void CollectiveMatcher::participate(Task& self, const Call& call, const Collecti
   }
   if (pending.complete()) {
     conclude(pending);
-    close_oldest(self, queue);
+    close(self, queue, pending);
   } else if (!pending.participants[rank].released) {
     const World& world = *self.process->world;
     const auto what = [&] {
@@ -128,12 +128,11 @@ void CollectiveMatcher::let_members_leave() {
 void CollectiveMatcher::record(Task& self, const Call& call, const Collective& collective,
                                FunctionRef<void()> run) {
   const auto place = queue_of(self.process->pe, call, collective.group);
-  CollectiveQueue& queue = place->second;
-  if (const PendingCollective& pending = arrive(self, queue, call, collective);
-      pending.complete()) {
+  TeamQueue& queue = place->second;
+  if (PendingCollective& pending = arrive(self, queue, call, collective); pending.complete()) {
     if (collective.kind == Kind::collect)
       check_collected_length(self.process->pe, pending, call, collective);
-    close_oldest(self, queue);
+    close(self, queue, pending);
   }
   Member& member = queue.members[static_cast<std::size_t>(collective.group.rank)];
   member.inside = &call;
@@ -147,8 +146,8 @@ void CollectiveMatcher::record(Task& self, const Call& call, const Collective& c
 void CollectiveMatcher::check_all_finished(const Task& self, const Call& finalize,
                                            const PendingCollective& own) const {
   for (const auto& [key, queue] : queues_) {
-    if (queue.open.empty() || &queue.open.front() == &own) continue;
-    const PendingCollective& pending = queue.open.front();
+    if (queue.open().empty() || &queue.open().front() == &own) continue;
+    const PendingCollective& pending = queue.open().front();
     misuse(finalize, Rule::unfinished_collective, "PE {} called {} on {}, and {} never did",
            pending.first_process->rank, call_at(pending.first_call), describe(pending.first.group),
            pending.describe_missing(*self.process->world));
@@ -162,7 +161,7 @@ CollectiveMatcher::Queues::iterator CollectiveMatcher::queue_of(const Pe& pe, co
   return place;
 }
 
-PendingCollective& CollectiveMatcher::arrive(Task& self, CollectiveQueue& queue, const Call& call,
+PendingCollective& CollectiveMatcher::arrive(Task& self, TeamQueue& queue, const Call& call,
                                              const Collective& collective) {
   const auto rank = static_cast<std::size_t>(collective.group.rank);
   Member& member = queue.members[rank];
@@ -171,15 +170,13 @@ PendingCollective& CollectiveMatcher::arrive(Task& self, CollectiveQueue& queue,
                  "another thread of the PE is in {}, also on {}", call_at(*member.inside),
                  describe(collective.group));
   }
-  const std::size_t position = member.calls++ - queue.closed;
-  if (position == queue.open.size()) {
-    queue.open.push_back(
-        {collective, call, self.process, std::vector<Participant>(queue.members.size())});
-    queue.open.back().serial = CollectiveScope::new_serial();
+  const auto [pending, is_first, lead] = queue.join(rank);
+  if (is_first) {
+    pending = {collective, call, self.process, std::vector<Participant>(queue.members.size()),
+               CollectiveScope::new_serial()};
   } else {
-    check_agreement(self.process->pe, queue.open[position], call, collective);
+    check_agreement(self.process->pe, pending, call, collective);
   }
-  PendingCollective& pending = queue.open[position];
   Participant& participant = pending.participants[rank];
   participant.process = self.process;
   participant.dest = collective.dest.local;
@@ -196,9 +193,8 @@ PendingCollective& CollectiveMatcher::arrive(Task& self, CollectiveQueue& queue,
 // OpenSHMEM wants dest ready on all members when any one calls, so data may reach a member that has
 // not called yet. rocSHMEM's host collectives are MPI's, which never do that, and nor do the
 // non-blocking ones.
-void CollectiveMatcher::push_early(Task& self, const CollectiveQueue& queue,
-                                   PendingCollective& pending, const Call& call,
-                                   const Collective& mine) {
+void CollectiveMatcher::push_early(Task& self, const TeamQueue& queue, PendingCollective& pending,
+                                   const Call& call, const Collective& mine) {
   const bool has_data_first =
       mine.kind == Kind::broadcast
           ? mine.group.rank == mine.root
@@ -210,10 +206,9 @@ void CollectiveMatcher::push_early(Task& self, const CollectiveQueue& queue,
     return;
   }
   pending.pusher = static_cast<std::size_t>(mine.group.rank);
-  const std::uint64_t earlier_calls = queue.members[pending.pusher].calls - 1;
+  const std::uint64_t earlier_calls = queue.calls_of(pending.pusher) - 1;
   for (std::size_t rank = 0; rank < pending.participants.size(); ++rank) {
-    const Member& member = queue.members[rank];
-    if (member.calls != earlier_calls || member.has_unread_result) continue;
+    if (queue.calls_of(rank) != earlier_calls || queue.members[rank].has_unread_result) continue;
     const WorldPe pe = mine.group.pe(static_cast<int>(rank));
     send_block(mine, pending.pusher, memory_of(*self.process, mine.source.local).resident(), rank,
                self.process->world->memory({pe, mine.dest.at}));
@@ -222,23 +217,20 @@ void CollectiveMatcher::push_early(Task& self, const CollectiveQueue& queue,
   }
 }
 
-// Each member makes its calls in order, so the oldest collective is the first to be complete.
-void CollectiveMatcher::close_oldest(Task& self, CollectiveQueue& queue) {
-  PendingCollective& pending = queue.open.front();
+void CollectiveMatcher::close(Task& self, TeamQueue& queue, PendingCollective& oldest) {
   if (scheduler_.options().delivery == Delivery::ordered) {
     leaving_ = {&self};
-    for (const Participant& participant : pending.participants) {
+    for (const Participant& participant : oldest.participants) {
       if (participant.waiting != nullptr) leaving_.push_back(participant.waiting);
     }
   }
-  for (std::size_t rank = 0; rank < pending.participants.size(); ++rank) pending.release(rank);
-  queue.held_bytes -= pending.data.size();
-  queue.open.pop_front();
-  ++queue.closed;
+  for (std::size_t rank = 0; rank < oldest.participants.size(); ++rank) oldest.release(rank);
+  queue.held_bytes -= oldest.data.size();
+  queue.close_oldest();
 }
 
 void CollectiveMatcher::erase_if_idle(Queues::iterator queue) {
-  if (queue->second.open.empty() && queue->second.members_inside == 0) queues_.erase(queue);
+  if (queue->second.open().empty() && queue->second.members_inside == 0) queues_.erase(queue);
 }
 
 }  // namespace shmemlab::sim

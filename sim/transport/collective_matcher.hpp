@@ -6,13 +6,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
+
 #include <map>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "sim/engine/process.hpp"
+#include "src/support/collective_queue.hpp"
 
 namespace shmemlab::sim {
 
@@ -84,27 +85,23 @@ class CollectiveMatcher {
 
  private:
   struct Member {
-    std::uint64_t calls = 0;
     const Call* inside = nullptr;
     bool has_unread_result = false;
   };
 
-  /// A team's collectives that some members have called and others have not.
-  struct CollectiveQueue {
-    std::deque<PendingCollective> open;
-    std::uint64_t closed = 0;
+  struct TeamQueue : CollectiveQueue<PendingCollective> {
     std::size_t held_bytes = 0;
     std::size_t members_inside = 0;
     std::vector<Member> members;
   };
-  using Queues = std::map<CollectiveQueueKey, CollectiveQueue>;
+  using Queues = std::map<CollectiveQueueKey, TeamQueue>;
 
   Queues::iterator queue_of(const Pe& pe, const Call& call, const Group& group);
-  static PendingCollective& arrive(Task& self, CollectiveQueue& queue, const Call& call,
+  static PendingCollective& arrive(Task& self, TeamQueue& queue, const Call& call,
                                    const Collective& collective);
-  void push_early(Task& self, const CollectiveQueue& queue, PendingCollective& pending,
-                  const Call& call, const Collective& mine);
-  void close_oldest(Task& self, CollectiveQueue& queue);
+  void push_early(Task& self, const TeamQueue& queue, PendingCollective& pending, const Call& call,
+                  const Collective& mine);
+  void close(Task& self, TeamQueue& queue, PendingCollective& oldest);
   void erase_if_idle(Queues::iterator queue);
 
   Scheduler& scheduler_;

@@ -61,20 +61,19 @@ std::optional<Step> Plan::take(int pe) {
   return step;
 }
 
-void Plan::add_meeting(Step&& step) {
+void Plan::add_collective(Step&& step) {
   Event& event = step.event;
-  const auto size = static_cast<std::size_t>(survey.catalog().teams[event.team].members.size);
+  const Triplet team = survey.catalog().teams[event.team].members;
+  const int rank = team.rank_of(event.actor.pe);
+  if (rank == no_pe) return;
   // The replay has one job, however many the trace has.
   if (event.kind() == Kind::finalize) event.request.kind = Kind::barrier;
-  CollectiveQueue& queue = collectives_[{event.team, event.on_device(), event.has(Flags::nbi)}];
-  const std::uint64_t position = queue.calls[event.actor.pe]++ - queue.closed;
-  if (position > queue.open.size()) return;  // Its PE is no member.
-  if (position == queue.open.size()) queue.open.emplace_back();
-  queue.open[position].push_back(std::move(step));
-  if (queue.open.front().size() < size) return;
-  for (Step& member : queue.open.front()) add(std::move(member));
-  queue.open.pop_front();
-  ++queue.closed;
+  auto& queue = collectives_[{event.team, event.on_device(), event.has(Flags::nbi)}];
+  std::vector<Step>& arrived = queue.join(static_cast<std::size_t>(rank)).collective;
+  arrived.push_back(std::move(step));
+  if (std::ssize(arrived) < team.size) return;
+  for (Step& member : arrived) add(std::move(member));
+  queue.close_oldest();
 }
 
 void Plan::add_write(Step&& step) {
@@ -168,7 +167,7 @@ bool Plan::read_event() {
   const bool only_reads =
       kind == Kind::get || (kind == Kind::atomic && own.request.atomic().op == AtomicOp::fetch);
   if (own.meets_team()) {
-    add_meeting(std::move(step));
+    add_collective(std::move(step));
   } else if (own.is_one_sided() && !only_reads) {
     add_write(std::move(step));
   } else if (kind == Kind::clear_lock) {

@@ -11,6 +11,7 @@
 #include <unordered_map>
 
 #include "src/replay/survey.hpp"
+#include "src/support/collective_queue.hpp"
 
 namespace shmemlab::replay {
 
@@ -42,18 +43,11 @@ class Plan {
   struct PeState {
     std::deque<Step> steps;
     std::int64_t busy_until = 0;
-    std::int64_t pause = 0;
-  };
-  /// The collectives of one team, from hosts or from kernels.
-  struct CollectiveQueue {
-    std::unordered_map<int, std::uint64_t> calls;  ///< By PE.
-    std::uint64_t closed = 0;
-    std::deque<std::vector<Step>> open;
   };
 
   bool read_event();
   void add(Step&& step);
-  void add_meeting(Step&& step);
+  void add_collective(Step&& step);
   void add_write(Step&& step);
   void add_read(Step&& step);
   void add_lock(Step&& step);
@@ -66,7 +60,7 @@ class Plan {
   std::vector<PeState> pes_;
   std::multimap<std::uint64_t, Step> reads_;  ///< By their ends.
   /// By team, side, and whether the calls are non-blocking.
-  std::map<std::tuple<std::uint32_t, bool, bool>, CollectiveQueue> collectives_;
+  std::map<std::tuple<std::uint32_t, bool, bool>, CollectiveQueue<std::vector<Step>>> collectives_;
   std::unordered_map<std::uint64_t, std::uint64_t> writes_;
   std::size_t steps_left_ = 0;
   int locks_held_ = 0;
