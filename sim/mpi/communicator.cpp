@@ -3,7 +3,6 @@
 #include <array>
 #include <climits>
 
-#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/objects.hpp"
 #include "sim/mpi/position.hpp"
 #include "src/pe/wording.hpp"
@@ -17,27 +16,27 @@ constexpr Objects<MPI_Comm, Member> members{"communicator", "MPI_COMM_NULL", MPI
 std::uint64_t communicators_made = 0;
 
 /// The first to be made, so that its id is 0.
-const std::shared_ptr<Communicator>& world() {
-  static constinit std::shared_ptr<Communicator>* communicator = nullptr;
-  if (communicator == nullptr) {
-    communicator = new std::shared_ptr(std::make_shared<Communicator>(
-        Group(Triplet{0, 1, this_job().options.pes}), Call{"MPI_COMM_WORLD"}));
-  }
-  return *communicator;
+const std::shared_ptr<Communicator>& world(const Process& process) {
+  static const auto& communicator = *new std::shared_ptr(std::make_shared<Communicator>(
+      Group(Triplet{0, 1, process.scheduler->options().pes}), Call{"MPI_COMM_WORLD"}));
+  return communicator;
 }
 
 struct PredefinedParticipants {
-  Participant in_world = std::make_shared<Member>(Member{world(), this_process().rank});
+  Participant in_world;
   Participant alone;
 };
 
 Participant find_participant(const Invocation& call, MPI_Comm handle) {
   if (handle != MPI_COMM_WORLD && handle != MPI_COMM_SELF) return members.find(call, handle);
-  PredefinedParticipants& participants = PerProcess<PredefinedParticipants>::current();
+  PredefinedParticipants& participants = PerProcess<PredefinedParticipants>::of(call.process);
+  if (!participants.in_world)
+    participants.in_world =
+        std::make_shared<Member>(Member{world(call.process), call.process.rank});
   if (handle == MPI_COMM_WORLD) return participants.in_world;
   if (!participants.alone) {
     participants.alone = std::make_shared<Member>(Member{std::make_shared<Communicator>(
-        Group(Triplet{this_process().rank, 1, 1}), Call{"MPI_COMM_SELF"})});
+        Group(Triplet{call.process.rank, 1, 1}), Call{"MPI_COMM_SELF"})});
   }
   return participants.alone;
 }
@@ -64,7 +63,7 @@ const int* predefined_attribute(const Invocation& call, int key) {
       0,                 // MPI_APPNUM
       MPI_ERR_LASTCODE,  // MPI_LASTUSEDCODE
   };
-  if (key == MPI_UNIVERSE_SIZE) return &this_job().options.pes;
+  if (key == MPI_UNIVERSE_SIZE) return &call.job.options.pes;
   if (key < 0 || key >= std::ssize(values)) {
     fail(call, {Rule::bad_argument, MPI_ERR_KEYVAL}, "{} is no attribute key", key);
   }
@@ -114,14 +113,14 @@ void check_rank(const Invocation& call, const Member& member, int rank, std::str
        member.communicator->describe(), member.size() - 1);
 }
 
-bool awaits_any_tag() {
-  const auto own = world()->mailboxes.find(this_process().rank);
-  return own != world()->mailboxes.end() && own->second.awaits_any_tag();
+bool awaits_any_tag(const Process& process) {
+  const std::map<int, Mailbox>& mailboxes = world(process)->mailboxes;
+  const auto own = mailboxes.find(process.rank);
+  return own != mailboxes.end() && own->second.awaits_any_tag();
 }
 
-MPI_Errhandler world_error_handler() {
-  const PredefinedParticipants* participants =
-      PerProcess<PredefinedParticipants>::if_used(this_process());
+MPI_Errhandler world_error_handler(const Process& process) {
+  const PredefinedParticipants* participants = PerProcess<PredefinedParticipants>::if_used(process);
   return participants != nullptr ? participants->in_world->error_handler : MPI_ERRORS_ARE_FATAL;
 }
 

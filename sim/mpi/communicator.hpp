@@ -57,6 +57,6 @@ void check_rank(const Invocation& call, const Member& member, int rank, std::str
                 Fault fault = bad_rank);
 
 /// The handler of MPI_COMM_WORLD, which also takes the errors that belong to no communicator.
-MPI_Errhandler world_error_handler();
+MPI_Errhandler world_error_handler(const Process& process);
 
 }  // namespace shmemlab::sim::mpi

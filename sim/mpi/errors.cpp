@@ -59,21 +59,21 @@ struct OwnHandlers {
   std::vector<MPI_Errhandler> handles;
 };
 
-bool is_own(MPI_Errhandler handler) {
-  const auto& handles = PerProcess<OwnHandlers>::current().handles;
+bool is_own(const Invocation& call, MPI_Errhandler handler) {
+  const auto& handles = PerProcess<OwnHandlers>::of(call.process).handles;
   return std::ranges::find(handles, handler) != handles.end();
 }
 
 MPI_Errhandler create_handler(const Invocation& call, MPI_Comm_errhandler_function* function) {
   if (function == nullptr) fail(call, {Rule::null_pointer, MPI_ERR_ARG}, "the function is null");
   auto* handler = std::bit_cast<MPI_Errhandler>(function);
-  if (!is_own(handler)) PerProcess<OwnHandlers>::current().handles.push_back(handler);
+  if (!is_own(call, handler)) PerProcess<OwnHandlers>::of(call.process).handles.push_back(handler);
   return handler;
 }
 
 MPI_Errhandler checked_handler(const Invocation& call, MPI_Errhandler handler) {
   if (handler != MPI_ERRORS_ARE_FATAL && handler != MPI_ERRORS_ABORT &&
-      handler != MPI_ERRORS_RETURN && !is_own(handler)) {
+      handler != MPI_ERRORS_RETURN && !is_own(call, handler)) {
     fail(call, {Rule::invalid_handle, MPI_ERR_ARG},
          "the error handler is not one that this PE has made");
   }

@@ -16,7 +16,7 @@ bool is_evenly_spaced(const std::vector<int>& pes) {
 
 class Group::Table {
  public:
-  static std::shared_ptr<const Table> contribution(std::vector<int> pes) {
+  static std::shared_ptr<const Table> shared_for(std::vector<int> pes) {
     const auto [entry, is_new] = all().try_emplace(std::move(pes));
     if (!is_new) return entry->second.lock();
     auto table = std::make_shared<const Table>(entry);
@@ -55,7 +55,7 @@ class Group::Table {
 
 Group::Group(std::vector<int> pes) : pes_{.size = static_cast<int>(pes.size())} {
   if (!is_evenly_spaced(pes)) {
-    table_ = Table::contribution(std::move(pes));
+    table_ = Table::shared_for(std::move(pes));
   } else if (!pes.empty()) {
     pes_.start = pes[0];
     if (pes.size() > 1) pes_.stride = pes[1] - pes[0];

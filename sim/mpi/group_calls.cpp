@@ -107,7 +107,7 @@ MPI_Group handle_of(const Group& group) {
 SHMEMLAB_MPI(_Group_size, (MPI_Group group, int* size),
              output(call, size, "size") = group_of(call, group).size())
 SHMEMLAB_MPI(_Group_rank, (MPI_Group group, int* rank),
-             output(call, rank, "rank") = group_of(call, group).rank_of(this_process().rank))
+             output(call, rank, "rank") = group_of(call, group).rank_of(call.process.rank))
 SHMEMLAB_MPI(_Group_translate_ranks,
              (MPI_Group from, int count, const int* ranks, MPI_Group to, int* translated),
              translate_ranks(call, group_of(call, from), array_of(call, ranks, count, "ranks1"),

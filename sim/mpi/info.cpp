@@ -13,7 +13,8 @@ constexpr Objects<MPI_Info, Info> infos{"info object", "MPI_INFO_NULL", MPI_ERR_
 
 Info& info_of(const Invocation& call, MPI_Info handle) {
   struct Environment : Info {};
-  return handle == MPI_INFO_ENV ? PerProcess<Environment>::current() : *infos.find(call, handle);
+  return handle == MPI_INFO_ENV ? PerProcess<Environment>::of(call.process)
+                                : *infos.find(call, handle);
 }
 
 std::string key_of(const Invocation& call, const char* key) {

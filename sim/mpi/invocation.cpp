@@ -45,8 +45,9 @@ void give_flag(const Call& call, int* flag, bool value) {
 
 int invoke(const Call& call, Legal legal, FunctionRef<void(Invocation&)> body) {
   backend::this_pe(call);  // Refuses a caller that is no PE.
-  if (legal == Legal::when_started) check_started(call);
-  Invocation invocation{call, world_error_handler()};
+  Invocation invocation{call};
+  if (legal == Legal::when_started) check_started(invocation);
+  invocation.handler = world_error_handler(invocation.process);
   bool out_of_memory = false;
   try {
     body(invocation);
@@ -57,8 +58,8 @@ int invoke(const Call& call, Legal legal, FunctionRef<void(Invocation&)> body) {
   }
   // The call pays the time that it owes only now: other threads must not run while a request is
   // half finished.
-  scheduler().time().wait_until(*running_task, {});
-  note_outside_sync();
+  invocation.job.scheduler.time().wait_until(invocation.task, {});
+  invocation.process.synced_outside = true;
   if (out_of_memory) fatal_misuse(call, Rule::bad_argument, "there is no memory for so much data");
   if (invocation.error != MPI_SUCCESS) call_error_handler(invocation, invocation.error);
   return invocation.error;

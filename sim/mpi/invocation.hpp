@@ -6,13 +6,18 @@
 #include <span>
 #include <string_view>
 
+#include "sim/machine/emulated_job.hpp"
 #include "sim/system/interpose.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim::mpi {
 
+/// One call of an MPI function, with the task, the PE and the job that it is made in.
 struct Invocation : Call {
+  Task& task = *running_task;
+  Process& process = *task.process;
+  EmulatedJob& job = this_job();
   MPI_Errhandler handler = MPI_ERRORS_ARE_FATAL;
   MPI_Comm communicator = MPI_COMM_WORLD;  ///< The one that `handler` belongs to.
   int error = MPI_SUCCESS;

@@ -1,11 +1,11 @@
 // When a PE may call MPI.
 #pragma once
 
-#include "src/backend/call.hpp"
+#include "sim/mpi/invocation.hpp"
 
 namespace shmemlab::sim::mpi {
 
 /// Reports a call before the start or after MPI_Finalize.
-void check_started(const Call& call);
+void check_started(const Invocation& call);
 
 }  // namespace shmemlab::sim::mpi

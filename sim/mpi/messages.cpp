@@ -80,15 +80,15 @@ int count_of(const MPI_Status& status, const Datatype& type) {
 }
 
 void attach(const Invocation& call, void* address, int bytes) {
-  AttachedBuffer& attached = PerProcess<AttachedBuffer>::current();
+  AttachedBuffer& attached = PerProcess<AttachedBuffer>::of(call.process);
   if (attached.address != nullptr) {
     fail(call, {Rule::bad_argument, MPI_ERR_BUFFER}, "a buffer is attached already");
   }
   attached = {address, array_of(call, static_cast<char*>(address), bytes, "the buffer").size()};
 }
 
-void detach(void*& address, int& bytes) {
-  const AttachedBuffer attached = std::exchange(PerProcess<AttachedBuffer>::current(), {});
+void detach(const Invocation& call, void*& address, int& bytes) {
+  const AttachedBuffer attached = std::exchange(PerProcess<AttachedBuffer>::of(call.process), {});
   address = attached.address;
   bytes = static_cast<int>(attached.bytes);
 }
@@ -140,7 +140,7 @@ SHMEMLAB_MPI(_Get_count, (const MPI_Status* status, MPI_Datatype type, int* coun
                                                      *type_of(call, type)))
 SHMEMLAB_MPI(_Buffer_attach, (void* address, int bytes), attach(call, address, bytes))
 SHMEMLAB_MPI(_Buffer_detach, (void* address, int* bytes),
-             detach(output(call, static_cast<void**>(address), "buffer_addr"),
+             detach(call, output(call, static_cast<void**>(address), "buffer_addr"),
                     output(call, bytes, "size")))
 
 }  // namespace shmemlab::sim::mpi

@@ -98,7 +98,7 @@ struct Receiver {
   Portion portion = Portion::all;
 
   void take(const PendingCollective& pending, int sender, const Buffer& buffer) const {
-    const Contribution& contribution = pending.share_of(sender);
+    const Contribution& contribution = pending.contribution_of(sender);
     const auto data = portion == Portion::all ? std::span(contribution.data)
                                               : piece_for(*participant, contribution);
     if (data.size() != buffer.bytes()) {
@@ -133,7 +133,7 @@ CollectiveCall broadcast(Invocation& call, const GivenBuffer& data, int root, MP
           .signature = signature,
           .needs = Needs::root,
           .collect = [=](const PendingCollective& pending) {
-            buffer.unpack(pending.share_of(root).data);
+            buffer.unpack(pending.contribution_of(root).data);
           }};
 }
 

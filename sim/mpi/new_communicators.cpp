@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstring>
 
-#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/info.hpp"
 #include "sim/mpi/pending_collective.hpp"
 
@@ -51,7 +50,7 @@ void check_same_group(const Call& call, const Member& member, const PendingColle
   while (wanted.has_rank(rank) && made.has_rank(rank) && wanted.pe(rank) == made.pe(rank)) ++rank;
   const bool missing = wanted.has_rank(rank);
   int pe = (missing ? wanted : made).pe(rank);
-  if (pe == this_process().rank && made.has_rank(rank)) pe = made.pe(rank);
+  if (pe == member.communicator->group.pe(member.rank) && made.has_rank(rank)) pe = made.pe(rank);
   const int other = member.communicator->group.rank_of(pe);
   if (other == MPI_UNDEFINED) {
     fatal_misuse(call, Rule::bad_pe, "the group holds PE {}, which is not in {}", pe,
@@ -106,13 +105,13 @@ MPI_Comm split_by_type(Invocation& call, MPI_Comm handle, int type, int key, MPI
     fail(call, bad_argument, "{} is no split type", type);
   }
   return split(call, participant,
-               type == MPI_COMM_TYPE_SHARED ? node_of(this_process()).start : MPI_UNDEFINED, key);
+               type == MPI_COMM_TYPE_SHARED ? node_of(call.process).start : MPI_UNDEFINED, key);
 }
 
 MPI_Comm create(Invocation& call, MPI_Comm handle, MPI_Group group_handle) {
   const Participant participant = participant_in(call, handle);
   const Group group = group_of(call, group_handle);
-  const int rank = group.rank_of(this_process().rank);
+  const int rank = group.rank_of(call.process.rank);
   if (rank == MPI_UNDEFINED) return split(call, participant, MPI_UNDEFINED, 0);
   return split(call, participant, group.pe(0), rank, &group);
 }
@@ -122,7 +121,7 @@ MPI_Comm create_among(Invocation& call, MPI_Comm handle, MPI_Group group_handle,
   const Participant parent = participant_in(call, handle);
   const Group group = group_of(call, group_handle);
   check_tag(call, tag);
-  const int rank = group.rank_of(this_process().rank);
+  const int rank = group.rank_of(call.process.rank);
   if (rank == MPI_UNDEFINED) return MPI_COMM_NULL;
 
   auto& subgroups = parent->communicator->subgroups;

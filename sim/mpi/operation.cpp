@@ -3,20 +3,19 @@
 #include <list>
 
 #include "sim/engine/happens_before.hpp"
-#include "sim/machine/emulated_job.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {
 
-/// Stands for a PE's MPI state in the scheduler, which thinks of every wait as one on memory.
-constexpr std::byte doorbell{};
+/// The scheduler takes every wait for one on memory, so this address stands for a PE's MPI state.
+constexpr std::byte mpi_state{};
 
 using Abandoned = std::list<OwnedOperation>;
 
 // Finishes the operations whose requests were freed. A program can learn only from a later
 // operation that one is complete, so this is soon enough.
 void finish_abandoned(Invocation& call) {
-  Abandoned* operations = PerProcess<Abandoned>::if_used(this_process());
+  Abandoned* operations = PerProcess<Abandoned>::if_used(call.process);
   if (operations == nullptr) return;
   operations->remove_if([&](const OwnedOperation& operation) {
     if (!operation->is_ready()) return false;
@@ -78,17 +77,17 @@ OwnedOperation in_background(FunctionRef<OwnedOperation()> start) {
   return std::make_unique<Background>(std::move(work), std::move(order));
 }
 
-void notify(int pe) {
-  Process& process = this_job().process(pe);
+void notify(const Invocation& call, int pe) {
+  Process& process = call.job.process(pe);
   publish(events::PeMemoryWritten{process});
-  scheduler().memory_changed(process.watchers, &doorbell, 1);
+  call.job.scheduler.memory_changed(process.watchers, &mpi_state, 1);
 }
 
 void await(Invocation& call, Condition condition, Awaited awaited) {
   const auto what = [&] { return "waiting for " + awaited(); };
   while (!condition()) {
-    scheduler().watch({this_process().watchers, &doorbell, 1}, {call.name, what}, false);
-    if (condition()) scheduler().note_progress();
+    call.job.scheduler.watch({call.process.watchers, &mpi_state, 1}, {call.name, what}, false);
+    if (condition()) call.job.scheduler.note_progress(call.task);
   }
   finish_abandoned(call);
 }
@@ -96,8 +95,8 @@ void await(Invocation& call, Condition condition, Awaited awaited) {
 bool look(Invocation& call, Condition condition, Awaited awaited) {
   // Another PE may have met the condition by the time of a report.
   const auto what = [&] { return condition() ? "in a loop" : "in a loop, for " + awaited(); };
-  scheduler().poll({.weight = Idleness::library_call_weight}, {this_process().watchers},
-                   {call.name, what});
+  call.job.scheduler.poll({.weight = Idleness::library_call_weight}, {call.process.watchers},
+                          {call.name, what});
   finish_abandoned(call);
   return condition();
 }
@@ -107,8 +106,8 @@ MPI_Status complete(Invocation& call, Operation& operation) {
   return operation.finish(call);
 }
 
-void abandon(OwnedOperation operation) {
-  PerProcess<Abandoned>::current().push_back(std::move(operation));
+void abandon(const Invocation& call, OwnedOperation operation) {
+  PerProcess<Abandoned>::of(call.process).push_back(std::move(operation));
 }
 
 void give_status(MPI_Status* to, const MPI_Status& status) {

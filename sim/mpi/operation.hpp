@@ -38,7 +38,7 @@ using Condition = FunctionRef<bool()>;
 using Awaited = FunctionRef<std::string()>;
 
 /// Tells a PE that something it may be waiting for has happened.
-void notify(int pe);
+void notify(const Invocation& call, int pe);
 /// Blocks until the condition holds. Only notify() can make it hold.
 void await(Invocation& call, Condition condition, Awaited awaited);
 /// Says whether the condition holds, for a call that may be in a polling loop.
@@ -46,7 +46,7 @@ bool look(Invocation& call, Condition condition, Awaited awaited);
 
 MPI_Status complete(Invocation& call, Operation& operation);
 /// For an operation whose request is freed. A later call of this PE finishes it.
-void abandon(OwnedOperation operation);
+void abandon(const Invocation& call, OwnedOperation operation);
 
 /// Starts an operation that a race detector takes to run beside its PE, until it is finished.
 OwnedOperation in_background(FunctionRef<OwnedOperation()> start);

@@ -1,6 +1,5 @@
 #include "sim/mpi/pending_collective.hpp"
 
-#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/transfer.hpp"
 #include "src/pe/wording.hpp"
 
@@ -16,7 +15,7 @@ void check_terms(const Call& call, const Member& member, const PendingCollective
   const auto differ = [&](const auto& show) {
     report_mismatch(call, member, pending, pending.first, show(mine), show(theirs));
   };
-  if (std::string_view(call.name) != pending.share_of(pending.first).call.name) {
+  if (std::string_view(call.name) != pending.contribution_of(pending.first).call.name) {
     report_mismatch(call, member, pending, pending.first, {}, {});
   }
   if (mine.root != theirs.root) {
@@ -61,14 +60,14 @@ class CollectiveRequest final : public Operation {
     return needs_ == Needs::nobody || pending_->concluded;
   }
 
-  MPI_Status finish(Invocation& /*call*/) override {
+  MPI_Status finish(Invocation& call) override {
     if (promised_ == Needs::root) pending_->from_root.acquire();
     if (promised_ == Needs::everyone) pending_->from_everyone.acquire();
     if (needs_ != Needs::nobody) {
-      scheduler().time().owe_until(
-          *running_task,
+      call.job.scheduler.time().owe_until(
+          call.task,
           (needs_ == Needs::root ? pending_->root_arrival : pending_->last_arrival) +
-              this_job().network.tree_time(participant_->size(), pending_->largest_contribution));
+              call.job.network.tree_time(participant_->size(), pending_->largest_contribution));
     }
     if (collect_) collect_(*pending_);
     return empty_status;
@@ -101,9 +100,10 @@ class CollectiveRequest final : public Operation {
   std::shared_ptr<PendingCollective> pending_;
 };
 
-void notify_arrived(const Communicator& communicator, const PendingCollective& pending) {
+void notify_arrived(const Invocation& call, const Communicator& communicator,
+                    const PendingCollective& pending) {
   for (int rank = 0; rank < communicator.group.size(); ++rank) {
-    if (pending.has_arrived(rank)) notify(communicator.group.pe(rank));
+    if (pending.has_arrived(rank)) notify(call, communicator.group.pe(rank));
   }
 }
 
@@ -116,7 +116,7 @@ void check_alone(const Call& call, const Member& member) {
 }  // namespace
 
 OwnedOperation participate(const Invocation& call, CollectiveCall collective) {
-  scheduler().step();
+  call.job.scheduler.step(call.task);
   publish(events::CollectiveJoined{});
   Member& member = *collective.participant;
   Communicator& communicator = *member.communicator;
@@ -135,12 +135,12 @@ OwnedOperation participate(const Invocation& call, CollectiveCall collective) {
 
   const Needs promised = collective.needs;
   pending->from_everyone.release();
-  pending->last_arrival = scheduler().now();
+  pending->last_arrival = call.job.scheduler.now();
   pending->largest_contribution =
       std::max(pending->largest_contribution, collective.contribution.data.size());
   if (pending->signature.root == member.rank) {
     pending->from_root.release();
-    pending->root_arrival = scheduler().now();
+    pending->root_arrival = call.job.scheduler.now();
   }
   if (lead >= max_lead || collective.contribution.data.size() > eager_bytes) {
     collective.needs = Needs::everyone;
@@ -155,7 +155,7 @@ OwnedOperation participate(const Invocation& call, CollectiveCall collective) {
     pending->concluded = true;
   }
   if (pending->concluded || pending->signature.root == member.rank) {
-    notify_arrived(communicator, *pending);
+    notify_arrived(call, communicator, *pending);
   }
   return std::make_unique<CollectiveRequest>(call, std::move(collective), promised, pending);
 }
@@ -172,7 +172,7 @@ void report_mismatch(const Call& call, const Member& member, const PendingCollec
                      int rank, std::string_view mine, std::string_view theirs) {
   const Communicator& communicator = *member.communicator;
   const std::string other = fmt::format("{} called {}", communicator.describe(rank),
-                                        call_at(pending.share_of(rank).call));
+                                        call_at(pending.contribution_of(rank).call));
   if (mine.empty()) {
     fatal_misuse(call, Rule::collective_mismatch, "at the same point on {}, {}",
                  communicator.describe(), other);

@@ -39,10 +39,12 @@ struct Placement {
 };
 
 struct PendingCollective {
-  [[nodiscard]] const Contribution& share_of(int rank) const {
+  [[nodiscard]] const Contribution& contribution_of(int rank) const {
     return contributions[static_cast<std::size_t>(rank)];
   }
-  [[nodiscard]] bool has_arrived(int rank) const { return share_of(rank).call.name != nullptr; }
+  [[nodiscard]] bool has_arrived(int rank) const {
+    return contribution_of(rank).call.name != nullptr;
+  }
 
   Signature signature;
   int first = 0;  ///< The rank that called first, and so set the signature.

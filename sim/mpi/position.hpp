@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "sim/engine/process.hpp"
 #include "src/backend/call.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -19,9 +20,9 @@ Position position_in(const Call& call, const void* communicator);
 
 /// The caller's place in the launcher's job. After this call, as after position_in(), the program
 /// may use MPI without MPI_Init.
-Position launch_position();
+Position launch_position(const Process& process);
 
 /// Whether the caller has a receive pending on MPI_COMM_WORLD that would take any message.
-bool awaits_any_tag();
+bool awaits_any_tag(const Process& process);
 
 }  // namespace shmemlab::sim::mpi

@@ -49,7 +49,7 @@ CollectiveCall fold(const Invocation& call, const Participant& participant, cons
 CollectiveCall collecting(CollectiveCall collective, const Buffer& result, int last,
                           std::size_t first = 0) {
   collective.collect = [=](const PendingCollective& pending) {
-    result.unpack(std::span(pending.share_of(last).data).subspan(first * result.type->size));
+    result.unpack(std::span(pending.contribution_of(last).data).subspan(first * result.type->size));
   };
   return collective;
 }

@@ -5,7 +5,6 @@
 #include <optional>
 #include <vector>
 
-#include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/objects.hpp"
 #include "src/pe/wording.hpp"
 
@@ -77,7 +76,7 @@ class Batch {
     if (!requests_[position]) return empty_status;
     // It may be in the array twice, or in another thread's.
     Request& request = *requests.find(call_, handles_[position]);
-    if (request.operation) scheduler().note_progress();
+    if (request.operation) call_.job.scheduler.note_progress(call_.task);
     const MPI_Status status = request.finish(call_);
     request.operation.reset();
     request.status.reset();
@@ -135,7 +134,7 @@ bool complete_all(Batch batch, MPI_Status* statuses) {
   return true;
 }
 
-bool complete_any(Batch batch, int& index, MPI_Status* status) {
+bool complete_any(const Invocation& call, Batch batch, int& index, MPI_Status* status) {
   const auto ready = batch.some_ready();
   index = MPI_UNDEFINED;
   if (!ready) {
@@ -143,7 +142,7 @@ bool complete_any(Batch batch, int& index, MPI_Status* status) {
     return true;
   }
   if (ready->empty()) return false;
-  const std::size_t chosen = (*ready)[this_job().chooser.pick(ready->size())];
+  const std::size_t chosen = (*ready)[call.job.chooser.pick(ready->size())];
   index = static_cast<int>(chosen);
   give_status(status, batch.retire(chosen));
   return true;
@@ -169,7 +168,7 @@ bool peek_at(Batch batch, MPI_Status* status) {
 
 void free_request(Invocation& call, MPI_Request& handle) {
   Request& request = *requests.find(call, handle);
-  if (request.is_pending()) abandon(std::move(request.operation));
+  if (request.is_pending()) abandon(call, std::move(request.operation));
   request.finish(call);
   requests.free(call, handle);
 }
@@ -190,7 +189,7 @@ void cancel(Invocation& call, MPI_Request handle) {
   const Request& request = *requests.find(call, handle);
   if (!request.is_pending()) return;
   request.operation->cancel(call);
-  notify(this_process().rank);
+  notify(call, call.process.rank);
 }
 
 }  // namespace
@@ -212,11 +211,12 @@ SHMEMLAB_MPI(_Waitall, (int count, MPI_Request* all, MPI_Status* statuses),
 SHMEMLAB_MPI(_Testall, (int count, MPI_Request* all, int* flag, MPI_Status* statuses),
              give_flag(call, flag, complete_all({call, count, all, Blocking::no}, statuses)))
 SHMEMLAB_MPI(_Waitany, (int count, MPI_Request* all, int* index, MPI_Status* status),
-             complete_any({call, count, all, Blocking::yes}, output(call, index, "index"), status))
+             complete_any(call, {call, count, all, Blocking::yes}, output(call, index, "index"),
+                          status))
 SHMEMLAB_MPI(_Testany, (int count, MPI_Request* all, int* index, int* flag, MPI_Status* status),
              give_flag(call, flag,
-                       complete_any({call, count, all, Blocking::no}, output(call, index, "index"),
-                                    status)))
+                       complete_any(call, {call, count, all, Blocking::no},
+                                    output(call, index, "index"), status)))
 SHMEMLAB_MPI(_Waitsome,
              (int count, MPI_Request* all, int* completed, int* indices, MPI_Status* statuses),
              complete_some(call, {call, count, all, Blocking::yes},

@@ -1,6 +1,5 @@
 #include "sim/mpi/transfer.hpp"
 
-#include "sim/machine/emulated_job.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab::sim::mpi {
@@ -15,15 +14,13 @@ struct Backlog {
   std::size_t bytes = 0;
 };
 
-std::size_t& backlog_of(int pe) { return PerProcess<Backlog>::of(this_job().process(pe)).bytes; }
-
 std::size_t cost_of(const Message& message) { return message.data.size() + message_overhead; }
 
 /// The message has left its mailbox.
-void release(const Channel& channel, const Message& message) {
+void release(const Invocation& call, const Channel& channel, const Message& message) {
   const int sender = channel.participant->communicator->group.pe(message.envelope.source);
-  backlog_of(sender) -= cost_of(message);
-  notify(sender);
+  PerProcess<Backlog>::of(call.job.process(sender)).bytes -= cost_of(message);
+  notify(call, sender);
 }
 
 MPI_Status cancelled_status() {
@@ -45,9 +42,9 @@ class Send final : public Operation {
 
   [[nodiscard]] bool is_ready() const override { return !message_ || message_->matched; }
 
-  MPI_Status finish(Invocation& /*call*/) override {
+  MPI_Status finish(Invocation& call) override {
     if (synchronous_ && message_) message_->posting.acquire();
-    scheduler().time().owe_until(*running_task, buffer_free_);
+    call.job.scheduler.time().owe_until(call.task, buffer_free_);
     return status_;
   }
 
@@ -58,9 +55,9 @@ class Send final : public Operation {
                        communicator.describe());
   }
 
-  void cancel(Invocation& /*call*/) override {
+  void cancel(Invocation& call) override {
     channel_.mailbox_of(channel_.peer).withdraw(message_);
-    release(channel_, *message_);
+    release(call, channel_, *message_);
     message_.reset();
     status_ = cancelled_status();
   }
@@ -86,7 +83,7 @@ class Receive final : public Operation {
       return transfer_.channel.peer == MPI_PROC_NULL ? no_peer_status : cancelled_status();
     const Message& message = *posted_->message;
     message.sending.acquire();
-    scheduler().time().owe_until(*running_task, message.arrives);
+    call.job.scheduler.time().owe_until(call.task, message.arrives);
     MPI_Status status = status_of(message);
     if (message.data.size() > transfer_.buffer.bytes()) {
       report_truncation(call, message);
@@ -123,7 +120,7 @@ class Receive final : public Operation {
 
 // Networks take short messages at once, so those need only fit the buffer one at a time.
 void check_attached_buffer(const Invocation& call, std::size_t bytes, std::size_t backlog) {
-  const std::size_t room = PerProcess<AttachedBuffer>::current().bytes;
+  const std::size_t room = PerProcess<AttachedBuffer>::of(call.process).bytes;
   const Fault no_room{Rule::bad_argument, MPI_ERR_BUFFER};
   if (bytes > room) {
     fail(call, no_room, "the message has {} bytes, and MPI_Buffer_attach has given {}", bytes,
@@ -156,15 +153,14 @@ MPI_Status status_of(const Message& message) {
 OwnedOperation start_send(const Invocation& call, const Transfer& transfer, SendMode mode) {
   const Channel& channel = transfer.channel;
   if (channel.peer == MPI_PROC_NULL) return std::make_unique<Send>(call, channel, nullptr);
-  scheduler().step();
+  call.job.scheduler.step(call.task);
   const std::size_t bytes = transfer.buffer.bytes();
   const int peer = channel.participant->communicator->group.pe(channel.peer);
-  Task& self = *running_task;
-  EmulatedJob& job = this_job();
+  EmulatedJob& job = call.job;
   const timing::Passage passage =
-      job.network.book(self, call, timing::Request::Kind::put, job.process(peer), bytes);
-  job.scheduler.time().wait_until(self, passage.released);
-  std::size_t& backlog = backlog_of(this_process().rank);
+      job.network.book(call.task, call, timing::Request::Kind::put, job.process(peer), bytes);
+  job.scheduler.time().wait_until(call.task, passage.released);
+  std::size_t& backlog = PerProcess<Backlog>::of(call.process).bytes;
   if (mode == SendMode::buffered) check_attached_buffer(call, bytes, backlog);
   const bool waits =
       mode == SendMode::synchronous ||
@@ -175,7 +171,7 @@ OwnedOperation start_send(const Invocation& call, const Transfer& transfer, Send
                                                          transfer.buffer.pack(),
                                                          whole(passage.delivered)});
   channel.mailbox_of(channel.peer).deliver(message);
-  notify(peer);
+  notify(call, peer);
   if (!message->matched) backlog += cost_of(*message);
   if (!message->matched && mode == SendMode::ready) {
     warn(call, "{} has posted no receive yet, which a send in ready mode needs",
@@ -189,10 +185,10 @@ OwnedOperation start_send(const Invocation& call, const Transfer& transfer, Send
 OwnedOperation start_receive(const Invocation& call, const Transfer& transfer) {
   const Channel& channel = transfer.channel;
   if (channel.peer == MPI_PROC_NULL) return std::make_unique<Receive>(call, transfer, nullptr);
-  scheduler().step();
+  call.job.scheduler.step(call.task);
   const auto posted = std::make_shared<PostedReceive>(PostedReceive{{channel.peer, channel.tag}});
   channel.mailbox_of(channel.participant->rank).post(posted);
-  if (posted->message) release(channel, *posted->message);
+  if (posted->message) release(call, channel, *posted->message);
   return std::make_unique<Receive>(call, transfer, posted);
 }
 

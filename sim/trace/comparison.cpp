@@ -8,7 +8,6 @@
 
 #include "sim/launch/recorded_options.hpp"
 #include "sim/libc/libc.hpp"
-#include "sim/machine/emulated_job.hpp"
 #include "sim/report/ending.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/task_states.hpp"
@@ -52,14 +51,15 @@ bool break_at(const Finding& finding) {
 
 }  // namespace
 
-Comparison::Comparison(const trace::Input& input, const trace::Catalog& recorded)
-    : input_(input),
+Comparison::Comparison(EmulatedJob& job, const trace::Input& input, const trace::Catalog& recorded)
+    : job_(job),
+      input_(input),
       recorded_(recorded),
-      own_(this_job().options.pes),
+      own_(job_.options.pes),
       variables_(variable_holding),
       same_program_(input.description().program_hash == trace::hash_of_file("/proc/self/exe")),
       stop_at_(settings::stop_at.value()) {
-  const auto& [main, argc, argv] = this_job().program;
+  const auto& [main, argc, argv] = job_.program;
   same_arguments_ = std::ranges::equal(std::span(argv, argv + argc) | std::views::drop(1),
                                        input.description().command | std::views::drop(1));
 }
@@ -84,10 +84,10 @@ void Comparison::end(Event& own, const trace::Result& result) {
 }
 
 bool Comparison::matches(const Event& own, const Event& recorded) const {
-  constexpr std::uint32_t manner = trace::Flags::nbi | trace::Flags::fetches;
+  constexpr std::uint32_t variant = trace::Flags::nbi | trace::Flags::fetches;
   if (own.kind() != recorded.kind() || own.request.peer != recorded.request.peer ||
       own.request.quantifier != recorded.request.quantifier ||
-      ((own.request.flags ^ recorded.request.flags) & manner) != 0)
+      ((own.request.flags ^ recorded.request.flags) & variant) != 0)
     return false;
   if (same_program_ && has_same_words(own, recorded)) return true;
   // A GPU may know a call by a shorter name.
@@ -170,7 +170,7 @@ void Comparison::stop(Finding finding, int status) {
   if (status != 0) break_at(finding);
   last_report_ = std::move(finding);
   status_ = status;
-  if (running_task != nullptr) scheduler().end(Scheduler::Outcome::stopped);
+  if (running_task != nullptr) job_.scheduler.end(Scheduler::Outcome::stopped);
 }
 
 void Comparison::report_stop() const {

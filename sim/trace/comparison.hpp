@@ -1,6 +1,7 @@
 // Compares a program's calls with those of a trace, and stops the run where they part.
 #pragma once
 
+#include "sim/machine/emulated_job.hpp"
 #include "sim/trace/live_call.hpp"
 #include "src/trace/reader.hpp"
 #include "src/trace/recorder.hpp"
@@ -9,7 +10,7 @@ namespace shmemlab::sim::tracing {
 
 class Comparison {
  public:
-  Comparison(const trace::Input& input, const trace::Catalog& recorded);
+  Comparison(EmulatedJob& job, const trace::Input& input, const trace::Catalog& recorded);
 
   /// A call of the program's, as an event. end() must see each of them.
   trace::Event begin(const LiveCall& live, const Call& call, const trace::Entry& entry);
@@ -34,6 +35,7 @@ class Comparison {
   void differ_in_data(const trace::Event& own, const trace::Event& recorded);
   void stop(Finding finding, int status);
 
+  EmulatedJob& job_;
   const trace::Input& input_;
   const trace::Catalog& recorded_;
   trace::Catalog own_;

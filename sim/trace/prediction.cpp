@@ -1,7 +1,6 @@
 #include "sim/trace/prediction.hpp"
 
 #include "sim/launch/recorded_options.hpp"
-#include "sim/machine/emulated_job.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/timing/cluster.hpp"
 
@@ -13,51 +12,56 @@ constexpr std::size_t most_steps_planned = 4 * replay::events_a_batch;
 
 }  // namespace
 
-Prediction::Prediction(const trace::Input& input)
-    : input_(input), plan_(input, std::nullopt), keeps_pauses_(was_timed(input.description())) {}
+Prediction::Prediction(EmulatedJob& job, const trace::Input& input)
+    : job_(job),
+      input_(input),
+      plan_(input, std::nullopt),
+      keeps_pauses_(was_timed(input.description())) {}
 
-std::optional<replay::Step> Prediction::next_step() try {
+std::optional<replay::Step> Prediction::next_step(Task& self) try {
   for (;;) {
     const bool has_room = plan_.steps_left() < most_steps_planned;
     if (has_room) {
-      for (Task* task : std::exchange(waiting_, {})) scheduler().wake(*task);
+      for (Task* task : std::exchange(waiting_, {})) job_.scheduler.wake(*task);
     }
-    std::optional<replay::Step> step = plan_.take(this_process().rank);
+    std::optional<replay::Step> step = plan_.take(self.process->rank);
     if (step || plan_.is_complete()) return step;
     if (has_room) {
       const OutsideEmulation outside;
       plan_.extend();
     } else {
       const auto what = [] { return std::string("waiting for the other PEs to catch up"); };
-      waiting_.push_back(running_task);
-      scheduler().block({"no call", what});
+      waiting_.push_back(&self);
+      job_.scheduler.block({"no call", what});
     }
   }
 } catch (const UsageError& error) {
   backend::reject_usage(error.what());
 }
 
-void Prediction::serve() {
-  ReplayThread replay_thread{{this_process().rank}};
-  running_task->replay_thread = &replay_thread;
+void Prediction::serve(Task& self) {
+  ReplayThread replay_thread{{self.process->rank}};
+  self.replay_thread = &replay_thread;
   {
     replay::Traffic traffic(plan_, layout_);
     replay::Traffic::meet();
-    start_ = std::min(start_, scheduler().now());
-    while (const std::optional<replay::Step> step = next_step()) {
-      if (keeps_pauses_) charge([&](const timing::Cluster&) { return Time(step->pause); });
+    start_ = std::min(start_, job_.scheduler.now());
+    while (const std::optional<replay::Step> step = next_step(self)) {
+      if (keeps_pauses_)
+        job_.scheduler.time().charge(self,
+                                     [&](const timing::Cluster&) { return Time(step->pause); });
       replay_thread.site = replay::call_of(plan_.survey.catalog(), step->event).site;
       traffic.play(step->event, false);
     }
-    end_ = std::max(end_, whole(scheduler().time().own_time(*running_task)));
+    end_ = std::max(end_, whole(job_.scheduler.time().own_time(self)));
   }
-  running_task->replay_thread = nullptr;
+  self.replay_thread = nullptr;
   if (++finished_ < input_.description().pes) return;
-  report({.message = fmt::format(
-              "on {}, {} would take {}{}\n", this_job().options.cluster->name,
-              replay::describe_load(plan_),
-              replay::describe_duration(std::chrono::duration<double>(end_ - start_).count()),
-              keeps_pauses_ ? ", with the recorded time between calls" : "")});
+  report(
+      {.message = fmt::format(
+           "on {}, {} would take {}{}\n", job_.options.cluster->name, replay::describe_load(plan_),
+           replay::describe_duration(std::chrono::duration<double>(end_ - start_).count()),
+           keeps_pauses_ ? ", with the recorded time between calls" : "")});
 }
 
 }  // namespace shmemlab::sim::tracing

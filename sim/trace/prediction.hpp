@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/engine/task.hpp"
+#include "sim/machine/emulated_job.hpp"
 #include "sim/timing/time.hpp"
 #include "src/replay/traffic.hpp"
 
@@ -10,14 +11,15 @@ namespace shmemlab::sim::tracing {
 class Prediction {
  public:
   /// Throws UsageError.
-  explicit Prediction(const trace::Input& input);
+  Prediction(EmulatedJob& job, const trace::Input& input);
 
   /// The `main` of each PE.
-  void serve();
+  void serve(Task& self);
 
  private:
-  std::optional<replay::Step> next_step();
+  std::optional<replay::Step> next_step(Task& self);
 
+  EmulatedJob& job_;
   const trace::Input& input_;
   replay::Plan plan_;
   replay::Layout layout_;

@@ -1,6 +1,5 @@
 #include "sim/trace/replay_order.hpp"
 
-#include "sim/machine/emulated_job.hpp"
 #include "sim/trace/reading.hpp"
 
 namespace shmemlab::sim::tracing {
@@ -38,12 +37,12 @@ bool depends_on_others(const Event& event) {
 
 }  // namespace
 
-ReplayOrder::ReplayOrder(const trace::Input& input, Callers callers,
+ReplayOrder::ReplayOrder(const trace::Input& input, Callers callers, Delivery delivery,
                          std::function<void(const RecordPointer&)> introduce)
     : reader_(input),
       callers_(callers),
       emulated_(input.description().emulated()),
-      eager_(this_job().options.delivery == Delivery::eager),
+      eager_(delivery == Delivery::eager),
       introduce_(std::move(introduce)),
       missing_inits_(emulated_ ? 0 : input.description().pes) {}
 

@@ -62,7 +62,7 @@ class ReplayOrder {
   enum class Callers : bool { program, replay_threads };
 
   /// `introduce` is given each record before its first step, in the order in which the calls began.
-  ReplayOrder(const trace::Input& input, Callers callers,
+  ReplayOrder(const trace::Input& input, Callers callers, Delivery delivery,
               std::function<void(const RecordPointer&)> introduce);
 
   /// None at the end.

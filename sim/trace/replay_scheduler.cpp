@@ -1,7 +1,6 @@
 #include "sim/trace/replay_scheduler.hpp"
 
 #include "sim/hooks/polling.hpp"
-#include "sim/machine/emulated_job.hpp"
 #include "src/replay/payload.hpp"
 #include "src/settings/settings.hpp"
 #include "src/trace/validity.hpp"
@@ -77,9 +76,12 @@ bool has_changed_word(const Event& event) {
          word_after(event) != event.outcome.digest;
 }
 
-ReplayScheduler::ReplayScheduler(const trace::Input& trace, ReplayOrder::Callers callers)
-    : input(trace),
-      replay_order(trace, callers, [this](const RecordPointer& record) { add_record(record); }),
+ReplayScheduler::ReplayScheduler(EmulatedJob& its_job, const trace::Input& trace,
+                                 ReplayOrder::Callers callers)
+    : job(its_job),
+      input(trace),
+      replay_order(trace, callers, job.options.delivery,
+                   [this](const RecordPointer& record) { add_record(record); }),
       callers_(callers),
       emulated_(trace.description().emulated()),
       clocks_differ_(trace.description().backend == "hip") {
@@ -89,7 +91,7 @@ ReplayScheduler::ReplayScheduler(const trace::Input& trace, ReplayOrder::Callers
                     "with a larger {}",
                     input.path(), lost, settings::trace_buffer.name));
   }
-  scheduler().idle_handlers.replay = [](IdleState idle_state) {
+  job.scheduler.idle_handlers.replay = [](IdleState idle_state) {
     return static_cast<ReplayScheduler*>(replayer)->move_on(idle_state);
   };
 }
@@ -117,8 +119,8 @@ void ReplayScheduler::schedule_call(const RecordPointer& record) {
     on_scheduled(record);
   }
   if (record->task == nullptr || record->task->state == Task::State::running) return;
-  scheduler().wake(*record->task);
-  scheduler().prefer(record->task);
+  job.scheduler.wake(*record->task);
+  job.scheduler.prefer(record->task);
 }
 
 void ReplayScheduler::follow(const ReplayStep& step) {
@@ -178,7 +180,7 @@ void ReplayScheduler::conclude(RecordedCall& record) {
   record.task = nullptr;
   if (active_ == &record) {
     active_ = nullptr;
-    for (Task* task : std::exchange(waiting_for_active_, {})) scheduler().wake(*task);
+    for (Task* task : std::exchange(waiting_for_active_, {})) job.scheduler.wake(*task);
   }
   release(record);
 }
@@ -189,14 +191,14 @@ bool ReplayScheduler::move_on(IdleState idle_state) {
   if (!stalled_.empty()) {
     for (const RecordPointer& record : std::exchange(stalled_, {})) {
       record->due = true;
-      scheduler().wake(*record->task);
+      job.scheduler.wake(*record->task);
     }
     return true;
   }
   if (!current_) return false;
   if (current_->task == nullptr && find_task_for(current_)) return true;
   // A poller may be in a loop that ends by itself, and make the call after it.
-  if (idle_state == idle && deferred_reads_.empty() && scheduler().has_pollers() &&
+  if (idle_state == idle && deferred_reads_.empty() && job.scheduler.has_pollers() &&
       ++idle_rounds_ < (has_passed_over_ ? short_patience : long_patience))
     return false;
   has_passed_over_ = true;
@@ -210,7 +212,7 @@ bool ReplayScheduler::holds(backend::Endpoint& endpoint, FunctionRef<void(Transf
   const RecordPointer record = live != nullptr ? record_of(*live) : nullptr;
   if (!record) return false;
   const bool at_once =
-      record->may_deliver || record->reads || this_job().options.delivery == Delivery::eager;
+      record->may_deliver || record->reads || job.options.delivery == Delivery::eager;
   describe(record->held.emplace());
   record->endpoint = &endpoint;
   if (at_once) {
@@ -226,7 +228,7 @@ void ReplayScheduler::deliver(RecordedCall& record) {
   prepare_delivery(record);
   while (!record.held->done()) record.held->deliver_rest();
   record.held.reset();
-  for (Task* task : std::exchange(record.completers, {})) scheduler().wake(*task);
+  for (Task* task : std::exchange(record.completers, {})) job.scheduler.wake(*task);
 }
 
 void ReplayScheduler::complete(const backend::Endpoint& endpoint) {
@@ -241,7 +243,7 @@ void ReplayScheduler::complete(const backend::Endpoint& endpoint) {
     const RecordPointer record = records.begin()->second;
     if (emulated_) {
       record->completers.push_back(running_task);
-      scheduler().block({"a quiet", what});
+      job.scheduler.block({"a quiet", what});
     } else {
       deliver(*record);
     }
@@ -311,7 +313,7 @@ bool ReplayScheduler::defer(const RecordPointer& read) {
 }
 
 bool ReplayScheduler::await_step(const RecordPointer& record, LiveCall& live, const Call& call) {
-  record->task = running_task;
+  record->task = live.task;
   record->live = &live;
   live.replay_state = record;
   const auto what = [&] {
@@ -320,8 +322,8 @@ bool ReplayScheduler::await_step(const RecordPointer& record, LiveCall& live, co
   bool agreed = false;
   do {
     while (!record->due || active_ != nullptr) {
-      if (record->due) waiting_for_active_.push_back(running_task);
-      scheduler().block({call.name, what});
+      if (record->due) waiting_for_active_.push_back(live.task);
+      job.scheduler.block({call.name, what});
     }
     agreed = agrees(*record) || (!emulated_ && deliver_writes_for(*record));
   } while (!agreed && !record->given_up && defer(record));

@@ -13,6 +13,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "sim/machine/emulated_job.hpp"
 #include "sim/trace/replay_order.hpp"
 
 namespace shmemlab::sim::tracing {
@@ -24,7 +25,7 @@ class ReplayScheduler : public Replayer {
   std::optional<Triplet> recorded_node() final;
 
  protected:
-  ReplayScheduler(const trace::Input& input, ReplayOrder::Callers callers);
+  ReplayScheduler(EmulatedJob& job, const trace::Input& input, ReplayOrder::Callers callers);
 
   /// Follows the steps up to one that needs a task to run.
   void advance();
@@ -53,6 +54,7 @@ class ReplayScheduler : public Replayer {
   virtual void prepare_delivery(RecordedCall& /*record*/) {}
   virtual void finish() {}
 
+  EmulatedJob& job;
   const trace::Input& input;
   ReplayOrder replay_order;
 

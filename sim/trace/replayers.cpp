@@ -22,18 +22,21 @@ constinit Prediction* prediction = nullptr;
 void start_replayer() {
   const auto path = settings::replay.text();
   if (!path) return;
+  EmulatedJob& job = this_job();
   replayed = new trace::Input(std::string(*path), trace::chosen_salvage());
-  if (replayed->description().pes != this_job().options.pes)
+  if (replayed->description().pes != job.options.pes)
     throw UsageError(fmt::format("'{}' is of {} PEs", *path, replayed->description().pes));
   for (const Finding& warning : replayed->warnings()) report(warning);
   switch (chosen_replay_mode()) {
-    case ReplayMode::seed: replayer = new SeedReplay(*replayed); break;
-    case ReplayMode::order: replayer = new SteeredReplay(*replayed); break;
-    case ReplayMode::calls: replayer = standalone_replay = new StandaloneReplay(*replayed); break;
+    case ReplayMode::seed: replayer = new SeedReplay(job, *replayed); break;
+    case ReplayMode::order: replayer = new SteeredReplay(job, *replayed); break;
+    case ReplayMode::calls:
+      replayer = standalone_replay = new StandaloneReplay(job, *replayed);
+      break;
     case ReplayMode::traffic:
-      if (!scheduler().time().follows_each_task())
+      if (!job.scheduler.time().follows_each_task())
         throw UsageError("--machine must name a machine that has a timing");
-      prediction = new Prediction(*replayed);
+      prediction = new Prediction(job, *replayed);
   }
 }
 
@@ -42,9 +45,10 @@ void start_replayer() {
 /// See src/replay/replayer.c.
 SHMEMLAB_EXPORT int shmemlab_replay() {
   using namespace shmemlab::sim::tracing;
-  if (standalone_replay != nullptr) standalone_replay->serve();
+  shmemlab::sim::Task* self = shmemlab::sim::running_task;
+  if (standalone_replay != nullptr) standalone_replay->serve(*self);
   if (prediction == nullptr)
     shmemlab::backend::reject_usage("only `shmemlab replay` can start this");
-  prediction->serve();
+  prediction->serve(*self);
   return 0;
 }

@@ -8,8 +8,8 @@ namespace shmemlab::sim::tracing {
 
 class SeedReplay final : public Replayer {
  public:
-  explicit SeedReplay(const trace::Input& input)
-      : input_(input), reader_(input), comparison_(input, reader_.catalog()) {}
+  SeedReplay(EmulatedJob& job, const trace::Input& input)
+      : input_(input), reader_(input), comparison_(job, input, reader_.catalog()) {}
 
   std::optional<trace::Result> begin(LiveCall& live, const Call& call,
                                      const trace::Entry& entry) override;

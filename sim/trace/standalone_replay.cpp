@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "sim/hooks/polling.hpp"
-#include "sim/machine/emulated_job.hpp"
 #include "sim/observe/checking.hpp"
 #include "sim/report/ending.hpp"
 #include "sim/report/findings.hpp"
@@ -28,8 +27,8 @@ void overwrite(Memory word, std::uint64_t bits, std::size_t bytes) {
 
 }  // namespace
 
-StandaloneReplay::StandaloneReplay(const trace::Input& trace)
-    : ReplayScheduler(trace, ReplayOrder::Callers::replay_threads),
+StandaloneReplay::StandaloneReplay(EmulatedJob& its_job, const trace::Input& trace)
+    : ReplayScheduler(its_job, trace, ReplayOrder::Callers::replay_threads),
       blind_spots_(trace.notes(), catalog()),
       polls_(trace.description().pes) {
   for (int pe = 0; pe < trace.description().pes; ++pe)
@@ -38,16 +37,16 @@ StandaloneReplay::StandaloneReplay(const trace::Input& trace)
   std::vector<Image::Extra> variables;
   for (std::size_t object = 1; object < catalog().objects.size(); ++object)
     variables.push_back({catalog().objects[object].name.c_str(), catalog().objects[object].bytes});
-  const auto first = static_cast<std::uint32_t>(this_job().image.add_variables(variables));
+  const auto first = static_cast<std::uint32_t>(job.image.add_variables(variables));
   for (std::uint32_t index = 0; index < variables.size(); ++index)
     layout_.put(index + 1, {Segment{first + index}}, variables[index].bytes);
 }
 
-void StandaloneReplay::serve() {
-  PeReplayState& state = states_[this_process().index()];
+void StandaloneReplay::serve(Task& self) {
+  PeReplayState& state = states_[self.process->index()];
   Worker& worker = state.workers.emplace_back();
-  worker.task = running_task;
-  running_task->replay_thread = &worker;
+  worker.task = &self;
+  self.replay_thread = &worker;
   state.idle.push_back(&worker);
   if (++serving_ == input.description().pes) advance();
   work(state, worker);
@@ -68,7 +67,7 @@ StandaloneReplay::Worker& StandaloneReplay::take_worker(PeReplayState& state) tr
     state.order.release();
   }
   Worker& worker = state.workers.emplace_back();
-  worker.task = &scheduler().spawn_light(first, [&] { work(state, worker); });
+  worker.task = &job.scheduler.spawn_light(first, [&] { work(state, worker); });
   worker.task->replay_thread = &worker;
   first.process->tasks.push_back(*worker.task);
   publish(events::ThreadStarted{*worker.task, {}, [] { return std::string(); }});
@@ -84,8 +83,8 @@ void StandaloneReplay::on_scheduled(const RecordPointer& record) {
   if (worker == nullptr) (worker = &take_worker(state))->actor = actor;
   worker->records.push_back(record);
   if (!std::exchange(worker->waits_for_work, false)) return;
-  scheduler().wake(*worker->task);
-  scheduler().prefer(worker->task);
+  job.scheduler.wake(*worker->task);
+  job.scheduler.prefer(worker->task);
 }
 
 void StandaloneReplay::work(PeReplayState& state, Worker& worker) {
@@ -98,7 +97,7 @@ void StandaloneReplay::work(PeReplayState& state, Worker& worker) {
   for (;;) {
     while (worker.records.empty()) {
       worker.waits_for_work = true;
-      scheduler().block({worker.last_call, what});
+      job.scheduler.block({worker.last_call, what});
     }
     const RecordPointer record = worker.records.front();
     play(state, worker, *record);
@@ -117,7 +116,7 @@ void StandaloneReplay::play(PeReplayState& state, Worker& worker, RecordedCall& 
   worker.site = call.site;
   worker.last_call = call.name;
   worker.actor_in_trace = event.actor;
-  record.task = running_task;
+  record.task = worker.task;
   ++events_;
   const std::size_t spare = align_up(replay::spare_bytes(catalog(), event), alignof(max_align_t));
   if (spare > gib && spare > spare_memory() / 4) throw std::bad_alloc();
@@ -171,7 +170,7 @@ void StandaloneReplay::prepare_delivery(RecordedCall& record) {
 std::optional<trace::Result> StandaloneReplay::begin(LiveCall& live, const Call& call,
                                                      const trace::Entry& /*entry*/) {
   const RecordPointer record =
-      static_cast<const Worker*>(running_task->replay_thread)->records.front();
+      static_cast<const Worker*>(live.task->replay_thread)->records.front();
   const Event& event = record->event;
   const bool agreed = await_step(record, live, call);
   if (!event.ended) {
@@ -241,7 +240,7 @@ void StandaloneReplay::review(Scheduler::Outcome outcome) {
   if (outcome == Scheduler::Outcome::interrupted) return;
   for (int pe = 0; PeReplayState & state : states_) {
     if (polls_.polled_by(pe++) && !state.idle.empty()) state.idle.pop_back();
-    for (const Worker* worker : state.idle) scheduler().kill(*worker->task);
+    for (const Worker* worker : state.idle) job.scheduler.kill(*worker->task);
   }
   if (is_deadlocked()) report_deadlock();
   // The recorded run's own reports tell what ended it, or what only its program could show.
@@ -252,12 +251,12 @@ void StandaloneReplay::review(Scheduler::Outcome outcome) {
     if (const std::string open = describe_tasks(); !open.empty())
       report({.message = "the trace ends inside these calls\n" + open});
   }
-  const bool has_own_race = this_job().found_race;
+  const bool has_own_race = job.found_race;
   for (const Finding& finding : findings) {
     const bool is_repeated = has_own_race && finding.kind == Finding::Kind::race;
     if (finding.kind != Finding::Kind::warning && !is_repeated) report(finding);
   }
-  exit_job(this_job().exit_status(has_finding ? finding_exit_status : 0));
+  exit_job(job.exit_status(has_finding ? finding_exit_status : 0));
 }
 
 }  // namespace shmemlab::sim::tracing

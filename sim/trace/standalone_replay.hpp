@@ -14,10 +14,10 @@ namespace shmemlab::sim::tracing {
 
 class StandaloneReplay final : public ReplayScheduler {
  public:
-  explicit StandaloneReplay(const trace::Input& trace);
+  StandaloneReplay(EmulatedJob& job, const trace::Input& trace);
 
   /// The `main` of each PE. The job ends in review().
-  [[noreturn]] void serve();
+  [[noreturn]] void serve(Task& self);
 
   std::optional<trace::Result> begin(LiveCall& live, const Call& call,
                                      const trace::Entry& entry) override;

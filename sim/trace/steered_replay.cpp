@@ -1,7 +1,6 @@
 #include "sim/trace/steered_replay.hpp"
 
 #include "sim/hooks/polling.hpp"
-#include "sim/machine/emulated_job.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/trace/reading.hpp"
 
@@ -26,10 +25,10 @@ void force_update(const LiveCall& live) {
 
 }  // namespace
 
-SteeredReplay::SteeredReplay(const trace::Input& trace)
-    : ReplayScheduler(trace, ReplayOrder::Callers::program),
-      comparison_(trace, catalog()),
-      threads_(trace) {}
+SteeredReplay::SteeredReplay(EmulatedJob& its_job, const trace::Input& trace)
+    : ReplayScheduler(its_job, trace, ReplayOrder::Callers::program),
+      comparison_(job, trace, catalog()),
+      threads_(job, trace) {}
 
 SteeredReplay::TrackKey SteeredReplay::key_of(trace::Actor actor) {
   if (actor.role == Role::stream) actor.thread = 0;
@@ -52,7 +51,7 @@ void SteeredReplay::pair_up(std::map<TrackKey, Track>::iterator track) {
     arrival.record->task = arrival.task;
     records.pop_front();
     --records_waiting_;
-    if (arrival.record->due) scheduler().wake(*arrival.task);
+    if (arrival.record->due) job.scheduler.wake(*arrival.task);
   }
   if (records.empty() && arrivals.empty()) tracks_.erase(track);
 }
@@ -61,7 +60,7 @@ void SteeredReplay::introduce(const RecordPointer& record) {
   ends_in_exit_ = ends_in_exit_ || record->event.kind() == Kind::global_exit;
   const auto track = tracks_.try_emplace(key_of(record->event.actor)).first;
   track->second.records.push_back(record);
-  if (++records_waiting_ > most_records_waiting + scheduler().light_tasks()) report_leftover();
+  if (++records_waiting_ > most_records_waiting + job.scheduler.light_tasks()) report_leftover();
   pair_up(track);
 }
 
@@ -86,7 +85,7 @@ bool SteeredReplay::find_task_for(const RecordPointer& record) {
   const trace::Actor& actor = record->event.actor;
   const Track& track = tracks_[key_of(actor)];
   if (actor.role == Role::thread && actor.thread != 0 && match_thread(*record)) return true;
-  if (!track.arrivals.empty() || this_job().process(actor.pe).exited) report_leftover();
+  if (!track.arrivals.empty() || job.process(actor.pe).exited) report_leftover();
   return false;
 }
 
@@ -97,9 +96,9 @@ void SteeredReplay::lose_order(const RecordedCall& late) {
 void SteeredReplay::finish() {
   if (ran_to_its_end(input)) return;
   for (const auto& [key, track] : tracks_) {
-    for (const Arrival* arrival : track.arrivals) scheduler().wake(*arrival->task);
+    for (const Arrival* arrival : track.arrivals) job.scheduler.wake(*arrival->task);
   }
-  for (const Arrival* arrival : unmatched_) scheduler().wake(*arrival->task);
+  for (const Arrival* arrival : unmatched_) job.scheduler.wake(*arrival->task);
 }
 
 // Past the end of a trace that was cut short, the program runs as it will.
@@ -114,7 +113,7 @@ void SteeredReplay::wait_for_record(Arrival& arrival, const Call& call) {
   }
   const auto what = [] { return std::string("waiting for its turn in the trace"); };
   while (!arrival.record && (!is_finished() || ran_to_its_end(input)))
-    scheduler().block({call.name, what});
+    job.scheduler.block({call.name, what});
   if (arrival.record) return;
   std::erase(unmatched_, &arrival);
   if (actor) std::erase(tracks_[key_of(*actor)].arrivals, &arrival);
@@ -123,7 +122,7 @@ void SteeredReplay::wait_for_record(Arrival& arrival, const Call& call) {
 std::optional<trace::Result> SteeredReplay::begin(LiveCall& live, const Call& call,
                                                   const trace::Entry& entry) {
   if (!std::exchange(started_, true)) advance();
-  Arrival arrival{comparison_.begin(live, call, entry), running_task};
+  Arrival arrival{comparison_.begin(live, call, entry), live.task};
   if (!ReplayOrder::is_local(entry.request.kind)) wait_for_record(arrival, call);
   const bool is_steered = arrival.record != nullptr;
   const RecordPointer record = is_steered ? arrival.record : std::make_shared<RecordedCall>();
@@ -176,7 +175,7 @@ void SteeredReplay::review(Scheduler::Outcome outcome) {
     report_leftover();
   }
   comparison_.report_stop();
-  if (first_out_of_order_ != 0 && this_job().first_failure && input.notes().status == 0) {
+  if (first_out_of_order_ != 0 && job.first_failure && input.notes().status == 0) {
     report({Finding::Kind::warning,
             fmt::format("from event {} on, the run could not keep the trace's order, as when "
                         "threads take a mutex in another; that may be why it fails\n",

@@ -9,7 +9,7 @@ namespace shmemlab::sim::tracing {
 
 class SteeredReplay final : public ReplayScheduler {
  public:
-  explicit SteeredReplay(const trace::Input& trace);
+  SteeredReplay(EmulatedJob& job, const trace::Input& trace);
 
   std::optional<trace::Result> begin(LiveCall& live, const Call& call,
                                      const trace::Entry& entry) override;

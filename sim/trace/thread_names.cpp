@@ -1,6 +1,5 @@
 #include "sim/trace/thread_names.hpp"
 
-#include "sim/machine/emulated_job.hpp"
 #include "sim/trace/reading.hpp"
 
 namespace shmemlab::sim::tracing {
@@ -22,7 +21,7 @@ void ThreadNames::name(const trace::Actor& own, std::uint32_t recorded) {
 bool ThreadNames::is_taken(const trace::Actor& recorded) const {
   const auto owner = program_threads_.find({recorded.pe, recorded.thread});
   return owner != program_threads_.end() &&
-         std::ranges::any_of(this_job().process(recorded.pe).tasks,
+         std::ranges::any_of(job_.process(recorded.pe).tasks,
                              [&](const Task& task) { return task.number == owner->second; });
 }
 

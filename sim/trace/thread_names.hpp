@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "sim/machine/emulated_job.hpp"
 #include "src/trace/event.hpp"
 #include "src/trace/input.hpp"
 
@@ -12,7 +13,7 @@ namespace shmemlab::sim::tracing {
 
 class ThreadNames {
  public:
-  explicit ThreadNames(const trace::Input& input) : input_(input) {}
+  ThreadNames(EmulatedJob& job, const trace::Input& input) : job_(job), input_(input) {}
 
   /// None for a thread that has not been named.
   [[nodiscard]] std::optional<trace::Actor> recorded_as(trace::Actor own) const;
@@ -25,6 +26,7 @@ class ThreadNames {
  private:
   using Thread = std::pair<int, std::uint32_t>;
 
+  EmulatedJob& job_;
   const trace::Input& input_;
   std::map<Thread, std::uint32_t>
       names_;  ///< The trace's number for each of the program's threads.

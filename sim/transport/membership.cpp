@@ -34,17 +34,17 @@ struct PendingInit {
   std::shared_ptr<HappensBeforeToken> arrivals = std::make_shared<HappensBeforeToken>();
 };
 
-mpi::Position position_of(const Call& call, const Bootstrap& bootstrap) {
+mpi::Position position_of(const Process& process, const Call& call, const Bootstrap& bootstrap) {
   if (bootstrap.method == Bootstrap::Method::communicator)
     return mpi::position_in(call, bootstrap.communicator);
-  const mpi::Position launched = mpi::launch_position();
+  const mpi::Position launched = mpi::launch_position(process);
   if (bootstrap.method == Bootstrap::Method::launcher) return launched;
   if (bootstrap.size > launched.size) {
     fatal_misuse(call, Rule::bad_pe, "nranks is {}, but the run has {} PEs", bootstrap.size,
                  launched.size);
   }
   // On a real backend, the members find each other by MPI messages to the PE that made the id.
-  if (mpi::awaits_any_tag()) {
+  if (mpi::awaits_any_tag(process)) {
     fatal_misuse(call, Rule::collective_mismatch,
                  "a receive with MPI_ANY_TAG is pending on MPI_COMM_WORLD, and would take the "
                  "library's messages");
@@ -134,8 +134,9 @@ Pe& this_pe(const Call& call) {
 ThreadId this_thread() { return ThreadId{running_task->number}; }
 
 Membership launch_position(const Call& /*call*/) {
-  const mpi::Position position = mpi::launch_position();
-  return {WorldPe{position.rank}, position.size, node_of(this_process())};
+  const Process& process = this_process();
+  const mpi::Position position = mpi::launch_position(process);
+  return {WorldPe{position.rank}, position.size, node_of(process)};
 }
 
 Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_bytes,
@@ -144,7 +145,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   Task& self = *running_task;
   Process& process = *self.process;
   EmulatedJob& job = this_job();
-  const mpi::Position position = position_of(call, bootstrap);
+  const mpi::Position position = position_of(process, call, bootstrap);
   const std::pair key{bootstrap.method == Bootstrap::Method::unique_id, position.communicator};
   PendingInit& init = inits[key];
   take_place(process, init, call, position);
