@@ -9,6 +9,7 @@
 #include "hw/process/endings.hpp"
 #include "hw/process/mpi_library.hpp"
 #include "src/pe/wording.hpp"
+#include "src/support/parse.hpp"
 
 namespace shmemlab::hw {
 namespace {
@@ -23,13 +24,12 @@ constexpr std::size_t max_report_lines = 64;
 
 /// A line for each place, with the PEs that are there.
 std::string merged(const std::map<int, std::string>& whereabouts) {
-  std::map<std::string, std::vector<int>> pes_by_line;
-  std::vector<std::string> lines;
+  std::map<std::string_view, std::vector<int>> pes_by_line;
+  std::vector<std::string_view> lines;
   for (const auto& [pe, text] : whereabouts) {
-    for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-      end = std::min(text.find('\n', begin), text.size());
-      std::vector<int>& pes = pes_by_line[text.substr(begin, end - begin)];
-      if (pes.empty()) lines.push_back(text.substr(begin, end - begin));
+    for (const std::string_view line : split(text, '\n')) {
+      std::vector<int>& pes = pes_by_line[line];
+      if (pes.empty()) lines.push_back(line);
       pes.push_back(pe);
     }
   }

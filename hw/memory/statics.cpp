@@ -46,7 +46,7 @@ void add_module(const dl_phdr_info& module) {
   if (names_if_linked(module).empty()) return;
   const std::span headers(module.dlpi_phdr, module.dlpi_phnum);
   const auto relro = std::ranges::find(headers, PT_GNU_RELRO, &ElfW(Phdr)::p_type);
-  const std::size_t page = page_bytes();
+  const std::size_t page = page_size();
   for (const ElfW(Phdr) & header : headers) {
     if (header.p_type != PT_LOAD) continue;
     const std::uintptr_t begin = module.dlpi_addr + header.p_vaddr;

@@ -12,11 +12,9 @@ namespace shmemlab::hw {
 namespace {
 
 /// Each member locks a byte of the node's file. The system lets go of it when the process dies.
-bool lock_byte(int descriptor, int member, short type) {
+bool lock_byte(const Descriptor& file, int member, short type) {
   flock lock{.l_type = type, .l_whence = SEEK_SET, .l_start = member, .l_len = 1};
-  int result = 0;
-  while ((result = fcntl(descriptor, F_OFD_SETLKW, &lock)) != 0 && errno == EINTR) continue;
-  return result == 0;
+  return TEMP_FAILURE_RETRY(fcntl(file.get(), F_OFD_SETLKW, &lock)) == 0;
 }
 
 std::atomic<std::uint8_t>* flags_at(std::byte* memory) {
@@ -50,9 +48,8 @@ Node::Node(const Communicator& job)
 Node::~Node() {
   current = nullptr;
   page_[1 + members_.rank()] = 1;
-  if (descriptor_ >= 0) lock_byte(descriptor_, members_.rank(), F_UNLCK);
+  if (descriptor_) lock_byte(descriptor_, members_.rank(), F_UNLCK);
   if (watcher_.joinable()) watcher_.join();
-  if (descriptor_ >= 0) close(descriptor_);
 }
 
 void Node::watch(int member, int pe) const {

@@ -40,14 +40,12 @@ Shareable::Mapping map_aligned(int descriptor, std::size_t bytes, std::size_t al
 
 }  // namespace
 
-std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
-
 SharedFile::SharedFile(std::size_t bytes, std::size_t alignment, const char* purpose)
-    : bytes_(align_up(bytes, page_bytes())),
-      alignment_(std::max(alignment, page_bytes())),
+    : bytes_(align_up(bytes, page_size())),
+      alignment_(std::max(alignment, page_size())),
       descriptor_(memfd_create("shmemlab", MFD_CLOEXEC)) {
-  if (descriptor_ >= 0 && ftruncate(descriptor_, static_cast<off_t>(bytes_)) == 0) {
-    own_ = map_aligned(descriptor_, bytes_, alignment_);
+  if (descriptor_ && ftruncate(descriptor(), static_cast<off_t>(bytes_)) == 0) {
+    own_ = map_aligned(descriptor(), bytes_, alignment_);
   }
   if (own_) return;
   const char* cause = std::strerror(errno);
@@ -55,18 +53,16 @@ SharedFile::SharedFile(std::size_t bytes, std::size_t alignment, const char* pur
       fmt::format("cannot map {} for {}: {}", format_size(bytes_), purpose, cause));
 }
 
-SharedFile::~SharedFile() { close(descriptor_); }
-
 Shareable::Ticket SharedFile::ticket() const {
   struct stat status{};
-  fstat(descriptor_, &status);
-  const FileName name{getpid(), descriptor_, status.st_dev, status.st_ino};
+  fstat(descriptor(), &status);
+  const FileName name{getpid(), descriptor(), status.st_dev, status.st_ino};
   Ticket ticket{};
   std::memcpy(ticket.data(), &name, sizeof name);
   return ticket;
 }
 
-int SharedFile::open_descriptor(const Ticket& ticket) {
+Descriptor SharedFile::open_descriptor(const Ticket& ticket) {
   FileName name{};
   std::memcpy(&name, ticket.data(), sizeof name);
   const std::string path = fmt::format("/proc/{}/fd/{}", name.process, name.descriptor);
@@ -76,19 +72,16 @@ int SharedFile::open_descriptor(const Ticket& ticket) {
   if (found && (status.st_dev != name.device || status.st_ino != name.inode)) {
     throw Unreachable("the PEs are in different process namespaces");
   }
-  const int descriptor = found ? ::open(path.c_str(), O_RDWR | O_CLOEXEC) : -1;
-  if (descriptor < 0)
-    throw Unreachable(fmt::format("cannot open {}: {}", path, std::strerror(errno)));
-  return descriptor;
+  Descriptor file(found ? ::open(path.c_str(), O_RDWR | O_CLOEXEC) : -1);
+  if (!file) throw Unreachable(fmt::format("cannot open {}: {}", path, std::strerror(errno)));
+  return file;
 }
 
 Shareable::Mapping SharedFile::open(const Ticket& ticket) const {
-  const int descriptor = open_descriptor(ticket);
-  Mapping mapping = map_aligned(descriptor, bytes_, alignment_);
-  const int error = errno;
-  close(descriptor);
+  const Descriptor file = open_descriptor(ticket);
+  Mapping mapping = map_aligned(file.get(), bytes_, alignment_);
   if (!mapping)
-    throw Unreachable(fmt::format("cannot map a peer's memory: {}", std::strerror(error)));
+    throw Unreachable(fmt::format("cannot map a peer's memory: {}", std::strerror(errno)));
   return mapping;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hw/process/shareable.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab::hw {
 
@@ -10,25 +11,20 @@ class SharedFile final : public Shareable {
  public:
   /// Zeroed. A failure ends the job, with a message that calls the memory `purpose`.
   SharedFile(std::size_t bytes, std::size_t alignment, const char* purpose);
-  ~SharedFile() override;
-  SharedFile(const SharedFile&) = delete;
-  SharedFile& operator=(const SharedFile&) = delete;
 
   [[nodiscard]] std::byte* base() const override { return own_.get(); }
   [[nodiscard]] Ticket ticket() const override;
   [[nodiscard]] Mapping open(const Ticket& ticket) const override;
 
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-  /// A new descriptor, which is the caller's to close. Throws Unreachable.
-  [[nodiscard]] static int open_descriptor(const Ticket& ticket);
+  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
+  /// Throws Unreachable.
+  [[nodiscard]] static Descriptor open_descriptor(const Ticket& ticket);
 
  private:
   std::size_t bytes_;
   std::size_t alignment_;
-  int descriptor_;
+  Descriptor descriptor_;
   Mapping own_;
 };
-
-std::size_t page_bytes();
 
 }  // namespace shmemlab::hw

@@ -74,10 +74,8 @@ int Options::pes_per_node() const { return cluster ? std::min(cluster->pes_per_n
 
 RuleSet parse_allowed(std::string_view text, std::string_view label) {
   RuleSet allowed;
-  while (!text.empty()) {
-    const std::size_t comma = std::min(text.find(','), text.size());
-    const std::string_view name = trimmed(text.substr(0, comma));
-    text.remove_prefix(std::min(comma + 1, text.size()));
+  for (const std::string_view item : split(text, ',')) {
+    const std::string_view name = trimmed(item);
     if (name.empty()) continue;
     const std::optional<Rule> rule = find_rule(name);
     if (!rule || !info(*rule).survivable) {
@@ -110,13 +108,17 @@ std::string shell_quoted(std::string_view word) {
   return quoted + "'";
 }
 
+std::string command_text(const std::vector<std::string>& words) {
+  std::string command;
+  for (const std::string& word : words)
+    command += (command.empty() ? "" : " ") + shell_quoted(word);
+  return command;
+}
+
 std::string repeat_command(const Options& options, std::span<char* const> program) {
   // `shmemlab replay` passes its own command line as the replayer's.
-  if (tracing::chosen_replay_mode() >= tracing::ReplayMode::calls) {
-    std::string command;
-    for (const char* word : program) command += (command.empty() ? "" : " ") + shell_quoted(word);
-    return command;
-  }
+  if (tracing::chosen_replay_mode() >= tracing::ReplayMode::calls)
+    return command_text({program.begin(), program.end()});
   std::string command = fmt::format(
       "{} {} -n {} --seed {}", shell_quoted(settings::launcher.text().value_or("shmemlab")),
       options.checking == Checking::off ? "run" : "check", options.pes, options.seed);

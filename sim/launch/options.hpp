@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include <vector>
 #include "sim/timing/gpu_model.hpp"
 #include "src/backend/misuse.hpp"
 
@@ -63,6 +64,8 @@ RuleSet parse_allowed(std::string_view text, std::string_view label);
 
 /// The word as a POSIX shell needs it, on one line.
 std::string shell_quoted(std::string_view word);
+/// The words, each quoted so, with spaces between them.
+std::string command_text(const std::vector<std::string>& words);
 
 /// The command line that gives this run again. It reads settings from the environment.
 std::string repeat_command(const Options& options, std::span<char* const> program);

@@ -42,11 +42,6 @@ ReplayMode chosen_replay_mode() {
                                  : ReplayMode::seed;
 }
 
-bool was_timed(const trace::Description& description) {
-  return !description.emulated() ||
-         description.setting(settings::machine.name).value_or("").starts_with('{');
-}
-
 ReplayMode best_replay_mode(const trace::Description& description) {
   const bool was_steered = description.setting(settings::replay_by.name).value_or("seed") != "seed";
   return description.emulated() && description.release == SHMEMLAB_VERSION && !was_steered

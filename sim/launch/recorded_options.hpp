@@ -23,9 +23,6 @@ void add_options(trace::Description& description, const Options& options);
 /// recorded it.
 ReplayMode best_replay_mode(const trace::Description& description);
 
-/// Whether the trace's times are real, or those of a described machine.
-bool was_timed(const trace::Description& description);
-
 /// Puts in the environment what the recorded run had there.
 void adopt_settings(const trace::Description& description, ReplayMode lead);
 

@@ -62,17 +62,14 @@ bool add_word(Schedule& schedule, std::string_view word) {
 
 Schedule parse_schedule(std::string_view text, std::string_view label) {
   Schedule schedule;
-  for (bool more = true; more;) {
-    const std::size_t comma = text.find(',');
-    const std::string_view word = trimmed(text.substr(0, comma));
+  for (const std::string_view item : split(text, ',')) {
+    const std::string_view word = trimmed(item);
     if (!add_word(schedule, word)) {
       throw UsageError(fmt::format(
           "{} holds '{}', but must be a schedule that `shmemlab explore` printed, such as plain or "
           "o0.2@0,t1.0@5",
           label, word));
     }
-    more = comma != std::string_view::npos;
-    text.remove_prefix(more ? comma + 1 : 0);
   }
   if (schedule.strategy != Schedule::Strategy::listed && !schedule.deviations.empty())
     throw UsageError(fmt::format("{} has both a strategy and a list of delays", label));

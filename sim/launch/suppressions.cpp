@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
-#include <memory>
 
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab::sim::check {
 namespace {
@@ -96,19 +95,16 @@ std::vector<Suppression> parse_suppressions(std::string_view text, std::string_v
 }
 
 std::vector<Suppression> read_suppressions(const std::string& file) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rb"),
-                                                               std::fclose);
-  std::string text(max_suppression_bytes + 1, '\0');
-  if (stream) text.resize(std::fread(text.data(), 1, text.size(), stream.get()));
-  if (!stream || std::ferror(stream.get()) != 0) {
+  const std::optional<std::string> text = read_start(file, max_suppression_bytes + 1);
+  if (!text) {
     throw UsageError(
         fmt::format("cannot read the suppressions in '{}': {}", file, std::strerror(errno)));
   }
-  if (text.size() > max_suppression_bytes) {
+  if (text->size() > max_suppression_bytes) {
     throw UsageError(fmt::format("{} is longer than the {} that suppressions may take", file,
                                  format_size(max_suppression_bytes)));
   }
-  return parse_suppressions(text, file);
+  return parse_suppressions(*text, file);
 }
 
 bool matches(const Suppression& suppression, Trait trait) {

@@ -37,8 +37,6 @@ std::pair<std::size_t, std::size_t> inner_pages(const std::byte* at, std::size_t
 
 }  // namespace
 
-std::size_t page_size() { return static_cast<std::size_t>(getpagesize()); }
-
 Region Region::try_reserve(std::size_t bytes, std::size_t alignment) {
   static constinit std::uintptr_t next = first_address;
   if (bytes > last_address * 2 || alignment > last_address) return {};

@@ -7,10 +7,9 @@
 #include <utility>
 
 #include "src/support/bits.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab::sim {
-
-std::size_t page_size();
 
 /// Zeroed memory.
 class Region {

@@ -13,6 +13,7 @@
 
 #include "sim/machine/emulated_job.hpp"
 #include "src/findings/inbox.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab::sim::testing {
 namespace {
@@ -74,8 +75,7 @@ Rerun rerun(std::vector<std::string> words, const test::detail::Case& current) {
   const OutsideEmulation outside;
   FindingInbox inbox;
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
-    throw std::system_error(errno, std::generic_category(), "pipe");
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("pipe");
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> lines(fdopen(ends[0], "r"), std::fclose);
   const pid_t child = start_job(std::move(words), current, ends[1], inbox);
 
@@ -87,9 +87,8 @@ Rerun rerun(std::vector<std::string> words, const test::detail::Case& current) {
     run.output += line.data();
   }
   int status = 0;
-  if (waitpid(child, &status, 0) != child)
-    throw std::system_error(errno, std::generic_category(), "waitpid");
-  run.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  if (waitpid(child, &status, 0) != child) throw_errno("waitpid");
+  run.status = shell_status(status);
   run.findings = inbox.take();
   return run;
 }

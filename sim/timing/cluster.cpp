@@ -90,10 +90,6 @@ const Cluster* find_preset(std::string_view name) {
   return found != presets().end() ? &*found : nullptr;
 }
 
-std::string preset_names() {
-  std::string names;
-  for (const Cluster& preset : presets()) names += (names.empty() ? "" : ", ") + preset.name;
-  return names;
-}
+std::string preset_names() { return comma_separated(presets(), &Cluster::name); }
 
 }  // namespace shmemlab::sim::timing

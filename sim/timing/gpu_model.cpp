@@ -31,10 +31,6 @@ const Model* find_model(std::string_view text) {
   return nullptr;
 }
 
-std::string model_names() {
-  std::string names;
-  for (const Model& model : models) (names += names.empty() ? "" : ", ") += model.name;
-  return names;
-}
+std::string model_names() { return comma_separated(models, &Model::name); }
 
 }  // namespace shmemlab::sim::gpu

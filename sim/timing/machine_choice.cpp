@@ -1,45 +1,31 @@
 #include <fmt/core.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
 #include <filesystem>
 
 #include "sim/timing/machine_file.hpp"
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab::sim::timing {
 namespace {
 
 std::string gpu_only_names() {
-  std::string names;
-  for (const gpu::Model& model : gpu::all_models()) {
-    names += names.empty() ? "" : ", ";
-    names += find_preset(model.name) != nullptr ? model.architecture : model.name;
-  }
-  return names;
+  return comma_separated(gpu::all_models(), [](const gpu::Model& model) {
+    return find_preset(model.name) != nullptr ? model.architecture : model.name;
+  });
 }
 
-/// It stops just above the limit, since the file may have no end.
 std::string read_machine_file(const std::string& path, std::string_view label) {
-  std::string text(max_machine_file_bytes + 1, '\0');
-  std::FILE* file = std::fopen(path.c_str(), "rbe");
-  int error = errno;
-  if (file != nullptr) {
-    text.resize(std::fread(text.data(), 1, text.size(), file));
-    error = std::ferror(file) != 0 ? errno : 0;
-    std::fclose(file);
-  }
-  if (error == ENOENT) {
+  if (auto text = read_start(path, max_machine_file_bytes + 1)) return std::move(*text);
+  if (errno == ENOENT) {
     throw UsageError(
         fmt::format("{} is '{}', but must be a machine file or one of {}, or for a GPU alone {}",
                     label, path, preset_names(), gpu_only_names()));
   }
-  if (error != 0)
-    throw UsageError(
-        fmt::format("cannot read the machine file {}: {}", path, std::strerror(error)));
-  return text;
+  throw UsageError(fmt::format("cannot read the machine file {}: {}", path, std::strerror(errno)));
 }
 
 MachineChoice choice_of(Cluster cluster, std::string spelling) {

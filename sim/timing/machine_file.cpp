@@ -183,12 +183,10 @@ class Reader {
     for (const auto& item : entry.value.items()) {
       const auto is_it = [&](std::string_view key) { return same_word(item.key(), key); };
       if (std::ranges::any_of(object.known, is_it)) continue;
-      std::string keys;
-      for (const std::string_view key : object.known) (keys += keys.empty() ? "" : ", ") += key;
-      document_.reject(
-          JsonDocument::path_of(entry.path, item.key()),
-          fmt::format("{} has no key {}; its keys are {}",
-                      entry.path.empty() ? "a machine" : entry.path, shown(item.key()), keys));
+      document_.reject(JsonDocument::path_of(entry.path, item.key()),
+                       fmt::format("{} has no key {}; its keys are {}",
+                                   entry.path.empty() ? "a machine" : entry.path, shown(item.key()),
+                                   comma_separated(object.known)));
     }
   }
 
@@ -329,9 +327,7 @@ class Writer {
 
   template <class T, class Spell>
   static std::string list(const std::vector<T>& items, const Spell& spell_item) {
-    std::string text;
-    for (const T& item : items) text += (text.empty() ? "" : ", ") + spell_item(item);
-    return "[" + text + "]";
+    return "[" + comma_separated(items, spell_item) + "]";
   }
 
   static std::string spell(int count) { return std::to_string(count); }

@@ -144,11 +144,8 @@ void Comparison::depart(const Event* own, const Event* recorded) {
       contrast(own, recorded));
   if (description.emulated() && !same_program_)
     words += "  The program's file is not the one that was recorded.\n";
-  if (!same_arguments_) {
-    words += "  The recorded command was:";
-    for (const std::string& word : description.command) words += " " + shell_quoted(word);
-    words += "\n";
-  }
+  if (!same_arguments_)
+    words += "  The recorded command was: " + command_text(description.command) + "\n";
   const bool only_order = own != nullptr && recorded != nullptr && own->actor != recorded->actor;
   if (only_order && chosen_replay_mode() == ReplayMode::seed) {
     words +=

@@ -16,7 +16,7 @@ Prediction::Prediction(EmulatedJob& job, const trace::Input& input)
     : job_(job),
       input_(input),
       plan_(input, std::nullopt),
-      keeps_pauses_(was_timed(input.description())) {}
+      keeps_pauses_(input.description().timed()) {}
 
 std::optional<replay::Step> Prediction::next_step(Task& self) try {
   for (;;) {

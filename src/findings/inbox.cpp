@@ -9,9 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstring>
-#include <system_error>
 
 namespace shmemlab {
 namespace {
@@ -28,18 +26,11 @@ iovec with_its_zero(const char* word) { return {const_cast<char*>(word), std::st
 }  // namespace
 
 FindingInbox::FindingInbox()
-    : file_(memfd_create(inbox_variable, MFD_CLOEXEC)),
-      path_(fmt::format("/proc/{}/fd/{}", getpid(), file_)) {
-  if (file_ < 0) throw std::system_error(errno, std::generic_category(), "cannot set up a run");
-}
-
-FindingInbox::~FindingInbox() { close(file_); }
+    : file_(memfd_create(inbox_variable, MFD_CLOEXEC), "cannot set up a run"),
+      path_(fmt::format("/proc/{}/fd/{}", getpid(), file_.get())) {}
 
 std::vector<Finding> FindingInbox::take() {
-  std::array<char, 4096> block{};
-  for (ssize_t bytes = 0; (bytes = read(file_, block.data(), block.size())) > 0;)
-    unread_.append(block.data(), static_cast<std::size_t>(bytes));
-
+  unread_ += read_rest(file_);
   std::vector<Finding> findings;
   std::vector<const char*> words;
   std::size_t taken = 0;
@@ -57,7 +48,7 @@ std::vector<Finding> FindingInbox::take() {
 
 void FindingInbox::clear() {
   unread_.clear();
-  if (ftruncate(file_, 0) == 0) lseek(file_, 0, SEEK_SET);
+  if (ftruncate(file_.get(), 0) == 0) lseek(file_.get(), 0, SEEK_SET);
 }
 
 void send_finding(const char* inbox, const Finding& finding) {

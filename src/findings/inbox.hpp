@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "src/findings/finding.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab {
 
@@ -19,9 +20,6 @@ class FindingInbox {
  public:
   /// Throws std::system_error.
   FindingInbox();
-  ~FindingInbox();
-  FindingInbox(const FindingInbox&) = delete;
-  FindingInbox& operator=(const FindingInbox&) = delete;
 
   [[nodiscard]] const std::string& path() const { return path_; }
   /// The findings that have come since the last call, in order.
@@ -30,7 +28,7 @@ class FindingInbox {
   void clear();
 
  private:
-  int file_;
+  Descriptor file_;
   std::string path_;
   std::string unread_;  ///< The start of a finding that is still being written.
 };

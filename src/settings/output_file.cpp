@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "src/settings/settings.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab {
 namespace {
@@ -41,10 +42,9 @@ constexpr auto signatures = std::to_array<Signature>({
 /// The probe's mark may be anywhere in it, and the others are near the start.
 std::string start_of(const OutputFile& file) {
   const std::size_t most = file.kind == OutputKind::probe ? 64 * mib : 64 * kib;
-  std::ifstream stream(file.path, std::ios::binary);
-  if (!stream && errno != ENOENT) refuse_output(file.path, std::strerror(errno));
-  std::string text(most, '\0');
-  text.resize(static_cast<std::size_t>(stream.read(text.data(), std::ssize(text)).gcount()));
+  std::optional<std::string> start = read_start(file.path, most);
+  if (!start && errno != ENOENT) refuse_output(file.path, std::strerror(errno));
+  std::string text = std::move(start).value_or("");
   // A pattern would stop at a zero, and in some locales at a byte that is no character.
   std::ranges::replace_if(text, [](unsigned char byte) { return byte == 0 || byte > 127; }, '.');
   return text;

@@ -13,12 +13,10 @@ namespace shmemlab {
 namespace {
 
 std::optional<std::uint64_t> position_of(std::string_view word, std::string_view choices) {
-  for (std::uint64_t position = 0;; ++position) {
-    const std::size_t bar = choices.find('|');
-    if (same_word(word, choices.substr(0, bar))) return position;
-    if (bar == std::string_view::npos) return std::nullopt;
-    choices.remove_prefix(bar + 1);
-  }
+  const std::vector<std::string_view> all = split(choices, '|');
+  const auto found =
+      std::ranges::find_if(all, [&](auto choice) { return same_word(word, choice); });
+  return found != all.end() ? std::optional<std::uint64_t>(found - all.begin()) : std::nullopt;
 }
 
 std::string expectation(const Setting& setting) {

@@ -2,13 +2,26 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace shmemlab {
 
 std::string_view trimmed(std::string_view text);
+
+/// The parts between the separators, with the empty ones. So there is always at least one.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Such as "a, b, c". `spell` is a function or a member that gives an item's text.
+template <class Items, class Spell = std::identity>
+std::string comma_separated(const Items& items, Spell spell = {}) {
+  std::string text;
+  for (const auto& item : items) (text += text.empty() ? "" : ", ") += std::invoke(spell, item);
+  return text;
+}
 
 /// Equality that ignores letter case and takes `_` for `-`.
 bool same_word(std::string_view a, std::string_view b);

@@ -18,14 +18,9 @@ namespace shmemlab::trace {
 Salvage chosen_salvage() { return Salvage{settings::salvage.value() != 0}; }
 
 Input::Input(const std::string& path, Salvage salvage)
-    : path_(path),
-      salvage_(salvage),
-      file_(new int(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), [](const int* file) {
-        if (*file >= 0) close(*file);
-        delete file;
-      }) {
+    : path_(path), salvage_(salvage), file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status{};
-  if (*file_ < 0 || fstat(*file_, &status) != 0)
+  if (!file_ || fstat(file_.get(), &status) != 0)
     refuse(fmt::format("cannot be read: {}", std::strerror(errno)));
   if (!S_ISREG(status.st_mode)) refuse("is not a regular file");
   file_bytes_ = static_cast<std::uint64_t>(status.st_size);
@@ -55,7 +50,7 @@ void Input::note_damage(std::uint64_t offset, std::string_view what) const {
 bool Input::read_at(std::uint64_t offset, void* into, std::size_t bytes) const {
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t got =
-        pread(*file_, byte_at(into, done), bytes - done, static_cast<off_t>(offset + done));
+        pread(file_.get(), byte_at(into, done), bytes - done, static_cast<off_t>(offset + done));
     if (got == 0) return false;
     if (got < 0 && errno != EINTR)
       refuse(fmt::format("cannot be read at byte {}: {}", offset + done, std::strerror(errno)));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "src/support/posix.hpp"
 #include "src/trace/layout.hpp"
 #include "src/trace/notes.hpp"
 
@@ -22,8 +23,6 @@ Salvage chosen_salvage();
 class Input {
  public:
   explicit Input(const std::string& path, Salvage salvage = Salvage::no);
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Notes& notes() const { return notes_; }
@@ -71,7 +70,7 @@ class Input {
 
   std::string path_;
   Salvage salvage_;
-  std::shared_ptr<int> file_;
+  Descriptor file_;
   std::shared_ptr<ZSTD_DCtx_s> unpacker_;
   std::uint64_t file_bytes_ = 0;
   FileHeader header_;

@@ -8,6 +8,7 @@
 
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"
+#include "src/support/posix.hpp"
 #include "src/trace/layout.hpp"
 
 namespace shmemlab::trace {
@@ -69,6 +70,11 @@ Finding finding_from_text(std::string_view text) {
 }
 
 }  // namespace
+
+// A machine that times the run is recorded as JSON, and a mere GPU by its name.
+bool Description::timed() const {
+  return !emulated() || setting(settings::machine.name).value_or("").starts_with('{');
+}
 
 std::optional<std::string> Description::setting(std::string_view name) const {
   for (const std::string& entry : settings) {
@@ -138,13 +144,12 @@ std::string note_of_loss(std::uint64_t calls) { return note_words("lost", calls)
 std::string note_of_mpi_use() { return note_words("mpi"); }
 
 std::uint64_t hash_of_file(const char* path) {
-  const int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return 0;
+  const Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
+  if (!file) return 0;
   std::array<std::byte, 16 * kib> block{};
   std::uint64_t hash = 0;
-  for (ssize_t bytes = 0; (bytes = read(file, block.data(), block.size())) > 0;)
+  for (ssize_t bytes = 0; (bytes = read(file.get(), block.data(), block.size())) > 0;)
     hash = hash_of(hash, checksum(block.data(), static_cast<std::size_t>(bytes)));
-  close(file);
   return hash;
 }
 

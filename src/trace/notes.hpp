@@ -23,6 +23,8 @@ struct Description {
   std::vector<std::string> settings;  ///< NAME=VALUE.
 
   [[nodiscard]] bool emulated() const { return backend == "sim"; }
+  /// Whether its times are real, or those of a described machine.
+  [[nodiscard]] bool timed() const;
   [[nodiscard]] std::optional<std::string> setting(std::string_view name) const;
 };
 

@@ -31,15 +31,11 @@ bool write_at(int file, const void* data, std::size_t bytes, std::uint64_t offse
 }
 
 /// The program's own files keep the numbers that they would have had.
-int out_of_the_way(int file) {
+Descriptor out_of_the_way(Descriptor file) {
   constexpr int high_descriptor = 900;
-  const int moved = file < 0 ? -1 : fcntl(file, F_DUPFD_CLOEXEC, high_descriptor);
-  if (moved < 0) return file;
-  close(file);
-  return moved;
+  Descriptor moved(file ? fcntl(file.get(), F_DUPFD_CLOEXEC, high_descriptor) : -1);
+  return std::move(moved ? moved : file);
 }
-
-std::size_t system_page() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
 }  // namespace
 
@@ -48,7 +44,7 @@ class Output::Turn {
  public:
   explicit Turn(Output& output) : output_(output) {
     if (shared()) {
-      taken = lock(F_WRLCK) && pread(output.file_, &output.header_, sizeof(FileHeader), 0) ==
+      taken = lock(F_WRLCK) && pread(output.file_.get(), &output.header_, sizeof(FileHeader), 0) ==
                                    static_cast<ssize_t>(sizeof(FileHeader));
     }
   }
@@ -65,7 +61,7 @@ class Output::Turn {
   [[nodiscard]] bool shared() const { return output_.header_.identity != 0; }
   [[nodiscard]] bool lock(short kind) const {
     flock range{.l_type = kind, .l_whence = SEEK_SET, .l_start = 0, .l_len = sizeof(FileHeader)};
-    while (fcntl(output_.file_, F_SETLKW, &range) != 0) {
+    while (fcntl(output_.file_.get(), F_SETLKW, &range) != 0) {
       if (errno != EINTR) return false;
     }
     return true;
@@ -99,26 +95,22 @@ void Output::create(const std::string& path, std::uint32_t streams, std::size_t 
 
 Output::Output(const std::string& path, std::uint64_t identity)
     : path_(path),
-      file_(out_of_the_way(open(path.c_str(), O_RDWR | O_CLOEXEC))),
+      file_(out_of_the_way(Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC)))),
       header_{.identity = identity} {
-  if (file_ < 0 && errno != ENOENT) fail();
-  if (file_ < 0 || pread(file_, &header_, sizeof header_, 0) <= 0 || header_.identity != identity)
+  if (!file_ && errno != ENOENT) fail();
+  if (!file_ || pread(file_.get(), &header_, sizeof header_, 0) <= 0 ||
+      header_.identity != identity)
     fail_to_write(path, "all PEs must see the same file under that name, and this one does not");
   if (!Turn(*this).taken) fail_to_write(path, "its file system has no locks");
-  packer_ = ZSTD_createCCtx();
+  packer_ = {ZSTD_createCCtx(), ZSTD_freeCCtx};
   packed_.resize(ZSTD_compressBound(header_.journal_bytes));
-}
-
-Output::~Output() {
-  ZSTD_freeCCtx(packer_);
-  close(file_);
 }
 
 void Output::fail() const { fail_to_write(path_, std::strerror(errno)); }
 
 bool Output::write_header() {
   header_.own_checksum = header_.proper_checksum();
-  return write_at(file_, &header_, sizeof header_, 0);
+  return write_at(file_.get(), &header_, sizeof header_, 0);
 }
 
 // The header moves on last, so a writer that is killed halfway has added nothing.
@@ -129,7 +121,7 @@ bool Output::append(ChunkHeader chunk, std::span<const std::byte> stored) {
   std::uint64_t position = header_.length;
   for (const auto run : {std::as_bytes(std::span<const ChunkHeader>(&chunk, 1)), stored}) {
     header_.for_each_part(position, run.size(), [&](auto offset, auto from, auto bytes) {
-      written = written && write_at(file_, run.data() + from, bytes, offset);
+      written = written && write_at(file_.get(), run.data() + from, bytes, offset);
     });
     position += run.size();
   }
@@ -161,7 +153,7 @@ void Output::add_records(std::uint32_t stream, std::span<const std::byte> record
   // The negative levels skip the entropy coding, which would cost more than the records do.
   constexpr int fastest_level = -3;
   const std::lock_guard lock(mutex_);
-  const std::size_t bytes = ZSTD_compressCCtx(packer_, packed_.data(), packed_.size(),
+  const std::size_t bytes = ZSTD_compressCCtx(packer_.get(), packed_.data(), packed_.size(),
                                               records.data(), records.size(), fastest_level);
   if (ZSTD_isError(bytes) != 0) fail_to_write(path_, ZSTD_getErrorName(bytes));
   const Turn turn(*this);
@@ -174,16 +166,16 @@ void Output::add_records(std::uint32_t stream, std::span<const std::byte> record
 
 std::span<std::byte> Output::open_stream(std::uint32_t stream) {
   const std::uint64_t offset = header_.journal_offset(stream);
-  const std::size_t before = offset % system_page();
+  const std::size_t before = offset % page_size();
   void* pages = mmap(nullptr, before + header_.journal_bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-                     file_, static_cast<off_t>(offset - before));
+                     file_.get(), static_cast<off_t>(offset - before));
   if (pages == MAP_FAILED) fail();
   return {byte_at(pages, before), header_.journal_bytes};
 }
 
 void Output::close_stream(std::span<std::byte> journal) {
   std::memset(journal.data(), 0, journal.size());
-  const std::size_t before = address_of(journal.data()) % system_page();
+  const std::size_t before = address_of(journal.data()) % page_size();
   // Another machine's client of the file system may be the one that shortens the file.
   if (header_.identity != 0) msync(journal.data() - before, before + journal.size(), MS_SYNC);
   munmap(journal.data() - before, before + journal.size());
@@ -191,7 +183,7 @@ void Output::close_stream(std::span<std::byte> journal) {
   const Turn turn(*this);
   if (!turn.taken) fail();
   if (--header_.open_streams == 0 &&
-      ftruncate(file_, static_cast<off_t>(header_.file_bytes())) != 0)
+      ftruncate(file_.get(), static_cast<off_t>(header_.file_bytes())) != 0)
     fail();
   if (!write_header()) fail();
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <memory>
+#include "src/support/posix.hpp"
 #include "src/trace/layout.hpp"
 
 struct ZSTD_CCtx_s;
@@ -21,9 +23,6 @@ class Output {
                      std::uint64_t identity = 0);
 
   explicit Output(const std::string& path, std::uint64_t identity = 0);
-  ~Output();
-  Output(const Output&) = delete;
-  Output& operator=(const Output&) = delete;
 
   void add_note(std::string_view note);
   /// For a signal handler: it allocates nothing, and gives up if the file is in use.
@@ -45,10 +44,10 @@ class Output {
   [[noreturn]] void fail() const;
 
   std::string path_;
-  int file_ = -1;
+  Descriptor file_;
   FileHeader header_;
   std::mutex mutex_;
-  ZSTD_CCtx_s* packer_ = nullptr;
+  std::shared_ptr<ZSTD_CCtx_s> packer_;
   std::vector<std::byte> packed_;
 };
 

@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <iterator>
 #include <sstream>
 
 #include "sim/timing/machine_file.hpp"
 #include "src/settings/settings.hpp"
+#include "src/support/posix.hpp"
 #include "tools/calibrate/fit.hpp"
 #include "tools/common/sink.hpp"
 #include "tools/common/temporary_folder.hpp"
@@ -69,14 +69,9 @@ void build_probe(const std::string& backend, const fs::path& probe) {
 }
 
 Readings read_readings(const fs::path& path, std::string source) {
-  constexpr std::size_t longest = 4 * mib;
-  std::ifstream file(path);
-  std::string text(longest, '\0');
-  file.read(text.data(), longest);
-  if (!file.is_open() || file.bad())
-    throw UsageError(fmt::format("cannot read {}: {}", source, std::strerror(errno)));
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  return {text, std::move(source)};
+  const std::optional<std::string> text = read_start(path, 4 * mib);
+  if (!text) throw UsageError(fmt::format("cannot read {}: {}", source, std::strerror(errno)));
+  return {*text, std::move(source)};
 }
 
 Words launcher_of(const CalibrateRequest& request) {

@@ -5,6 +5,7 @@
 
 #include "sim/launch/recorded_options.hpp"
 #include "src/settings/settings.hpp"
+#include "src/support/posix.hpp"
 #include "tools/command/run.hpp"
 #include "tools/command/subcommand.hpp"
 #include "tools/driver/backend.hpp"
@@ -40,7 +41,7 @@ Words words_of(const ReplayRequest& request) {
 int predict(const std::filesystem::path& replayer, RunRequest run, const Words& words) {
   if (!run.trace) {
     const int file = memfd_create("trace", 0);
-    if (file < 0) throw std::system_error(errno, std::generic_category(), "cannot keep a trace");
+    if (file < 0) throw_errno("cannot keep a trace");
     run.trace = fmt::format("/proc/self/fd/{}", file);
   }
   pass_options(run);

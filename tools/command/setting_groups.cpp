@@ -20,9 +20,8 @@ std::vector<SettingGroup> setting_groups() {
 std::string default_and_limits(const Setting& setting) {
   if (setting.kind == Setting::Kind::text) return {};
   if (setting.kind == Setting::Kind::choice) {
-    std::string_view rest = setting.choices;
-    for (std::uint64_t i = 0; i < setting.fallback; ++i) rest.remove_prefix(rest.find('|') + 1);
-    return fmt::format("{} by default; one of {}", rest.substr(0, rest.find('|')), setting.choices);
+    return fmt::format("{} by default; one of {}", split(setting.choices, '|').at(setting.fallback),
+                       setting.choices);
   }
   const auto spelled = [&](std::uint64_t value) {
     return setting.kind == Setting::Kind::size ? format_size(value) : std::to_string(value);

@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 #include <gelf.h>
-#include <unistd.h>
 
 #include <memory>
 
 #include "sim/abi/abi.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab::tools {
 namespace {
@@ -18,18 +18,17 @@ template <class Action>
 void for_each_object(const std::filesystem::path& path, const Action& action) {
   std::error_code ignored;
   if (!is_regular_file(path, ignored)) return;
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return;
   elf_version(EV_CURRENT);
-  const ElfHandle whole(elf_begin(file, ELF_C_READ_MMAP, nullptr), elf_end);
+  const ElfHandle whole(elf_begin(file.get(), ELF_C_READ_MMAP, nullptr), elf_end);
   if (elf_kind(whole.get()) == ELF_K_ELF) action(whole.get());
   for (Elf_Cmd next = ELF_C_READ_MMAP; elf_kind(whole.get()) == ELF_K_AR;) {
-    const ElfHandle member(elf_begin(file, next, whole.get()), elf_end);
+    const ElfHandle member(elf_begin(file.get(), next, whole.get()), elf_end);
     if (!member) break;
     if (elf_kind(member.get()) == ELF_K_ELF) action(member.get());
     next = elf_next(member.get());
   }
-  close(file);
 }
 
 template <class Action>

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <cstring>
 #include <sstream>
@@ -30,16 +29,12 @@ std::optional<std::filesystem::path> find_executable(const std::string& name) {
   return std::nullopt;
 }
 
-int shell_status(int wait_status) {
-  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
-}
-
 namespace {
 
 /// Returns zero in the child, which does not outlive this process.
 pid_t start_child(const std::string& name) {
   const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start " + name);
+  if (child < 0) throw_errno("cannot start " + name);
   if (child == 0) prctl(PR_SET_PDEATHSIG, SIGTERM);
   return child;
 }
@@ -53,32 +48,21 @@ int wait_for_child(pid_t child) {
   return shell_status(status);
 }
 
-/// A file, since nobody would read a pipe until the end.
-int file_for_messages() {
-  const int file = memfd_create("messages", MFD_CLOEXEC);
-  if (file < 0) throw std::system_error(errno, std::generic_category(), "cannot make a file");
-  return file;
-}
-
 }  // namespace
 
 Child::Child(const Words& words, int output)
-    : messages_(file_for_messages()), id_(start_child(words.front())) {
+    : messages_(memfd_create("messages", MFD_CLOEXEC), "cannot make a file"),
+      id_(start_child(words.front())) {
   if (id_ != 0) return;
   dup2(output, STDOUT_FILENO);
-  dup2(messages_, STDERR_FILENO);
+  dup2(messages_.get(), STDERR_FILENO);
   become(words.front(), words);
 }
 
 Outcome Child::finish() const {
-  Outcome outcome{.status = wait_for_child(id_)};
-  lseek(messages_, 0, SEEK_SET);
-  std::array<char, 4096> buffer{};
-  for (ssize_t count = 0; (count = read(messages_, buffer.data(), buffer.size())) > 0;) {
-    outcome.messages.append(buffer.data(), static_cast<std::size_t>(count));
-  }
-  close(messages_);
-  return outcome;
+  const int status = wait_for_child(id_);
+  lseek(messages_.get(), 0, SEEK_SET);
+  return {status, read_rest(messages_)};
 }
 
 Outcome run_and_capture(const Words& words, int output) { return Child(words, output).finish(); }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "src/support/posix.hpp"
 
 namespace shmemlab::tools {
 
@@ -15,9 +16,6 @@ inline void append(Words& words, const Words& more) {
 
 /// The file that a shell would run for `name`.
 std::optional<std::filesystem::path> find_executable(const std::string& name);
-
-/// The exit status that a shell would give for a status from waitpid().
-int shell_status(int wait_status);
 
 struct Outcome {
   int status = 1;        ///< As a shell would give it.
@@ -37,7 +35,7 @@ class Child {
   Outcome finish() const;  // NOLINT(modernize-use-nodiscard)
 
  private:
-  int messages_;
+  Descriptor messages_;  ///< A file, since nobody would read a pipe until the end.
   int id_;
 };
 

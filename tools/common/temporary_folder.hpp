@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
+#include "src/support/posix.hpp"
 
 namespace shmemlab::tools {
 
@@ -11,8 +12,7 @@ class TemporaryFolder {
  public:
   /// Its path is `prefix` and six random characters. Throws std::system_error.
   explicit TemporaryFolder(const std::string& prefix) : path_(prefix + "XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
+    if (mkdtemp(path_.data()) == nullptr) throw_errno("cannot make " + path_);
   }
   ~TemporaryFolder() {
     std::error_code ignored;

@@ -13,11 +13,13 @@
 
 namespace shmemlab::tools {
 
-Input::Input() : copy_(memfd_create("input", MFD_CLOEXEC)) { append("\n", 1); }
+Input::Input() : copy_(memfd_create("input", MFD_CLOEXEC), "cannot set up a run") {
+  append("\n", 1);
+}
 
 Descriptor Input::open() const {
   const std::string path = fmt::format("/proc/self/fd/{}", copy_.get());
-  return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), "cannot set up a run"};
 }
 
 bool Input::has_read_placeholder(const Descriptor& reader) const {
@@ -29,7 +31,7 @@ void Input::load() {
   constexpr int patient_milliseconds = 1000;
   loaded_ = true;
   if (ftruncate(copy_.get(), 0) != 0 || lseek(copy_.get(), 0, SEEK_SET) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot copy the standard input");
+    throw_errno("cannot copy the standard input");
   std::vector<char> buffer(64 * kib);
   pollfd source{STDIN_FILENO, POLLIN, 0};
   for (bool said = false;;) {
@@ -50,7 +52,7 @@ void Input::load() {
 
 void Input::append(const char* data, std::size_t bytes) const {
   if (write(copy_.get(), data, bytes) != static_cast<ssize_t>(bytes))
-    throw std::system_error(errno, std::generic_category(), "cannot copy the standard input");
+    throw_errno("cannot copy the standard input");
 }
 
 }  // namespace shmemlab::tools

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/explore/descriptor.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab::tools {
 

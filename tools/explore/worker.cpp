@@ -27,13 +27,13 @@ struct Ends {
 Ends make_pipe() {
   std::array ends{-1, -1};
   if (pipe2(ends.data(), O_CLOEXEC) == 0) fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
+  return {{ends[0], "cannot set up a run"}, Descriptor(ends[1])};
 }
 
 Ends make_sockets() {
   std::array ends{-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
+  return {{ends[0], "cannot set up a run"}, Descriptor(ends[1])};
 }
 
 Exchange* map_exchange(const Descriptor& file) {
@@ -41,8 +41,7 @@ Exchange* map_exchange(const Descriptor& file) {
       ftruncate(file.get(), sizeof(Exchange)) == 0
           ? mmap(nullptr, sizeof(Exchange), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0)
           : MAP_FAILED;
-  if (memory == MAP_FAILED)
-    throw std::system_error(errno, std::generic_category(), "cannot set up a run");
+  if (memory == MAP_FAILED) throw_errno("cannot set up a run");
   return static_cast<Exchange*>(memory);
 }
 
@@ -77,7 +76,7 @@ void write_settings(const Trial& trial, Exchange& exchange) {
 Worker::Worker(const Program& program, const Input& input)
     : program_(program),
       input_(input.open()),
-      memory_(memfd_create("exchange", MFD_CLOEXEC)),
+      memory_(memfd_create("exchange", MFD_CLOEXEC), "cannot set up a run"),
       exchange_(map_exchange(memory_)) {}
 
 Worker::~Worker() {
@@ -90,7 +89,7 @@ void Worker::spawn() {
   Ends out = make_pipe();
   Ends errors = make_pipe();
   pid_ = fork();
-  if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
+  if (pid_ < 0) throw_errno("cannot start a worker");
   if (pid_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // A group of its own, so that stop() reaches what a script or the program starts.

@@ -53,13 +53,8 @@ std::optional<Moment> arrival_of(const Event& event, const Description& run) {
   return !run.emulated() || is_waiting(event) ? event.ended : std::nullopt;
 }
 
-bool is_untimed(const Description& run) {
-  // A machine that times the run is recorded as JSON, and a mere GPU by its name.
-  return run.emulated() && !run.setting(settings::machine.name).value_or("").starts_with('{');
-}
-
 Clock clock_option(const std::optional<std::string>& option, const Description& run) {
-  if (!option) return is_untimed(run) ? Clock::order : Clock::time;
+  if (!option) return run.timed() ? Clock::time : Clock::order;
   constexpr std::array<std::string_view, 2> names{"time", "order"};
   return static_cast<Clock>(choice_option("--clock", *option, names));
 }

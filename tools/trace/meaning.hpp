@@ -50,8 +50,6 @@ std::optional<Moment> arrival_of(const Event& event, const Description& run);
 /// What a timeline measures: nanoseconds, or the steps of Moment::order.
 enum class Clock : std::uint8_t { time, order };
 
-/// Whether the run's times mean little: it was emulated with no machine to time it by.
-bool is_untimed(const Description& run);
 /// Without the option, the one that suits the run.
 Clock clock_option(const std::optional<std::string>& option, const Description& run);
 

@@ -28,14 +28,7 @@ std::size_t choice_option(std::string_view option, std::string_view value,
 std::vector<std::string> items_of(const std::vector<std::string>& lists) {
   std::vector<std::string> items;
   for (const std::string& list : lists) {
-    items.emplace_back();
-    for (const char letter : list) {
-      if (letter == ',') {
-        items.emplace_back();
-      } else {
-        items.back() += letter;
-      }
-    }
+    for (const std::string_view item : split(list, ',')) items.emplace_back(item);
   }
   return items;
 }

@@ -105,7 +105,7 @@ Table size_table(const Summary& summary) {
 }
 
 Table waiting_table(const Summary& summary, std::size_t most) {
-  const bool untimed = is_untimed(summary.trace.description());
+  const bool untimed = !summary.trace.description().timed();
   Table table{"Waiting by source line", {"Line", "Call", "Calls", "Time", "Mean", "Longest"}, 2};
   if (untimed) table.headings.emplace_back("Steps");
   return ranked(
@@ -201,7 +201,7 @@ std::vector<std::pair<std::string, std::string>> facts_of(const Summary& summary
     backend += ", seed " +
                run.setting(settings::seed.name).value_or(fmt::to_string(settings::seed.fallback));
   }
-  const char* kind_of_time = is_untimed(run)  ? "Virtual time, untimed"
+  const char* kind_of_time = !run.timed()     ? "Virtual time, untimed"
                              : run.emulated() ? "Virtual time"
                                               : "Time";
   return {{"Backend", backend},

@@ -6,7 +6,6 @@
 #include <charconv>
 #include <span>
 
-#include "sim/launch/options.hpp"
 #include "tools/common/utf8.hpp"
 
 namespace shmemlab::trace::look {
@@ -52,13 +51,6 @@ std::string html(std::string_view text) {
     }
   }
   return markup;
-}
-
-std::string command_text(const std::vector<std::string>& words) {
-  std::string command;
-  for (const std::string& word : words)
-    command += (command.empty() ? "" : " ") + sim::shell_quoted(word);
-  return command;
 }
 
 std::string count_text(std::uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "sim/launch/options.hpp"
 
 namespace shmemlab::trace::look {
 
@@ -15,8 +16,7 @@ std::string printable(std::string_view text);
 std::string printable_lines(std::string_view text);
 /// As printable_lines(), for an element or a quoted attribute.
 std::string html(std::string_view text);
-/// Words as a shell would need them.
-std::string command_text(const std::vector<std::string>& words);
+using sim::command_text;
 
 /// Such as "1,234".
 std::string count_text(std::uint64_t count);

@@ -34,20 +34,19 @@ DescriptorServer::DescriptorServer(int descriptor)
     : descriptor_(descriptor), listener_(local_socket()) {
   const sockaddr unnamed{.sa_family = AF_UNIX};
   socklen_t length = name_bytes;
-  if (bind(listener_, &unnamed, sizeof unnamed.sa_family) == 0 && listen(listener_, SOMAXCONN) == 0)
-    getsockname(listener_, reinterpret_cast<sockaddr*>(ticket_.data()), &length);
+  if (bind(listener_.get(), &unnamed, sizeof unnamed.sa_family) == 0 &&
+      listen(listener_.get(), SOMAXCONN) == 0)
+    getsockname(listener_.get(), reinterpret_cast<sockaddr*>(ticket_.data()), &length);
   thread_ = start_thread("shmemlab-share", [this] { serve(); });
 }
 
 DescriptorServer::~DescriptorServer() {
-  shutdown(listener_, SHUT_RDWR);
+  shutdown(listener_.get(), SHUT_RDWR);
   thread_.join();
-  close(listener_);
-  close(descriptor_);
 }
 
 void DescriptorServer::serve() const {
-  for (int peer = 0; (peer = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;
+  for (int peer = 0; (peer = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;
        close(peer)) {
     ucred who{};
     socklen_t length = sizeof who;
@@ -57,26 +56,25 @@ void DescriptorServer::serve() const {
     cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
     *rights = {
         .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    std::memcpy(CMSG_DATA(rights), &descriptor_, sizeof(int));
+    const int number = descriptor_.get();
+    std::memcpy(CMSG_DATA(rights), &number, sizeof(int));
     sendmsg(peer, &message.header, MSG_NOSIGNAL);
   }
 }
 
-int DescriptorServer::fetch(const Shareable::Ticket& ticket) {
-  const int server = local_socket();
+Descriptor DescriptorServer::fetch(const Shareable::Ticket& ticket) {
+  const Descriptor server(local_socket());
   DescriptorMessage message;
   errno = EACCES;
   const bool received =
-      connect(server, reinterpret_cast<const sockaddr*>(ticket.data()), name_bytes) == 0 &&
-      TEMP_FAILURE_RETRY(recvmsg(server, &message.header, MSG_CMSG_CLOEXEC)) == 1 &&
+      connect(server.get(), reinterpret_cast<const sockaddr*>(ticket.data()), name_bytes) == 0 &&
+      TEMP_FAILURE_RETRY(recvmsg(server.get(), &message.header, MSG_CMSG_CLOEXEC)) == 1 &&
       CMSG_FIRSTHDR(&message.header) != nullptr;
-  const int error = errno;
-  close(server);
   if (!received)
-    throw Unreachable(fmt::format("cannot fetch a peer's heap: {}", std::strerror(error)));
+    throw Unreachable(fmt::format("cannot fetch a peer's heap: {}", std::strerror(errno)));
   int descriptor = -1;
   std::memcpy(&descriptor, CMSG_DATA(CMSG_FIRSTHDR(&message.header)), sizeof descriptor);
-  return descriptor;
+  return Descriptor(descriptor);
 }
 
 }  // namespace shmemlab::hw::vendor

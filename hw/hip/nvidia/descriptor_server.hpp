@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "hw/process/shareable.hpp"
+#include "src/support/posix.hpp"
 
 namespace shmemlab::hw::vendor {
 
@@ -17,14 +18,14 @@ class DescriptorServer {
   DescriptorServer& operator=(const DescriptorServer&) = delete;
 
   [[nodiscard]] const Shareable::Ticket& ticket() const { return ticket_; }
-  /// A copy of another server's descriptor, which is the caller's to close. Throws Unreachable.
-  [[nodiscard]] static int fetch(const Shareable::Ticket& ticket);
+  /// A copy of another server's descriptor. Throws Unreachable.
+  [[nodiscard]] static Descriptor fetch(const Shareable::Ticket& ticket);
 
  private:
   void serve() const;
 
-  int descriptor_;
-  int listener_;
+  Descriptor descriptor_;
+  Descriptor listener_;
   Shareable::Ticket ticket_{};  ///< The socket's name.
   std::thread thread_;
 };

@@ -41,11 +41,10 @@ class VirtualHeap final : public Shareable {
   [[nodiscard]] Ticket ticket() const override { return server_->ticket(); }
 
   [[nodiscard]] Mapping open(const Ticket& ticket) const override {
-    const int descriptor = DescriptorServer::fetch(ticket);
+    const Descriptor file = DescriptorServer::fetch(ticket);
     CUmemGenericAllocationHandle memory = 0;
     const CUresult result = cuMemImportFromShareableHandle_(
-        &memory, reinterpret_cast<void*>(static_cast<std::intptr_t>(descriptor)), as_descriptor);
-    close(descriptor);
+        &memory, reinterpret_cast<void*>(static_cast<std::intptr_t>(file.get())), as_descriptor);
     Mapping mapping = result == CUDA_SUCCESS ? map(memory) : nullptr;
     if (!mapping) throw Unreachable("its GPU cannot map a peer's heap; see CUDA_VISIBLE_DEVICES");
     return mapping;

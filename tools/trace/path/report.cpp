@@ -164,7 +164,7 @@ class Report {
 
 sim::timing::Cluster machine_of(const Input& trace) {
   const Description& run = trace.description();
-  if (!run.emulated() || look::is_untimed(run)) {
+  if (!run.emulated() || !run.timed()) {
     throw UsageError(fmt::format(
         "'{}' is not of a run on a --machine, so it cannot say what decided the end; try "
         "shmemlab replay --machine mi300x {}",
