@@ -25,6 +25,20 @@ Options agree(const Communicator& members, const Options& own) {
   return options;
 }
 
+/// Ends the job when a kernel has faulted, and asks one last time when it is stopped. The run-time
+/// only tells those who ask, and the other PEs would wait for that kernel for ever. Asking can
+/// block, so the watchdog's thread cannot do it.
+void watch_for_faults(Gpu& gpu, BackgroundThread& self) {
+  using namespace std::chrono_literals;
+  gpu.adopt_thread();
+  std::optional<std::string> fault;
+  for (bool goes_on = true; goes_on && !fault; fault = gpu.fault()) goes_on = self.sleep_for(200ms);
+  if (!fault) return;
+  // A program that checks its calls gets the time to report the fault in its own way.
+  static_cast<void>(self.sleep_for(1s));
+  fail("a kernel faulted: " + *fault);
+}
+
 trace::Variable variable_holding(Symmetric at) {
   const Area& area = the_job->memory.area(at.segment);
   return trace::variable_around(area.base + at.offset, at, area.bytes);
@@ -146,7 +160,9 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   Job& job = *(the_job = new Job(Communicator::of_job(call, bootstrap), options));
   if (job.network) job.proxy = std::make_unique<Proxy>(*job.network, job.kernels.queue());
   job.watchdog = std::make_unique<Watchdog>(job);
-  if (job.gpu) job.fault_monitor = std::make_unique<FaultMonitor>(*job.gpu);
+  if (job.gpu)
+    job.fault_monitor.start("shmemlab-faults",
+                            [&job] { watch_for_faults(*job.gpu, job.fault_monitor); });
   if (job.members.size() == launch_position(call).size)
     world_spans_hosts = job.node.members().size() != job.members.size();
   watch_signals();
@@ -165,7 +181,7 @@ void leave(const Call& call, const Collective& /*finalize*/) {
   job.leaving = true;
   meet(call, job.members, "waiting for the other PEs to finalize");
   job.kernels.report_misuses();
-  job.fault_monitor.reset();
+  job.fault_monitor.stop();
   job.watchdog.reset();
   job.proxy.reset();
   if (job.network) job.network->finish(call);

@@ -1,7 +1,6 @@
 // One PE's part of a job, from init to finalize.
 #pragma once
 
-#include "hw/job/fault_monitor.hpp"
 #include "hw/job/teams.hpp"
 #include "hw/job/watchdog.hpp"
 #include "hw/network/network.hpp"
@@ -36,7 +35,7 @@ struct Job {
   Teams teams;
   std::unique_ptr<Proxy> proxy;  ///< There is one if there is a network.
   std::unique_ptr<Watchdog> watchdog;
-  std::unique_ptr<FaultMonitor> fault_monitor;  ///< There is one if there is a GPU.
+  BackgroundThread fault_monitor;  ///< It runs if there is a GPU.
   std::atomic<bool> leaving = false;
 };
 

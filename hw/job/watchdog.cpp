@@ -47,16 +47,12 @@ std::string merged(const std::map<int, std::string>& whereabouts) {
 Watchdog::Watchdog(Job& job)
     : job_(job),
       notices_(job.members.split(0)),
-      talks_(job.members.least(mpi_takes_threads() ? 1 : 0) != 0),
-      thread_(start_thread("shmemlab-watch", [this] { run(); })) {}
-
-Watchdog::~Watchdog() {
-  stop_.raise();
-  thread_.join();
+      talks_(job.members.least(mpi_takes_threads() ? 1 : 0) != 0) {
+  thread_.start("shmemlab-watch", [this] { run(); });
 }
 
 void Watchdog::run() {
-  while (stop_.sleep_for(tick)) {
+  while (thread_.sleep_for(tick)) {
     job_.kernels.report_misuses();
     if (talks_) read_notices();
     const std::optional<Finding> cause = find_hang();

@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <optional>
-#include <thread>
 
 #include "hw/process/communicator.hpp"
 #include "hw/process/threads.hpp"
@@ -19,9 +18,6 @@ class Watchdog {
  public:
   /// Collective.
   explicit Watchdog(Job& job);
-  ~Watchdog();
-  Watchdog(const Watchdog&) = delete;
-  Watchdog& operator=(const Watchdog&) = delete;
 
   /// This PE exits without having finalized, so others may wait for it in vain.
   void note_exit() { exited_ = Clock::now(); }
@@ -56,8 +52,7 @@ class Watchdog {
   std::optional<std::pair<std::string, Clock::time_point>> first_exit_;  ///< A PE's name, and when.
   std::optional<Clock::time_point> told_of_hang_;
 
-  StopSignal stop_;
-  std::thread thread_;
+  BackgroundThread thread_;
 };
 
 }  // namespace shmemlab::hw

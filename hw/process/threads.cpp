@@ -18,17 +18,22 @@ std::thread start_thread(const char* name, std::function<void()> body) {
   return thread;
 }
 
-void StopSignal::raise() {
-  {
-    const std::lock_guard lock(mutex_);
-    raised_ = true;
-  }
-  wake_.notify_one();
+void BackgroundThread::start(const char* name, std::function<void()> body) {
+  thread_ = start_thread(name, std::move(body));
 }
 
-bool StopSignal::sleep_for(std::chrono::nanoseconds time) {
+void BackgroundThread::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+bool BackgroundThread::sleep_for(std::chrono::nanoseconds time) {
   std::unique_lock lock(mutex_);
-  return !wake_.wait_for(lock, time, [this] { return raised_; });
+  return !wake_.wait_for(lock, time, [this] { return stopping(); });
 }
 
 }  // namespace shmemlab::hw

@@ -1,6 +1,7 @@
 // The library's own threads.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <functional>
@@ -13,17 +14,25 @@ namespace shmemlab::hw {
 /// letters.
 std::thread start_thread(const char* name, std::function<void()> body);
 
-/// Tells a thread that mostly sleeps to end, and cuts its sleep short.
-class StopSignal {
+/// A thread that runs until it is stopped. As a class's last member, it ends before the others do.
+class BackgroundThread {
  public:
-  void raise();
-  /// Returns false as soon as the signal has been raised.
+  ~BackgroundThread() { stop(); }
+
+  /// As start_thread().
+  void start(const char* name, std::function<void()> body);
+  /// Cuts the body's sleep short, and waits for it to return.
+  void stop();
+
+  [[nodiscard]] bool stopping() const { return stopping_; }
+  /// For the body. Returns false as soon as the thread is to stop.
   [[nodiscard]] bool sleep_for(std::chrono::nanoseconds time);
 
  private:
   std::mutex mutex_;
   std::condition_variable wake_;
-  bool raised_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::thread thread_;
 };
 
 }  // namespace shmemlab::hw

@@ -1,6 +1,5 @@
 #include "hw/proxy/proxy.hpp"
 
-#include "hw/process/threads.hpp"
 #include "hw/process/waiting.hpp"
 
 namespace shmemlab::hw {
@@ -8,18 +7,13 @@ namespace shmemlab::hw {
 using namespace std::chrono_literals;
 
 Proxy::Proxy(Network& network, std::span<device::Slot> queue)
-    : network_(network),
-      server_(network, queue),
-      thread_(start_thread("shmemlab-proxy", [this] { run(); })) {}
-
-Proxy::~Proxy() {
-  stopping_ = true;
-  thread_.join();
+    : network_(network), server_(network, queue) {
+  thread_.start("shmemlab-proxy", [this] { run(); });
 }
 
 void Proxy::run() {
   // A GPU's node has cores to spare; on others, this thread shares one with the program.
-  for (Backoff backoff(kernels_run_on_gpu ? 20us : 250us); !stopping_;) {
+  for (Backoff backoff(kernels_run_on_gpu ? 20us : 250us); !thread_.stopping();) {
     bool busy = network_.try_progress();
     if (const std::unique_lock lock(mutex_, std::try_to_lock); lock.owns_lock()) {
       busy = server_.take_commands() || busy;

@@ -4,9 +4,9 @@
 
 #include <atomic>
 #include <mutex>
-#include <thread>
 
 #include "hw/network/network.hpp"
+#include "hw/process/threads.hpp"
 #include "hw/proxy/queue_server.hpp"
 
 namespace shmemlab::hw {
@@ -14,9 +14,6 @@ namespace shmemlab::hw {
 class Proxy {
  public:
   Proxy(Network& network, std::span<device::Slot> queue);
-  ~Proxy();
-  Proxy(const Proxy&) = delete;
-  Proxy& operator=(const Proxy&) = delete;
 
   /// Hands every command that has been posted so far to the network. Returns how many there have
   /// been.
@@ -31,8 +28,7 @@ class Proxy {
   std::mutex mutex_;
   QueueServer<Network> server_;
   std::atomic<std::uint64_t> completed_ = 0;  ///< How many commands are known to be complete.
-  std::atomic<bool> stopping_ = false;
-  std::thread thread_;
+  BackgroundThread thread_;
 };
 
 }  // namespace shmemlab::hw

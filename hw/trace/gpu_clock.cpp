@@ -14,12 +14,7 @@ GpuClock::GpuClock(Gpu& gpu)
   add(read_well());
   std::this_thread::sleep_for(20ms);
   add(read_well());
-  thread_ = start_thread("shmemlab-clock", [this] { keep_reading(); });
-}
-
-GpuClock::~GpuClock() {
-  stop_.raise();
-  thread_.join();
+  thread_.start("shmemlab-clock", [this] { keep_reading(); });
 }
 
 // The GPU reads its clock between a question and the answer. The launch is the first question.
@@ -41,7 +36,7 @@ std::optional<GpuClock::Reading> GpuClock::read() {
       platform::store_relaxed(&probe.asked, ++round);
     } else if (ended) {
       return best;
-    } else if (now - asked > longest_spin && !stop_.sleep_for(100us)) {
+    } else if (now - asked > longest_spin && !thread_.sleep_for(100us)) {
       return std::nullopt;
     }
   }
@@ -76,7 +71,7 @@ void GpuClock::keep_reading() {
   constexpr std::int64_t longest_pause = 100'000'000;
   constexpr std::int64_t time_to_drift_one = 20'000;
   gpu_.adopt_thread();
-  while (stop_.sleep_for(std::chrono::nanoseconds(
+  while (thread_.sleep_for(std::chrono::nanoseconds(
       std::min((monotonic_time() - readings_.front().time) / 2, longest_pause)))) {
     const std::optional<Reading> reading = read();
     if (!reading) return;

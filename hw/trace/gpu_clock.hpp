@@ -3,7 +3,6 @@
 
 #include <deque>
 #include <mutex>
-#include <thread>
 
 #include "hw/gpu/gpu.hpp"
 #include "hw/process/threads.hpp"
@@ -14,9 +13,6 @@ class GpuClock {
  public:
   /// Takes some milliseconds, to learn the rate.
   explicit GpuClock(Gpu& gpu);
-  ~GpuClock();
-  GpuClock(const GpuClock&) = delete;
-  GpuClock& operator=(const GpuClock&) = delete;
 
   /// The monotonic_time() at which the GPU's clock showed `ticks`. It is best for recent ones.
   [[nodiscard]] std::int64_t time_of(std::uint64_t ticks) const;
@@ -40,8 +36,7 @@ class GpuClock {
   mutable std::mutex mutex_;
   std::deque<Reading> readings_;
   double nanoseconds_a_tick_ = 1;
-  StopSignal stop_;
-  std::thread thread_;
+  BackgroundThread thread_;
 };
 
 }  // namespace shmemlab::hw

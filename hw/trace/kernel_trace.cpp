@@ -42,19 +42,18 @@ KernelTrace::KernelTrace(Gpu* gpu, HostAccess& access, std::size_t bytes, bool k
            arrays_.make<device::TraceCounters>(Gpu::Memory::device, 1),
            static_cast<std::int64_t>(kernels_patience / 1.0ns / tick),
            keeps_payloads};
-  if (gpu != nullptr) thread_ = start_thread("shmemlab-trace", [this] { keep_taking(); });
+  if (gpu != nullptr) thread_.start("shmemlab-trace", [this] { keep_taking(); });
 }
 
 KernelTrace::~KernelTrace() {
-  stopping_ = true;
-  if (thread_.joinable()) thread_.join();
+  thread_.stop();
   take();
 }
 
 // After a loss there is only counting to do, and each count is a note.
 void KernelTrace::keep_taking() {
   constexpr unsigned pauses_between_counts = 4096;
-  for (unsigned pauses = 0; !stopping_;) {
+  for (unsigned pauses = 0; !thread_.stopping();) {
     const bool counts = platform::load_relaxed(&ring_.mailbox->abandoned) != 0;
     if ((!counts || pauses++ % pauses_between_counts == 0) && take()) continue;
     std::this_thread::sleep_for(100us);

@@ -39,8 +39,7 @@ class KernelTrace {
   std::uint64_t ended_calls_ = 0;
   std::uint64_t lost_calls_ = 0;
 
-  std::atomic<bool> stopping_ = false;
-  std::thread thread_;
+  BackgroundThread thread_;
 };
 
 }  // namespace shmemlab::hw
