@@ -38,7 +38,7 @@ shmemlab_add_tests(e2e shmemlab_src_trace nlohmann_json::nlohmann_json)
 # Each of its files has a namespace of its own.
 shmemlab_compile_by_folder(e2e_tests)
 target_compile_definitions(
-  e2e_tests PRIVATE $<TARGET_PROPERTY:shmemlab_look,INTERFACE_COMPILE_DEFINITIONS>)
+  e2e_tests PRIVATE $<TARGET_PROPERTY:shmemlab_trace_commands,INTERFACE_COMPILE_DEFINITIONS>)
 
 if(NOT SHMEMLAB_SANITIZE)
   add_test(NAME page/report COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/page/report.py
@@ -61,4 +61,4 @@ if(SHMEMLAB_SANITIZE)
 else()
   add_library(trace_fuzzer OBJECT EXCLUDE_FROM_ALL fuzz/trace.cpp) # For clang-tidy.
 endif()
-target_link_libraries(trace_fuzzer PRIVATE shmemlab_look PkgConfig::libzstd)
+target_link_libraries(trace_fuzzer PRIVATE shmemlab_trace_commands PkgConfig::libzstd)

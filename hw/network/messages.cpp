@@ -9,7 +9,7 @@
 namespace shmemlab::hw {
 namespace {
 
-constexpr Aperture::CopyQueue service_lane = Aperture::CopyQueue::service;
+constexpr Aperture::CopyQueue service_queue = Aperture::CopyQueue::service;
 /// The cost that one PE may have on its way to another, and the least that a message costs. So a
 /// fast sender fills neither MPI's queue of unexpected messages nor the target's replies.
 constexpr std::uint64_t window = 2 * mib;
@@ -80,7 +80,7 @@ void Messages::send(int pe, const Header& header, const void* payload) {
   std::byte* message = send.pooled != nullptr ? send.pooled : send.own.data();
   std::memcpy(message, &header, sizeof header);
   if (payload != nullptr)
-    access_.copy(service_lane, message + sizeof header, payload, packing(header.shape));
+    access_.copy(service_queue, message + sizeof header, payload, packing(header.shape));
   SHMEMLAB_MPI(MPI_Isend, message, static_cast<int>(sizeof header + payload_bytes), MPI_BYTE, pe, 0,
                communicator_.handle(), &send.request);
 }
@@ -102,7 +102,7 @@ void Messages::serve(int sender, std::byte* message) {
   };
   switch (header.kind) {
     case Kind::put:
-      access_.begin_copy(service_lane, memory_.local(header.at), payload, unpacking(header.shape));
+      access_.begin_copy(service_queue, memory_.local(header.at), payload, unpacking(header.shape));
       from.owed_receipt = header.sequence;
       break;
     case Kind::get: reply(memory_.local(header.at)); break;
@@ -114,7 +114,7 @@ void Messages::serve(int sender, std::byte* message) {
       break;
     }
     case Kind::data:
-      access_.begin_copy(service_lane, header.local, payload, unpacking(header.shape));
+      access_.begin_copy(service_queue, header.local, payload, unpacking(header.shape));
       [[fallthrough]];
     case Kind::receipt: from.completed = header.sequence;
   }

@@ -32,7 +32,7 @@ Network::Lock Network::begin_message(const Call& call, WorldPe target) {
   while (!messages_.has_room(target)) {
     lock.unlock();
     await_pe(call, target, [&] {
-      const Lock brief(mutex_);
+      const Lock while_asking(mutex_);
       return messages_.has_room(target);
     });
     lock.lock();

@@ -40,8 +40,8 @@ Options Options::from_environment() {
     timing::MachineChoice choice = timing::choose_machine(*text, settings::machine.name);
     options.gpu = choice.gpu;
     // A run that follows a trace's order has the trace's nodes, and no time of its own.
-    const tracing::ReplayMode lead = tracing::chosen_replay_mode();
-    if (lead != tracing::ReplayMode::order && lead != tracing::ReplayMode::calls) {
+    const tracing::ReplayMode mode = tracing::chosen_replay_mode();
+    if (mode != tracing::ReplayMode::order && mode != tracing::ReplayMode::calls) {
       options.cluster = std::move(choice.cluster);
       options.machine = std::move(choice.spelling);
     } else if (choice.gpu != Options{}.gpu) {

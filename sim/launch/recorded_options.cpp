@@ -49,25 +49,25 @@ ReplayMode best_replay_mode(const trace::Description& description) {
              : ReplayMode::order;
 }
 
-void adopt_settings(const trace::Description& description, ReplayMode lead) {
+void adopt_settings(const trace::Description& description, ReplayMode mode) {
   const auto adopt = [&](const Setting* setting) {
     const std::optional<std::string> text = description.setting(setting->name);
-    const bool wanted = lead == ReplayMode::seed ||
+    const bool wanted = mode == ReplayMode::seed ||
                         std::ranges::find(timing_settings, setting) == timing_settings.end();
     if (text && wanted) {
       setenv(setting->name, text->c_str(), 1);
-    } else if (wanted || lead != ReplayMode::traffic) {
+    } else if (wanted || mode != ReplayMode::traffic) {
       unsetenv(setting->name);
     }
   };
   std::ranges::for_each(settings::tunables, adopt);
   std::ranges::for_each(run_options, adopt);
   adopt(&settings::machine);
-  if (const auto gpu = description.setting(gpu_entry); gpu && lead != ReplayMode::seed)
+  if (const auto gpu = description.setting(gpu_entry); gpu && mode != ReplayMode::seed)
     setenv(settings::machine.name, gpu->c_str(), 1);
   setenv(settings::pes.name, std::to_string(description.pes).c_str(), 1);
-  constexpr std::array leads{"seed", "order", "calls", "traffic"};
-  setenv(settings::replay_by.name, leads.at(static_cast<std::size_t>(lead)), 1);
+  constexpr std::array names{"seed", "order", "calls", "traffic"};
+  setenv(settings::replay_by.name, names.at(static_cast<std::size_t>(mode)), 1);
 }
 
 }  // namespace shmemlab::sim::tracing

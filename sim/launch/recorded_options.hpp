@@ -24,6 +24,6 @@ void add_options(trace::Description& description, const Options& options);
 ReplayMode best_replay_mode(const trace::Description& description);
 
 /// Puts in the environment what the recorded run had there.
-void adopt_settings(const trace::Description& description, ReplayMode lead);
+void adopt_settings(const trace::Description& description, ReplayMode mode);
 
 }  // namespace shmemlab::sim::tracing

@@ -83,7 +83,7 @@ void ReplayOrder::read() {
   if (callers_ == Callers::program && is_local(event->kind())) return;
 
   const auto record = std::make_shared<RecordedCall>();
-  record->lasts = depends_on_others(*event);
+  record->depends_on_others = depends_on_others(*event);
   record->reads = returns_from_memory(*event, emulated_);
   record->event = std::move(*event);
   const Event& own = record->event;
@@ -94,7 +94,7 @@ void ReplayOrder::read() {
   if (own.is_one_sided() && !record->reads && !eager_)
     add((emulated_ ? own.delivered : own.ended).value_or(after_all), ReplayStep::What::deliver);
   // A program makes its later calls only after this one has ended, so it needs no step for that.
-  if (callers_ == Callers::replay_threads && record->lasts && own.ended)
+  if (callers_ == Callers::replay_threads && record->depends_on_others && own.ended)
     add(*own.ended, ReplayStep::What::end);
   introduce_(record);
 }

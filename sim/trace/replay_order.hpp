@@ -19,7 +19,7 @@ namespace shmemlab::sim::tracing {
 struct RecordedCall {
   trace::Event event;
   /// The call's end depends on other calls, so the replay goes on without waiting for it.
-  bool lasts = false;
+  bool depends_on_others = false;
   bool reads = false;  ///< It returns something that it finds in memory.
 
   bool scheduled = false;

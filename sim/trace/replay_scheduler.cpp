@@ -235,8 +235,8 @@ void ReplayScheduler::complete(const backend::Endpoint& endpoint) {
   const auto held = held_.find(&endpoint);
   if (held == held_.end() || held->second.empty()) return;
   // A quiet's step is at its end, when all that it waited for has been delivered.
-  const RecordedCall* brief = active_ != nullptr ? active_ : current_.get();
-  if (brief != nullptr && brief->task == running_task && !brief->lasts) return;
+  const RecordedCall* call = active_ != nullptr ? active_ : current_.get();
+  if (call != nullptr && call->task == running_task && !call->depends_on_others) return;
   const auto what = [] { return std::string("waiting for operations that the trace lands later"); };
   const std::uint64_t last = held->second.rbegin()->first;
   for (auto& records = held->second; !records.empty() && records.begin()->first <= last;) {
@@ -328,8 +328,8 @@ bool ReplayScheduler::await_step(const RecordPointer& record, LiveCall& live, co
     agreed = agrees(*record) || (!emulated_ && deliver_writes_for(*record));
   } while (!agreed && !record->given_up && defer(record));
   record->entered = true;
-  if (!record->lasts) active_ = record.get();
-  if (record->lasts && !awaits_end_) release(*record);
+  if (!record->depends_on_others) active_ = record.get();
+  if (record->depends_on_others && !awaits_end_) release(*record);
   return agreed;
 }
 

@@ -105,25 +105,26 @@ void mutate(Parts& parts, std::minstd_rand& random) {
 /// Each must work, or refuse the file by name.
 void run_commands(const std::string& path, std::uint64_t dice) try {
   const auto roll = [&](unsigned sides) { return (dice = scramble(dice + 1)) % sides; };
-  look::Options options{.file = path,
-                        .other_file = path,
-                        .salvage = roll(4) != 0,
-                        .json = roll(2) == 0,
-                        .output = "/dev/null",
-                        .format = "perfetto"};
+  inspect::Options options{.file = path,
+                           .other_file = path,
+                           .salvage = roll(4) != 0,
+                           .json = roll(2) == 0,
+                           .output = "/dev/null",
+                           .format = "perfetto"};
   if (roll(2) == 0) options.clock = "time";
   if (roll(8) == 0) options.filter = {.peers = {"0"}, .places = {"*"}, .objects = {"*"}};
-  look::dump(options);
-  constexpr std::array others{look::stats, look::diff, look::export_trace, look::report};
+  inspect::dump(options);
+  constexpr std::array others{inspect::stats, inspect::diff, inspect::export_trace,
+                              inspect::report};
   if (others.at(roll(others.size()))(options) != 0) std::abort();
-  if (roll(2) == 0) look::critical_path(options);
+  if (roll(2) == 0) inspect::critical_path(options);
 #ifdef SHMEMLAB_HAS_OTF2
   // It makes files for each PE.
   if (roll(16) != 0 || Input(path, Salvage::yes).description().pes > 16) return;
   const tools::StagingFolder folder(std::filesystem::temp_directory_path() / "otf2");
   options.format = "otf2";
   options.output = folder.folder();
-  look::export_trace(options);
+  inspect::export_trace(options);
 #endif
 } catch (const UsageError& error) {
   if (std::strstr(error.what(), path.c_str()) == nullptr) throw;

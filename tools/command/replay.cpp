@@ -46,7 +46,7 @@ int predict(const std::filesystem::path& replayer, RunRequest run, const Words& 
   }
   pass_options(run);
   const int status = run_and_wait(replayer, words);
-  return status != 0 ? status : trace::look::critical_path({.file = *run.trace});
+  return status != 0 ? status : trace::inspect::critical_path({.file = *run.trace});
 }
 
 int replay(const ReplayRequest& request) {
@@ -56,8 +56,9 @@ int replay(const ReplayRequest& request) {
   const std::filesystem::path replayer = own_file(fmt::format("replay-{}", name_of(backend)));
   if (backend != Backend::sim && (run.machine || run.seed || !run.allowed.empty()))
     throw UsageError("--machine, --seed and --allow are for the emulator, not for --backend");
-  run.lead = backend != Backend::sim || run.machine ? ReplayMode::traffic : ReplayMode::calls;
-  run.checks = run.lead == ReplayMode::calls;
+  run.replay_mode =
+      backend != Backend::sim || run.machine ? ReplayMode::traffic : ReplayMode::calls;
+  run.checks = run.replay_mode == ReplayMode::calls;
   if (run.suppressions && !run.checks)
     throw UsageError("--suppress is of no use with --machine or --backend, which find no races");
   if (run.machine) return predict(replayer, run, words_of(request));

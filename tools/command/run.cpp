@@ -56,8 +56,8 @@ void adopt_trace(const RunRequest& request) {
     throw UsageError(
         fmt::format("-n is {}, but '{}' is of {} PEs", *request.pes, input.path(), recorded.pes));
   }
-  sim::tracing::adopt_settings(recorded,
-                               request.lead.value_or(sim::tracing::best_replay_mode(recorded)));
+  sim::tracing::adopt_settings(
+      recorded, request.replay_mode.value_or(sim::tracing::best_replay_mode(recorded)));
   pass(settings::salvage, request.salvages ? "yes" : "no");
   pass(settings::replay, input.path());
   unsetenv(settings::trace.name);
@@ -198,7 +198,7 @@ void add_single_run_options(CLI::App& command, RunRequest& request) {
                    "Record the data that calls send, not only its hash");
   CLI::Option* replay = add_value(command, "--replay", request.replay, "FILE",
                                   "Repeat a recorded run, with its PEs and options");
-  const auto steer = [&request] { request.lead = sim::tracing::ReplayMode::order; };
+  const auto steer = [&request] { request.replay_mode = sim::tracing::ReplayMode::order; };
   command.add_flag_callback("--steer", steer, "Follow the trace's order of calls, not its seed")
       ->needs(replay);
   command.add_flag("--salvage", request.salvages, "Use the good part of a damaged trace")

@@ -20,7 +20,7 @@ struct RunRequest {
   bool keeps_payloads = false;
   std::optional<std::string> replay;
   /// What of the trace the run follows. By default, the best that the trace allows.
-  std::optional<sim::tracing::ReplayMode> lead;
+  std::optional<sim::tracing::ReplayMode> replay_mode;
   bool salvages = false;
   std::optional<std::string> stop_at;
   bool checks = false;

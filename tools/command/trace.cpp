@@ -8,12 +8,12 @@
 namespace shmemlab::tools {
 namespace {
 
-namespace look = trace::look;
+namespace inspect = trace::inspect;
 
 /// The options that all `trace` commands have.
-void add_trace_options(CLI::App& command, look::Options& options) {
+void add_trace_options(CLI::App& command, inspect::Options& options) {
   command.add_flag("--salvage", options.salvage, "Read a damaged trace as far as it is good");
-  look::FilterOptions& filter = options.filter;
+  inspect::FilterOptions& filter = options.filter;
   for (CLI::Option* option : {
            add_values(command, "--pe", filter.pes, "LIST", "Calls by these PEs, such as 0,4-7"),
            add_values(command, "--peer", filter.peers, "LIST", "One-sided calls to these PEs"),
@@ -37,11 +37,11 @@ void add_trace_file(CLI::App& command, const char* name, std::string& file) {
   command.add_option(name, file, "A trace")->type_name("FILE")->required();
 }
 
-CLI::Option* add_output(CLI::App& command, look::Options& options, const std::string& help) {
+CLI::Option* add_output(CLI::App& command, inspect::Options& options, const std::string& help) {
   return add_value(command, "--output,-o", options.output, "FILE", help);
 }
 
-void add_clock(CLI::App& command, look::Options& options) {
+void add_clock(CLI::App& command, inspect::Options& options) {
   add_value(command, "--clock", options.clock, "time|order",
             "The timeline's axis; order if the run was emulated with no --machine");
 }
@@ -52,7 +52,7 @@ void add_trace_dump(CLI::App& parent) {
                               "Print a trace's calls, one on each line",
                               {"shmemlab trace dump --pe 3 --kind put,wait ring.trace",
                                "shmemlab trace dump --json --unfinished ring.trace"}});
-  look::Options& options = add_action(command, look::dump);
+  inspect::Options& options = add_action(command, inspect::dump);
   add_trace_file(command, "trace", options.file);
   command.add_flag("--json", options.json, "Print JSON lines");
   add_output(command, options, "Write to this file");
@@ -63,7 +63,7 @@ void add_trace_stats(CLI::App& parent) {
   CLI::App& command = add_subcommand(parent, {"stats",
                                               "Sum up a trace's calls, traffic and waiting",
                                               {"shmemlab trace stats ring.trace"}});
-  look::Options& options = add_action(command, look::stats);
+  inspect::Options& options = add_action(command, inspect::stats);
   add_trace_file(command, "trace", options.file);
   command.add_flag("--json", options.json, "Print all of it as JSON");
   add_value(command, "--top", options.top, "N", "The most rows in a table; 10 by default");
@@ -78,7 +78,7 @@ void add_trace_path(CLI::App& parent) {
                {"shmemlab trace path ring.trace"},
                "The trace must be of a run with --machine. For any other, use shmemlab replay "
                "--machine."});
-  look::Options& options = add_action(command, look::critical_path);
+  inspect::Options& options = add_action(command, inspect::critical_path);
   add_trace_file(command, "trace", options.file);
   add_value(command, "--top", options.top, "N",
             "The most source lines, and a quarter of the most steps; 10 by default");
@@ -93,7 +93,7 @@ void add_trace_diff(CLI::App& parent) {
                 "shmemlab trace diff --ignore order emulated.trace cluster.trace"},
                "What a PE did or got comes before mere order or timing. The exit status is 1 if "
                "there is a difference."});
-  look::Options& options = add_action(command, look::diff);
+  inspect::Options& options = add_action(command, inspect::diff);
   add_trace_file(command, "first", options.file);
   add_trace_file(command, "second", options.other_file);
   add_values(command, "--ignore", options.ignored, "payloads|results|source|order|timing",
@@ -107,7 +107,7 @@ void add_trace_export(CLI::App& parent) {
                               "Convert a trace for another viewer",
                               {"shmemlab trace export --format perfetto -o ring.json ring.trace",
                                "shmemlab trace export --format otf2 -o ring-otf2 ring.trace"}});
-  look::Options& options = add_action(command, look::export_trace);
+  inspect::Options& options = add_action(command, inspect::export_trace);
   add_trace_file(command, "trace", options.file);
   add_value(command, "--format", options.format, "perfetto|otf2", "What to write")->required();
   add_output(command, options, "The file; for OTF2, NAME.otf2 or a folder")->required();
@@ -118,7 +118,7 @@ void add_trace_export(CLI::App& parent) {
 void add_trace_report(CLI::App& parent) {
   CLI::App& command = add_subcommand(
       parent, {"report", "Make one web page of a trace", {"shmemlab trace report ring.trace"}});
-  look::Options& options = add_action(command, look::report);
+  inspect::Options& options = add_action(command, inspect::report);
   add_trace_file(command, "trace", options.file);
   add_output(command, options, "The page; by default the trace's name with .html added");
   add_clock(command, options);

@@ -31,8 +31,8 @@ endif()
 shmemlab_folder(tools/trace/export USES tools/trace/otf2)
 
 # All of `shmemlab trace`, for the tests.
-add_library(shmemlab_look INTERFACE)
-target_link_libraries(shmemlab_look INTERFACE shmemlab_tools_trace_export shmemlab_tools_trace_path)
+add_library(shmemlab_trace_commands INTERFACE)
+target_link_libraries(shmemlab_trace_commands INTERFACE shmemlab_tools_trace_export shmemlab_tools_trace_path)
 
 if(SHMEMLAB_SANITIZE)
   get_directory_property(targets BUILDSYSTEM_TARGETS)

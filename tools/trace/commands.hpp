@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// The options that pick calls, as typed. A call must pass all that are given.
 struct FilterOptions {
@@ -43,4 +43,4 @@ int stats(const Options& options);
 int diff(const Options& options);
 int report(const Options& options);
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

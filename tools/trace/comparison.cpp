@@ -4,9 +4,9 @@
 #include <bit>
 #include <list>
 
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 using Of = Difference::Of;
@@ -282,4 +282,4 @@ void TraceComparison::compare_callers() {
   if (all.of_source && !ignored_.source) of_circumstance = all.of_source->difference;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -6,7 +6,7 @@
 #include "src/trace/words.hpp"
 #include "tools/trace/pass.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 template <class Value>
 using Both = std::array<Value, 2>;
@@ -59,4 +59,4 @@ class TraceComparison {
   bool has_kernels_;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

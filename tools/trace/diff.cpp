@@ -6,13 +6,13 @@
 #include <set>
 
 #include "tools/common/sink.hpp"
+#include "tools/trace/classify.hpp"
 #include "tools/trace/commands.hpp"
 #include "tools/trace/comparison.hpp"
-#include "tools/trace/meaning.hpp"
 #include "tools/trace/option_values.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 Ignored ignored_option(const std::vector<std::string>& lists) {
@@ -222,4 +222,4 @@ int diff(const Options& options) {
   return differs ? 1 : 0;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -6,7 +6,7 @@
 #include "tools/trace/pass.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 /// The bytes that a put or a collective sent, in hexadecimal. They end its list.
@@ -79,4 +79,4 @@ int dump(const Options& options) {
   return 0;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -11,7 +11,7 @@
 #include "tools/trace/option_values.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 std::vector<bool> pe_option(std::string_view option, const std::vector<std::string>& lists,
@@ -105,4 +105,4 @@ bool Filter::passes(const Catalog& catalog, const Event& event) {
           passes_object(catalog, event.source) || passes_object(catalog, event.signal));
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -6,7 +6,7 @@
 #include "src/trace/catalog.hpp"
 #include "tools/trace/commands.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// It caches its verdicts by the catalog's numbers, so it serves only one trace.
 class Filter {
@@ -34,4 +34,4 @@ class Filter {
   std::vector<bool> objects_;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

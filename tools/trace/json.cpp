@@ -4,7 +4,7 @@
 
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 Json& Json::operator[](std::string_view name) {
   writer_.Key(name.data(), static_cast<rapidjson::SizeType>(name.size()));
@@ -48,4 +48,4 @@ void Json::add_members(const Site& site) {
   (*this)["function"].add(if_known(site.function));
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

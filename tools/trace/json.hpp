@@ -17,7 +17,7 @@
 
 #include "src/trace/words.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// RapidJSON's writer, for our types. Bytes that are not UTF-8 become U+FFFD, and the text is safe
 /// inside an HTML script element.
@@ -78,4 +78,4 @@ class Json {
   rapidjson::Writer<rapidjson::StringBuffer> writer_{buffer_};
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

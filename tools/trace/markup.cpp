@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 std::string left_out_markup(std::size_t count, std::string_view element = "p") {
@@ -146,4 +146,4 @@ std::string team_tree_markup(const Summary& summary) {
   return markup.empty() ? "<p class='note'>No PE came through its init.</p>" : markup;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

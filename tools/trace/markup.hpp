@@ -3,7 +3,7 @@
 
 #include "tools/trace/tables.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 std::string facts_markup(const Summary& summary);
 /// The run's reports, the trace's own warnings, and the calls that never returned.
@@ -11,4 +11,4 @@ std::string findings_markup(const Summary& summary);
 std::string table_markup(const Table& table);
 std::string team_tree_markup(const Summary& summary);
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

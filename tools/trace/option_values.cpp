@@ -5,7 +5,7 @@
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 std::uint64_t count_option(std::string_view option, const std::string& value) {
   if (const auto count = parse_count(value)) return *count;
@@ -33,4 +33,4 @@ std::vector<std::string> items_of(const std::vector<std::string>& lists) {
   return items;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

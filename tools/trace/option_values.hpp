@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 std::uint64_t count_option(std::string_view option, const std::string& value);
 /// The most rows in a table.
@@ -19,4 +19,4 @@ std::size_t choice_option(std::string_view option, std::string_view value,
 /// The items of lists with commas.
 std::vector<std::string> items_of(const std::vector<std::string>& lists);
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -6,7 +6,7 @@
 #include "tools/common/sink.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 OpenTrace::OpenTrace(const std::string& path, const Options& options)
     : Input(path, options.salvage ? Salvage::yes : Salvage::no),
@@ -49,4 +49,4 @@ const Event* Pass::next() {
   return nullptr;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

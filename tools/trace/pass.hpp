@@ -5,7 +5,7 @@
 #include "tools/common/status_line.hpp"
 #include "tools/trace/filter.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// Its destructor prints the trace's warnings, since salvage may find more damage during reading.
 class OpenTrace : public Input {
@@ -42,4 +42,4 @@ class Pass {
   Moment latest_;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -2,14 +2,14 @@
 
 #include <functional>
 
+#include "tools/trace/classify.hpp"
 #include "tools/trace/commands.hpp"
 #include "tools/trace/markup.hpp"
-#include "tools/trace/meaning.hpp"
 #include "tools/trace/page.hpp"
 #include "tools/trace/text.hpp"
 #include "tools/trace/timeline.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 void describe_run(Json& json, const Summary& summary, Clock clock) {
@@ -117,4 +117,4 @@ int report(const Options& options) {
   return 0;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -9,7 +9,7 @@
 #include "tools/trace/tables.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 void print_stats(std::string& text, const Summary& summary, std::size_t most) {
@@ -174,4 +174,4 @@ int stats(const Options& options) {
   return 0;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 void count_in(Tally& tally, std::uint64_t bytes, Span spent) {
@@ -76,4 +76,4 @@ void Summary::add_transfer(const Event& event, std::uint64_t bytes) {
     count_in(sizes.at(std::bit_width(std::max(bytes, 1UL) - 1)), bytes, {});
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

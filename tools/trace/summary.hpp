@@ -6,7 +6,7 @@
 #include "tools/trace/pass.hpp"
 #include "tools/trace/traffic.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// A duration, in nanoseconds and in steps.
 struct Span {
@@ -90,4 +90,4 @@ class Summary {
   Pass pass_;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -7,10 +7,10 @@
 #include "sim/timing/machine_file.hpp"
 #include "src/settings/settings.hpp"
 #include "src/trace/words.hpp"
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 /// Gives the table a row for each of the `most` entries that rank highest. `rank` returns a pair of
@@ -246,4 +246,4 @@ void print_table(std::string& text, const Table& table) {
     text += fmt::format("  and {} more\n", count_text(table.rows_left_out));
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -3,7 +3,7 @@
 
 #include "tools/trace/summary.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 struct Table {
   struct Row {
@@ -39,4 +39,4 @@ std::vector<std::pair<std::string, std::string>> facts_of(const Summary& summary
 /// Such as "PEs 0-7" or "PEs 1, 5, ..., 29".
 std::string members_text(Triplet members);
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

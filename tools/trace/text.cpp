@@ -8,7 +8,7 @@
 
 #include "tools/common/utf8.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 std::string escaped(std::string_view text, bool keeps_lines) {
@@ -78,4 +78,4 @@ SourceLine::SourceLine(std::string_view place) : file(place) {
   line = number;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

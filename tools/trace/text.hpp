@@ -8,7 +8,7 @@
 #include <vector>
 #include "sim/launch/options.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// Valid UTF-8 on one line, which a terminal only shows. Other bytes become such as `\x1b`.
 std::string printable(std::string_view text);
@@ -35,4 +35,4 @@ struct SourceLine {
   std::optional<std::uint32_t> line;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -7,10 +7,10 @@
 #include <boost/archive/iterators/transform_width.hpp>
 #include <numeric>
 
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 /// Deflates, since browsers can undo that by themselves, and writes base64.
@@ -172,4 +172,4 @@ void Timeline::describe(Json& json) const {
   });
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

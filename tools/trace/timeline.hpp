@@ -6,7 +6,7 @@
 #include "tools/trace/summary.hpp"
 #include "tools/trace/tracks.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// Of a trace with more calls, the timeline holds the start, the end, and samples of the middle, a
 /// third each.
@@ -29,4 +29,4 @@ struct Timeline {
   std::optional<std::array<Edge, 2>> sampled;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

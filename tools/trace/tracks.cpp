@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 constexpr std::uint32_t last_owner(Actor::Role role) {
@@ -41,4 +41,4 @@ std::uint32_t Tracks::place(const Event& event) {
   return level->track;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -7,7 +7,7 @@
 
 #include "src/trace/event.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 struct Track {
   /// The most tracks that the calls of one thread, stream or block may fill at once.
@@ -42,4 +42,4 @@ class Tracks {
   std::unordered_map<std::uint64_t, std::vector<Level>> levels_by_owner_;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -5,7 +5,7 @@
 
 #include "src/support/bits.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 void Traffic::insert(const Pair& pair) {
   for (std::size_t index = scramble((std::uint64_t{pair.from} << 32U) | pair.to);; ++index) {
@@ -40,4 +40,4 @@ std::vector<Traffic::Pair> Traffic::pairs() const {
   return pairs;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// A sparse matrix of PE pairs. When it has too many, it joins neighbouring PEs in groups.
 class Traffic {
@@ -35,4 +35,4 @@ class Traffic {
   unsigned shift_ = 0;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -5,7 +5,7 @@
 #include "tools/trace/option_values.hpp"
 #include "tools/trace/otf2/conversion.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 int export_trace(const Options& options) {
   constexpr std::array<std::string_view, 2> formats{"perfetto", "otf2"};
@@ -27,4 +27,4 @@ int export_trace(const Options& options) {
   return 0;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

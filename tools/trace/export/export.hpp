@@ -2,9 +2,9 @@
 
 #include "tools/trace/commands.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// `shmemlab trace export`. Returns the exit status, or throws UsageError.
 int export_trace(const Options& options);
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -8,7 +8,7 @@
 #include "tools/trace/text.hpp"
 #include "tools/trace/tracks.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 class PerfettoWriter {
@@ -179,4 +179,4 @@ void export_perfetto(const OpenTrace& trace, Clock clock, const std::string& out
   sink.finish();
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

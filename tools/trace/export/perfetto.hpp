@@ -1,11 +1,11 @@
 #pragma once
 
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 #include "tools/trace/pass.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// Writes trace-event JSON.
 void export_perfetto(const OpenTrace& trace, Clock clock, const std::string& output);
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

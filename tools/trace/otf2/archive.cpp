@@ -7,7 +7,7 @@
 
 #include "src/settings/settings.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 namespace fs = std::filesystem;
@@ -111,4 +111,4 @@ void Archive::finish() try {
   refuse_output(output_, error.code().message());
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -8,7 +8,7 @@
 
 #include "tools/common/sink.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// Its functions throw UsageError.
 class Archive {
@@ -36,4 +36,4 @@ class Archive {
   std::string error_;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -7,7 +7,7 @@
 #include "tools/trace/otf2/locations.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 /// Each location takes two files.
@@ -105,10 +105,10 @@ void Conversion::add(const Event& event) {
 }
 
 void Conversion::write_locations() {
-  constexpr std::uint64_t calls_a_look = 4096;
+  constexpr std::uint64_t calls_between_checks = 4096;
   tools::Meter meter("writing the archive");
   std::uint64_t written = 0;
-  const auto look_up = [&] {
+  const auto check_and_show_progress = [&] {
     archive_.check();
     tools::StagingFolder::throw_if_interrupted();
     if (meter.is_due()) meter.show(static_cast<double>(written) / static_cast<double>(calls_ + 1));
@@ -118,10 +118,10 @@ void Conversion::write_locations() {
     LocationWriter writer(archive_.get(), location, contents_.length);
     spool_.for_each(location, [&](const SpooledCall& call) {
       writer.add(call);
-      if (++written % calls_a_look == 0) look_up();
+      if (++written % calls_between_checks == 0) check_and_show_progress();
     });
     contents_.locations[location].records = writer.close();
-    look_up();
+    check_and_show_progress();
   }
   OTF2_Archive_CloseEvtFiles(archive_.get());
 }
@@ -132,4 +132,4 @@ void export_otf2(const OpenTrace& trace, Clock clock, const std::string& output)
   Conversion(trace, clock, output).run();
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

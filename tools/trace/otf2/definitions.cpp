@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 #include "tools/trace/otf2/locations.hpp"
 #include "tools/trace/text.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 OTF2_RegionRole region_role_of(Kind kind) {
@@ -126,4 +126,4 @@ void write_definitions(OTF2_Archive* archive, const Catalog& catalog,
   Definitions(archive, catalog, contents).write();
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

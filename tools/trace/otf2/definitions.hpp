@@ -6,7 +6,7 @@
 #include "src/trace/catalog.hpp"
 #include "tools/trace/tracks.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// What the events refer to.
 struct ArchiveContents {
@@ -25,4 +25,4 @@ struct ArchiveContents {
 void write_definitions(OTF2_Archive* archive, const Catalog& catalog,
                        const ArchiveContents& contents);
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 constexpr OTF2_RmaWinRef whole_window = 0;
@@ -121,4 +121,4 @@ std::uint64_t LocationWriter::close() {
   return records;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -10,7 +10,7 @@
 
 #include "tools/trace/otf2/spool.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// The attribute of an Enter that holds its event's number.
 inline constexpr OTF2_AttributeRef event_attribute = 0;
@@ -46,4 +46,4 @@ class LocationWriter {
   std::priority_queue<Completion, std::vector<Completion>, std::greater<>> completions_;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

@@ -4,7 +4,7 @@
 
 #include "tools/common/sink.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 namespace {
 
 std::streamsize bytes_of(const std::vector<SpooledCall>& calls) {
@@ -46,4 +46,4 @@ void Spool::for_each(std::size_t location, FunctionRef<void(const SpooledCall&)>
   for (const SpooledCall& call : queues_[location].recent) action(call);
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

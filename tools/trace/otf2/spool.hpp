@@ -9,7 +9,7 @@
 #include "src/support/function_ref.hpp"
 #include "src/trace/record.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// What an archive holds of an event. Times are readings of the chosen clock.
 struct SpooledCall {
@@ -57,4 +57,4 @@ class Spool {
   std::size_t recent_calls_ = 0;
 };
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

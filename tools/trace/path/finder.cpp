@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 
 namespace shmemlab::trace::path {
 namespace {
@@ -20,7 +20,7 @@ bool changes_its_word(const Event& event) {
 /// What a call that reads one place has found there.
 std::optional<std::uint64_t> value_found_by(const Event& event) {
   if (event.kind() == Kind::test || event.kind() == Kind::test_lock) return event.outcome.result;
-  const bool reads_word = event.is_one_sided() && look::is_waiting(event) && event.bytes() <= 8;
+  const bool reads_word = event.is_one_sided() && inspect::is_waiting(event) && event.bytes() <= 8;
   return reads_word ? std::optional(event.outcome.digest) : std::nullopt;
 }
 
@@ -150,7 +150,7 @@ void Finder::deliver(Call& call, std::int64_t time) {
   } else if (event.kind() == Kind::atomic && changes_its_word(event)) {
     note_write(event, request.dest, request.bytes, chain);
   }
-  if (look::is_waiting(event)) return;
+  if (inspect::is_waiting(event)) return;
   Pe& pe = pe_of(event.actor.pe);
   pe.sent[{event.on_device(), event.context}] = chain;
   if (event.on_device()) pe.sent_by_kernels = chain;

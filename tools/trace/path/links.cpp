@@ -1,7 +1,7 @@
 #include "tools/trace/path/links.hpp"
 #include <algorithm>
 
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 
 namespace shmemlab::trace::path {
 
@@ -30,7 +30,7 @@ Links::Deadlines Links::deadlines_of(const Event& call) {
 }
 
 std::array<Links::Passed*, 2> Links::ports_of(const Event& call) {
-  const auto [from, to] = look::direction_of(call);
+  const auto [from, to] = inspect::direction_of(call);
   const std::size_t route = cluster_.node_of(from) == cluster_.node_of(to) ? 0 : 1;
   return {&routes_.at(static_cast<std::size_t>(from))[route].out,
           &routes_.at(static_cast<std::size_t>(to))[route].in};

@@ -9,7 +9,7 @@
 #include "src/settings/settings.hpp"
 #include "src/trace/words.hpp"
 #include "tools/common/sink.hpp"
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 #include "tools/trace/option_values.hpp"
 #include "tools/trace/pass.hpp"
 #include "tools/trace/path/finder.hpp"
@@ -19,10 +19,10 @@
 namespace shmemlab::trace::path {
 namespace {
 
-using look::Table;
+using inspect::Table;
 
 std::string time_text(std::int64_t nanoseconds) {
-  return look::duration_text(static_cast<std::uint64_t>(nanoseconds));
+  return inspect::duration_text(static_cast<std::uint64_t>(nanoseconds));
 }
 
 class Report {
@@ -65,7 +65,7 @@ class Report {
     ranked.resize(ranked.size() - table.rows_left_out);
     for (const Total& total : ranked) {
       const double share = static_cast<double>(total.time) / static_cast<double>(length());
-      table.rows.push_back({{what(*total.step), look::count_text(total.count),
+      table.rows.push_back({{what(*total.step), inspect::count_text(total.count),
                              time_text(total.time), fmt::format("{:.1f}%", 100 * share)}});
     }
     return table;
@@ -149,12 +149,12 @@ class Report {
     const std::size_t length = stretch.end - stretch.begin;
     if (stretch.period != 0) {
       return fmt::format("... the last {} again, {}",
-                         stretch.period == 1 ? "step" : look::count_text(stretch.period, "step"),
-                         look::count_text(length / stretch.period, "time"));
+                         stretch.period == 1 ? "step" : inspect::count_text(stretch.period, "step"),
+                         inspect::count_text(length / stretch.period, "time"));
     }
-    if (length > 1) return "... " + look::count_text(length, "more step");
+    if (length > 1) return "... " + inspect::count_text(length, "more step");
     const Step& step = steps_[stretch.begin];
-    return what(step) + (step.count > 1 ? ", " + look::count_text(step.count, "time") : "");
+    return what(step) + (step.count > 1 ? ", " + inspect::count_text(step.count, "time") : "");
   }
 
   const Catalog& catalog_;
@@ -168,16 +168,16 @@ sim::timing::Cluster machine_of(const Input& trace) {
     throw UsageError(fmt::format(
         "'{}' is not of a run on a --machine, so it cannot say what decided the end; try "
         "shmemlab replay --machine mi300x {}",
-        look::printable(trace.path()), look::command_text({trace.path()})));
+        inspect::printable(trace.path()), inspect::command_text({trace.path()})));
   }
   return sim::timing::parse_machine(run.setting(settings::machine.name).value_or(""),
-                                    "the machine of " + look::printable(trace.path()));
+                                    "the machine of " + inspect::printable(trace.path()));
 }
 
 }  // namespace
 }  // namespace shmemlab::trace::path
 
-int shmemlab::trace::look::critical_path(const Options& options) {
+int shmemlab::trace::inspect::critical_path(const Options& options) {
   constexpr std::size_t steps_a_row = 4;
   const std::size_t most = top_option(options.top);
   const OpenTrace trace(options.file, options);

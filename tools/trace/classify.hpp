@@ -7,7 +7,7 @@
 #include "src/trace/event.hpp"
 #include "src/trace/notes.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 /// Kinds that share a colour.
 // clang-format off
@@ -57,4 +57,4 @@ inline std::uint64_t reading_of(Clock clock, Moment moment) {
   return clock == Clock::time ? static_cast<std::uint64_t>(moment.time) : moment.order;
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect

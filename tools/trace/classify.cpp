@@ -1,9 +1,9 @@
-#include "tools/trace/meaning.hpp"
+#include "tools/trace/classify.hpp"
 
 #include "src/settings/settings.hpp"
 #include "tools/trace/option_values.hpp"
 
-namespace shmemlab::trace::look {
+namespace shmemlab::trace::inspect {
 
 Category category_of(Kind kind) {
   switch (kind) {
@@ -59,4 +59,4 @@ Clock clock_option(const std::optional<std::string>& option, const Description& 
   return static_cast<Clock>(choice_option("--clock", *option, names));
 }
 
-}  // namespace shmemlab::trace::look
+}  // namespace shmemlab::trace::inspect
