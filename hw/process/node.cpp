@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
-
 #include "hw/process/endings.hpp"
 #include "hw/process/threads.hpp"
 

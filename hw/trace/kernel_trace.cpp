@@ -8,7 +8,6 @@
 
 #include "hw/device/trace_ring.hpp"
 #include "hw/process/endings.hpp"
-#include "hw/process/threads.hpp"
 #include "hw/trace/capture.hpp"
 #include "src/pe/recording.hpp"
 #include "src/trace/notes.hpp"

@@ -3,7 +3,6 @@
 
 #include <csignal>
 
-#include "sim/engine/task.hpp"
 #include "sim/libc/alarms.hpp"
 #include "sim/libc/crash_handlers.hpp"
 #include "sim/libc/signal_actions.hpp"

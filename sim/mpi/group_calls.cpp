@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/engine/process.hpp"
 #include "sim/mpi/group.hpp"
 #include "sim/mpi/objects.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <new>
 
-#include "sim/engine/process.hpp"
 #include "sim/engine/scheduler.hpp"
 #include "sim/mpi/communicator.hpp"
 #include "sim/mpi/errors.hpp"

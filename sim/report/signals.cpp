@@ -3,7 +3,6 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>

@@ -7,7 +7,6 @@
 #include <ranges>
 
 #include "sim/launch/recorded_options.hpp"
-#include "sim/libc/libc.hpp"
 #include "sim/report/ending.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/task_states.hpp"

@@ -1,6 +1,5 @@
 #include "sim/trace/prediction.hpp"
 
-#include "sim/launch/recorded_options.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/timing/cluster.hpp"
 

@@ -1,6 +1,5 @@
 #include "sim/trace/steered_replay.hpp"
 
-#include "sim/hooks/polling.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/trace/reading.hpp"
 

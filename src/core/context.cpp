@@ -1,10 +1,8 @@
 #include "src/core/context.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "src/backend/misuse.hpp"
-#include "src/core/team.hpp"
 #include "src/pe/wording.hpp"
 
 namespace shmemlab {

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "src/core/allocation.hpp"
-#include "src/core/context.hpp"
 #include "src/core/lifetime.hpp"
 #include "src/core/lock.hpp"
 #include "src/core/one_sided.hpp"

@@ -13,7 +13,6 @@
 #include "src/findings/inbox.hpp"
 #include "src/settings/output_file.hpp"
 #include "src/settings/settings.hpp"
-#include "tools/common/exec.hpp"
 #include "tools/common/status_line.hpp"
 
 namespace shmemlab::tools {

@@ -9,7 +9,6 @@
 #include "src/settings/settings.hpp"
 #include "src/trace/words.hpp"
 #include "tools/common/sink.hpp"
-#include "tools/trace/classify.hpp"
 #include "tools/trace/option_values.hpp"
 #include "tools/trace/pass.hpp"
 #include "tools/trace/path/finder.hpp"
