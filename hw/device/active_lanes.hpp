@@ -9,7 +9,7 @@ namespace shmemlab::device {
 
 class ActiveLanes {
  public:
-  /// The caller alone.
+  /// A set that holds only the calling lane.
   ActiveLanes() = default;
 
   SHMEMLAB_KERNEL_CODE static ActiveLanes all() { return ActiveLanes(platform::lanes_here()); }

@@ -20,7 +20,7 @@ SHMEMLAB_KERNEL_CODE void copy_blocks(Share share, std::byte* dest, const std::b
 /// By one thread, with few registers: a kernel needs those of all functions that it could call.
 SHMEMLAB_KERNEL_CODE void copy_few(std::byte* dest, const std::byte* source, unsigned bytes);
 
-/// Of up to 8 bytes.
+/// Stores the first `bytes` of the word, which are at most 8.
 SHMEMLAB_KERNEL_CODE void store_misaligned(std::byte* dest, std::uint64_t word, std::size_t bytes);
 SHMEMLAB_KERNEL_CODE std::uint64_t load_misaligned(const std::byte* source, std::size_t bytes);
 

@@ -83,7 +83,7 @@ struct LongWait {
 
 inline constexpr std::size_t max_long_waits = 16;
 
-/// In host memory.
+/// Where kernels report their faults and their long waits. It is in host memory.
 struct Mailbox {
   Fault fault;                 ///< The first that no program survives.
   Fault warnings[rule_count];  ///< The first of each rule among the others.
@@ -105,7 +105,7 @@ inline constexpr unsigned bounce_buffers = 32;
 /// side announces itself and then looks for the other, as in Dekker's algorithm. The proxy waits
 /// for the kernels that are inside. A kernel that finds the proxy there sends it the atomic.
 struct AtomicGuard {
-  alignas(128) std::uint64_t kernels_inside = 0;  ///< Of any near PE.
+  alignas(128) std::uint64_t kernels_inside = 0;  ///< It counts the kernels of all near PEs.
   alignas(128) std::uint64_t proxy_inside = 0;
 };
 

@@ -36,13 +36,13 @@ struct TracedCall {
 };
 static_assert(sizeof(TracedCall) <= sizeof(TraceSlot::words));
 
-/// In host memory.
+/// The ring's words that are in host memory.
 struct TraceMailbox {
   std::uint64_t taken = 0;
   std::uint64_t abandoned = 0;
 };
 
-/// In device memory.
+/// The ring's words that are in device memory.
 struct TraceCounters {
   std::uint64_t calls = 0;
   std::uint64_t tickets = 0;

@@ -11,7 +11,7 @@
 
 namespace shmemlab::hw::vendor {
 
-/// For the current device.
+/// The device must be the current one.
 std::unique_ptr<Aperture> open_aperture(int device);
 /// Coherent between devices, and within the aperture's reach. Null if the GPU has no room.
 std::unique_ptr<Shareable> allocate_heap(int device, std::size_t bytes);

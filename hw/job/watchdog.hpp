@@ -16,7 +16,7 @@ struct Job;
 
 class Watchdog {
  public:
-  /// Collective.
+  /// All PEs must call it together.
   explicit Watchdog(Job& job);
 
   /// This PE exits without having finalized, so others may wait for it in vain.

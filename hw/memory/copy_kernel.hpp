@@ -42,7 +42,7 @@ class CopyKernel {
   std::shared_ptr<std::byte> pinned_;
   device::CopyOffer& offer_;
   std::mutex offering_;
-  unsigned slices_ = 0;  ///< Of the latest offer.
+  unsigned slices_ = 0;  ///< How many slices the latest offer has.
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -17,7 +17,7 @@ namespace shmemlab::hw {
 /// `chunk_bytes`, and its local side is in the host's memory or the heap's region.
 class Messages {
  public:
-  /// Collective.
+  /// All PEs must call it together.
   Messages(const Communicator& job, const AddressSpace& memory, HostAccess& access, Gpu* gpu);
   /// No message may be on its way here.
   ~Messages();

@@ -49,7 +49,7 @@ class Network {
 
   struct Target {
     bool listed = false;
-    std::uint64_t fences = 0;  ///< Those that RMA is known to come after.
+    std::uint64_t fences = 0;  ///< How many fences RMA to it is known to come after.
   };
 
   /// Returns when the operation may be issued.
@@ -61,7 +61,7 @@ class Network {
   Messages messages_;
   Windows windows_;
   std::vector<Target> targets_;
-  std::vector<WorldPe> listed_;  ///< Those that may have operations under way.
+  std::vector<WorldPe> listed_;  ///< The targets that may have operations under way.
   std::uint64_t fences_ = 0;
 };
 

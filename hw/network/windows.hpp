@@ -13,7 +13,7 @@ class Windows {
   /// Collective. A segment has no window if MPI cannot make one that the owner may read directly.
   Windows(const Communicator& job, const AddressSpace& memory, const HostAccess& access,
           const Options& options);
-  /// Collective.
+  /// All PEs must call it together.
   ~Windows();
   Windows(const Windows&) = delete;
   Windows& operator=(const Windows&) = delete;

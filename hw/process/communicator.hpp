@@ -19,7 +19,7 @@ void check_mpi(int result, const char* function);
 class Communicator {
  public:
   Communicator() = default;
-  /// Takes it over.
+  /// The object owns the handle from now on.
   explicit Communicator(MPI_Comm handle);
   Communicator(Communicator&& other) noexcept { *this = std::move(other); }
   Communicator& operator=(Communicator&& other) noexcept;

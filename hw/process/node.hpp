@@ -11,7 +11,7 @@ namespace shmemlab::hw {
 
 class Node {
  public:
-  /// Collective.
+  /// All PEs must call it together.
   explicit Node(const Communicator& job);
   /// Returns when the next PE of the node has come here too.
   ~Node();

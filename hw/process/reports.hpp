@@ -10,7 +10,7 @@
 
 namespace shmemlab::hw {
 
-/// For the functions of src/symbols/symbols.hpp.
+/// Hold it while calling the functions of src/symbols/symbols.hpp.
 extern std::timed_mutex symbols_mutex;
 
 /// `caller` is within the PE, such as "stream 2", or empty.

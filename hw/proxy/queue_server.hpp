@@ -122,7 +122,7 @@ class QueueServer {
   std::span<device::Slot> queue_;
   std::uint64_t next_ticket_ = 0;
   std::vector<Pending> pending_;
-  std::vector<std::uint64_t> quiets_;  ///< Their tickets, until the end of the lap.
+  std::vector<std::uint64_t> quiets_;  ///< The quiets' tickets, kept until the end of the lap.
 };
 
 }  // namespace shmemlab::hw

@@ -35,7 +35,7 @@ void end(Side side, std::int64_t time, std::uint64_t call, const trace::Outcome&
 void add_note(std::string_view note);
 /// The same for a signal handler, which may fail to.
 void try_add_note(std::string_view note) noexcept;
-/// At the process's exit.
+/// Call it when the process exits.
 void close();
 /// When the job is about to be aborted. A thread that then begins a call waits for that, so that no
 /// other PE records the effect of a call that the trace lacks.

@@ -21,7 +21,7 @@ struct SharedTrace {
   bool keeps_payloads = false;
 };
 
-/// Of this process.
+/// The words with which this process was started.
 std::vector<std::string> command_line();
 
 /// For a process that is about to start MPI. Jobs on parts of the run cannot talk to each other, so

@@ -18,7 +18,7 @@ using Constructor = void (*)(int, char**, char**);
 struct Module {
   std::string name;
   bool has_markers = false;      ///< The drivers linked it.
-  bool was_loaded_late = false;  ///< By dlopen.
+  bool was_loaded_late = false;  ///< It was loaded by dlopen.
   std::vector<const abi::Unit*> units;
   std::vector<Bytes> code_and_constants;
   /// Writable memory that code built without the plugin may use at its linked address.

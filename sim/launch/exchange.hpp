@@ -124,8 +124,8 @@ struct Tally {
 
   std::uint64_t steps = 0;
   std::uint64_t operations = 0;
-  std::uint64_t most_steps = 0;   ///< Of one actor.
-  std::uint64_t fingerprint = 0;  ///< Of all steps and choices.
+  std::uint64_t most_steps = 0;   ///< The most that any one actor took.
+  std::uint64_t fingerprint = 0;  ///< A hash of all steps and choices.
   bool reported = false;          ///< The run has blamed the program, and not its own settings.
   bool writes_files = false;
   bool has_rival_streams = false;  ///< A PE has used more than one stream.

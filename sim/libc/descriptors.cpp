@@ -27,7 +27,7 @@ struct PerStandardDescriptor {
 };
 
 struct Redirection {
-  int source = -1;  ///< The descriptor to put in place; none if the PE has the job's.
+  int source = -1;  ///< The descriptor to put in place, or -1 if the PE uses the job's own.
   /// Which of the job's standard descriptors `source` is. Empty if the PE owns it.
   std::optional<int> stream;
   bool closed = false;

@@ -15,7 +15,7 @@
 namespace shmemlab::sim::libc {
 namespace {
 
-std::FILE* first_input = nullptr;  ///< PE 0's.
+std::FILE* first_input = nullptr;  ///< The standard input of PE 0.
 std::FILE* no_input = nullptr;
 std::FILE* output = nullptr;
 std::FILE* errors = nullptr;

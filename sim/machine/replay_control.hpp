@@ -17,7 +17,7 @@ class ReplayControl {
   virtual bool holds(backend::Endpoint& /*endpoint*/, FunctionRef<void(Transfer&)> /*describe*/) {
     return false;
   }
-  /// Delivers what the replay holds of the endpoint's.
+  /// Delivers the endpoint's operations that the replay has held back.
   virtual void complete(const backend::Endpoint& /*endpoint*/) {}
   /// In an init: the PEs that the recorded run had on this PE's node, if the replay must have them.
   virtual std::optional<Triplet> recorded_node() { return std::nullopt; }

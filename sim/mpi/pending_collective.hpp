@@ -20,7 +20,7 @@ struct Signature {
   std::optional<int> root{};
   std::size_t bytes = 0;  ///< The size of each member's piece, where all are alike.
   std::string_view op{};
-  SharedType type{};         ///< Of a reduction.
+  SharedType type{};         ///< Only a reduction has one.
   std::uint64_t counts = 0;  ///< A hash of the pieces' sizes, where all members list them.
 };
 
@@ -79,7 +79,7 @@ struct CollectiveCall {
 };
 
 OwnedOperation participate(const Invocation& call, CollectiveCall collective);
-/// The blocking form.
+/// Makes a blocking collective call, from its start to its end.
 void complete(Invocation& call, CollectiveCall collective);
 
 /// Reports that `rank` gave `theirs` where the caller gives `mine`.

@@ -14,7 +14,7 @@ namespace {
 struct Request {
   OwnedOperation operation;                            ///< Null while it is inactive.
   std::optional<MPI_Status> status{};                  ///< Set once the operation is finished.
-  std::function<OwnedOperation(Invocation&)> start{};  ///< Of a persistent request.
+  std::function<OwnedOperation(Invocation&)> start{};  ///< Only persistent requests have one.
 
   [[nodiscard]] bool is_pending() const { return operation && !operation->is_ready(); }
 

@@ -24,8 +24,8 @@ struct Channel;
 
 /// Only TimedNetwork sets these.
 struct DeliveryTimes {
-  Time due{};            ///< The operation is delivered.
-  Time done{};           ///< Its caller can know that it has been.
+  Time due{};            ///< When the operation is delivered.
+  Time done{};           ///< When its caller can know that it has been delivered.
   bool at_once = false;  ///< The caller has waited until `due`.
 };
 
@@ -33,7 +33,7 @@ struct PendingOp {
   Transfer transfer;
   Call call;
   Channel* channel = nullptr;
-  Actor* actor = nullptr;  ///< For ControlledNetwork.
+  Actor* actor = nullptr;  ///< Only ControlledNetwork sets it.
   std::uint64_t epoch = 0;
   std::uint64_t serial = 0;
   std::size_t deliverable_position = 0;
@@ -66,13 +66,13 @@ struct Channel : boost::intrusive::set_base_hook<> {
   backend::Endpoint* endpoint = nullptr;
   ChannelKey key;
   std::uint64_t own_epochs = 0;
-  PendingOpList<&PendingOp::in_channel> ops;  ///< As issued.
+  PendingOpList<&PendingOp::in_channel> ops;  ///< In the order of issue.
   std::vector<PendingOp*> deliverable;
   std::size_t endpoint_position = 0;
   std::size_t network_position = 0;
   // For TimedNetwork.
   std::uint64_t newest_epoch = 0;
-  Time fenced_due{};  ///< Of the last operation before that epoch.
+  Time fenced_due{};  ///< When the last operation before that epoch is due.
   Time latest_due{};
 
   /// The epoch of an operation that is sent now.
@@ -117,12 +117,12 @@ struct shmemlab::backend::Endpoint {
   sim::Process* owner = nullptr;
   std::uint64_t epoch = 0;
   // For the race detector.
-  std::uint32_t number = 0;  ///< Among its owner's.
+  std::uint32_t number = 0;  ///< Its number among its owner's endpoints.
   bool in_shared_domain = false;
   boost::intrusive::set<sim::Channel, boost::intrusive::key_of_value<sim::Channel::Key>> by_key;
   std::vector<sim::Channel*> channels;
-  std::vector<Waiter> waiters;  ///< For ControlledNetwork.
-  sim::Time all_done{};         ///< For TimedNetwork.
+  std::vector<Waiter> waiters;  ///< Only ControlledNetwork uses them.
+  sim::Time all_done{};         ///< Only TimedNetwork uses it.
 };
 
 namespace shmemlab::sim {
@@ -174,7 +174,7 @@ class Network : public BackgroundWork {
   /// The most that one blocking put may keep in flight.
   [[nodiscard]] std::size_t copy_limit() const { return max_bytes_ / 2; }
 
-  /// Without a target, it is for all.
+  /// A fence without a target orders the operations to every PE.
   static void fence(Endpoint& endpoint, std::optional<WorldPe> target);
   /// Delivers what must precede an operation that takes effect now.
   void make_way(Endpoint& endpoint, ChannelKey key, const Call& call);

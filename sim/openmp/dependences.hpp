@@ -53,7 +53,7 @@ class MetDependences {
   };
 
   std::map<std::uintptr_t, Users> by_address_;
-  Users everywhere_;  ///< Its writers are those of all memory.
+  Users everywhere_;  ///< Its writers are the tasks that depend on all memory.
 };
 
 }  // namespace shmemlab::sim::openmp

@@ -47,7 +47,7 @@ struct Reduction {
   std::vector<Storage> copies;  ///< By thread number.
 };
 
-/// A taskgroup.
+/// The state of a `taskgroup` construct.
 struct Group {
   Task* owner = nullptr;
   Group* outer = nullptr;

@@ -53,7 +53,7 @@ struct Team {
   std::uint64_t singles_taken = 0;
   void* broadcast = nullptr;
   int reduction_lock = 0;
-  std::map<std::uint64_t, Construct> constructs;  ///< Those that some threads have yet to enter.
+  std::map<std::uint64_t, Construct> constructs;  ///< Some threads have yet to enter these.
 
   std::size_t unfinished_tasks = 0;
   std::size_t ready_count = 0;
@@ -78,7 +78,7 @@ struct Member {
 
 struct ThreadState {
   ThreadState();
-  /// Dismisses the workers.
+  /// Ends the thread's workers.
   ~ThreadState();
   ThreadState(const ThreadState&) = delete;
   ThreadState& operator=(const ThreadState&) = delete;

@@ -11,7 +11,7 @@
 
 namespace shmemlab::sim {
 
-/// Zeroed memory.
+/// A range of the address space, which reads as zero at first.
 class Region {
  public:
   Region() = default;

@@ -28,7 +28,7 @@ namespace shmemlab::sim {
 
 inline bool has_address_sanitizer() { return __asan_poison_memory_region != nullptr; }
 
-/// AddressSanitizer or Valgrind.
+/// Whether the program runs under AddressSanitizer or Valgrind.
 bool has_memory_checker();
 /// A checker reports any use of this memory; AddressSanitizer only of its first MiB.
 void forbid_access(const void* address, std::size_t bytes);

@@ -22,7 +22,7 @@ using test::Job;
 using test::detail::Case;
 
 struct Progress {
-  std::uint64_t calls = 0;  ///< In this case.
+  std::uint64_t calls = 0;  ///< How many the current test case has made.
   bool in_body = false;
   bool failed = false;
 };

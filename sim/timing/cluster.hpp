@@ -38,8 +38,8 @@ struct OperationCost {
   /// unlimited if the caller does not.
   Rate copy;
   // Both count from when the data has left. Without them, the link's latency decides.
-  std::optional<FineTime> delivery;    ///< Until the target can see it.
-  std::optional<FineTime> completion;  ///< Until the caller knows that.
+  std::optional<FineTime> delivery;    ///< The time until the target sees it.
+  std::optional<FineTime> completion;  ///< The time until the caller knows that.
   friend bool operator==(const OperationCost&, const OperationCost&) = default;
 };
 

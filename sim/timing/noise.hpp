@@ -10,7 +10,7 @@ namespace shmemlab::sim::timing {
 
 class Noise {
  public:
-  /// None at all.
+  /// A run without any noise.
   Noise() = default;
   /// Reads the settings. Throws UsageError.
   Noise(std::uint64_t seed, int pes);

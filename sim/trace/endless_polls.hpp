@@ -12,7 +12,7 @@ class EndlessPolls {
  public:
   explicit EndlessPolls(int pes) : polls_(static_cast<std::size_t>(pes)) {}
 
-  /// For each call that has ended.
+  /// Call it for each call that has ended.
   void note(const trace::Event& event) {
     using trace::Kind;
     if (event.kind() == Kind::fence || event.kind() == Kind::quiet) return;

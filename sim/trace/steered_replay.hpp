@@ -45,7 +45,7 @@ class SteeredReplay final : public ReplayScheduler {
   Comparison comparison_;
   ThreadNames threads_;
   std::map<TrackKey, Track> tracks_;
-  std::vector<Arrival*> unmatched_;  ///< Threads that are not yet known to be any of the trace's.
+  std::vector<Arrival*> unmatched_;  ///< Threads not yet matched with a recorded thread.
   std::size_t records_waiting_ = 0;
   std::uint64_t first_out_of_order_ = 0;
   bool started_ = false;

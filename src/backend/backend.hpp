@@ -24,7 +24,7 @@ struct Bootstrap {
   Method method = Method::launcher;
   const void* communicator = nullptr;  ///< Points to an MPI_Comm.
   std::uint64_t unique_id = 0;
-  int rank = 0;  ///< With a unique id, as is `size`.
+  int rank = 0;  ///< Only Method::unique_id sets `rank` and `size`.
   int size = 0;
 };
 

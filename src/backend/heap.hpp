@@ -20,13 +20,13 @@ class Heap {
     /// Unused bytes after a block, so that an overrun hits no other.
     std::size_t max_red_zone = 0;
     std::size_t quarantine = 0;  ///< How many freed blocks wait before their offsets are reused.
-    std::size_t max_alignment = SIZE_MAX;  ///< That of offset 0 in memory.
+    std::size_t max_alignment = SIZE_MAX;  ///< The alignment that offset 0 has in memory.
   };
 
   struct Block {
     std::size_t offset = 0;
-    std::size_t bytes = 0;    ///< As requested.
-    std::size_t charged = 0;  ///< Against the quota.
+    std::size_t bytes = 0;    ///< What the program asked for.
+    std::size_t charged = 0;  ///< What counts against the quota.
     std::size_t extent = 0;   ///< With padding and red zone.
     Call allocated;
     Call freed;

@@ -220,7 +220,7 @@ struct BruckRound {
     if (sets_out(hop, whole_way)) return gathers ? 0 : ring.ahead(whole_way);
     return ring.behind(gathers ? whole_way - hop : whole_way);
   }
-  /// Of this round and the later ones.
+  /// How many blocks this round and the later ones carry.
   [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr unsigned all_blocks() const {
     unsigned total = 0;
     SHMEMLAB_ROLLED

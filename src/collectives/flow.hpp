@@ -284,16 +284,16 @@ class Flow {
   unsigned window_;
   bool reduces_;
 
-  // Thread 0's. The counts are of segments.
+  // Only thread 0 uses the rest. The counts are of segments.
   bool is_pushed_ = false;
   std::uint32_t pushed_children_ = 0;
   std::uint32_t taken_ = 0;  ///< The sum of the slots' bits that have been seen.
   unsigned folded_ = 0;
   unsigned folded_children_ = 0;  ///< Those that the next segment has in it already.
   unsigned reported_ = 0;
-  unsigned held_ = 0;  ///< Of the result.
+  unsigned held_ = 0;  ///< The segments of the result that this member has.
   unsigned receipted_ = 0;
-  unsigned kept_ = 0;  ///< That a broadcast's root has copied to its own dest.
+  unsigned kept_ = 0;  ///< The segments that a broadcast's root has copied to its own dest.
   std::uint16_t offered_[max_children];
   WorldPe children_[max_children];
   std::uint32_t seen_[bank_words];

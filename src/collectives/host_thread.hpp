@@ -17,7 +17,7 @@ struct OneThread {
   static unsigned size() { return 1; }
   /// A barrier of the threads, after which thread 0's release() and complete() cover the others.
   static void converge() {}
-  /// Thread 0's value.
+  /// A host thread is its group's thread 0, so it has the value already.
   static std::uint64_t share(std::uint64_t value) { return value; }
 };
 

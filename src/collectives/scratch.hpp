@@ -37,11 +37,11 @@ struct BankUse {
   std::uint32_t unproved;  ///< The latest flows, which some member may still be in.
 };
 
-/// The same for the inbox.
+/// Which parts of the inbox are free. Each member keeps its own, as for BankUse.
 struct alignas(8) InboxUse {
   std::uint16_t turn;           ///< It picks the half, and marks what is written there.
-  std::uint16_t flagged_words;  ///< That this turn has taken.
-  std::uint16_t calls;          ///< Likewise.
+  std::uint16_t flagged_words;  ///< How many words this turn has used.
+  std::uint16_t calls;          ///< How many calls this turn has served.
   bool proved;                  ///< All members are known to have reached this turn.
 };
 

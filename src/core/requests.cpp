@@ -70,7 +70,7 @@ class Requests {
     }
   }
 
-  /// Of one team, or of all.
+  /// Waits for the requests of one team, or of all teams if there is none.
   void drain(const Call& call, std::optional<TeamId> team) {
     std::unique_lock lock(mutex_);
     std::vector<const Request*> awaited;

@@ -29,7 +29,7 @@ void take_maxima(Pe& pe, const Call& call, Collective collective, std::span<std:
 struct SplitResult {
   int status = 0;
   TeamHandle first = TeamHandle::invalid;   ///< The new team, or the caller's row.
-  TeamHandle second = TeamHandle::invalid;  ///< The caller's column.
+  TeamHandle second = TeamHandle::invalid;  ///< The caller's column in a 2D split.
 };
 
 SplitResult split_strided(const Call& call, TeamHandle parent, Triplet members, int num_contexts);

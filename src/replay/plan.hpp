@@ -58,7 +58,7 @@ class Plan {
   trace::Reader reader_;
   std::optional<int> only_pe_;
   std::vector<PeState> pes_;
-  std::multimap<std::uint64_t, Step> reads_;  ///< By their ends.
+  std::multimap<std::uint64_t, Step> reads_;  ///< Keyed by the step at which each read ends.
   /// By team, side, and whether the calls are non-blocking.
   std::map<std::tuple<std::uint32_t, bool, bool>, CollectiveQueue<std::vector<Step>>> collectives_;
   std::unordered_map<std::uint64_t, std::uint64_t> writes_;

@@ -11,7 +11,7 @@ namespace shmemlab::replay {
 /// The call that repeats the event. Reports give the recorded line as its site.
 Call call_of(const trace::Catalog& catalog, const trace::Event& event);
 
-/// One PE's part.
+/// Makes the recorded calls of one PE again.
 class Player {
  public:
   /// Whether the calls send what they did, or whatever their buffers hold.

@@ -17,14 +17,14 @@ namespace shmemlab::trace {
 struct Object {
   std::string name;  ///< The variable's, or such as "heap#3" for the run's third allocation.
   std::uint64_t bytes = 0;
-  std::optional<std::uint32_t> allocated_at;  ///< A site.
+  std::optional<std::uint32_t> allocated_at;  ///< The site of the allocation.
 };
 
 struct TeamEntry {
   std::string name;  ///< "world", "shared", "set" for an active set, or such as "team#2".
   Triplet members;   ///< In the world's numbers.
   std::uint32_t parent = 0;
-  std::optional<std::uint32_t> split_at;  ///< A site.
+  std::optional<std::uint32_t> split_at;  ///< The site of the split.
 };
 
 class Catalog {

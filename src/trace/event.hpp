@@ -25,7 +25,7 @@ struct Place {
 };
 
 /// How a call went on after its beginning.
-struct Sequel {
+struct CallCompletion {
   std::optional<Moment> ended;  ///< None if the run ended inside the call.
   /// When a put, an atomic or a non-blocking get took effect, or a wait saw its values. Only the
   /// emulator knows it.
@@ -34,7 +34,7 @@ struct Sequel {
   std::vector<std::uint64_t> results;  ///< The outcome's list.
 };
 
-struct Event : Sequel {
+struct Event : CallCompletion {
   std::uint64_t number = 0;  ///< From 1, in the order in which the calls began.
   Moment begun;
   Actor actor;

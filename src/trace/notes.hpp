@@ -15,7 +15,7 @@
 namespace shmemlab::trace {
 
 struct Description {
-  std::string release;  ///< Of shmemlab.
+  std::string release;  ///< The release of shmemlab that wrote the trace.
   std::string backend;  ///< "sim", "mpi" or "hip".
   int pes = 0;
   std::uint64_t program_hash = 0;  ///< Of the executable file.

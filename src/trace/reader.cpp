@@ -72,7 +72,7 @@ void Reader::begin(Stream& stream) {
   Slot& slot = slot_of(end_);
   slot.open = true;
   Event& event = slot.event;
-  static_cast<Sequel&>(event) = {};
+  static_cast<CallCompletion&>(event) = {};
   event.number = end_++;
   event.begun = now_;
   event.actor = record.actor;
@@ -137,14 +137,14 @@ Event* Reader::next() {
   if (slot == nullptr) return nullptr;
   Event& event = slot->event;
   if (!slot->open) return &event;
-  if (!scouted_) {
-    Reader scout(input_);
-    scout.found_ = &scouted_.emplace();
-    while (scout.take() != nullptr) {
+  if (!found_ahead_) {
+    Reader look_ahead(input_);
+    look_ahead.found_ = &found_ahead_.emplace();
+    while (look_ahead.take() != nullptr) {
     }
   }
-  if (auto sequel = scouted_->extract(event.number))
-    static_cast<Sequel&>(event) = std::move(sequel.mapped());
+  if (auto completion = found_ahead_->extract(event.number))
+    static_cast<CallCompletion&>(event) = std::move(completion.mapped());
   return &event;
 }
 

@@ -31,13 +31,13 @@ class Reader {
   struct Stream {
     Decoder decoder;
     std::vector<std::uint32_t> sites;
-    std::unordered_map<std::uint64_t, std::uint64_t> open_calls;  ///< To their events' numbers.
+    std::unordered_map<std::uint64_t, std::uint64_t> open_calls;  ///< From call to event number.
   };
   struct Slot {
     Event event;
     bool open = true;
   };
-  using Sequels = std::unordered_map<std::uint64_t, Sequel>;
+  using CallCompletions = std::unordered_map<std::uint64_t, CallCompletion>;
 
   bool read_record();
   void begin(Stream& stream);
@@ -53,15 +53,15 @@ class Reader {
   Moment now_;
 
   // The events from `first_` to before `end_` wait here for their ends. One that takes too long
-  // goes out with the sequel that a scout, which reads the trace once more, has found for it.
+  // goes out with the completion that a look-ahead reader, in a second pass, has found for it.
   std::vector<std::unique_ptr<Slot>> window_;
   std::uint64_t first_ = 1;
   std::uint64_t end_ = 1;
   std::size_t most_waiting_;
   std::size_t waiting_words_ = 0;
   std::unordered_map<std::uint64_t, Slot> overdue_;
-  std::optional<Sequels> scouted_;
-  Sequels* found_ = nullptr;  ///< A scout's.
+  std::optional<CallCompletions> found_ahead_;
+  CallCompletions* found_ = nullptr;  ///< Where a look-ahead reader keeps what it finds.
 };
 
 }  // namespace shmemlab::trace

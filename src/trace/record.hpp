@@ -78,7 +78,7 @@ struct Request {
   std::uint64_t source_stride = 0;
   std::uint64_t element_bytes = 0;
   ContextHandle context = ContextHandle::invalid;
-  std::uint64_t team = 0;  ///< Its slot plus one.
+  std::uint64_t team = 0;  ///< The team's slot plus one.
 
   [[nodiscard]] SHMEMLAB_HOST_DEVICE constexpr bool has(Flags::Bit flag) const {
     return (flags & flag) != 0;

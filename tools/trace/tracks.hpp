@@ -36,7 +36,7 @@ class Tracks {
  private:
   struct Level {
     std::uint32_t track = 0;
-    std::uint64_t busy_until = 0;  ///< A step.
+    std::uint64_t busy_until = 0;  ///< In steps of Moment::order.
   };
 
   std::unordered_map<std::uint64_t, std::vector<Level>> levels_by_owner_;

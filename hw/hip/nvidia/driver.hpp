@@ -17,7 +17,7 @@ Function* driver_function(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
-/// The driver's error numbers are the run-time's.
+/// The driver numbers its errors as the run-time does.
 inline void check_driver(CUresult result, const char* task) {
   check_hip(static_cast<hipError_t>(result), task);
 }

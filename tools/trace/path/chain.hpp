@@ -17,7 +17,7 @@ struct Step {
   Part part = Part::call;
   std::uint32_t site = 0;
   int pe = 0;
-  int peer = 0;  ///< Of a delivery.
+  int peer = 0;  ///< Only a delivery has one.
   std::int64_t until = 0;
   std::uint64_t count = 1;  ///< Equal steps in a row are kept as one.
 };

@@ -19,7 +19,7 @@ class Finder {
 
   /// In the order of a Reader.
   void add(const Catalog& catalog, const Event& event);
-  /// After the last event.
+  /// Call it after the last event.
   Chain finish();
 
  private:
@@ -54,7 +54,7 @@ class Finder {
     bool operator<(const Due& other) const { return moment.order > other.moment.order; }
   };
   struct Write {
-    std::uint64_t start = 0;  ///< A Spot.
+    std::uint64_t start = 0;  ///< The address, as a Spot.
     std::uint64_t bytes = 0;
     Chain chain;
   };
