@@ -97,7 +97,7 @@ class Side<device::Call> {
   [[gnu::always_inline]] SHMEMLAB_KERNEL_CODE static std::uint64_t jointly(
       const device::Call& /*call*/, Scope scope, Rendezvous /*rendezvous*/,
       std::initializer_list<Argument> /*arguments*/, const Action& action) {
-    return action(scope);
+    return platform::as_worker(scope, action);
   }
   SHMEMLAB_KERNEL_CODE static bool has_own_copy(const void* object) {
     return platform::may_be_private(object);

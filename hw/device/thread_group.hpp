@@ -14,7 +14,8 @@ class ThreadGroup {
   ThreadGroup() = default;
   SHMEMLAB_KERNEL_CODE explicit ThreadGroup(Scope scope) : scope_(scope) {
     if (scope == Scope::group) {
-      share_ = {platform::thread(), platform::threads()};
+      const unsigned each = platform::threads_a_worker();
+      share_ = {platform::thread() / each, (platform::threads() + each - 1) / each};
     } else if (scope == Scope::wave) {
       lanes_ = platform::live_lanes();
       const std::uint64_t lower = (std::uint64_t{1} << platform::lane()) - 1;

@@ -1,4 +1,5 @@
 // The device library's platform on the executor. hw/platform/threads.hpp says what each name means.
+// The lanes of a wave make their calls one after another, so one of them does a joint call's work.
 #pragma once
 
 #include <bit>
@@ -22,7 +23,8 @@ inline executor::Place place() {
 
 inline unsigned thread() { return place().thread; }
 inline unsigned threads() { return place().threads; }
-inline unsigned lane() { return place().lane; }
+inline unsigned threads_a_worker() { return place().wave_size; }
+inline unsigned lane() { return 0; }
 inline std::uint64_t group() { return place().group; }
 inline unsigned count_bits(std::uint64_t bits) {
   return static_cast<unsigned>(std::popcount(bits));
@@ -32,12 +34,17 @@ using executor::group_word;
 using executor::meet_group;
 using executor::pause;
 
-inline std::uint64_t live_lanes() { return executor::meet_wave(); }
-inline void meet_lanes(std::uint64_t /*lanes*/) { executor::meet_wave(); }
-inline std::uint64_t read_lane(std::uint64_t /*lanes*/, std::uint64_t value, unsigned from) {
-  return executor::read_lane(value, from);
+template <class Action>
+std::uint64_t as_worker(Scope scope, const Action& action) {
+  const auto work = [&]() -> std::uint64_t { return action(scope); };
+  return scope != Scope::thread && backend::in_kernel() ? executor::once_a_wave(work) : work();
 }
-/// Lanes run one after another, so each is by itself.
+
+inline std::uint64_t live_lanes() { return 1; }
+inline void meet_lanes(std::uint64_t /*lanes*/) {}
+inline std::uint64_t read_lane(std::uint64_t /*lanes*/, std::uint64_t value, unsigned /*from*/) {
+  return value;
+}
 inline std::uint64_t lanes_here() { return 0; }
 inline bool all_lanes(std::uint64_t /*lanes*/, bool condition) { return condition; }
 inline bool any_in_step(bool condition) { return condition; }

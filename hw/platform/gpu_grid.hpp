@@ -19,6 +19,14 @@ SHMEMLAB_KERNEL_CODE inline unsigned thread() {
 
 SHMEMLAB_KERNEL_CODE inline unsigned threads() { return blockDim.x * blockDim.y * blockDim.z; }
 
+SHMEMLAB_KERNEL_CODE constexpr unsigned threads_a_worker() { return 1; }
+
+template <class Scope, class Action>
+[[gnu::always_inline]] SHMEMLAB_KERNEL_CODE inline std::uint64_t as_worker(Scope scope,
+                                                                           const Action& action) {
+  return action(scope);
+}
+
 SHMEMLAB_KERNEL_CODE inline std::uint64_t group() {
   return blockIdx.x + (gridDim.x * (blockIdx.y + (std::uint64_t{gridDim.y} * blockIdx.z)));
 }

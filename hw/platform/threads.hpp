@@ -1,6 +1,7 @@
 // All that the device library needs of the processor that runs it.
 //
 //   thread(), threads(), group()   the caller's number in its group, the group's size and number
+//   as_worker(), threads_a_worker()  runs a joint call's work once for that many threads
 //   lane(), live_lanes()           its place in its wave; one bit for each lane, once all are here
 //   lanes_here(), all_lanes()      the lanes that are here now, without waiting; a vote among them
 //   meet_lanes(), meet_group()     barriers. After one, any thread's release covers all of them

@@ -36,6 +36,8 @@ class Thread(NamedTuple):
     current: int
     resume_slot: int  # The address of its saved `rip`; zero unless it is suspended.
     place: int  # Unless it is zero, the same only for threads with one backtrace.
+    running_lane: int  # The address of the lane whose variables its wave shows, or zero.
+    lane: int
     name: str
     activity: str
     reason: str
@@ -75,8 +77,8 @@ def threads_of(pe: int = -1, first_only: bool = False) -> list[Thread]:
     if not rows:
         raise gdb.GdbError(f"There is no PE {pe}." if pe >= 0 else "The PEs have not started yet.")
     return [
-        Thread(int(row[0]), int(row[1]), int(row[2]), int(row[3]), int(row[4]), row[5], row[6],
-               " ".join(row[7:]), number)
+        Thread(int(row[0]), int(row[1]), int(row[2]), int(row[3]), int(row[4]), int(row[5]),
+               int(row[6]), row[7], row[8], " ".join(row[9:]), number)
         for _, its_rows in itertools.groupby(rows, key=lambda row: row[0])
         for number, row in enumerate(its_rows)
     ]
@@ -133,9 +135,15 @@ def on_stack_of(thread: Thread) -> Iterator[None]:
 def with_variables_of(thread: Thread) -> Iterator[None]:
     before = word_at("shmemlab_pe_index"), word_at("shmemlab_thread_index")
     call("shmemlab_show_variables", thread.pe, thread.slot)
+    lane = f"*(unsigned short*){thread.running_lane}"
+    running = int(evaluate(lane)) if thread.running_lane else None
     try:
+        if running is not None:
+            evaluate(f"{lane} = {thread.lane}")
         yield
     finally:
+        if running is not None:
+            evaluate(f"{lane} = {running}")
         call("shmemlab_show_variables", *before)
 
 
@@ -159,7 +167,7 @@ def print_lines(lines: Iterator[str], advice: str) -> None:
 def thread_lines(threads: list[Thread]) -> Iterator[str]:
     """Threads of a kernel that wait at one place get one line."""
     def sameness(thread: Thread) -> object:
-        return (thread.pe, thread.place, thread.current, thread.reason) if thread.place else thread
+        return (thread.pe, thread.place, thread.current, thread.activity, thread.reason) if thread.place else thread
 
     for _, group in itertools.groupby(threads, key=sameness):
         first, *others = group
@@ -275,13 +283,12 @@ class RunningPe(gdb.Function):  # type: ignore[misc]
 class Coordinate(gdb.Function):  # type: ignore[misc]
     """$_threadIdx() and $_blockIdx() are the running kernel thread's x; with 1 or 2, its y or z."""
 
-    def __init__(self, name: str, first_word: int) -> None:
+    def __init__(self, name: str, words: str) -> None:
         super().__init__(name)
-        self.first_word = first_word  # In abi::GpuThread.
+        self.words = words  # An expression for the address of x.
 
     def invoke(self, axis: Any = 0) -> int:
-        word = self.first_word + int(axis)
-        return int(evaluate(f"(*(unsigned**)&shmemlab_gpu_thread)[{word}]"))
+        return int(evaluate(f"({self.words})[{int(axis)}]"))
 
 
 class FindingStop:
@@ -315,8 +322,10 @@ add_command("on", run_on, gdb.COMPLETE_EXPRESSION)
 add_command("break", break_on_pe, gdb.COMPLETE_LOCATION)
 add_command("pending", list_pending, gdb.COMPLETE_NONE)
 RunningPe("_pe")
-Coordinate("_threadIdx", 0)
-Coordinate("_blockIdx", 3)
+# These follow abi::GpuWave: the lanes' indices, the block's, and at byte 48 the running lane.
+WAVE = "*(char**)&shmemlab_gpu_wave"
+Coordinate("_threadIdx", f"*(unsigned**){WAVE} + 3 * *(unsigned short*)({WAVE} + 48)")
+Coordinate("_blockIdx", f"(unsigned*)({WAVE} + 8)")
 FindingStop()
 # The emulator's own timer.
 gdb.execute("handle SIG62 nostop noprint pass", to_string=True)

@@ -49,7 +49,7 @@ struct Unit {
 inline constexpr std::string_view pe_index_symbol = "shmemlab_pe_index";
 inline constexpr std::string_view thread_index_symbol = "shmemlab_thread_index";
 
-/// Each volatile or atomic read counts this down, and calls the poll hook when it goes below zero.
+/// Each thread's volatile or atomic read counts this down, and calls the poll hook when it goes below zero.
 inline constexpr std::string_view countdown_symbol = "shmemlab_poll_countdown";
 /// void (const void* address, uint32_t bytes, PollSite site)
 inline constexpr std::string_view poll_symbol = "shmemlab_poll";
@@ -130,6 +130,9 @@ struct CheckHooks {
   void (*call)();
   /// Before a call of `signal_wait_until` whose result is not used.
   void (*blind_wait)();
+  /// These lanes of the running wave are active together. `asked` says that the program has asked
+  /// for that, as with a fence or a shuffle, and does not only get it from lock-step.
+  void (*converge)(std::uint64_t lanes, std::uint32_t asked);
 };
 inline constexpr std::string_view check_hooks_symbol = "shmemlab_check_hooks";
 
@@ -148,11 +151,11 @@ struct Parameter {
 
 /// A program's pointer to a `__global__` function points to this.
 struct Kernel {
-  static constexpr std::uint64_t expected_magic = 0x6c656e72656b6c73;
+  static constexpr std::uint64_t expected_magic = 0x6c656e72656b7773;
 
   const void* stub;  ///< Passes the arguments to hipSetupArgument, and calls hipLaunchByPtr.
   std::uint64_t magic;
-  void (*run)(const std::byte* arguments);  ///< One thread, or a row.
+  void (*run)(const std::byte* arguments);  ///< Runs one wave.
   const char* symbol;
   const Parameter* parameters;
   std::uint32_t parameter_count;
@@ -160,50 +163,34 @@ struct Kernel {
   std::uint32_t static_shared_bytes;
   std::uint32_t max_threads;  ///< From `__launch_bounds__`.
   std::uint32_t wave_size;    ///< Zero, unless the code uses `warpSize` as a constant.
-  std::uint32_t saved_bytes;  ///< Zero, unless its threads can run in steps; see GpuThread::saved.
 };
 
-/// Where a kernel thread is in one function. Its steps follow it in memory: the function, then the
-/// number and the iteration of each loop around the place, then the place. Numbers rise along every
-/// path, so comparing two lanes' steps tells which of them a wave in lock-step would run first.
-struct Frame {
-  static constexpr std::uint32_t iteration_mark = 1U << 31U;
+inline constexpr unsigned most_lanes = 64;
+/// One bit for each lane of a wave.
+using Lanes = std::uint64_t;
 
-  const Frame* caller;
-  std::uint64_t step_count;
-};
-
-/// How a kernel runs a row of threads: those that differ only in x, one after another.
-enum class RowKind : std::uint8_t {
-  none,
-  recorded,    ///< `thread.x` is always that of the running thread.
-  unrecorded,  ///< Its threads only compute, perhaps several at once. `thread.x` is set at the end.
-};
-
-/// What device code reads and writes of the running kernel thread.
-struct GpuThread {
-  Extent thread{0, 0, 0};
+/// What device code reads and writes of the running wave.
+struct GpuWave {
+  const Extent* threads = nullptr;  ///< The `threadIdx` of each lane.
   Extent block{0, 0, 0};
   Extent block_size;
   Extent grid_size;
   std::uint32_t wave_size = 0;
-  /// It has taken a `return` or the like since its last barrier, so later ones do not miss it.
-  std::uint32_t left_early = 0;
-  const Frame* frame = nullptr;  ///< Set before each call that may meet other threads.
-  /// The kernel may go on with the threads whose x is below this. It stops after one that has left
-  /// early, and returns with the x of the last that it has run.
-  std::uint32_t row_end = 0;
-  RowKind row_kind = RowKind::none;  ///< The kernel sets it, each time it is called.
-  /// Unless this is null, a barrier only counts the thread, and the kernel returns after it. The
-  /// thread's state is then here, for the next call. It begins with 32 bits that are zero at first.
-  std::byte* saved = nullptr;
-  std::uint64_t last_count = 0;  ///< What that barrier would have returned.
+  /// The running lane. In code that may be vectorised, it is one of `lane` to `lane + later_lanes`.
+  std::uint16_t lane = 0;
+  std::uint16_t later_lanes = 0;
+  Lanes lanes = 0;   ///< All that it has.
+  Lanes active = 0;  ///< Set before each call of the emulator.
+  /// They have jumped over a barrier with `return` or the like, since they last came to one.
+  Lanes left_early = 0;
+  /// A hash of the calls that lead to the present one, and of the iterations of the loops around
+  /// them. It is set before each call that may meet other waves.
+  std::uint64_t position = 0;
 };
-inline constexpr std::size_t saved_alignment = 64;
 
-/// GpuThread*
-inline constexpr std::string_view gpu_thread_symbol = "shmemlab_gpu_thread";
-/// GpuThread: what host code sees.
+/// GpuWave*
+inline constexpr std::string_view gpu_wave_symbol = "shmemlab_gpu_wave";
+/// GpuWave: what host code sees.
 inline constexpr std::string_view gpu_host_symbol = "shmemlab_gpu_host";
 
 /// The least that any has; see `__shared__` in <hip/hip_common.h>.
@@ -217,14 +204,14 @@ struct SharedVariable {
 
 /// void* (const SharedVariable*): the running group's copy.
 inline constexpr std::string_view shared_symbol = "shmemlab_gpu_shared";
-/// void (): a barrier of the wave that the program did not ask for, but that lock-step implies.
-inline constexpr std::string_view lock_step_symbol = "shmemlab_gpu_lock_step";
-/// void (): a thread of a row is about to call the emulator. This sets `row_end` to zero.
-inline constexpr std::string_view leave_row_symbol = "shmemlab_gpu_leave_row";
-/// See <shmemlab/gpu.h>. The plugin passes `barrier_in_kernel` for `same_place` where the call ends
-/// up in the kernel's own code: threads with one return address are then at one place.
-inline constexpr std::string_view barrier_symbol = "shmemlab_gpu_barrier";
-inline constexpr int barrier_in_kernel = 2;
+/// void (uint32_t lane): before each active lane's call of the library.
+inline constexpr std::string_view begin_call_symbol = "shmemlab_gpu_begin_call";
+/// void (): after the last lane's.
+inline constexpr std::string_view end_call_symbol = "shmemlab_gpu_end_call";
+/// void (std::byte* frames, uint64_t frame_bytes, const uint64_t* zones, uint64_t count): has
+/// AddressSanitizer watch these gaps, each an offset and a size, in every lane's frame; or with no
+/// gaps, none of it.
+inline constexpr std::string_view guard_frames_symbol = "shmemlab_gpu_guard_frames";
 /// void (): `s_sleep`.
 inline constexpr std::string_view sleep_symbol = "shmemlab_gpu_sleep";
 

@@ -1,14 +1,15 @@
-// The detector's state for one actor: a thread, a piece of a stream's work, or a lane.
+// The detector's state for one actor: a thread, a piece of a stream's work, or a wave.
 #pragma once
 
 #include <vector>
 
 #include "sim/check/access_table.hpp"
+#include "sim/check/lock_step.hpp"
 
 namespace shmemlab::sim::check {
 
-/// An actor's vector clocks, as in the C++ memory model. Lanes join all of them at a barrier, so
-/// one lane's fence serves the others too.
+/// An actor's vector clocks, as in the C++ memory model. Waves join all of them at a barrier, so
+/// one wave's fence serves the others too.
 struct View {
   Clock known;  ///< What happens before the actor's present.
   /// The clocks of its last release fences, which its later relaxed and volatile stores publish.
@@ -30,7 +31,7 @@ struct View {
 };
 
 /// An access of a work-group's call, and an earlier one that conflicts with it. They are ordered
-/// for the lane that did the work, and must still be checked against the clock of each wave.
+/// for the wave that did the work, and must still be checked against the clock of each wave.
 struct DeferredConflict {
   AccessTable::Owned earlier;
   AccessTable::Owned later;
@@ -47,7 +48,9 @@ struct ActorState {
   View view;
   boost::intrusive_ptr<const ActorLabel> label;
   WorkgroupId workgroup{};
-  /// Set while the lane does the work of its work-group's call.
+  LockStep lock_step;
+  bool accessed_since_convergence = false;
+  /// Set while the wave does the work of its work-group's call.
   std::vector<DeferredConflict>* deferred = nullptr;
 
   ReleaseClock issued;            ///< `view.known` as of its last put.

@@ -85,8 +85,10 @@ Advice on_incomplete(const Race& race) {
 
 Advice within_kernel(Distance distance) {
   if (distance <= Distance::same_wave) {
-    return {"missing-barrier", "a barrier between the lanes of the wave",
-            "call __syncwarp or __syncthreads between the two, or use atomics"};
+    return {"missing-barrier",
+            "an order between the lanes of the wave: lock-step gives none within one instruction, "
+            "or between the arms of a branch",
+            "let one lane make the access, or use atomics, or move one access behind the branch"};
   }
   if (distance == Distance::same_group) {
     return {"missing-barrier", "a barrier between the waves of the block",
@@ -180,6 +182,11 @@ Advice advise(const Race& race) {
       return {"missing-barrier",
               "a barrier before the group's call: each wave starts its part when it gets there",
               "call __syncthreads before it"};
+    case RaceCause::lock_step:
+      return {"lock-step",
+              "a barrier between the lanes of the wave: only lock-step orders the two, and a "
+              "compiler may move or drop plain accesses",
+              "call __syncwarp or a fence between the two, or make both volatile"};
     default: return on_unsynchronized(race);
   }
 }

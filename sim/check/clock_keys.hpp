@@ -39,6 +39,8 @@ class Lane {
     return distance_to(other) <= Distance::same_wave;
   }
 
+  constexpr void move_to(unsigned lane) { bits_ = (bits_ & ~63U) | lane; }
+
   friend constexpr auto operator<=>(Lane, Lane) = default;
 
  private:
@@ -49,7 +51,7 @@ class Lane {
 };
 
 /// An entry of the vector clocks. Actors of one PE share a slot if each ends before the next
-/// starts, and a kernel's lanes have sub-entries of their stream's slot.
+/// starts, and a kernel's waves have sub-entries of their stream's slot.
 struct ClockSlot {
   std::uint32_t pe = 0;
   std::uint32_t number = 0;
@@ -82,12 +84,13 @@ inline constexpr std::uint32_t progress_index = 0;
 inline constexpr std::uint32_t write_index = 1;
 inline constexpr std::uint32_t first_context_index = 2;
 
-inline ClockKey& add_lane(ClockKey& slot, Lane lane) {
-  return lane.in_kernel() ? ((slot /= lane.group()) /= lane.wave()) /= lane.lane() : slot;
+/// The lanes of a wave share an entry, since a wave releases and acquires as a whole.
+inline ClockKey& add_wave(ClockKey& slot, Lane lane) {
+  return lane.in_kernel() ? (slot /= lane.group()) /= lane.wave() : slot;
 }
 
 inline ClockKey& add_actor(ClockKey& prefix, Identity actor) {
-  return add_lane(prefix /= actor.slot.number, actor.lane);
+  return add_wave(prefix /= actor.slot.number, actor.lane);
 }
 
 /// The subtree of a state is indexed by actor, as that of `progress_index` is.
@@ -103,7 +106,7 @@ inline ClockKey progress_key(ClockSlot slot) { return {slot.pe, progress_index, 
 
 inline ClockKey progress_key(Identity actor) {
   ClockKey path = progress_key(actor.slot);
-  add_lane(path, actor.lane);
+  add_wave(path, actor.lane);
   return path;
 }
 

@@ -53,9 +53,11 @@ class Detector {
   void on(const event::KernelEnd& end);
   void on(const event::GroupStart& start);
   void on(const event::GroupEnd& end);
-  void on(const event::LaneStart& start);
-  void on(const event::LaneStop& stop);
-  void on(const event::LaneResume& resume);
+  void on(const event::WaveStart& start);
+  void on(const event::LaneSwitch& next) { actors_[next.actor].id.lane.move_to(next.lane); }
+  void on(const event::Convergence& convergence);
+  void on(const event::WaveStop& stop);
+  void on(const event::WaveResume& resume);
   void on(const event::Barrier& barrier);
   void on(const event::GroupCall& call);
 
@@ -110,9 +112,9 @@ class Detector {
     std::uint64_t clock_serial = 0;  ///< The serial of the member's clock when it called.
   };
 
-  /// A barrier of a wave, a work-group or a kernel. Lanes join their views into `arrived` as they
+  /// A barrier of a wave, a work-group or a kernel. Waves join their views into `arrived` as they
   /// stop, and resume with `passed`, which is `arrived` as of the last barrier.
-  struct LaneBarrier {
+  struct WaveBarrier {
     View arrived;
     View passed;
     Tick tick = 0;
@@ -120,7 +122,7 @@ class Detector {
   };
 
   struct Kernel {
-    LaneBarrier all;
+    WaveBarrier all;
     boost::intrusive_ptr<const ActorLabel> label;
     ClockSlot slot;
   };
@@ -128,7 +130,7 @@ class Detector {
   struct Group {
     Kernel* kernel = nullptr;
     Lane first;
-    std::vector<LaneBarrier> waves;
+    std::vector<WaveBarrier> waves;
     std::vector<DeferredConflict> deferred;
     Tick call_began = 0;
   };
@@ -143,7 +145,7 @@ class Detector {
                           Timing timing);
   void chain_put(Record& put, const event::Transfer& transfer);
   void check_new(ActorState& actor, Record record, const Span& span);
-  void pass_barrier(LaneBarrier& barrier, const ClockKey& lanes);
+  void pass_barrier(WaveBarrier& barrier, const ClockKey& lanes);
 
   Policy policy_;
   Timeline timeline_;

@@ -246,19 +246,30 @@ struct GroupStart {
 struct GroupEnd {
   WorkgroupId workgroup;
 };
-struct LaneStart {
+struct WaveStart {
   Actor actor;
   WorkgroupId workgroup;
-  unsigned thread = 0;
+  unsigned wave = 0;
 };
-/// The lane waits for others, or ends.
-struct LaneStop {
+/// The wave's next events are this lane's.
+struct LaneSwitch {
+  Actor actor;
+  unsigned lane = 0;
+};
+/// See abi::CheckHooks::converge.
+struct Convergence {
+  Actor actor;
+  abi::Lanes lanes = 0;
+  bool asked = false;
+};
+/// The wave waits for others, or ends.
+struct WaveStop {
   Actor actor;
 };
-struct LaneResume {
+struct WaveResume {
   Actor actor;
 };
-/// A barrier: all lanes of `wave`, or without one of the work-group, have stopped.
+/// A barrier: `wave`, or without one each wave of the work-group, has stopped.
 struct Barrier {
   WorkgroupId workgroup;
   std::optional<unsigned> wave;

@@ -5,7 +5,7 @@
 namespace shmemlab::sim::check {
 
 Record History::describe(ActorState& actor, Site site, const AccessKind& kind) {
-  actor.unpublished = true;
+  actor.unpublished = actor.accessed_since_convergence = true;
   return {
       {.site = site, .kind = kind, .label = actor.label}, actor.id.slot, actor.tick, bit_of(kind)};
 }
@@ -18,7 +18,7 @@ AccessRef History::shared_record(ActorState& actor, Site site, const AccessKind&
   if (const AccessRef ref = recent) {
     const Record& record = accesses[ref];
     if (record.tick == actor.tick && record.site == site && record.kind == kind) {
-      actor.unpublished = true;
+      actor.unpublished = actor.accessed_since_convergence = true;
       return {ref.index, actor.id.lane};
     }
   }

@@ -14,7 +14,7 @@ namespace shmemlab::sim::check {
 struct Policy {
   int pes = 1;
   Delivery delivery = Delivery::any;
-  bool strict = false;  ///< Report Conflict::flag too.
+  bool strict = false;  ///< Report Conflict::flag and RaceCause::lock_step too.
 };
 
 using RaceSink = std::function<void(const Race&)>;
@@ -55,10 +55,7 @@ class History {
 
   /// Whether the access has completed before the point that the clock stands for.
   [[nodiscard]] bool happens_before(AccessRef ref, const Clock& clock) const;
-  [[nodiscard]] bool happens_before_actor(AccessRef ref, const ActorState& actor) const {
-    return (accesses.identity_of(ref) == actor.id && accesses[ref].timing == Timing::at_once) ||
-           happens_before(ref, actor.view.known);
-  }
+  [[nodiscard]] bool happens_before_actor(AccessRef ref, const ActorState& actor) const;
   [[nodiscard]] bool is_completed(AccessRef ref, const Clock& clock) const {
     return has_state(clock, ref, OpState::completed);
   }

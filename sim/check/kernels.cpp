@@ -1,11 +1,11 @@
-// A lane starts with its kernel's clock, and has no entry in any clock until it makes a release of
-// its own. At a barrier, one floor covers all lanes of the wave or the work-group.
+// A wave starts with its kernel's clock, and has no entry in any clock until it makes a release of
+// its own. At a barrier, one floor covers all waves of the work-group.
 
 #include "sim/check/detector.hpp"
 
 namespace shmemlab::sim::check {
 
-void Detector::pass_barrier(LaneBarrier& barrier, const ClockKey& lanes) {
+void Detector::pass_barrier(WaveBarrier& barrier, const ClockKey& lanes) {
   barrier.arrived.known.raise(lanes, timeline_.now());
   barrier.passed = barrier.arrived;
   barrier.tick = timeline_.advance();
@@ -45,7 +45,7 @@ void Detector::on(const event::GroupStart& start) {
 void Detector::on(const event::GroupEnd& end) {
   Group& group = groups_[end.workgroup];
   Clock& all = group.kernel->all.arrived.known;
-  for (LaneBarrier& wave : group.waves) {
+  for (WaveBarrier& wave : group.waves) {
     Clock& known = wave.arrived.known;
     for (const Scope scope : ScopedClocks::all) known.join(wave.arrived.pending[scope]);
     if (known.serial() == group.kernel->all.passed.known.serial()) continue;
@@ -56,34 +56,41 @@ void Detector::on(const event::GroupEnd& end) {
   group.deferred.clear();
 }
 
-void Detector::on(const event::LaneStart& start) {
+void Detector::on(const event::WaveStart& start) {
   const Group& group = groups_[start.workgroup];
   const Kernel& kernel = *group.kernel;
-  const unsigned wave_size = kernel.label->wave_size;
   ActorState& actor = actors_[start.actor];
-  actor.id = {kernel.slot,
-              {group.first.group(), start.thread / wave_size, start.thread % wave_size}};
+  actor.id = {kernel.slot, {group.first.group(), start.wave, 0}};
   actor.tick = actor.started = kernel.all.tick;
   actor.unpublished = false;
   actor.view = kernel.all.passed;
   actor.label = kernel.label;
   actor.workgroup = start.workgroup;
   actor.last_poll = {};
+  actor.lock_step.converge({}, true, actor.tick);
+  actor.accessed_since_convergence = false;
 }
 
-void Detector::on(const event::LaneStop& stop) {
+void Detector::on(const event::Convergence& convergence) {
+  ActorState& actor = actors_[convergence.actor];
+  if (std::exchange(actor.accessed_since_convergence, false)) actor.tick = timeline_.advance();
+  actor.lock_step.converge(convergence.lanes, convergence.asked, actor.tick);
+}
+
+void Detector::on(const event::WaveStop& stop) {
   const ActorState& actor = actors_[stop.actor];
-  LaneBarrier& wave = groups_[actor.workgroup].waves[actor.id.lane.wave()];
+  WaveBarrier& wave = groups_[actor.workgroup].waves[actor.id.lane.wave()];
   wave.arrived.join(actor.view);
   wave.has_arrivals = true;
 }
 
-void Detector::on(const event::LaneResume& resume) {
+void Detector::on(const event::WaveResume& resume) {
   ActorState& actor = actors_[resume.actor];
-  const LaneBarrier& wave = groups_[actor.workgroup].waves[actor.id.lane.wave()];
+  const WaveBarrier& wave = groups_[actor.workgroup].waves[actor.id.lane.wave()];
   actor.view = wave.passed;
   actor.tick = wave.tick;
-  actor.unpublished = false;
+  actor.unpublished = actor.accessed_since_convergence = false;
+  actor.lock_step.converge({}, true, actor.tick);
 }
 
 void Detector::on(const event::Barrier& barrier) {
@@ -91,12 +98,12 @@ void Detector::on(const event::Barrier& barrier) {
   ClockKey lanes = progress_key(group.kernel->slot);
   lanes /= group.first.group();
   if (barrier.wave) {
-    if (LaneBarrier& wave = group.waves[*barrier.wave]; wave.has_arrivals)
+    if (WaveBarrier& wave = group.waves[*barrier.wave]; wave.has_arrivals)
       pass_barrier(wave, lanes /= *barrier.wave);
     return;
   }
-  LaneBarrier& all = group.waves.front();
-  for (const LaneBarrier& wave : std::span(group.waves).subspan(1)) all.arrived.join(wave.arrived);
+  WaveBarrier& all = group.waves.front();
+  for (const WaveBarrier& wave : std::span(group.waves).subspan(1)) all.arrived.join(wave.arrived);
   pass_barrier(all, lanes);
   std::fill(group.waves.begin() + 1, group.waves.end(), all);
 }
@@ -115,7 +122,7 @@ void Detector::on(const event::GroupCall& call) {
     return history_.accesses.identity_of(earlier) == history_.accesses.identity_of(later) &&
            history_.accesses[earlier].tick >= group.call_began;
   });
-  for (const LaneBarrier& wave : group.waves)
+  for (const WaveBarrier& wave : group.waves)
     history_.report_deferred(group.deferred, wave.passed.known);
   group.deferred.clear();
 }

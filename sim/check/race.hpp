@@ -53,6 +53,7 @@ enum class RaceCause : std::uint8_t {
   unready,     ///< Another member may write a collective's result before the earlier access.
   /// The earlier access happens before only some of the waves that make a work-group's call.
   unshared,
+  lock_step,  ///< Only the lock-step of one wave orders the two.
 };
 
 struct Race {

@@ -27,15 +27,13 @@ class Fiber {
     const ExceptionState saved_exceptions = *exception_state;
     modes_.save();
     next.modes_.replace(modes_);
-    next.started() ? switch_lightly_to(next) : transfer(next);
+    if (next.started() && !has_address_sanitizer()) {
+      arrive(shmemlab_switch_stack(next.continuation_, this));
+    } else {
+      transfer(next);
+    }
     *exception_state = saved_exceptions;
     *error_number = saved_errno;
-  }
-  /// Between threads of one kernel, which need only their own stacks. `next` has started.
-  void switch_lightly_to(Fiber& next) {
-    if (has_address_sanitizer()) [[unlikely]]
-      return transfer(next);
-    arrive(shmemlab_switch_stack(next.continuation_, this));
   }
   [[noreturn]] void leave_for(Fiber& next);
 

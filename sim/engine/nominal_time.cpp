@@ -17,6 +17,7 @@ Time NominalTime::stream_delay(bool may_be_none) {
 
 void NominalTime::step(Task& self, bool /*paid*/) {
   scheduler_->note_progress(self);
+  if (self.takes_deferral()) return;
   spend(step_cost);
   scheduler_->policy().step(self);
 }

@@ -26,7 +26,7 @@ class Pollers {
   /// Memory may have changed since the last round began.
   void mark_active() { active_ = true; }
   [[nodiscard]] bool take_activity() { return std::exchange(active_, false); }
-  void count_parks(std::uint64_t parks) { idle_.parks_since_read += parks; }
+  void count_park() { ++idle_.parks_since_read; }
   /// A sampled read. Threads that poll in step, with barriers between, use up one budget together.
   void count_read(bool steady) {
     const std::uint64_t parks = std::exchange(idle_.parks_since_read, 0);

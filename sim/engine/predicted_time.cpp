@@ -15,8 +15,8 @@ constexpr Time least_debt{100};
 constexpr Time barrier_cost{10};
 /// A loop that has read its own PE's memory this often is taken to wait, and no longer counted.
 constexpr std::uint64_t most_local_reads = 2048;
-/// Kernel threads that may wait at once, so that groups overlap as on a GPU.
-constexpr std::size_t overlapping_threads = 65536;
+/// Waves that may wait at once, so that groups overlap as on a GPU.
+constexpr std::size_t overlapping_waves = 16384;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ void PredictedTime::work_since(Task& self, FineTime start, FineTime cost) {
 
 void PredictedTime::wait_until(Task& self, FineTime moment) {
   owe_until(self, moment);
-  if (scheduler_->frozen() || whole(self.free_at) <= now_) return;
+  if (scheduler_->frozen() || whole(self.free_at) <= now_ || self.takes_deferral()) return;
   wake_at(self, whole(self.free_at));
   scheduler_->suspend(self, nullptr);
 }
@@ -42,7 +42,7 @@ void PredictedTime::wake_at(Task& task, Time moment) {
 }
 
 const timing::CallerCosts& PredictedTime::costs_of(const Task& task) const {
-  return task.kernel_thread != nullptr ? machine_->kernel : machine_->host;
+  return task.wave != nullptr ? machine_->kernel : machine_->host;
 }
 
 void PredictedTime::step(Task& self, bool paid) {
@@ -183,7 +183,7 @@ bool PredictedTime::leap_to_next_event() {
   if (!busy_.empty()) next = std::min(next, busy_.begin()->deadline);
   if (!looks_.empty()) next = std::min(next, looks_.begin()->first);
   if (next == never && !pollers.awaits_fresh_timer()) return false;
-  if (has_held_groups_ && scheduler.light_tasks() < overlapping_threads) {
+  if (has_held_groups_ && scheduler.light_tasks() < overlapping_waves) {
     has_held_groups_ = false;
     if (scheduler.idle_handlers.gpu(IdleState::idle)) return true;
   }

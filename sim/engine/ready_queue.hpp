@@ -25,12 +25,6 @@ class ReadyQueue {
     tasks_.pop_back();
     task.state = Task::State::running;
   }
-  /// As remove() and add(), but `added` takes the position that becomes free.
-  void replace(Task& removed, Task& added) {
-    added.state = Task::State::ready;
-    place(added, removed.ready_position);
-    removed.state = Task::State::running;
-  }
   void swap(std::size_t a, std::size_t b) {
     Task& first = *tasks_[a];
     place(*tasks_[b], a);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/abi/abi.hpp"
 #include "sim/engine/events.hpp"
 #include "sim/engine/process.hpp"
 #include "src/settings/settings.hpp"
@@ -18,6 +19,11 @@ namespace {
 
 constexpr Time park_cost{10};
 
+// For a stack that has no guard; see Stacks.
+void check_stack(const Task& self) {
+  if (!self.fiber.stack().contains(__builtin_frame_address(0))) std::raise(SIGSEGV);
+}
+
 }  // namespace
 
 Scheduler::Scheduler(const Options& options, Chooser& chooser, SchedulingPolicy& policy,
@@ -29,7 +35,7 @@ Scheduler::Scheduler(const Options& options, Chooser& chooser, SchedulingPolicy&
       time_(time),
       enter_(enter),
       threads_{{options.stack_bytes, 64, settings::stack_size.name}},
-      light_{{options.kernel_stack_bytes, 512, settings::kernel_stack_size.name}} {
+      light_{{options.kernel_stack_bytes * abi::most_lanes, 32, settings::kernel_stack_size.name}} {
   the_scheduler = policy.scheduler_ = time.scheduler_ = this;
   shmemlab_guided = policy.controls_every_step;
 }
@@ -174,15 +180,13 @@ bool Scheduler::block(const Wait& wait, Time deadline) {
 
 void Scheduler::park(const Wait& wait) {
   Task& self = *running_task;
-  const std::uint64_t relays = std::exchange(relays_, 0);
-  suspensions_ += relays;
-  pollers.count_parks(relays + 1);
+  pollers.count_park();
   self.state = Task::State::suspended;
-  time_.park(self, wait, park_cost * static_cast<Time::rep>(relays + 1));
+  time_.park(self, wait, park_cost);
 }
 
-void Scheduler::park_in_passing(const Wait& wait, unsigned parks) {
-  time_.spend(park_cost * parks);
+void Scheduler::park_in_passing(const Wait& wait) {
+  time_.spend(park_cost);
   requeue(*running_task, &wait);
 }
 
@@ -195,6 +199,7 @@ void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
 
 void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait) {
   Task& self = *running_task;
+  if (self.takes_deferral()) return;
   self.idleness.record_turn(std::exchange(shmemlab_loop_turned, false));
   const Idleness::Verdict verdict =
       self.idleness.record(sample.address, sample.value, sample.weight);

@@ -52,7 +52,7 @@ enum class IdleState : std::uint8_t {
 struct IdleHandlers {
   static bool none(IdleState /*state*/) { return false; }
 
-  bool (*gpu)(IdleState) = none;  ///< Starts more work-groups, or lets lanes out of lock-step.
+  bool (*gpu)(IdleState) = none;  ///< Starts more work-groups.
   bool (*replay)(IdleState) =
       none;  ///< Passes over a recorded call that the program does not make.
 };
@@ -67,7 +67,7 @@ class Scheduler {
 
   /// Throws UsageError if there is no room for the stack.
   Task& spawn(Process& process, std::function<void()> body);
-  /// A task for kernel threads, with a small stack and the thread-locals of `parent`.
+  /// A task for a kernel's waves, with the thread-locals of `parent`.
   Task& spawn_light(const Task& parent, std::function<void()> body);
   /// Runs the tasks, on the system thread's own stack.
   Outcome run();
@@ -87,15 +87,8 @@ class Scheduler {
   bool block(const Wait& wait, Time deadline = never);
   /// As block(), but waking is no progress: a loop that polls may have a barrier in it.
   void park(const Wait& wait);
-  /// Stands for that many parks of threads that have no tasks, and lets others run.
-  void park_in_passing(const Wait& wait, unsigned parks);
-  [[nodiscard]] bool may_relay(const Task& next, const Task* after) const {
-    return allows_relays_ && next.state == Task::State::ready &&
-           (after == nullptr || after->state == Task::State::suspended);
-  }
-  /// As prefer(&next), park() and a wake() of `after`, but quicker. Only if may_relay(). All are
-  /// lanes of one wave, so `enter` is not called.
-  void relay(Task& self, Task& next, Task* after, const Wait& wait);
+  /// As park(), for a task that may go on at once.
+  void park_in_passing(const Wait& wait);
   /// A hint: if `task` is ready when the running one stops, it runs next.
   void prefer(Task* task) { preferred_ = task; }
   /// `unannounced` says that the memory may change without memory_changed() being called.
@@ -110,10 +103,7 @@ class Scheduler {
   /// `reusable` gives the task's stack and slot to later threads.
   [[noreturn]] void finish(bool reusable);
   /// No other task runs again, and run() returns `stopped` when this one would wait.
-  void freeze() {
-    frozen_ = true;
-    allows_relays_ = false;
-  }
+  void freeze() { frozen_ = true; }
   /// Makes run() return. It may be called from a signal handler that interrupted the program.
   [[noreturn]] void end(Outcome outcome);
 
@@ -136,14 +126,14 @@ class Scheduler {
   [[nodiscard]] TimeModel& time() const { return time_; }
   [[nodiscard]] Time now() const { return time_.now(); }
   [[nodiscard]] bool frozen() const { return frozen_; }
-  /// Whether kernel threads may share a task, a wait or an account, since nothing follows each.
+  /// Whether waves may share a wait, since nothing follows each.
   [[nodiscard]] bool allows_batching() const {
     return !policy_.controls_every_step && !time_.follows_each_task();
   }
   /// How often a task has made progress.
   [[nodiscard]] std::uint64_t progress() const { return progress_; }
   /// How often a task has given up the processor.
-  [[nodiscard]] std::uint64_t suspensions() const { return suspensions_ + relays_; }
+  [[nodiscard]] std::uint64_t suspensions() const { return suspensions_; }
   [[nodiscard]] std::size_t slots_in_use() const { return threads_.in_use(); }
   [[nodiscard]] std::size_t light_tasks() const { return light_.in_use(); }
   [[nodiscard]] bool has_pollers() const {
@@ -202,7 +192,6 @@ class Scheduler {
   /// Null if run() must return.
   Task* pick();
   void fire_timers();
-  static void check_stack(const Task& self);
   void switch_away(Task& self, Task* next);
   void serve_visitors(Task& self);
 
@@ -223,8 +212,6 @@ class Scheduler {
   Time earliest_wake_{};
   std::uint64_t progress_ = 0;
   std::uint64_t suspensions_ = 0;
-  std::uint64_t relays_ = 0;  ///< Since the last park(), which accounts for them.
-  bool allows_relays_ = allows_batching();
   bool frozen_ = false;
   volatile std::sig_atomic_t interrupt_requested_ = 0;
   const FunctionRef<void()>* visitor_ = nullptr;
@@ -238,33 +225,6 @@ inline Scheduler& scheduler() { return *the_scheduler; }
 template <class Cost>
 void charge(const Cost& cost) {
   scheduler().time().charge(*running_task, cost);
-}
-
-// For a stack that has no guard; see Stacks.
-inline void Scheduler::check_stack(const Task& self) {
-  if (!self.fiber.stack().contains(__builtin_frame_address(0))) std::raise(SIGSEGV);
-}
-
-[[gnu::always_inline]] inline void Scheduler::relay(Task& self, Task& next, Task* after,
-                                                    const Wait& wait) {
-  ++relays_;
-  check_stack(self);
-  self.state = Task::State::suspended;
-  self.wait = &wait;
-  if (after != nullptr) {
-    ready.replace(next, *after);
-    after->fiber.prefetch();
-  } else {
-    ready.remove(next);
-  }
-  running_task = &next;
-  const std::int32_t countdown = shmemlab_poll_countdown;
-  const bool turned = shmemlab_loop_turned;
-  self.fiber.switch_lightly_to(next.fiber);
-  if (visitor_ != nullptr) serve_visitors(self);
-  shmemlab_loop_turned = turned;
-  shmemlab_poll_countdown = countdown;
-  self.wait = nullptr;
 }
 
 }  // namespace shmemlab::sim

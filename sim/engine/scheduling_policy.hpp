@@ -29,8 +29,8 @@ class SchedulingPolicy {
   virtual void preempt(Task& self) = 0;
   /// It is about to make a volatile or atomic store. Only if `controls_every_step`, as is the next.
   virtual void before_store(Task& /*self*/) {}
-  /// It is about to start a kernel thread.
-  virtual void before_lane(Task& /*self*/) {}
+  /// It is about to start a wave.
+  virtual void before_wave(Task& /*self*/) {}
   virtual Repeat on_repeated_read(Task& /*self*/, const Sample& /*sample*/) { return Repeat::wait; }
 
   /// How long a stream's new work waits before it starts, in nominal time.
@@ -47,7 +47,7 @@ class SchedulingPolicy {
   /// The running task has started or resumed, or has drawn when its next read is sampled.
   virtual void adjust_sampling(Task& /*self*/) {}
 
-  /// It orders every access and every kernel thread itself. Hints and fast paths are then off.
+  /// It orders every access and every wave itself. Hints and fast paths are then off.
   const bool controls_every_step;
 
  protected:

@@ -17,7 +17,7 @@ namespace shmemlab::sim {
 struct Actor;
 struct Process;
 namespace gpu {
-struct Thread;
+struct Wave;
 }
 namespace tracing {
 enum class CallId : std::uint32_t;
@@ -36,23 +36,28 @@ using ListHook =
 using SetHook =
     boost::intrusive::set_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
 
-/// A thread of a PE or of one of its kernels.
+/// A thread of a PE, or a wave of one of its kernels.
 struct alignas(64) Task {
   enum class State : std::uint8_t { finished, ready, running, suspended, busy };
 
-  // The fields that a kernel's barrier uses come first, in one line of the cache.
+  /// Enough for any one call of the library that does not wait.
+  static constexpr std::uint8_t most_deferrals = 8;
+
   std::size_t ready_position = 0;
   const Wait* wait = nullptr;
   State state = State::finished;
   bool timed_out = false;
+  /// How often it may still keep the processor where it would give way, because other lanes of its
+  /// wave have yet to make the same call.
+  std::uint8_t deferrals = 0;
   Fiber fiber;
   Process* process = nullptr;
-  gpu::Thread* kernel_thread = nullptr;
+  gpu::Wave* wave = nullptr;
   Actor* actor = nullptr;  ///< Only in a run that follows a schedule.
   /// If this leads to a ready task, that one runs when this task polls, since it may be what is
   /// awaited.
   Task* const* run_next_on_poll = nullptr;
-  bool light = false;  ///< It has a small stack, and borrows the slot and number of another task.
+  bool light = false;  ///< It has a wave's stack, and borrows the slot and number of another task.
   std::uint32_t slot = 0;    ///< Reused by later threads; it selects the stack and thread-locals.
   std::uint32_t number = 0;  ///< Within the PE; the main thread is 0.
   std::uint32_t loaded_batches = 0;  ///< How many of the image's batches have its thread-locals.
@@ -74,6 +79,12 @@ struct alignas(64) Task {
   ListHook in_wide_watchers;
   SetHook in_narrow_watchers;
   SetHook in_timers;
+
+  bool takes_deferral() {
+    if (deferrals == 0) return false;
+    --deferrals;
+    return true;
+  }
 
   void leave_wait_queues() {
     in_turns.unlink();

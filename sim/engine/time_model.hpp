@@ -65,7 +65,7 @@ class TimeModel {
   /// on.
   virtual bool wait_while_idle();
 
-  /// Each task has a clock of its own, so kernel threads cannot share their accounts.
+  /// Each task has a clock of its own, so waves cannot share their accounts.
   [[nodiscard]] bool follows_each_task() const { return machine_ != nullptr; }
 
  protected:

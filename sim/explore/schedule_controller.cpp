@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sim/explore/controlled_network.hpp"
-#include "sim/gpu/thread.hpp"
 #include "sim/hip/streams.hpp"
 
 namespace shmemlab::sim::explore {
@@ -122,9 +121,7 @@ void ScheduleController::on_ready(Task& task) {
     unnamed_.emplace_back(&task, running_step());
     return;
   }
-  auto& tasks = task.actor->ready_tasks;
-  // The lanes of a wave go in order, each as far as it can.
-  tasks.insert(&task == task_ && keeps_turn_ ? tasks.begin() : tasks.end(), &task);
+  task.actor->ready_tasks.push_back(&task);
   enable(*task.actor);
   // Another change could have woken it as well, unless it watches just one word.
   const bool has_one_cause =
@@ -166,14 +163,9 @@ void ScheduleController::retire(PendingOp& op) {
   if (&actor != actor_) actors_.erase(actor.id);
 }
 
-void ScheduleController::before_lane(Task& self) {
-  const gpu::Thread& thread = *self.kernel_thread;
-  Actor*& wave = waves_[thread.wave];
-  if (thread.lane == 0) wave = &next_of(Kind::wave, *self.process);
-  self.actor = wave;
+void ScheduleController::before_wave(Task& self) {
+  self.actor = &next_of(Kind::wave, *self.process);
   self.idleness.reset();
-  if (thread.lane != 0 && wave->ready_tasks.empty()) return;
-  keeps_turn_ = false;
   step(self);
 }
 
@@ -306,7 +298,7 @@ void ScheduleController::begin_step(Actor& actor, Task* task) {
            .enabler = std::exchange(actor.enabler, Step::none),
            .after_idle = std::exchange(was_idle_, false)};
   resumed_in_ = nullptr;
-  ran_program_ = keeps_turn_ = true;
+  ran_program_ = true;
   actor.ranked = false;
   ++actor.steps_at_rank;
   ++tally_.steps;

@@ -33,7 +33,7 @@ class ScheduleController final : public SchedulingPolicy, public Chooser::Contro
   /// Each of so many switches would count as a choice, so there is none.
   void preempt(Task& /*self*/) override {}
   void before_store(Task& self) override;
-  void before_lane(Task& self) override;
+  void before_wave(Task& self) override;
   Repeat on_repeated_read(Task& self, const Sample& sample) override;
   [[nodiscard]] bool wants_another_round() const override;
   void on_ready(Task& task) override;
@@ -94,7 +94,6 @@ class ScheduleController final : public SchedulingPolicy, public Chooser::Contro
 
   std::map<ActorId, Actor> actors_;
   std::map<ActorId, std::uint64_t> counts_;  ///< How many operations and waves each PE has had.
-  std::map<const void*, Actor*> waves_;
   Actors enabled_;
   std::vector<Actor*> unranked_;
   /// Tasks that have not started, with their creators. A task learns its number after it is ready.
@@ -107,7 +106,6 @@ class ScheduleController final : public SchedulingPolicy, public Chooser::Contro
   Step step_;
   const char* resumed_in_ = nullptr;
   bool ran_program_ = false;
-  bool keeps_turn_ = false;
 
   std::uint64_t progress_ = 0;  ///< Scheduler::progress() when a thread last ended a step.
   std::uint64_t steps_without_progress_ = 0;

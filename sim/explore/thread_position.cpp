@@ -39,7 +39,7 @@ std::string call_in_progress() {
 
 std::string name_actor(const Task& task) {
   // The stream may have run out of work, and so of a name.
-  if (task.kernel_thread == nullptr && hip::is_stream(task))
+  if (task.wave == nullptr && hip::is_stream(task))
     return fmt::format("a stream of PE {}", task.process->rank);
   return name_of(task);
 }

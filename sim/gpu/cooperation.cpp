@@ -1,13 +1,11 @@
-// Calls that a whole wave or group makes; see src/backend/kernel.hpp. The live lanes of a wave
-// gather, and one of them leads: it alone deals with the other waves.
+// Calls that a whole wave or group makes; see src/backend/kernel.hpp. The first active lane of a
+// wave carries one out, and deals with the other waves. The later lanes only take its result.
 
 #include <algorithm>
-#include <bit>
 
 #include "sim/engine/scheduler.hpp"
 #include "sim/gpu/group.hpp"
 #include "sim/gpu/names.hpp"
-#include "sim/gpu/wave.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "src/pe/wording.hpp"
 
@@ -39,10 +37,9 @@ void wake_all(GroupCall& call) {
   for (Task* task : std::exchange(call.waiting, {})) scheduler().wake(*task);
 }
 
-void report_absence(Group& group, const JointCall& joint, unsigned absent, std::string_view event) {
-  report_survivable_by(
-      name_of(group, joint.caller), joint.call, Rule::divergent_call,
-      fmt::format("{} {} without making this call", name_in_group(group, absent), event));
+void report_missed_call(const Group& group, const JointCall& joint, unsigned absent,
+                        std::string_view event) {
+  report_absence(group, {0, joint.call, Rule::divergent_call, joint.caller}, absent, event);
 }
 
 void let_waves_diverge(Group& group) {
@@ -50,28 +47,26 @@ void let_waves_diverge(Group& group) {
   for (GroupCall& call : group.calls) wake_all(call);
 }
 
-/// A thread of the group that has ended, if one has.
-std::optional<unsigned> first_ended(const Group& group, unsigned wave_size) {
-  if (group.live == group.grid->group_threads) return std::nullopt;
-  unsigned number = 0;
-  while (((group.waves[number / wave_size].live >> (number % wave_size)) & 1U) != 0) ++number;
-  return number;
-}
-
-GroupCall& arrive(const Thread& self, const JointCall& joint) {
+GroupCall& arrive(Wave& self, const JointCall& joint) {
   Group& group = *self.group;
-  const std::size_t position = self.wave->group_calls++ - group.closed_calls;
+  const std::size_t position = self.group_calls++ - group.closed_calls;
   if (position < group.calls.size()) {
     if (!group.calls_diverged) check_same(group, joint, group.calls[position].first);
     return group.calls[position];
   }
-  const std::optional<unsigned> ended = first_ended(group, self.wave_size);
-  if (ended || group.barrier.arrived != 0) {
-    report_absence(group, joint, ended.value_or(group.barrier.first_thread),
-                   ended ? "ended" : "reached a barrier");
+  if (group.ended || !group.barrier.waiting.empty()) {
+    report_missed_call(group, joint, group.ended.value_or(group.barrier.first_thread),
+                       group.ended ? "ended" : "reached a barrier");
     let_waves_diverge(group);
   }
   return group.calls.emplace_back(joint);
+}
+
+/// Lets the race detector share the wave's clock with its group, or take up the group's.
+void converge_alone(const Wave& self) {
+  publish(events::WaveStopped{});
+  publish(events::WaveConverged{self});
+  publish(events::WaveResumed{});
 }
 
 std::uint64_t run_for_group(const Group& group, const GroupCall& call, Rendezvous rendezvous,
@@ -79,18 +74,19 @@ std::uint64_t run_for_group(const Group& group, const GroupCall& call, Rendezvou
   call.arrivals.acquire();
   if (rendezvous == Rendezvous::entry) {
     publish(events::GroupConverged{group});
-    publish(events::LaneResumed{});
+    publish(events::WaveResumed{});
   }
   if (rendezvous == Rendezvous::exit) publish(events::GroupCallProgressed{CallStage::begun});
   const std::uint64_t result = operation();
   publish(events::GroupCallProgressed{CallStage::done});
-  publish(events::LaneStopped{});
+  publish(events::WaveStopped{});
   return result;
 }
 
-std::uint64_t join_other_waves(const Thread& self, const JointCall& joint, Rendezvous rendezvous,
+std::uint64_t join_other_waves(Wave& self, const JointCall& joint, Rendezvous rendezvous,
                                Operation operation) {
   Group& group = *self.group;
+  converge_alone(self);
   GroupCall& call = arrive(self, joint);
   const auto all_here = [&] { return call.arrived == group.waves.size() || group.calls_diverged; };
   const bool runs_at_first = rendezvous == Rendezvous::none || rendezvous == Rendezvous::exit;
@@ -110,7 +106,7 @@ std::uint64_t join_other_waves(const Thread& self, const JointCall& joint, Rende
         (call.done && (rendezvous == Rendezvous::none || all_here())))
       break;
     call.waiting.push_back(self.task);
-    group.grid->scheduler.park({joint.call.name, what, place_of(self)});
+    group.grid->scheduler.park({joint.call.name, what, self.position});
   }
   wake_all(call);
   const std::uint64_t result = call.result;
@@ -124,27 +120,17 @@ std::uint64_t join_other_waves(const Thread& self, const JointCall& joint, Rende
     group.calls.pop_front();
     ++group.closed_calls;
   }
+  converge_alone(self);
   return result;
-}
-
-void check_whole_wave(const Thread& leader, const JointCall& joint) {
-  const Wave& wave = *leader.wave;
-  if (wave.at_barrier != 0) {
-    const unsigned absent =
-        leader.number - leader.lane + static_cast<unsigned>(std::countr_zero(wave.at_barrier));
-    report_absence(*leader.group, joint, absent, "reached a barrier");
-  } else if (wave.ran_to_end) {
-    report_absence(*leader.group, joint, *wave.ran_to_end, "ended");
-  }
 }
 
 }  // namespace
 
-void check_no_call_missed(const Thread& self, std::string_view event) {
+void check_no_call_missed(const Wave& self, unsigned thread, std::string_view event) {
   Group& group = *self.group;
-  const std::size_t position = self.wave->group_calls - group.closed_calls;
+  const std::size_t position = self.group_calls - group.closed_calls;
   if (position >= group.calls.size() || group.calls_diverged) return;
-  report_absence(group, group.calls[position].first, self.number, event);
+  report_missed_call(group, group.calls[position].first, thread, event);
   let_waves_diverge(group);
 }
 
@@ -155,31 +141,37 @@ namespace shmemlab::backend {
 using namespace sim;
 using namespace sim::gpu;
 
-bool in_kernel() { return running_task != nullptr && running_task->kernel_thread != nullptr; }
+bool in_kernel() { return running_task != nullptr && running_task->wave != nullptr; }
 
 std::uint64_t cooperate(const Call& call, Scope scope, Rendezvous rendezvous,
                         std::span<const Argument> arguments,
                         FunctionRef<std::uint64_t()> operation) {
   if (scope == Scope::thread) return operation();
-  Thread& self = gpu::this_thread(call);
-  Wave& wave = *self.wave;
-  const JointCall joint{call, {arguments.begin(), arguments.end()}, self.number};
-  if (wave.gathered == 0) {
-    wave.call = &joint;
-  } else {
-    check_same(*self.group, joint, *wave.call);
+  Wave& self = gpu::this_wave(call);
+  LibraryCall& shared = self.call;
+  const JointCall joint{call, {arguments.begin(), arguments.end()}, self.thread()};
+  if (shared.joint) {
+    check_same(*self.group, joint, *shared.joint);
+    return shared.result;
   }
-  if (!await_all_lanes(self, call)) return wave.result;
-
-  check_whole_wave(self, joint);
-  self.task->callers =
-      scope == Scope::wave ? static_cast<unsigned>(std::popcount(wave.live)) : self.group->live;
-  charge([&](const timing::Cluster& machine) { return self.task->callers * machine.joint; });
-  wave.result =
+  shared.joint = joint;
+  if (scope == Scope::group && self.active != self.lanes) {
+    const Lanes idle = self.lanes & ~self.active;
+    report_missed_call(*self.group, joint, self.first_of(idle),
+                       (idle & self.left_early) != 0 ? "ended" : "went on");
+  } else {
+    take_attendance(self, call, Rule::divergent_call);
+  }
+  Task& task = *self.task;
+  task.deferrals = 0;
+  task.callers = scope == Scope::wave ? self.active_count() : self.group->grid->group_threads;
+  shared.is_for_all_lanes = true;
+  charge([&](const timing::Cluster& machine) { return task.callers * machine.joint; });
+  shared.result =
       scope == Scope::wave ? operation() : join_other_waves(self, joint, rendezvous, operation);
-  self.task->callers = 1;
-  release_gathered(wave);
-  return wave.result;
+  shared.is_for_all_lanes = false;
+  task.callers = 1;
+  return shared.result;
 }
 
 }  // namespace shmemlab::backend

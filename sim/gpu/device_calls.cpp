@@ -1,10 +1,10 @@
 // What device code calls; see <shmemlab/gpu.h> and sim/abi/abi.hpp.
 
+#include <bit>
 #include <cstring>
 
 #include "sim/engine/scheduler.hpp"
 #include "sim/gpu/group.hpp"
-#include "sim/gpu/wave.hpp"
 #include "sim/hooks/polling.hpp"
 #include "sim/system/interpose.hpp"
 #include "sim/system/sanitizer.hpp"
@@ -36,33 +36,16 @@ constinit std::uint64_t read_outside_every_pe = 0;
   return memory;
 }
 
-[[gnu::noinline]] shmemlab_barrier_count full_barrier(const char* name, const void* site,
-                                                      int predicate, int same_place) {
-  const Call call{name, site};
-  Thread& self = gpu::this_thread(call);
-  if (self.saved != nullptr) {
-    end_step(self, call, predicate != 0, same_place != 0);
-  } else {
-    barrier(self, call, predicate != 0, same_place != 0);
-  }
-  return self.group->last_count;
-}
-
-[[gnu::noinline]] shmemlab_barrier_count relayed_barrier(Thread& self, const char* name,
-                                                         int predicate) {
-  arrive_at_barrier(self, predicate != 0);
-  relay(self, {name, describe_barrier_wait, self.group->barrier.place});
-  return self.group->last_count;
-}
+constexpr sim::abi::Extent no_thread{0, 0, 0};
 
 }  // namespace
 
-constinit sim::abi::GpuThread shmemlab_gpu_host;
-constinit sim::abi::GpuThread* shmemlab_gpu_thread = &shmemlab_gpu_host;
+constinit sim::abi::GpuWave shmemlab_gpu_host{.threads = &no_thread};
+constinit sim::abi::GpuWave* shmemlab_gpu_wave = &shmemlab_gpu_host;
 constinit sim::abi::FlagReads shmemlab_flag_reads{&read_outside_every_pe, 0};
 
 SHMEMLAB_EXPORT void* shmemlab_gpu_shared(const sim::abi::SharedVariable* variable) {
-  gpu::Group& group = *running_task->kernel_thread->group;
+  gpu::Group& group = *running_task->wave->group;
   for (const SharedMemory& shared : group.shared) {
     // All `extern` arrays are one.
     if (shared.variable == variable || (variable->bytes == 0 && shared.variable->bytes == 0))
@@ -71,57 +54,58 @@ SHMEMLAB_EXPORT void* shmemlab_gpu_shared(const sim::abi::SharedVariable* variab
   return allocate_shared(group, *variable);
 }
 
-SHMEMLAB_EXPORT void shmemlab_gpu_lock_step() {
-  Thread& self = gpu::this_thread(CALLED_AS("device code"));
-  if (self.wave->live == self.bit()) return converge_alone(self);
-  if (self.group->grid->lock_step) join(self, "lock-step", 0, true);
+// On a card the lanes make their call at once. So until the last lane's turn, no other task runs
+// unless a lane must wait, and in predicted time each lane starts when the first did.
+SHMEMLAB_EXPORT void shmemlab_gpu_begin_call(std::uint32_t lane) {
+  Wave& self = gpu::this_wave(CALLED_AS("device code"));
+  Task& task = *self.task;
+  LibraryCall& call = self.call;
+  self.lane = static_cast<std::uint16_t>(lane);
+  call.has_paused = false;
+  if ((self.active & ((Lanes{1} << lane) - 1)) == 0) {
+    ++call.serial;
+    call.joint.reset();
+    call.began = call.ends = task.free_at;
+    publish(events::LanesMet{});
+  }
+  call.ends = std::max(call.ends, std::exchange(task.free_at, call.began));
+  task.deferrals = self.active >> lane == 1 ? 0 : Task::most_deferrals;
+}
+
+SHMEMLAB_EXPORT void shmemlab_gpu_end_call() {
+  Task& task = *running_task;
+  task.deferrals = 0;
+  publish(events::LanesMet{});
+  if (task.wave->call.ends > task.free_at) scheduler().time().wait_until(task, task.wave->call.ends);
+}
+
+SHMEMLAB_EXPORT void shmemlab_gpu_guard_frames(const std::byte* frames, std::uint64_t frame_bytes,
+                                               const std::uint64_t* zones, std::uint64_t count) {
+  if (count == 0) return permit_access(frames, frame_bytes * sim::abi::most_lanes);
+  const auto lanes = static_cast<unsigned>(std::bit_width(shmemlab_gpu_wave->lanes));
+  for (const std::byte* frame = frames; frame != frames + (lanes * frame_bytes); frame += frame_bytes) {
+    for (std::uint64_t i = 0; i < count; ++i) forbid_access(frame + zones[2 * i], zones[(2 * i) + 1]);
+  }
 }
 
 SHMEMLAB_EXPORT void shmemlab_gpu_sleep() { count_read("s_sleep", nullptr, 0); }
 
-std::uint32_t shmemlab_gpu_lane() { return gpu::this_thread(CALLED_AS("__lane_id")).lane; }
-
-const shmemlab_wave_values* shmemlab_gpu_wave_exchange(std::uint64_t value) {
-  const Call call = CALLED_AS("a shuffle or vote");
-  Thread& self = gpu::this_thread(call);
-  join(self, call.name, value, false);
-  return &self.wave->met;
-}
-
-void shmemlab_gpu_wave_join() {
-  const Call call = CALLED_AS("a wave barrier");
-  join(gpu::this_thread(call), call.name, 0, false);
-}
-
-shmemlab_barrier_count shmemlab_gpu_barrier(int predicate, int same_place) {
+std::uint32_t shmemlab_gpu_barrier(std::uint32_t votes, int same_place) {
   const Call call = CALLED_AS("__syncthreads");
-  if (shmemlab_gpu_thread == &host_view)
-    return full_barrier(call.name, call.site, predicate, same_place);
-  Thread& self = *static_cast<Thread*>(shmemlab_gpu_thread);
-  gpu::Group& group = *self.group;
-  Barrier& open = group.barrier;
-  // Most threads follow another to the same barrier, and are not the last of their wave.
-  if (same_place == sim::abi::barrier_in_kernel && open.first_call.site == call.site &&
-      open.arrived != 0) {
-    if (self.saved != nullptr) {
-      open.count(predicate != 0);
-      return {};
-    }
-    if (group.calls.empty() && !is_observed<events::LaneStopped>() && can_relay(*self.wave))
-      return relayed_barrier(self, call.name, predicate);
-  }
-  return full_barrier(call.name, call.site, predicate, same_place);
+  Wave& self = gpu::this_wave(call);
+  barrier(self, call, votes, same_place != 0);
+  return self.group->last_votes;
 }
 
 void shmemlab_gpu_grid_barrier() {
   const Call call = CALLED_AS("a grid's sync");
-  Thread& self = gpu::this_thread(call);
+  Wave& self = gpu::this_wave(call);
   Grid& grid = *self.group->grid;
   if (!grid.launch.cooperative) {
     fatal_misuse(call, Rule::bad_argument,
                  "the kernel was not launched with hipLaunchCooperativeKernel");
   }
-  if (barrier(self, call, false, true)) {
+  if (barrier(self, call, 0, true)) {
     grid.at_grid_barrier.push_back(self.task);
     grid.grid_arrivals.release();
     if (grid.at_grid_barrier.size() == grid.group_count) {
@@ -134,11 +118,11 @@ void shmemlab_gpu_grid_barrier() {
     }
     grid.grid_barrier.acquire();
   }
-  barrier(self, call, false, false);
+  barrier(self, call, 0, false);
 }
 
 int shmemlab_gpu_is_cooperative() {
-  return gpu::this_thread(CALLED_AS("a grid's is_valid")).group->grid->launch.cooperative ? 1 : 0;
+  return gpu::this_wave(CALLED_AS("a grid's is_valid")).group->grid->launch.cooperative ? 1 : 0;
 }
 
 std::uint64_t shmemlab_gpu_nanoseconds() {

@@ -1,10 +1,10 @@
-// Starts a kernel's groups as the GPU has room for them, and their threads as they are needed.
+// Starts a kernel's groups as the GPU has room for them, and their waves as they are needed.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 
 namespace shmemlab::sim::gpu {
 
@@ -29,7 +29,7 @@ inline bool can_admit(const Grid& grid) {
   return grid.admitted - grid.finished < grid.window && has_room(grid);
 }
 
-/// While threads can start, one task stands ready to run them in case the running thread waits.
+/// While waves can start, one task stands ready to run them in case the running wave waits.
 /// Returns whether it had to make one.
 bool keep_starter(Grid& grid);
 

@@ -10,7 +10,7 @@ namespace shmemlab::sim {
 namespace gpu {
 struct Grid;
 struct Group;
-struct Thread;
+struct Wave;
 }  // namespace gpu
 
 namespace events {
@@ -28,18 +28,20 @@ struct GroupEnded {
   const gpu::Group& group;
 };
 
-/// Kernel threads run in rows, in steps or by relay only while nobody observes these four.
-struct LaneStarted {};
-struct LaneEnded {};
-/// The lane waits for others of its wave or group.
-struct LaneStopped {};
-struct LaneResumed {};
+/// The running task is the wave's, for these five.
+struct WaveStarted {};
+struct WaveEnded {};
+/// The wave waits for others of its group.
+struct WaveStopped {};
+struct WaveResumed {};
+/// The wave's lanes begin or end a call of the library.
+struct LanesMet {};
 
-/// All other lanes of the wave have stopped or ended.
+/// The wave has stopped, and will resume without the others.
 struct WaveConverged {
-  const gpu::Thread& lane;
+  const gpu::Wave& wave;
 };
-/// All lanes of the group have stopped or ended.
+/// All waves of the group have stopped or ended.
 struct GroupConverged {
   const gpu::Group& group;
 };

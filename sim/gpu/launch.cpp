@@ -8,7 +8,6 @@
 #include "sim/engine/scheduler.hpp"
 #include "sim/gpu/dispatch.hpp"
 #include "sim/gpu/names.hpp"
-#include "sim/gpu/wave.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "src/pe/recording.hpp"
 #include "src/symbols/symbols.hpp"
@@ -17,7 +16,7 @@ namespace shmemlab::sim::gpu {
 namespace {
 
 /// Enough for groups to interleave, and few enough that their stacks stay in the cache.
-constexpr unsigned first_window_threads = 2048;
+constexpr unsigned first_window_waves = 32;
 
 std::map<std::uint64_t, Grid*>& running_grids() {
   static auto& grids = *new std::map<std::uint64_t, Grid*>;
@@ -45,22 +44,6 @@ bool widen_windows(bool busy) {
   return widened;
 }
 
-/// Whether lanes that wait for each other hang on a card depends on how the compiler orders their
-/// branches. So they are let out of lock-step, with a warning.
-bool abandon_lock_steps() {
-  bool freed = false;
-  for (const auto& [serial, grid] : running_grids()) {
-    for (Group& group : grid->groups) {
-      for (Wave& wave : group.waves) {
-        if (grid->stream.process->exited || !abandon_lock_step(wave)) continue;
-        grid->lock_step = false;
-        freed = true;
-      }
-    }
-  }
-  return freed;
-}
-
 }  // namespace
 
 void run_kernel(const Launch& launch) {
@@ -74,19 +57,20 @@ void run_kernel(const Launch& launch) {
                                                    .blocks = launch.grid.volume()}};
                             });
   scheduler.idle_handlers.gpu = [](IdleState state) {
-    return state == IdleState::stuck ? abandon_lock_steps()
-                                     : widen_windows(state == IdleState::busy);
+    return state != IdleState::stuck && widen_windows(state == IdleState::busy);
   };
-  Grid grid{launch,
-            self,
-            scheduler,
-            ++launches,
-            static_cast<unsigned>(launch.block.volume()),
-            launch.grid.volume()};
+  const auto threads = static_cast<unsigned>(launch.block.volume());
+  const unsigned waves = align_up(threads, host_view.wave_size) / host_view.wave_size;
+  Grid grid{launch, self, scheduler, ++launches, threads, waves, launch.grid.volume()};
+  grid.thread_indices.resize(threads);
+  abi::Extent index{0, 0, 0};
+  for (abi::Extent& each : grid.thread_indices) {
+    each = index;
+    advance(index, launch.block);
+  }
   grid.flag_read_before_start = self.process->last_flag_read;
   grid.share = whole_gpu / resident_groups(launch);
-  grid.window = launch.cooperative ? grid.group_count
-                                   : first_window_threads / align_up(grid.group_threads, 64);
+  grid.window = launch.cooperative ? grid.group_count : std::max(first_window_waves / waves, 2U);
   Gpu& gpu = gpu_of(grid);
   gpu.grids.push_back(&grid);
   tally.launched += grid.group_count;
@@ -104,11 +88,6 @@ void run_kernel(const Launch& launch) {
   scheduler.time().charge_since(self, started, [&](const timing::Cluster& machine) {
     return static_cast<double>(grid.group_count) * grid.group_threads * machine.gpu.thread;
   });
-  if (!grid.lock_step) {
-    warn(launch.call,
-         "lanes of one wave of {} wait for each other; a GPU runs them in lock-step, and may hang",
-         name);
-  }
   publish(events::KernelEnded{});
   host_process::end_kernel();
   scheduler.time().charge(self, [](const timing::Cluster& machine) { return machine.gpu.kernel; });

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <bit>
+#include <algorithm>
 
 #include "sim/engine/scheduler.hpp"
 #include "src/support/parse.hpp"
@@ -13,8 +13,8 @@ namespace {
 
 std::string coordinates_in_words(std::uint64_t number, abi::Extent size) {
   if (size.y == 1 && size.z == 1) return std::to_string(number);
-  const auto [x, y, z] = coordinates(number, size);
-  return fmt::format("({}, {}, {})", x, y, z);
+  return fmt::format("({}, {}, {})", number % size.x, number / size.x % size.y,
+                     number / size.x / size.y);
 }
 
 std::string name_on_device(const Group& group, std::string_view in_group) {
@@ -28,14 +28,9 @@ std::string name_in_job(const Group& group, std::string_view on_device) {
 }
 
 bool is_spinning(const Group& group) {
-  for (const Wave& wave : group.waves) {
-    for (Lanes lanes = wave.live; lanes != 0; lanes &= lanes - 1) {
-      const Thread* thread = wave.threads.at(static_cast<std::size_t>(std::countr_zero(lanes)));
-      if (thread != nullptr && thread->task->wait != nullptr && thread->task->wait->call == nullptr)
-        return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(group.waves, [](const Wave* wave) {
+    return wave != nullptr && wave->task->wait != nullptr && wave->task->wait->call == nullptr;
+  });
 }
 
 }  // namespace
@@ -44,24 +39,20 @@ std::string name_in_group(const Group& group, unsigned thread) {
   return "thread " + coordinates_in_words(thread, group.grid->launch.block);
 }
 
-std::string name_on_device(const Thread& thread) {
-  const Group& group = *thread.group;
-  const unsigned number = number_at(thread.thread, thread.block_size);
-  if (thread.row_end <= thread.thread.x + 1 || thread.row_kind != abi::RowKind::unrecorded)
-    return name_on_device(group, name_in_group(group, number));
-  const unsigned last = number + (thread.row_end - 1 - thread.thread.x);
+std::string name_on_device(const Wave& wave) {
+  const Group& group = *wave.group;
+  if (wave.later_lanes == 0) return name_on_device(group, name_in_group(group, wave.thread()));
   return name_on_device(
-      group, fmt::format("one of threads {} to {}", coordinates_in_words(number, thread.block_size),
-                         coordinates_in_words(last, thread.block_size)));
+      group, fmt::format("one of threads {} to {}",
+                         coordinates_in_words(wave.thread(), wave.block_size),
+                         coordinates_in_words(wave.thread() + wave.later_lanes, wave.block_size)));
 }
 
 std::string name_of(const Group& group, unsigned thread) {
   return name_in_job(group, name_on_device(group, name_in_group(group, thread)));
 }
 
-std::string name_of(const Thread& thread) {
-  return name_in_job(*thread.group, name_on_device(thread));
-}
+std::string name_of(const Wave& wave) { return name_in_job(*wave.group, name_on_device(wave)); }
 
 std::string describe_progress(const Grid& grid) {
   std::uint64_t spinning = 0;
@@ -83,8 +74,8 @@ std::string describe_progress(const Grid& grid) {
 }
 
 const char* shared_variable_at(const void* address) {
-  if (running_task == nullptr || running_task->kernel_thread == nullptr) return nullptr;
-  for (const SharedMemory& shared : running_task->kernel_thread->group->shared) {
+  if (running_task == nullptr || running_task->wave == nullptr) return nullptr;
+  for (const SharedMemory& shared : running_task->wave->group->shared) {
     if (overlap(shared.memory.get(), shared.bytes, address, 1)) return shared.variable->symbol;
   }
   return nullptr;

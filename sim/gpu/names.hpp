@@ -3,17 +3,17 @@
 
 #include <string>
 
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 
 namespace shmemlab::sim::gpu {
 
 /// Such as "thread 17", or "thread (1, 2, 0)" in a block of more dimensions.
 std::string name_in_group(const Group& group, unsigned thread);
-/// Such as "kernel ring, block 3, thread 17".
-std::string name_on_device(const Thread& thread);
+/// The running thread, such as "kernel ring, block 3, thread 17".
+std::string name_on_device(const Wave& wave);
 /// Such as "PE 0, kernel ring, block 3, thread 17".
 std::string name_of(const Group& group, unsigned thread);
-std::string name_of(const Thread& thread);
+std::string name_of(const Wave& wave);
 
 /// How far the kernel's blocks have come.
 std::string describe_progress(const Grid& grid);

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "sim/engine/scheduler.hpp"
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/hip/capture.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"

@@ -9,7 +9,7 @@
 #include "sim/engine/seeded_policy.hpp"
 #include "sim/explore/controlled_network.hpp"
 #include "sim/explore/worker.hpp"
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/libc/libc.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/network/timed_network.hpp"

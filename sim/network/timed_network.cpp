@@ -102,7 +102,7 @@ void TimedNetwork::order_plain_stores(Task& self, Endpoint& endpoint) {
 
 // The part of a kernel's rates that the calling threads reach. A stream's own call has them all.
 double TimedNetwork::strength_of(const Task& caller) const {
-  if (caller.kernel_thread == nullptr) return 1;
+  if (caller.wave == nullptr) return 1;
   return std::min(1.0, static_cast<double>(caller.callers) / machine_.copy_threads);
 }
 

@@ -1,6 +1,6 @@
-// Tells the race detector of kernels, and of how their groups, waves and lanes meet.
+// Tells the race detector of kernels, and of how their waves and lanes meet.
 
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/observe/session.hpp"
 #include "src/symbols/symbols.hpp"
 
@@ -33,30 +33,33 @@ void on_group_ended(const events::GroupEnded& ended) {
     session->forget(shared.memory.get(), shared.bytes);
 }
 
-void on_lane_started(const events::LaneStarted& /*started*/) {
+void on_wave_started(const events::WaveStarted& /*started*/) {
   Task& self = *running_task;
-  const gpu::Thread& thread = *self.kernel_thread;
   if (self.observed_as == 0) self.observed_as = session->new_actor();
-  session->send(check::event::LaneStart{Session::actor(), id_of(*thread.group), thread.number});
+  session->send(
+      check::event::WaveStart{Session::actor(), id_of(*self.wave->group), self.wave->number});
 }
 
-void on_lane_stopped(const events::LaneStopped& /*stopped*/) {
-  session->send(check::event::LaneStop{Session::actor()});
+void on_wave_stopped(const events::WaveStopped& /*stopped*/) {
+  session->send(check::event::WaveStop{Session::actor()});
 }
 
-void on_lane_resumed(const events::LaneResumed& /*resumed*/) {
-  session->send(check::event::LaneResume{Session::actor()});
+void on_wave_resumed(const events::WaveResumed& /*resumed*/) {
+  session->send(check::event::WaveResume{Session::actor()});
 }
 
-void on_lane_ended(const events::LaneEnded& /*ended*/) {
-  on_lane_stopped({});
+void on_wave_ended(const events::WaveEnded& /*ended*/) {
+  on_wave_stopped({});
   const Stack& stack = running_task->fiber.stack();
   if (std::exchange(session->notes().lent_stack, false)) session->forget(stack.bottom, stack.bytes);
 }
 
+void on_lanes_met(const events::LanesMet& /*met*/) {
+  session->send(check::event::Convergence{Session::actor(), running_task->wave->active, true});
+}
+
 void on_wave_converged(const events::WaveConverged& converged) {
-  const gpu::Thread& lane = converged.lane;
-  session->send(check::event::Barrier{id_of(*lane.group), lane.number / lane.wave_size});
+  session->send(check::event::Barrier{id_of(*converged.wave.group), converged.wave.number});
 }
 
 void on_group_converged(const events::GroupConverged& converged) {
@@ -71,8 +74,8 @@ void on_group_call(const events::GroupCallProgressed& call) {
 }  // namespace
 
 void observe_kernels() {
-  subscribe(on_kernel_started, on_kernel_ended, on_group_started, on_group_ended, on_lane_started,
-            on_lane_stopped, on_lane_resumed, on_lane_ended, on_wave_converged, on_group_converged,
+  subscribe(on_kernel_started, on_kernel_ended, on_group_started, on_group_ended, on_wave_started,
+ on_wave_stopped, on_wave_resumed, on_wave_ended, on_lanes_met, on_wave_converged, on_group_converged,
             on_group_call);
 }
 

@@ -47,7 +47,7 @@ void saw_element(const Call& call, const Event& seen) {
   const std::size_t bytes = size_of(type);
   event::WaitSatisfied satisfied{Session::actor(), site_of(call), own_address(seen.element), type,
                                  peek(seen.element, bytes)};
-  const bool on_stream = call.on_device && running_task->kernel_thread == nullptr;
+  const bool on_stream = call.on_device && running_task->wave == nullptr;
   const bool ignores_value = std::exchange(session->notes().ignores_signal, false) || on_stream;
   if (condition != nullptr && (seen.bytes == 0 || ignores_value)) {
     const std::size_t offset = address_of(seen.element) - address_of(condition->variables);

@@ -23,7 +23,7 @@ const void* users_code(const void* caller, std::uint32_t flags) {
 /// Host code has no narrower scope than the system.
 abi::Sharing sharing_from(std::uint32_t bits) {
   auto sharing = std::bit_cast<abi::Sharing>(static_cast<std::uint16_t>(bits));
-  if (running_task->kernel_thread == nullptr) sharing.reach = abi::Reach::system;
+  if (running_task->wave == nullptr) sharing.reach = abi::Reach::system;
   return sharing;
 }
 
@@ -74,10 +74,15 @@ void on_blind_wait() {
   if (session->listens()) session->notes().ignores_signal = true;
 }
 
+void on_converge(std::uint64_t lanes, std::uint32_t asked) {
+  if (session->listens())
+    session->send(check::event::Convergence{Session::actor(), lanes, asked != 0});
+}
+
 }  // namespace
 
 void hook_program() {
-  shmemlab_check_hooks = {on_access, on_shared, on_fence, on_call, on_blind_wait};
+  shmemlab_check_hooks = {on_access, on_shared, on_fence, on_call, on_blind_wait, on_converge};
 }
 
 }  // namespace shmemlab::sim::observe

@@ -5,6 +5,7 @@
 
 #include "sim/check/detector.hpp"
 #include "sim/engine/happens_before.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/observe/reporter.hpp"
 
@@ -48,6 +49,8 @@ class Session {
   template <class Event>
   void send(const Event& event) {
     if (std::exchange(busy_, true)) return;
+    if (const Task* task = running_task; task != nullptr && task->wave != nullptr)
+      detector.on(check::event::LaneSwitch{actor(), task->wave->lane});
     detector.on(event);
     busy_ = false;
   }
@@ -62,7 +65,7 @@ class Session {
   /// A kernel thread's local variables are its own, unless it has lent one to an operation.
   bool is_unshared(const void* address) {
     const Task& task = *running_task;
-    return task.kernel_thread != nullptr && task.fiber.stack().contains(address) &&
+    return task.wave != nullptr && task.fiber.stack().contains(address) &&
            !notes().lent_stack;
   }
 

@@ -8,6 +8,7 @@
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/flow.hpp"
+#include "sim/plugin/lane_place.hpp"
 
 namespace shmemlab::plugin {
 namespace {
@@ -84,9 +85,7 @@ class SharingAnalysis {
              !variable->getName().starts_with("__prof");
     if (const auto* load = dyn_cast<LoadInst>(object))
       return !load->hasMetadata(LLVMContext::MD_nosanitize);
-    if (const auto* call = dyn_cast<CallBase>(object))
-      return call->getCalledOperand()->getName() != "shmemlab_gpu_wave_exchange";
-    return !is_private(object);
+    return !is_private(object) && !is_place_memory(*object);
   }
 
   DenseMap<const Value*, bool> known_;
@@ -109,6 +108,7 @@ class Marker {
     if (store == nullptr || store->isVolatile() ||
         !sharing_.may_be_shared(store->getPointerOperand()))
       return;
+    store->setMetadata(marked_metadata, MDNode::get(store->getContext(), {}));
     add(store->getPointerOperand(), size_of(store->getValueOperand()->getType()),
         builder_.CreateSelect(is_silent(*store), builder_.getInt32(writes_bytes | stores_silently),
                               builder_.getInt32(writes_bytes)));

@@ -76,13 +76,25 @@ Sharing as_load(Sharing sharing) {
   return sharing;
 }
 
+constexpr StringLiteral use_metadata = "shmemlab.use";
+enum class ResultUse : std::uint8_t { none, some, decides };
+
+ResultUse use_of(const Instruction& update) {
+  if (const MDNode* noted = update.getMetadata(use_metadata))
+    return static_cast<ResultUse>(mdconst::extract<ConstantInt>(noted->getOperand(0))->getZExtValue());
+  const auto decides = [](const Use& use) {
+    return isa<CmpInst, BranchInst, SwitchInst, ReturnInst>(use.getUser());
+  };
+  if (flows_to(update, decides)) return ResultUse::decides;
+  return flows_to(update, [](const Use&) { return true; }) ? ResultUse::some : ResultUse::none;
+}
+
 Sharing as_update(const Instruction& instruction, AtomicOrdering order) {
   Sharing sharing = ordered(instruction, order);
+  const ResultUse use = use_of(instruction);
   sharing.writes = sharing.updates = true;
-  sharing.decides = flows_to(instruction, [](const Use& use) {
-    return isa<CmpInst, BranchInst, SwitchInst, ReturnInst>(use.getUser());
-  });
-  sharing.reads = sharing.decides || flows_to(instruction, [](const Use&) { return true; });
+  sharing.decides = use == ResultUse::decides;
+  sharing.reads = use != ResultUse::none;
   return sharing;
 }
 
@@ -149,7 +161,8 @@ void hook_shared(Instruction& access) {
 bool is_shared_access(const Instruction& instruction) {
   return instruction.isAtomic() ||
          (isa<LoadInst, StoreInst>(instruction) && instruction.isVolatile() &&
-          !instruction.hasMetadata(marked_metadata));
+          !instruction.hasMetadata(marked_metadata) &&
+          !instruction.hasMetadata(LLVMContext::MD_nosanitize));
 }
 
 }  // namespace
@@ -166,6 +179,15 @@ void apply_scopes(Module& module) {
         apply_scope(marker, static_cast<Reach>(scope->getZExtValue()), of_fences);
     }
     while (!function->use_empty()) cast<Instruction>(function->user_back())->eraseFromParent();
+  }
+}
+
+void note_atomics_uses(Function& function) {
+  IRBuilder<> builder(function.getContext());
+  for (Instruction* update : instructions_now(function)) {
+    if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(update)) continue;
+    Constant* use = builder.getInt8(static_cast<std::uint8_t>(use_of(*update)));
+    update->setMetadata(use_metadata, MDNode::get(function.getContext(), ConstantAsMetadata::get(use)));
   }
 }
 

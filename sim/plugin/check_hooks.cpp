@@ -16,6 +16,8 @@ namespace {
 using namespace llvm;
 using sim::abi::CheckHooks;
 
+constexpr StringLiteral convergence_name = "shmemlab.converge";
+
 bool is_library_header(const DIFile* file) {
   if (file == nullptr) return false;
   SmallString<256> path;
@@ -53,6 +55,7 @@ Value* is_silent(StoreInst& store) {
       builder.getIntNTy(static_cast<unsigned>(store.getDataLayout().getTypeSizeInBits(type)));
   LoadInst* old = builder.CreateAlignedLoad(bits, store.getPointerOperand(), store.getAlign());
   old->setNoSanitizeMetadata();
+  old->setMetadata(old_value_metadata, MDNode::get(store.getContext(), {}));
   return builder.CreateFreeze(
       builder.CreateICmpEQ(old, builder.CreateBitOrPointerCast(value, bits)));
 }
@@ -79,6 +82,12 @@ void call_check_hook(Instruction& before, const Instruction& origin, std::size_t
   call_hook(builder, hook, arguments)->setTailCallKind(CallInst::TCK_NoTail);
 }
 
+void mark_convergence(IRBuilder<>& builder, Value* lanes, bool asked) {
+  CallInst* call = call_hook(builder, convergence_name, {lanes, builder.getInt32(asked ? 1 : 0)});
+  call->setOnlyAccessesInaccessibleMemory();
+  call->addFnAttr(Attribute::WillReturn);
+}
+
 void hook_marks(Module& module) {
   for (Function& function : module) {
     // Splitting a block moves all that follows, so the marks are handled from last to first.
@@ -88,6 +97,13 @@ void hook_marks(Module& module) {
         call_check_hook(*instruction, *instruction, offsetof(CheckHooks, blind_wait), {});
       if (hooks_accesses() && enters_library_header(*instruction))
         call_check_hook(*instruction, *instruction, offsetof(CheckHooks, call), {});
+      if (auto* call = dyn_cast<CallInst>(instruction);
+          call != nullptr && call->getCalledOperand()->getName() == convergence_name) {
+        call_check_hook(*call, *call, offsetof(CheckHooks, converge),
+                        {call->getArgOperand(0), call->getArgOperand(1)});
+        call->eraseFromParent();
+        continue;
+      }
       if (!is_mark(*instruction)) continue;
       Value* flags =
           IRBuilder<>(instruction).CreateOr(instruction->getOperand(2), header_flag(*instruction));

@@ -21,6 +21,13 @@ void mark_accesses(llvm::Module& module);
 /// Drops the marks on variables that inlining has shown to be private. Returns whether it did.
 bool prune_marks(llvm::Function& function);
 
+// While device code becomes a wave's.
+
+/// Notes what the results of its atomics are used for, which later would be hard to see.
+void note_atomics_uses(llvm::Function& function);
+/// Inserts a placeholder for abi::CheckHooks::converge.
+void mark_convergence(llvm::IRBuilder<>& builder, llvm::Value* lanes, bool asked);
+
 // After optimising.
 
 void hook_marks(llvm::Module& module);
@@ -32,8 +39,10 @@ bool hooks_accesses();
 bool is_mark(const llvm::Instruction& instruction);
 /// Whether it points to a local variable whose address does not escape.
 bool is_private(const llvm::Value* pointer);
-/// A volatile load with this metadata is no poll, and has a mark.
+/// On a plain store that has a mark, and on a volatile load that has one since it is no poll.
 inline constexpr llvm::StringLiteral marked_metadata = "shmemlab.marked";
+/// On the load that is_silent() inserts.
+inline constexpr llvm::StringLiteral old_value_metadata = "shmemlab.old_value";
 
 /// Whether the store is a kernel's, and writes what is there already. It inserts before the store.
 llvm::Value* is_silent(llvm::StoreInst& store);

@@ -16,8 +16,11 @@ inline constexpr llvm::StringLiteral device_suffix = ".device";
 /// Whether it is one of the library's rocSHMEM functions, which serve host and device.
 bool is_rocshmem_function(const llvm::Function& function);
 
-/// The address of a field of the running abi::GpuThread.
-llvm::Value* gpu_thread_field(llvm::IRBuilder<>& builder, std::size_t offset);
+/// On device functions until they are compiled for waves. LLVM's passes leave those alone.
+inline constexpr llvm::StringLiteral as_written_attribute = "shmemlab-as-written";
+
+/// A function that only calls this one, and takes its place in all uses but direct calls.
+llvm::Function* make_forwarder(llvm::Function& function);
 
 /// Replaces the wait and cache instructions, and reports any other assembly.
 void replace_gpu_assembly(llvm::Module& device);
@@ -36,8 +39,11 @@ std::uint64_t static_shared_bytes(const llvm::Function& kernel);
 /// Gives each group its own `__shared__` variables.
 void bind_shared_variables(llvm::Module& device);
 
-/// Adds what the emulator needs to keep a wave's lanes as lock-step would have them.
-void track_convergence(llvm::Module& device, const llvm::SmallPtrSetImpl<llvm::Function*>& kernels);
+/// The abi::SharedVariable whose address the value is, or null.
+const llvm::GlobalVariable* shared_descriptor_of(const llvm::Value& value);
+
+/// Marks the jumps that pass over a barrier; see abi::GpuWave::left_early.
+void mark_early_exits(llvm::Module& device);
 
 struct KernelFacts {
   std::string symbol;  ///< The device function's symbol.
@@ -46,16 +52,15 @@ struct KernelFacts {
   std::uint64_t wave_size = 0;
 };
 
-/// The number and size of each argument that points to a thread's own copy of a parameter.
-using ParametersInMemory = llvm::SmallVector<std::pair<unsigned, std::uint32_t>>;
-ParametersInMemory parameters_in_memory(const llvm::Function& stub);
-/// Leaves attributes for is_kernel() and copy_parameters(), which run after optimising.
-void mark_kernel(llvm::Function& kernel, const ParametersInMemory& parameters);
+/// `stub` is the host's function that launches the kernel.
+void mark_kernel(llvm::Function& kernel, const llvm::Function& stub);
 bool is_kernel(const llvm::Function& function);
-/// Has the kernel use copies of those parameters, which the end of `start` makes.
-void copy_parameters(llvm::Function& kernel, llvm::BasicBlock& start);
-/// Where `kernel` would be called, has `steps` called if the thread has a place for what it saves.
-void offer_steps(llvm::Function& kernel, llvm::Function& steps, std::uint32_t saved_bytes);
+/// Whether it is a kernel's pointer to a parameter among the launch's arguments.
+bool is_launch_memory(const llvm::Value& object);
+/// Gives each thread its own copy of those that it may change. Returns whether there were any.
+bool copy_changed_parameters(llvm::Function& kernel);
+/// Has the function use a local copy of what the parameter points to.
+void copy_parameter(llvm::Argument& parameter, std::uint64_t bytes);
 
 /// Makes the host's handle of a kernel an abi::Kernel.
 void describe_kernel(llvm::GlobalVariable& handle, const KernelFacts& facts);

@@ -1,5 +1,7 @@
 // Links a source's device code into its host code.
 
+#include <dlfcn.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
@@ -109,13 +111,29 @@ void remove_registration(Module& module) {
   }
 }
 
+/// A function with a C name may also be the program's own, in another file. The C library's that
+/// kernels can call are those that LLVM knows, the rest of <math.h>, and the compiler's helpers.
+bool has_system_c_name(const Function& function) {
+  static const TargetLibraryInfoImpl c_library;
+  static constexpr std::array prefixes{"llvm.", "shmemlab", "__ubsan_", "__asan_", "__sanitizer_"};
+  const StringRef name = function.getName();
+  LibFunc known{};
+  if (c_library.getLibFunc(name, known) || name == "abort" ||
+      any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); }))
+    return true;
+  const auto is_real = [](const Type* type) { return type->isFloatingPointTy(); };
+  return (name.starts_with("_") || any_of(function.getFunctionType()->subtypes(), is_real)) &&
+         dlsym(RTLD_DEFAULT, name.str().c_str()) != nullptr;
+}
+
 bool is_from_system_library(const Function& function) {
   static constexpr std::array prefixes{"_Znw", "_Zna",  "_Zdl",   "_Zda",
                                        "_ZSt", "_ZNSt", "_ZNKSt", "_ZN8shmemlab"};
-  return function.isDeclarationForLinker() &&
-         (!function.getName().starts_with("_Z") || is_rocshmem_function(function) ||
-          any_of(prefixes,
-                 [&](const char* prefix) { return function.getName().starts_with(prefix); }));
+  const StringRef name = function.getName();
+  if (!function.isDeclarationForLinker()) return false;
+  if (!name.starts_with("_Z")) return has_system_c_name(function);
+  return is_rocshmem_function(function) ||
+         any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 void add_suffix(GlobalValue& value) {
@@ -125,18 +143,19 @@ void add_suffix(GlobalValue& value) {
   }
 }
 
-void separate_functions(Module& device, const Module& host,
-                        const SmallPtrSetImpl<Function*>& kernels) {
-  for (Function& function : device) {
-    if (is_from_system_library(function)) continue;
-    if (function.getName().starts_with("_Z") || kernels.contains(&function)) {
-      add_suffix(function);
-    } else if (host.getNamedValue(function.getName()) != nullptr) {
-      // Other files cannot tell an `extern "C"` function from the C library's, so it keeps its name
-      // unless the host needs that.
-      function.setLinkage(GlobalValue::InternalLinkage);
-      function.setComdat(nullptr);
+/// Device code calls its own functions a wave at a time, and the system's a lane at a time.
+void separate_functions(Module& device) {
+  for (Function* function : to_vector(make_pointer_range(device))) {
+    if (!is_from_system_library(*function)) {
+      add_suffix(*function);
+    } else if (!function->isDeclaration()) {
+      function->setLinkage(GlobalValue::InternalLinkage);
+    } else if (function->hasAddressTaken() && !function->isVarArg()) {
+      function = make_forwarder(*function);
+    } else {
+      continue;
     }
+    function->addFnAttr(device_attribute);
   }
   for (GlobalAlias& alias : device.aliases()) {
     if (alias.getValueType()->isFunctionTy()) add_suffix(alias);
@@ -293,24 +312,20 @@ void link_device_code(Module& host) {
   unify_static_variables(*device);
   export_constants(*device, shadows);
 
-  SmallPtrSet<Function*, 16> kernels;
-  for (const auto& [handle, name] : handles) {
-    if (Function* kernel = device->getFunction(name)) kernels.insert(kernel);
-  }
-  separate_functions(*device, host, kernels);
+  separate_functions(*device);
   for (const auto& [handle, name] : handles) {
     KernelFacts facts{name + device_suffix.str(), 0, bounds.lookup(handle->getInitializer()),
                       code->wave_size};
     if (facts.max_threads == 0) facts.max_threads = code->default_bound;
     if (Function* kernel = device->getFunction(facts.symbol)) {
       facts.static_shared_bytes = static_shared_bytes(*kernel);
-      mark_kernel(*kernel, parameters_in_memory(*cast<Function>(handle->getInitializer())));
+      mark_kernel(*kernel, *cast<Function>(handle->getInitializer()));
     }
     describe_kernel(*handle, facts);
   }
   replace_gpu_assembly(*device);
   match_gpu_alignment(*device);
-  track_convergence(*device, kernels);
+  mark_early_exits(*device);
   match_gpu_floats(*device);
   bind_shared_variables(*device);
   bind_thread_variables(*device);
@@ -318,7 +333,9 @@ void link_device_code(Module& host) {
   add_unlisted_shadows(*device, host, shadows);
   merge_variables(*device, host, shadows);
   for (Function& function : *device) {
-    if (!function.isDeclaration()) function.addFnAttr(device_attribute);
+    if (function.isDeclaration()) continue;
+    function.addFnAttr(device_attribute);
+    function.addFnAttr(as_written_attribute);
   }
   announce_variables(*device, shadows);
   if (!Linker::linkModules(host, std::move(device))) hide_statics(host);

@@ -9,12 +9,13 @@
 
 #include "sim/abi/abi.hpp"
 #include "sim/plugin/device.hpp"
+#include "sim/plugin/lane_place.hpp"
 
 namespace shmemlab::plugin {
 namespace {
 
 using namespace llvm;
-using sim::abi::GpuThread;
+using sim::abi::GpuWave;
 
 using Computation = function_ref<Value*(IRBuilder<>&)>;
 
@@ -152,11 +153,11 @@ void drop_debug_entry(GlobalVariable& variable) {
 
 void bind_fields(Module& module, function_ref<Value*(IRBuilder<>&, std::size_t)> field_at) {
   static constexpr std::array<std::pair<const char*, std::size_t>, 5> fields{{
-      {"threadIdx", offsetof(GpuThread, thread)},
-      {"blockIdx", offsetof(GpuThread, block)},
-      {"blockDim", offsetof(GpuThread, block_size)},
-      {"gridDim", offsetof(GpuThread, grid_size)},
-      {"warpSize", offsetof(GpuThread, wave_size)},
+      {"threadIdx", offsetof(GpuWave, threads)},
+      {"blockIdx", offsetof(GpuWave, block)},
+      {"blockDim", offsetof(GpuWave, block_size)},
+      {"gridDim", offsetof(GpuWave, grid_size)},
+      {"warpSize", offsetof(GpuWave, wave_size)},
   }};
   for (const auto& field : fields) {
     GlobalVariable* variable = module.getNamedGlobal(field.first);
@@ -167,25 +168,28 @@ void bind_fields(Module& module, function_ref<Value*(IRBuilder<>&, std::size_t)>
 
 }  // namespace
 
-Value* gpu_thread_field(IRBuilder<>& builder, std::size_t offset) {
-  Module& module = *builder.GetInsertBlock()->getModule();
-  LoadInst* thread =
-      builder.CreateLoad(builder.getPtrTy(),
-                         module.getOrInsertGlobal(sim::abi::gpu_thread_symbol, builder.getPtrTy()));
-  // The pointer changes at each switch, but always has the same value while this thread runs.
-  thread->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(module.getContext(), {}));
-  thread->setNoSanitizeMetadata();
-  return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), thread, offset);
+void bind_thread_variables(Module& device) {
+  bind_fields(device, [](IRBuilder<>& builder, std::size_t offset) {
+    return offset == offsetof(GpuWave, threads) ? thread_address(builder)
+                                                : wave_field(builder, offset);
+  });
 }
 
-void bind_thread_variables(Module& device) { bind_fields(device, gpu_thread_field); }
-
 void bind_host_variables(Module& host) {
-  bind_fields(host, [&](IRBuilder<>& builder, std::size_t offset) {
-    Type* bytes = ArrayType::get(builder.getInt8Ty(), sizeof(GpuThread));
-    return builder.CreateConstInBoundsGEP1_64(
+  bind_fields(host, [&](IRBuilder<>& builder, std::size_t offset) -> Value* {
+    Type* bytes = ArrayType::get(builder.getInt8Ty(), sizeof(GpuWave));
+    Value* field = builder.CreateConstInBoundsGEP1_64(
         builder.getInt8Ty(), host.getOrInsertGlobal(sim::abi::gpu_host_symbol, bytes), offset);
+    if (offset != offsetof(GpuWave, threads)) return field;
+    return load_unchecked(builder, builder.getPtrTy(), field);
   });
+}
+
+const GlobalVariable* shared_descriptor_of(const Value& value) {
+  const auto* call = dyn_cast<CallInst>(&value);
+  if (call == nullptr || call->getCalledOperand()->getName() != StringRef(sim::abi::shared_symbol))
+    return nullptr;
+  return cast<GlobalVariable>(call->getArgOperand(0));
 }
 
 std::uint64_t static_shared_bytes(const Function& kernel) {

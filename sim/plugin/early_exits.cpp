@@ -1,119 +1,107 @@
-// Finds the branches by which a thread leaves before a barrier. `if (a) return; barrier();` and `if
-// (!a) barrier();` have the same control-flow graph, and only the second is misuse. They are told
-// apart by clang's block names and layout, which follow the source.
+// Marks the jumps by which a thread leaves before a barrier, so that the emulator knows which
+// threads have made one. `if (a) return; barrier();` and `if (!a) barrier();` have the same
+// control-flow graph, and only the second is misuse. Clang's block names and layout show where the
+// source has a jump.
 
-#include <llvm/ADT/SetVector.h>
-#include <algorithm>
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
 
-#include "sim/plugin/convergence.hpp"
+#include "sim/plugin/device.hpp"
+#include "sim/plugin/emit.hpp"
+#include "sim/plugin/lane_effects.hpp"
+#include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
 namespace {
 
 using namespace llvm;
-using Blocks = SmallSetVector<const BasicBlock*, 16>;
+using Functions = DenseSet<const Function*>;
 
-bool is_a(const BasicBlock* block, StringRef kind) { return block->getName().starts_with(kind); }
-
-/// The blocks that can be reached from `start` without entering one of `stops`.
-Blocks reached_from(const BasicBlock* start, const Blocks& stops) {
-  Blocks reached;
-  reached.insert(start);
-  for (std::size_t i = 0; i < reached.size(); ++i) {
-    for (const BasicBlock* next : successors(reached[i])) {
-      if (!stops.contains(next)) reached.insert(next);
-    }
-  }
-  return reached;
+bool is_a(const BasicBlock* block, std::initializer_list<const char*> kinds) {
+  return block != nullptr &&
+         any_of(kinds, [&](const char* kind) { return block->getName().starts_with(kind); });
 }
 
-class Arms {
- public:
-  Arms(const DominatorTree& tree, const SyncAnalysis& syncs) : tree_(tree), syncs_(syncs) {}
+bool may_synchronize(const Instruction& instruction, const Functions& synchronizing) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (call == nullptr || call->isInlineAsm()) return false;
+  const Function* callee = callee_of(*call);
+  if (callee == nullptr || !callee->isDeclaration())
+    return callee == nullptr || synchronizing.contains(callee);
+  const StringRef name = callee->getName();
+  return is_device_code(*callee) || is_joint_function(*callee) || name.starts_with("_ZN8shmemlab") ||
+         (name.starts_with("shmemlab_gpu_") && name.ends_with("barrier"));
+}
 
-  /// Whether the block begins an arm that never gets to the statement after its own.
-  [[nodiscard]] bool leaves(const BasicBlock* arm) const {
-    if (is_a(arm, "sw.bb") || is_a(arm, "sw.default"))
-      return none_of(after(arm), [](const BasicBlock* block) { return is_a(block, "sw.epilog"); });
-    if (!is_a(arm, "if.then") && !is_a(arm, "if.else")) return false;
-    for (const BasicBlock* condition : predecessors(arm)) {
-      for (const BasicBlock* other : successors(condition)) {
-        if (other == arm) continue;
-        if (is_a(other, "if.end")) return !after(arm).contains(other);
-        if (is_a(other, "if.then") || is_a(other, "if.else")) return one_of_two_leaves(arm, other);
-      }
+Functions synchronizing_functions(const Module& device) {
+  Functions found;
+  const auto does = [&](const Instruction& each) { return may_synchronize(each, found); };
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (const Function& function : device) {
+      if (!found.contains(&function) && any_of(instructions(function), does))
+        grew = found.insert(&function).second;
     }
+  }
+  return found;
+}
+
+/// Whether the block ends in a `return`, a `goto`, or a `break` from a loop.
+bool ends_in_jump(const BasicBlock& block, const DominatorTree& tree) {
+  const BasicBlock* target = block.getSingleSuccessor();
+  const BasicBlock* next = block.getNextNode();
+  if (target == nullptr || is_a(&block, {"cleanup", "for.cond.cleanup"}) ||
+      is_a(target, {"for.inc", "for.cond", "while.cond", "do.cond", "cond.end"}) ||
+      tree.dominates(target, &block))
     return false;
-  }
+  // If a function ends with a statement's last block, clang has `return` jump there. Such a jump
+  // looks like the end of an arm, but an arm is seldom empty.
+  const bool returns = isa<ReturnInst>(target->front());
+  if (returns && is_a(&block, {"if.then", "if.else"}) && block.sizeWithoutDebug() == 1) return true;
+  if (is_a(target, {"sw.epilog"})) return false;
+  if (target == next) return is_a(target, {"for.end", "while.end", "do.end"});
+  const auto ends_else = [&](const BasicBlock* from) { return tree.dominates(next, from); };
+  return !is_a(next, {"if.else"}) || !is_a(target, {"if.end"}) ||
+         (returns && (pred_size(target) != 2 || none_of(predecessors(target), ends_else)));
+}
 
-  /// Whether threads that do not take the arm may synchronise before they get to where it jumps.
-  [[nodiscard]] bool skips_a_sync(const BasicBlock* arm) const {
-    Blocks stops;
-    stops.insert(arm);
-    for (const BasicBlock* block : after(arm)) {
-      if (!tree_.dominates(arm, block)) continue;
-      for (const BasicBlock* target : successors(block)) {
-        // Every way out of a scope shares the block that runs its destructors.
-        if (!is_a(target, "cleanup")) stops.insert(target);
+/// Whether threads that do not make the jump may synchronise before they get to its target. Those
+/// are the ones that take another way at a branch above it.
+bool skips_a_sync(const BasicBlock& jump, const DominatorTree& tree, const Functions& synchronizing) {
+  df_iterator_default_set<const BasicBlock*> seen;
+  seen.insert(&jump);
+  // Every way out of a scope shares the block that runs its destructors.
+  if (!is_a(jump.getSingleSuccessor(), {"cleanup"})) seen.insert(jump.getSingleSuccessor());
+  const auto synchronizes = [&](const BasicBlock* block) {
+    return any_of(*block, [&](const Instruction& i) { return may_synchronize(i, synchronizing); });
+  };
+  const BasicBlock* below = &jump;
+  for (const DomTreeNode* above = tree.getNode(&jump)->getIDom(); above != nullptr;
+       below = above->getBlock(), above = above->getIDom()) {
+    if (!is_contained(successors(above->getBlock()), below)) continue;
+    for (const BasicBlock* other : successors(above->getBlock())) {
+      if (other == below) continue;
+      for (const BasicBlock* block : depth_first_ext(other, seen)) {
+        if (synchronizes(block)) return true;
       }
     }
-    return any_of(reached_from(condition_of(arm), stops), [&](const BasicBlock* block) {
-      return any_of(*block,
-                    [&](const Instruction& i) { return syncs_.of(i) != SyncsWith::no_lanes; });
-    });
   }
-
- private:
-  [[nodiscard]] const BasicBlock* condition_of(const BasicBlock* arm) const {
-    return tree_.getNode(arm)->getIDom()->getBlock();
-  }
-
-  /// The blocks that may run before the arm's condition does again.
-  [[nodiscard]] Blocks after(const BasicBlock* arm) const {
-    Blocks stops;
-    stops.insert(condition_of(arm));
-    return reached_from(arm, stops);
-  }
-
-  /// Whether `arm` alone leads to an `if.end` that lies at or below `start`.
-  [[nodiscard]] bool owns_an_end(const BasicBlock* arm, const BasicBlock* start) const {
-    return std::any_of(start->getIterator(), start->getParent()->end(), [&](const BasicBlock& end) {
-      return is_a(&end, "if.end") && tree_.dominates(arm, &end);
-    });
-  }
-
-  [[nodiscard]] bool join(const BasicBlock* one, const BasicBlock* other) const {
-    return any_of(after(one), [&](const BasicBlock* end) {
-      const auto is_led_to_by = [&](const BasicBlock* arm) {
-        return any_of(predecessors(end),
-                      [&](const BasicBlock* from) { return tree_.dominates(arm, from); });
-      };
-      return is_a(end, "if.end") && pred_size(end) == 2 && is_led_to_by(one) && is_led_to_by(other);
-    });
-  }
-
-  [[nodiscard]] bool one_of_two_leaves(const BasicBlock* arm, const BasicBlock* other) const {
-    // In a function's last statement, a `return` and an empty arm look alike.
-    if (join(arm, other)) return arm->sizeWithoutDebug() == 1;
-    if (is_a(arm, "if.then")) return !owns_an_end(arm, other);
-    return owns_an_end(other, arm) || !owns_an_end(arm, arm);
-  }
-
-  const DominatorTree& tree_;
-  const SyncAnalysis& syncs_;
-};
+  return false;
+}
 
 }  // namespace
 
-SmallVector<BasicBlock*> early_exits(Function& function, const DominatorTree& tree,
-                                     const SyncAnalysis& syncs) {
-  const Arms arms(tree, syncs);
-  SmallVector<BasicBlock*> exits;
-  for (BasicBlock& block : function) {
-    if (tree.isReachableFromEntry(&block) && arms.leaves(&block) && arms.skips_a_sync(&block))
-      exits.push_back(&block);
+void mark_early_exits(Module& device) {
+  const Functions synchronizing = synchronizing_functions(device);
+  for (Function& function : device) {
+    if (!synchronizing.contains(&function)) continue;
+    const DominatorTree tree(function);
+    for (BasicBlock& block : function) {
+      if (tree.isReachableFromEntry(&block) && ends_in_jump(block, tree) &&
+          skips_a_sync(block, tree, synchronizing))
+        call_before(*block.getTerminator(), leave_name);
+    }
   }
-  return exits;
 }
 
 }  // namespace shmemlab::plugin

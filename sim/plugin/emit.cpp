@@ -46,4 +46,14 @@ void call_before(Instruction& before, StringRef name) {
   call_hook(builder, name, {})->setTailCallKind(CallInst::TCK_NoTail);
 }
 
+void keep_rolled(Instruction& latch, MDNode* property) {
+  LLVMContext& context = latch.getContext();
+  SmallVector<Metadata*> parts{
+      nullptr, MDNode::get(context, MDString::get(context, "llvm.loop.unroll.disable"))};
+  if (property != nullptr) parts.push_back(property);
+  MDNode* loop = MDNode::getDistinct(context, parts);
+  loop->replaceOperandWith(0, loop);
+  latch.setMetadata(LLVMContext::MD_loop, loop);
+}
+
 }  // namespace shmemlab::plugin

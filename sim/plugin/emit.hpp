@@ -20,4 +20,7 @@ llvm::CallInst* call_hook(llvm::IRBuilder<>& builder, llvm::StringRef name,
 /// As call_hook(), with no arguments and the line of `before`. It never becomes a jump either.
 void call_before(llvm::Instruction& before, llvm::StringRef name);
 
+/// Keeps LLVM from unrolling the loop that this branch closes, and gives it one more `property`.
+void keep_rolled(llvm::Instruction& latch, llvm::MDNode* property = nullptr);
+
 }  // namespace shmemlab::plugin

@@ -1,4 +1,4 @@
-// Gives each kernel a function that runs one thread from a block of arguments.
+// Gives each kernel a function that runs one wave from a block of arguments.
 //
 // The host's stub has the kernel's signature, after the calling convention has split and packed the
 // parameters. It rebuilds each parameter in memory for hipSetupArgument, and so shows which bytes
@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "sim/abi/abi.hpp"
+#include "sim/plugin/checks.hpp"
 #include "sim/plugin/device.hpp"
 
 namespace shmemlab::plugin {
@@ -22,9 +23,8 @@ using namespace llvm;
 /// An argument may be wider than the end of its parameter, as an i64 is for six bytes.
 constexpr std::uint32_t overread_bytes = 16;
 
-constexpr StringLiteral runner_name = "shmemlab.run_thread";
 constexpr StringLiteral kernel_attribute = "shmemlab-kernel";
-constexpr StringLiteral copy_attribute = "shmemlab-copy-bytes";
+constexpr StringLiteral bytes_attribute = "shmemlab-parameter-bytes";
 
 struct Layout {
   SmallVector<sim::abi::Parameter> parameters;
@@ -76,21 +76,12 @@ std::optional<std::uint64_t> stored_at(const Value& value, const Layout& layout,
   return std::nullopt;
 }
 
-/// Each thread may change its own copy of a parameter that is passed in memory.
-Value* copy_of(IRBuilder<>& builder, Value* bytes, std::uint64_t count) {
-  AllocaInst* copy = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), count));
-  copy->setAlignment(Align(64));
-  builder.CreateMemCpy(copy, Align(64), bytes, Align(1), count);
-  return copy;
-}
-
 Value* rebuild(IRBuilder<>& builder, const Argument& argument, const Layout& layout, Value* block) {
   const Function& stub = *argument.getParent();
   const auto at = [&](std::uint64_t offset) {
     return builder.CreateConstGEP1_64(builder.getInt8Ty(), block, offset);
   };
-  if (layout.offsets.contains(&argument))
-    return copy_of(builder, at(layout.offsets.lookup(&argument)), layout.bytes_of(argument));
+  if (layout.offsets.contains(&argument)) return at(layout.offsets.lookup(&argument));
   const std::optional<std::uint64_t> offset =
       stored_at(argument, layout, stub.getParent()->getDataLayout());
   if (!offset) {
@@ -108,7 +99,7 @@ Function* make_runner(Function& stub, const Layout& layout, StringRef kernel_sym
   IRBuilder<> builder(module.getContext());
   Function* runner = Function::createWithDefaultAttr(
       FunctionType::get(builder.getVoidTy(), {builder.getPtrTy()}, false),
-      GlobalValue::InternalLinkage, 0, runner_name, &module);
+      GlobalValue::InternalLinkage, 0, "shmemlab.run_wave", &module);
   for (const char* name : {"target-cpu", "target-features", "tune-cpu", "probe-stack"}) {
     if (stub.hasFnAttribute(name)) runner->addFnAttr(stub.getFnAttribute(name));
   }
@@ -116,77 +107,64 @@ Function* make_runner(Function& stub, const Layout& layout, StringRef kernel_sym
   SmallVector<Value*> arguments;
   for (const Argument& argument : stub.args())
     arguments.push_back(rebuild(builder, argument, layout, runner->getArg(0)));
-  CallInst* call = builder.CreateCall(
-      module.getOrInsertFunction(kernel_symbol, stub.getFunctionType()), arguments);
-  call->setAttributes(stub.getAttributes().removeFnAttributes(module.getContext()));
-  // This function has no debug information, so the kernel would lose its lines if it were inlined
-  // here.
-  call->setIsNoInline();
+  builder.CreateCall(module.getOrInsertFunction(kernel_symbol, stub.getFunctionType()), arguments);
   builder.CreateRetVoid();
   return runner;
 }
 
-}  // namespace
-
-ParametersInMemory parameters_in_memory(const Function& stub) {
-  const Layout layout = layout_of(stub);
-  ParametersInMemory parameters;
-  for (const Argument& argument : stub.args()) {
-    if (layout.offsets.contains(&argument))
-      parameters.emplace_back(argument.getArgNo(), layout.bytes_of(argument));
-  }
-  return parameters;
+bool is_only_read(const Value& pointer) {
+  return all_of(pointer.uses(), [](const Use& use) {
+    const auto* user = cast<Instruction>(use.getUser());
+    if (isa<GetElementPtrInst>(user)) return is_only_read(*user);
+    if (const auto* copy = dyn_cast<MemTransferInst>(user)) return &use == &copy->getRawSourceUse();
+    return (isa<LoadInst>(user) && !user->isVolatile()) || is_mark(*user);
+  });
 }
 
-void mark_kernel(Function& kernel, const ParametersInMemory& parameters) {
+}  // namespace
+
+void mark_kernel(Function& kernel, const Function& stub) {
   kernel.addFnAttr(kernel_attribute);
-  for (const auto& [number, bytes] : parameters) {
-    kernel.addParamAttr(number,
-                        Attribute::get(kernel.getContext(), copy_attribute, std::to_string(bytes)));
+  const Layout layout = layout_of(stub);
+  for (auto [parameter, argument] : zip(kernel.args(), stub.args())) {
+    if (!layout.offsets.contains(&argument)) continue;
+    parameter.removeAttr(Attribute::ByVal);
+    parameter.addAttr(Attribute::get(kernel.getContext(), bytes_attribute,
+                                     std::to_string(layout.bytes_of(argument))));
   }
 }
 
 bool is_kernel(const Function& function) { return function.hasFnAttribute(kernel_attribute); }
 
-void copy_parameters(Function& kernel, BasicBlock& start) {
-  for (Argument& parameter : kernel.args()) {
-    const Attribute size =
-        kernel.getAttributes().getParamAttr(parameter.getArgNo(), copy_attribute);
-    std::uint64_t bytes = 0;
-    if (parameter.use_empty() || !size.isValid() || size.getValueAsString().getAsInteger(10, bytes))
-      continue;
-    IRBuilder<> builder(&kernel.getEntryBlock(), kernel.getEntryBlock().begin());
-    AllocaInst* copy = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), bytes));
-    copy->setAlignment(parameter.getParamAlign().value_or(Align(64)));
-    parameter.replaceAllUsesWith(copy);
-    for (const auto kind : {Attribute::ReadNone, Attribute::WriteOnly}) parameter.removeAttr(kind);
-    builder.SetInsertPoint(start.getTerminator());
-    builder.CreateMemCpy(copy, copy->getAlign(), &parameter, Align(1), bytes);
-  }
+bool is_launch_memory(const Value& object) {
+  const auto* parameter = dyn_cast<Argument>(&object);
+  return parameter != nullptr && parameter->getParent()->getAttributes().hasParamAttr(
+                                     parameter->getArgNo(), bytes_attribute);
 }
 
-void offer_steps(Function& kernel, Function& steps, std::uint32_t saved_bytes) {
-  for (User* user : to_vector(kernel.users())) {
-    auto* call = dyn_cast<CallInst>(user);
-    Function* runner = call != nullptr ? call->getFunction() : nullptr;
-    if (runner == nullptr || !runner->getName().starts_with(runner_name)) continue;
-    IRBuilder<> builder(call);
-    LoadInst* saved = builder.CreateLoad(
-        builder.getPtrTy(), gpu_thread_field(builder, offsetof(sim::abi::GpuThread, saved)));
-    call->setCalledOperand(builder.CreateSelect(builder.CreateIsNull(saved), &kernel, &steps));
-    runner->removeFnAttr(Attribute::Memory);
-    for (User* holder : to_vector(runner->users())) {
-      auto* description = dyn_cast<ConstantStruct>(holder);
-      if (description == nullptr) continue;
-      SmallVector<Constant*> fields;
-      for (Value* field : description->operands()) fields.push_back(cast<Constant>(field));
-      fields.back() = builder.getInt32(saved_bytes);
-      for (User* handle : to_vector(description->users())) {
-        if (auto* variable = dyn_cast<GlobalVariable>(handle))
-          variable->setInitializer(ConstantStruct::get(description->getType(), fields));
-      }
-    }
+void copy_parameter(Argument& parameter, std::uint64_t bytes) {
+  BasicBlock& entry = parameter.getParent()->getEntryBlock();
+  IRBuilder<> builder(&entry, entry.begin());
+  AllocaInst* copy = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), bytes));
+  copy->setAlignment(parameter.getParamAlign().value_or(Align(16)));
+  parameter.replaceAllUsesWith(copy);
+  builder.CreateMemCpy(copy, copy->getAlign(), &parameter, Align(1), bytes);
+}
+
+bool copy_changed_parameters(Function& kernel) {
+  bool copied = false;
+  for (Argument& parameter : kernel.args()) {
+    // A debugger finds a variable only in a lane's frame.
+    if (!is_launch_memory(parameter) || (is_only_read(parameter) && !kernel.hasOptNone())) continue;
+    std::uint64_t bytes = 0;
+    kernel.getAttributes()
+        .getParamAttr(parameter.getArgNo(), bytes_attribute)
+        .getValueAsString()
+        .getAsInteger(10, bytes);
+    copy_parameter(parameter, bytes);
+    copied = true;
   }
+  return copied;
 }
 
 void describe_kernel(GlobalVariable& handle, const KernelFacts& facts) {
@@ -214,7 +192,7 @@ void describe_kernel(GlobalVariable& handle, const KernelFacts& facts) {
        constant(ConstantDataArray::getString(module.getContext(), facts.symbol)),
        constant(ConstantDataArray::get(module.getContext(), parameters)),
        word(layout.parameters.size()), word(end + overread_bytes), word(facts.static_shared_bytes),
-       word(facts.max_threads), word(facts.wave_size), word(0)});
+       word(facts.max_threads), word(facts.wave_size)});
   auto* described =
       new GlobalVariable(module, kernel->getType(), true, handle.getLinkage(), kernel);
   described->copyAttributesFrom(&handle);

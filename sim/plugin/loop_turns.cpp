@@ -13,8 +13,8 @@
 #include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
+#include "sim/plugin/lane_effects.hpp"
 #include "sim/plugin/loop_exits.hpp"
-#include "sim/plugin/needs.hpp"
 #include "sim/plugin/passes.hpp"
 #include "sim/plugin/polling.hpp"
 
@@ -55,10 +55,9 @@ bool may_poll(Instruction& instruction) {
   if (call == nullptr) return is_shared_read(instruction) && !instruction.use_empty();
   if (call->isInlineAsm() || isa<IntrinsicInst>(call) || is_mark(*call)) return false;
   if (!is_device_code(*call->getFunction())) return !call->doesNotAccessMemory();
-  // A kernel that only has barriers can run without stacks (see steps.hpp), which a hook would rule
-  // out.
-  const StringRef name = call->getCalledOperand()->getName();
-  return name != StringRef(sim::abi::barrier_symbol) && CallNeeds().of(*call) == Needs::emulator;
+  return is_contained({Execution::library, Execution::once, Execution::wave_call},
+                      LaneEffects().execution_of(*call)) &&
+         !call->getCalledOperand()->getName().ends_with("_barrier");
 }
 
 bool may_write_shared_memory(Instruction& instruction) {

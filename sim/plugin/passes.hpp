@@ -24,9 +24,9 @@ void virtualize_cycle_counter(llvm::Module& module);
 /// Gives the scheduler a turn in loops that may wait for another PE or thread.
 void hook_polling(llvm::Function& function, llvm::FunctionAnalysisManager& analyses);
 
-/// Lets each kernel run many threads in one call, or without their stacks. All device code must
-/// have its polling hooks.
-void loop_over_rows(llvm::Module& module, llvm::FunctionAnalysisManager& analyses);
+/// Turns device code into code for whole waves, with its polling hooks; see waves.hpp.
+void compile_for_waves(llvm::Module& module, llvm::FunctionAnalysisManager& analyses,
+                       bool optimizes);
 
 /// Makes code find each global variable through a descriptor, so that each PE has its own.
 void privatize_globals(llvm::Module& module);

@@ -4,18 +4,19 @@
 #include <llvm/Passes/PassPlugin.h>
 
 #include "sim/plugin/checks.hpp"
+#include "sim/plugin/device.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
 namespace {
 
-using Step = void (*)(llvm::Module&, llvm::ModuleAnalysisManager&);
+using Stage = void (*)(llvm::Module&, llvm::ModuleAnalysisManager&);
 
 struct RequiredPass : llvm::PassInfoMixin<RequiredPass> {
-  Step step;
+  Stage stage;
 
   llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) const {
-    step(module, analyses);
+    stage(module, analyses);
     return llvm::PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
@@ -24,7 +25,7 @@ struct RequiredPass : llvm::PassInfoMixin<RequiredPass> {
 struct PruningPass : llvm::PassInfoMixin<PruningPass> {
   static llvm::PreservedAnalyses run(llvm::Function& function,
                                      llvm::FunctionAnalysisManager& /*analyses*/) {
-    return prune_marks(function) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
+    return !is_device_code(function) && prune_marks(function) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
   }
 };
 
@@ -40,33 +41,22 @@ llvm::FunctionAnalysisManager& of_functions(llvm::Module& module,
   return analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager();
 }
 
-/// The loop over a row of threads (see rows.cpp) must not look like polling, so the polling hooks
-/// are added first. Code that is compiled for the race detector gets no rows.
-bool is_hooked_early(const llvm::Function& function) {
-  return is_device_code(function) && !hooks_accesses();
-}
-
-void before_vectorizing(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) {
-  auto& function_analyses = of_functions(module, analyses);
-  for (llvm::Function& function : module) {
-    if (!function.isDeclaration() && is_hooked_early(function))
-      hook_polling(function, function_analyses);
-  }
-  if (!hooks_accesses()) loop_over_rows(module, function_analyses);
+template <bool optimizes>
+void before_simplifying(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) {
+  compile_for_waves(module, of_functions(module, analyses), optimizes);
 }
 
 // Hooks and indirect addressing come last, so that the optimiser sees the program as it is written
 // and compute code stays as fast as it is natively.
 void after_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) {
+  if (kernels_only()) return;
   auto& function_analyses = of_functions(module, analyses);
   for (llvm::Function& function : module) {
+    if (function.isDeclaration() || is_device_code(function)) continue;
     if (prune_marks(function))
       function_analyses.invalidate(function, llvm::PreservedAnalyses::none());
-    if (!function.isDeclaration() && !is_hooked_early(function) &&
-        (!kernels_only() || is_device_code(function)))
-      hook_polling(function, function_analyses);
+    hook_polling(function, function_analyses);
   }
-  if (kernels_only()) return;
   hook_atomics(module);
   hook_marks(module);
   virtualize_cycle_counter(module);
@@ -79,9 +69,18 @@ void register_steps(llvm::PassBuilder& builder) {
   });
   builder.registerPeepholeEPCallback(
       [](llvm::FunctionPassManager& passes, auto...) { passes.addPass(PruningPass{}); });
-  builder.registerOptimizerEarlyEPCallback([](llvm::ModulePassManager& passes, auto...) {
-    passes.addPass(RequiredPass{{}, before_vectorizing});
-  });
+  // This follows the passes that add counters for coverage, which count each thread.
+  builder.registerPipelineEarlySimplificationEPCallback(
+      [](llvm::ModulePassManager& passes, llvm::OptimizationLevel level) {
+        const bool optimizes = level != llvm::OptimizationLevel::O0;
+        passes.addPass(
+            RequiredPass{{}, optimizes ? before_simplifying<true> : before_simplifying<false>});
+      });
+  builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(
+      [](llvm::StringRef /*pass*/, llvm::Any code) {
+        const auto* const* function = llvm::any_cast<const llvm::Function*>(&code);
+        return function == nullptr || !(*function)->hasFnAttribute(as_written_attribute);
+      });
   builder.registerOptimizerLastEPCallback([](llvm::ModulePassManager& passes, auto...) {
     passes.addPass(RequiredPass{{}, after_optimizing});
   });

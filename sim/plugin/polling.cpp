@@ -20,6 +20,8 @@
 #include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
+#include "sim/plugin/lane_effects.hpp"
+#include "sim/plugin/lane_place.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
@@ -189,9 +191,13 @@ void hook(const Read& read) {
   Module& module = *read.instruction->getModule();
   IRBuilder<> builder(read.instruction);
   Value* countdown = module.getOrInsertGlobal(sim::abi::countdown_symbol, builder.getInt32Ty());
-  Value* left =
-      builder.CreateSub(builder.CreateLoad(builder.getInt32Ty(), countdown), builder.getInt32(1));
-  builder.CreateStore(left, countdown);
+  Value* readers = builder.getInt32(1);
+  if (is_device_code(*read.instruction->getFunction())) {
+    Value* lanes = builder.CreateCall(module.getOrInsertFunction(active_lanes_name, builder.getInt64Ty()));
+    readers = builder.CreateTrunc(builder.CreateUnaryIntrinsic(Intrinsic::ctpop, lanes), builder.getInt32Ty());
+  }
+  Value* left = builder.CreateSub(load_unchecked(builder, builder.getInt32Ty(), countdown), readers);
+  store_unchecked(builder, left, countdown);
   enter_unlikely_branch(builder, builder.CreateIsNeg(left));
   builder.SetCurrentDebugLocation(read.instruction->getDebugLoc());
   const auto bytes = static_cast<unsigned>(module.getDataLayout().getTypeStoreSize(read.type));
@@ -221,8 +227,8 @@ void stamp(Instruction& read) {
   IRBuilder<> builder(&read);
   StructType* type = StructType::get(builder.getPtrTy(), builder.getInt64Ty());
   Value* reads = read.getModule()->getOrInsertGlobal(sim::abi::flag_reads_symbol, type);
-  Value* now = builder.CreateLoad(builder.getInt64Ty(), builder.CreateStructGEP(type, reads, 1));
-  builder.CreateStore(now, builder.CreateLoad(builder.getPtrTy(), reads));
+  Value* now = load_unchecked(builder, builder.getInt64Ty(), builder.CreateStructGEP(type, reads, 1));
+  store_unchecked(builder, now, load_unchecked(builder, builder.getPtrTy(), reads));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "sim/hooks/host_process.hpp"
+#include "sim/gpu/names.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/report/task_names.hpp"
 #include "sim/report/task_states.hpp"
@@ -29,16 +30,30 @@ const char* listing(const Write& write) {
   return text.c_str();
 }
 
-std::string thread_row(Task& task, const void* stack_pointer) {
+/// A wave has a row for each of its lanes.
+std::string thread_rows(Task& task, const void* stack_pointer) {
   const bool current = task.fiber.stack().contains(stack_pointer);
   const bool suspended = !current && task.fiber.started();
   std::string reason = suspended ? reason_of(task) : "";
   std::ranges::replace(reason, '\n', ' ');
-  return fmt::format("{}\t{}\t{:d}\t{}\t{}\t{}\t{}\t{}\n", task.process->rank, task.slot, current,
-                     suspended ? address_of(task.fiber.resume_address_slot()) : 0,
-                     task.wait != nullptr ? task.wait->place : 0, name_of(task),
-                     suspended && task.state == Task::State::ready ? "ready" : activity_of(task),
-                     reason);
+  const std::string activity =
+      suspended && task.state == Task::State::ready ? "ready" : activity_of(task);
+  const std::string start =
+      fmt::format("{}\t{}\t{:d}\t{}", task.process->rank, task.slot, current,
+                  suspended ? address_of(task.fiber.resume_address_slot()) : 0);
+  const gpu::Wave* wave = task.wave;
+  if (wave == nullptr)
+    return fmt::format("{}\t0\t0\t0\t{}\t{}\t{}\n", start, name_of(task), activity, reason);
+  std::string rows;
+  for (unsigned lane = 0; lane < static_cast<unsigned>(std::popcount(wave->lanes)); ++lane) {
+    const bool is_active = current || (wave->active >> lane & 1U) != 0;
+    rows += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\n", start, wave->position | 1U,
+                        address_of(&wave->lane), lane,
+                        gpu::name_of(*wave->group, wave->thread_at(lane)),
+                        is_active ? activity : "inactive while its wave is",
+                        is_active ? reason : "");
+  }
+  return rows;
 }
 
 std::string op_row(const PendingOp& op) {
@@ -64,19 +79,19 @@ using namespace shmemlab::sim;
 
 /// The threads of one PE, or of all if `pe` is negative. The fields are: the PE, its slot for
 /// thread-locals, whether `stack_pointer` is in its stack, Fiber::resume_address_slot(),
-/// Wait::place, its name, what it is doing, and why.
+/// Wait::place, the address of its wave's running lane and its own lane, its name, what it is doing, and why.
 SHMEMLAB_EXPORT const char* shmemlab_list_threads(const void* stack_pointer, int pe,
                                                   int first_only) {
   return listing([&](std::string& text) {
     for (Process& process : this_job().processes) {
       if (pe >= 0 && process.rank != pe) continue;
       if (process.exited) {
-        text += fmt::format("{0}\t0\t0\t0\t0\tPE {0}\texited with status {1}\t\n", process.rank,
+        text += fmt::format("{0}\t0\t0\t0\t0\t0\t0\tPE {0}\texited with status {1}\t\n", process.rank,
                             process.exit_status);
         continue;
       }
       for (Task& task : process.tasks) {
-        if (!task.light || task.kernel_thread != nullptr) text += thread_row(task, stack_pointer);
+        if (!task.light || task.wave != nullptr) text += thread_rows(task, stack_pointer);
         if (first_only != 0) break;
       }
     }

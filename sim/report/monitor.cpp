@@ -93,7 +93,7 @@ std::string describe_lack_of_memory() {
         any.pe.heap_limit.setting->name);
   }
   if (const std::size_t waiting = job.scheduler.light_tasks(); waiting != 0)
-    add(fmt::format("{} resident kernel threads", waiting), settings::max_resident_groups.name);
+    add(fmt::format("{} resident waves", waiting), settings::max_resident_groups.name);
   return text;
 }
 

@@ -12,7 +12,7 @@ namespace shmemlab::sim {
 
 std::string name_of(const Task& task) {
   if (task.replay_thread != nullptr) return trace::name_of(task.replay_thread->actor_in_trace);
-  if (task.kernel_thread != nullptr) return gpu::name_of(*task.kernel_thread);
+  if (task.wave != nullptr) return gpu::name_of(*task.wave);
   if (hip::is_stream(task))
     return fmt::format("{} of PE {}", hip::stream_name(task), task.process->rank);
   if (task.number == 0) return fmt::format("PE {}", task.process->rank);

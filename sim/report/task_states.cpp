@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/gpu/grid.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/report/backtrace.hpp"
@@ -51,11 +52,13 @@ Place place_of(Task& task, std::map<std::uint64_t, Backtrace>& known) {
 }
 
 std::string name_all(const Tasks& tasks) {
-  if (tasks.size() == 1) return name_of(*tasks.front());
+  std::size_t threads = 0;
+  for (const Task* task : tasks) threads += task->wave != nullptr ? task->wave->active_count() : 1;
+  if (threads == 1) return name_of(*tasks.front());
   std::vector<int> ranks;
   for (const Task* task : tasks) ranks.push_back(task->process->rank);
-  if (tasks.front()->kernel_thread != nullptr) {
-    return fmt::format("{} and {} more threads on {}", name_of(*tasks.front()), tasks.size() - 1,
+  if (tasks.front()->wave != nullptr) {
+    return fmt::format("{} and {} more threads on {}", name_of(*tasks.front()), threads - 1,
                        list_pes(ranks));
   }
   if (hip::is_stream(*tasks.front()))
@@ -105,7 +108,10 @@ std::string reason_of(Task& task) {
   const OutsideEmulation restore_afterwards;
   this_job().image.enter(task);
   running_task = &task;
-  return task.wait->what();
+  const gpu::Wave* wave = task.wave;
+  const bool holds_lanes = wave != nullptr && task.wait->call == nullptr &&
+                           (wave->lanes & ~wave->active & ~wave->left_early) != 0;
+  return task.wait->what() + (holds_lanes ? "; lock-step holds up its wave's other lanes" : "");
 }
 
 std::string describe_tasks() {
@@ -114,7 +120,7 @@ std::string describe_tasks() {
   Groups<std::string, std::vector<int>> ends;
   for (Process& process : this_job().processes) {
     for (Task& task : process.tasks) {
-      if (!task.light || task.kernel_thread != nullptr || task.replay_thread != nullptr)
+      if (!task.light || task.wave != nullptr || task.replay_thread != nullptr)
         places[place_of(task, known)].push_back(&task);
     }
     if (!process.exited) continue;

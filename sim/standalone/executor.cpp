@@ -6,7 +6,6 @@
 #include "sim/engine/scheduler.hpp"
 #include "sim/gpu/group.hpp"
 #include "sim/gpu/names.hpp"
-#include "sim/gpu/wave.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/standalone/doorbell.hpp"
 #include "sim/standalone/service.hpp"
@@ -18,10 +17,10 @@ using namespace sim;
 
 constexpr Call library_call{"a rocSHMEM call"};
 
-gpu::Thread& caller() { return gpu::this_thread(library_call); }
+gpu::Wave& caller() { return gpu::this_wave(library_call); }
 
 std::string name_of(const Task& task) {
-  if (const gpu::Thread* thread = task.kernel_thread) return gpu::name_on_device(*thread);
+  if (const gpu::Wave* wave = task.wave) return gpu::name_on_device(*wave);
   return hip::is_stream(task) ? hip::stream_name(task) : "a host thread";
 }
 
@@ -32,9 +31,9 @@ struct TaskGroup {
 };
 
 bool at_one_place(const Task& a, const Task& b) {
-  return a.kernel_thread != nullptr && b.kernel_thread != nullptr && a.wait->call == b.wait->call &&
-         a.kernel_thread->group->grid == b.kernel_thread->group->grid &&
-         gpu::place_of(*a.kernel_thread) == gpu::place_of(*b.kernel_thread);
+  return a.wave != nullptr && b.wave != nullptr && a.wait->call == b.wait->call &&
+         a.wave->group->grid == b.wave->group->grid &&
+         a.wave->position == b.wave->position;
 }
 
 std::string describe(const TaskGroup& group) {
@@ -53,10 +52,11 @@ std::vector<std::string> list_waits() {
     if (&task == running_task || task.wait == nullptr) continue;
     const auto same = std::ranges::find_if(
         groups, [&](const TaskGroup& group) { return at_one_place(*group.first, task); });
+    const std::size_t threads = task.wave != nullptr ? task.wave->active_count() : 1;
     if (same != groups.end()) {
-      ++same->others;
+      same->others += threads;
     } else if (groups.size() < max_places) {
-      groups.push_back({&task});
+      groups.push_back({&task, threads - 1});
     }
   }
   std::vector<std::string> lines;
@@ -67,17 +67,20 @@ std::vector<std::string> list_waits() {
 }  // namespace
 
 Place place() {
-  const gpu::Thread& self = caller();
-  return {self.group->number, self.number, self.group->grid->group_threads, self.lane};
+  const gpu::Wave& self = caller();
+  return {self.group->number, self.thread(), self.group->grid->group_threads, self.wave_size};
 }
 
-void meet_group() { gpu::barrier(caller(), library_call, false, false); }
+void meet_group() { gpu::barrier(caller(), library_call, 0, false); }
 
-std::uint64_t meet_wave() { return gpu::gather(caller(), library_call, 0).active; }
-
-std::uint64_t read_lane(std::uint64_t value, unsigned lane) {
-  const shmemlab_wave_values& met = gpu::gather(caller(), library_call, value);
-  return met.values[lane % std::size(met.values)];
+std::uint64_t once_a_wave(FunctionRef<std::uint64_t()> action) {
+  gpu::LibraryCall& call = caller().call;
+  if (!call.joint) {
+    call.joint.emplace();
+    running_task->deferrals = 0;
+    call.result = action();
+  }
+  return call.result;
 }
 
 std::uint64_t& group_word() { return caller().group->library_word; }
@@ -90,11 +93,9 @@ std::optional<std::uint32_t> calling_stream() {
 }
 
 void pause() {
-  // The library does not say when a wait has ended. But a thread that waits elsewhere has gone on.
-  if (gpu::Thread* thread = running_task->kernel_thread) {
-    const std::uint64_t here = gpu::visit_of(*thread);
-    if (std::exchange(thread->last_pause, here) != here) scheduler().pollers.forget_idle_rounds();
-  }
+  // The library does not say when a wait has ended. But a lane that begins to wait has gone on.
+  if (gpu::Wave* wave = running_task->wave; wave && !std::exchange(wave->call.has_paused, true))
+    scheduler().pollers.forget_idle_rounds();
   const auto what = [] { return std::string("waiting for another PE or the proxy"); };
   scheduler().watch({this_process().watchers}, {library_call.name, what}, true);
 }

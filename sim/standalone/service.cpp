@@ -9,7 +9,7 @@
 
 #include "sim/engine/scheduler.hpp"
 #include "sim/engine/seeded_policy.hpp"
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/standalone/doorbell.hpp"
 #include "sim/standalone/real_time.hpp"
 #include "sim/timing/machine_file.hpp"

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/trace/capture.hpp"
@@ -49,10 +49,10 @@ constinit LiveCalls* live_calls = nullptr;
 trace::Actor actor_of(const Task& task) {
   using Role = trace::Actor::Role;
   const int pe = task.process->rank;
-  if (const gpu::Thread* thread = task.kernel_thread) {
-    const unsigned first = task.callers > thread->wave_size ? 0 : thread->number - thread->lane;
-    return {pe, Role::kernel, thread->wave->leader == thread ? first : thread->number,
-            thread->group->number};
+  if (const gpu::Wave* wave = task.wave) {
+    const unsigned first = task.callers > wave->wave_size ? 0 : wave->thread_at(0);
+    return {pe, Role::kernel, wave->call.is_for_all_lanes ? first : wave->thread(),
+            wave->group->number};
   }
   if (!hip::is_stream(task)) return {pe, Role::thread, task.number};
   return {pe, Role::stream, hip::stream_number(task)};

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "sim/gpu/names.hpp"
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/hip/order.hpp"
 #include "sim/transport/collective_matcher.hpp"
 #include "sim/transport/events.hpp"
@@ -21,9 +22,8 @@ struct Place {
   std::uint64_t grid_barriers = 0;
   std::uint64_t group = 0;
   std::uint64_t group_barriers = 0;
-  const gpu::Wave* wave = nullptr;
-  std::uint64_t wave_convergences = 0;
-  unsigned lane = 0;
+  unsigned wave = 0;
+  std::uint64_t library_call = 0;  ///< Lanes that are in the same one make it at once.
 };
 
 struct DeviceCall {
@@ -38,28 +38,33 @@ struct DeviceCall {
 
 using LatestCalls = std::map<CollectiveQueueKey, DeviceCall>;
 
-Place place_of(const gpu::Thread* thread) {
-  if (thread == nullptr) return {};
-  const gpu::Group& group = *thread->group;
-  return {group.grid->serial, group.grid->grid_barriers_passed, group.number, group.barriers_passed,
-          thread->wave,       thread->wave->convergences,       thread->lane};
+Place place_of(const gpu::Wave* wave) {
+  if (wave == nullptr) return {};
+  const gpu::Group& group = *wave->group;
+  return {group.grid->serial,    group.grid->grid_barriers_passed,
+          group.number,          group.barriers_passed,
+          wave->number,          wave->call.serial};
 }
 
 bool ordered_in_kernel(const Place& earlier, const Place& now) {
   if (earlier.grid_barriers != now.grid_barriers) return true;
-  if (earlier.group != now.group) return false;
-  if (earlier.group_barriers != now.group_barriers) return true;
-  return earlier.wave == now.wave &&
-         (earlier.wave_convergences != now.wave_convergences || earlier.lane == now.lane);
+  return earlier.group == now.group &&
+         (earlier.group_barriers != now.group_barriers || earlier.wave == now.wave);
+}
+
+bool in_lock_step(const Place& earlier, const Place& now) {
+  return now.kernel != 0 && std::tie(earlier.kernel, earlier.group, earlier.wave,
+                                     earlier.library_call) ==
+                                std::tie(now.kernel, now.group, now.wave, now.library_call);
 }
 
 /// The last read of a possible flag that may have ordered the thread after something outside its
 /// kernel.
 std::uint64_t last_flag_read_before(const Task& self) {
-  const gpu::Thread* thread = self.kernel_thread;
-  if (thread == nullptr) return self.process->last_flag_read;
-  const gpu::Grid& grid = *thread->group->grid;
-  std::uint64_t last = std::max(grid.flag_read_before_start, thread->group->last_flag_read);
+  const gpu::Wave* wave = self.wave;
+  if (wave == nullptr) return self.process->last_flag_read;
+  const gpu::Grid& grid = *wave->group->grid;
+  std::uint64_t last = std::max(grid.flag_read_before_start, wave->group->last_flag_read);
   if (grid.grid_barriers_passed == 0) return last;
   for (const gpu::Group& group : grid.groups) last = std::max(last, group.last_flag_read);
   return last;
@@ -71,18 +76,19 @@ bool is_ordered(const DeviceCall& earlier, const DeviceCall& mine, const Task& s
     publish(events::OrderAsked{earlier.bookmark, follows});
     return follows;
   }
-  if (self.kernel_thread != nullptr && earlier.place.kernel == mine.place.kernel) {
+  if (self.wave != nullptr && earlier.place.kernel == mine.place.kernel) {
     return ordered_in_kernel(earlier.place, mine.place) ||
-           self.kernel_thread->group->last_flag_read >= earlier.ended;
+           self.wave->group->last_flag_read >= earlier.ended;
   }
   return ordered_before(earlier.stamp, mine.stamp) || last_flag_read_before(self) >= earlier.ended;
 }
 
 void check_order(const Task& self, const DeviceCall& earlier, const DeviceCall& mine,
                  const Group& team) {
-  if (earlier.ended != 0 && is_ordered(earlier, mine, self)) return;
+  const bool at_once = earlier.ended == 0 || in_lock_step(earlier.place, mine.place);
+  if (!at_once && is_ordered(earlier, mine, self)) return;
   const std::string other = call_at(earlier.call);
-  if (earlier.ended == 0) {
+  if (at_once) {
     fatal_misuse(mine.call, Rule::concurrent_collectives, "{} is still in {}, also on {}",
                  earlier.caller, other, describe(team));
   }
@@ -104,9 +110,9 @@ void participate_in_order(const Task& self, const Call& call, const Collective& 
     participate();
     return note_flag_read();
   }
-  const gpu::Thread* thread = self.kernel_thread;
-  DeviceCall mine{call, thread != nullptr ? gpu::name_of(*thread) : "another stream of the PE",
-                  hip::current_stamp(), place_of(thread)};
+  const gpu::Wave* wave = self.wave;
+  DeviceCall mine{call, wave != nullptr ? gpu::name_of(*wave) : "another stream of the PE",
+                  hip::current_stamp(), place_of(wave)};
   LatestCalls& latest = PerProcess<LatestCalls>::of(process);
   const CollectiveQueueKey key = queue_key_of(process.pe, call, collective.group);
   if (const auto earlier = latest.find(key); earlier != latest.end()) {
@@ -118,7 +124,7 @@ void participate_in_order(const Task& self, const Call& call, const Collective& 
   // Through the other members, the caller may now be ordered after calls on other teams.
   note_flag_read();
   if (const auto own = latest.find(key); own != latest.end()) {
-    own->second.place = place_of(thread);
+    own->second.place = place_of(wave);
     publish(events::Bookmarked{own->second.bookmark});
     own->second.ended = ++shmemlab_flag_reads.now;
   }

@@ -1,6 +1,6 @@
 // The core's transport, over the Network and the Scheduler. Kernels use it too.
 
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "sim/hooks/polling.hpp"
 #include "sim/machine/emulated_job.hpp"
@@ -78,7 +78,7 @@ struct TransportCall : Caller {
 void pay_for_reading(Scheduler& scheduler, Task& self) {
   // Even work that takes no time would use up a draw of the noise.
   const std::shared_ptr<const timing::Cluster>& machine = scheduler.options().cluster;
-  if (!machine || machine->host_read == FineTime{} || self.kernel_thread != nullptr) return;
+  if (!machine || machine->host_read == FineTime{} || self.wave != nullptr) return;
   scheduler.time().charge(self, [](const timing::Cluster& costs) { return costs.host_read; });
 }
 

@@ -42,8 +42,7 @@ SHMEMLAB_RULE int new_group_context(const AnyCall& call, TeamHandle team, rocshm
         const std::uint64_t made = threads.share(
             threads.rank() == 0 ? static_cast<std::uint64_t>(create_context(call, team, false))
                                 : 0);
-        if (threads.rank() == 0 || AnySide::has_own_copy(context))
-          result = public_context(ContextHandle{made}, team);
+        if (threads.rank() == 0) result = public_context(ContextHandle{made}, team);
         threads.converge();
         return made;
       })};
@@ -54,6 +53,8 @@ SHMEMLAB_RULE int new_group_context(const AnyCall& call, TeamHandle team, rocshm
                       "rocSHMEM fills in the context for one thread only; declare it __shared__");
       result = public_context(created, team);
     }
+  } else if (AnySide::has_own_copy(context)) {
+    result = public_context(created, team);
   }
   return rocshmem::ROCSHMEM_SUCCESS;
 }

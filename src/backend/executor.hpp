@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "src/support/function_ref.hpp"
+
 namespace shmemlab::executor {
 
 // The running kernel thread's calls. None of them checks that the threads agree.
@@ -17,16 +19,14 @@ struct Place {
   std::uint64_t group = 0;  ///< In its grid.
   unsigned thread = 0;      ///< In its group.
   unsigned threads = 1;     ///< Of its group.
-  unsigned lane = 0;
+  unsigned wave_size = 1;
 };
 
 Place place();
-/// A barrier of the group's live threads.
+/// A barrier of the group's live waves.
 void meet_group();
-/// Waits for every live lane of the wave, and returns one bit for each.
-std::uint64_t meet_wave();
-/// As meet_wave(), but returns the value that `lane` brought.
-std::uint64_t read_lane(std::uint64_t value, unsigned lane);
+/// The first active lane of the wave runs `action`. The later ones only get its result.
+std::uint64_t once_a_wave(FunctionRef<std::uint64_t()> action);
 /// One word of the group's shared memory.
 std::uint64_t& group_word();
 

@@ -33,8 +33,8 @@ TEST_CASE("at a deadlock, gdb shows each thread's place, stack and variables" *
               "shmem on 0 next", "shmem bt 3", "shmem bt 0.99", "continue"}),
       {"The job is not running", "Stopped at the finding",
        "2.0       PE 2: in hipDeviceSynchronize at ",
-       "PE 1, kernel wait_in_block, block 0, thread 1 and 14 more: in __syncthreads at ",
-       program.line("barrier"), " in main (argc=2", "rocshmem_long_wait_until(long*",
+       "PE 1, kernel wait_in_block, block 0, thread 1 and 14 more: inactive while its wave is at ",
+       program.line("waits"), " in main (argc=2", "rocshmem_long_wait_until(long*",
        "secret=11) at ", "$1 = 25", "$2 = 102", "$3 = 100", "The scheduler picks",
        "There is no PE 3", "has no thread 99", "exited with code 0102"});
 }
@@ -50,7 +50,7 @@ TEST_CASE("gdb stops one PE, lists its puts, and stops at a misuse in its frame"
               fmt::format("shmem break 2 {} if $_threadIdx() == 3", program.line("adds")), "run",
               "print i + label", "print staged", "shmem threads", "continue"}),
       {"PE 1's rocshmem_long_p at ", program.line("put") + ": 8 bytes to PE 0", "$2 = 101",
-       "shmemlab: misuse:", "$3 = 7", "$4 = 105", "$5 = {2, 2, 2, 0, 0, 0, 0, 0}",
+       "shmemlab: misuse:", "$3 = 7", "$4 = 105", "$5 = {0, 0, 0, 0, 0, 0, 0, 0}",
        "exited normally"});
 }
 

@@ -39,9 +39,9 @@ class Job {
     send(event::Start{actor, pe, after, "", is_stream});
     return actor;
   }
-  Actor start_lane(WorkgroupId workgroup, unsigned thread) {
+  Actor start_wave(WorkgroupId workgroup, unsigned wave) {
     const Actor actor{++actors_};
-    send(event::LaneStart{actor, workgroup, thread});
+    send(event::WaveStart{actor, workgroup, wave});
     return actor;
   }
 
@@ -245,28 +245,41 @@ struct Kernel : Job {
   const Actor stream = start(0, SyncObject::none, true);
 };
 
-TEST_CASE("a wave's barrier orders its own lanes, and a work-group's all of its waves") {
-  const auto races_with = [](unsigned reading_thread, std::optional<unsigned> wave) {
+TEST_CASE("lanes are ordered if they have been active together between their accesses") {
+  const auto races_after = [](std::initializer_list<std::uint64_t> masks) {
     Kernel job;
-    const std::array lanes{job.start_lane(WorkgroupId{0}, 0),
-                           job.start_lane(WorkgroupId{0}, reading_thread)};
-    job.store(lanes[0], {data, 8});
-    for (const Actor lane : lanes) job.send(event::LaneStop{lane});
-    job.send(event::Barrier{WorkgroupId{0}, wave});
-    for (const Actor lane : lanes) job.send(event::LaneResume{lane});
-    job.load(lanes[1], {data, 8});
+    const Actor wave = job.start_wave(WorkgroupId{0}, 0);
+    job.store(wave, {data, 8});
+    for (const std::uint64_t lanes : masks) job.send(event::Convergence{wave, lanes, false});
+    job.send(event::LaneSwitch{wave, 2});
+    job.load(wave, {data, 8});
     return job.races;
   };
-  CHECK(races_with(63, 0) == Races{});
-  CHECK(races_with(64, 0) == Races{"missing-barrier"});
-  CHECK(races_with(64, std::nullopt) == Races{});
+  CHECK(races_after({}) == Races{"missing-barrier"});
+  CHECK(races_after({0b011, 0b100}) == Races{"missing-barrier"});
+  CHECK(races_after({0b101, 0b100}) == Races{});
+}
+
+TEST_CASE("a work-group's barrier orders all of its waves") {
+  const auto races_with = [](std::optional<unsigned> only_wave) {
+    Kernel job;
+    const std::array waves{job.start_wave(WorkgroupId{0}, 0), job.start_wave(WorkgroupId{0}, 1)};
+    job.store(waves[0], {data, 8});
+    for (const Actor wave : waves) job.send(event::WaveStop{wave});
+    job.send(event::Barrier{WorkgroupId{0}, only_wave});
+    for (const Actor wave : waves) job.send(event::WaveResume{wave});
+    job.load(waves[1], {data, 8});
+    return job.races;
+  };
+  CHECK(races_with(0) == Races{"missing-barrier"});
+  CHECK(races_with(std::nullopt) == Races{});
 }
 
 TEST_CASE("a flag between work-groups needs the device's scope") {
   for (const Scope scope : {Scope::group, Scope::device}) {
     Kernel job;
-    const Actor writer = job.start_lane(WorkgroupId{0}, 0);
-    const Actor reader = job.start_lane(WorkgroupId{1}, 0);
+    const Actor writer = job.start_wave(WorkgroupId{0}, 0);
+    const Actor reader = job.start_wave(WorkgroupId{1}, 0);
     job.store(writer, {data, 8});
     job.atomic(writer, {.writes = true, .releases = true, .reach = scope});
     job.atomic(reader, {.reads = true, .acquires = true, .reach = scope});
@@ -279,9 +292,9 @@ TEST_CASE("the host is ordered after a kernel only if it waits for the stream") 
   for (const bool ordered : {false, true}) {
     Kernel job;
     const Actor host = job.start(0);
-    const Actor lane = job.start_lane(WorkgroupId{0}, 0);
-    job.store(lane, {data, 8});
-    job.send(event::LaneStop{lane});
+    const Actor wave = job.start_wave(WorkgroupId{0}, 0);
+    job.store(wave, {data, 8});
+    job.send(event::WaveStop{wave});
     for (const WorkgroupId workgroup : {WorkgroupId{0}, WorkgroupId{1}})
       job.send(event::GroupEnd{workgroup});
     job.send(event::KernelEnd{job.stream});

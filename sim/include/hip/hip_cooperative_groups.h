@@ -19,7 +19,7 @@ class thread_group {
     switch (kind_) {
       case Kind::grid: return shmemlab_gpu_grid_barrier();
       case Kind::block: return __syncthreads();
-      case Kind::lanes: return shmemlab_gpu_wave_join();
+      case Kind::lanes: return shmemlab_wave_join();
     }
   }
 
@@ -94,7 +94,7 @@ class coalesced_group : public thread_group {
 
   SHMEMLAB_ON_DEVICE unsigned meta_group_rank() const { return index_; }
   SHMEMLAB_ON_DEVICE unsigned meta_group_size() const { return count_; }
-  SHMEMLAB_ON_DEVICE static void sync() { shmemlab_gpu_wave_join(); }
+  SHMEMLAB_ON_DEVICE static void sync() { shmemlab_wave_join(); }
 
   template <class Value>
   SHMEMLAB_ON_DEVICE Value shfl(Value value, unsigned rank) const {

@@ -10,32 +10,25 @@
 #define SHMEMLAB_DEVICE
 #endif
 
-/* What the lanes that met at one point of the program brought there. */
-struct shmemlab_wave_values {
-  uint64_t active;  /* One bit for each of those lanes. */
-  uint64_t nonzero; /* Those whose value was not zero. */
-  uint64_t values[64];
-};
-
-struct shmemlab_barrier_count {
-  uint32_t threads; /* That took part. */
-  uint32_t nonzero; /* Those whose predicate was not zero. */
-};
-
 #ifdef __cplusplus
 extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-SHMEMLAB_DEVICE uint32_t shmemlab_gpu_lane(void);
+/* The compiler pass turns these into code of the wave's own. A mask has one bit for each lane. */
+SHMEMLAB_DEVICE uint32_t shmemlab_wave_lane(void);
+SHMEMLAB_DEVICE uint64_t shmemlab_wave_active(void);
+SHMEMLAB_DEVICE uint64_t shmemlab_wave_ballot(int predicate);
+/* Tells the race detector that the program relies on its lanes being together here. */
+SHMEMLAB_DEVICE void shmemlab_wave_join(void);
+/* Eight bytes for each lane, which all of them can read until their next call of this. */
+SHMEMLAB_DEVICE void* shmemlab_wave_buffer(int zero);
 
-/* Waits for the lanes that a wave in lock-step would have here. The result is valid until the
- * caller's next call. */
-SHMEMLAB_DEVICE const struct shmemlab_wave_values* shmemlab_gpu_wave_exchange(uint64_t value);
-SHMEMLAB_DEVICE void shmemlab_gpu_wave_join(void);
+/* A wave makes each of the calls below once, with the arguments of its first active lane. */
 
-/* `same_place` asks for a report if the group's threads reach different barriers. */
-SHMEMLAB_DEVICE struct shmemlab_barrier_count shmemlab_gpu_barrier(int predicate, int same_place);
+/* Returns the sum of the waves' votes. `same_place` asks for a report if the group's threads reach
+ * different barriers. */
+SHMEMLAB_DEVICE uint32_t shmemlab_gpu_barrier(uint32_t votes, int same_place);
 /* Only in a cooperative launch. */
 SHMEMLAB_DEVICE void shmemlab_gpu_grid_barrier(void);
 SHMEMLAB_DEVICE int shmemlab_gpu_is_cooperative(void);

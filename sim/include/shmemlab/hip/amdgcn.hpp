@@ -65,7 +65,7 @@ SHMEMLAB_ON_DEVICE size_t along(unsigned axis, dim3 value, size_t beyond) {
 // ROCm's compiler has this one, and clang 19 does not.
 #define __scoped_atomic_thread_fence(order, scope) SHMEMLAB_FENCE(order, SHMEMLAB_HIP_SCOPE(scope))
 #define __builtin_amdgcn_s_barrier() static_cast<void>(shmemlab_gpu_barrier(0, 0))
-#define __builtin_amdgcn_wave_barrier shmemlab_gpu_wave_join
+#define __builtin_amdgcn_wave_barrier shmemlab_wave_join
 #define __builtin_amdgcn_s_sleep shmemlab_hip::s_sleep
 #define __builtin_amdgcn_s_waitcnt shmemlab_hip::s_waitcnt
 #define __builtin_amdgcn_buffer_wbinvl1 shmemlab_hip::s_waitcnt

@@ -8,14 +8,14 @@
 
 SHMEMLAB_ON_DEVICE void __syncthreads() { shmemlab_gpu_barrier(0, 1); }
 SHMEMLAB_ON_DEVICE int __syncthreads_count(int predicate) {
-  return static_cast<int>(shmemlab_gpu_barrier(predicate, 1).nonzero);
+  const int votes = __builtin_popcountll(shmemlab_wave_ballot(predicate));
+  return static_cast<int>(shmemlab_gpu_barrier(static_cast<uint32_t>(votes), 1));
 }
 SHMEMLAB_ON_DEVICE int __syncthreads_or(int predicate) {
   return __syncthreads_count(predicate) != 0;
 }
 SHMEMLAB_ON_DEVICE int __syncthreads_and(int predicate) { return !__syncthreads_or(!predicate); }
 
-// The compiler pass makes a wave's lanes meet at each fence.
 SHMEMLAB_ON_DEVICE void __threadfence_block() {
   SHMEMLAB_FENCE(__ATOMIC_SEQ_CST, __HIP_MEMORY_SCOPE_WORKGROUP);
 }

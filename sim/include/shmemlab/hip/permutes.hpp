@@ -14,10 +14,10 @@ SHMEMLAB_ON_DEVICE int ds_bpermute(int address, int value) {
 /// `address` is four times the target lane. Of several senders the highest wins.
 SHMEMLAB_ON_DEVICE int ds_permute(int address, int value) {
   const unsigned target = static_cast<unsigned>(address) / 4 & (warpSize - 1);
-  const Wave& wave = exchange(joined(target, value));
+  const Exchange<uint64_t> wave(joined(target, value));
   int received = 0;
   for (uint64_t left = wave.active; left != 0; left &= left - 1) {
-    const uint64_t sent = wave.values[__builtin_ctzll(left)];
+    const uint64_t sent = wave.word_of(__builtin_ctzll(left));
     if (sent >> 32 == __lane_id()) received = static_cast<int>(sent);
   }
   return received;
@@ -66,9 +66,9 @@ SHMEMLAB_ON_DEVICE Value update_dpp(Old old, Value value, unsigned control, unsi
                                     unsigned banks, bool zero_if_no_source) {
   const unsigned lane = __lane_id();
   const int from = dpp_source(static_cast<int>(lane), control);
-  const Wave& wave = shmemlab_hip::exchange(value);
+  const Exchange<Value> wave(value);
   if ((rows >> lane / 16 & banks >> lane % 16 / 4 & 1) == 0) return old;
-  if (from >= 0 && (wave.active >> from & 1) != 0) return shmemlab_hip::value_of(wave, from, value);
+  if (from >= 0 && (wave.active >> from & 1) != 0) return wave.value_of(from, value);
   return zero_if_no_source ? Value{} : static_cast<Value>(old);
 }
 

@@ -1,5 +1,5 @@
-// What the lanes of a wave do together: shuffles, votes, matches and reductions. Each is one
-// exchange that all lanes make, and then arithmetic on what it brought.
+// What the lanes of a wave do together: shuffles, votes, matches and reductions. The lanes run
+// in lock-step, so all put their values in a buffer, and then each reads what it wants.
 #ifndef SHMEMLAB_HIP_WAVE_HPP
 #define SHMEMLAB_HIP_WAVE_HPP
 
@@ -10,19 +10,17 @@
 #include <shmemlab/hip/integers.hpp>
 #include <type_traits>
 
-SHMEMLAB_ON_DEVICE unsigned __lane_id() { return shmemlab_gpu_lane(); }
+SHMEMLAB_ON_DEVICE unsigned __lane_id() { return shmemlab_wave_lane(); }
 SHMEMLAB_ON_DEVICE uint64_t __lanemask_eq() { return uint64_t{1} << __lane_id(); }
 SHMEMLAB_ON_DEVICE uint64_t __lanemask_lt() { return __lanemask_eq() - 1; }
 
 namespace shmemlab_hip {
 
-using Wave = shmemlab_wave_values;
-
 SHMEMLAB_ON_DEVICE uint64_t whole_wave() { return ~uint64_t{0} >> (64 - warpSize); }
 
 /// Whichever lanes are active.
 struct AnyLanes {
-  SHMEMLAB_ON_DEVICE uint64_t among(const Wave& wave) const { return wave.active; }
+  SHMEMLAB_ON_DEVICE uint64_t among(uint64_t active) const { return active; }
 };
 
 /// The lanes that a `_sync` call names. As in HIP, the check is an assertion.
@@ -32,40 +30,59 @@ struct NamedLanes {
     static_assert(std::is_integral<Mask>::value && sizeof(Mask) == 8,
                   "in HIP a lane mask must be a 64-bit integer");
   }
-  SHMEMLAB_ON_DEVICE uint64_t among(const Wave& wave) const {
+  SHMEMLAB_ON_DEVICE uint64_t among(uint64_t active) const {
 #ifndef NDEBUG
-    if ((lanes & __lanemask_eq()) == 0 || (lanes & ~wave.active) != 0) {
+    if ((lanes & __lanemask_eq()) == 0 || (lanes & ~active) != 0) {
       __assert_fail("the mask names the calling lane, and only lanes that make this call", __FILE__,
                     __LINE__, "a _sync function");
     }
 #endif
-    return lanes & wave.active;
+    return lanes & active;
   }
   uint64_t lanes;
 };
 
-template <class Value>
-SHMEMLAB_ON_DEVICE const Wave& exchange(const Value& value) {
-  static_assert(sizeof(Value) <= 8, "a wave exchanges at most 8 bytes a lane");
-  uint64_t word = 0;
-  __builtin_memcpy(&word, &value, sizeof(Value));
-  return *shmemlab_gpu_wave_exchange(word);
-}
+// The buffer is the emulator's own, so the race detector leaves it out.
+#define SHMEMLAB_UNCHECKED __attribute__((disable_sanitizer_instrumentation))
 
-/// As on the hardware, lane numbers wrap and an inactive lane gives zero.
+/// The values that the active lanes have brought to one place.
 template <class Value>
-SHMEMLAB_ON_DEVICE Value value_of(const Wave& wave, unsigned lane, Value like) {
-  lane &= warpSize - 1;
-  const uint64_t word = (wave.active >> lane & 1) != 0 ? wave.values[lane] : 0;
-  __builtin_memcpy(static_cast<void*>(&like), &word, sizeof(Value));
-  return like;
-}
+class Exchange {
+ public:
+  static_assert(sizeof(Value) <= 8, "a wave exchanges at most 8 bytes a lane");
+  using Word = std::conditional_t<sizeof(Value) <= 4, uint32_t, uint64_t>;
+
+  SHMEMLAB_UNCHECKED SHMEMLAB_ON_DEVICE explicit Exchange(const Value& value)
+      : words_(static_cast<Word*>(shmemlab_wave_buffer(0))) {
+    Word word = 0;
+    __builtin_memcpy(&word, &value, sizeof(Value));
+    words_[__lane_id()] = word;
+    shmemlab_wave_join();
+    active = shmemlab_wave_active();
+  }
+
+  /// As on the hardware, lane numbers wrap and an inactive lane gives zero.
+  SHMEMLAB_UNCHECKED SHMEMLAB_ON_DEVICE Word word_of(unsigned lane) const {
+    lane &= warpSize - 1;
+    return words_[lane] & -static_cast<Word>(active >> lane & 1);
+  }
+  SHMEMLAB_ON_DEVICE Value value_of(unsigned lane, Value like) const {
+    const Word word = word_of(lane);
+    __builtin_memcpy(static_cast<void*>(&like), &word, sizeof(Value));
+    return like;
+  }
+
+  uint64_t active;
+
+ private:
+  Word* words_;
+};
 
 template <class Lanes, class Value, std::enable_if_t<sizeof(Value) <= 8, int> = 0>
 SHMEMLAB_ON_DEVICE Value read_lane(Lanes lanes, Value value, unsigned lane) {
-  const Wave& wave = shmemlab_hip::exchange(value);
-  lanes.among(wave);
-  return shmemlab_hip::value_of(wave, lane, value);
+  const Exchange<Value> wave(value);
+  lanes.among(wave.active);
+  return wave.value_of(lane, value);
 }
 template <class Lanes, class Value, std::enable_if_t<(sizeof(Value) > 8), int> = 0>
 SHMEMLAB_ON_DEVICE Value read_lane(Lanes lanes, Value value, unsigned lane) {
@@ -78,8 +95,8 @@ SHMEMLAB_ON_DEVICE Value read_lane(Lanes lanes, Value value, unsigned lane) {
 
 template <class Value>
 SHMEMLAB_ON_DEVICE Value read_first_lane(Value value) {
-  const Wave& wave = shmemlab_hip::exchange(value);
-  return shmemlab_hip::value_of(wave, __builtin_ctzll(wave.active), value);
+  const Exchange<Value> wave(value);
+  return wave.value_of(__builtin_ctzll(wave.active), value);
 }
 
 // A shuffle splits the wave into segments of `width` lanes. These give its source lane.
@@ -104,8 +121,8 @@ SHMEMLAB_ON_DEVICE unsigned source_xor(unsigned bits, unsigned width) {
 
 template <class Lanes>
 SHMEMLAB_ON_DEVICE uint64_t ballot(Lanes lanes, bool predicate) {
-  const Wave& wave = exchange(predicate);
-  return wave.nonzero & lanes.among(wave);
+  const uint64_t votes = shmemlab_wave_ballot(predicate);
+  return votes & lanes.among(shmemlab_wave_active());
 }
 
 struct Match {
@@ -119,11 +136,11 @@ struct Match {
 };
 template <class Lanes, class Value>
 SHMEMLAB_ON_DEVICE Match match(Lanes lanes, Value value) {
-  const Wave& wave = shmemlab_hip::exchange(value);
-  Match found{0, lanes.among(wave)};
-  const uint64_t mine = wave.values[__lane_id()];
+  const Exchange<Value> wave(value);
+  Match found{0, lanes.among(wave.active)};
+  const auto mine = wave.word_of(__lane_id());
   for (uint64_t left = found.all; left != 0; left &= left - 1) {
-    if (wave.values[__builtin_ctzll(left)] == mine) found.same |= left & -left;
+    if (wave.word_of(__builtin_ctzll(left)) == mine) found.same |= left & -left;
   }
   return found;
 }
@@ -131,12 +148,11 @@ SHMEMLAB_ON_DEVICE Match match(Lanes lanes, Value value) {
 /// Combines the lanes' values in the order of the lanes.
 template <class Lanes, class Value, class Combine>
 SHMEMLAB_ON_DEVICE Value reduce(Lanes lanes, Value value, Combine combine) {
-  const Wave& wave = shmemlab_hip::exchange(value);
-  uint64_t left = lanes.among(wave);
-  Value result = shmemlab_hip::value_of(wave, __builtin_ctzg(left, 0), value);
-  while ((left &= left - 1) != 0) {
-    result = combine(result, shmemlab_hip::value_of(wave, __builtin_ctzll(left), value));
-  }
+  const Exchange<Value> wave(value);
+  uint64_t left = lanes.among(wave.active);
+  Value result = wave.value_of(__builtin_ctzg(left, 0), value);
+  while ((left &= left - 1) != 0)
+    result = combine(result, wave.value_of(__builtin_ctzll(left), value));
   return result;
 }
 
@@ -190,7 +206,7 @@ SHMEMLAB_VOTE(__all, int, predicate == 0, votes == 0)
 SHMEMLAB_ON_DEVICE unsigned long long __ballot64(int predicate) { return __ballot(predicate); }
 SHMEMLAB_FALLBACK SHMEMLAB_ON_DEVICE unsigned long long __activemask() { return __ballot(1); }
 
-SHMEMLAB_FALLBACK SHMEMLAB_ON_DEVICE void __syncwarp() { shmemlab_gpu_wave_join(); }
+SHMEMLAB_FALLBACK SHMEMLAB_ON_DEVICE void __syncwarp() { shmemlab_wave_join(); }
 template <class Mask>
 SHMEMLAB_ON_DEVICE void __syncwarp(Mask mask) {
   __ballot_sync(mask, 1);

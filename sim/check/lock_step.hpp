@@ -1,0 +1,50 @@
+// The order between the lanes of one wave. A lane's access is before another's if the two lanes
+// were active together in between. So it is not if they are of one instruction, or of two arms of a
+// branch, which a compiler may put in either order.
+#pragma once
+
+#include <algorithm>
+#include <boost/container/small_vector.hpp>
+
+#include "sim/abi/abi.hpp"
+#include "sim/check/clock.hpp"
+
+namespace shmemlab::sim::check {
+
+class LockStep {
+ public:
+  enum class Order : std::uint8_t { none, implied, asked };
+
+  /// `now` is later than all accesses so far, and no later than any to come.
+  void converge(abi::Lanes lanes, bool asked, Tick now) {
+    if (asked) {
+      last_asked_ = now;
+      return implied_.clear();
+    }
+    const auto is_covered = [&](const Convergence& old) { return (old.lanes & ~lanes) == 0; };
+    implied_.erase(std::ranges::remove_if(implied_, is_covered).begin(), implied_.end());
+    implied_.push_back({lanes, now});
+  }
+
+  /// Between an access of lane `earlier` at `tick`, and the present one of lane `later`.
+  [[nodiscard]] Order order(unsigned earlier, Tick tick, unsigned later) const {
+    if (earlier == later || tick < last_asked_) return Order::asked;
+    const abi::Lanes both = (abi::Lanes{1} << earlier) | (abi::Lanes{1} << later);
+    const auto is_between = [&](const Convergence& each) {
+      return tick < each.tick && (each.lanes & both) == both;
+    };
+    return std::ranges::any_of(implied_, is_between) ? Order::implied : Order::none;
+  }
+
+ private:
+  struct Convergence {
+    abi::Lanes lanes;
+    Tick tick;
+  };
+
+  Tick last_asked_ = 0;
+  /// Those since then, but for any whose lanes have all been in a later one.
+  boost::container::small_vector<Convergence, 2> implied_;
+};
+
+}  // namespace shmemlab::sim::check

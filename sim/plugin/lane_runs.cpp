@@ -1,0 +1,121 @@
+#include "sim/plugin/lane_runs.hpp"
+
+#include <llvm/IR/MDBuilder.h>
+
+#include "sim/abi/abi.hpp"
+#include "sim/plugin/emit.hpp"
+#include "sim/plugin/lane_place.hpp"
+
+namespace shmemlab::plugin {
+
+using namespace llvm;
+
+LaneRun::LaneRun(const WaveContext& wave, Value* first_lane) : first(wave, first_lane), wave_(wave) {
+  for (unsigned axis = 0; axis < index_.size(); ++axis)
+    index_.at(axis) = thread_index_of(wave.builder, first_lane, axis);
+  first.set_index(index_, uses_index_);
+}
+
+LaneView LaneRun::view_at(Value* distance) {
+  IRBuilder<>& builder = wave_.builder;
+  LaneView view(wave_, builder.CreateAdd(first.lane(), distance, "", true, true));
+  Value* x = builder.CreateAdd(index_[0], builder.CreateTrunc(distance, builder.getInt32Ty()), "",
+                               true, true);
+  view.set_index({x, index_[1], index_[2]}, uses_index_);
+  return view;
+}
+
+Value* LaneRun::mask() const {
+  IRBuilder<>& builder = wave_.builder;
+  return builder.CreateShl(builder.CreateNot(builder.CreateShl(builder.getInt64(~1ULL), later_lanes)),
+                           first.lane());
+}
+
+// An operation that is linear in pieces only ever jumps against its slope, or steps with it. So
+// its two ends show whether the run lies in one piece, if its operand has not wrapped.
+Value* LaneRun::is_unbroken(Instruction& operation, LaneView& last) {
+  IRBuilder<>& builder = wave_.builder;
+  const auto* comparison = dyn_cast<ICmpInst>(&operation);
+  const bool is_signed =
+      comparison != nullptr
+          ? comparison->isSigned()
+          : isa<SExtInst>(operation) ||
+ is_contained({Instruction::SDiv, Instruction::SRem, Instruction::AShr}, operation.getOpcode());
+  Value* holds = builder.getTrue();
+  for (Value* operand : operation.operands()) {
+    const std::int64_t slope = wave_.lanes.stride_of(*operand).value_or(0);
+    if (slope == 0) continue;
+    const auto [low, high] = slope > 0 ? std::pair(first[operand], last[operand])
+                                       : std::pair(last[operand], first[operand]);
+    holds = builder.CreateAnd(
+        builder.CreateICmp(is_signed ? ICmpInst::ICMP_SLE : ICmpInst::ICMP_ULE, low, high), holds);
+  }
+  if (isa<CastInst>(operation)) return holds;
+  Type* type = operation.getType();
+  Value* gain =
+      builder.CreateMul(builder.CreateTrunc(later_lanes, type),
+                        ConstantInt::getSigned(type, wave_.lanes.stride_of(operation).value_or(0)));
+  Value* expected = builder.CreateAdd(first[&operation], gain);
+  return builder.CreateAnd(builder.CreateICmpEQ(last[&operation], expected), holds);
+}
+
+// A run of one lane always is.
+void LaneRun::shorten_until_linear(Value* most_later, ArrayRef<Value*> linear) {
+  IRBuilder<>& builder = wave_.builder;
+  later_lanes = most_later;
+  SetVector<Instruction*> breaks;
+  for (Value* value : linear) {
+    first[value];
+    wave_.lanes.add_breaks(*value, breaks);
+  }
+  if (breaks.empty()) return;
+  BasicBlock* before = builder.GetInsertBlock();
+  BasicBlock* trial = wave_.new_block();
+  builder.CreateBr(trial);
+  builder.SetInsertPoint(trial);
+  PHINode* tried = builder.CreatePHI(builder.getInt64Ty(), 2);
+  later_lanes = tried;
+  LaneView last = view_at(tried);
+  Value* holds = builder.getTrue();
+  for (Instruction* operation : breaks)
+    holds = builder.CreateAnd(is_unbroken(*operation, last), holds);
+  tried->addIncoming(most_later, before);
+  tried->addIncoming(builder.CreateLShr(tried, 1), trial);
+  BasicBlock* found = wave_.new_block();
+  keep_rolled(*builder.CreateCondBr(builder.CreateOr(builder.CreateFreeze(holds),
+                                                     builder.CreateIsNull(tried)),
+                                    found, trial,
+                                    MDBuilder(builder.getContext()).createLikelyBranchWeights()));
+  builder.SetInsertPoint(found);
+}
+
+void LaneRun::for_each(const WaveContext& wave, ArrayRef<Value*> linear,
+                       function_ref<void(LaneRun&)> body) {
+  IRBuilder<>& builder = wave.builder;
+  BasicBlock* before = builder.GetInsertBlock();
+  BasicBlock* start = wave.new_block();
+  builder.CreateBr(start);
+  builder.SetInsertPoint(start);
+  PHINode* left = builder.CreatePHI(builder.getInt64Ty(), 2);
+  LaneRun run(wave, wave.first_of(left));
+  // The lane after the first one's neighbours is the lowest that is not in the mask.
+  Value* neighbours = wave.first_of(builder.CreateNot(
+      builder.CreateLShr(builder.CreateLShr(left, run.first.lane()), 1)));
+  Value* width = load_unchecked(builder, builder.getInt32Ty(),
+                                wave_field(builder, offsetof(sim::abi::GpuWave, block_size)));
+  Value* in_row = builder.CreateZExt(builder.CreateAdd(width, builder.CreateNot(run.index_[0])),
+                                     builder.getInt64Ty());
+  Value* most_later = builder.CreateBinaryIntrinsic(Intrinsic::umin, neighbours, in_row);
+  run.shorten_until_linear(most_later, linear);
+  body(run);
+  Value* rest = builder.CreateXor(left, run.mask());
+  if (!run.uses_index_) most_later->replaceAllUsesWith(neighbours);
+
+  left->addIncoming(wave.active, before);
+  left->addIncoming(rest, builder.GetInsertBlock());
+  BasicBlock* done = wave.new_block();
+  keep_rolled(*builder.CreateCondBr(builder.CreateIsNull(rest), done, start));
+  builder.SetInsertPoint(done);
+}
+
+}  // namespace shmemlab::plugin
