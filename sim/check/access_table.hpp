@@ -40,6 +40,8 @@ struct Record : AccessInfo {
   ReleaseClock published;      ///< The clock that a read of the written value acquires.
   /// Caches the serial of a clock that includes this access, for every lane.
   std::uint64_t included_in = UINT64_MAX;
+  /// A wave's store to bytes that it has just loaded, as in `++count`.
+  bool follows_load = false;
 
   // The remaining fields are for puts.
   std::uint64_t value = 0;

@@ -83,7 +83,14 @@ Cell History::examine(Cell cell, Address address, const CurrentAccess& current) 
   if (cell.write) compare(cell.write, address, current);
   const auto bit = static_cast<std::size_t>(std::countr_zero(mine.kind_bit));
   if ((accesses.kind_bits(cell.others) & conflicting_[bit]) != 0) {
-    for (AccessRef rest = cell.others; rest;) compare(accesses.pop(rest), address, current);
+    for (AccessRef rest = cell.others; rest;) {
+      const AccessRef other = accesses.pop(rest);
+      compare(other, address, current);
+      if (other.lane.in_kernel() && !accesses[other].kind.writes &&
+          is_of_own_wave(other, current.actor) &&
+          !current.actor.lock_step.has_asked_since(accesses[other].tick))
+        accesses[current.ref].follows_load = true;
+    }
   }
   if (mine.kind.overwrites()) return {current.ref};
   return {cell.write, with_newest(cell.others, current)};
@@ -99,8 +106,10 @@ Conflict History::conflict_of(AccessRef earlier, const CurrentAccess& current) c
     const bool in_wave = other.slot == mine.slot && other.lane.shares_wave_with(current.ref.lane);
     if (in_wave || scope_between(other, current.actor.id) <= scope) return Conflict::none;
   }
-  // Kernels often let many threads store one value, such as "found".
-  const bool repeats = current.silent && theirs.site == mine.site && theirs.label == mine.label;
+  // Kernels often let many threads store one value, such as "found". But lanes that all add to the
+  // value that they have loaded store one value too, and lose all additions but one.
+  const bool repeats = current.silent && theirs.site == mine.site && theirs.label == mine.label &&
+                       !theirs.follows_load;
   return repeats && conflict == Conflict::plain ? Conflict::flag : conflict;
 }
 

@@ -72,6 +72,13 @@ class History {
   [[nodiscard]] bool counts(Conflict conflict) const {
     return conflict != Conflict::none && (conflict != Conflict::flag || policy_.strict);
   }
+  /// A host thread counts as a wave of one lane.
+  [[nodiscard]] bool is_of_own_wave(AccessRef ref, const ActorState& actor) const {
+    return accesses[ref].slot == actor.id.slot && ref.lane.shares_wave_with(actor.id.lane);
+  }
+  /// Empty unless the access is of the actor's own wave, and is complete.
+  [[nodiscard]] std::optional<LockStep::Order> order_in_wave(AccessRef ref,
+                                                             const ActorState& actor) const;
   [[nodiscard]] bool has_state(const Clock& clock, AccessRef ref, OpState which) const;
   [[nodiscard]] bool is_fenced_before(AccessRef earlier, AccessRef later, const Clock& clock) const;
   [[nodiscard]] bool is_ordered_before(AccessRef earlier, const CurrentAccess& current) const;

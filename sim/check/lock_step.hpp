@@ -26,9 +26,10 @@ class LockStep {
     implied_.push_back({lanes, now});
   }
 
+  [[nodiscard]] bool has_asked_since(Tick tick) const { return tick < last_asked_; }
   /// Between an access of lane `earlier` at `tick`, and the present one of lane `later`.
   [[nodiscard]] Order order(unsigned earlier, Tick tick, unsigned later) const {
-    if (earlier == later || tick < last_asked_) return Order::asked;
+    if (earlier == later || has_asked_since(tick)) return Order::asked;
     const abi::Lanes both = (abi::Lanes{1} << earlier) | (abi::Lanes{1} << later);
     const auto is_between = [&](const Convergence& each) {
       return tick < each.tick && (each.lanes & both) == both;

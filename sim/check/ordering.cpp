@@ -9,15 +9,6 @@ bool has_call(const Clock& clock, const Record& record, Lane lane) {
   return clock.includes(progress_key(Identity{record.slot, lane}), record.tick);
 }
 
-/// Empty unless the access is one of the actor's own, or of its wave's, and complete.
-std::optional<LockStep::Order> order_within(const ActorState& actor, const Record& record,
-                                            Lane lane) {
-  if (record.slot != actor.id.slot || record.timing != Timing::at_once ||
-      !lane.shares_wave_with(actor.id.lane))
-    return std::nullopt;
-  return actor.lock_step.order(lane.lane(), record.tick, actor.id.lane.lane());
-}
-
 }  // namespace
 
 bool History::has_state(const Clock& clock, AccessRef ref, OpState which) const {
@@ -52,9 +43,15 @@ bool History::happens_before(AccessRef ref, const Clock& clock) const {
   return ref.lane.in_kernel() && clock.includes(add_wave(path, ref.lane), record.tick);
 }
 
+std::optional<LockStep::Order> History::order_in_wave(AccessRef ref, const ActorState& actor) const {
+  const Record& record = accesses[ref];
+  if (record.timing != Timing::at_once || !is_of_own_wave(ref, actor)) return std::nullopt;
+  return actor.lock_step.order(ref.lane.lane(), record.tick, actor.id.lane.lane());
+}
+
 bool History::happens_before_actor(AccessRef ref, const ActorState& actor) const {
   using Order = LockStep::Order;
-  if (const std::optional<Order> order = order_within(actor, accesses[ref], ref.lane))
+  if (const std::optional<Order> order = order_in_wave(ref, actor))
     return *order >= (policy_.strict ? Order::asked : Order::implied);
   return happens_before(ref, actor.view.known);
 }
@@ -86,7 +83,7 @@ RaceCause History::cause_of_race(AccessRef earlier, const ActorState& actor) con
   const Record& record = accesses[earlier];
   if (record.timing != Timing::at_once && has_state(actor.view.known, earlier, OpState::outlived))
     return RaceCause::outlived;
-  if (const std::optional<LockStep::Order> order = order_within(actor, record, earlier.lane))
+  if (const std::optional<LockStep::Order> order = order_in_wave(earlier, actor))
     return order == LockStep::Order::implied ? RaceCause::lock_step : RaceCause::unsynchronized;
   if (accesses.identity_of(earlier) == actor.id || has_call(actor.view.known, record, earlier.lane))
     return RaceCause::incomplete;

@@ -8,7 +8,7 @@
 
 #include "sim/engine/happens_before.hpp"
 #include "sim/engine/scheduler.hpp"
-#include "sim/gpu/thread.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/hip/window.hpp"
 #include "sim/hooks/host_process.hpp"
 

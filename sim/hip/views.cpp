@@ -25,7 +25,7 @@ std::string why_out_of_reach(const void* address) {
   const auto [owner, block] = find_block(address);
   if (block == nullptr) return {};
   if (owner != &this_process()) return describe_foreign(*owner, address);
-  if (running_task->kernel_thread == nullptr || block->kind != MemoryKind::device) return {};
+  if (running_task->wave == nullptr || block->kind != MemoryKind::device) return {};
   const int device = stream_device(*running_task);
   if (block->origin == Origin::mapping) {
     const auto access = block->access.find(device);

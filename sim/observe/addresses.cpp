@@ -11,7 +11,7 @@ KnownView checked_view(const void* pointer) {
     report_access(Rule::foreign_pointer, reason);
   const Task& task = *running_task;
   return {hip::view_of(pointer), hip::memory_changes, task.process, task.number,
-          task.kernel_thread != nullptr};
+          task.wave != nullptr};
 }
 
 Place place_of(check::Address address) {

@@ -1,6 +1,7 @@
 // Shows the race detector the program's atomics, fences and volatile accesses.
 
 #include <llvm/ADT/TypeSwitch.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include <bit>
 
@@ -199,6 +200,10 @@ void hook_atomics(Module& module) {
       hook_shared(*instruction);
       if (instruction->isAtomic() && getAtomicSyncScopeID(instruction) != SyncScope::SingleThread)
         set_scope(*instruction, SyncScope::System);
+      // One system thread runs all PEs, so a wave's many atomics need not lock the bus.
+      if (!is_device_code(function)) continue;
+      if (auto* update = dyn_cast<AtomicRMWInst>(instruction)) lowerAtomicRMWInst(update);
+      else if (auto* swap = dyn_cast<AtomicCmpXchgInst>(instruction)) lowerAtomicCmpXchgInst(swap);
     }
   }
 }

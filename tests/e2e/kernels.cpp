@@ -78,14 +78,6 @@ TEST_CASE("thousands of threads that poll let the rest start, and share one budg
                 "deadlock", {kernels().line("wave_poll")});
 }
 
-TEST_CASE("lanes that wait for each other finish, with a warning") {
-  const Result result = kernels().run({.arguments = {"lock_inside_a_wave"},
-                                       .pes = 1,
-                                       .environment = {"SHMEMLAB_POLL_BUDGET=100000"}});
-  CHECK(result.status == 0);
-  check_contains(result.err, {"shmemlab: warning: ", "lock-step", kernels().line("lock_launch")});
-}
-
 TEST_CASE("a divergent barrier is misuse") {
   for (const char* level : {"-O0", "-O2"}) {
     const Program program = kernels(level);

@@ -14,10 +14,10 @@ Program kernels(const char* level = "-O2") {
 }
 Program host() { return Program("scale_host.c", {"-O2", "-lm"}); }
 
-TEST_CASE("threads that run in rows or in steps do what they would one by one") {
+TEST_CASE("blocks of any shape give each thread its own place and variables") {
   for (const char* level : {"-O0", "-O2"}) {
-    for (const char* scenario :
-         {"shapes", "guards", "own_parameters", "interrupted_rows", "left_rows", "steps"}) {
+    for (const char* scenario : {"shapes", "guards", "own_parameters", "few_lanes_wait",
+                                 "early_returns", "values_across_barriers"}) {
       INFO(std::string(level));
       kernels(level).passes({.arguments = {scenario}, .pes = 1}, 2);
     }
@@ -25,30 +25,37 @@ TEST_CASE("threads that run in rows or in steps do what they would one by one") 
   kernels().passes({.arguments = {"shapes"}, .pes = 1, .options = {"--machine", "w7900"}}, 2);
 }
 
-TEST_CASE("rows do not change which schedule a seed gives") {
+TEST_CASE("a seed gives kernels with barriers the same schedule under run and check") {
   std::set<std::string> orders;
   for (std::uint64_t seed = 1; seed <= 3; ++seed) {
     Run run{.arguments = {"order"}, .pes = 1, .seed = seed};
-    const Result in_rows = kernels().run(run);
-    CHECK(in_rows.out.starts_with("64000 "));
-    run.environment = {"SHMEMLAB_CHECK=on"};  // The detector must see each thread begin.
-    CHECK(kernels().run(run).out == in_rows.out);
-    orders.insert(in_rows.out);
+    const Result unchecked = kernels().run(run);
+    CHECK(unchecked.out.starts_with("128000 "));
+    run.environment = {"SHMEMLAB_CHECK=on"};
+    CHECK(kernels().run(run).out == unchecked.out);
+    orders.insert(unchecked.out);
   }
   CHECK(orders.size() == 3);
 }
 
-TEST_CASE("reports name the thread of a row") {
-  check_finding(kernels().run({.arguments = {"misuse_in_row"}, .pes = 1}), "misuse",
+TEST_CASE("the seed picks the order of waves in a long grid too") {
+  const int in_order = std::stoi(kernels().run({.arguments = {"late_blocks"}, .pes = 1}).out);
+  CHECK(in_order > 150);
+  CHECK(in_order < 350);
+}
+
+TEST_CASE("reports name one thread of a large grid") {
+  check_finding(kernels().run({.arguments = {"misuse_in_grid"}, .pes = 1}), "misuse",
                 {"kernel put_badly, block 77, thread 130 called"});
   check_finding(kernels().run({.arguments = {"passed_barrier"}, .pes = 1}), "misuse",
                 {"block 90", "went past this barrier"});
 }
 
-TEST_CASE("a crash report names the thread of a row" * doctest::skip(sanitized())) {
-  const Run crash{.arguments = {"crash_in_row"}, .pes = 1};
-  check_contains(kernels("-O0").run(crash).err, {"block 77, thread 130 crashed"});
-  check_contains(kernels().run(crash).err, {"block 77, one of threads ", kernels().line("follow")});
+TEST_CASE("a crash report names one thread of a large grid" * doctest::skip(sanitized())) {
+  for (const char* level : {"-O0", "-O2"}) {
+    check_contains(kernels(level).run({.arguments = {"crash_in_grid"}, .pes = 1}).err,
+                   {"block 77, thread 130 crashed", kernels().line("follow")});
+  }
 }
 
 TEST_CASE("threads that wait for one word each go on at their own value") {
@@ -95,8 +102,8 @@ TEST_CASE("a job that outgrows its memory is ended, with the settings to change"
   const Result full = host().run({.arguments = {"fill_heap"}, .environment = limit});
   check_refusal(full, {"512 MiB of symmetric heap on each PE (SHMEM_SYMMETRIC_SIZE)"});
   CHECK(full.out.starts_with("filling\n"));
-  check_refusal(kernels().run({.arguments = {"too_many_waits"}, .pes = 1, .environment = limit}),
-                {"resident kernel threads (SHMEMLAB_MAX_RESIDENT_GROUPS)"});
+  check_refusal(kernels().run({.arguments = {"too_many_waits"}, .pes = 4, .environment = limit}),
+                {"resident waves (SHMEMLAB_MAX_RESIDENT_GROUPS)"});
 }
 
 TEST_CASE("a long run tells its progress, also to a file") {

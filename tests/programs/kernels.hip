@@ -228,19 +228,6 @@ void lock_step() {
   EXPECT(memory[2] == 3 * 32);
 }
 
-__global__ void take_turns(int* lock, int* total) {
-  while (atomicCAS(lock, 0, 1) != 0) {
-  }
-  ++*total;
-  atomicExch(lock, 0);
-}
-
-void lock_inside_a_wave() {
-  const Buffer memory(2);
-  take_turns<<<1, 64>>>(memory.data, memory.data + 1);  // @lock_launch
-  EXPECT(memory[1] == 64);
-}
-
 __global__ void await_all_blocks(unsigned* arrived) {
   if (threadIdx.x == 0) {
     atomicAdd(arrived, 1);
@@ -503,7 +490,6 @@ int main(int argc, char** argv) {
   SCENARIO(undefined_in_cxx);
   SCENARIO(divergence);
   SCENARIO(lock_step);
-  SCENARIO(lock_inside_a_wave);
   SCENARIO(small_blocks);
   SCENARIO(one_block_a_unit);
   SCENARIO(every_thread_polls);

@@ -1,4 +1,4 @@
-// Launches that are large enough to run in rows, and many threads that wait for one word.
+// Launches of many blocks in several shapes, and many threads that wait for one word.
 #include <hip/hip_runtime.h>
 
 #include <climits>
@@ -89,8 +89,8 @@ void own_parameters() {
   expect_all(out, [](int) { return 1; });
 }
 
-/// A thread in the middle of a row waits for one of a later wave, and two lanes meet.
-__global__ void interrupt_rows(int* out, volatile int* flags) {
+/// A thread in the middle of a wave waits for one of a later wave, and two lanes meet.
+__global__ void wait_in_part(int* out, volatile int* flags) {
   int value = 1;
   if (threadIdx.x == 150) flags[blockIdx.x] = 7;
   if (threadIdx.x == 70) {
@@ -107,9 +107,9 @@ __global__ void shuffle_rarely(int* out) {
   if (threadIdx.x % 50 == 17) out[place()] += __popcll(__ballot(1));
 }
 
-void interrupted_rows() {
+void few_lanes_wait() {
   int* out = zeroed(total + blocks);
-  interrupt_rows<<<blocks, threads>>>(out, out + total);
+  wait_in_part<<<blocks, threads>>>(out, out + total);
   expect_all(out, [](int i) {
     const int thread = i % threads;
     return 1 + (thread == 70 ? 6 : 0) + (thread == 20 || thread == 41 ? 1 : 0);
@@ -130,7 +130,7 @@ __global__ void meet_in_part(int* out, bool leaves) {
   out[place()] = 1;
 }
 
-void left_rows() {
+void early_returns() {
   int* out = zeroed(total);
   meet_in_part<<<blocks, threads>>>(out, true);
   expect_all(out, [](int i) { return i % threads >= 100; });
@@ -160,7 +160,7 @@ __global__ void mix(T table, int* out, int rounds) {
                                table.values[(me + 1) % 16]);
 }
 
-void steps() {
+void values_across_barriers() {
   const auto expected = [](int i) {
     const int me = i % threads;
     return me >= threads - 2 ? 0 : 100 + 99 + 99 + (me + 1) + me;
@@ -175,7 +175,11 @@ void steps() {
   expect_all(out, expected);
 }
 
-__global__ void take_tickets(int* out) { out[place()] = atomicAdd(&out[total], 1); }
+__global__ void take_tickets(int* out) {
+  const int before = atomicAdd(&out[total], 1);
+  __syncthreads();
+  atomicExch(&out[place()], before ^ atomicAdd(&out[total], 1));
+}
 
 void order() {
   int* out = zeroed(2 * (total + 1));
@@ -189,9 +193,24 @@ void order() {
   EXPECT(hipFree(out) == hipSuccess);
 }
 
+__global__ void note_first_waves(int* first) {
+  __shared__ int last_block;
+  if (__lane_id() == 0 && atomicExch(&last_block, blockIdx.x) != static_cast<int>(blockIdx.x))
+    first[blockIdx.x] = static_cast<int>(threadIdx.x) / warpSize;
+}
+
+/// Prints how many of a long grid's last 1,000 blocks start with their first wave.
+void late_blocks() {
+  int* first = zeroed(total);
+  note_first_waves<<<total, 256>>>(first);
+  EXPECT(hipDeviceSynchronize() == hipSuccess);
+  printf("%td\n", std::count(first + total - 1000, first + total, 0));
+  EXPECT(hipFree(first) == hipSuccess);
+}
+
 __global__ void follow(int* const* pointers) { *pointers[place()] += 1; }  // @follow
 
-void crash_in_row() {
+void crash_in_grid() {
   int** pointers = nullptr;
   EXPECT(hipMallocManaged(&pointers, total * sizeof(int*)) == hipSuccess);
   std::fill_n(pointers, total, zeroed(1));
@@ -204,7 +223,7 @@ __global__ void put_badly(int* word) {
   if (blockIdx.x == 77 && threadIdx.x == 130) rocshmem::rocshmem_int_p(word, 1, 99);
 }
 
-void misuse_in_row() {
+void misuse_in_grid() {
   rocshmem::rocshmem_init();
   put_badly<<<blocks, threads>>>(static_cast<int*>(rocshmem::rocshmem_calloc(1, sizeof(int))));
   EXPECT(hipDeviceSynchronize() == hipSuccess);
@@ -230,7 +249,7 @@ void too_many_waits() {
   rocshmem::rocshmem_init();
   int* turn = static_cast<int*>(rocshmem::rocshmem_calloc(1, sizeof(int)));
   *turn = -1;
-  take_turns<<<2000, threads>>>(turn, nullptr);
+  take_turns<<<2432, threads>>>(turn, nullptr);
   EXPECT(hipDeviceSynchronize() == hipSuccess);
 }
 
@@ -238,13 +257,14 @@ int main(int argc, char** argv) {
   SCENARIO(shapes);
   SCENARIO(guards);
   SCENARIO(own_parameters);
-  SCENARIO(interrupted_rows);
-  SCENARIO(left_rows);
+  SCENARIO(few_lanes_wait);
+  SCENARIO(early_returns);
   SCENARIO(passed_barrier);
-  SCENARIO(steps);
+  SCENARIO(values_across_barriers);
   SCENARIO(order);
-  SCENARIO(crash_in_row);
-  SCENARIO(misuse_in_row);
+  SCENARIO(late_blocks);
+  SCENARIO(crash_in_grid);
+  SCENARIO(misuse_in_grid);
   SCENARIO(shared_waits);
   SCENARIO(too_many_waits);
   return no_scenario(argc, argv);
