@@ -49,7 +49,8 @@ struct Unit {
 inline constexpr std::string_view pe_index_symbol = "shmemlab_pe_index";
 inline constexpr std::string_view thread_index_symbol = "shmemlab_thread_index";
 
-/// Each thread's volatile or atomic read counts this down, and calls the poll hook when it goes below zero.
+/// Each thread's volatile or atomic read counts this down, and calls the poll hook when it goes
+/// below zero.
 inline constexpr std::string_view countdown_symbol = "shmemlab_poll_countdown";
 /// void (const void* address, uint32_t bytes, PollSite site)
 inline constexpr std::string_view poll_symbol = "shmemlab_poll";

@@ -43,7 +43,8 @@ bool History::happens_before(AccessRef ref, const Clock& clock) const {
   return ref.lane.in_kernel() && clock.includes(add_wave(path, ref.lane), record.tick);
 }
 
-std::optional<LockStep::Order> History::order_in_wave(AccessRef ref, const ActorState& actor) const {
+std::optional<LockStep::Order> History::order_in_wave(AccessRef ref,
+                                                      const ActorState& actor) const {
   const Record& record = accesses[ref];
   if (record.timing != Timing::at_once || !is_of_own_wave(ref, actor)) return std::nullopt;
   return actor.lock_step.order(ref.lane.lane(), record.tick, actor.id.lane.lane());

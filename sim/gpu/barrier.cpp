@@ -24,11 +24,10 @@ void report_other_barrier(const Group& group, const Call& call, unsigned other,
 void report_absence(const Group& group, const Absence& missed, unsigned absent,
                     std::string_view event) {
   const std::string thread = name_in_group(group, absent);
-  report_survivable_by(
-      name_of(group, missed.caller), missed.call, missed.rule,
-      missed.rule == Rule::divergent_barrier
-          ? fmt::format("{} went past this barrier, and {}", thread, event)
-          : fmt::format("{} {} without making this call", thread, event));
+  report_survivable_by(name_of(group, missed.caller), missed.call, missed.rule,
+                       missed.rule == Rule::divergent_barrier
+                           ? fmt::format("{} went past this barrier, and {}", thread, event)
+                           : fmt::format("{} {} without making this call", thread, event));
 }
 
 void take_attendance(Wave& self, const Call& call, Rule rule) {

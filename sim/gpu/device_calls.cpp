@@ -76,15 +76,18 @@ SHMEMLAB_EXPORT void shmemlab_gpu_end_call() {
   Task& task = *running_task;
   task.deferrals = 0;
   publish(events::LanesMet{});
-  if (task.wave->call.ends > task.free_at) scheduler().time().wait_until(task, task.wave->call.ends);
+  if (task.wave->call.ends > task.free_at)
+    scheduler().time().wait_until(task, task.wave->call.ends);
 }
 
 SHMEMLAB_EXPORT void shmemlab_gpu_guard_frames(const std::byte* frames, std::uint64_t frame_bytes,
                                                const std::uint64_t* zones, std::uint64_t count) {
   if (count == 0) return permit_access(frames, frame_bytes * sim::abi::most_lanes);
   const auto lanes = static_cast<unsigned>(std::bit_width(shmemlab_gpu_wave->lanes));
-  for (const std::byte* frame = frames; frame != frames + (lanes * frame_bytes); frame += frame_bytes) {
-    for (std::uint64_t i = 0; i < count; ++i) forbid_access(frame + zones[2 * i], zones[(2 * i) + 1]);
+  for (const std::byte* frame = frames; frame != frames + (lanes * frame_bytes);
+       frame += frame_bytes) {
+    for (std::uint64_t i = 0; i < count; ++i)
+      forbid_access(frame + zones[2 * i], zones[(2 * i) + 1]);
   }
 }
 

@@ -121,10 +121,10 @@ struct Group {
   Grid* grid = nullptr;
   std::uint64_t number = 0;  ///< In its grid, with x running fastest.
   abi::Extent index;
-  std::uint32_t observed_as = 0;  ///< The race detector's number for it.
-  std::vector<const Wave*> waves;  ///< Null before a wave's start, and after its end.
-  unsigned live = 0;               ///< Waves that have not ended, started or not.
-  std::optional<unsigned> ended;   ///< A thread that has ended.
+  std::uint32_t observed_as = 0;       ///< The race detector's number for it.
+  std::vector<const Wave*> waves;      ///< Null before a wave's start, and after its end.
+  unsigned live = 0;                   ///< Waves that have not ended, started or not.
+  std::optional<unsigned> ended;       ///< A thread that has ended.
   std::optional<unsigned> ran_to_end;  ///< One that has, and did not leave early.
   /// The atomic reads that a thread makes before it first gives way. Most threads make fewer.
   std::int32_t free_reads = 0;
@@ -158,7 +158,7 @@ struct Grid {
   unsigned group_waves = 0;
   std::uint64_t group_count = 0;
   std::vector<abi::Extent> thread_indices;  ///< The `threadIdx` of each thread of a group.
-  std::uint64_t share = 0;   ///< The part of the GPU that each resident group takes.
+  std::uint64_t share = 0;                  ///< The part of the GPU that each resident group takes.
   std::uint64_t window = 0;  ///< The groups that are resident unless more are needed.
   std::uint64_t admitted = 0;
   abi::Extent next_group{0, 0, 0};  ///< The index of the group that is admitted next.

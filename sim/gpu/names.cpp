@@ -43,9 +43,9 @@ std::string name_on_device(const Wave& wave) {
   const Group& group = *wave.group;
   if (wave.later_lanes == 0) return name_on_device(group, name_in_group(group, wave.thread()));
   return name_on_device(
-      group, fmt::format("one of threads {} to {}",
-                         coordinates_in_words(wave.thread(), wave.block_size),
-                         coordinates_in_words(wave.thread() + wave.later_lanes, wave.block_size)));
+      group,
+      fmt::format("one of threads {} to {}", coordinates_in_words(wave.thread(), wave.block_size),
+                  coordinates_in_words(wave.thread() + wave.later_lanes, wave.block_size)));
 }
 
 std::string name_of(const Group& group, unsigned thread) {

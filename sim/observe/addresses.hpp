@@ -53,8 +53,7 @@ inline check::Address own_address(const void* pointer) {
   KnownView& known = known_views[scramble(address_of(pointer) >> 12U) % known_views.size()];
   if (address_of(pointer) - known.view.first >= known.view.bytes ||
       known.memory_changes != hip::memory_changes || known.process != task.process ||
-      known.thread != task.number || known.in_kernel != (task.wave != nullptr))
-      [[unlikely]]
+      known.thread != task.number || known.in_kernel != (task.wave != nullptr)) [[unlikely]]
     known = checked_view(pointer);
   return address + known.view.to_home;
 }

@@ -75,8 +75,8 @@ void on_group_call(const events::GroupCallProgressed& call) {
 
 void observe_kernels() {
   subscribe(on_kernel_started, on_kernel_ended, on_group_started, on_group_ended, on_wave_started,
- on_wave_stopped, on_wave_resumed, on_wave_ended, on_lanes_met, on_wave_converged, on_group_converged,
-            on_group_call);
+            on_wave_stopped, on_wave_resumed, on_wave_ended, on_lanes_met, on_wave_converged,
+            on_group_converged, on_group_call);
 }
 
 }  // namespace shmemlab::sim::observe

@@ -65,8 +65,7 @@ class Session {
   /// A kernel thread's local variables are its own, unless it has lent one to an operation.
   bool is_unshared(const void* address) {
     const Task& task = *running_task;
-    return task.wave != nullptr && task.fiber.stack().contains(address) &&
-           !notes().lent_stack;
+    return task.wave != nullptr && task.fiber.stack().contains(address) && !notes().lent_stack;
   }
 
   TaskNotes& notes_of(std::uint32_t actor) { return notes_[actor]; }

@@ -82,7 +82,8 @@ enum class ResultUse : std::uint8_t { none, some, decides };
 
 ResultUse use_of(const Instruction& update) {
   if (const MDNode* noted = update.getMetadata(use_metadata))
-    return static_cast<ResultUse>(mdconst::extract<ConstantInt>(noted->getOperand(0))->getZExtValue());
+    return static_cast<ResultUse>(
+        mdconst::extract<ConstantInt>(noted->getOperand(0))->getZExtValue());
   const auto decides = [](const Use& use) {
     return isa<CmpInst, BranchInst, SwitchInst, ReturnInst>(use.getUser());
   };
@@ -188,7 +189,8 @@ void note_atomics_uses(Function& function) {
   for (Instruction* update : instructions_now(function)) {
     if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(update)) continue;
     Constant* use = builder.getInt8(static_cast<std::uint8_t>(use_of(*update)));
-    update->setMetadata(use_metadata, MDNode::get(function.getContext(), ConstantAsMetadata::get(use)));
+    update->setMetadata(use_metadata,
+                        MDNode::get(function.getContext(), ConstantAsMetadata::get(use)));
   }
 }
 
@@ -202,8 +204,10 @@ void hook_atomics(Module& module) {
         set_scope(*instruction, SyncScope::System);
       // One system thread runs all PEs, so a wave's many atomics need not lock the bus.
       if (!is_device_code(function)) continue;
-      if (auto* update = dyn_cast<AtomicRMWInst>(instruction)) lowerAtomicRMWInst(update);
-      else if (auto* swap = dyn_cast<AtomicCmpXchgInst>(instruction)) lowerAtomicCmpXchgInst(swap);
+      if (auto* update = dyn_cast<AtomicRMWInst>(instruction))
+        lowerAtomicRMWInst(update);
+      else if (auto* swap = dyn_cast<AtomicCmpXchgInst>(instruction))
+        lowerAtomicCmpXchgInst(swap);
     }
   }
 }

@@ -30,7 +30,8 @@ bool may_synchronize(const Instruction& instruction, const Functions& synchroniz
   if (callee == nullptr || !callee->isDeclaration())
     return callee == nullptr || synchronizing.contains(callee);
   const StringRef name = callee->getName();
-  return is_device_code(*callee) || is_joint_function(*callee) || name.starts_with("_ZN8shmemlab") ||
+  return is_device_code(*callee) || is_joint_function(*callee) ||
+         name.starts_with("_ZN8shmemlab") ||
          (name.starts_with("shmemlab_gpu_") && name.ends_with("barrier"));
 }
 
@@ -67,7 +68,8 @@ bool ends_in_jump(const BasicBlock& block, const DominatorTree& tree) {
 
 /// Whether threads that do not make the jump may synchronise before they get to its target. Those
 /// are the ones that take another way at a branch above it.
-bool skips_a_sync(const BasicBlock& jump, const DominatorTree& tree, const Functions& synchronizing) {
+bool skips_a_sync(const BasicBlock& jump, const DominatorTree& tree,
+                  const Functions& synchronizing) {
   df_iterator_default_set<const BasicBlock*> seen;
   seen.insert(&jump);
   // Every way out of a scope shares the block that runs its destructors.

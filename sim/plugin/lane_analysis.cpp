@@ -33,9 +33,8 @@ class WaveTarget : public TargetTransformInfoImplCRTPBase<WaveTarget> {
 
   bool isAlwaysUniform(const Value* value) const {
     const auto* call = dyn_cast<CallBase>(value);
-    return call != nullptr &&
-           is_contained({Execution::once, Execution::ballot, Execution::active},
-                        effects_.execution_of(*call));
+    return call != nullptr && is_contained({Execution::once, Execution::ballot, Execution::active},
+                                           effects_.execution_of(*call));
   }
 
  private:
@@ -52,7 +51,8 @@ std::optional<std::int64_t> small_constant(const Value* value) {
 }
 
 /// The stride of an operation with a constant, on a value with this stride.
-std::optional<std::int64_t> stride_with(unsigned opcode, std::int64_t stride, std::int64_t constant) {
+std::optional<std::int64_t> stride_with(unsigned opcode, std::int64_t stride,
+                                        std::int64_t constant) {
   constexpr std::int64_t most_shift = 24;
   switch (opcode) {
     case Instruction::Mul: return stride * constant;
@@ -62,9 +62,8 @@ std::optional<std::int64_t> stride_with(unsigned opcode, std::int64_t stride, st
     // The rest would break a run every few lanes if the constant were small.
     case Instruction::And:
       if (constant >= 15 && isMask_64(static_cast<std::uint64_t>(constant))) return stride;
-      return constant <= -16 && isMask_64(~static_cast<std::uint64_t>(constant))
-                 ? std::optional(0)
-                 : std::nullopt;
+      return constant <= -16 && isMask_64(~static_cast<std::uint64_t>(constant)) ? std::optional(0)
+                                                                                 : std::nullopt;
     case Instruction::URem:
     case Instruction::SRem: return constant >= 16 ? std::optional(stride) : std::nullopt;
     case Instruction::UDiv:
@@ -158,7 +157,8 @@ std::optional<std::int64_t> LaneAnalysis::find_stride(const Instruction& instruc
       return std::nullopt;
     std::int64_t stride = of.front();
     for (const auto& [index, scale] : scales) {
-      if (!index->getType()->isIntegerTy(64) || scale.getSignificantBits() > 32) return std::nullopt;
+      if (!index->getType()->isIntegerTy(64) || scale.getSignificantBits() > 32)
+        return std::nullopt;
       stride += stride_of(*index).value_or(0) * scale.getSExtValue();
     }
     return stride;
@@ -197,9 +197,9 @@ void LaneAnalysis::add_breaks(Value& value, SetVector<Instruction*>& breaks) con
 
 bool LaneAnalysis::depends_on(const Value& value, const DenseSet<const Value*>& values) const {
   return values.contains(&value) ||
-         (is_derived(value) && any_of(cast<Instruction>(value).operands(), [&](const Value* operand) {
-            return depends_on(*operand, values);
-          }));
+         (is_derived(value) &&
+          any_of(cast<Instruction>(value).operands(),
+                 [&](const Value* operand) { return depends_on(*operand, values); }));
 }
 
 bool derive_counters(Function& function, const LaneAnalysis& lanes) {

@@ -85,7 +85,8 @@ bool are_other_fields(const Footprint::Access& a, const Footprint::Access& b) {
   constexpr std::int64_t no_array = std::int64_t{1} << 40U;
   const auto common = static_cast<std::int64_t>(std::gcd(a.element_bytes, b.element_bytes));
   const std::int64_t period = common != 0 ? common : no_array;
-  const auto distance = static_cast<std::uint64_t>((((b.offset - a.offset) % period) + period) % period);
+  const auto distance =
+      static_cast<std::uint64_t>((((b.offset - a.offset) % period) + period) % period);
   return distance >= a.bytes && static_cast<std::uint64_t>(period) - distance >= b.bytes;
 }
 
@@ -114,8 +115,7 @@ Footprint footprint_of_system_call(const CallBase& call, const Function& callee)
     return footprint;
   }
   if (callee.isIntrinsic() || call.doesNotAccessMemory() || call.doesNotReturn() ||
-      is_rocshmem_query(callee) || callee.getName().starts_with("__ubsan_") ||
-      wave_buffer_of(call))
+      is_rocshmem_query(callee) || callee.getName().starts_with("__ubsan_") || wave_buffer_of(call))
     return footprint;
   // A mathematical function writes only through its pointers. Others, such as printf, have effects
   // whose order shows.
@@ -278,9 +278,10 @@ bool LaneEffects::is_varying(const Instruction& instruction) const {
   if (const std::optional<Place> place = place_of(instruction))
     return *place != Place::wave_field || is_debugged;
   if (isa<LoadInst, StoreInst>(instruction)) {
-    const bool is_checked = isa<StoreInst>(instruction)
-                                ? instruction.hasMetadata(marked_metadata) || instruction.isVolatile()
-                                : instruction.hasMetadata(old_value_metadata);
+    const bool is_checked =
+        isa<StoreInst>(instruction)
+            ? instruction.hasMetadata(marked_metadata) || instruction.isVolatile()
+            : instruction.hasMetadata(old_value_metadata);
     return is_debugged || is_checked || is_counter(getLoadStorePointerOperand(&instruction));
   }
   const auto* call = dyn_cast<CallBase>(&instruction);

@@ -27,7 +27,8 @@ LaneFrames::LaneFrames(Function& scalar, IRBuilder<>& builder, LaneStorage& stor
     auto* variable = dyn_cast<AllocaInst>(&instruction);
     if (variable == nullptr || !variable->isStaticAlloca()) continue;
     const bool is_watched = is_sanitized && !isAllocaPromotable(variable);
-    if (is_watched && (red_zones_.empty() || red_zones_.end()[-2] + red_zones_.back() != frame_bytes_))
+    if (is_watched &&
+        (red_zones_.empty() || red_zones_.end()[-2] + red_zones_.back() != frame_bytes_))
       add_red_zone();
     alignment = std::max(alignment, variable->getAlign());
     frame_bytes_ = offsets_[variable] = alignTo(frame_bytes_, variable->getAlign());
@@ -57,10 +58,11 @@ void LaneFrames::describe_to_debugger(AllocaInst& memory, std::uint64_t header_b
                                  &memory);
       }
       using namespace dwarf;
-      SmallVector<std::uint64_t> steps{
-          DW_OP_dup,    DW_OP_deref, DW_OP_deref_size, sizeof(sim::abi::GpuWave::lane),
-          DW_OP_constu, frame_bytes_, DW_OP_mul,       DW_OP_plus,
-          DW_OP_plus_uconst, header_bytes + offset};
+      SmallVector<std::uint64_t> steps{DW_OP_dup,         DW_OP_deref,
+                                       DW_OP_deref_size,  sizeof(sim::abi::GpuWave::lane),
+                                       DW_OP_constu,      frame_bytes_,
+                                       DW_OP_mul,         DW_OP_plus,
+                                       DW_OP_plus_uconst, header_bytes + offset};
       debug.insertDeclare(&memory, record->getVariable(),
                           DIExpression::prependOpcodes(record->getExpression(), steps),
                           record->getDebugLoc().get(), header);

@@ -25,7 +25,8 @@ void for_each_instruction(const Step& step, function_ref<void(Instruction&)> act
 
 bool cannot_fault(const Value* address) {
   const Value* object = getUnderlyingObject(address, 0);
-  return wave_buffer_of(*object) || (isa<AllocaInst>(object) && address->stripInBoundsConstantOffsets() == object);
+  return wave_buffer_of(*object) ||
+         (isa<AllocaInst>(object) && address->stripInBoundsConstantOffsets() == object);
 }
 
 /// The addresses of a load, a store or a copy.
@@ -129,7 +130,8 @@ void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
   LaneRun::for_each(wave_, addresses, [&](LaneRun& run) {
     const auto address_at = [&](Value* address, Value* distance) {
       const std::int64_t stride = wave_.lanes.stride_of(*address).value_or(0);
-      Value* bytes = builder.CreateMul(distance, ConstantInt::getSigned(distance->getType(), stride));
+      Value* bytes =
+          builder.CreateMul(distance, ConstantInt::getSigned(distance->getType(), stride));
       return builder.CreateInBoundsGEP(builder.getInt8Ty(), run.first[address], bytes);
     };
     // If a lane of the run would fault, one at its ends does. They go first, so a report names it.
@@ -144,7 +146,8 @@ void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
     for (Value* distance : std::array<Value*, 2>{builder.getInt64(0), run.later_lanes}) {
       if (!probes.empty()) name_lane(builder, builder.CreateAdd(run.first.lane(), distance));
       for (const auto& [address, location] : probes) {
-        LoadInst* probe = load_unchecked(builder, builder.getInt8Ty(), address_at(address, distance));
+        LoadInst* probe =
+            load_unchecked(builder, builder.getInt8Ty(), address_at(address, distance));
         probe->setVolatile(true);
         probe->setDebugLoc(location);
       }
@@ -270,8 +273,9 @@ void LaneLoop::finish() const {
           instruction.setMetadata(LLVMContext::MD_access_group, group);
       }
     }
-    keep_rolled(*last->getTerminator(),
-                MDNode::get(context, {MDString::get(context, "llvm.loop.parallel_accesses"), group}));
+    keep_rolled(
+        *last->getTerminator(),
+        MDNode::get(context, {MDString::get(context, "llvm.loop.parallel_accesses"), group}));
   }
 }
 

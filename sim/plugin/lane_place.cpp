@@ -117,12 +117,13 @@ void raise_places(Function& function) {
 Value* thread_index_of(IRBuilder<>& builder, Value* lane, unsigned axis) {
   Type* word = builder.getInt32Ty();
   LoadInst* index = load_unchecked(
-      builder, word, builder.CreateConstInBoundsGEP1_32(word, address_of_index(builder, lane), axis));
+      builder, word,
+      builder.CreateConstInBoundsGEP1_32(word, address_of_index(builder, lane), axis));
   constexpr unsigned most_threads = 1024;
-  index->setMetadata(LLVMContext::MD_range,
-                     MDNode::get(builder.getContext(),
-                                 {ConstantAsMetadata::get(builder.getInt32(0)),
-                                  ConstantAsMetadata::get(builder.getInt32(most_threads))}));
+  index->setMetadata(
+      LLVMContext::MD_range,
+      MDNode::get(builder.getContext(), {ConstantAsMetadata::get(builder.getInt32(0)),
+                                         ConstantAsMetadata::get(builder.getInt32(most_threads))}));
   return index;
 }
 

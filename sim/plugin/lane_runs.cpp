@@ -10,7 +10,8 @@ namespace shmemlab::plugin {
 
 using namespace llvm;
 
-LaneRun::LaneRun(const WaveContext& wave, Value* first_lane) : first(wave, first_lane), wave_(wave) {
+LaneRun::LaneRun(const WaveContext& wave, Value* first_lane)
+    : first(wave, first_lane), wave_(wave) {
   for (unsigned axis = 0; axis < index_.size(); ++axis)
     index_.at(axis) = thread_index_of(wave.builder, first_lane, axis);
   first.set_index(index_, uses_index_);
@@ -27,8 +28,8 @@ LaneView LaneRun::view_at(Value* distance) {
 
 Value* LaneRun::mask() const {
   IRBuilder<>& builder = wave_.builder;
-  return builder.CreateShl(builder.CreateNot(builder.CreateShl(builder.getInt64(~1ULL), later_lanes)),
-                           first.lane());
+  return builder.CreateShl(
+      builder.CreateNot(builder.CreateShl(builder.getInt64(~1ULL), later_lanes)), first.lane());
 }
 
 // An operation that is linear in pieces only ever jumps against its slope, or steps with it. So
@@ -40,7 +41,8 @@ Value* LaneRun::is_unbroken(Instruction& operation, LaneView& last) {
       comparison != nullptr
           ? comparison->isSigned()
           : isa<SExtInst>(operation) ||
- is_contained({Instruction::SDiv, Instruction::SRem, Instruction::AShr}, operation.getOpcode());
+                is_contained({Instruction::SDiv, Instruction::SRem, Instruction::AShr},
+                             operation.getOpcode());
   Value* holds = builder.getTrue();
   for (Value* operand : operation.operands()) {
     const std::int64_t slope = wave_.lanes.stride_of(*operand).value_or(0);
@@ -82,10 +84,9 @@ void LaneRun::shorten_until_linear(Value* most_later, ArrayRef<Value*> linear) {
   tried->addIncoming(most_later, before);
   tried->addIncoming(builder.CreateLShr(tried, 1), trial);
   BasicBlock* found = wave_.new_block();
-  keep_rolled(*builder.CreateCondBr(builder.CreateOr(builder.CreateFreeze(holds),
-                                                     builder.CreateIsNull(tried)),
-                                    found, trial,
-                                    MDBuilder(builder.getContext()).createLikelyBranchWeights()));
+  keep_rolled(*builder.CreateCondBr(
+      builder.CreateOr(builder.CreateFreeze(holds), builder.CreateIsNull(tried)), found, trial,
+      MDBuilder(builder.getContext()).createLikelyBranchWeights()));
   builder.SetInsertPoint(found);
 }
 
@@ -99,8 +100,8 @@ void LaneRun::for_each(const WaveContext& wave, ArrayRef<Value*> linear,
   PHINode* left = builder.CreatePHI(builder.getInt64Ty(), 2);
   LaneRun run(wave, wave.first_of(left));
   // The lane after the first one's neighbours is the lowest that is not in the mask.
-  Value* neighbours = wave.first_of(builder.CreateNot(
-      builder.CreateLShr(builder.CreateLShr(left, run.first.lane()), 1)));
+  Value* neighbours = wave.first_of(
+      builder.CreateNot(builder.CreateLShr(builder.CreateLShr(left, run.first.lane()), 1)));
   Value* width = load_unchecked(builder, builder.getInt32Ty(),
                                 wave_field(builder, offsetof(sim::abi::GpuWave, block_size)));
   Value* in_row = builder.CreateZExt(builder.CreateAdd(width, builder.CreateNot(run.index_[0])),

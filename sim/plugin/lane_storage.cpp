@@ -51,7 +51,7 @@ LaneStorage::Array& LaneStorage::adopt(const Value* original, Type* element, Val
 
 void LaneStorage::define(const Value& original, Value* value, Value* lane) {
   BasicBlock* block = builder_.GetInsertBlock();
-  definitions_[&original] = {value, lane, block, block->empty() ? nullptr : &block->back(),
+  definitions_[&original] = {value,  lane, block, block->empty() ? nullptr : &block->back(),
                              guard_, now_};
 }
 

@@ -25,7 +25,8 @@ struct RequiredPass : llvm::PassInfoMixin<RequiredPass> {
 struct PruningPass : llvm::PassInfoMixin<PruningPass> {
   static llvm::PreservedAnalyses run(llvm::Function& function,
                                      llvm::FunctionAnalysisManager& /*analyses*/) {
-    return !is_device_code(function) && prune_marks(function) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
+    return !is_device_code(function) && prune_marks(function) ? llvm::PreservedAnalyses::none()
+                                                              : llvm::PreservedAnalyses::all();
   }
 };
 

@@ -193,10 +193,13 @@ void hook(const Read& read) {
   Value* countdown = module.getOrInsertGlobal(sim::abi::countdown_symbol, builder.getInt32Ty());
   Value* readers = builder.getInt32(1);
   if (is_device_code(*read.instruction->getFunction())) {
-    Value* lanes = builder.CreateCall(module.getOrInsertFunction(active_lanes_name, builder.getInt64Ty()));
-    readers = builder.CreateTrunc(builder.CreateUnaryIntrinsic(Intrinsic::ctpop, lanes), builder.getInt32Ty());
+    Value* lanes =
+        builder.CreateCall(module.getOrInsertFunction(active_lanes_name, builder.getInt64Ty()));
+    readers = builder.CreateTrunc(builder.CreateUnaryIntrinsic(Intrinsic::ctpop, lanes),
+                                  builder.getInt32Ty());
   }
-  Value* left = builder.CreateSub(load_unchecked(builder, builder.getInt32Ty(), countdown), readers);
+  Value* left =
+      builder.CreateSub(load_unchecked(builder, builder.getInt32Ty(), countdown), readers);
   store_unchecked(builder, left, countdown);
   enter_unlikely_branch(builder, builder.CreateIsNeg(left));
   builder.SetCurrentDebugLocation(read.instruction->getDebugLoc());
@@ -227,7 +230,8 @@ void stamp(Instruction& read) {
   IRBuilder<> builder(&read);
   StructType* type = StructType::get(builder.getPtrTy(), builder.getInt64Ty());
   Value* reads = read.getModule()->getOrInsertGlobal(sim::abi::flag_reads_symbol, type);
-  Value* now = load_unchecked(builder, builder.getInt64Ty(), builder.CreateStructGEP(type, reads, 1));
+  Value* now =
+      load_unchecked(builder, builder.getInt64Ty(), builder.CreateStructGEP(type, reads, 1));
   store_unchecked(builder, now, load_unchecked(builder, builder.getPtrTy(), reads));
 }
 

@@ -60,15 +60,16 @@ void normalize_control_flow(Function& function) {
   for (BasicBlock& block : function) {
     Instruction* branch = block.getTerminator();
     for (unsigned i = 0; i < branch->getNumSuccessors(); ++i) {
-      if (isCriticalEdge(branch, i) || !holds(loops.getLoopFor(&block),
-                                              loops.getLoopFor(branch->getSuccessor(i))))
+      if (isCriticalEdge(branch, i) ||
+          !holds(loops.getLoopFor(&block), loops.getLoopFor(branch->getSuccessor(i))))
         edges.emplace_back(branch, i);
     }
   }
   for (const auto& [branch, number] : edges) {
     BasicBlock* from = branch->getParent();
     BasicBlock* to = branch->getSuccessor(number);
-    BasicBlock* between = BasicBlock::Create(function.getContext(), "", &function, from->getNextNode());
+    BasicBlock* between =
+        BasicBlock::Create(function.getContext(), "", &function, from->getNextNode());
     BranchInst::Create(to, between);
     branch->setSuccessor(number, between);
     to->replacePhiUsesWith(from, between);
@@ -133,7 +134,8 @@ void Regions::order_blocks(Function& function) {
   DenseMap<const BasicBlock*, std::size_t> awaited;
   for (const BasicBlock& block : function) {
     layout.try_emplace(&block, layout.size());
-    for (const BasicBlock* next : successors(&block)) awaited[next] += tree_.dominates(next, &block) ? 0 : 1;
+    for (const BasicBlock* next : successors(&block))
+      awaited[next] += tree_.dominates(next, &block) ? 0 : 1;
   }
   std::map<std::size_t, BasicBlock*> ready{{0, &function.getEntryBlock()}};
   for (const Loop* open = nullptr; !ready.empty();) {
@@ -175,8 +177,8 @@ std::optional<Step> Regions::step_after(std::size_t start) const {
       step.join = next;
       return is_quicker_for_wave(step) ? std::nullopt : std::optional(std::move(step));
     }
-    if (!effects_.extend(step.footprint, *next, loops_.getLoopFor(next) != loop &&
-                                                    holds(loop, loops_.getLoopFor(next))))
+    if (!effects_.extend(step.footprint, *next,
+                         loops_.getLoopFor(next) != loop && holds(loop, loops_.getLoopFor(next))))
       return std::nullopt;
   }
   return std::nullopt;

@@ -50,7 +50,8 @@ class WaveEmitter {
       builder_.CreateStore(builder_.getInt64(0), waiting_[region.first]);
     }
     for (const Region& region : regions_.in_order()) {
-      while (open_loops_.size() > 1 && !open_loops_.back().loop->contains(region.loop)) close_loop();
+      while (open_loops_.size() > 1 && !open_loops_.back().loop->contains(region.loop))
+        close_loop();
       if (region.loop != open_loops_.back().loop) open_loop(*region.loop);
       emit_region(region);
     }
@@ -63,7 +64,7 @@ class WaveEmitter {
 
  private:
   struct OpenLoop {
-    const Loop* loop = nullptr;  ///< Null for the function itself.
+    const Loop* loop = nullptr;      ///< Null for the function itself.
     AllocaInst* position = nullptr;  ///< Has the GpuWave::position of the iteration.
     BasicBlock* start = nullptr;
     BasicBlock* end = nullptr;
@@ -198,9 +199,7 @@ class WaveEmitter {
       case Execution::ordered: return take_in_order(step);
       case Execution::library: return call_library(step);
       case Execution::wave_call: return call_wave_function(cast<CallInst>(instruction));
-      case Execution::once:
-        begin_call();
-        return do_once(instruction);
+      case Execution::once: begin_call(); return do_once(instruction);
       case Execution::ballot:
         storage_.define(instruction, lane_loop_.ballot(instruction.getOperand(0)), nullptr);
         [[fallthrough]];
@@ -211,7 +210,8 @@ class WaveEmitter {
       case Execution::active: return storage_.define(instruction, wave_.active, nullptr);
       case Execution::leave: {
         Value* left_early = field(offsetof(GpuWave, left_early));
-        store_unchecked(builder_, builder_.CreateOr(load_word(left_early), wave_.active), left_early);
+        store_unchecked(builder_, builder_.CreateOr(load_word(left_early), wave_.active),
+                        left_early);
       }
     }
   }
@@ -223,9 +223,10 @@ class WaveEmitter {
                             !instruction.hasMetadata(LLVMContext::MD_nosanitize) &&
                             !isa<PHINode>(instruction);
     if (may_report) name_lane(builder_, view.lane());
-    storage_.define(instruction,
-                    isa<PHINode>(instruction) ? view[instruction.getOperand(0)] : view.copy(instruction),
-                    nullptr);
+    storage_.define(
+        instruction,
+        isa<PHINode>(instruction) ? view[instruction.getOperand(0)] : view.copy(instruction),
+        nullptr);
   }
 
   void take_by_lane(const Step& step) {
@@ -272,7 +273,8 @@ class WaveEmitter {
       lane_loop_.add(step);
       lane_loop_.emit();
     }
-    call_hook(builder_, sim::abi::end_call_symbol, {})->setDebugLoc(step.instruction->getDebugLoc());
+    call_hook(builder_, sim::abi::end_call_symbol, {})
+        ->setDebugLoc(step.instruction->getDebugLoc());
   }
 
   LaneStorage::Array& array_with(Value* original) {
@@ -294,7 +296,8 @@ class WaveEmitter {
     const auto call_with = [&](Value* target, Value* lanes) {
       arguments[0] = lanes;
       name_lane(builder_, wave_.first_of(lanes));
-      CallInst* made = builder_.CreateCall(wave_type_of(*call.getFunctionType()), target, arguments);
+      CallInst* made =
+          builder_.CreateCall(wave_type_of(*call.getFunctionType()), target, arguments);
       made->setDebugLoc(call.getDebugLoc());
       made->setTailCallKind(CallInst::TCK_NoTail);
       made->addFnAttr(Attribute::NoMerge);
@@ -350,7 +353,8 @@ class WaveEmitter {
 void emit_wave_function(Function& scalar, Function& wave, const LaneEffects& effects) {
   for (Argument& parameter : scalar.args()) {
     if (parameter.hasByValAttr())
-      copy_parameter(parameter, scalar.getDataLayout().getTypeAllocSize(parameter.getParamByValType()));
+      copy_parameter(parameter,
+                     scalar.getDataLayout().getTypeAllocSize(parameter.getParamByValType()));
   }
   normalize_control_flow(scalar);
   std::optional<LaneAnalysis> lanes(std::in_place, scalar, effects);

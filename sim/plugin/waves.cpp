@@ -55,7 +55,8 @@ void split_copy(MemTransferInst& copy) {
   if (!read.conflicts_with(written)) return;
   BasicBlock& entry = copy.getFunction()->getEntryBlock();
   IRBuilder<> builder(&entry, entry.begin());
-  AllocaInst* held = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), length->getZExtValue()));
+  AllocaInst* held =
+      builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), length->getZExtValue()));
   held->setAlignment(Align(16));
   auto* first_half = cast<MemTransferInst>(copy.clone());
   first_half->insertBefore(&copy);
@@ -68,9 +69,9 @@ void prepare(Function& function) {
   unsigned buffers = 0;
   DenseMap<const Value*, Instruction*> shared_variables;
   for (Instruction* instruction : instructions_now(function)) {
-    for (const unsigned kind : {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias,
-                                LLVMContext::MD_tbaa, LLVMContext::MD_tbaa_struct,
-                                LLVMContext::MD_DIAssignID, LLVMContext::MD_nontemporal})
+    for (const unsigned kind :
+         {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias, LLVMContext::MD_tbaa,
+          LLVMContext::MD_tbaa_struct, LLVMContext::MD_DIAssignID, LLVMContext::MD_nontemporal})
       instruction->setMetadata(kind, nullptr);
     if (isa<IndirectBrInst, CallBrInst, InvokeInst, VAStartInst>(instruction)) {
       function.getContext().diagnose(DiagnosticInfoUnsupported(

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "sim/hooks/host_process.hpp"
 #include "sim/gpu/names.hpp"
+#include "sim/hooks/host_process.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/report/task_names.hpp"
 #include "sim/report/task_states.hpp"
@@ -47,11 +47,10 @@ std::string thread_rows(Task& task, const void* stack_pointer) {
   std::string rows;
   for (unsigned lane = 0; lane < static_cast<unsigned>(std::popcount(wave->lanes)); ++lane) {
     const bool is_active = current || (wave->active >> lane & 1U) != 0;
-    rows += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\n", start, wave->position | 1U,
-                        address_of(&wave->lane), lane,
-                        gpu::name_of(*wave->group, wave->thread_at(lane)),
-                        is_active ? activity : "inactive while its wave is",
-                        is_active ? reason : "");
+    rows += fmt::format(
+        "{}\t{}\t{}\t{}\t{}\t{}\t{}\n", start, wave->position | 1U, address_of(&wave->lane), lane,
+        gpu::name_of(*wave->group, wave->thread_at(lane)),
+        is_active ? activity : "inactive while its wave is", is_active ? reason : "");
   }
   return rows;
 }
@@ -79,15 +78,16 @@ using namespace shmemlab::sim;
 
 /// The threads of one PE, or of all if `pe` is negative. The fields are: the PE, its slot for
 /// thread-locals, whether `stack_pointer` is in its stack, Fiber::resume_address_slot(),
-/// Wait::place, the address of its wave's running lane and its own lane, its name, what it is doing, and why.
+/// Wait::place, the address of its wave's running lane and its own lane, its name, what it is
+/// doing, and why.
 SHMEMLAB_EXPORT const char* shmemlab_list_threads(const void* stack_pointer, int pe,
                                                   int first_only) {
   return listing([&](std::string& text) {
     for (Process& process : this_job().processes) {
       if (pe >= 0 && process.rank != pe) continue;
       if (process.exited) {
-        text += fmt::format("{0}\t0\t0\t0\t0\t0\t0\tPE {0}\texited with status {1}\t\n", process.rank,
-                            process.exit_status);
+        text += fmt::format("{0}\t0\t0\t0\t0\t0\t0\tPE {0}\texited with status {1}\t\n",
+                            process.rank, process.exit_status);
         continue;
       }
       for (Task& task : process.tasks) {

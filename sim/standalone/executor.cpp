@@ -32,8 +32,7 @@ struct TaskGroup {
 
 bool at_one_place(const Task& a, const Task& b) {
   return a.wave != nullptr && b.wave != nullptr && a.wait->call == b.wait->call &&
-         a.wave->group->grid == b.wave->group->grid &&
-         a.wave->position == b.wave->position;
+         a.wave->group->grid == b.wave->group->grid && a.wave->position == b.wave->position;
 }
 
 std::string describe(const TaskGroup& group) {

@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "sim/gpu/names.hpp"
 #include "sim/gpu/grid.hpp"
+#include "sim/gpu/names.hpp"
 #include "sim/hip/order.hpp"
 #include "sim/transport/collective_matcher.hpp"
 #include "sim/transport/events.hpp"
@@ -41,9 +41,9 @@ using LatestCalls = std::map<CollectiveQueueKey, DeviceCall>;
 Place place_of(const gpu::Wave* wave) {
   if (wave == nullptr) return {};
   const gpu::Group& group = *wave->group;
-  return {group.grid->serial,    group.grid->grid_barriers_passed,
-          group.number,          group.barriers_passed,
-          wave->number,          wave->call.serial};
+  return {group.grid->serial, group.grid->grid_barriers_passed,
+          group.number,       group.barriers_passed,
+          wave->number,       wave->call.serial};
 }
 
 bool ordered_in_kernel(const Place& earlier, const Place& now) {
@@ -53,9 +53,9 @@ bool ordered_in_kernel(const Place& earlier, const Place& now) {
 }
 
 bool in_lock_step(const Place& earlier, const Place& now) {
-  return now.kernel != 0 && std::tie(earlier.kernel, earlier.group, earlier.wave,
-                                     earlier.library_call) ==
-                                std::tie(now.kernel, now.group, now.wave, now.library_call);
+  return now.kernel != 0 &&
+         std::tie(earlier.kernel, earlier.group, earlier.wave, earlier.library_call) ==
+             std::tie(now.kernel, now.group, now.wave, now.library_call);
 }
 
 /// The last read of a possible flag that may have ordered the thread after something outside its

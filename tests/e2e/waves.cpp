@@ -37,7 +37,8 @@ Program write_and_build(const RandomKernels& kernels, Words flags) {
 
 TEST_CASE("random kernels agree with a reference in lock-step, which check finds in order") {
   std::uint64_t seed = 0;
-  for (const Words& flags : {Words{"-O0", "-g"}, {"-O1", "-fsanitize=shmem"}, {"-O2"}, {"-O3", "-g"}}) {
+  for (const Words& flags :
+       {Words{"-O0", "-g"}, {"-O1", "-fsanitize=shmem"}, {"-O2"}, {"-O3", "-g"}}) {
     const RandomKernels kernels = random_kernels(++seed, sanitized() ? 2 : 12);
     INFO("seed ", seed);
     const Program program = write_and_build(kernels, flags);
@@ -90,9 +91,11 @@ TEST_CASE("a barrier that `continue` skips is divergent") {
   }
 }
 
-TEST_CASE("lock-step gives order, but for --strict, and not within an instruction or between arms") {
+TEST_CASE(
+    "lock-step gives order, but for --strict, and not within an instruction or between arms") {
   for (const Program& program : {waves("-O0"), waves("-O2")}) {
-    for (const char* scenario : {"tree", "plain_memory", "other_files", "after_arms", "lock_that_works"}) {
+    for (const char* scenario :
+         {"tree", "plain_memory", "other_files", "after_arms", "lock_that_works"}) {
       INFO(std::string(scenario));
       CHECK(check(program, scenario).err == "");
     }
@@ -101,7 +104,8 @@ TEST_CASE("lock-step gives order, but for --strict, and not within an instructio
       CHECK(result.status == 66);
       check_contains(result.err, parts);
     };
-    check_race(check(program, "tree", {"--strict"}), {program.line("tree"), "only lock-step orders"});
+    check_race(check(program, "tree", {"--strict"}),
+               {program.line("tree"), "only lock-step orders"});
     check_race(check(program, "one_store_wins"), {program.line("elect"), "within one instruction"});
     check_race(check(program, "lost_updates"), {program.line("increment"), "thread 1: store"});
     check_race(check(program, "arms"), {program.line("first_arm"), program.line("second_arm")});

@@ -13,7 +13,7 @@ int label;
 __global__ void wait_in_block(long* words, int secret) {
   const int doubled = (2 * secret) + static_cast<int>(threadIdx.x);
   if (threadIdx.x == 0) rocshmem_long_wait_until(words, ROCSHMEM_CMP_EQ, doubled);  // @waits
-  __syncthreads();                                                                
+  __syncthreads();
 }
 
 __global__ void add_one(int* values, int count) {

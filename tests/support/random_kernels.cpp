@@ -164,9 +164,8 @@ class Writer {
 
   Expression variable() {
     const unsigned number = below(4);
-    return {fmt::format("v{}", number), [=](const Frame& frame, unsigned lane) {
-              return frame.variables.at(number).at(lane);
-            }};
+    return {fmt::format("v{}", number),
+            [=](const Frame& frame, unsigned lane) { return frame.variables.at(number).at(lane); }};
   }
 
   /// Such values are what the plugin finds strides in.
@@ -179,7 +178,8 @@ class Writer {
       case 0: return {"lane", [](const Frame&, unsigned lane) { return lane; }};
       case 1:
         return {"threadIdx.y", [](const Frame& frame, unsigned lane) {
-                  return (frame.wave.first_thread + lane) / frame.wave.shape[0] % frame.wave.shape[1];
+                  return (frame.wave.first_thread + lane) / frame.wave.shape[0] %
+                         frame.wave.shape[1];
                 }};
       case 2:
         return {fmt::format("((threadIdx.x + {}) / 16)", k),
@@ -231,10 +231,11 @@ class Writer {
   Expression unforeseeable() {
     const Expression value = variable();
     const Word k = below(1U << 20U) | 1U;
-    return {fmt::format("({} + m.input[1]) * {} >> 30 == 0", value.text, k),
-            [=](const Frame& frame, unsigned lane) {
-              return static_cast<Word>((value.value(frame, lane) + initial_word(513)) * k >> 30U == 0);
-            }};
+    return {
+        fmt::format("({} + m.input[1]) * {} >> 30 == 0", value.text, k),
+        [=](const Frame& frame, unsigned lane) {
+          return static_cast<Word>((value.value(frame, lane) + initial_word(513)) * k >> 30U == 0);
+        }};
   }
 
   Expression condition(Scope scope) {
@@ -244,12 +245,14 @@ class Writer {
     const Word low = below(12);
     const Word span = below(30) + 1;
     if (by_place) {
-      return {fmt::format("{} - {} < {}", a.text, low, span), [=](const Frame& frame, unsigned lane) {
+      return {fmt::format("{} - {} < {}", a.text, low, span),
+              [=](const Frame& frame, unsigned lane) {
                 return static_cast<Word>(a.value(frame, lane) - low < span);
               }};
     }
     const Expression b = condition(scope);
-    return {fmt::format("({} % 5 < 2 || {})", a.text, b.text), [=](const Frame& frame, unsigned lane) {
+    return {fmt::format("({} % 5 < 2 || {})", a.text, b.text),
+            [=](const Frame& frame, unsigned lane) {
               return static_cast<Word>(a.value(frame, lane) % 5 < 2 || b.value(frame, lane) != 0);
             }};
   }
@@ -275,7 +278,8 @@ class Writer {
     const unsigned number = below(4);
     return {fmt::format("v{} += {};\n", number, text), [=](Frame& frame) {
               const Words64 all = values(frame);
-              frame.for_lanes([&](unsigned lane) { frame.variables.at(number).at(lane) += all.at(lane); });
+              frame.for_lanes(
+                  [&](unsigned lane) { frame.variables.at(number).at(lane) += all.at(lane); });
             }};
   }
   Statement accumulate(const Expression& value) {
@@ -285,7 +289,9 @@ class Writer {
   Statement access_memory(Scope scope) {
     const bool is_shared = below(2) == 0;
     const char* name = is_shared ? "m.shared" : "m.global";
-    const auto words = [=](const Frame& frame) { return is_shared ? frame.wave.shared : frame.wave.global; };
+    const auto words = [=](const Frame& frame) {
+      return is_shared ? frame.wave.shared : frame.wave.global;
+    };
     const Expression any = expression(scope, 1);
     const Word step = below(2) == 0 ? 1 : (2 * below(8)) + 1;
     const Word offset = below(3);
@@ -305,18 +311,21 @@ class Writer {
                            }});
       case 2:
         return {fmt::format("atomicAdd((unsigned*)&{}, lane);\n", other), [=](Frame& frame) {
-                  frame.for_lanes([&](unsigned lane) { words(frame)[any.value(frame, lane) % 32] += lane; });
+                  frame.for_lanes(
+                      [&](unsigned lane) { words(frame)[any.value(frame, lane) % 32] += lane; });
                 }};
       default: break;
     }
     const bool copies = below(2) == 0;
-    const Expression value{copies ? other + " + 1" : any.text, [=](const Frame& frame, unsigned lane) {
+    const Expression value{copies ? other + " + 1" : any.text,
+                           [=](const Frame& frame, unsigned lane) {
                              const Word word = any.value(frame, lane);
                              return copies ? words(frame)[word % 32] + 1 : word;
                            }};
     return {fmt::format("{} = {};\n", own, value.text), [=](Frame& frame) {
               const Words64 all = value.in_all(frame);
-              frame.for_lanes([&](unsigned lane) { words(frame)[own_index(frame, lane)] = all.at(lane); });
+              frame.for_lanes(
+                  [&](unsigned lane) { words(frame)[own_index(frame, lane)] = all.at(lane); });
             }};
   }
 
@@ -326,7 +335,8 @@ class Writer {
     return sequence({{fmt::format("own[{} % 4] = {};\n", index.text, value.text),
                       [=](Frame& frame) {
                         frame.for_lanes([&](unsigned lane) {
-                          frame.own.at(index.value(frame, lane) % 4).at(lane) = value.value(frame, lane);
+                          frame.own.at(index.value(frame, lane) % 4).at(lane) =
+                              value.value(frame, lane);
                         });
                       }},
                      accumulate({"own[lane % 4]", [](const Frame& frame, unsigned lane) {
@@ -356,14 +366,16 @@ class Writer {
         return from_lane(fmt::format("__shfl_xor({}, {})", value.text, bits),
                          [=](const Frame&, unsigned lane) { return lane ^ bits; });
       case 2:
-        return from_lane(fmt::format("__builtin_amdgcn_readfirstlane({})", value.text),
-                         [](const Frame& frame, unsigned) { return std::countr_zero(frame.active); });
+        return from_lane(
+            fmt::format("__builtin_amdgcn_readfirstlane({})", value.text),
+            [](const Frame& frame, unsigned) { return std::countr_zero(frame.active); });
       default:
-        return accumulate(fmt::format("__ballot({}) % 1000003", vote.text), [=](const Frame& frame) {
-          Words64 all{};
-          all.fill(static_cast<Word>(vote.holds(frame) % 1000003));
-          return all;
-        });
+        return accumulate(fmt::format("__ballot({}) % 1000003", vote.text),
+                          [=](const Frame& frame) {
+                            Words64 all{};
+                            all.fill(static_cast<Word>(vote.holds(frame) % 1000003));
+                            return all;
+                          });
     }
   }
 
@@ -411,12 +423,13 @@ class Writer {
     const Word limit = kind == 1 ? 60 : below(3) + 2;
     const Expression bound = kind == 2 ? variable() : zero;
     const Statement body = block(scope.inner(true, 1), below(3) + 1);
-    const Expression goes_on{
-        fmt::format("i{} < {} + {} % 3", level, limit, bound.text), [=](const Frame& frame, unsigned lane) {
-          return static_cast<Word>(frame.counters.at(level).at(lane) < limit + (bound.value(frame, lane) % 3));
-        }};
-    return {fmt::format("for (unsigned i{0} = {1}; {2}; i{0} += {3}) {{\n{4}}}\n", level, start.text,
-                        goes_on.text, step, body.text),
+    const Expression goes_on{fmt::format("i{} < {} + {} % 3", level, limit, bound.text),
+                             [=](const Frame& frame, unsigned lane) {
+                               return static_cast<Word>(frame.counters.at(level).at(lane) <
+                                                        limit + (bound.value(frame, lane) % 3));
+                             }};
+    return {fmt::format("for (unsigned i{0} = {1}; {2}; i{0} += {3}) {{\n{4}}}\n", level,
+                        start.text, goes_on.text, step, body.text),
             [=](Frame& frame) {
               const Mask outer_continuing = frame.continuing;
               const Mask outer_broken = std::exchange(frame.broken, 0);
@@ -440,8 +453,8 @@ class Writer {
               const auto& v = frame.variables;
               if (returns) {
                 frame.for_lanes([&](unsigned lane) {
-                  frame.results.at(lane) =
-                      v[0].at(lane) + (3 * v[1].at(lane)) + (5 * v[2].at(lane)) + (7 * v[3].at(lane));
+                  frame.results.at(lane) = v[0].at(lane) + (3 * v[1].at(lane)) +
+                                           (5 * v[2].at(lane)) + (7 * v[3].at(lane));
                 });
               } else {
                 (how == "break" ? frame.broken : frame.continuing) |= frame.active;
@@ -457,14 +470,18 @@ class Writer {
       return fmt::format("(m, {}, {}, {})", first.text, second.text, depth);
     };
     const auto invoke = [=](const Function& callee, const Frame& frame, Mask lanes, Word depth) {
-      return lanes == 0 ? Words64{}
-                        : callee.call(frame.wave, lanes, first.in_all(frame), second.in_all(frame), depth);
+      return lanes == 0
+                 ? Words64{}
+                 : callee.call(frame.wave, lanes, first.in_all(frame), second.in_all(frame), depth);
     };
     const Function* self = current_;
-    if (scope.loops == 0 && scope.uses_memory == self->uses_memory && std::exchange(may_recurse_, false)) {
+    if (scope.loops == 0 && scope.uses_memory == self->uses_memory &&
+        std::exchange(may_recurse_, false)) {
       return branch({"depth > 0", [](const Frame& frame, unsigned) { return frame.depth; }},
                     accumulate(self->name + arguments("depth - 1"),
-                               [=](const Frame& frame) { return invoke(*self, frame, frame.active, frame.depth - 1); }),
+                               [=](const Frame& frame) {
+                                 return invoke(*self, frame, frame.active, frame.depth - 1);
+                               }),
                     sequence({}));
     }
     if (callees.empty()) return accumulate(first);
@@ -476,14 +493,15 @@ class Writer {
                         [=](const Frame& frame) { return invoke(*one, frame, frame.active, 1); });
     }
     const Expression test = condition(scope);
-    return accumulate(fmt::format("({} ? &{} : &{}){}", test.text, one->name, other->name, arguments("1")),
-                      [=](const Frame& frame) {
-                        const Mask lanes = test.holds(frame);
-                        Words64 all = invoke(*one, frame, lanes, 1);
-                        const Words64 rest = invoke(*other, frame, frame.active & ~lanes, 1);
-                        frame.for_lanes([&](unsigned lane) { all.at(lane) |= rest.at(lane); });
-                        return all;
-                      });
+    return accumulate(
+        fmt::format("({} ? &{} : &{}){}", test.text, one->name, other->name, arguments("1")),
+        [=](const Frame& frame) {
+          const Mask lanes = test.holds(frame);
+          Words64 all = invoke(*one, frame, lanes, 1);
+          const Words64 rest = invoke(*other, frame, frame.active & ~lanes, 1);
+          frame.for_lanes([&](unsigned lane) { all.at(lane) |= rest.at(lane); });
+          return all;
+        });
   }
 
   // A card may run the rest of a loop before or after an arm that jumps, so such an arm only
@@ -499,7 +517,8 @@ class Writer {
       case 5: return scope.uses_memory ? access_memory(scope) : accumulate(expression(scope));
       case 6: return call(scope);
       case 7: {
-        const char* how = std::array{"return", "break", "continue"}.at(below(scope.loops != 0 ? 3 : 1));
+        const char* how =
+            std::array{"return", "break", "continue"}.at(below(scope.loops != 0 ? 3 : 1));
         const Expression test = unforeseeable();
         return branch(test, sequence({accumulate(expression(scope)), leave(how)}), sequence({}));
       }
@@ -534,7 +553,8 @@ Word digest_of(const Function& body, std::array<unsigned, 3> shape, unsigned wav
       Words64 inputs{};
       Words64 numbers{};
       numbers.fill(block);
-      for (unsigned lane = 0; lane < lanes; ++lane) inputs.at(lane) = initial_word(512 + first + lane);
+      for (unsigned lane = 0; lane < lanes; ++lane)
+        inputs.at(lane) = initial_word(512 + first + lane);
       const Wave wave{wave_size, first, shape, &shared.at(first), &words[256 + start]};
       const Words64 results = body.call(wave, ~Mask{0} >> (64 - lanes), inputs, numbers, 2);
       std::copy_n(results.begin(), lanes, &words[start]);
@@ -558,9 +578,11 @@ RandomKernels random_kernels(std::uint64_t seed, unsigned count) {
     const auto body = writer.function(true, 6);
     const auto shape = shapes.at(writer.below(shapes.size()));
     kernels.emplace_back(body, shape);
-    launches += fmt::format("  run<{}>(dim3({}, {}, {}));\n", body->name, shape[0], shape[1], shape[2]);
+    launches +=
+        fmt::format("  run<{}>(dim3({}, {}, {}));\n", body->name, shape[0], shape[1], shape[2]);
   }
-  return {fmt::format("{}\nint main() {{\n{}}}\n", writer.source, launches), [=](unsigned wave_size) {
+  return {fmt::format("{}\nint main() {{\n{}}}\n", writer.source, launches),
+          [=](unsigned wave_size) {
             std::string text;
             for (const auto& [body, shape] : kernels)
               text += fmt::format("{:08x}\n", digest_of(*body, shape, wave_size));

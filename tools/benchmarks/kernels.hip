@@ -193,6 +193,7 @@ int main() {
   right = right && std::equal(shuffled, shuffled + shuffled_threads, shuffled + shuffled_threads);
   measure("barrier", 2, fibers * barriers, [&] { rotate<false><<<1, fibers>>>(counts); });
   right = right && counts[0] == barriers % fibers;
-  measure("barrier_with_library", 2, fibers * barriers, [&] { rotate<true><<<1, fibers>>>(counts); });
+  measure("barrier_with_library", 2, fibers * barriers,
+          [&] { rotate<true><<<1, fibers>>>(counts); });
   return right && counts[0] == barriers % fibers ? 0 : 1;
 }
