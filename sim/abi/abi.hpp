@@ -187,6 +187,7 @@ struct GpuWave {
   /// A hash of the calls that lead to the present one, and of the iterations of the loops around
   /// them. It is set before each call that may meet other waves.
   std::uint64_t position = 0;
+  Lanes row_goes_on = 0;  ///< Each has the same `threadIdx.y` and `z` as the lane after it.
 };
 
 /// GpuWave*

@@ -27,12 +27,13 @@ void admit(Grid& grid) {
   }
   Group& group = *grid.spare.back();
   grid.spare.pop_back();
-  gpu_of(grid).used += grid.share;
+  grid.gpu.used += grid.share;
   group.number = grid.admitted++;
   group.index = grid.next_group;
   advance(grid.next_group, grid.launch.grid);
   group.live = grid.group_waves;
-  group.ended = group.ran_to_end = std::nullopt;
+  group.ended.reset();
+  group.ran_to_end.reset();
   group.barriers_passed = group.closed_calls = group.last_flag_read = 0;
   if (std::exchange(group.calls_diverged, false)) group.calls.clear();
   // A policy that controls every step sees every read, and orders the waves itself. Otherwise they
@@ -60,14 +61,14 @@ bool claim(Grid& grid, Wave& self) {
 
   group.waves[self.number] = &self;
   shmemlab_flag_reads.latest = &group.last_flag_read;
-  const unsigned first = self.thread_at(0);
-  const unsigned lanes = std::min(self.wave_size, grid.group_threads - first);
+  const WaveLayout& layout = grid.wave_layouts[self.number];
   self.block = group.index;
-  self.threads = &grid.thread_indices[first];
-  self.active = self.lanes = ~Lanes{0} >> (abi::most_lanes - lanes);
+  self.threads = layout.threads.data();
+  self.row_goes_on = layout.row_goes_on;
+  self.active = self.lanes = layout.lanes;
   self.lane = self.later_lanes = 0;
   self.left_early = self.position = self.group_calls = 0;
-  shmemlab_poll_countdown = group.free_reads * static_cast<std::int32_t>(lanes);
+  shmemlab_poll_countdown = group.free_reads * static_cast<std::int32_t>(layout.count);
   return true;
 }
 
@@ -77,7 +78,7 @@ void end_group(Grid& grid, Group& group) {
   last_read = std::max(last_read, group.last_flag_read);
   publish(events::GroupEnded{group});
   grid.spare.push_back(&group);
-  Gpu& gpu = gpu_of(grid);
+  Gpu& gpu = grid.gpu;
   gpu.used -= grid.share;
   ++tally.finished;
   if (++grid.finished == grid.group_count) grid.scheduler.wake(grid.stream);

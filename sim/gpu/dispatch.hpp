@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "sim/gpu/grid.hpp"
 
@@ -11,17 +10,9 @@ namespace shmemlab::sim::gpu {
 /// In the unit of Gpu::used and Grid::share.
 inline constexpr std::uint64_t whole_gpu = std::uint64_t{1} << 56U;
 
-/// The GPU of one PE.
-struct Gpu {
-  std::uint64_t used = 0;  ///< The part of `whole_gpu` that the resident groups take.
-  std::vector<Grid*> grids;
-};
-
-inline Gpu& gpu_of(const Grid& grid) { return PerProcess<Gpu>::of(*grid.stream.process); }
-
 /// Whether the grid has another group, and the GPU has room for it.
 inline bool has_room(const Grid& grid) {
-  return grid.admitted < grid.group_count && gpu_of(grid).used + grid.share <= whole_gpu;
+  return grid.admitted < grid.group_count && grid.gpu.used + grid.share <= whole_gpu;
 }
 
 /// As has_room(), and the grid's window has room too.

@@ -5,6 +5,7 @@
 // has.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
@@ -148,16 +149,31 @@ struct Cursor {
   unsigned left = 0;  ///< The waves of the group that have not started.
 };
 
+/// What the waves with one number have in common, in all groups; see abi::GpuWave.
+struct WaveLayout {
+  Lanes lanes = 0;
+  Lanes row_goes_on = 0;
+  unsigned count = 0;  ///< Of its lanes.
+  std::array<abi::Extent, abi::most_lanes> threads;
+};
+
+/// The GPU of one PE.
+struct Gpu {
+  std::uint64_t used = 0;  ///< The part of `whole_gpu` that the resident groups take.
+  std::vector<Grid*> grids;
+};
+
 /// One launch, while it runs.
 struct Grid {
   const Launch& launch;
   Task& stream;
   Scheduler& scheduler;
+  Gpu& gpu;
   std::uint64_t serial = 0;  ///< Counts the job's launches.
   unsigned group_threads = 0;
   unsigned group_waves = 0;
   std::uint64_t group_count = 0;
-  std::vector<abi::Extent> thread_indices;  ///< The `threadIdx` of each thread of a group.
+  std::vector<WaveLayout> wave_layouts;
   std::uint64_t share = 0;                  ///< The part of the GPU that each resident group takes.
   std::uint64_t window = 0;  ///< The groups that are resident unless more are needed.
   std::uint64_t admitted = 0;

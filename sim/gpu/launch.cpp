@@ -44,6 +44,19 @@ bool widen_windows(bool busy) {
   return widened;
 }
 
+void lay_out_waves(Grid& grid) {
+  grid.wave_layouts.resize(grid.group_waves);
+  abi::Extent index{0, 0, 0};
+  for (unsigned thread = 0; thread < grid.group_threads; ++thread) {
+    WaveLayout& wave = grid.wave_layouts[thread / host_view.wave_size];
+    const Lanes lane = Lanes{1} << wave.count;
+    wave.threads.at(wave.count++) = index;
+    wave.lanes |= lane;
+    advance(index, grid.launch.block);
+    if (index.x != 0) wave.row_goes_on |= lane;
+  }
+}
+
 }  // namespace
 
 void run_kernel(const Launch& launch) {
@@ -61,17 +74,12 @@ void run_kernel(const Launch& launch) {
   };
   const auto threads = static_cast<unsigned>(launch.block.volume());
   const unsigned waves = align_up(threads, host_view.wave_size) / host_view.wave_size;
-  Grid grid{launch, self, scheduler, ++launches, threads, waves, launch.grid.volume()};
-  grid.thread_indices.resize(threads);
-  abi::Extent index{0, 0, 0};
-  for (abi::Extent& each : grid.thread_indices) {
-    each = index;
-    advance(index, launch.block);
-  }
+  Gpu& gpu = PerProcess<Gpu>::of(*self.process);
+  Grid grid{launch, self, scheduler, gpu, ++launches, threads, waves, launch.grid.volume()};
+  lay_out_waves(grid);
   grid.flag_read_before_start = self.process->last_flag_read;
   grid.share = whole_gpu / resident_groups(launch);
   grid.window = launch.cooperative ? grid.group_count : std::max(first_window_waves / waves, 2U);
-  Gpu& gpu = gpu_of(grid);
   gpu.grids.push_back(&grid);
   tally.launched += grid.group_count;
   running_grids()[grid.serial] = &grid;

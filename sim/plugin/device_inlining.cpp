@@ -120,7 +120,7 @@ class Simplifier {
     const auto keeping_joins = SimplifyCFGOptions().setSimplifyCondBranch(false);
     run_pass(EarlyCSEPass());
     run_pass(SimplifyCFGPass(keeping_joins));
-    if (merge_conditions()) run_pass(SimplifyCFGPass(keeping_joins));
+    while (merge_conditions()) run_pass(SimplifyCFGPass(keeping_joins));
     for (Value* access : shielded) {
       if (access != nullptr) set_volatile(*cast<Instruction>(access), false);
     }

@@ -37,6 +37,21 @@ SmallVector<Value*, 2> addresses_of(const Instruction& instruction) {
   return {instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0)};
 }
 
+/// Later waves mostly go on where this one's addresses end. They come in a seeded order, which the
+/// processor's own prefetcher cannot follow.
+void prefetch_ahead(IRBuilder<>& builder, Value* address, std::int64_t stride) {
+  constexpr std::int64_t waves_ahead = 16;
+  constexpr std::int64_t line_bytes = 64;
+  constexpr std::int64_t most_lines = 4;
+  const std::int64_t wave_bytes = stride * sim::abi::most_lanes;
+  for (std::int64_t line = 0; line < std::min(wave_bytes / line_bytes, most_lines); ++line) {
+    const auto distance = static_cast<std::uint64_t>((waves_ahead * wave_bytes) + (line * line_bytes));
+    builder.CreateIntrinsic(Intrinsic::prefetch, {address->getType()},
+                            {builder.CreateConstGEP1_64(builder.getInt8Ty(), address, distance),
+                             builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
+  }
+}
+
 }  // namespace
 
 void LaneLoop::add(const Step& step) {
@@ -153,6 +168,11 @@ void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
       }
     }
     if (!addresses.empty()) name_lane(builder, run.first.lane(), run.later_lanes);
+    SmallPtrSet<const Value*, 4> prefetched;
+    for (Value* address : make_first_range(probes)) {
+      if (prefetched.insert(getUnderlyingObject(address, 0)).second)
+        prefetch_ahead(builder, run.first[address], wave_.lanes.stride_of(*address).value_or(0));
+    }
 
     BasicBlock* before = builder.GetInsertBlock();
     BasicBlock* start = wave_.new_block();

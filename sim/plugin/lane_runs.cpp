@@ -10,10 +10,10 @@ namespace shmemlab::plugin {
 
 using namespace llvm;
 
-LaneRun::LaneRun(const WaveContext& wave, Value* first_lane)
-    : first(wave, first_lane), wave_(wave) {
+LaneRun::LaneRun(const WaveContext& wave, Value* left)
+    : first(wave, wave.first_of(left)), wave_(wave), left_(left) {
   for (unsigned axis = 0; axis < index_.size(); ++axis)
-    index_.at(axis) = thread_index_of(wave.builder, first_lane, axis);
+    index_.at(axis) = thread_index_of(wave.builder, first.lane(), axis);
   first.set_index(index_, uses_index_);
 }
 
@@ -26,10 +26,13 @@ LaneView LaneRun::view_at(Value* distance) {
   return view;
 }
 
-Value* LaneRun::mask() const {
+Value* LaneRun::lanes_after() const {
   IRBuilder<>& builder = wave_.builder;
-  return builder.CreateShl(
-      builder.CreateNot(builder.CreateShl(builder.getInt64(~1ULL), later_lanes)), first.lane());
+  return builder.CreateShl(builder.getInt64(~1ULL), builder.CreateAdd(first.lane(), later_lanes));
+}
+
+Value* LaneRun::mask() const {
+  return wave_.builder.CreateAnd(left_, wave_.builder.CreateNot(lanes_after()));
 }
 
 // An operation that is linear in pieces only ever jumps against its slope, or steps with it. So
@@ -98,19 +101,17 @@ void LaneRun::for_each(const WaveContext& wave, ArrayRef<Value*> linear,
   builder.CreateBr(start);
   builder.SetInsertPoint(start);
   PHINode* left = builder.CreatePHI(builder.getInt64Ty(), 2);
-  LaneRun run(wave, wave.first_of(left));
-  // The lane after the first one's neighbours is the lowest that is not in the mask.
-  Value* neighbours = wave.first_of(
-      builder.CreateNot(builder.CreateLShr(builder.CreateLShr(left, run.first.lane()), 1)));
-  Value* width = load_unchecked(builder, builder.getInt32Ty(),
-                                wave_field(builder, offsetof(sim::abi::GpuWave, block_size)));
-  Value* in_row = builder.CreateZExt(builder.CreateAdd(width, builder.CreateNot(run.index_[0])),
-                                     builder.getInt64Ty());
-  Value* most_later = builder.CreateBinaryIntrinsic(Intrinsic::umin, neighbours, in_row);
-  run.shorten_until_linear(most_later, linear);
+  LaneRun run(wave, left);
+  // A run ends at a lane whose next neighbour is inactive, or in another row.
+  Value* same_row = load_unchecked(builder, builder.getInt64Ty(),
+                                   wave_field(builder, offsetof(sim::abi::GpuWave, row_goes_on)));
+  Value* next_active = builder.CreateLShr(left, 1);
+  auto* goes_on = cast<Instruction>(builder.CreateAnd(next_active, same_row));
+  Value* last = wave.first_of(builder.CreateAnd(left, builder.CreateNot(goes_on)));
+  run.shorten_until_linear(builder.CreateSub(last, run.first.lane(), "", true, true), linear);
   body(run);
-  Value* rest = builder.CreateXor(left, run.mask());
-  if (!run.uses_index_) most_later->replaceAllUsesWith(neighbours);
+  Value* rest = builder.CreateAnd(left, run.lanes_after());
+  if (!run.uses_index_) goes_on->replaceAllUsesWith(next_active);
 
   left->addIncoming(wave.active, before);
   left->addIncoming(rest, builder.GetInsertBlock());

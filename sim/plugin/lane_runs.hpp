@@ -22,12 +22,14 @@ class LaneRun {
   llvm::Value* later_lanes = nullptr;  ///< How many follow the first.
 
  private:
-  LaneRun(const WaveContext& wave, llvm::Value* first_lane);
+  LaneRun(const WaveContext& wave, llvm::Value* left);
 
+  [[nodiscard]] llvm::Value* lanes_after() const;
   void shorten_until_linear(llvm::Value* most_later, llvm::ArrayRef<llvm::Value*> linear);
   llvm::Value* is_unbroken(llvm::Instruction& operation, LaneView& last);
 
   const WaveContext& wave_;
+  llvm::Value* left_;  ///< The lanes of this run and the later ones.
   std::array<llvm::Value*, 3> index_{};
   bool uses_index_ = false;
 };

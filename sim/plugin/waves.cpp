@@ -9,6 +9,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/TargetParser/Host.h>
 
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/device.hpp"
@@ -116,6 +117,20 @@ Function* keep_for_lanes(Function& function) {
   return outer;
 }
 
+/// Lets device code use the wider vectors and the bit instructions that this processor has. None of
+/// them changes a result, as fused multiply-add would.
+void use_host_features(Function& function) {
+  static const StringMap<bool> present = sys::getHostCPUFeatures();
+  constexpr StringLiteral attribute = "target-features";
+  std::string features;
+  for (const StringRef name : {"avx2", "bmi", "bmi2", "f16c", "lzcnt", "popcnt"}) {
+    if (present.lookup(name)) features += ("+" + name + ",").str();
+  }
+  // The user's own come last, so that `-mno-avx2` holds.
+  const StringRef own = function.getFnAttribute(attribute).getValueAsString();
+  function.addFnAttr(attribute, StringRef(features + own.str()).rtrim(','));
+}
+
 Function* declare_for_waves(Function& scalar) {
   FunctionType* type = scalar.getFunctionType();
   Function* wave = Function::Create(is_kernel(scalar) ? type : wave_type_of(*type),
@@ -128,6 +143,8 @@ Function* declare_for_waves(Function& scalar) {
                           Attribute::AlwaysInline, Attribute::InlineHint, Attribute::Convergent,
                           Attribute::AllocSize, Attribute::AllocKind, Attribute::Speculatable})
     attributes.removeAttribute(kind);
+  // A call costs more than a loop over a wave's few lanes.
+  attributes.addAttribute("no-builtin-memcpy").addAttribute("no-builtin-memmove").addAttribute("no-builtin-memset");
   wave->addFnAttrs(attributes.addAttribute(Attribute::NoInline));
   if (is_kernel(scalar)) return wave;
   for (Argument& array : drop_begin(wave->args())) array.addAttr(Attribute::NoAlias);
@@ -161,6 +178,7 @@ void compile_for_waves(Module& module, FunctionAnalysisManager& analyses, bool o
   SmallVector<Function*> functions = simplify_device_code(module, analyses, optimizes);
   erase_unused(module, functions, analyses);
   for (Function* function : functions) {
+    use_host_features(*function);
     prepare(*function);
     analyses.invalidate(*function, PreservedAnalyses::none());
     note_atomics_uses(*function);

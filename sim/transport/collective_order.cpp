@@ -24,6 +24,7 @@ struct Place {
   std::uint64_t group_barriers = 0;
   unsigned wave = 0;
   std::uint64_t library_call = 0;  ///< Lanes that are in the same one make it at once.
+  unsigned lane = 0;
 };
 
 struct DeviceCall {
@@ -43,7 +44,7 @@ Place place_of(const gpu::Wave* wave) {
   const gpu::Group& group = *wave->group;
   return {group.grid->serial, group.grid->grid_barriers_passed,
           group.number,       group.barriers_passed,
-          wave->number,       wave->call.serial};
+          wave->number,       wave->call.serial, wave->lane};
 }
 
 bool ordered_in_kernel(const Place& earlier, const Place& now) {
@@ -53,7 +54,7 @@ bool ordered_in_kernel(const Place& earlier, const Place& now) {
 }
 
 bool in_lock_step(const Place& earlier, const Place& now) {
-  return now.kernel != 0 &&
+  return now.kernel != 0 && earlier.lane != now.lane &&
          std::tie(earlier.kernel, earlier.group, earlier.wave, earlier.library_call) ==
              std::tie(now.kernel, now.group, now.wave, now.library_call);
 }

@@ -174,7 +174,6 @@ TEST_CASE("streams, barriers and scopes give order in kernels") {
                            {"narrow_acquire", "Missing: an acquire"},
                            {"narrow_counter", "a scope that includes both"},
                            {"no_group_barrier", "shared `tile`"},
-                           {"no_wave_barrier", "__syncwarp"},
                            {"write_after_reads", "between the waves"},
                            {"last_block", "between the blocks"},
                            {"no_grid_barrier", "no_grid_barrier_kernel, block 0, thread"},
@@ -233,6 +232,15 @@ TEST_CASE("--strict reports a flag that a put writes") {
   check_race(check(program.path(), {{"flag_by_put", "fixed"}, 2, 1, {"--strict"}}),
              {"`flag`", program.line("put_of_flag"), " --strict "});
   check_clean(program, {{"no_fence", "fixed"}, 2, 1, {"--strict"}});
+}
+
+TEST_CASE("--strict reports lanes that exchange data with no __syncwarp") {
+  const Program program("races_kernels.hip",
+                        {"-O2", "-DSHMEMLAB_LEAN_HEADERS", "-fsanitize=shmem"});
+  check_race(check(program.path(), {{"no_wave_barrier"}, 2, 1, {"--strict"}}),
+             {program.line("no_wave_barrier.1"), program.line("no_wave_barrier.2"), "__syncwarp"});
+  check_clean(program, {{"no_wave_barrier", "fixed"}, 2, 1, {"--strict"}}, 1);
+  check_clean(program, {{"no_wave_barrier"}}, 1);
 }
 
 TEST_CASE("a race is reported whatever follows it, and its last line repeats it") {

@@ -16,7 +16,8 @@ __device__ __attribute__((noinline)) Real directed(Rounding rounding, Operand x,
 #pragma STDC FENV_ACCESS ON
   const int before = __builtin_flt_rounds();
   __builtin_set_flt_rounds(static_cast<int>(rounding));
-  Real result = static_cast<Real>(x);
+  const volatile Operand unknown = x;  // LLVM would round the root of a constant to nearest.
+  Real result = static_cast<Real>(unknown);
   if (Which == Step::add) result += y;
   if (Which == Step::sub) result -= y;
   if (Which == Step::mul) result *= y;
