@@ -21,12 +21,18 @@ class Fiber {
   /// caller's floating-point modes.
   void prepare(Stack stack, void (*entry)());
 
+  /// Says that its code keeps the default floating-point modes and reads no flags, as
+  /// a wave's does. A switch between two such fibers need not look at them, which is slow.
+  void share_float_modes() { shares_modes_ = true; }
+
   /// Called on the running fiber.
   void switch_to(Fiber& next) {
     const int saved_errno = *error_number;
     const ExceptionState saved_exceptions = *exception_state;
-    modes_.save();
-    next.modes_.replace(modes_);
+    if (!shares_modes_ || !next.shares_modes_) {
+      modes_.save();
+      next.modes_.replace(modes_);
+    }
     if (next.started() && !has_address_sanitizer()) {
       arrive(shmemlab_switch_stack(next.continuation_, this));
     } else {
@@ -74,6 +80,7 @@ class Fiber {
   Stack stack_;
   void (*entry_)() = nullptr;
   FloatModes modes_;
+  bool shares_modes_ = false;
 };
 
 }  // namespace shmemlab::sim

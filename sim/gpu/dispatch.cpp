@@ -108,6 +108,7 @@ void run_waves(Grid& grid) {
   self.block_size = grid.launch.block;
   self.grid_size = grid.launch.grid;
   task.wave = &self;
+  task.fiber.share_float_modes();
   task.run_next_on_poll = &grid.starter;
   enter(task);
   const std::uint64_t suspensions = scheduler.suspensions();

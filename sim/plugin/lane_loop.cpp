@@ -45,7 +45,8 @@ void prefetch_ahead(IRBuilder<>& builder, Value* address, std::int64_t stride) {
   constexpr std::int64_t most_lines = 4;
   const std::int64_t wave_bytes = stride * sim::abi::most_lanes;
   for (std::int64_t line = 0; line < std::min(wave_bytes / line_bytes, most_lines); ++line) {
-    const auto distance = static_cast<std::uint64_t>((waves_ahead * wave_bytes) + (line * line_bytes));
+    const auto distance =
+        static_cast<std::uint64_t>((waves_ahead * wave_bytes) + (line * line_bytes));
     builder.CreateIntrinsic(Intrinsic::prefetch, {address->getType()},
                             {builder.CreateConstGEP1_64(builder.getInt8Ty(), address, distance),
                              builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});

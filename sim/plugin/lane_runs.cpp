@@ -10,8 +10,37 @@ namespace shmemlab::plugin {
 
 using namespace llvm;
 
-LaneRun::LaneRun(const WaveContext& wave, Value* left)
-    : first(wave, wave.first_of(left)), wave_(wave), left_(left) {
+namespace {
+
+/// The first lane of `left`, and how many follow it up to the first that is not in `goes_on`. A
+/// whole wave has its own branch, so that the processor can guess both and need not wait for them.
+std::pair<Value*, Value*> first_run(const WaveContext& wave, Value* left, Value* goes_on) {
+  IRBuilder<>& builder = wave.builder;
+  BasicBlock* whole = builder.GetInsertBlock();
+  BasicBlock* part = wave.new_block();
+  BasicBlock* found = wave.new_block();
+  builder.CreateCondBr(
+      builder.CreateICmpEQ(builder.CreateAnd(left, goes_on), builder.getInt64(~0ULL >> 1U)), found,
+      part, MDBuilder(builder.getContext()).createLikelyBranchWeights());
+  builder.SetInsertPoint(part);
+  Value* first = wave.first_of(left);
+  Value* last = wave.first_of(builder.CreateAnd(left, builder.CreateNot(goes_on)));
+  Value* later = builder.CreateSub(last, first, "", true, true);
+  builder.CreateBr(found);
+  builder.SetInsertPoint(found);
+  const auto either = [&](std::uint64_t of_whole, Value* of_part) {
+    PHINode* phi = builder.CreatePHI(builder.getInt64Ty(), 2);
+    phi->addIncoming(builder.getInt64(of_whole), whole);
+    phi->addIncoming(of_part, part);
+    return phi;
+  };
+  return {either(0, first), either(sim::abi::most_lanes - 1, later)};
+}
+
+}  // namespace
+
+LaneRun::LaneRun(const WaveContext& wave, Value* left, Value* first_lane)
+    : first(wave, first_lane), wave_(wave), left_(left) {
   for (unsigned axis = 0; axis < index_.size(); ++axis)
     index_.at(axis) = thread_index_of(wave.builder, first.lane(), axis);
   first.set_index(index_, uses_index_);
@@ -101,14 +130,14 @@ void LaneRun::for_each(const WaveContext& wave, ArrayRef<Value*> linear,
   builder.CreateBr(start);
   builder.SetInsertPoint(start);
   PHINode* left = builder.CreatePHI(builder.getInt64Ty(), 2);
-  LaneRun run(wave, left);
   // A run ends at a lane whose next neighbour is inactive, or in another row.
   Value* same_row = load_unchecked(builder, builder.getInt64Ty(),
                                    wave_field(builder, offsetof(sim::abi::GpuWave, row_goes_on)));
   Value* next_active = builder.CreateLShr(left, 1);
   auto* goes_on = cast<Instruction>(builder.CreateAnd(next_active, same_row));
-  Value* last = wave.first_of(builder.CreateAnd(left, builder.CreateNot(goes_on)));
-  run.shorten_until_linear(builder.CreateSub(last, run.first.lane(), "", true, true), linear);
+  const auto [first_lane, most_later] = first_run(wave, left, goes_on);
+  LaneRun run(wave, left, first_lane);
+  run.shorten_until_linear(most_later, linear);
   body(run);
   Value* rest = builder.CreateAnd(left, run.lanes_after());
   if (!run.uses_index_) goes_on->replaceAllUsesWith(next_active);

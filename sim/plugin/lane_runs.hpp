@@ -22,7 +22,7 @@ class LaneRun {
   llvm::Value* later_lanes = nullptr;  ///< How many follow the first.
 
  private:
-  LaneRun(const WaveContext& wave, llvm::Value* left);
+  LaneRun(const WaveContext& wave, llvm::Value* left, llvm::Value* first_lane);
 
   [[nodiscard]] llvm::Value* lanes_after() const;
   void shorten_until_linear(llvm::Value* most_later, llvm::ArrayRef<llvm::Value*> linear);

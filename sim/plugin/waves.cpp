@@ -144,7 +144,9 @@ Function* declare_for_waves(Function& scalar) {
                           Attribute::AllocSize, Attribute::AllocKind, Attribute::Speculatable})
     attributes.removeAttribute(kind);
   // A call costs more than a loop over a wave's few lanes.
-  attributes.addAttribute("no-builtin-memcpy").addAttribute("no-builtin-memmove").addAttribute("no-builtin-memset");
+  attributes.addAttribute("no-builtin-memcpy")
+      .addAttribute("no-builtin-memmove")
+      .addAttribute("no-builtin-memset");
   wave->addFnAttrs(attributes.addAttribute(Attribute::NoInline));
   if (is_kernel(scalar)) return wave;
   for (Argument& array : drop_begin(wave->args())) array.addAttr(Attribute::NoAlias);

@@ -44,7 +44,8 @@ Place place_of(const gpu::Wave* wave) {
   const gpu::Group& group = *wave->group;
   return {group.grid->serial, group.grid->grid_barriers_passed,
           group.number,       group.barriers_passed,
-          wave->number,       wave->call.serial, wave->lane};
+          wave->number,       wave->call.serial,
+          wave->lane};
 }
 
 bool ordered_in_kernel(const Place& earlier, const Place& now) {
