@@ -8,10 +8,11 @@
 using namespace rocshmem;
 
 constexpr int blocks = 304;
-constexpr int threads = 256;
+constexpr int free_blocks = 16384;
+constexpr int threads = 1024;
 
-__global__ void run_free(long* counts) {
-  if (blockIdx.x == gridDim.x - 1) counts[threadIdx.x] = gridDim.x;
+__global__ void run_free(unsigned long* counts) {
+  atomicAdd(&counts[threadIdx.x], 1);
 }
 
 __global__ void block_all(long* arrived) {
@@ -29,10 +30,10 @@ int main(int argc, char** argv) {
   if (blocked) {
     block_all<<<blocks, threads>>>(counts);
   } else {
-    run_free<<<65536, threads>>>(counts);
+    run_free<<<free_blocks, threads>>>(reinterpret_cast<unsigned long*>(counts));
   }
   const bool right = hipDeviceSynchronize() == hipSuccess &&
-                     counts[0] == (blocked ? blocks * rocshmem_n_pes() : 65536);
+                     counts[0] == (blocked ? blocks * rocshmem_n_pes() : free_blocks);
   rocshmem_finalize();
   return right ? 0 : 1;
 }
