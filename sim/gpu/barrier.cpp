@@ -77,7 +77,9 @@ bool barrier(Wave& self, const Call& call, std::uint32_t votes, bool same_place)
   complete_barrier_if_full(group);
   if (group.barriers_passed == passed) {
     scheduler.park({call.name, describe_barrier_wait, position});
-  } else if (group.live > 1) {
+  } else if (group.live > 1 &&
+             (scheduler.policy().controls_every_step || scheduler.chooser().one_in(4))) {
+    // Any wave may be the last, so it need not always give way for each order to occur.
     scheduler.park_in_passing({call.name, describe_barrier_wait, position});
   }
   publish(events::WaveResumed{});
