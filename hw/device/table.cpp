@@ -27,7 +27,7 @@ using namespace shmemlab::roc;
 
 #define SHMEMLAB_ROC_DEFINE(R, NAME, PARAMS, PROLOGUE, ...) \
   SHMEMLAB_ROW_LINKAGE R NAME PARAMS { \
-    [[maybe_unused]] const device::Call call{__func__, SHMEMLAB_CALL_SITE}; \
+    [[maybe_unused]] const shmemlab::device::Call call{__func__, SHMEMLAB_CALL_SITE}; \
     PROLOGUE; \
     return static_cast<R>(__VA_ARGS__); \
   }

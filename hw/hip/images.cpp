@@ -108,6 +108,12 @@ namespace shmemlab::backend {
 
 bool in_kernel() { return false; }
 
+bool prepare_module(const Call& call, void* /*module*/) {
+  fatal_misuse(call, Rule::unsupported,
+               "the hip backend's library cannot be called from a code object; link the kernels "
+               "into the program, or into a shared library");
+}
+
 void submit(const Call& call, void* stream, const StreamWork& work) {
   StreamWork rest = work;
   if (hw::copy_directly(call, static_cast<hipStream_t>(stream), work)) {

@@ -48,15 +48,28 @@ enum rocshmem_thread_ops {
   ROCSHMEM_THREAD_SERIALIZED, ROCSHMEM_THREAD_MULTIPLE
 };
 enum rocshmem_team_configs { ROCSHMEM_TEAM_DEFAULT_CONFIGS, ROCSHMEM_TEAM_NUM_CONTEXTS };
+enum class BackendType { GDA_BACKEND, RO_BACKEND, IPC_BACKEND };
+enum ROCSHMEM_TILE_ELEMENT_TYPE {
+  ROCSHMEM_TILE_ELEMENT_UNKNOWN, ROCSHMEM_TILE_ELEMENT_INT8, ROCSHMEM_TILE_ELEMENT_UINT8,
+  ROCSHMEM_TILE_ELEMENT_INT16, ROCSHMEM_TILE_ELEMENT_UINT16, ROCSHMEM_TILE_ELEMENT_INT32,
+  ROCSHMEM_TILE_ELEMENT_UINT32, ROCSHMEM_TILE_ELEMENT_INT64, ROCSHMEM_TILE_ELEMENT_UINT64,
+  ROCSHMEM_TILE_ELEMENT_FLOAT, ROCSHMEM_TILE_ELEMENT_DOUBLE, ROCSHMEM_TILE_ELEMENT_SHORT,
+  ROCSHMEM_TILE_ELEMENT_USHORT, ROCSHMEM_TILE_ELEMENT_INT, ROCSHMEM_TILE_ELEMENT_UINT,
+  ROCSHMEM_TILE_ELEMENT_LONG, ROCSHMEM_TILE_ELEMENT_ULONG, ROCSHMEM_TILE_ELEMENT_LONGLONG,
+  ROCSHMEM_TILE_ELEMENT_ULONGLONG
+};
 // clang-format on
+
+constexpr uint64_t ROCSHMEM_TILE_ELEMENT_TYPE_SHIFT = 56;
+constexpr uint64_t ROCSHMEM_TILE_ELEMENT_TYPE_MASK = 0xffULL << ROCSHMEM_TILE_ELEMENT_TYPE_SHIFT;
 
 constexpr size_t ROCSHMEM_REDUCE_MIN_WRKDATA_SIZE = 1024;
 constexpr size_t ROCSHMEM_ATA_MAX_WRKDATA_SIZE = size_t{4} << 20U;
 constexpr size_t ROCSHMEM_BARRIER_SYNC_SIZE = 256;
 constexpr size_t ROCSHMEM_REDUCE_SYNC_SIZE = 256;
 constexpr size_t ROCSHMEM_BCAST_SYNC_SIZE = 256;
-constexpr size_t ROCSHMEM_ALLTOALL_SYNC_SIZE = 257;
-constexpr size_t ROCSHMEM_FCOLLECT_SYNC_SIZE = 257;
+constexpr size_t ROCSHMEM_ALLTOALL_SYNC_SIZE = 513;
+constexpr size_t ROCSHMEM_FCOLLECT_SYNC_SIZE = 513;
 constexpr size_t ROCSHMEM_SYNC_VALUE = 0;
 
 constexpr int ROCSHMEM_CTX_ZERO = 0;
@@ -107,6 +120,19 @@ const rocshmem_ctx_t ROCSHMEM_CTX_INVALID = {nullptr, nullptr};
 const rocshmem_ctx_t ROCSHMEM_CTX_DEFAULT = {reinterpret_cast<void*>(1),
                                              reinterpret_cast<void*>(1)};
 #endif
+
+// rocSHMEM has the teams once for each side. Here both sides have the same values.
+namespace host {
+#if defined(__CUDA_ARCH__)
+using rocshmem::predefined_team;
+#else
+using rocshmem::ROCSHMEM_TEAM_SHARED;
+using rocshmem::ROCSHMEM_TEAM_WORLD;
+#endif
+}  // namespace host
+namespace device {
+using namespace host;
+}
 
 using rocshmem_uniqueid_t = std::array<uint8_t, ROCSHMEM_UNIQUE_ID_BYTES>;
 

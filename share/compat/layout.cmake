@@ -34,6 +34,9 @@ shmemlab_copy_into(${compat}/bin compat/hipconfig)
 foreach(name rocm_agent_enumerator amdgpu-arch offload-arch)
   configure_file(compat/list-gpus ${compat}/bin/${name} COPYONLY)
 endforeach()
+foreach(name oshfort shmemfort mpifort mpif77 mpif90)
+  configure_file(compat/no-fortran ${compat}/bin/${name} COPYONLY)
+endforeach()
 
 # Both trees of headers as one. Only the folder `shmemlab` is in both.
 function(shmemlab_merge_headers source installed)
@@ -48,11 +51,11 @@ shmemlab_merge_headers(${PROJECT_SOURCE_DIR}/sim/include ${prefix}/${SHMEMLAB_PR
 
 # Empty archives, for find_library and for make's prerequisites. The drivers drop them.
 foreach(name librocshmem.a libroc_shmem.a libsma.a liboshmem.a libshmem.a libmpi.a libmpi.so
-             libamdhip64.so libhsa-runtime64.so)
+             libamdhip64.so libhiprtc.so libhsa-runtime64.so)
   file(CONFIGURE OUTPUT ${compat}/lib/${name} CONTENT "!<arch>\n")
 endforeach()
 
-foreach(name rocshmem hip hip-lang hsa-runtime64)
+foreach(name rocshmem hip hip-lang hiprtc hsa-runtime64)
   shmemlab_copy_into(${compat}/lib/cmake/${name} compat/${name}-config.cmake)
 endforeach()
 shmemlab_copy_into(${compat}/lib/cmake/hip compat/FindHIP.cmake)

@@ -39,6 +39,7 @@ struct HostThread {
   int device = 0;
   hipError_t last_error = hipSuccess;
   hipStreamCaptureMode capture_mode = hipStreamCaptureModeGlobal;
+  std::vector<int> pushed_over;  ///< The devices to which hipCtxPopCurrent returns.
   /// The call in progress comes from a source with -fgpu-default-stream=per-thread.
   bool null_is_per_thread = false;
   /// The thread's `<<<>>>` launches that have begun. An argument of one may itself launch a kernel.

@@ -66,6 +66,15 @@ int link_attribute(hipDeviceP2PAttr attribute, int device, int peer) {
   return has ? 1 : 0;
 }
 
+void give_link(int device, int peer, std::uint32_t& type, std::uint32_t& hops) {
+  constexpr std::uint32_t pcie = 2;
+  constexpr std::uint32_t xgmi = 4;
+  require(are_peers(device, peer));
+  // Instinct cards, which have the wide waves, are linked each to each.
+  type = model().wave_size == 64 ? xgmi : pcie;
+  hops = type == xgmi ? 1 : 2;
+}
+
 /// All devices are alike, so the first is the best.
 void choose(int* device, const hipDeviceProp_t* wanted) {
   require(wanted != nullptr);
@@ -130,6 +139,8 @@ SHMEMLAB_HIP(hipDeviceDisablePeerAccess, (int peer), disable_peer(peer))
 SHMEMLAB_HIP(hipDeviceGetP2PAttribute,
              (int* value, hipDeviceP2PAttr attribute, int device, int peer),
              given(value) = link_attribute(attribute, device, peer))
+SHMEMLAB_HIP(hipExtGetLinkTypeAndHopCount, (int device, int peer, uint32_t* type, uint32_t* hops),
+             give_link(device, peer, given(type), given(hops)))
 
 SHMEMLAB_HIP(hipDeviceSynchronize, (), wait_for_device(call))
 SHMEMLAB_HIP(hipDeviceReset, (), reset(call))

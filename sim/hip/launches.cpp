@@ -86,11 +86,32 @@ void launch_with(Request request, const void* handle, void* const* arguments) {
   start(std::move(request), handle);
 }
 
-void launch_between(Request request, const void* handle, void* const* arguments, hipEvent_t start,
-                    hipEvent_t stop) {
+void launch_function(Request request, hipFunction_t function, void* const* arguments,
+                     void* const* extra) {
+  require(function != nullptr, hipErrorInvalidResourceHandle);
+  bind_kernel(request.launch, function, arguments, extra);
+  start(std::move(request), function);
+}
+
+Request between(Request request, hipEvent_t start, hipEvent_t stop) {
   request.start = start;
   request.stop = stop;
-  launch_with(std::move(request), handle, arguments);
+  return request;
+}
+
+/// For a launch that counts its threads, not its blocks.
+dim3 grid_for(const Call& call, dim3 threads, dim3 block) {
+  const auto blocks = [&](std::uint32_t all, std::uint32_t each) {
+    require(each != 0, hipErrorInvalidConfiguration);
+    if (all % each != 0) {
+      fatal_misuse(
+          call, Rule::unsupported,
+          "{} threads in blocks of {} leave a partial block, which the emulator cannot run", all,
+          each);
+    }
+    return all / each;
+  };
+  return {blocks(threads.x, block.x), blocks(threads.y, block.y), blocks(threads.z, block.z)};
 }
 
 Request configured_request(const Call& call, const hipLaunchConfig_t& config) {
@@ -129,6 +150,16 @@ hipFuncAttributes attributes_of(const abi::Kernel& kernel) {
   return {.maxDynamicSharedSizeBytes = static_cast<int>(most_dynamic_shared(kernel)),
           .maxThreadsPerBlock = static_cast<int>(most_threads(kernel)),
           .sharedSizeBytes = kernel.static_shared_bytes};
+}
+
+int function_attribute(const abi::Kernel& kernel, hipFunction_attribute attribute) {
+  const hipFuncAttributes all = attributes_of(kernel);
+  switch (attribute) {
+    case HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return all.maxThreadsPerBlock;
+    case HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return static_cast<int>(all.sharedSizeBytes);
+    case HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return all.maxDynamicSharedSizeBytes;
+    default: require(static_cast<unsigned>(attribute) < HIP_FUNC_ATTRIBUTE_MAX); return 0;
+  }
 }
 
 /// A launch may use all shared memory without asking, so this only checks.
@@ -224,12 +255,12 @@ SHMEMLAB_HIP_AND_SPT(hipLaunchCooperativeKernel,
                       unsigned shared_bytes, hipStream_t stream),
                      launch_with(request_for(call, grid, block, shared_bytes, stream, true), kernel,
                                  arguments))
-SHMEMLAB_HIP_AND_SPT(hipExtLaunchKernel,
-                     (const void* kernel, dim3 grid, dim3 block, void** arguments,
-                      size_t shared_bytes, hipStream_t stream, hipEvent_t start, hipEvent_t stop,
-                      int /*flags*/),
-                     launch_between(request_for(call, grid, block, shared_bytes, stream), kernel,
-                                    arguments, start, stop))
+SHMEMLAB_HIP_AND_SPT(
+    hipExtLaunchKernel,
+    (const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+     hipStream_t stream, hipEvent_t start, hipEvent_t stop, int /*flags*/),
+    launch_with(between(request_for(call, grid, block, shared_bytes, stream), start, stop), kernel,
+                arguments))
 
 SHMEMLAB_HIP(hipFuncGetAttributes, (hipFuncAttributes * attributes, const void* kernel),
              given(attributes) = attributes_of(kernel_of(kernel)))
@@ -250,10 +281,61 @@ SHMEMLAB_HIP(hipOccupancyMaxPotentialBlockSize,
              (int* blocks, int* threads, const void* kernel, size_t shared_bytes, int most_threads),
              give_best_shape(blocks, threads, kernel_of(kernel), shared_bytes, most_threads))
 
+SHMEMLAB_HIP(hipGetFuncBySymbol, (hipFunction_t * function, const void* kernel),
+             given(function) = function_of(kernel_of(kernel)))
+SHMEMLAB_HIP(hipFuncGetAttribute,
+             (int* value, hipFunction_attribute attribute, hipFunction_t function),
+             given(value) = function_attribute(kernel_of(function), attribute))
+SHMEMLAB_HIP_AND_SPT(hipModuleLaunchKernel,
+                     (hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                      hipStream_t stream, void** arguments, void** extra),
+                     launch_function(request_for(call, {grid_x, grid_y, grid_z},
+                                                 {block_x, block_y, block_z}, shared_bytes, stream),
+                                     function, arguments, extra))
+SHMEMLAB_HIP_AND_SPT(hipModuleLaunchCooperativeKernel,
+                     (hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                      hipStream_t stream, void** arguments),
+                     launch_function(request_for(call, {grid_x, grid_y, grid_z},
+                                                 {block_x, block_y, block_z}, shared_bytes, stream,
+                                                 true),
+                                     function, arguments, nullptr))
+SHMEMLAB_HIP_AND_SPT(
+    hipExtModuleLaunchKernel,
+    (hipFunction_t function, unsigned threads_x, unsigned threads_y, unsigned threads_z,
+     unsigned block_x, unsigned block_y, unsigned block_z, size_t shared_bytes, hipStream_t stream,
+     void** arguments, void** extra, hipEvent_t start, hipEvent_t stop, unsigned /*flags*/),
+    launch_function(between(request_for(call,
+                                        grid_for(call, {threads_x, threads_y, threads_z},
+                                                 {block_x, block_y, block_z}),
+                                        {block_x, block_y, block_z}, shared_bytes, stream),
+                            start, stop),
+                    function, arguments, extra))
+SHMEMLAB_HIP(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
+             (int* blocks, hipFunction_t function, int threads, size_t shared_bytes),
+             given(blocks) = occupancy(kernel_of(function), threads, shared_bytes))
+SHMEMLAB_HIP(hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
+             (int* blocks, hipFunction_t function, int threads, size_t shared_bytes,
+              unsigned /*flags*/),
+             given(blocks) = occupancy(kernel_of(function), threads, shared_bytes))
+SHMEMLAB_HIP(hipModuleOccupancyMaxPotentialBlockSize,
+             (int* blocks, int* threads, hipFunction_t function, size_t shared_bytes,
+              int most_threads),
+             give_best_shape(blocks, threads, kernel_of(function), shared_bytes, most_threads))
+SHMEMLAB_HIP(hipModuleOccupancyMaxPotentialBlockSizeWithFlags,
+             (int* blocks, int* threads, hipFunction_t function, size_t shared_bytes,
+              int most_threads, unsigned /*flags*/),
+             give_best_shape(blocks, threads, kernel_of(function), shared_bytes, most_threads))
+
 SHMEMLAB_EXPORT const char* hipKernelNameRefByPtr(const void* kernel, hipStream_t /*stream*/) {
   const char* name = nullptr;
   invoke([&] { return status_of([&] { name = kernel_of(kernel).symbol; }); });
   return name;
+}
+
+SHMEMLAB_EXPORT const char* hipKernelNameRef(hipFunction_t function) {
+  return hipKernelNameRefByPtr(function, nullptr);
 }
 
 }  // namespace shmemlab::sim::hip

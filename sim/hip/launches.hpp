@@ -5,6 +5,11 @@
 
 namespace shmemlab::sim::hip {
 
+/// A module's handle of a kernel is the same pointer as the program's.
+inline hipFunction_t function_of(const abi::Kernel& kernel) {
+  return reinterpret_cast<hipFunction_t>(const_cast<abi::Kernel*>(&kernel));
+}
+
 /// It has no kernel yet.
 Request request_for(const Call& call, dim3 grid, dim3 block, std::size_t shared_bytes,
                     hipStream_t stream, bool cooperative = false);

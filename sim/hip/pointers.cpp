@@ -1,5 +1,7 @@
 // Questions and hints about memory. Host and device use the same addresses, and nothing migrates.
 
+#include <span>
+
 #include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
@@ -57,6 +59,13 @@ void give_attribute(void* to, hipPointer_attribute attribute, void* pointer) {
   }
 }
 
+void give_attributes(std::span<const hipPointer_attribute> attributes, void** values,
+                     void* pointer) {
+  require(!attributes.empty());
+  for (const hipPointer_attribute attribute : attributes)
+    give_attribute(*values++, attribute, pointer);
+}
+
 void give_range(void** base, std::size_t* bytes, const void* pointer) {
   const Allocation found = known_allocation(pointer, hipErrorNotFound);
   if (base != nullptr) *base = found.base;
@@ -94,6 +103,10 @@ SHMEMLAB_HIP(hipPointerGetAttributes, (hipPointerAttribute_t * attributes, const
 SHMEMLAB_HIP(hipPointerGetAttribute,
              (void* value, hipPointer_attribute attribute, hipDeviceptr_t pointer),
              give_attribute(value, attribute, pointer))
+SHMEMLAB_HIP(hipDrvPointerGetAttributes,
+             (unsigned count, hipPointer_attribute* attributes, void** values,
+              hipDeviceptr_t pointer),
+             give_attributes({&given(attributes), count}, &given(values), pointer))
 SHMEMLAB_HIP(hipMemGetAddressRange, (hipDeviceptr_t * base, size_t* bytes, hipDeviceptr_t pointer),
              give_range(base, bytes, pointer))
 SHMEMLAB_HIP(hipMemPtrGetInfo, (void* pointer, size_t* bytes),

@@ -100,7 +100,7 @@ int clamped(std::size_t value) { return static_cast<int>(std::min<std::size_t>(v
 bool is_attribute(int attribute) {
   return (attribute >= 0 && attribute <= hipDeviceAttributeMemoryPoolSupportedHandleTypes) ||
          (attribute >= hipDeviceAttributeAmdSpecificBegin &&
-          attribute <= hipDeviceAttributeNumberOfXccs);
+          attribute <= hipDeviceAttributePciChipId);
 }
 
 int attribute_of(const hipDeviceProp_t& p, hipDeviceAttribute_t attribute) {
@@ -158,6 +158,8 @@ int attribute_of(const hipDeviceProp_t& p, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributeMaxPitch: return clamped(p.memPitch);
     case hipDeviceAttributeTotalConstantMemory: return clamped(p.totalConstMem);
     case hipDeviceAttributeTotalGlobalMem: return clamped(p.totalGlobalMem);
+    case hipDeviceAttributePciChipId: return static_cast<int>(model().chip_id);
+    case hipDeviceAttributeMaxAvailableVgprsPerThread: return p.warpSize == 64 ? 512 : 256;
     case hipDeviceAttributeWallClockRate: return wall_clock_khz;
     case hipDeviceAttributeCanUseStreamWaitValue:
     case hipDeviceAttributeFineGrainSupport:

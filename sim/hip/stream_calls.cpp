@@ -121,6 +121,12 @@ SHMEMLAB_HIP_AND_SPT(hipStreamGetPriority, (hipStream_t stream, int* priority),
                      given(priority) = stream_of(call, stream)->priority)
 SHMEMLAB_HIP(hipStreamGetDevice, (hipStream_t stream, hipDevice_t* device),
              given(device) = stream_of(call, stream)->device)
+SHMEMLAB_EXPORT int hipGetStreamDeviceId(hipStream_t stream) {
+  const Call call = SHMEMLAB_THIS_CALL();
+  int device = hipInvalidDeviceId;
+  invoke([&] { return status_of([&] { device = stream_of(call, stream)->device; }); });
+  return device;
+}
 SHMEMLAB_HIP_AND_SPT(hipStreamQuery, (hipStream_t stream),
                      query(call, awaited_backlog(call, stream)))
 SHMEMLAB_HIP_AND_SPT(hipStreamSynchronize, (hipStream_t stream),

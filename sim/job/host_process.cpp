@@ -2,10 +2,13 @@
 
 #include "sim/hooks/host_process.hpp"
 
+#include <dlfcn.h>
+
 #include <map>
 
 #include "sim/hip/memory.hpp"
 #include "sim/machine/emulated_job.hpp"
+#include "sim/startup/module.h"
 #include "sim/transport/direct_pointers.hpp"
 #include "sim/transport/kernel_end.hpp"
 #include "sim/transport/world.hpp"
@@ -52,6 +55,16 @@ Identity identity() {
 std::string name_process(std::int32_t process) { return fmt::format("PE {}", process); }
 
 void map_peer(Process& owner) { hold_pointer_into(owner); }
+
+void* load_library(const char* path) {
+  void* library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
+  if (library != nullptr) shmemlab_start_loaded_modules(library);
+  return library;
+}
+
+void* find_in_library(void* library, const char* name) {
+  return shmemlab_own_copy(dlsym(library, name));
+}
 
 std::optional<std::uint64_t> static_position(const void* address) {
   constexpr unsigned offset_bits = 40;

@@ -1,5 +1,6 @@
 // The memory around the executor in a real process; see sim/hooks/host_process.hpp.
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include "sim/engine/scheduler.hpp"
@@ -40,6 +41,10 @@ std::string describe_address(const Process& process, const void* address) {
 }
 
 namespace host_process {
+
+void* load_library(const char* path) { return dlopen(path, RTLD_NOW | RTLD_NODELETE); }
+
+void* find_in_library(void* library, const char* name) { return dlsym(library, name); }
 
 std::optional<std::uint64_t> static_position(const void* address) { return address_of(address); }
 

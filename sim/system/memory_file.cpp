@@ -63,6 +63,10 @@ void for_each_touched_page(const std::byte* at, std::size_t bytes,
 
 }  // namespace
 
+std::string MemoryFile::Location::path() const {
+  return fmt::format("/proc/{}/fd/{}", process, descriptor);
+}
+
 MemoryFile MemoryFile::create(std::size_t bytes) {
   MemoryFile file(with_room([] { return memfd_create("shmemlab-gpu", MFD_CLOEXEC); }));
   if (file && ftruncate(file.descriptor_, static_cast<off_t>(bytes)) != 0) return {};
@@ -70,7 +74,7 @@ MemoryFile MemoryFile::create(std::size_t bytes) {
 }
 
 MemoryFile MemoryFile::open(Location location) {
-  const std::string path = fmt::format("/proc/{}/fd/{}", location.process, location.descriptor);
+  const std::string path = location.path();
   // The number may lead to another file by now, which must not even be opened.
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || status.st_ino != location.inode ||

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 
 namespace shmemlab::sim {
@@ -15,6 +16,8 @@ class MemoryFile {
     std::int32_t process = 0;
     std::int32_t descriptor = -1;
     std::uint64_t inode = 0;
+
+    [[nodiscard]] std::string path() const;
   };
 
   MemoryFile() = default;

@@ -19,6 +19,7 @@ struct Model {
   std::size_t memory_bytes;
   std::size_t l2_bytes;
   unsigned clock_khz;
+  unsigned chip_id;  ///< Its PCI device number.
 };
 
 inline constexpr unsigned max_group_threads = 1024;

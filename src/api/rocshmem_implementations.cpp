@@ -52,9 +52,14 @@ int new_context(const Call& call, TeamHandle team, rocshmem_ctx_t* context) {
 
 void* default_context_token() { return ROCSHMEM_CTX_DEFAULT.ctx_opaque; }
 
-int module_init(const Call& call) {
-  fatal_misuse(call, Rule::unsupported,
-               "code objects that are loaded at run time are not supported");
+int module_init(const Call& call, void* module) {
+  initialized_pe(call);
+  return status_of(backend::prepare_module(call, module));
+}
+
+BackendType backend_type(const Call& call) {
+  const Membership& job = initialized_pe(call).job;
+  return job.node.size == job.size ? BackendType::IPC_BACKEND : BackendType::RO_BACKEND;
 }
 
 int on_stream(const Call& call, void* stream, const StreamWork& work) {

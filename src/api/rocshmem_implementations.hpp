@@ -29,7 +29,9 @@ void vendor_version(const Call& call, int* major_version, int* minor_version, in
 void vendor_name(const Call& call, char* name);
 int new_context(const Call& call, TeamHandle team, rocshmem_ctx_t* context);
 void* default_context_token();
-[[noreturn]] int module_init(const Call& call);
+int module_init(const Call& call, void* module);
+/// The one of rocSHMEM's that moves data most as this job does.
+rocshmem::BackendType backend_type(const Call& call);
 
 int on_stream(const Call& call, void* stream, const StreamWork& work);
 

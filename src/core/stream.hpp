@@ -62,6 +62,9 @@ namespace backend {
 /// Returns at once. The work has landed when the stream goes on.
 void submit(const Call& call, void* stream, const StreamWork& work);
 
+/// Lets the kernels of a hipModule_t call the library. Returns false for a bad handle.
+bool prepare_module(const Call& call, void* module);
+
 /// Only where the CPU runs the streams. Returns at once. `work` runs on the stream's own task,
 /// after the stream's earlier work, and may block.
 void enqueue(const Call& call, void* stream, std::function<void()> work);

@@ -170,11 +170,29 @@ TEST_CASE("unknown assembly, errors in device code and bad flags are named") {
   check_contains(error.err, {"broken.hip:2", "undeclared identifier 'y'"});
 
   for (const auto& [flag, named] :
-       {std::pair{"--offload-arch=sm_90", "sm_90"}, {"--genco", "--genco"}}) {
+       {std::pair{"--offload-arch=sm_90", "sm_90"}, {"--cuda-device-only", "--genco"}}) {
     const Result refused = Project::try_hipcc({flag, broken});
     CHECK(refused.status == 2);
     check_contains(refused.err, {named});
   }
+}
+
+TEST_CASE("a rocSHMEM call from the wrong side does not compile") {
+  const std::filesystem::path source = scratch_folder("sides") / "sides.hip";
+  std::ofstream(source) << "#include <rocshmem/rocshmem.hpp>\n"
+                           "__device__ void helper() { rocshmem::rocshmem_malloc(8); }\n"
+                           "int main() { rocshmem::rocshmem_signal_fetch(nullptr); }\n";
+  const Result in_kernel = Project::try_hipcc({"-fsyntax-only", source});
+  check_contains(in_kernel.err, {"sides.hip:2:", "__host__ function"});
+  const Result on_host = Project::try_hipcc({"-fsyntax-only", "-x", "c++", source});
+  check_contains(on_host.err, {"sides.hip:3:", "rocshmem_signal_fetch"});
+}
+
+TEST_CASE("the Fortran wrappers of `shmemlab env` refuse by name") {
+  const Result result =
+      execute({"/bin/sh", "-c", "eval \"$(\"$0\" env)\" && oshfort ring.f90", tool("shmemlab")});
+  CHECK(result.status == 2);
+  check_contains(result.err, {"oshfort is not supported", "Fortran"});
 }
 
 }  // namespace

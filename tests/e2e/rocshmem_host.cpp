@@ -56,7 +56,6 @@ TEST_CASE("misuse of rocSHMEM's host calls") {
   check("foreign_signal", "bad-operator", "sig_op is 10");
   check("foreign_comparison", "bad-operator", "cmp is 6");
   check("negative_count", "bad-argument", "-1");
-  check("code_object", "unsupported", "rocshmem_hipmodule_init");
 }
 
 }  // namespace

@@ -10,6 +10,22 @@ static_assert(sizeof(__half) == 2 && alignof(__half2) == 4 && sizeof(__hip_bfloa
 static_assert(sizeof(__hip_fp8_e4m3) == 1 && sizeof(__hip_fp8x4_e5m2_fnuz) == 4, "");
 static_assert(std::is_trivial<__half2>::value && std::is_trivial<__hip_fp8x2_e5m2>::value, "");
 
+// The headers' own helpers have such names too, and must not make a program's calls ambiguous.
+namespace own {
+template <class To, class From>
+constexpr To bit_cast(const From& /*from*/) {
+  return 7;
+}
+template <class Number>
+constexpr int real(const Number& /*number*/) {
+  return 8;
+}
+template <class... Numbers>
+constexpr bool finds_own = ((bit_cast<int>(Numbers{}) == 7 && real(Numbers{}) == 8) && ...);
+static_assert(finds_own<__half, __half2, __hip_bfloat16, __hip_bfloat162, hip_bfloat16,
+                        __hip_fp8_e4m3, __hip_fp8x4_e5m2, float2>);
+}  // namespace own
+
 template <class Small>
 __device__ double value_of(unsigned bits) {
   Small small;

@@ -1,4 +1,5 @@
 // rocSHMEM's host API, and the ways in which it departs from OpenSHMEM.
+#define SHMEMLAB_HOST_EXTENSIONS
 #include <roc_shmem.hpp>
 #include <rocshmem/rocshmem.hpp>
 
@@ -160,10 +161,6 @@ void negative_count() {
   rocshmem_ctx_int_sum_reduce(ROCSHMEM_CTX_DEFAULT, world, cell, cell, -1);  // @negative_count
 }
 
-void code_object() {
-  rocshmem_hipmodule_init(nullptr);  // @code_object
-}
-
 void before_init() {
   find_place();
   const int early = me;
@@ -226,7 +223,6 @@ int main(int argc, char** argv) {
   JOB(foreign_signal);
   JOB(foreign_comparison);
   JOB(negative_count);
-  JOB(code_object);
   SCENARIO(old_spelling);
   SCENARIO(before_init);
   SCENARIO(on_communicator);

@@ -85,10 +85,10 @@ static void host_context() {
   run(1, 1, [=] __device__ { rocshmem_ctx_quiet(ctx); });  // @host_context
 }
 
-__global__ void allocator() {
-  if (blockIdx.x == 2 && threadIdx.x == 7) rocshmem_malloc(8);  // @host_call
+__global__ void allocator(void* (*allocate)(size_t)) {
+  if (blockIdx.x == 2 && threadIdx.x == 7) allocate(8);  // @host_call
 }
-static void host_call() { allocator<<<3, 8>>>(), finish(); }
+static void host_call() { allocator<<<3, 8>>>(rocshmem_malloc), finish(); }
 
 static const auto& group_barrier = rocshmem_barrier_all_wg;
 static void device_call() {

@@ -67,10 +67,12 @@ void reject_unsupported(std::string_view flag, Backend backend) {
         "{} is not supported: shmemlab is a 64-bit shared library, and needs the system's own",
         flag));
   }
-  if (flag == "--genco" || (backend != Backend::hip &&
-                            is_one_of(flag, {"--cuda-device-only", "--offload-device-only"}))) {
-    throw UsageError(fmt::format("{} is not supported: the {} backend cannot load GPU code objects",
-                                 flag, name_of(backend)));
+  if (backend == Backend::hip && flag == "--genco")
+    throw UsageError("--genco is not supported on the hip backend; use ROCm's own hipcc");
+  if (backend != Backend::hip && is_one_of(flag, {"--cuda-device-only", "--offload-device-only"})) {
+    throw UsageError(fmt::format(
+        "{} is not supported: the {} backend has no GPU code objects; --genco makes a module", flag,
+        name_of(backend)));
   }
   if (!flag.starts_with("-fsanitize=")) return;
   for (const std::string_view sanitizer : {"thread", "memory"}) {

@@ -125,6 +125,11 @@ class Parser {
   bool take_own_flag(const std::string& word) {
     if (word == "--detect-hip") {
       result_.detects_hip = true;
+    } else if (word == "--genco") {
+      // A module is a shared library, whose names the program's own cannot replace.
+      take_flag("-shared");
+      take_flag("-fPIC");
+      result_.arguments.emplace_back("-Wl,-Bsymbolic");
     } else if (is_query(word)) {
       result_.query = word;
     } else {
@@ -265,7 +270,7 @@ class Parser {
 
   bool drops_library(const std::string& name) {
     result_.names_openmp_library = result_.names_openmp_library || is_openmp_library(name);
-    return is_replaced_library(name);
+    return is_replaced_library(name) || (name == "hiprtc" && result_.backend != Backend::hip);
   }
 
   void take_library(const std::string& name) {

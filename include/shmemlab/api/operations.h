@@ -25,6 +25,9 @@
 /* T is the element type, or void with elements of BYTES bytes. U is the `mem` or the bit count in
  * an untyped name, and S a suffix such as `_wg`. */
 #define SHMEMLAB_TRANSFER_ROWS(T, N, U, BYTES, S) \
+  SHMEMLAB_PUT_GET_ROWS(T, N, U, BYTES, S) SHMEMLAB_PUT_SIGNAL_ROWS(T, N, U, BYTES, S)
+
+#define SHMEMLAB_PUT_GET_ROWS(T, N, U, BYTES, S) \
   SHMEMLAB_CTX_FN(void, N, _put##U##S, (T* dest, const T* source, size_t nelems, int pe), \
     put(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, pe, blocking)) \
   SHMEMLAB_CTX_FN(void, N, _put##U##_nbi##S, (T* dest, const T* source, size_t nelems, int pe), \
@@ -32,7 +35,9 @@
   SHMEMLAB_CTX_FN(void, N, _get##U##S, (T* dest, const T* source, size_t nelems, int pe), \
     get(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, pe, blocking)) \
   SHMEMLAB_CTX_FN(void, N, _get##U##_nbi##S, (T* dest, const T* source, size_t nelems, int pe), \
-    get(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, pe, nbi)) \
+    get(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, pe, nbi))
+
+#define SHMEMLAB_PUT_SIGNAL_ROWS(T, N, U, BYTES, S) \
   SHMEMLAB_CTX_FN(void, N, _put##U##_signal##S, (T* dest, const T* source, size_t nelems, \
       uint64_t* sig_addr, uint64_t sig_value, int sig_op, int pe), \
     put_signal(SHMEMLAB_CALL##S, ctx, dest, source, {BYTES, nelems}, \
@@ -43,7 +48,9 @@
       {sig_addr, sig_value, sig_op}, pe, nbi))
 
 #define SHMEMLAB_RMA_ROWS(T, N, A) \
-  SHMEMLAB_TRANSFER_ROWS(T, N, , sizeof(T), ) \
+  SHMEMLAB_TRANSFER_ROWS(T, N, , sizeof(T), ) SHMEMLAB_ELEMENT_ROWS(T, N)
+
+#define SHMEMLAB_ELEMENT_ROWS(T, N) \
   SHMEMLAB_CTX_FN(void, N, _p, (T* dest, T value, int pe), put_one(call, ctx, dest, value, pe)) \
   SHMEMLAB_CTX_FN(T, N, _g, (const T* source, int pe), get_one(call, ctx, source, pe))
 

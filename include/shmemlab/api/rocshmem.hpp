@@ -13,27 +13,35 @@
 #define SHMEMLAB_ROC_OPERANDS operands(dest, source, counted(call, nelems))
 
 #define SHMEMLAB_ROC_TYPED_ROWS(T, N, A) \
-  SHMEMLAB_RMA_ROWS(T, N, A) SHMEMLAB_WAIT_ROWS(T, N, A) \
-  SHMEMLAB_WAIT_SET_ROWS(T, N, _wait_until, wait, void, _vector, T)
+  SHMEMLAB_PUT_GET_ROWS(T, N, , sizeof(T), ) SHMEMLAB_ELEMENT_ROWS(T, N) \
+  SHMEMLAB_WAIT_ROWS(T, N, A) SHMEMLAB_WAIT_SET_ROWS(T, N, _wait_until, wait, void, _vector, T)
+#define SHMEMLAB_ROC_TYPED_SIGNALS(T, N, A) SHMEMLAB_PUT_SIGNAL_ROWS(T, N, , sizeof(T), )
 
-// The calls that hosts and kernels both make.
-#define SHMEMLAB_ROC_COMMON_ROWS \
+// The calls that the library has for both hosts and kernels.
+#define SHMEMLAB_ROC_COMMON_ROWS SHMEMLAB_ROC_EITHER_SIDE_ROWS SHMEMLAB_ROC_THREAD_ROWS
+
+#define SHMEMLAB_ROC_EITHER_SIDE_ROWS \
   SHMEMLAB_GPU_TYPES(SHMEMLAB_ROC_TYPED_ROWS, ) \
-  SHMEMLAB_TRANSFER_ROWS(void, , mem, 1, ) \
+  SHMEMLAB_PUT_GET_ROWS(void, , mem, 1, ) \
   SHMEMLAB_AMO_TYPES(SHMEMLAB_AMO_ROWS, ) \
   SHMEMLAB_EXTENDED_AMO_TYPES(SHMEMLAB_EXTENDED_AMO_ROWS, ) \
   SHMEMLAB_BITWISE_AMO_TYPES(SHMEMLAB_BITWISE_AMO_ROWS, ) \
-  SHMEMLAB_SIGNAL_ROWS SHMEMLAB_PE_QUIET_ROW SHMEMLAB_TEAM_QUERY_ROWS(rocshmem_team_t) \
+  SHMEMLAB_TEAM_QUERY_ROWS(rocshmem_team_t) \
   SHMEMLAB_FN(void, , _fence, (), fence(call, default_context)) \
   SHMEMLAB_FN(void, , _ctx_fence, (rocshmem_ctx_t ctx), fence(call, handle(ctx))) \
-  SHMEMLAB_CTX_FN(void, , _fence, (int pe), fence(call, ctx, pe)) \
   SHMEMLAB_FN(void, , _quiet, (), quiet(call, default_context)) \
   SHMEMLAB_FN(void, , _ctx_quiet, (rocshmem_ctx_t ctx), quiet(call, handle(ctx))) \
+  SHMEMLAB_FN(void, , _team_sync, (rocshmem_team_t team), synchronize(call, handle(team)))
+
+// rocSHMEM has these only for a kernel's thread.
+#define SHMEMLAB_ROC_THREAD_ROWS \
+  SHMEMLAB_GPU_TYPES(SHMEMLAB_ROC_TYPED_SIGNALS, ) SHMEMLAB_PUT_SIGNAL_ROWS(void, , mem, 1, ) \
+  SHMEMLAB_SIGNAL_ROWS SHMEMLAB_PE_QUIET_ROW \
+  SHMEMLAB_CTX_FN(void, , _fence, (int pe), fence(call, ctx, pe)) \
   SHMEMLAB_FN(int, , _ctx_my_pe, (rocshmem_ctx_t ctx), \
     team_my_pe(call, context_team(call, handle(ctx)))) \
   SHMEMLAB_FN(int, , _ctx_n_pes, (rocshmem_ctx_t ctx), \
     team_n_pes(call, context_team(call, handle(ctx)))) \
-  SHMEMLAB_FN(void, , _team_sync, (rocshmem_team_t team), synchronize(call, handle(team))) \
   SHMEMLAB_FN(void, , _barrier, (), barrier(call, default_context, TeamHandle::world)) \
   SHMEMLAB_FN(void, , _ctx_barrier, (SHMEMLAB_ROC_ON_TEAM), \
     barrier(call, handle(ctx), handle(team))) \
@@ -92,6 +100,7 @@
   SHMEMLAB_FN(void, , _global_exit, (int status), global_exit(call, status)) \
   SHMEMLAB_FN(void, , _vendor_get_version_info, (int* major_version, int* minor_version, \
       int* patch_version), vendor_version(call, major_version, minor_version, patch_version)) \
+  SHMEMLAB_FN(BackendType, , _query_backend_type, (), backend_type(call)) \
   SHMEMLAB_FN(void, , _dump_stats, (), print_statistics(call)) \
   SHMEMLAB_FN(void, , _reset_stats, (), reset_statistics(call)) \
   SHMEMLAB_FN(int, , _ctx_create, (int64_t options, rocshmem_ctx_t* ctx), \
@@ -106,9 +115,9 @@
   SHMEMLAB_FN(int, , _buffer_unregister_symmetric, (void* addr), \
     status_of(unregister_symmetric(call, addr))) \
   SHMEMLAB_FN(void*, , _get_device_ctx, (), default_context_token()) \
-  SHMEMLAB_FN(int, , _hipmodule_init, (hipModule_t hip_module), module_init(call)) \
+  SHMEMLAB_FN(int, , _hipmodule_init, (hipModule_t hip_module), module_init(call, hip_module)) \
   SHMEMLAB_FN(int, , _hipmodule_init, (hipModule_t hip_module, hipStream_t stream), \
-    module_init(call))
+    module_init(call, hip_module))
 
 // The calls that wait their turn in a stream, and then run on the device.
 #define SHMEMLAB_ROC_STREAM_REDUCE_ROW(T, N, NAME, OP) \
@@ -151,7 +160,10 @@
     broadcast, .team = handle(team), SHMEMLAB_ROC_BYTES, .peer = pe_root)
 
 // The 16-bit floating-point types came with 3.x.
-#define SHMEMLAB_ROC_SHORT_FLOAT_COMMON_ROWS SHMEMLAB_SHORT_FLOATS(SHMEMLAB_ROC_TYPED_ROWS, )
+#define SHMEMLAB_ROC_SHORT_FLOAT_EITHER_SIDE_ROWS SHMEMLAB_SHORT_FLOATS(SHMEMLAB_ROC_TYPED_ROWS, )
+#define SHMEMLAB_ROC_SHORT_FLOAT_THREAD_ROWS SHMEMLAB_SHORT_FLOATS(SHMEMLAB_ROC_TYPED_SIGNALS, )
+#define SHMEMLAB_ROC_SHORT_FLOAT_COMMON_ROWS \
+  SHMEMLAB_ROC_SHORT_FLOAT_EITHER_SIDE_ROWS SHMEMLAB_ROC_SHORT_FLOAT_THREAD_ROWS
 #define SHMEMLAB_ROC_SHORT_FLOAT_HOST_ROWS \
   SHMEMLAB_SHORT_FLOATS(SHMEMLAB_ROC_HOST_BROADCAST_ROWS, ) \
   SHMEMLAB_SHORT_FLOATS(SHMEMLAB_ROC_ARITHMETIC, SHMEMLAB_ROC_HOST_REDUCE_ROWS) \

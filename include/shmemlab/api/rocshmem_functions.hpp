@@ -1,7 +1,8 @@
 // Declares one spelling of rocSHMEM's functions, so it has no include guard. The includer defines:
 //   SHMEMLAB_ROC(NAME)         the spelling: SHMEMLAB_ROC(_init) is the name of init
-//   SHMEMLAB_ROC_FOR_HOST      rows; where the CPU runs kernels, one that calls them gets a report
+//   SHMEMLAB_ROC_FOR_HOST      rows that only the host calls
 //   SHMEMLAB_ROC_FOR_BOTH      rows that hosts and kernels call
+//   SHMEMLAB_ROC_FOR_THREADS   rows for kernels, and with SHMEMLAB_HOST_EXTENSIONS for the host too
 //   SHMEMLAB_ROC_FOR_KERNELS   rows that only a HIP source needs
 #include <shmemlab/api/rocshmem_device.hpp>
 
@@ -14,11 +15,7 @@ namespace rocshmem {
   SHMEMLAB_OWN_SITE SHMEMLAB_CALLER R SHMEMLAB_ROC(_ctx##N##OP)(rocshmem_ctx_t ctx, \
                                                                 SHMEMLAB_UNPAREN PARAMS);
 
-#if defined(SHMEMLAB_BACKEND_HIP)
 #define SHMEMLAB_CALLER
-#else
-#define SHMEMLAB_CALLER __host__ __device__
-#endif
 SHMEMLAB_ROC_FOR_HOST
 #undef SHMEMLAB_CALLER
 
@@ -29,11 +26,17 @@ inline namespace on_device {
 
 #define SHMEMLAB_CALLER __host__ __device__
 SHMEMLAB_ROC_FOR_BOTH
+#if defined(SHMEMLAB_HOST_EXTENSIONS)
+SHMEMLAB_ROC_FOR_THREADS
+#endif
 #undef SHMEMLAB_CALLER
 
 #if defined(__HIP__) || defined(__CUDACC__)
 #define SHMEMLAB_CALLER __device__
 SHMEMLAB_ROC_FOR_KERNELS
+#if !defined(SHMEMLAB_HOST_EXTENSIONS)
+SHMEMLAB_ROC_FOR_THREADS
+#endif
 #undef SHMEMLAB_CALLER
 #endif
 
@@ -46,6 +49,7 @@ SHMEMLAB_ROC_FOR_KERNELS
 #undef SHMEMLAB_ROC
 #undef SHMEMLAB_ROC_FOR_HOST
 #undef SHMEMLAB_ROC_FOR_BOTH
+#undef SHMEMLAB_ROC_FOR_THREADS
 #undef SHMEMLAB_ROC_FOR_KERNELS
 
 }  // namespace rocshmem

@@ -12,13 +12,13 @@ struct alignas(4) __hip_bfloat162_raw {
   unsigned short x, y;
 };
 
-struct __hip_bfloat16 : shmemlab_hip::SmallFloat<8, 7, shmemlab_hip::Specials::ieee>,
-                        shmemlab_hip::ScalarOperators<__hip_bfloat16> {
+struct __hip_bfloat16 : shmemlab_hip::bases::SmallFloat<8, 7, shmemlab_hip::Specials::ieee>,
+                        shmemlab_hip::bases::ScalarOperators<__hip_bfloat16> {
   using SmallFloat::SmallFloat;
   SHMEMLAB_RAW_FORM(__hip_bfloat16, __hip_bfloat16_raw)
 };
 
-struct alignas(4) __hip_bfloat162 : shmemlab_hip::PairOperators<__hip_bfloat162> {
+struct alignas(4) __hip_bfloat162 : shmemlab_hip::bases::PairOperators<__hip_bfloat162> {
   __hip_bfloat162() = default;
   SHMEMLAB_ANYWHERE constexpr __hip_bfloat162(const __hip_bfloat16& low, const __hip_bfloat16& high)
       : x(low), y(high) {}

@@ -30,9 +30,9 @@ struct alignas(4) __half2_raw {
 
 namespace shmemlab_hip {
 #ifdef __HIP_NO_HALF_CONVERSIONS__
-using Half = SmallFloat<5, 10, Specials::ieee, false>;
+using Half = bases::SmallFloat<5, 10, Specials::ieee, false>;
 #else
-using Half = SmallFloat<5, 10, Specials::ieee>;
+using Half = bases::SmallFloat<5, 10, Specials::ieee>;
 #endif
 #ifdef __HIP_NO_HALF_OPERATORS__
 constexpr bool half_has_operators = false;
@@ -42,12 +42,13 @@ constexpr bool half_has_operators = true;
 }  // namespace shmemlab_hip
 
 struct __half : shmemlab_hip::Half,
-                shmemlab_hip::ScalarOperators<__half, shmemlab_hip::half_has_operators> {
+                shmemlab_hip::bases::ScalarOperators<__half, shmemlab_hip::half_has_operators> {
   using shmemlab_hip::Half::SmallFloat;
   SHMEMLAB_RAW_FORM(__half, __half_raw)
 };
 
-struct alignas(4) __half2 : shmemlab_hip::PairOperators<__half2, shmemlab_hip::half_has_operators> {
+struct alignas(4) __half2
+    : shmemlab_hip::bases::PairOperators<__half2, shmemlab_hip::half_has_operators> {
   __half2() = default;
   SHMEMLAB_ANYWHERE constexpr __half2(const __half& low, const __half& high) : x(low), y(high) {}
   SHMEMLAB_ANYWHERE constexpr __half2(const __half2_raw& raw) : x(raw.x), y(raw.y) {}

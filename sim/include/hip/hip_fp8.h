@@ -25,6 +25,8 @@ SHMEMLAB_ANYWHERE constexpr Format fp8_format(__hip_fp8_interpretation_t kind) {
           kind >= __HIP_E4M3_FNUZ ? Specials::unsigned_zero : ocp};
 }
 
+namespace bases {
+
 template <__hip_fp8_interpretation_t Kind>
 using Fp8Base = SmallFloat<fp8_format(Kind).exponent_bits, fp8_format(Kind).fraction_bits,
                            fp8_format(Kind).specials>;
@@ -78,10 +80,11 @@ struct PackedFp8 : Fp8Defaults<Kind> {
   std::conditional_t<Count == 2, __hip_fp8x2_storage_t, __hip_fp8x4_storage_t> __x;
 };
 
+}  // namespace bases
 }  // namespace shmemlab_hip
 
 #define SHMEMLAB_FP8_TYPE(name, Base, ...) \
-  struct name : shmemlab_hip::Base<__VA_ARGS__> { \
+  struct name : shmemlab_hip::bases::Base<__VA_ARGS__> { \
     using Base::Base; \
   };
 #define SHMEMLAB_FP8_TYPES(suffix, kind) \

@@ -6,6 +6,7 @@
 #include <hip/hip_common.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_vector_types.h>
+#include <hip/library_types.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -2,6 +2,7 @@
 #ifndef SHMEMLAB_HIP_RUNTIME_API_H
 #define SHMEMLAB_HIP_RUNTIME_API_H
 
+#include <hip/channel_descriptor.h>
 #include <hip/driver_types.h>
 #include <hip/hip_common.h>
 #include <hip/hip_version.h>

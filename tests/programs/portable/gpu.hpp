@@ -1,6 +1,8 @@
 // What the suite's rocSHMEM programs share. They must suit nvcc too, and waves of 32 or 64.
 #pragma once
 
+#define SHMEMLAB_HOST_EXTENSIONS
+
 #include <hip/hip_runtime.h>
 
 #include <rocshmem/rocshmem.hpp>

@@ -34,6 +34,10 @@ SHMEMLAB_ANYWHERE constexpr Number narrowed(float x) {
 
 struct FromBits {};
 
+// A program's calls also search the namespaces of their arguments' base classes. So the bases of
+// HIP's types have one of their own, which holds no functions.
+namespace bases {
+
 /// `Converts` opens the implicit conversions from and to the built-in types. As in HIP, those to
 /// the 8-bit types saturate.
 template <int ExponentBits, int FractionBits, Specials Kind, bool Converts = true>
@@ -61,6 +65,8 @@ struct SmallFloat {
 
   Bits __x;
 };
+
+}  // namespace bases
 
 template <class Small>
 SHMEMLAB_ANYWHERE constexpr double real(const Small& x) {
@@ -141,8 +147,10 @@ SHMEMLAB_ANYWHERE double smaller(double x, double y) { return -larger(-x, -y); }
   };
 
 namespace shmemlab_hip {
+namespace bases {
 SHMEMLAB_SMALL_OPERATORS(ScalarOperators, __hdiv, __h, )
 SHMEMLAB_SMALL_OPERATORS(PairOperators, __h2div, __hb, 2)
+}  // namespace bases
 }  // namespace shmemlab_hip
 
 #endif

@@ -25,6 +25,8 @@ SHMEMLAB_NATIVE_VECTOR(2)
 SHMEMLAB_NATIVE_VECTOR(4)
 #endif
 
+namespace bases {  // It holds no functions, since a program's calls search it.
+
 template <class Element, unsigned Count>
 struct VectorMembers;
 
@@ -50,14 +52,16 @@ SHMEMLAB_VECTOR_MEMBERS(3, (x, y, z), (Element a, Element b, Element c, Element 
 SHMEMLAB_VECTOR_MEMBERS(4, (x, y, z, w), (Element a, Element b, Element c, Element d), x(a), y(b),
                         z(c), w(d))
 
+}  // namespace bases
+
 template <class From, class Element>
 using IfScalar = typename std::enable_if<std::is_convertible<From, Element>::value, int>::type;
 
 }  // namespace shmemlab_hip
 
 template <class Element, unsigned Count>
-struct HIP_vector_type : shmemlab_hip::VectorMembers<Element, Count> {
-  using Members = shmemlab_hip::VectorMembers<Element, Count>;
+struct HIP_vector_type : shmemlab_hip::bases::VectorMembers<Element, Count> {
+  using Members = shmemlab_hip::bases::VectorMembers<Element, Count>;
   using value_type = Element;
 
   HIP_vector_type() = default;

@@ -118,7 +118,8 @@ typedef enum hipDeviceAttribute_t {
   hipDeviceAttributeAsicRevision, hipDeviceAttributeCanUseStreamWaitValue,
   hipDeviceAttributeImageSupport, hipDeviceAttributePhysicalMultiProcessorCount,
   hipDeviceAttributeFineGrainSupport, hipDeviceAttributeWallClockRate,
-  hipDeviceAttributeNumberOfXccs,
+  hipDeviceAttributeNumberOfXccs, hipDeviceAttributeMaxAvailableVgprsPerThread,
+  hipDeviceAttributePciChipId,
 
   hipDeviceAttributePciDomainID = hipDeviceAttributePciDomainId,
   hipDeviceAttributeCudaCompatibleBegin = 0, hipDeviceAttributeCudaCompatibleEnd = 9999,

@@ -229,4 +229,37 @@ SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxPotentialBlockSizeWithFlags(int* bloc
   return hipOccupancyMaxPotentialBlockSize(blocks, threads, kernel, shared_bytes, most_threads);
 }
 
+/// `shared_bytes_for` gives the dynamic shared memory that a block of so many threads needs.
+template <class Kernel, class Function>
+SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(
+    int* blocks, int* threads, Kernel kernel, Function shared_bytes_for, int most_threads = 0,
+    unsigned /*flags*/ = 0) {
+  if (blocks == nullptr || threads == nullptr || most_threads < 0) return hipErrorInvalidValue;
+  hipFuncAttributes attributes;
+  hipError_t error = hipFuncGetAttributes(&attributes, kernel);
+  if (error != hipSuccess) return error;
+  *blocks = *threads = 0;
+  const bool limited = most_threads != 0 && most_threads < attributes.maxThreadsPerBlock;
+  // For each amount of memory, the runtime gives the best size up to the one that needs it.
+  for (int limit = limited ? most_threads : attributes.maxThreadsPerBlock;
+       limit > 0 && error == hipSuccess; limit = (limit - 1) / 32 * 32) {
+    int grid = 0;
+    int size = 0;
+    error = hipOccupancyMaxPotentialBlockSize(&grid, &size, kernel, shared_bytes_for(limit), limit);
+    if (size != limit || grid * size <= *blocks * *threads) continue;
+    *blocks = grid;
+    *threads = size;
+  }
+  return error;
+}
+
+template <class Kernel, class Function>
+SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMem(int* blocks, int* threads,
+                                                                          Kernel kernel,
+                                                                          Function shared_bytes_for,
+                                                                          int most_threads = 0) {
+  return hipOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(blocks, threads, kernel,
+                                                                shared_bytes_for, most_threads);
+}
+
 #endif

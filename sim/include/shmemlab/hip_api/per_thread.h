@@ -7,6 +7,7 @@
 #define hipEventRecord hipEventRecord_spt
 #define hipEventRecordWithFlags hipEventRecordWithFlags_spt
 #define hipExtLaunchKernel hipExtLaunchKernel_spt
+#define hipExtModuleLaunchKernel hipExtModuleLaunchKernel_spt
 #define hipFreeAsync hipFreeAsync_spt
 #define hipGraphLaunch hipGraphLaunch_spt
 #define hipGraphUpload hipGraphUpload_spt
@@ -48,6 +49,8 @@
 #define hipMemsetD32Async hipMemsetD32Async_spt
 #define hipMemsetD8 hipMemsetD8_spt
 #define hipMemsetD8Async hipMemsetD8Async_spt
+#define hipModuleLaunchCooperativeKernel hipModuleLaunchCooperativeKernel_spt
+#define hipModuleLaunchKernel hipModuleLaunchKernel_spt
 #define hipStreamAddCallback hipStreamAddCallback_spt
 #define hipStreamAttachMemAsync hipStreamAttachMemAsync_spt
 #define hipStreamBeginCapture hipStreamBeginCapture_spt

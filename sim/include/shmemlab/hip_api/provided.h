@@ -38,6 +38,7 @@ hipError_t hipDeviceCanAccessPeer(int* can, int device, int peer);
 hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags);
 hipError_t hipDeviceDisablePeerAccess(int peer);
 hipError_t hipDeviceGetP2PAttribute(int* value, hipDeviceP2PAttr attribute, int device, int peer);
+hipError_t hipExtGetLinkTypeAndHopCount(int device, int peer, uint32_t* type, uint32_t* hops);
 hipError_t hipDeviceSynchronize(void);
 hipError_t hipDeviceReset(void);
 hipError_t hipProfilerStart(void);
@@ -52,6 +53,7 @@ hipError_t hipStreamDestroy(hipStream_t stream);
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags);
 hipError_t hipStreamGetPriority(hipStream_t stream, int* priority);
 hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t* device);
+int hipGetStreamDeviceId(hipStream_t stream);
 hipError_t hipStreamQuery(hipStream_t stream);
 hipError_t hipStreamSynchronize(hipStream_t stream);
 hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void* data,
@@ -146,6 +148,8 @@ hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t* hand
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer);
 hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute attribute,
                                   hipDeviceptr_t pointer);
+hipError_t hipDrvPointerGetAttributes(unsigned count, hipPointer_attribute* attributes,
+                                      void** values, hipDeviceptr_t pointer);
 hipError_t hipMemGetAddressRange(hipDeviceptr_t* base, size_t* bytes, hipDeviceptr_t pointer);
 hipError_t hipMemPtrGetInfo(void* pointer, size_t* bytes);
 hipError_t hipHostGetDevicePointer(void** device_pointer, void* pointer, unsigned flags);
@@ -245,3 +249,54 @@ hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     unsigned flags SHMEMLAB_HIP_OR(hipOccupancyDefault));
 hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* kernel,
                                              size_t shared_bytes, int most_threads);
+
+/* Modules. */
+hipError_t hipModuleLoad(hipModule_t* module, const char* path);
+hipError_t hipModuleLoadData(hipModule_t* module, const void* image);
+hipError_t hipModuleLoadDataEx(hipModule_t* module, const void* image, unsigned count,
+                               hipJitOption* options, void** values);
+hipError_t hipModuleUnload(hipModule_t module);
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name);
+hipError_t hipModuleGetGlobal(hipDeviceptr_t* pointer, size_t* bytes, hipModule_t module,
+                              const char* name);
+hipError_t hipGetFuncBySymbol(hipFunction_t* function, const void* kernel);
+hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute attribute, hipFunction_t function);
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y,
+                                 unsigned grid_z, unsigned block_x, unsigned block_y,
+                                 unsigned block_z, unsigned shared_bytes, hipStream_t stream,
+                                 void** arguments, void** extra);
+hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned grid_x,
+                                            unsigned grid_y, unsigned grid_z, unsigned block_x,
+                                            unsigned block_y, unsigned block_z,
+                                            unsigned shared_bytes, hipStream_t stream,
+                                            void** arguments);
+hipError_t hipExtModuleLaunchKernel(hipFunction_t function, unsigned threads_x, unsigned threads_y,
+                                    unsigned threads_z, unsigned block_x, unsigned block_y,
+                                    unsigned block_z, size_t shared_bytes, hipStream_t stream,
+                                    void** arguments, void** extra,
+                                    hipEvent_t start SHMEMLAB_HIP_OR(0),
+                                    hipEvent_t stop SHMEMLAB_HIP_OR(0),
+                                    unsigned flags SHMEMLAB_HIP_OR(0));
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t function,
+                                                              int threads, size_t shared_bytes);
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int* blocks, hipFunction_t function, int threads, size_t shared_bytes, unsigned flags);
+hipError_t hipModuleOccupancyMaxPotentialBlockSize(int* blocks, int* threads,
+                                                   hipFunction_t function, size_t shared_bytes,
+                                                   int most_threads);
+hipError_t hipModuleOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int* threads,
+                                                            hipFunction_t function,
+                                                            size_t shared_bytes, int most_threads,
+                                                            unsigned flags);
+const char* hipKernelNameRef(hipFunction_t function);
+
+/* Contexts. */
+hipError_t hipCtxCreate(hipCtx_t* context, unsigned flags, hipDevice_t device);
+hipError_t hipCtxDestroy(hipCtx_t context);
+hipError_t hipCtxPushCurrent(hipCtx_t context);
+hipError_t hipCtxPopCurrent(hipCtx_t* context);
+hipError_t hipCtxGetCurrent(hipCtx_t* context);
+hipError_t hipCtxSetCurrent(hipCtx_t context);
+hipError_t hipCtxGetDevice(hipDevice_t* device);
+hipError_t hipDevicePrimaryCtxRetain(hipCtx_t* context, hipDevice_t device);
+hipError_t hipDevicePrimaryCtxRelease(hipDevice_t device);

@@ -13,28 +13,30 @@ SHMEMLAB_HIP_ROW(hipDrvGraphAddMemcpyNode, (hipGraphNode_t*, hipGraph_t, const h
                                             size_t, const HIP_MEMCPY3D*, hipCtx_t))
 SHMEMLAB_HIP_ROW(hipDrvGraphAddMemsetNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
                                             size_t, const hipMemsetParams*, hipCtx_t))
-
-/* Modules and contexts. */
-SHMEMLAB_HIP_ROW(hipModuleLoad, (hipModule_t*, const char*))
-SHMEMLAB_HIP_ROW(hipModuleLoadData, (hipModule_t*, const void*))
-SHMEMLAB_HIP_ROW(hipModuleUnload, (hipModule_t))
-SHMEMLAB_HIP_ROW(hipModuleGetFunction, (hipFunction_t*, hipModule_t, const char*))
-SHMEMLAB_HIP_ROW(hipModuleGetGlobal, (hipDeviceptr_t*, size_t*, hipModule_t, const char*))
-SHMEMLAB_HIP_ROW(hipGetFuncBySymbol, (hipFunction_t*, const void*))
-SHMEMLAB_HIP_ROW(hipModuleLaunchKernel, (hipFunction_t, unsigned, unsigned, unsigned, unsigned,
-                                         unsigned, unsigned, unsigned, hipStream_t, void**, void**))
-SHMEMLAB_HIP_ROW(hipModuleLaunchCooperativeKernel,
-                 (hipFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                  unsigned, hipStream_t, void**))
-SHMEMLAB_HIP_ROW(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
-                 (int*, hipFunction_t, int, size_t))
-SHMEMLAB_HIP_ROW(hipModuleOccupancyMaxPotentialBlockSize, (int*, int*, hipFunction_t, size_t, int))
-SHMEMLAB_HIP_ROW(hipCtxCreate, (hipCtx_t*, unsigned, hipDevice_t))
-SHMEMLAB_HIP_ROW(hipCtxDestroy, (hipCtx_t))
-SHMEMLAB_HIP_ROW(hipCtxGetCurrent, (hipCtx_t*))
-SHMEMLAB_HIP_ROW(hipCtxSetCurrent, (hipCtx_t))
-SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxRetain, (hipCtx_t*, hipDevice_t))
-SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxRelease, (hipDevice_t))
+SHMEMLAB_HIP_ROW(hipGraphBatchMemOpNodeGetParams, (hipGraphNode_t, hipBatchMemOpNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphBatchMemOpNodeSetParams, (hipGraphNode_t, hipBatchMemOpNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphExecBatchMemOpNodeSetParams,
+                 (hipGraphExec_t, hipGraphNode_t, const hipBatchMemOpNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphExternalSemaphoresSignalNodeSetParams,
+                 (hipGraphNode_t, const hipExternalSemaphoreSignalNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphExternalSemaphoresWaitNodeSetParams,
+                 (hipGraphNode_t, const hipExternalSemaphoreWaitNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphExternalSemaphoresSignalNodeGetParams,
+                 (hipGraphNode_t, hipExternalSemaphoreSignalNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphExternalSemaphoresWaitNodeGetParams,
+                 (hipGraphNode_t, hipExternalSemaphoreWaitNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphExecExternalSemaphoresSignalNodeSetParams,
+                 (hipGraphExec_t, hipGraphNode_t, const hipExternalSemaphoreSignalNodeParams*))
+SHMEMLAB_HIP_ROW(hipGraphExecExternalSemaphoresWaitNodeSetParams,
+                 (hipGraphExec_t, hipGraphNode_t, const hipExternalSemaphoreWaitNodeParams*))
+SHMEMLAB_HIP_ROW(hipDrvGraphMemcpyNodeGetParams, (hipGraphNode_t, HIP_MEMCPY3D*))
+SHMEMLAB_HIP_ROW(hipDrvGraphMemcpyNodeSetParams, (hipGraphNode_t, const HIP_MEMCPY3D*))
+SHMEMLAB_HIP_ROW(hipDrvGraphAddMemFreeNode,
+                 (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t, hipDeviceptr_t))
+SHMEMLAB_HIP_ROW(hipDrvGraphExecMemcpyNodeSetParams,
+                 (hipGraphExec_t, hipGraphNode_t, const HIP_MEMCPY3D*, hipCtx_t))
+SHMEMLAB_HIP_ROW(hipDrvGraphExecMemsetNodeSetParams,
+                 (hipGraphExec_t, hipGraphNode_t, const hipMemsetParams*, hipCtx_t))
 
 /* Launches on several devices, or on part of one. */
 SHMEMLAB_HIP_ROW(hipLaunchCooperativeKernelMultiDevice, (hipLaunchParams*, int, unsigned))
@@ -50,3 +52,117 @@ SHMEMLAB_HIP_ROW(hipMemcpy2DToArray,
 SHMEMLAB_HIP_ROW(hipCreateTextureObject, (hipTextureObject_t*, const hipResourceDesc*,
                                           const hipTextureDesc*, const hipResourceViewDesc*))
 SHMEMLAB_HIP_ROW(hipDestroyTextureObject, (hipTextureObject_t))
+SHMEMLAB_HIP_ROW(hipMemcpyAtoD, (hipDeviceptr_t, hipArray_t, size_t, size_t))
+SHMEMLAB_HIP_ROW(hipMemcpyDtoA, (hipArray_t, size_t, hipDeviceptr_t, size_t))
+SHMEMLAB_HIP_ROW(hipMemcpyAtoA, (hipArray_t, size_t, hipArray_t, size_t, size_t))
+SHMEMLAB_HIP_ROW(hipMemcpyAtoHAsync, (void*, hipArray_t, size_t, size_t, hipStream_t))
+SHMEMLAB_HIP_ROW(hipMemcpyHtoAAsync, (hipArray_t, size_t, const void*, size_t, hipStream_t))
+SHMEMLAB_HIP_ROW(hipArrayCreate, (hipArray_t*, const HIP_ARRAY_DESCRIPTOR*))
+SHMEMLAB_HIP_ROW(hipArrayDestroy, (hipArray_t))
+SHMEMLAB_HIP_ROW(hipArray3DCreate, (hipArray_t*, const HIP_ARRAY3D_DESCRIPTOR*))
+SHMEMLAB_HIP_ROW(hipMalloc3DArray, (hipArray_t*, const hipChannelFormatDesc*, hipExtent, unsigned))
+SHMEMLAB_HIP_ROW(hipArrayGetInfo, (hipChannelFormatDesc*, hipExtent*, unsigned*, hipArray_t))
+SHMEMLAB_HIP_ROW(hipArrayGetDescriptor, (HIP_ARRAY_DESCRIPTOR*, hipArray_t))
+SHMEMLAB_HIP_ROW(hipArray3DGetDescriptor, (HIP_ARRAY3D_DESCRIPTOR*, hipArray_t))
+SHMEMLAB_HIP_ROW(hipMemcpy2DToArrayAsync, (hipArray_t, size_t, size_t, const void*, size_t, size_t,
+                                           size_t, hipMemcpyKind, hipStream_t SHMEMLAB_HIP_OR(0)))
+SHMEMLAB_HIP_ROW(hipMemcpy2DArrayToArray, (hipArray_t, size_t, size_t, hipArray_const_t, size_t,
+                                           size_t, size_t, size_t, hipMemcpyKind))
+SHMEMLAB_HIP_ROW(hipMemcpyToArray, (hipArray_t, size_t, size_t, const void*, size_t, hipMemcpyKind))
+SHMEMLAB_HIP_ROW(hipMemcpyFromArray,
+                 (void*, hipArray_const_t, size_t, size_t, size_t, hipMemcpyKind))
+SHMEMLAB_HIP_ROW(hipMemcpy2DFromArray,
+                 (void*, size_t, hipArray_const_t, size_t, size_t, size_t, size_t, hipMemcpyKind))
+SHMEMLAB_HIP_ROW(hipMemcpy2DFromArrayAsync,
+                 (void*, size_t, hipArray_const_t, size_t, size_t, size_t, size_t, hipMemcpyKind,
+                  hipStream_t SHMEMLAB_HIP_OR(0)))
+SHMEMLAB_HIP_ROW(hipMemcpyAtoH, (void*, hipArray_t, size_t, size_t))
+SHMEMLAB_HIP_ROW(hipMemcpyHtoA, (hipArray_t, size_t, const void*, size_t))
+SHMEMLAB_HIP_ROW(hipGetChannelDesc, (hipChannelFormatDesc*, hipArray_const_t))
+SHMEMLAB_HIP_ROW(hipGetTextureObjectResourceDesc, (hipResourceDesc*, hipTextureObject_t))
+SHMEMLAB_HIP_ROW(hipGetTextureObjectResourceViewDesc, (hipResourceViewDesc*, hipTextureObject_t))
+SHMEMLAB_HIP_ROW(hipGetTextureObjectTextureDesc, (hipTextureDesc*, hipTextureObject_t))
+SHMEMLAB_HIP_ROW(hipTexObjectCreate, (hipTextureObject_t*, const HIP_RESOURCE_DESC*,
+                                      const HIP_TEXTURE_DESC*, const HIP_RESOURCE_VIEW_DESC*))
+SHMEMLAB_HIP_ROW(hipTexObjectDestroy, (hipTextureObject_t))
+SHMEMLAB_HIP_ROW(hipTexObjectGetResourceDesc, (HIP_RESOURCE_DESC*, hipTextureObject_t))
+SHMEMLAB_HIP_ROW(hipTexObjectGetResourceViewDesc, (HIP_RESOURCE_VIEW_DESC*, hipTextureObject_t))
+SHMEMLAB_HIP_ROW(hipTexObjectGetTextureDesc, (HIP_TEXTURE_DESC*, hipTextureObject_t))
+SHMEMLAB_HIP_ROW(hipMallocMipmappedArray, (hipMipmappedArray_t*, const hipChannelFormatDesc*,
+                                           hipExtent, unsigned, unsigned SHMEMLAB_HIP_OR(0)))
+SHMEMLAB_HIP_ROW(hipFreeMipmappedArray, (hipMipmappedArray_t))
+SHMEMLAB_HIP_ROW(hipGetMipmappedArrayLevel, (hipArray_t*, hipMipmappedArray_const_t, unsigned))
+SHMEMLAB_HIP_ROW(hipMipmappedArrayCreate, (hipMipmappedArray_t*, HIP_ARRAY3D_DESCRIPTOR*, unsigned))
+SHMEMLAB_HIP_ROW(hipMipmappedArrayDestroy, (hipMipmappedArray_t))
+SHMEMLAB_HIP_ROW(hipMipmappedArrayGetLevel, (hipArray_t*, hipMipmappedArray_t, unsigned))
+SHMEMLAB_HIP_ROW(hipMemMapArrayAsync, (hipArrayMapInfo*, unsigned, hipStream_t))
+SHMEMLAB_HIP_ROW(hipCreateSurfaceObject, (hipSurfaceObject_t*, const hipResourceDesc*))
+SHMEMLAB_HIP_ROW(hipDestroySurfaceObject, (hipSurfaceObject_t))
+
+/* The settings of contexts. */
+SHMEMLAB_HIP_ROW(hipCtxGetApiVersion, (hipCtx_t, int*))
+SHMEMLAB_HIP_ROW(hipCtxGetCacheConfig, (hipFuncCache_t*))
+SHMEMLAB_HIP_ROW(hipCtxSetCacheConfig, (hipFuncCache_t))
+SHMEMLAB_HIP_ROW(hipCtxSetSharedMemConfig, (hipSharedMemConfig))
+SHMEMLAB_HIP_ROW(hipCtxGetSharedMemConfig, (hipSharedMemConfig*))
+SHMEMLAB_HIP_ROW(hipCtxSynchronize, (void))
+SHMEMLAB_HIP_ROW(hipCtxGetFlags, (unsigned*))
+SHMEMLAB_HIP_ROW(hipCtxEnablePeerAccess, (hipCtx_t, unsigned))
+SHMEMLAB_HIP_ROW(hipCtxDisablePeerAccess, (hipCtx_t))
+SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxGetState, (hipDevice_t, unsigned*, int*))
+SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxReset, (hipDevice_t))
+SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxSetFlags, (hipDevice_t, unsigned))
+
+/* Sharing with graphics APIs. */
+SHMEMLAB_HIP_ROW(hipImportExternalSemaphore,
+                 (hipExternalSemaphore_t*, const hipExternalSemaphoreHandleDesc*))
+SHMEMLAB_HIP_ROW(hipSignalExternalSemaphoresAsync,
+                 (const hipExternalSemaphore_t*, const hipExternalSemaphoreSignalParams*, unsigned,
+                  hipStream_t))
+SHMEMLAB_HIP_ROW(hipWaitExternalSemaphoresAsync,
+                 (const hipExternalSemaphore_t*, const hipExternalSemaphoreWaitParams*, unsigned,
+                  hipStream_t))
+SHMEMLAB_HIP_ROW(hipDestroyExternalSemaphore, (hipExternalSemaphore_t))
+SHMEMLAB_HIP_ROW(hipImportExternalMemory,
+                 (hipExternalMemory_t*, const hipExternalMemoryHandleDesc*))
+SHMEMLAB_HIP_ROW(hipExternalMemoryGetMappedBuffer,
+                 (void**, hipExternalMemory_t, const hipExternalMemoryBufferDesc*))
+SHMEMLAB_HIP_ROW(hipDestroyExternalMemory, (hipExternalMemory_t))
+SHMEMLAB_HIP_ROW(hipExternalMemoryGetMappedMipmappedArray,
+                 (hipMipmappedArray_t*, hipExternalMemory_t,
+                  const hipExternalMemoryMipmappedArrayDesc*))
+SHMEMLAB_HIP_ROW(hipGraphicsMapResources,
+                 (int, hipGraphicsResource_t*, hipStream_t SHMEMLAB_HIP_OR(0)))
+SHMEMLAB_HIP_ROW(hipGraphicsSubResourceGetMappedArray,
+                 (hipArray_t*, hipGraphicsResource_t, unsigned, unsigned))
+SHMEMLAB_HIP_ROW(hipGraphicsResourceGetMappedPointer, (void**, size_t*, hipGraphicsResource_t))
+SHMEMLAB_HIP_ROW(hipGraphicsUnmapResources,
+                 (int, hipGraphicsResource_t*, hipStream_t SHMEMLAB_HIP_OR(0)))
+SHMEMLAB_HIP_ROW(hipGraphicsUnregisterResource, (hipGraphicsResource_t))
+
+/* Others. */
+SHMEMLAB_HIP_ROW(hipSetValidDevices, (int*, int))
+SHMEMLAB_HIP_ROW(hipExtStreamGetCUMask, (hipStream_t, uint32_t, uint32_t*))
+SHMEMLAB_HIP_ROW(hipStreamBatchMemOp, (hipStream_t, unsigned, hipStreamBatchMemOpParams*, unsigned))
+SHMEMLAB_HIP_ROW(hipPointerSetAttribute, (const void*, hipPointer_attribute, hipDeviceptr_t))
+SHMEMLAB_HIP_ROW(hipMemRangeGetAttribute,
+                 (void*, size_t, hipMemRangeAttribute, const void*, size_t))
+SHMEMLAB_HIP_ROW(hipMemRangeGetAttributes,
+                 (void**, size_t*, hipMemRangeAttribute*, size_t, const void*, size_t))
+SHMEMLAB_HIP_ROW(hipMemPoolSetAccess, (hipMemPool_t, const hipMemAccessDesc*, size_t))
+SHMEMLAB_HIP_ROW(hipMemPoolGetAccess, (hipMemAccessFlags*, hipMemPool_t, hipMemLocation*))
+SHMEMLAB_HIP_ROW(hipMemPoolExportToShareableHandle,
+                 (void*, hipMemPool_t, hipMemAllocationHandleType, unsigned))
+SHMEMLAB_HIP_ROW(hipMemPoolImportFromShareableHandle,
+                 (hipMemPool_t*, void*, hipMemAllocationHandleType, unsigned))
+SHMEMLAB_HIP_ROW(hipMemPoolExportPointer, (hipMemPoolPtrExportData*, void*))
+SHMEMLAB_HIP_ROW(hipMemPoolImportPointer, (void**, hipMemPool_t, hipMemPoolPtrExportData*))
+SHMEMLAB_HIP_ROW(hipGetProcAddress,
+                 (const char*, void**, int, uint64_t, hipDriverProcAddressQueryResult*))
+SHMEMLAB_HIP_ROW(hipMemcpyParam2D, (const hip_Memcpy2D*))
+SHMEMLAB_HIP_ROW(hipMemcpyParam2DAsync, (const hip_Memcpy2D*, hipStream_t SHMEMLAB_HIP_OR(0)))
+SHMEMLAB_HIP_ROW(hipDrvMemcpy3D, (const HIP_MEMCPY3D*))
+SHMEMLAB_HIP_ROW(hipDrvMemcpy3DAsync, (const HIP_MEMCPY3D*, hipStream_t))
+SHMEMLAB_HIP_ROW(hipModuleLaunchCooperativeKernelMultiDevice,
+                 (hipFunctionLaunchParams*, unsigned, unsigned))
+SHMEMLAB_HIP_ROW(hipDrvMemcpy2DUnaligned, (const hip_Memcpy2D*))

@@ -5,14 +5,45 @@
 #include <hip/driver_types.h>
 #include <shmemlab/hip_api/types.h>
 
-typedef struct ihipCtx_t* hipCtx_t;
-typedef struct ihipModule_t* hipModule_t;
-typedef struct ihipModuleSymbol_t* hipFunction_t;
 typedef struct ihipTextureObject* hipTextureObject_t;
+typedef struct ihipSurfaceObject* hipSurfaceObject_t;
+typedef struct hipMipmappedArray* hipMipmappedArray_t;
+typedef const struct hipMipmappedArray* hipMipmappedArray_const_t;
+typedef struct ihipGraphicsResource* hipGraphicsResource_t;
+typedef void* hipExternalMemory_t;
+typedef void* hipExternalSemaphore_t;
 
 #define hipArrayDefault 0x0
+#define hipArrayLayered 0x1
+#define hipArraySurfaceLoadStore 0x2
+#define hipArrayCubemap 0x4
+#define hipArrayTextureGather 0x8
+#define hipCooperativeLaunchMultiDeviceNoPreSync 0x1
+#define hipCooperativeLaunchMultiDeviceNoPostSync 0x2
 
 /* clang-format off */
+typedef enum hipMemRangeAttribute {
+  hipMemRangeAttributeReadMostly = 1, hipMemRangeAttributePreferredLocation,
+  hipMemRangeAttributeAccessedBy, hipMemRangeAttributeLastPrefetchLocation,
+  hipMemRangeAttributeCoherencyMode = 100
+} hipMemRangeAttribute;
+
+typedef enum hipMemRangeCoherencyMode {
+  hipMemRangeCoherencyModeFineGrain, hipMemRangeCoherencyModeCoarseGrain,
+  hipMemRangeCoherencyModeIndeterminate
+} hipMemRangeCoherencyMode;
+
+typedef enum hipDriverProcAddressQueryResult {
+  HIP_GET_PROC_ADDRESS_SUCCESS, HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND,
+  HIP_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
+} hipDriverProcAddressQueryResult;
+
+typedef enum hipArray_Format {
+  HIP_AD_FORMAT_UNSIGNED_INT8 = 0x1, HIP_AD_FORMAT_UNSIGNED_INT16, HIP_AD_FORMAT_UNSIGNED_INT32,
+  HIP_AD_FORMAT_SIGNED_INT8 = 0x8, HIP_AD_FORMAT_SIGNED_INT16, HIP_AD_FORMAT_SIGNED_INT32,
+  HIP_AD_FORMAT_HALF = 0x10, HIP_AD_FORMAT_FLOAT = 0x20
+} hipArray_Format;
+
 typedef enum hipResourceType {
   hipResourceTypeArray, hipResourceTypeMipmappedArray, hipResourceTypeLinear, hipResourceTypePitch2D
 } hipResourceType;
@@ -46,11 +77,29 @@ typedef struct hipTextureDesc {
   int normalizedCoords;
 } hipTextureDesc;
 
+/* These have only their names: a program that fills one in does not compile. */
 typedef struct hipResourceViewDesc hipResourceViewDesc;
 typedef struct hipBatchMemOpNodeParams hipBatchMemOpNodeParams;
 typedef struct hipExternalSemaphoreSignalNodeParams hipExternalSemaphoreSignalNodeParams;
 typedef struct hipExternalSemaphoreWaitNodeParams hipExternalSemaphoreWaitNodeParams;
 typedef struct HIP_MEMCPY3D HIP_MEMCPY3D;
+typedef struct HIP_ARRAY_DESCRIPTOR HIP_ARRAY_DESCRIPTOR;
+typedef struct HIP_ARRAY3D_DESCRIPTOR HIP_ARRAY3D_DESCRIPTOR;
+typedef struct hip_Memcpy2D hip_Memcpy2D;
+typedef struct HIP_TEXTURE_DESC HIP_TEXTURE_DESC;
+typedef struct HIP_RESOURCE_DESC HIP_RESOURCE_DESC;
+typedef struct HIP_RESOURCE_VIEW_DESC HIP_RESOURCE_VIEW_DESC;
+typedef struct textureReference textureReference;
+typedef struct hipArrayMapInfo hipArrayMapInfo;
+typedef struct hipMemPoolPtrExportData hipMemPoolPtrExportData;
+typedef struct hipFunctionLaunchParams hipFunctionLaunchParams;
+typedef struct hipExternalMemoryHandleDesc hipExternalMemoryHandleDesc;
+typedef struct hipExternalMemoryBufferDesc hipExternalMemoryBufferDesc;
+typedef struct hipExternalMemoryMipmappedArrayDesc hipExternalMemoryMipmappedArrayDesc;
+typedef struct hipExternalSemaphoreHandleDesc hipExternalSemaphoreHandleDesc;
+typedef struct hipExternalSemaphoreSignalParams hipExternalSemaphoreSignalParams;
+typedef struct hipExternalSemaphoreWaitParams hipExternalSemaphoreWaitParams;
+typedef union hipStreamBatchMemOpParams hipStreamBatchMemOpParams;
 
 typedef struct hipLaunchParams_t {
   void* func;
