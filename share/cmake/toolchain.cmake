@@ -17,7 +17,7 @@ set(CMAKE_HIP_COMPILER_ROCM_ROOT "${SHMEMLAB_COMPAT_DIR}")
 set(CMAKE_HIP_ARCHITECTURES "${_shmemlab_gpus}" CACHE STRING "HIP architectures")
 
 # These win over any path that a find_package names.
-foreach(_shmemlab_name rocshmem ROCSHMEM rocSHMEM hip HIP hsa-runtime64)
+foreach(_shmemlab_name rocshmem ROCSHMEM rocSHMEM hip HIP hiprtc hsa-runtime64)
   string(TOLOWER ${_shmemlab_name} _shmemlab_folder)
   set(${_shmemlab_name}_DIR "${SHMEMLAB_COMPAT_DIR}/lib/cmake/${_shmemlab_folder}"
       CACHE PATH "shmemlab's package" FORCE)
@@ -25,6 +25,19 @@ endforeach()
 set(shmemlab_DIR "${SHMEMLAB_PREFIX}/share/cmake/shmemlab" CACHE PATH "shmemlab's package" FORCE)
 list(INSERT CMAKE_MODULE_PATH 0 "${SHMEMLAB_COMPAT_DIR}/lib/cmake/hip")
 list(REMOVE_DUPLICATES CMAKE_MODULE_PATH)
+
+# The header libraries come from the user's ROCm, whose other packages need a GPU. Debian's are on
+# CMake's own path.
+foreach(_shmemlab_rocm $ENV{SHMEMLAB_ROCM} ${ROCM_PATH} $ENV{ROCM_PATH} /opt/rocm)
+  foreach(_shmemlab_name rocprim hipcub rocthrust)
+    file(GLOB _shmemlab_folder "${_shmemlab_rocm}/lib*/cmake/${_shmemlab_name}"
+         "${_shmemlab_rocm}/share/cmake/${_shmemlab_name}")
+    if(_shmemlab_folder)
+      list(GET _shmemlab_folder 0 _shmemlab_folder)
+      set(${_shmemlab_name}_DIR "${_shmemlab_folder}" CACHE PATH "ROCm's package")
+    endif()
+  endforeach()
+endforeach()
 
 # FindMPI sees that the compilers have MPI built in.
 if(SHMEMLAB_BACKEND STREQUAL "sim")

@@ -185,6 +185,7 @@ inline constexpr Setting slow_pe{"SHMEMLAB_SLOW_PE", "PE:FACTOR, for a slow PE i
 inline constexpr Setting test_call{"SHMEMLAB_TEST_CALL",
                                    "The call of on_pes that a test program runs"};
 inline constexpr Setting compiler{"SHMEMLAB_CLANG", "The clang 19 that the drivers run"};
+inline constexpr Setting rocm{"SHMEMLAB_ROCM", "The ROCm that has rocPRIM, hipCUB and rocThrust"};
 
 // The mpi and hip backends. They also obey `timeout`.
 inline constexpr Setting wait_timeout{"SHMEMLAB_WAIT_TIMEOUT", "Seconds that one wait may last"};
@@ -330,7 +331,8 @@ inline constexpr std::array launch_options{
     &trace,    &trace_payloads, &replay,   &replay_by, &stop_at,      &salvage};
 
 /// Those that are in no other list.
-inline constexpr std::array others{&compiler, &progress, &rocshmem_debug_level, &omp_stacksize};
+inline constexpr std::array others{&compiler, &rocm, &progress, &rocshmem_debug_level,
+                                   &omp_stacksize};
 
 }  // namespace settings
 }  // namespace shmemlab

@@ -21,6 +21,7 @@ int print_exports(const NoOptions& /*request*/) {
   put_first("PATH", own_file("compat/bin"));
   put_first("PKG_CONFIG_PATH", installed_file("share/pkgconfig"));
   put_first("PKG_CONFIG_PATH", own_file("compat/lib/pkgconfig"));
+  if (const auto rocm = find_rocm()) set("SHMEMLAB_ROCM", *rocm);
   for (const char* variable : {"ROCM_PATH", "HIP_PATH", "MPI_HOME", "ROCSHMEM_INSTALL_DIR"})
     set(variable, own_file("compat"));
   set("CMAKE_TOOLCHAIN_FILE", installed_file("share/shmemlab/sim.cmake"));

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "src/settings/settings.hpp"
 #include "tools/driver/backend.hpp"
 #include "tools/driver/toolchains.hpp"
@@ -43,6 +45,22 @@ fs::path find_clang() {
                                chosen.value_or("clang-19"), settings::compiler.name));
 }
 
+std::optional<fs::path> find_rocm() {
+  const auto has_libraries = [](const fs::path& root) {
+    std::error_code ignored;
+    return is_directory(root / "include/rocprim", ignored);
+  };
+  if (const std::optional<std::string_view> chosen = settings::rocm.text()) {
+    if (has_libraries(*chosen)) return fs::absolute(*chosen);
+    throw UsageError(
+        fmt::format("{} is '{}', which has no include/rocprim", settings::rocm.name, *chosen));
+  }
+  for (const char* root : {static_cast<const char*>(std::getenv("ROCM_PATH")), "/opt/rocm"}) {
+    if (root != nullptr && has_libraries(root)) return fs::absolute(root);
+  }
+  return std::nullopt;
+}
+
 Words header_flags(Backend backend) {
   // -I wins over an installed ROCm, rocSHMEM or MPI that the user names.
   Words flags{"-I" + (prefix() / "include").string()};
@@ -53,6 +71,8 @@ Words header_flags(Backend backend) {
     for (const std::string& folder : toolchains::gpu_headers()) append(flags, {"-isystem", folder});
   } else {
     append(flags, {"-D__HIP_PLATFORM_AMD__", "-I" + own_file("include").string()});
+    // As in hipcc, the header libraries need no flag. Ours hide that folder's HIP.
+    if (const auto rocm = find_rocm()) append(flags, {"-idirafter", *rocm / "include"});
   }
   if (backend == Backend::mpi) flags.emplace_back("-DSHMEMLAB_BACKEND_MPI");
   if (backend != Backend::sim) {

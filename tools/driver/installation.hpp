@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 #include "tools/driver/invocation.hpp"
@@ -15,6 +16,9 @@ std::filesystem::path own_file(std::string_view name);
 
 /// The clang 19 that the plugin is for. Throws UsageError.
 std::filesystem::path find_clang();
+
+/// The user's ROCm, if it has the header libraries. share/cmake/toolchain.cmake agrees.
+std::optional<std::filesystem::path> find_rocm();
 
 /// The backend's macros and headers, in flags that clang, gcc and nvcc all take.
 Words header_flags(Backend backend);
