@@ -1,5 +1,7 @@
 // Functions that keep their place, or their result, in a static variable.
 
+#include "sim/libc/statics.hpp"
+
 #include <cstring>
 #include <ctime>
 #include <string>
@@ -30,6 +32,9 @@ char* own_copy(char* shared) {
 }
 
 }  // namespace
+
+char** strtok_place() { return &PerProcess<Tokenizer>::current().rest; }
+
 }  // namespace shmemlab::sim::libc
 
 using namespace shmemlab::sim;
@@ -37,7 +42,7 @@ using namespace shmemlab::sim::libc;
 
 SHMEMLAB_EXPORT char* strtok(char* text, const char* separators) noexcept {
   if (running_task == nullptr) return SHMEMLAB_SYSTEM(strtok)(text, separators);
-  return strtok_r(text, separators, &PerProcess<Tokenizer>::current().rest);
+  return strtok_r(text, separators, strtok_place());
 }
 
 SHMEMLAB_EXPORT std::tm* localtime(const std::time_t* time) noexcept {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "sim/hooks/polling.hpp"
+#include "sim/libc/events.hpp"
 #include "sim/observe/addresses.hpp"
 #include "sim/observe/session.hpp"
 #include "sim/system/interpose.hpp"
@@ -42,6 +43,17 @@ void on_access(const void* address, std::size_t bytes, std::uint32_t flags) {
                                      (flags & abi::writes_bytes) != 0,
                                      check::Role::program,
                                      (flags & abi::stores_silently) != 0});
+}
+
+void on_library_accessed(const events::LibraryAccessed& access) {
+  if (!session->listens() || session->is_unshared(access.memory)) return;
+  if (session->notes().interrupted != 0 && this_job().image.is_thread_local(access.memory))
+    session->tie_to_thread();
+  session->send(check::event::Access{Session::actor(),
+                                     {access.call.name, users_code(access.call.site, access.flags)},
+                                     {own_address(access.memory), access.bytes},
+                                     (access.flags & abi::writes_bytes) != 0,
+                                     check::Role::program});
 }
 
 void on_shared(const void* address, std::uint32_t bytes, std::uint32_t bits, std::uint32_t flags) {
@@ -83,6 +95,7 @@ void on_converge(std::uint64_t lanes, std::uint32_t asked) {
 
 void hook_program() {
   shmemlab_check_hooks = {on_access, on_shared, on_fence, on_call, on_blind_wait, on_converge};
+  subscribe(on_library_accessed);
 }
 
 }  // namespace shmemlab::sim::observe

@@ -14,6 +14,7 @@
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/lane_effects.hpp"
+#include "sim/plugin/library_hooks.hpp"
 #include "sim/plugin/loop_exits.hpp"
 #include "sim/plugin/passes.hpp"
 #include "sim/plugin/polling.hpp"
@@ -53,7 +54,8 @@ class ThroughCalls {
 bool may_poll(Instruction& instruction) {
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (call == nullptr) return is_shared_read(instruction) && !instruction.use_empty();
-  if (call->isInlineAsm() || isa<IntrinsicInst>(call) || is_mark(*call)) return false;
+  if (call->isInlineAsm() || isa<IntrinsicInst>(call) || is_mark(*call) || is_library_hook(*call))
+    return false;
   if (!is_device_code(*call->getFunction())) return !call->doesNotAccessMemory();
   return is_contained({Execution::library, Execution::once, Execution::wave_call},
                       LaneEffects().execution_of(*call)) &&

@@ -5,6 +5,7 @@
 
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/device.hpp"
+#include "sim/plugin/library_hooks.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
@@ -60,6 +61,7 @@ void after_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& analyse
   }
   hook_atomics(module);
   hook_marks(module);
+  place_library_hooks(module);
   virtualize_cycle_counter(module);
   privatize_globals(module);
 }

@@ -22,6 +22,7 @@
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/lane_effects.hpp"
 #include "sim/plugin/lane_place.hpp"
+#include "sim/plugin/library_hooks.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
@@ -238,7 +239,8 @@ void stamp(Instruction& read) {
 }  // namespace
 
 bool is_inert(const Instruction& instruction) {
-  if (isa<FenceInst>(instruction) || isAssumeLikeIntrinsic(&instruction) || is_mark(instruction))
+  if (isa<FenceInst>(instruction) || isAssumeLikeIntrinsic(&instruction) || is_mark(instruction) ||
+      is_library_hook(instruction))
     return true;
   const auto* call = dyn_cast<CallInst>(&instruction);
   const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
