@@ -20,11 +20,13 @@ typedef struct shmemlab_request* shmemx_request_t;
 #define SHMEMLAB_BROADCAST_NB_ROW(T, N, U) \
   SHMEMLAB_FN(int, N, _broadcast##U##_nb, (shmem_team_t team, T* dest, const T* source, \
       size_t nelems, int pe_root, shmemx_request_t* request), \
-    begin_broadcast(call, handle(team), operands(dest, source, nelems), pe_root, request))
+    begin_collective(call, request, CollectiveKind::broadcast, handle(team), \
+                     operands(dest, source, nelems), ReduceOp::sum, pe_root))
 #define SHMEMLAB_REDUCE_NB_ROW(T, N, NAME, OP) \
   SHMEMLAB_FN(int, N, NAME##_reduce_nb, (shmem_team_t team, T* dest, const T* source, \
       size_t nreduce, shmemx_request_t* request), \
-    begin_reduce(call, handle(team), operands(dest, source, nreduce), ReduceOp::OP, request))
+    begin_collective(call, request, CollectiveKind::reduce, handle(team), \
+                     operands(dest, source, nreduce), ReduceOp::OP, 0))
 #define SHMEMLAB_ORDERED_NB_ROWS(T, N, A) SHMEMLAB_BROADCAST_NB_ROW(T, N, ) \
   SHMEMLAB_REDUCE_NB_ROW(T, N, _max, max) SHMEMLAB_REDUCE_NB_ROW(T, N, _min, min)
 #define SHMEMLAB_SUM_NB_ROWS(T, N, A) \

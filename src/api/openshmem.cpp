@@ -82,17 +82,10 @@ int get_team(const Call& call, shmem_ctx_t context, shmem_team_t* team) {
   return result == SHMEM_TEAM_INVALID ? -1 : 0;
 }
 
-int begin_broadcast(const Call& call, TeamHandle team, const Operands& operands, int root,
-                    shmemx_request_t* request) {
+int begin_collective(const Call& call, shmemx_request_t* request, CollectiveKind kind,
+                     TeamHandle team, const Operands& operands, ReduceOp op, int root) {
   shmemx_request_t& result = output(call, request, "request");
-  result = std::bit_cast<shmemx_request_t>(start_broadcast(call, team, operands, root));
-  return 0;
-}
-
-int begin_reduce(const Call& call, TeamHandle team, const Operands& operands, ReduceOp op,
-                 shmemx_request_t* request) {
-  shmemx_request_t& result = output(call, request, "request");
-  result = std::bit_cast<shmemx_request_t>(start_reduce(call, team, operands, op));
+  result = std::bit_cast<shmemx_request_t>(start_collective(call, kind, team, operands, op, root));
   return 0;
 }
 

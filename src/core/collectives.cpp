@@ -15,9 +15,18 @@ void emit_collective(Pe& pe, const Call& call, const Collective& collective) {
         collective.bytes()});
 }
 
-int run_collective(const Call& call, CollectiveKind kind, const Members& members,
-                   const Operands& operands, ReduceOp op = ReduceOp::sum, int root = 0,
-                   Buffer dest = {}, Buffer source = {}) {
+std::size_t checked_stride(const Call& call, std::ptrdiff_t stride, std::string_view name) {
+  if (stride < 1) {
+    fatal_misuse(call, Rule::bad_argument, "the {} stride is {}, but must be at least 1", name,
+                 stride);
+  }
+  return static_cast<std::size_t>(stride);
+}
+
+}  // namespace
+
+int call_collective(const Call& call, CollectiveKind kind, const Members& members,
+                    const Operands& operands, ReduceOp op, int root, Buffer dest, Buffer source) {
   const HostSide side(call);
   side.run_exchange(rules::exchange_of(side, kind, Scope::thread, members, operands, op, root),
                     members.team, dest, source);
@@ -40,16 +49,6 @@ RequestHandle start_collective(const Call& call, CollectiveKind kind, TeamHandle
   return request;
 }
 
-std::size_t checked_stride(const Call& call, std::ptrdiff_t stride, std::string_view name) {
-  if (stride < 1) {
-    fatal_misuse(call, Rule::bad_argument, "the {} stride is {}, but must be at least 1", name,
-                 stride);
-  }
-  return static_cast<std::size_t>(stride);
-}
-
-}  // namespace
-
 void run_checked(Pe& pe, const Call& call, const Collective& collective) {
   emit_collective(pe, call, collective);
   carry_out(pe, call, collective);
@@ -63,56 +62,19 @@ void carry_out(const Pe& pe, const Call& call, const Collective& collective) {
 }
 
 int broadcast(const Call& call, const Members& members, const Operands& operands, int root) {
-  return run_collective(call, CollectiveKind::broadcast, members, operands, ReduceOp::sum, root);
-}
-
-RequestHandle start_broadcast(const Call& call, TeamHandle team, const Operands& operands,
-                              int root) {
-  return start_collective(call, CollectiveKind::broadcast, team, operands, ReduceOp::sum, root);
-}
-
-int collect(const Call& call, const Members& members, const Operands& operands) {
-  return run_collective(call, CollectiveKind::collect, members, operands);
-}
-
-int fcollect(const Call& call, const Members& members, const Operands& operands) {
-  return run_collective(call, CollectiveKind::fcollect, members, operands);
+  return call_collective(call, CollectiveKind::broadcast, members, operands, ReduceOp::sum, root);
 }
 
 int alltoall(const Call& call, const Members& members, const Operands& operands,
              std::ptrdiff_t dest_stride, std::ptrdiff_t source_stride) {
   const Buffer dest{.stride = checked_stride(call, dest_stride, "dest")};
   const Buffer source{.stride = checked_stride(call, source_stride, "source")};
-  return run_collective(call, CollectiveKind::alltoall, members, operands, ReduceOp::sum, 0, dest,
-                        source);
-}
-
-int alltoallv(const Call& call, TeamHandle team, const Operands& operands, const Blocks& dest,
-              const Blocks& source) {
-  return run_collective(call, CollectiveKind::alltoallv, team, operands, ReduceOp::sum, 0,
-                        {.blocks = &dest}, {.blocks = &source});
+  return call_collective(call, CollectiveKind::alltoall, members, operands, ReduceOp::sum, 0, dest,
+                         source);
 }
 
 int reduce(const Call& call, const Members& members, const Operands& operands, ReduceOp op) {
-  return run_collective(call, CollectiveKind::reduce, members, operands, op);
-}
-
-RequestHandle start_reduce(const Call& call, TeamHandle team, const Operands& operands,
-                           ReduceOp op) {
-  return start_collective(call, CollectiveKind::reduce, team, operands, op, 0);
-}
-
-int reduce_scatter(const Call& call, const Members& members, const Operands& operands,
-                   ReduceOp op) {
-  return run_collective(call, CollectiveKind::reduce_scatter, members, operands, op);
-}
-
-int inclusive_scan(const Call& call, const Members& members, const Operands& operands) {
-  return run_collective(call, CollectiveKind::inscan, members, operands);
-}
-
-int exclusive_scan(const Call& call, const Members& members, const Operands& operands) {
-  return run_collective(call, CollectiveKind::exscan, members, operands);
+  return call_collective(call, CollectiveKind::reduce, members, operands, op);
 }
 
 }  // namespace shmemlab

@@ -10,25 +10,20 @@ namespace shmemlab {
 
 struct Pe;
 
+/// Any collective that moves data. `dest` and `source` bring only a stride or an alltoallv's
+/// blocks.
+int call_collective(const Call& call, CollectiveKind kind, const Members& members,
+                    const Operands& operands, ReduceOp op = ReduceOp::sum, int root = 0,
+                    Buffer dest = {}, Buffer source = {});
 int broadcast(const Call& call, const Members& members, const Operands& operands, int root);
-int collect(const Call& call, const Members& members, const Operands& operands);
-int fcollect(const Call& call, const Members& members, const Operands& operands);
 int alltoall(const Call& call, const Members& members, const Operands& operands,
              std::ptrdiff_t dest_stride = 1, std::ptrdiff_t source_stride = 1);
-/// `operands.count` is zero.
-int alltoallv(const Call& call, TeamHandle team, const Operands& operands, const Blocks& dest,
-              const Blocks& source);
 int reduce(const Call& call, const Members& members, const Operands& operands, ReduceOp op);
-int reduce_scatter(const Call& call, const Members& members, const Operands& operands, ReduceOp op);
-int inclusive_scan(const Call& call, const Members& members, const Operands& operands);
-int exclusive_scan(const Call& call, const Members& members, const Operands& operands);
 
 /// A PE's non-blocking collectives are numbered from 1. requests.hpp ends them.
 enum class RequestHandle : std::uint64_t { none = 0 };
-RequestHandle start_broadcast(const Call& call, TeamHandle team, const Operands& operands,
-                              int root);
-RequestHandle start_reduce(const Call& call, TeamHandle team, const Operands& operands,
-                           ReduceOp op);
+RequestHandle start_collective(const Call& call, CollectiveKind kind, TeamHandle team,
+                               const Operands& operands, ReduceOp op, int root);
 
 /// Carries out a collective whose arguments have been checked.
 void run_checked(Pe& pe, const Call& call, const Collective& collective);

@@ -24,14 +24,9 @@ Shape strided(const Call& call, Elements block, const Strides& strides) {
 
 }  // namespace
 
-void put_strided(const Call& call, ContextHandle context, void* dest, const void* source,
-                 Elements block, const Strides& strides, int target) {
-  move_blocks(call, context, Direction::put, dest, source, strided(call, block, strides), target);
-}
-
-void get_strided(const Call& call, ContextHandle context, void* dest, const void* source,
-                 Elements block, const Strides& strides, int target) {
-  move_blocks(call, context, Direction::get, dest, source, strided(call, block, strides), target);
+void move_strided(const Call& call, Direction direction, ContextHandle context, void* dest,
+                  const void* source, Elements block, const Strides& strides, int target) {
+  move_blocks(call, context, direction, dest, source, strided(call, block, strides), target);
 }
 
 void move_blocks(const Call& call, ContextHandle context, Direction direction, void* dest,

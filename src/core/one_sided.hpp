@@ -14,10 +14,8 @@ struct Strides {
   std::ptrdiff_t source = 1;
 };
 
-void put_strided(const Call& call, ContextHandle context, void* dest, const void* source,
-                 Elements block, const Strides& strides, int target);
-void get_strided(const Call& call, ContextHandle context, void* dest, const void* source,
-                 Elements block, const Strides& strides, int target);
+void move_strided(const Call& call, Direction direction, ContextHandle context, void* dest,
+                  const void* source, Elements block, const Strides& strides, int target);
 /// A blocking transfer of any shape.
 void move_blocks(const Call& call, ContextHandle context, Direction direction, void* dest,
                  const void* source, const Shape& shape, int target);

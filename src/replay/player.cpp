@@ -32,6 +32,16 @@ using trace::Request;
                                     describe(catalog, event)));
 }
 
+/// The inverse of trace::collective_request(), for a collective that moves data.
+CollectiveKind kind_of(const Event& event) {
+  return static_cast<CollectiveKind>(static_cast<int>(event.kind()) -
+                                     static_cast<int>(Kind::barrier));
+}
+
+int root_of(const Event& event) {
+  return event.kind() == Kind::broadcast ? static_cast<int>(event.request.peer) : 0;
+}
+
 Completion completion_of(const Event& event) {
   return event.has(Flags::nbi) ? Completion::nbi : Completion::blocking;
 }
@@ -229,25 +239,16 @@ void Player::play_wait_or_test(const Event& event, const Call& call, Spares spar
 void Player::run_collective(const Event& event, const Call& call, const Operands& operands) const {
   const Request& request = event.request;
   const Members members = members_of(event);
-  const auto op = static_cast<ReduceOp>(request.op);
-  switch (event.kind()) {
-    case Kind::broadcast: broadcast(call, members, operands, static_cast<int>(request.peer)); break;
-    case Kind::collect: collect(call, members, operands); break;
-    case Kind::fcollect: fcollect(call, members, operands); break;
-    case Kind::alltoall:
-      alltoall(call, members, operands, static_cast<std::ptrdiff_t>(request.dest_stride),
-               static_cast<std::ptrdiff_t>(request.source_stride));
-      break;
-    case Kind::alltoallv: {
-      const std::optional<BlockArrays> blocks = blocks_of(catalog_, event);
-      if (!blocks) give_up(catalog_, event, "the trace lacks its counts");
-      alltoallv(call, members.team, operands, blocks->dest, blocks->source);
-      break;
-    }
-    case Kind::reduce: reduce(call, members, operands, op); break;
-    case Kind::reduce_scatter: reduce_scatter(call, members, operands, op); break;
-    case Kind::inscan: inclusive_scan(call, members, operands); break;
-    default: exclusive_scan(call, members, operands);
+  if (event.kind() == Kind::alltoall) {
+    alltoall(call, members, operands, static_cast<std::ptrdiff_t>(request.dest_stride),
+             static_cast<std::ptrdiff_t>(request.source_stride));
+  } else if (event.kind() == Kind::alltoallv) {
+    const std::optional<BlockArrays> blocks = blocks_of(catalog_, event);
+    if (!blocks) give_up(catalog_, event, "the trace lacks its counts");
+    call_collective(call, CollectiveKind::alltoallv, members.team, operands, ReduceOp::sum, 0,
+                    {.blocks = &blocks->dest}, {.blocks = &blocks->source});
+  } else {
+    call_collective(call, kind_of(event), members, operands, ReduceOp{request.op}, root_of(event));
   }
 }
 
@@ -257,10 +258,8 @@ void Player::start_collective(const Event& event, const Call& call, const Operan
     give_up(catalog_, event, "it goes on after its call, in private memory");
   if (event.kind() != Kind::broadcast && event.kind() != Kind::reduce)
     give_up(catalog_, event, "only a broadcast or a reduction can be non-blocking");
-  const RequestHandle made =
-      event.kind() == Kind::broadcast
-          ? start_broadcast(call, team_of(event), operands, static_cast<int>(request.peer))
-          : start_reduce(call, team_of(event), operands, static_cast<ReduceOp>(request.op));
+  const RequestHandle made = shmemlab::start_collective(
+      call, kind_of(event), team_of(event), operands, ReduceOp{request.op}, root_of(event));
   requests_[event.outcome.result] = made;
 }
 

@@ -8,16 +8,17 @@
 #define SHMEMLAB_STRIDED_ROWS(T, N, U, BYTES) \
   SHMEMLAB_CTX_FN(void, N, _iput##U, \
     (T* dest, const T* source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe), \
-    put_strided(call, ctx, dest, source, {BYTES, 1}, {nelems, dst, sst}, pe)) \
+    move_strided(call, Direction::put, ctx, dest, source, {BYTES, 1}, {nelems, dst, sst}, pe)) \
   SHMEMLAB_CTX_FN(void, N, _iget##U, \
     (T* dest, const T* source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe), \
-    get_strided(call, ctx, dest, source, {BYTES, 1}, {nelems, dst, sst}, pe)) \
+    move_strided(call, Direction::get, ctx, dest, source, {BYTES, 1}, {nelems, dst, sst}, pe)) \
   SHMEMLAB_CTX_FN(void, N, _ibput##U, (T* dest, const T* source, ptrdiff_t dst, ptrdiff_t sst, \
       size_t bsize, size_t nblocks, int pe), \
-    put_strided(call, ctx, dest, source, {BYTES, bsize}, {nblocks, dst, sst}, pe)) \
+    move_strided(call, Direction::put, ctx, dest, source, {BYTES, bsize}, {nblocks, dst, sst}, \
+                 pe)) \
   SHMEMLAB_CTX_FN(void, N, _ibget##U, (T* dest, const T* source, ptrdiff_t dst, ptrdiff_t sst, \
       size_t bsize, size_t nblocks, int pe), \
-    get_strided(call, ctx, dest, source, {BYTES, bsize}, {nblocks, dst, sst}, pe))
+    move_strided(call, Direction::get, ctx, dest, source, {BYTES, bsize}, {nblocks, dst, sst}, pe))
 
 #define SHMEMLAB_SIZED_ROWS(BITS) \
   SHMEMLAB_TRANSFER_ROWS(void, , BITS, (BITS) / 8, ) SHMEMLAB_STRIDED_ROWS(void, , BITS, (BITS) / 8)
@@ -27,9 +28,9 @@
     (shmem_team_t team, T* dest, const T* source, size_t nelems, int pe_root), \
     broadcast(call, handle(team), operands(dest, source, nelems), pe_root)) \
   SHMEMLAB_FN(int, N, _collect##U, (shmem_team_t team, T* dest, const T* source, size_t nelems), \
-    collect(call, handle(team), operands(dest, source, nelems))) \
+    call_collective(call, CollectiveKind::collect, handle(team), operands(dest, source, nelems))) \
   SHMEMLAB_FN(int, N, _fcollect##U, (shmem_team_t team, T* dest, const T* source, size_t nelems), \
-    fcollect(call, handle(team), operands(dest, source, nelems))) \
+    call_collective(call, CollectiveKind::fcollect, handle(team), operands(dest, source, nelems))) \
   SHMEMLAB_FN(int, N, _alltoall##U, (shmem_team_t team, T* dest, const T* source, size_t nelems), \
     alltoall(call, handle(team), operands(dest, source, nelems))) \
   SHMEMLAB_FN(int, N, _alltoalls##U, (shmem_team_t team, T* dest, const T* source, \
@@ -75,9 +76,9 @@
 #define SHMEMLAB_SUM_ROWS(T, N, A) \
   SHMEMLAB_REDUCE_ROW(T, N, _sum, sum) SHMEMLAB_REDUCE_ROW(T, N, _prod, product) \
   SHMEMLAB_FN(int, N, _sum_inscan, (shmem_team_t team, T* dest, const T* source, size_t nelems), \
-    inclusive_scan(call, handle(team), operands(dest, source, nelems))) \
+    call_collective(call, CollectiveKind::inscan, handle(team), operands(dest, source, nelems))) \
   SHMEMLAB_FN(int, N, _sum_exscan, (shmem_team_t team, T* dest, const T* source, size_t nelems), \
-    exclusive_scan(call, handle(team), operands(dest, source, nelems)))
+    call_collective(call, CollectiveKind::exscan, handle(team), operands(dest, source, nelems)))
 
 #define SHMEMLAB_BITWISE_REDUCE_ROWS(T, N, A) \
   SHMEMLAB_REDUCE_ROW(T, N, _and, bit_and) SHMEMLAB_REDUCE_ROW(T, N, _or, bit_or) \
@@ -120,10 +121,12 @@
     broadcast(call, SHMEMLAB_ACTIVE_SET_VALUE, words<BITS>(dest, source, nelems), pe_root)) \
   SHMEMLAB_FN(void, , _collect##BITS, \
     (void* dest, const void* source, size_t nelems, SHMEMLAB_ACTIVE_SET, long* psync), \
-    collect(call, SHMEMLAB_ACTIVE_SET_VALUE, words<BITS>(dest, source, nelems))) \
+    call_collective(call, CollectiveKind::collect, SHMEMLAB_ACTIVE_SET_VALUE, \
+                    words<BITS>(dest, source, nelems))) \
   SHMEMLAB_FN(void, , _fcollect##BITS, \
     (void* dest, const void* source, size_t nelems, SHMEMLAB_ACTIVE_SET, long* psync), \
-    fcollect(call, SHMEMLAB_ACTIVE_SET_VALUE, words<BITS>(dest, source, nelems))) \
+    call_collective(call, CollectiveKind::fcollect, SHMEMLAB_ACTIVE_SET_VALUE, \
+                    words<BITS>(dest, source, nelems))) \
   SHMEMLAB_FN(void, , _alltoall##BITS, \
     (void* dest, const void* source, size_t nelems, SHMEMLAB_ACTIVE_SET, long* psync), \
     alltoall(call, SHMEMLAB_ACTIVE_SET_VALUE, words<BITS>(dest, source, nelems))) \

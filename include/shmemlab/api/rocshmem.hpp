@@ -63,7 +63,8 @@
     reduce(call, SHMEMLAB_ROC_TEAM, SHMEMLAB_ROC_OPERANDS, ReduceOp::OP)) \
   SHMEMLAB_FN(int, _ctx##N, NAME##_reduce_scatter, \
     (SHMEMLAB_ROC_ON_TEAM, T* dest, const T* source, int nelems), \
-    reduce_scatter(call, SHMEMLAB_ROC_TEAM, SHMEMLAB_ROC_OPERANDS, ReduceOp::OP)) \
+    call_collective(call, CollectiveKind::reduce_scatter, SHMEMLAB_ROC_TEAM, \
+                    SHMEMLAB_ROC_OPERANDS, ReduceOp::OP)) \
   SHMEMLAB_FN(void, _ctx##N, NAME##_to_all, \
     (SHMEMLAB_ROC_ON_TEAM, T* dest, const T* source, int nelems), \
     reduce(call, SHMEMLAB_ROC_TEAM, SHMEMLAB_ROC_OPERANDS, ReduceOp::OP)) \
