@@ -9,7 +9,7 @@
 namespace shmemlab {
 namespace {
 
-using Lock = algorithms::QueueLock<HostTransport>;
+using Lock = algorithms::QueueLock;
 
 template <class Action>
 auto with_lock(const Call& call, trace::Kind kind, const long* lock, const Action& action) {
