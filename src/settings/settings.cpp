@@ -50,17 +50,28 @@ std::uint64_t Setting::value() const {
   return given ? parse(*given, name) : fallback;
 }
 
+std::string Setting::default_and_limits() const {
+  if (kind == Kind::text) return {};
+  if (kind == Kind::choice)
+    return fmt::format("{} by default; one of {}", split(choices, '|').at(fallback), choices);
+  const auto spelled = [&](std::uint64_t value) {
+    return kind == Kind::size ? format_size(value) : std::to_string(value);
+  };
+  const std::string usual = fallback < min ? "unset" : spelled(fallback);
+  if (max == UINT64_MAX) return usual + " by default";
+  return fmt::format("{} by default; from {} to {}", usual, spelled(min), spelled(max));
+}
+
 std::vector<std::string> warnings_of_unknown_settings() {
   std::vector<std::string> warnings;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable(*entry);
     if (!variable.starts_with("SHMEMLAB_")) continue;
     const std::string_view name = variable.substr(0, variable.find('='));
-    const auto is_it = [&](const Setting* setting) { return name == setting->name; };
-    if (std::ranges::none_of(settings::tunables, is_it) &&
-        std::ranges::none_of(settings::launch_options, is_it) &&
-        std::ranges::none_of(settings::production, is_it) &&
-        std::ranges::none_of(settings::others, is_it)) {
+    const auto has_it = [&](const settings::Group& group) {
+      return std::ranges::count(group.members, name, &Setting::name) != 0;
+    };
+    if (std::ranges::none_of(settings::groups, has_it)) {
       warnings.push_back(fmt::format("{} is set, but is no setting of ours\n", name));
     }
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -38,6 +39,8 @@ struct Setting {
   /// Throws a UsageError that calls the setting `label`.
   [[nodiscard]] std::uint64_t parse(std::string_view text, std::string_view label) const;
   [[nodiscard]] std::uint64_t value() const;
+  /// Such as "8 MiB by default; from 64 KiB to 64 GiB". Empty for a setting that takes any text.
+  [[nodiscard]] std::string default_and_limits() const;
 };
 
 /// Throws a UsageError that calls the value `label`.
@@ -50,13 +53,16 @@ namespace settings {
 
 using enum Setting::Kind;
 
+/// The first of the choices is the default.
+constexpr Setting one_of(const char* name, const char* help, std::string_view choices) {
+  return {.name = name, .help = help, .kind = choice, .choices = choices};
+}
+
 // `shmemlab run` passes its options to the program in these.
 inline constexpr Setting pes{"SHMEMLAB_PES", "The number of PEs", count, 1, 1, 1U << 20U};
 inline constexpr Setting seed{"SHMEMLAB_SEED", "Picks the schedule", count, 1};
-inline constexpr Setting delivery{.name = "SHMEMLAB_DELIVERY",
-                                  .help = "How weakly operations land",
-                                  .kind = choice,
-                                  .choices = "any|ordered|eager"};
+inline constexpr Setting delivery =
+    one_of("SHMEMLAB_DELIVERY", "How weakly operations land", "any|ordered|eager");
 inline constexpr Setting allow{"SHMEMLAB_ALLOW", "Misuses that only warn, with commas between"};
 inline constexpr Setting timeout{"SHMEMLAB_TIMEOUT", "Seconds until the run is ended"};
 inline constexpr Setting machine{"SHMEMLAB_MACHINE", "The machine to emulate"};
@@ -64,26 +70,18 @@ inline constexpr Setting launcher{"SHMEMLAB_LAUNCHER", "How reports spell the sh
 inline constexpr Setting schedule{"SHMEMLAB_SCHEDULE", "A schedule that explore printed"};
 inline constexpr Setting explorer{"SHMEMLAB_EXPLORER",
                                   "How a run reaches the explore that started it"};
-inline constexpr Setting check{.name = "SHMEMLAB_CHECK",
-                               .help = "Whether the race detector runs",
-                               .kind = choice,
-                               .choices = "off|on|strict"};
+inline constexpr Setting check =
+    one_of("SHMEMLAB_CHECK", "Whether the race detector runs", "off|on|strict");
 inline constexpr Setting suppressions{"SHMEMLAB_SUPPRESSIONS", "A file of races to leave out"};
 inline constexpr Setting json{"SHMEMLAB_JSON", "A file to write the races to"};
 inline constexpr Setting trace{"SHMEMLAB_TRACE", "A file to record the run in, on any backend"};
-inline constexpr Setting trace_payloads{.name = "SHMEMLAB_TRACE_PAYLOADS",
-                                        .help = "Whether a trace keeps the data that calls send",
-                                        .kind = choice,
-                                        .choices = "hash|keep"};
+inline constexpr Setting trace_payloads = one_of(
+    "SHMEMLAB_TRACE_PAYLOADS", "Whether a trace keeps the data that calls send", "hash|keep");
 inline constexpr Setting replay{"SHMEMLAB_REPLAY", "A trace for the run to repeat"};
-inline constexpr Setting replay_by{.name = "SHMEMLAB_REPLAY_BY",
-                                   .help = "What of the trace a repeated run follows",
-                                   .kind = choice,
-                                   .choices = "seed|order|calls|traffic"};
-inline constexpr Setting salvage{.name = "SHMEMLAB_SALVAGE",
-                                 .help = "Whether a replay takes the good part of a damaged trace",
-                                 .kind = choice,
-                                 .choices = "no|yes"};
+inline constexpr Setting replay_by = one_of(
+    "SHMEMLAB_REPLAY_BY", "What of the trace a repeated run follows", "seed|order|calls|traffic");
+inline constexpr Setting salvage =
+    one_of("SHMEMLAB_SALVAGE", "Whether a replay takes the good part of a damaged trace", "no|yes");
 inline constexpr Setting stop_at{"SHMEMLAB_STOP_AT", "The event at which a repeated run stops",
                                  count, 0, 1};
 
@@ -135,35 +133,22 @@ inline constexpr Setting poll_budget{"SHMEMLAB_POLL_BUDGET",
                                      250'000'000,
                                      1000,
                                      1ULL << 56U};
-inline constexpr Setting collectives{.name = "SHMEMLAB_COLLECTIVES",
-                                     .help = "The emulator's collectives, or those that ship",
-                                     .kind = choice,
-                                     .choices = "native|portable|audited"};
+inline constexpr Setting collectives =
+    one_of("SHMEMLAB_COLLECTIVES", "The emulator's collectives, or those that ship",
+           "native|portable|audited");
 // The choice of algorithms, on every backend.
-inline constexpr Setting broadcast{.name = "SHMEMLAB_BCAST",
-                                   .help = "The algorithm of broadcasts",
-                                   .kind = choice,
-                                   .choices = "auto|adapt|binomial|linear|eager"};
-inline constexpr Setting reduce{.name = "SHMEMLAB_REDUCE",
-                                .help = "The algorithm of reductions",
-                                .kind = choice,
-                                .choices = "auto|adapt|binomial|linear|doubling|direct|two-level"};
-inline constexpr Setting alltoall{.name = "SHMEMLAB_ALLTOALL",
-                                  .help = "The algorithm of all-to-alls",
-                                  .kind = choice,
-                                  .choices = "auto|bruck|direct"};
-inline constexpr Setting collect{.name = "SHMEMLAB_COLLECT",
-                                 .help = "The algorithm of collects",
-                                 .kind = choice,
-                                 .choices = "auto|bruck|direct|two-level"};
-inline constexpr Setting barrier{.name = "SHMEMLAB_BARRIER",
-                                 .help = "The algorithm of barriers and syncs",
-                                 .kind = choice,
-                                 .choices = "auto|dissemination|two-level"};
-inline constexpr Setting tree{.name = "SHMEMLAB_TREE",
-                              .help = "The tree that adapt's segments follow",
-                              .kind = choice,
-                              .choices = "auto|chain|binary|binomial|knomial|two-level"};
+inline constexpr Setting broadcast =
+    one_of("SHMEMLAB_BCAST", "The algorithm of broadcasts", "auto|adapt|binomial|linear|eager");
+inline constexpr Setting reduce = one_of("SHMEMLAB_REDUCE", "The algorithm of reductions",
+                                         "auto|adapt|binomial|linear|doubling|direct|two-level");
+inline constexpr Setting alltoall =
+    one_of("SHMEMLAB_ALLTOALL", "The algorithm of all-to-alls", "auto|bruck|direct");
+inline constexpr Setting collect =
+    one_of("SHMEMLAB_COLLECT", "The algorithm of collects", "auto|bruck|direct|two-level");
+inline constexpr Setting barrier = one_of("SHMEMLAB_BARRIER", "The algorithm of barriers and syncs",
+                                          "auto|dissemination|two-level");
+inline constexpr Setting tree = one_of("SHMEMLAB_TREE", "The tree that adapt's segments follow",
+                                       "auto|chain|binary|binomial|knomial|two-level");
 inline constexpr Setting radix{
     "SHMEMLAB_RADIX", "The k of k-nomial trees and of rounds", count, 8, 2, 16};
 inline constexpr Setting segment_size{
@@ -174,10 +159,8 @@ inline constexpr std::array algorithms{&broadcast, &reduce,       &alltoall,
                                        &collect,   &barrier,      &tree,
                                        &radix,     &segment_size, &segments_in_flight};
 
-inline constexpr Setting streams{.name = "SHMEMLAB_STREAMS",
-                                 .help = "Whether a PE's streams overlap",
-                                 .kind = choice,
-                                 .choices = "concurrent|serial"};
+inline constexpr Setting streams =
+    one_of("SHMEMLAB_STREAMS", "Whether a PE's streams overlap", "concurrent|serial");
 inline constexpr Setting noise{"SHMEMLAB_NOISE", "Percent of time that a timed run loses to noise"};
 inline constexpr Setting noise_period{"SHMEMLAB_NOISE_PERIOD",
                                       "Makes the noise one pause in each such time"};
@@ -191,26 +174,16 @@ inline constexpr Setting rocm{"SHMEMLAB_ROCM", "The ROCm that has rocPRIM, hipCU
 inline constexpr Setting wait_timeout{"SHMEMLAB_WAIT_TIMEOUT", "Seconds that one wait may last"};
 inline constexpr Setting pes_per_node{
     "SHMEMLAB_PES_PER_NODE", "Splits a machine into pretend nodes", count, 1U << 30U, 1, 1U << 30U};
-inline constexpr Setting path{.name = "SHMEMLAB_PATH",
-                              .help = "Whether near PEs go through the proxy too",
-                              .kind = choice,
-                              .choices = "auto|proxy"};
-inline constexpr Setting network{.name = "SHMEMLAB_NETWORK",
-                                 .help = "What of MPI reaches other nodes",
-                                 .kind = choice,
-                                 .choices = "auto|rma|messages"};
-inline constexpr Setting gpu_aware_mpi{.name = "SHMEMLAB_GPU_AWARE_MPI",
-                                       .help = "Whether MPI can use GPU memory",
-                                       .kind = choice,
-                                       .choices = "auto|yes|no"};
-inline constexpr Setting gpu_memory{.name = "SHMEMLAB_GPU_MEMORY",
-                                    .help = "The kind of the heap's memory on AMD",
-                                    .kind = choice,
-                                    .choices = "uncached|finegrained"};
-inline constexpr Setting heap_access{.name = "SHMEMLAB_HEAP_ACCESS",
-                                     .help = "Whether the mpi backend treats its heap as a GPU's",
-                                     .kind = choice,
-                                     .choices = "direct|bar"};
+inline constexpr Setting path =
+    one_of("SHMEMLAB_PATH", "Whether near PEs go through the proxy too", "auto|proxy");
+inline constexpr Setting network =
+    one_of("SHMEMLAB_NETWORK", "What of MPI reaches other nodes", "auto|rma|messages");
+inline constexpr Setting gpu_aware_mpi =
+    one_of("SHMEMLAB_GPU_AWARE_MPI", "Whether MPI can use GPU memory", "auto|yes|no");
+inline constexpr Setting gpu_memory =
+    one_of("SHMEMLAB_GPU_MEMORY", "The kind of the heap's memory on AMD", "uncached|finegrained");
+inline constexpr Setting heap_access = one_of(
+    "SHMEMLAB_HEAP_ACCESS", "Whether the mpi backend treats its heap as a GPU's", "direct|bar");
 inline constexpr Setting queue_size{
     "SHMEMLAB_QUEUE_SIZE", "Commands in the proxy's queue", count, 4096, 64, 1U << 20U};
 inline constexpr Setting trace_buffer{
@@ -224,33 +197,35 @@ inline constexpr std::array production{&trace_buffer, &wait_timeout, &pes_per_no
                                        &path,         &network,      &gpu_aware_mpi,
                                        &gpu_memory,   &heap_access,  &queue_size};
 
-inline constexpr const char* old_name = "The old name of the one above";
+constexpr Setting old_name_of(const Setting& now, const char* name) {
+  return {name, "The old name of the one above", now.kind, now.fallback, now.min, now.max};
+}
+
 inline constexpr std::uint64_t max_heap = 1024 * gib;
 inline constexpr Setting symmetric_size{
     "SHMEM_SYMMETRIC_SIZE", "Each PE's heap", size, gib, 0, max_heap};
-inline constexpr Setting sma_symmetric_size{"SMA_SYMMETRIC_SIZE", old_name, size, gib, 0, max_heap};
+inline constexpr Setting sma_symmetric_size = old_name_of(symmetric_size, "SMA_SYMMETRIC_SIZE");
 inline constexpr Setting rocshmem_heap_size{
     "ROCSHMEM_HEAP_SIZE", "Each PE's heap, for rocSHMEM", size, gib, 0, max_heap};
-inline constexpr Setting roc_shmem_heap_size{
-    "ROC_SHMEM_HEAP_SIZE", old_name, size, gib, 0, max_heap};
+inline constexpr Setting roc_shmem_heap_size =
+    old_name_of(rocshmem_heap_size, "ROC_SHMEM_HEAP_SIZE");
 inline constexpr Setting rocshmem_max_teams{
     "ROCSHMEM_MAX_NUM_TEAMS", "Live teams on each PE, for rocSHMEM", count, 40, 1, 1U << 20U};
-inline constexpr Setting roc_shmem_max_teams{
-    "ROC_SHMEM_MAX_NUM_TEAMS", old_name, count, 40, 1, 1U << 20U};
+inline constexpr Setting roc_shmem_max_teams =
+    old_name_of(rocshmem_max_teams, "ROC_SHMEM_MAX_NUM_TEAMS");
 inline constexpr Setting rocshmem_max_host_contexts{
     "ROCSHMEM_MAX_NUM_HOST_CONTEXTS", "Live contexts of each PE's host", count, 40, 0, 1U << 20U};
-inline constexpr Setting roc_shmem_max_host_contexts{
-    "ROC_SHMEM_MAX_NUM_HOST_CONTEXTS", old_name, count, 40, 0, 1U << 20U};
+inline constexpr Setting roc_shmem_max_host_contexts =
+    old_name_of(rocshmem_max_host_contexts, "ROC_SHMEM_MAX_NUM_HOST_CONTEXTS");
 inline constexpr Setting rocshmem_max_contexts{
     "ROCSHMEM_MAX_NUM_CONTEXTS", "Live contexts of each PE's kernels", count, 1024, 0, 1U << 20U};
-inline constexpr Setting roc_shmem_max_contexts{
-    "ROC_SHMEM_MAX_NUM_CONTEXTS", old_name, count, 1024, 0, 1U << 20U};
+inline constexpr Setting roc_shmem_max_contexts =
+    old_name_of(rocshmem_max_contexts, "ROC_SHMEM_MAX_NUM_CONTEXTS");
 inline constexpr Setting rocshmem_debug_level{"ROCSHMEM_DEBUG_LEVEL",
                                               "version, info, or api to print every call"};
 
 inline constexpr const char* only_read_back = "Can be read back, and has no effect";
 inline constexpr std::uint64_t max_int = INT32_MAX;
-inline constexpr std::string_view false_or_true = "false|true";
 inline constexpr Setting omp_num_threads{
     "OMP_NUM_THREADS", "Threads of a parallel region; 4 if it is not set", count, 0, 1, max_int};
 inline constexpr Setting omp_thread_limit{
@@ -269,11 +244,11 @@ inline constexpr Setting omp_max_task_priority{
     "OMP_MAX_TASK_PRIORITY", only_read_back, count, 0, 0, max_int};
 inline constexpr Setting omp_default_device{
     "OMP_DEFAULT_DEVICE", only_read_back, count, 0, 0, max_int};
-inline constexpr Setting omp_nested{"OMP_NESTED", "Whether parallel regions nest", choice, 0, 0, 1,
-                                    false_or_true};
-inline constexpr Setting omp_dynamic{"OMP_DYNAMIC", only_read_back, choice, 0, 0, 1, false_or_true};
-inline constexpr Setting omp_cancellation{
-    "OMP_CANCELLATION", "Whether cancel has an effect", choice, 0, 0, 1, false_or_true};
+inline constexpr Setting omp_nested =
+    one_of("OMP_NESTED", "Whether parallel regions nest", "false|true");
+inline constexpr Setting omp_dynamic = one_of("OMP_DYNAMIC", only_read_back, "false|true");
+inline constexpr Setting omp_cancellation =
+    one_of("OMP_CANCELLATION", "Whether cancel has an effect", "false|true");
 inline constexpr Setting omp_schedule{"OMP_SCHEDULE", "The schedule of schedule(runtime)"};
 inline constexpr Setting omp_stacksize{
     "OMP_STACKSIZE", "Only checked against SHMEMLAB_STACK_SIZE", size, 0, 1, 1024 * gib};
@@ -333,6 +308,19 @@ inline constexpr std::array launch_options{
 /// Those that are in no other list.
 inline constexpr std::array others{&compiler, &rocm, &progress, &rocshmem_debug_level,
                                    &omp_stacksize};
+
+struct Group {
+  const char* title;
+  std::span<const Setting* const> members;
+};
+
+/// All settings, as `shmemlab info` and the man page list them.
+inline constexpr std::array<Group, 4> groups{{
+    {"Settings and limits of a run", tunables},
+    {"Settings of the mpi and hip backends", production},
+    {"Settings that the shmemlab command makes from its options", launch_options},
+    {"Other settings", others},
+}};
 
 }  // namespace settings
 }  // namespace shmemlab

@@ -136,7 +136,7 @@ std::string describe(std::span<const Readings> runs, const Cluster& base) {
 }  // namespace
 
 int calibrate(const CalibrateRequest& request) {
-  constexpr Setting backend{.name = "", .kind = Setting::Kind::choice, .choices = "mpi|hip"};
+  constexpr Setting backend = settings::one_of("", "", "mpi|hip");
   constexpr Setting pes{
       .name = "", .kind = Setting::Kind::count, .min = 2, .max = settings::pes.max};
   CalibrateRequest checked = request;

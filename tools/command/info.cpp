@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "src/backend/misuse.hpp"
-#include "tools/command/setting_groups.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/command/subcommand.hpp"
 #include "tools/common/status_line.hpp"
 #include "tools/driver/backend.hpp"
@@ -18,7 +18,7 @@ void print_row(std::string_view name, std::string_view text) {
 
 void print_setting(const Setting& setting) {
   print_row(setting.name, setting.help);
-  if (const std::string limits = default_and_limits(setting); !limits.empty())
+  if (const std::string limits = setting.default_and_limits(); !limits.empty())
     print_row("", limits);
   const std::optional<std::string_view> text = setting.text();
   if (!text) return;
@@ -41,7 +41,7 @@ int print_info(const NoOptions& /*request*/) {
   print_row("hipcc, oshcc, mpirun and others", own_file("compat/bin").string());
   print_row("gdb's commands", installed_file("share/shmemlab/gdb.py").string());
 
-  for (const SettingGroup& group : setting_groups()) {
+  for (const settings::Group& group : settings::groups) {
     fmt::print("\n{}\n", group.title);
     for (const Setting* setting : group.members) print_setting(*setting);
   }

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "tools/command/setting_groups.hpp"
+#include "src/settings/settings.hpp"
 #include "tools/command/subcommand.hpp"
 #include "tools/driver/help.hpp"
 
@@ -106,10 +106,10 @@ void add_statuses_and_settings(ManPage& page) {
             "A race, a deadlock or a misuse was found, or the run timed out.");
   page.item("128 + signal", "A PE crashed.");
   page.item("any other", "That of the first PE that failed.");
-  for (const SettingGroup& group : setting_groups()) {
+  for (const settings::Group& group : settings::groups) {
     page.section(group.title);
     for (const Setting* setting : group.members) {
-      const std::string limits = default_and_limits(*setting);
+      const std::string limits = setting->default_and_limits();
       page.item(setting->name,
                 fmt::format("{}{}{}.", setting->help, limits.empty() ? "" : ": ", limits));
     }
