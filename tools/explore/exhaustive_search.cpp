@@ -4,7 +4,7 @@
 
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"
-#include "tools/explore/progress.hpp"
+#include "tools/common/status_line.hpp"
 #include "tools/explore/schedule_tree.hpp"
 #include "tools/explore/searches.hpp"
 #include "tools/explore/shrink.hpp"
@@ -18,7 +18,7 @@ constexpr double default_walking_seconds = 60;
 class ExhaustiveSearch {
  public:
   ExhaustiveSearch(Session& session, std::optional<std::uint64_t> runs)
-      : session_(session), timed_(!runs), most_(runs.value_or(default_walks)), progress_(most_) {}
+      : session_(session), timed_(!runs), most_(runs.value_or(default_walks)) {}
 
   std::optional<Failure> search(bool serial_streams) {
     Trial trial = session_.plain;
@@ -78,7 +78,7 @@ class ExhaustiveSearch {
         return Failure{trial, std::move(verdict)};
       }
       add_run(tree, walk, verdict.tally);
-      progress_.show(runs_);
+      session_.show_progress(runs_, most_);
     }
     return std::nullopt;
   }
@@ -109,7 +109,6 @@ class ExhaustiveSearch {
   Session& session_;
   bool timed_;
   std::uint64_t most_;
-  Progress progress_;
   Stopwatch stopwatch_;
   std::uint64_t runs_ = 0;
   std::string reason_;  ///< Why the search has given up, if it has.

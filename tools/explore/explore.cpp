@@ -9,7 +9,7 @@
 
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"
-#include "tools/explore/progress.hpp"
+#include "tools/common/status_line.hpp"
 #include "tools/explore/searches.hpp"
 #include "tools/explore/shrink.hpp"
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "src/support/parse.hpp"
-#include "tools/explore/progress.hpp"
+#include "tools/common/status_line.hpp"
 #include "tools/explore/searches.hpp"
 
 namespace shmemlab::tools {
@@ -42,7 +42,6 @@ std::optional<Failure> sample_schedules(Session& session, std::optional<std::uin
   std::uint64_t passed = 1;
   std::optional<Failure> failure;
   std::optional<Failure> last_pass;
-  Progress progress(most);
   const auto plan = [&](std::uint64_t index) {
     const bool late = (!runs || failure) && stopwatch.seconds() > default_sampling_seconds;
     return index < end && !late ? std::optional(sample(session, index)) : std::nullopt;
@@ -52,7 +51,7 @@ std::optional<Failure> sample_schedules(Session& session, std::optional<std::uin
     Session::check_usable(verdict);
     Failure run{sample(session, index), std::move(verdict)};
     if (!run.verdict.failed()) {
-      if (!failure) progress.show(++passed);
+      if (!failure) session.show_progress(++passed, most);
       last_pass = std::move(run);
       return false;
     }

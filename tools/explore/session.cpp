@@ -61,6 +61,14 @@ Verdict Session::repeat(const Trial& trial, const Verdict& before) {
   return verdict;
 }
 
+void Session::show_progress(std::uint64_t passed, std::uint64_t most_runs) {
+  const bool milestone = passed % std::max<std::uint64_t>(most_runs / 5, 1) == 0;
+  const double interval = status_is_redrawn() ? 0.1 : 10;
+  if (passed >= most_runs || (!milestone && since_progress_.seconds() < interval)) return;
+  since_progress_.restart();
+  show_status(fmt::format("explore: {} of at most {} schedules passed", passed, most_runs));
+}
+
 void Session::check_usable(const Verdict& verdict) {
   if (verdict.status != usage_exit_status || verdict.tally.reported) return;
   const auto error = std::ranges::find(verdict.findings, Finding::Kind::error, &Finding::kind);

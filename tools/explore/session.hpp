@@ -18,6 +18,9 @@ class Session {
   std::optional<Failure> probe();
   /// Runs the trial again, and warns once if it goes differently. Returns the new verdict.
   Verdict repeat(const Trial& trial, const Verdict& before);
+  /// A terminal keeps redrawing the line. A log gets one for each fifth of the runs, and for each
+  /// ten seconds without one.
+  void show_progress(std::uint64_t passed, std::uint64_t most_runs);
   /// Throws UsageError if the run has refused its settings, or met a limit of the emulator.
   static void check_usable(const Verdict& verdict);
 
@@ -36,6 +39,7 @@ class Session {
 
  private:
   Words program_;
+  Stopwatch since_progress_;
 };
 
 }  // namespace shmemlab::tools
