@@ -5,6 +5,15 @@
 
 namespace shmemlab::hw {
 
+/// Calls `copy(to, from, bytes)` for each block of a transfer.
+template <class Copy>
+void copy_each_block(void* dest, const void* source, const Shape& shape, const Copy& copy) {
+  for (std::size_t block = 0; block < shape.blocks; ++block) {
+    copy(byte_at(dest, block * shape.dest_stride), byte_at(source, block * shape.source_stride),
+         shape.block_bytes);
+  }
+}
+
 /// Copies between the host's memory and the heap's region. A kernel may be waiting for one of
 /// them, so they need no compute unit, and no lock, queue or engine that a program's calls can
 /// hold.

@@ -42,14 +42,6 @@ void store_words(std::byte* dest, const std::byte* source, std::size_t bytes) {
   }
 }
 
-template <class Copy>
-void copy_each_block(void* dest, const void* source, const Shape& shape, const Copy& copy) {
-  for (std::size_t block = 0; block < shape.blocks; ++block) {
-    copy(byte_at(dest, block * shape.dest_stride), byte_at(source, block * shape.source_stride),
-         shape.block_bytes);
-  }
-}
-
 /// The system reads the mask of signals before it refuses the bad first argument.
 bool is_mapped(const void* address) {
   constexpr std::size_t mask_bytes = 8;

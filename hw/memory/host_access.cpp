@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <functional>
 
 #include "hw/platform/words.hpp"
 
@@ -10,18 +11,13 @@ namespace {
 
 constexpr std::size_t read_buffer_bytes = 2 * mib;
 
-void copy_on_host(std::byte* dest, const std::byte* source, const Shape& shape) {
-  for (std::size_t block = 0; block < shape.blocks; ++block) {
-    if (platform::is_word(dest, shape.block_bytes) &&
-        platform::is_word(source, shape.block_bytes)) {
-      std::uint64_t word = 0;
-      platform::get_word(&word, source, shape.block_bytes);
-      platform::put_word(dest, &word, shape.block_bytes);
-    } else {
-      std::memmove(dest, source, shape.block_bytes);
-    }
-    dest += shape.dest_stride;
-    source += shape.source_stride;
+void copy_on_host(std::byte* dest, const std::byte* source, std::size_t bytes) {
+  if (platform::is_word(dest, bytes) && platform::is_word(source, bytes)) {
+    std::uint64_t word = 0;
+    platform::get_word(&word, source, bytes);
+    platform::put_word(dest, &word, bytes);
+  } else {
+    std::memmove(dest, source, bytes);
   }
 }
 
@@ -59,12 +55,9 @@ void HostAccess::begin_copy(CopyQueue queue, void* dest, const void* source, con
   if (from == Memory::aperture && to == Memory::host) return begin_read(queue, dest, source, shape);
   finish(queue);
   if (from == Memory::host && to == Memory::host)
-    return copy_on_host(byte_at(dest, 0), byte_at(source, 0), shape);
+    return copy_each_block(dest, source, shape, copy_on_host);
   if (from != Memory::host && to != Memory::host) return copy_within_gpu(dest, source, shape);
-  for (std::size_t block = 0; block < shape.blocks; ++block) {
-    gpu_->copy(byte_at(dest, block * shape.dest_stride),
-               byte_at(source, block * shape.source_stride), shape.block_bytes);
-  }
+  copy_each_block(dest, source, shape, std::bind_front(&Gpu::copy, gpu_));
 }
 
 void HostAccess::finish(CopyQueue queue) {

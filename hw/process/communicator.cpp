@@ -126,8 +126,6 @@ Communicator Communicator::split_by_node() const {
   return Communicator(part);
 }
 
-void Communicator::barrier() const { SHMEMLAB_MPI(MPI_Barrier, handle_); }
-
 std::uint64_t Communicator::reduce(std::uint64_t value, MPI_Op op) const {
   // Some MPIs compare unsigned numbers as signed ones, so the order is carried over to those.
   constexpr std::uint64_t sign = std::uint64_t{1} << 63U;

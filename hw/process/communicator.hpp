@@ -38,7 +38,6 @@ class Communicator {
   [[nodiscard]] Communicator split(int colour) const;
   [[nodiscard]] Communicator split_by_node() const;
 
-  void barrier() const;
   [[nodiscard]] std::uint64_t least(std::uint64_t value) const { return reduce(value, MPI_MIN); }
   [[nodiscard]] std::uint64_t most(std::uint64_t value) const { return reduce(value, MPI_MAX); }
 

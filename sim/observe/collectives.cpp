@@ -1,5 +1,6 @@
 // What the specification says of each collective's buffers, and of whom a member waits for.
 
+#include "src/trace/collectives.hpp"
 #include "sim/observe/addresses.hpp"
 #include "sim/observe/session.hpp"
 #include "sim/transport/events.hpp"
@@ -26,10 +27,8 @@ Early early_of(const Call& call, const Collective& c) {
   return c.kind < Kind::reduce ? Early::results : Early::scratch;
 }
 
-check::Span span_of(const Collective& c, const Buffer& buffer, bool from_each) {
-  const std::size_t element = size_of(c.type);
-  const auto blocks = static_cast<std::size_t>(from_each ? c.group.members.size : 1);
-  return {own_address(buffer.local), element, c.count * blocks, buffer.stride * element};
+check::Span span_of(const StridedRange& data) {
+  return {own_address(data.first), data.block_bytes, data.blocks, data.stride};
 }
 
 void touch(const Call& call, const check::Span& span, bool writes) {
@@ -71,8 +70,7 @@ void arrive(const Call& call, const Collective& c) {
   if (audited || !has_users_buffers(c) || (c.kind == Kind::broadcast && c.group.rank != c.root))
     return;
   if (c.kind == Kind::alltoallv) return touch_blocks(call, c, c.source, false);
-  touch(call, span_of(c, c.source, c.kind == Kind::alltoall || c.kind == Kind::reduce_scatter),
-        false);
+  touch(call, span_of(trace::sent_by(c)), false);
 }
 
 void depart(const Call& call, const Collective& c) {
@@ -85,9 +83,8 @@ void depart(const Call& call, const Collective& c) {
     touch_blocks(call, c, c.dest, true);
   } else if (has_users_buffers(c) && !keeps_dest) {
     departure.concatenates = c.kind == Kind::collect;
-    departure.dest = departure.concatenates
-                         ? check::Span{own_address(c.dest.local)}
-                         : span_of(c, c.dest, c.kind == Kind::fcollect || c.kind == Kind::alltoall);
+    departure.dest = departure.concatenates ? check::Span{own_address(c.dest.local)}
+                                            : span_of(trace::received_by(c));
     departure.early = early_of(call, c);
   }
   session->send(departure);

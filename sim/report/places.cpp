@@ -12,14 +12,6 @@
 namespace shmemlab::sim {
 namespace {
 
-/// AddressSanitizer moves local variables to a stack of its own.
-bool is_local_variable(const void* address) {
-  if (scheduler().is_stack(address)) return true;
-  return __asan_get_current_fake_stack != nullptr &&
-         __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), const_cast<void*>(address),
-                                      nullptr, nullptr) != nullptr;
-}
-
 struct Found {
   Symmetric at;
   int owner = no_pe;
@@ -65,7 +57,7 @@ std::string describe_segment(Segment segment) {
 }
 
 std::string describe_private(const void* address) {
-  if (is_local_variable(address)) return "on the stack";
+  if (scheduler().is_stack(address) || is_on_fake_stack(address)) return "on the stack";
   if (gpu::shared_variable_at(address) != nullptr) return "a group's shared memory";
   if (is_device_memory(address)) return "device memory outside the symmetric heap";
   if (find_place(this_process(), address)) {

@@ -46,11 +46,11 @@ struct stat status_of_file(int descriptor) {
 void for_each_touched_page(const std::byte* at, std::size_t bytes,
                            FunctionRef<void(std::size_t)> visit) {
   constexpr std::uint64_t present_or_swapped = std::uint64_t{3} << 62U;
-  const int pagemap = open_in_system("/proc/self/pagemap", O_RDONLY);
+  const Descriptor pagemap(open_in_system("/proc/self/pagemap", O_RDONLY));
   std::array<std::uint64_t, 512> entries{};
   for (std::size_t offset = 0; offset < bytes;) {
     const std::size_t page = (address_of(at) + offset) / page_size();
-    if (pread(pagemap, entries.data(), sizeof entries,
+    if (pread(pagemap.get(), entries.data(), sizeof entries,
               static_cast<off_t>(page * sizeof entries[0])) != sizeof entries)
       entries.fill(present_or_swapped);
     for (const std::uint64_t entry : entries) {
@@ -58,7 +58,6 @@ void for_each_touched_page(const std::byte* at, std::size_t bytes,
       offset += page_size();
     }
   }
-  if (pagemap >= 0) close(pagemap);
 }
 
 }  // namespace
@@ -69,7 +68,7 @@ std::string MemoryFile::Location::path() const {
 
 MemoryFile MemoryFile::create(std::size_t bytes) {
   MemoryFile file(with_room([] { return memfd_create("shmemlab-gpu", MFD_CLOEXEC); }));
-  if (file && ftruncate(file.descriptor_, static_cast<off_t>(bytes)) != 0) return {};
+  if (file && ftruncate(file.descriptor(), static_cast<off_t>(bytes)) != 0) return {};
   return file;
 }
 
@@ -87,26 +86,22 @@ MemoryFile MemoryFile::open(int descriptor) {
   return open(Location{system_process(), descriptor, status_of_file(descriptor).st_ino});
 }
 
-MemoryFile::~MemoryFile() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
 MemoryFile::Location MemoryFile::location() const {
-  return {system_process(), descriptor_, status_of_file(descriptor_).st_ino};
+  return {system_process(), descriptor(), status_of_file(descriptor()).st_ino};
 }
 
 std::size_t MemoryFile::bytes() const {
-  return static_cast<std::size_t>(status_of_file(descriptor_).st_size);
+  return static_cast<std::size_t>(status_of_file(descriptor()).st_size);
 }
 
 bool MemoryFile::map(std::byte* at, std::size_t bytes, int protection) const {
-  return mmap(at, bytes, protection, MAP_SHARED | MAP_FIXED, descriptor_, 0) != MAP_FAILED;
+  return mmap(at, bytes, protection, MAP_SHARED | MAP_FIXED, descriptor(), 0) != MAP_FAILED;
 }
 
 bool MemoryFile::write(const std::byte* start, std::size_t bytes, std::size_t offset) const {
   for (const std::size_t end = offset + bytes; offset < end;) {
     const ssize_t done =
-        pwrite(descriptor_, start + offset, end - offset, static_cast<off_t>(offset));
+        pwrite(descriptor(), start + offset, end - offset, static_cast<off_t>(offset));
     if (done <= 0) return false;
     offset += static_cast<std::size_t>(done);
   }
@@ -124,17 +119,17 @@ bool MemoryFile::take_over(std::byte* at, std::size_t bytes) const {
 // A signature is a lock on the byte whose number is the user's.
 void MemoryFile::sign(std::int32_t user) const {
   flock lock{.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = user, .l_len = 1};
-  fcntl(descriptor_, F_OFD_SETLK, &lock);
+  fcntl(descriptor(), F_OFD_SETLK, &lock);
 }
 
 void MemoryFile::withdraw_signature() const {
   flock lock{.l_type = F_UNLCK, .l_whence = SEEK_SET};
-  fcntl(descriptor_, F_OFD_SETLK, &lock);
+  fcntl(descriptor(), F_OFD_SETLK, &lock);
 }
 
 std::optional<std::int32_t> MemoryFile::other_user() const {
   flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  if (fcntl(descriptor_, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
+  if (fcntl(descriptor(), F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
   return static_cast<std::int32_t>(lock.l_start);
 }
 

@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
+
+#include "src/support/posix.hpp"
 
 namespace shmemlab::sim {
 
@@ -26,15 +27,8 @@ class MemoryFile {
   static MemoryFile open(Location location);
   static MemoryFile open(int descriptor);
 
-  MemoryFile(MemoryFile&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
-  MemoryFile& operator=(MemoryFile&& other) noexcept {
-    std::swap(descriptor_, other.descriptor_);
-    return *this;
-  }
-  ~MemoryFile();
-
-  explicit operator bool() const { return descriptor_ >= 0; }
-  [[nodiscard]] int descriptor() const { return descriptor_; }
+  explicit operator bool() const { return static_cast<bool>(file_); }
+  [[nodiscard]] int descriptor() const { return file_.get(); }
   [[nodiscard]] Location location() const;
   [[nodiscard]] std::size_t bytes() const;
 
@@ -53,9 +47,9 @@ class MemoryFile {
   [[nodiscard]] std::optional<std::int32_t> other_user() const;
 
  private:
-  explicit MemoryFile(int descriptor) : descriptor_(descriptor) {}
+  explicit MemoryFile(int descriptor) : file_(descriptor) {}
 
-  int descriptor_ = -1;
+  Descriptor file_;
 };
 
 /// Puts fresh private pages in place of a mapping.

@@ -28,6 +28,12 @@ namespace shmemlab::sim {
 
 inline bool has_address_sanitizer() { return __asan_poison_memory_region != nullptr; }
 
+/// AddressSanitizer moves local variables to a stack of its own.
+inline bool is_on_fake_stack(const void* address) {
+  return __asan_get_current_fake_stack != nullptr &&
+         __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), const_cast<void*>(address),
+                                      nullptr, nullptr) != nullptr;
+}
 /// Whether the program runs under AddressSanitizer or Valgrind.
 bool has_memory_checker();
 /// A checker reports any use of this memory; AddressSanitizer only of its first MiB.

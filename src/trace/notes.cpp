@@ -20,13 +20,6 @@ std::string note_words(const Values&... values) {
   return ((fmt::format("{}", values) + '\0') + ...);
 }
 
-std::vector<std::string> words_of_note(std::string_view note) {
-  std::vector<std::string> words;
-  for (std::size_t end = 0; (end = note.find('\0')) != note.npos; note.remove_prefix(end + 1))
-    words.emplace_back(note.substr(0, end));
-  return words;
-}
-
 bool read_description(Description& description, const std::vector<std::string>& words) {
   constexpr std::size_t fixed = 6;
   if (words.size() < fixed || description.pes != 0) return false;
@@ -85,7 +78,8 @@ std::optional<std::string> Description::setting(std::string_view name) const {
 }
 
 bool Notes::add(std::string_view note) {
-  const std::vector<std::string> words = words_of_note(note);
+  const std::vector<std::string_view> parts = split(note, '\0');
+  const std::vector<std::string> words(parts.begin(), parts.end() - 1);
   if (words.empty()) return false;
   const auto number = [&](std::size_t index) {
     return index < words.size() ? parse_count(words[index]) : std::nullopt;

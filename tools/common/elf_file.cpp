@@ -41,6 +41,18 @@ void for_each_section(Elf* object, GElf_Word type, const Action& action) {
   }
 }
 
+/// Calls `action` with the name and the entry of each symbol that is not local.
+template <class Action>
+void for_each_global(Elf* object, const Action& action) {
+  for_each_section(object, SHT_SYMTAB, [&](const GElf_Shdr& table, Elf_Data* data) {
+    GElf_Sym symbol;
+    for (auto i = static_cast<int>(table.sh_info); gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+      if (const char* name = elf_strptr(object, table.sh_link, symbol.st_name))
+        action(name, symbol);
+    }
+  });
+}
+
 bool has_note(Elf* object, sim::abi::Note kind) {
   bool found = false;
   for_each_section(object, SHT_NOTE, [&](const GElf_Shdr&, Elf_Data* data) {
@@ -84,16 +96,10 @@ ObjectMarks marks_of(const std::filesystem::path& file) {
   for_each_object(file, [&](Elf* object) {
     if (!is_relocatable(object)) return;
     marks.private_globals = marks.private_globals || has_note(object, sim::abi::Note::unit);
-    for_each_section(object, SHT_SYMTAB, [&](const GElf_Shdr& table, Elf_Data* data) {
-      GElf_Sym symbol;
-      for (auto i = static_cast<int>(table.sh_info); gelf_getsym(data, i, &symbol) != nullptr;
-           ++i) {
-        const char* text = elf_strptr(object, table.sh_link, symbol.st_name);
-        const std::string_view name = text != nullptr ? text : "";
-        marks.cpu_kernels = marks.cpu_kernels || name.starts_with("shmemlab_gpu_");
-        marks.gpu_code = marks.gpu_code || name.starts_with("__hip_fatbin") ||
-                         name.starts_with("__cudaRegisterLinkedBinary");
-      }
+    for_each_global(object, [&](std::string_view name, const GElf_Sym&) {
+      marks.cpu_kernels = marks.cpu_kernels || name.starts_with("shmemlab_gpu_");
+      marks.gpu_code = marks.gpu_code || name.starts_with("__hip_fatbin") ||
+                       name.starts_with("__cudaRegisterLinkedBinary");
     });
   });
   return marks;
@@ -102,16 +108,9 @@ ObjectMarks marks_of(const std::filesystem::path& file) {
 void add_foreign_names(const std::filesystem::path& file, std::set<std::string>& names) {
   for_each_object(file, [&](Elf* object) {
     if (!is_relocatable(object) || has_note(object, sim::abi::Note::unit)) return;
-    for_each_section(object, SHT_SYMTAB, [&](const GElf_Shdr& table, Elf_Data* data) {
-      GElf_Sym symbol;
-      // The local symbols come first. An undefined one does not say whether it is data.
-      for (auto i = static_cast<int>(table.sh_info); gelf_getsym(data, i, &symbol) != nullptr;
-           ++i) {
-        const char* name = elf_strptr(object, table.sh_link, symbol.st_name);
-        if (name != nullptr && *name != '\0' && GELF_ST_TYPE(symbol.st_info) != STT_FUNC) {
-          names.insert(name);
-        }
-      }
+    // An undefined symbol does not say whether it is data.
+    for_each_global(object, [&](std::string_view name, const GElf_Sym& symbol) {
+      if (!name.empty() && GELF_ST_TYPE(symbol.st_info) != STT_FUNC) names.emplace(name);
     });
   });
 }

@@ -5,10 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <system_error>
 
 #include "sim/abi/abi.hpp"
 #include "src/settings/settings.hpp"
@@ -82,7 +80,7 @@ Passes run_passes(const Invocation& invocation, Words compiler, const Words& res
   }
   std::array<int, 2> gate{};
   if (pipe2(gate.data(), O_CLOEXEC) != 0 || fcntl(gate[0], F_SETFD, 0) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+    throw_errno("cannot make a pipe");
   setenv(sim::abi::device_code_variable, listing.c_str(), 1);
   setenv(sim::abi::device_code_gate_variable, fmt::format("/proc/self/fd/{}", gate[0]).c_str(), 1);
   Words command = compiler;
@@ -97,7 +95,7 @@ Passes run_passes(const Invocation& invocation, Words compiler, const Words& res
   }
   for (const int bitcode : bitcodes) {
     if (!passes.device.succeeded() && ftruncate(bitcode, 0) != 0)
-      throw std::system_error(errno, std::generic_category(), "cannot discard the device code");
+      throw_errno("cannot discard the device code");
     close(bitcode);
   }
   for (const int end : gate) close(end);

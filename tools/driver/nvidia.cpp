@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iterator>
-#include <system_error>
 #include <utility>
 
 #include "src/settings/settings.hpp"

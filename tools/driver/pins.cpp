@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <system_error>
-
 #include "sim/abi/abi.hpp"
 #include "tools/common/elf_file.hpp"
 
@@ -37,7 +35,7 @@ Words pin_arguments(const std::vector<std::filesystem::path>& inputs) {
   const int file = memfd_create("pins", 0);
   const std::string text = assembly_for(names);
   if (write(file, text.data(), text.size()) != static_cast<ssize_t>(text.size())) {
-    throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
+    throw_errno("cannot make a temporary file");
   }
   return {"-x", "assembler", fmt::format("/proc/self/fd/{}", file)};
 }

@@ -80,9 +80,7 @@ void print_flags(const std::string& name, const Invocation& invocation) {
       {"showme:version", {"shmemlab", SHMEMLAB_VERSION}}};
   if (!answers.contains(name))
     throw UsageError(fmt::format("{} is not supported", invocation.query));
-  Words words = answers.at(name);
-  for (std::string& word : words) word = sim::shell_quoted(word);
-  fmt::print("{}\n", fmt::join(words, " "));
+  fmt::print("{}\n", sim::command_text(answers.at(name)));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 namespace shmemlab::trace::inspect {
@@ -27,11 +28,8 @@ class Traffic {
 
  private:
   void insert(const Pair& pair);
-  void rebuild(std::size_t slots, unsigned further_shift);
 
-  /// A hash table, at most half full, in which a free slot has no calls.
-  std::vector<Pair> slots_ = std::vector<Pair>(64);
-  std::size_t used_ = 0;
+  std::unordered_map<std::uint64_t, Pair> pairs_;
   unsigned shift_ = 0;
 };
 

@@ -74,11 +74,9 @@ class PrivateContext final : public Aperture {
   void begin(CopyQueue queue, void* dest, const void* source, const Shape& shape,
              const Copy& copy) {
     const Scope scope(*this);
-    for (std::size_t block = 0; block < shape.blocks; ++block) {
-      check_driver(copy(byte_at(dest, block * shape.dest_stride),
-                        byte_at(source, block * shape.source_stride), stream_of(queue)),
-                   "a copy");
-    }
+    copy_each_block(dest, source, shape, [&](std::byte* to, const std::byte* from, std::size_t) {
+      check_driver(copy(to, from, stream_of(queue)), "a copy");
+    });
     copying(queue) = true;
   }
 

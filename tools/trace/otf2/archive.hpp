@@ -4,8 +4,6 @@
 
 #include <otf2/otf2.h>
 
-#include <memory>
-
 #include "tools/common/sink.hpp"
 
 namespace shmemlab::trace::inspect {
