@@ -2,15 +2,11 @@
 // that link this library count.
 #pragma once
 
-#include <link.h>
-
-#include <string_view>
+#include "src/support/loaded_object.hpp"
 
 namespace shmemlab::hw {
 
-/// The names of the module's symbols and libraries, each ending in a zero byte. Empty unless this
-/// library is one of those.
-std::string_view names_if_linked(const dl_phdr_info& module);
+bool links_library(const LoadedObject& module);
 
 bool program_calls_mpi();
 /// Whether its host code calls an atomic, a lock or a signal's update.

@@ -1,6 +1,5 @@
 #include "hw/memory/statics.hpp"
 
-#include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -42,22 +41,20 @@ void share(std::uintptr_t begin, std::uintptr_t end) {
   }
 }
 
-void add_module(const dl_phdr_info& module) {
-  if (names_if_linked(module).empty()) return;
-  const std::span headers(module.dlpi_phdr, module.dlpi_phnum);
-  const auto relro = std::ranges::find(headers, PT_GNU_RELRO, &ElfW(Phdr)::p_type);
+void add_module(const LoadedObject& module) {
+  const std::span<std::byte> relro = module.memory_of_type(PT_GNU_RELRO);
   const std::size_t page = page_size();
-  for (const ElfW(Phdr) & header : headers) {
+  for (const ElfW(Phdr) & header : module.headers()) {
     if (header.p_type != PT_LOAD) continue;
-    const std::uintptr_t begin = module.dlpi_addr + header.p_vaddr;
-    const std::uintptr_t end = begin + header.p_memsz;
-    std::uintptr_t variables = (header.p_flags & PF_W) != 0 ? begin : end;
-    if (relro != headers.end() && relro->p_vaddr - header.p_vaddr < header.p_memsz) {
-      variables = std::min(end, module.dlpi_addr + relro->p_vaddr + relro->p_memsz);
-    }
+    std::byte* begin = module.memory(header).data();
+    std::byte* end = begin + header.p_memsz;
+    std::byte* variables = (header.p_flags & PF_W) != 0 ? begin : end;
+    if (overlap(begin, header.p_memsz, relro.data(), 1))
+      variables = std::min(end, relro.data() + relro.size());
     if (variables != begin)
-      all_data().push_back({reinterpret_cast<std::byte*>(begin), variables - begin});
-    if (variables != end) share(align_down(variables, page), align_up(end, page));
+      all_data().push_back({begin, static_cast<std::size_t>(variables - begin)});
+    if (variables != end)
+      share(align_down(address_of(variables), page), align_up(address_of(end), page));
   }
 }
 
@@ -103,12 +100,9 @@ void finish_fork() {
 
 /// No thread can be using these modules yet, so no store is lost between the copy and the mapping.
 [[gnu::constructor]] void share_static_data() {
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void*) {
-        add_module(*module);
-        return 0;
-      },
-      nullptr);
+  for (const LoadedObject& module : LoadedObject::all()) {
+    if (links_library(module)) add_module(module);
+  }
   pthread_atfork(copy_for_child, finish_fork<false>, finish_fork<true>);
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "sim/image/loaded_object.hpp"
 #include "sim/startup/module.h"
 #include "sim/system/sanitizer.hpp"
 
@@ -187,8 +186,8 @@ void Image::Loader::fill_descriptors() const {
 [[gnu::no_sanitize_address]] void* shmemlab_own_copy(void* address) {
   using namespace shmemlab::sim;
   if (running_task == nullptr || address == nullptr) return address;
-  for (const LoadedObject& object : LoadedObject::all()) {
-    for (const void* note : object.notes(shmemlab::sim::abi::Note::unit)) {
+  for (const shmemlab::LoadedObject& object : shmemlab::LoadedObject::all()) {
+    for (const void* note : notes_of(object, shmemlab::sim::abi::Note::unit)) {
       const auto& unit = *static_cast<const shmemlab::sim::abi::Unit*>(note);
       for (const auto& variable : std::span(unit.variables, unit.variable_count)) {
         if (variable.stride != 0 && linked_address(variable) == address)

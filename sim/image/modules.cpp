@@ -13,7 +13,6 @@
 #include <cstring>
 #include <set>
 
-#include "sim/image/loaded_object.hpp"
 #include "sim/startup/module.h"
 #include "sim/system/address_space.hpp"
 #include "src/settings/settings.hpp"
@@ -41,7 +40,7 @@ const char* name_for_user(const LoadedObject& object) {
 }
 
 const shmemlab_module* markers_of(const LoadedObject& object) {
-  const std::vector<const void*> notes = object.notes(abi::Note::module);
+  const std::vector<const void*> notes = notes_of(object, abi::Note::module);
   if (notes.empty()) return nullptr;
   const auto* markers = static_cast<const shmemlab_module*>(notes.front());
   if (markers->abi_version == shmemlab_abi_version) return markers;
@@ -67,7 +66,7 @@ void visit_after_dependencies(const Objects& objects, const LoadedObject& object
 /// The system's libraries have one state for the whole job.
 bool belongs_to_program(const LoadedObject& object) {
   if (*object.path() == '\0' || markers_of(object) != nullptr ||
-      !object.notes(abi::Note::unit).empty())
+      !notes_of(object, abi::Note::unit).empty())
     return true;
   constexpr std::array system_folders{"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/",
                                       "/usr/libexec/"};
@@ -165,7 +164,7 @@ Module describe(const LoadedObject& object, Claimed claimed) {
   Module module{.name = name_for_user(object),
                 .constructors = std::move(claimed.constructors),
                 .destructors = std::move(claimed.destructors)};
-  for (const void* unit : object.notes(abi::Note::unit)) {
+  for (const void* unit : notes_of(object, abi::Note::unit)) {
     module.units.push_back(static_cast<const abi::Unit*>(unit));
   }
   const shmemlab_module* markers = markers_of(object);
@@ -224,7 +223,7 @@ std::vector<Module> take_new_modules() {
 
 void for_each_foreign_reference(FunctionRef<void(std::string_view)> action) {
   for (const LoadedObject& object : LoadedObject::all()) {
-    for (const void* names : object.notes(abi::Note::pins)) {
+    for (const void* names : notes_of(object, abi::Note::pins)) {
       for (const auto* name = static_cast<const char*>(names); *name != '\0';
            name += std::strlen(name) + 1) {
         action(name);

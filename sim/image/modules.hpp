@@ -9,6 +9,7 @@
 
 #include "sim/abi/abi.hpp"
 #include "src/support/function_ref.hpp"
+#include "src/support/loaded_object.hpp"
 
 namespace shmemlab::sim {
 
@@ -33,6 +34,10 @@ struct Module {
 /// The copy that the running PE or thread sees.
 inline std::byte* running_copy(const abi::Variable& variable) {
   return variable.base + (variable.stride * *variable.index);
+}
+
+inline std::vector<const void*> notes_of(const LoadedObject& object, abi::Note kind) {
+  return object.notes(abi::note_owner, static_cast<unsigned>(kind));
 }
 
 /// The modules that are new since the last call, each after those it depends on.

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "sim/engine/process.hpp"
-#include "sim/image/loaded_object.hpp"
 #include "sim/image/modules.hpp"
 #include "sim/libc/pe_exit.hpp"
 #include "sim/system/interpose.hpp"
+#include "src/support/loaded_object.hpp"
 
 SHMEMLAB_EXPORT int __cxa_atexit(void (*handler)(void*), void* argument, void* module) noexcept;
 SHMEMLAB_EXPORT int __cxa_at_quick_exit(void (*handler)(void*), void* module) noexcept;

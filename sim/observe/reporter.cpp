@@ -1,7 +1,6 @@
 #include "sim/observe/reporter.hpp"
 
 #include <fmt/core.h>
-#include <link.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -15,6 +14,7 @@
 #include "sim/system/sanitizer.hpp"
 #include "src/findings/json.hpp"
 #include "src/settings/output_file.hpp"
+#include "src/support/loaded_object.hpp"
 #include "src/support/parse.hpp"
 
 namespace shmemlab::sim::observe {
@@ -27,21 +27,10 @@ constexpr std::size_t max_findings = 100;
 
 /// Whether the memory is a system library's, such as `errno`, which all emulated threads share.
 bool is_in_system_library(const void* pointer) {
-  const auto holds_it = [](dl_phdr_info* module, std::size_t, void* wanted) {
-    for (const ElfW(Phdr) & part : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-      const std::uintptr_t first = part.p_type == PT_TLS ? address_of(module->dlpi_tls_data)
-                                                         : module->dlpi_addr + part.p_vaddr;
-      if (address_of(wanted) - first < part.p_memsz) return 1;
-    }
-    return 0;
-  };
-  return dl_iterate_phdr(holds_it, const_cast<void*>(pointer)) != 0;
-}
-
-bool is_on_fake_stack(const void* pointer) {
-  return __asan_get_current_fake_stack != nullptr &&
-         __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), const_cast<void*>(pointer),
-                                      nullptr, nullptr) != nullptr;
+  return std::ranges::any_of(LoadedObject::all(), [&](const LoadedObject& object) {
+    const std::span<std::byte> locals = object.thread_block();
+    return object.contains(pointer) || overlap(locals.data(), locals.size(), pointer, 1);
+  });
 }
 
 std::vector<SourceFrame> users_frames(const Backtrace& backtrace) {

@@ -1,34 +1,27 @@
 // The memory around the executor in a real process; see sim/hooks/host_process.hpp.
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include "sim/engine/scheduler.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "src/backend/executor.hpp"
+#include "src/support/loaded_object.hpp"
 
 namespace shmemlab::sim {
 namespace {
 
 /// From the address to the end of its module's segment.
 std::optional<host_process::Variable> rest_of_segment(const void* address) {
-  struct Search {
-    std::uintptr_t address;
-    std::optional<host_process::Variable> found;
-  } search{address_of(address)};
-  const auto look_in = [](dl_phdr_info* module, std::size_t, void* data) {
-    auto& [wanted, found] = *static_cast<Search*>(data);
-    for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-      const std::size_t offset = wanted - (module->dlpi_addr + segment.p_vaddr);
-      if (offset >= segment.p_memsz) continue;
-      if (segment.p_type == PT_LOAD || segment.p_type == PT_GNU_RELRO)
+  std::optional<host_process::Variable> found;
+  for (const LoadedObject& module : LoadedObject::all()) {
+    for (const ElfW(Phdr) & segment : module.headers()) {
+      const std::size_t offset = address_of(address) - address_of(module.memory(segment).data());
+      if (offset < segment.p_memsz && (segment.p_type == PT_LOAD || segment.p_type == PT_GNU_RELRO))
         found = {segment.p_memsz - offset, (segment.p_flags & PF_W) != 0};
     }
-    return found ? 1 : 0;
-  };
-  dl_iterate_phdr(look_in, &search);
-  return search.found;
+  }
+  return found;
 }
 
 }  // namespace

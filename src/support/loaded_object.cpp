@@ -1,4 +1,4 @@
-#include "sim/image/loaded_object.hpp"
+#include "src/support/loaded_object.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 
 extern "C" void* __tls_get_addr(void* module_and_offset);
 
-namespace shmemlab::sim {
+namespace shmemlab {
 std::vector<LoadedObject> LoadedObject::all() {
   std::vector<LoadedObject> objects;
   dl_iterate_phdr(
@@ -55,7 +55,7 @@ std::span<std::byte> LoadedObject::thread_block() const {
   return {static_cast<std::byte*>(__tls_get_addr(start.data())), memory_of_type(PT_TLS).size()};
 }
 
-std::vector<const void*> LoadedObject::notes(abi::Note kind) const {
+std::vector<const void*> LoadedObject::notes(std::string_view owner, unsigned type) const {
   std::vector<const void*> targets;
   for (const ElfW(Phdr) & header : headers()) {
     if (header.p_type != PT_NOTE) continue;
@@ -63,10 +63,9 @@ std::vector<const void*> LoadedObject::notes(abi::Note kind) const {
     const std::byte* notes = at(header.p_vaddr);
     for (std::size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= header.p_memsz;) {
       const auto& note = *reinterpret_cast<const ElfW(Nhdr)*>(notes + offset);
-      const auto* owner = reinterpret_cast<const char*>(&note + 1);
+      const auto* name = reinterpret_cast<const char*>(&note + 1);
       const std::size_t payload = align_up(offset + sizeof note + note.n_namesz, alignment);
-      if (note.n_type == static_cast<unsigned>(kind) &&
-          note.n_namesz == abi::note_owner.size() + 1 && owner == abi::note_owner) {
+      if (note.n_type == type && note.n_namesz == owner.size() + 1 && name == owner) {
         targets.push_back(notes + payload +
                           *reinterpret_cast<const std::int32_t*>(notes + payload));
       }
@@ -79,7 +78,6 @@ std::vector<const void*> LoadedObject::notes(abi::Note kind) const {
 std::vector<LoadedObject::Relocation> LoadedObject::data_relocations() const {
   std::vector<Relocation> found;
   const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(address_in(DT_SYMTAB));
-  const char* names = strings();
   for (const ElfW(Rela) & relocation : table<const ElfW(Rela)>(DT_RELA, DT_RELASZ)) {
     const std::size_t index = ELF64_R_SYM(relocation.r_info);
     if (index == 0) continue;
@@ -88,7 +86,7 @@ std::vector<LoadedObject::Relocation> LoadedObject::data_relocations() const {
     if (type == STT_FUNC || type == STT_GNU_IFUNC) continue;
     const bool copies = ELF64_R_TYPE(relocation.r_info) == R_X86_64_COPY;
     found.push_back(
-        {names + symbol.st_name, {at(relocation.r_offset), copies ? symbol.st_size : 0}});
+        {strings() + symbol.st_name, {at(relocation.r_offset), copies ? symbol.st_size : 0}});
   }
   return found;
 }
@@ -118,4 +116,4 @@ const char* LoadedObject::strings() const {
   return reinterpret_cast<const char*>(address_in(DT_STRTAB));
 }
 
-}  // namespace shmemlab::sim
+}  // namespace shmemlab

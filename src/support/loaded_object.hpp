@@ -8,9 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/abi/abi.hpp"
 
-namespace shmemlab::sim {
+namespace shmemlab {
 
 class LoadedObject {
  public:
@@ -37,8 +36,10 @@ class LoadedObject {
   [[nodiscard]] std::span<std::byte> memory_of_type(ElfW(Word) type) const;
   [[nodiscard]] std::span<std::byte> thread_block() const;
 
-  /// What the notes of one kind point to.
-  [[nodiscard]] std::vector<const void*> notes(abi::Note kind) const;
+  /// What the notes of one type point to. Each holds a 32-bit distance.
+  [[nodiscard]] std::vector<const void*> notes(std::string_view owner, unsigned type) const;
+  /// The names of its dynamic symbols and its libraries, each ending in a zero byte.
+  [[nodiscard]] std::string_view names() const { return {strings(), value_of(DT_STRSZ)}; }
   /// The relocations that name data.
   [[nodiscard]] std::vector<Relocation> data_relocations() const;
 
@@ -59,4 +60,4 @@ class LoadedObject {
   dl_phdr_info info_;
 };
 
-}  // namespace shmemlab::sim
+}  // namespace shmemlab
