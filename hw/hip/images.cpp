@@ -1,6 +1,5 @@
 // The host's use of the device library's copies: its state, and its kernels.
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 

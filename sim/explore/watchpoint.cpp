@@ -11,7 +11,6 @@
 #include <string_view>
 
 #include "sim/engine/task.hpp"
-#include "sim/system/address_space.hpp"
 
 namespace shmemlab::sim::explore::watchpoint {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 
-#include "sim/engine/happens_before.hpp"
 #include "sim/engine/nominal_time.hpp"
 #include "sim/engine/seeded_policy.hpp"
 #include "sim/explore/controlled_network.hpp"

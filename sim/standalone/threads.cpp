@@ -1,6 +1,5 @@
 // The threads around the executor in a real process; see sim/hooks/host_process.hpp.
 
-#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <mutex>

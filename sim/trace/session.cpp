@@ -2,8 +2,6 @@
 
 #include "sim/trace/session.hpp"
 
-#include <deque>
-
 #include "sim/gpu/grid.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/machine/emulated_job.hpp"

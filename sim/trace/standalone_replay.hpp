@@ -8,7 +8,6 @@
 #include "sim/trace/endless_polls.hpp"
 #include "sim/trace/replay_scheduler.hpp"
 #include "src/replay/player.hpp"
-#include "src/trace/encoder.hpp"
 
 namespace shmemlab::sim::tracing {
 

@@ -4,7 +4,6 @@
 #include "sim/transport/collective_order.hpp"
 #include "sim/transport/events.hpp"
 #include "sim/transport/movement.hpp"
-#include "src/backend/misuse.hpp"
 #include "src/collectives/backend.hpp"
 #include "src/collectives/host.hpp"
 

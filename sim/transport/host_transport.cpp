@@ -8,9 +8,9 @@
 #include "sim/transport/events.hpp"
 #include "sim/transport/kernel_end.hpp"
 #include "sim/transport/wait_sharing.hpp"
-#include "sim/transport/waits.hpp"
 #include "sim/transport/world.hpp"
 #include "src/core/context.hpp"
+#include "src/pe/wording.hpp"
 
 namespace shmemlab {
 namespace {
@@ -23,6 +23,13 @@ struct TransportCall : Caller {
   TransportCall(const Call& made, backend::Endpoint& used) : Caller{*running_task, made, used} {}
 
   [[nodiscard]] Memory own(const void* address) const { return memory_of(process, address); }
+
+  [[nodiscard]] MemoryView view() const {
+    return {[this](const void* address) { return describe_address(process, address); },
+            [this](const void* address, std::size_t bytes) {
+              return peek(own(address).resident(), bytes);
+            }};
+  }
 
   /// Starts a one-sided operation, and returns its remote memory.
   [[nodiscard]] Memory begin(Remote remote) const {
@@ -203,7 +210,9 @@ std::uint64_t HostTransport::load(const void* address, std::size_t bytes) {
 void HostTransport::await_change(const Awaited& awaited) const {
   const TransportCall self(call_, endpoint_);
   Process& process = self.process;
-  const auto what = [&] { return describe_wait(process, awaited); };
+  const auto what = [&] {
+    return describe_wait(self.view(), awaited, process.world->member(awaited.peer).rank);
+  };
   const Condition& condition = awaited.condition;
   if (self.task.light && condition.count == 1 && condition.excluded == nullptr &&
       self.job.scheduler.allows_batching())
@@ -224,7 +233,7 @@ void HostTransport::wait_ended() {
 void HostTransport::tested(const Condition& condition) const {
   const TransportCall self(call_, endpoint_);
   const auto what = [&] {
-    return fmt::format("polling {}", describe_values(self.process, condition));
+    return fmt::format("polling {}", describe_values(self.view(), condition));
   };
   pay_for_reading(self.job.scheduler, self.task);
   self.poll(self.own(condition.variables), condition.bytes(), condition.count, what, false);

@@ -1,6 +1,6 @@
 // The algorithms are written once, for hosts and kernels, over a `Threads`: the threads that make a
 // call together, and their transport. Every thread of the group runs every function, unless it says
-// otherwise. HostThread (host_crew.hpp) documents what a group has.
+// otherwise. HostThread (host_thread.hpp) documents what a group has.
 #pragma once
 
 #include <cstddef>

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "src/backend/event.hpp"
-#include "src/support/function_ref.hpp"
 
 namespace shmemlab {
 
@@ -28,8 +28,8 @@ std::string indented(std::string_view text);
 
 /// The memory of a PE that waits.
 struct MemoryView {
-  FunctionRef<std::string(const void*)> describe;
-  FunctionRef<std::uint64_t(const void*, std::size_t)> load;
+  std::function<std::string(const void*)> describe;
+  std::function<std::uint64_t(const void*, std::size_t)> load;
 };
 
 /// Such as "`flag`, which stays 0".

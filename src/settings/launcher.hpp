@@ -12,11 +12,11 @@ struct LaunchSize {
 
 /// How many processes mpirun, srun or their like has started along with this one, if one has.
 std::optional<LaunchSize> launch_size();
-/// The process's number among those that the launcher has started on this host.
-std::optional<int> local_rank();
-
 /// The same, but only if there are several, and the user has not asked for jobs of their own by
 /// setting SHMEMLAB_PES. A process that then finds itself alone is not the job that was meant.
 std::optional<LaunchSize> expected_launch();
+
+/// The process's number among those that the launcher has started on this host.
+std::optional<int> local_rank();
 
 }  // namespace shmemlab
