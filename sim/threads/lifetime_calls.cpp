@@ -59,28 +59,13 @@ SHMEMLAB_EXPORT [[noreturn]] void shmemlab_pthread_exit(void* result) {
   __builtin_trap();
 }
 
-SHMEMLAB_EXPORT int pthread_create(pthread_t* handle, const pthread_attr_t* attributes,
-                                   void* (*start)(void*), void* argument) noexcept {
-  return shmemlab_pthread_create(handle, attributes, start, argument);
-}
-
-SHMEMLAB_EXPORT int pthread_join(pthread_t handle, void** result) {
-  return shmemlab_pthread_join(handle, result);
-}
-
-SHMEMLAB_EXPORT int pthread_tryjoin_np(pthread_t handle, void** result) noexcept {
-  return shmemlab_pthread_tryjoin_np(handle, result);
-}
-
-SHMEMLAB_EXPORT int pthread_timedjoin_np(pthread_t handle, void** result, const timespec* time) {
-  return shmemlab_pthread_timedjoin_np(handle, result, time);
-}
-
-SHMEMLAB_EXPORT int pthread_detach(pthread_t handle) noexcept {
-  return shmemlab_pthread_detach(handle);
-}
-
-SHMEMLAB_EXPORT void pthread_exit(void* result) { shmemlab_pthread_exit(result); }
+#define USUAL_NAME(name) SHMEMLAB_EXPORT [[gnu::alias("shmemlab_" #name)]] decltype(name) name
+USUAL_NAME(pthread_create);
+USUAL_NAME(pthread_join);
+USUAL_NAME(pthread_tryjoin_np);
+USUAL_NAME(pthread_timedjoin_np);
+USUAL_NAME(pthread_detach);
+USUAL_NAME(pthread_exit);
 
 SHMEMLAB_EXPORT int pthread_clockjoin_np(pthread_t handle, void** result, clockid_t clock,
                                          const timespec* time) {
