@@ -64,6 +64,9 @@ BackendType backend_type(const Call& call) {
 
 int on_stream(const Call& call, void* stream, const StreamWork& work) {
   initialized_pe(call);
+  const bool only_meets =
+      work.kind == StreamWork::Kind::barrier || work.kind == StreamWork::Kind::sync;
+  if (only_meets && work.team == TeamHandle::invalid) return ROCSHMEM_SUCCESS;
   Call turn = call;
   turn.on_device = true;
   backend::submit(turn, stream, work);

@@ -10,8 +10,8 @@ namespace {
 Program host() { return Program("roc_host.cpp", {"-O0"}); }
 
 TEST_CASE("rocSHMEM's host calls, in each spelling") {
-  for (const char* scenario : {"transfers", "collectives", "old_spelling", "return_values",
-                               "empty_requests", "before_init"}) {
+  for (const char* scenario : {"transfers", "collectives", "team_barrier", "old_spelling",
+                               "return_values", "empty_requests", "before_init"}) {
     host().passes({{scenario}, 3});
   }
   host().passes({{"collectives"}, 5, 1, {}, {"SHMEMLAB_COLLECTIVES=portable"}});

@@ -79,6 +79,17 @@ void collectives() {
   EXPECT(dest[3] == me + 1);
 }
 
+/// The barrier completes a put, and PEs outside the team go straight on.
+void team_barrier() {
+  int* cell = zeroed<int>(1);
+  rocshmem_team_t evens = world;
+  EXPECT(split(world, 0, 2, 2, &evens) == 0);
+  if (me == 0) rocshmem_int_p(cell, 7, 2);
+  rocshmem_barrier(evens);
+  EXPECT(*cell == (me == 2 ? 7 : 0));
+  rocshmem_team_sync(evens);
+}
+
 void old_spelling() {
   roc_shmem_init();
   EXPECT(roc_shmem_n_pes() == 3);
@@ -215,6 +226,7 @@ void by_unique_id() {
 int main(int argc, char** argv) {
   JOB(transfers);
   JOB(collectives);
+  JOB(team_barrier);
   JOB(return_values);
   JOB(empty_requests);
   JOB(limits);

@@ -133,6 +133,8 @@ static void on_streams() {
   rocshmem_broadcastmem_on_stream(ROCSHMEM_TEAM_WORLD, dest + size, source, sizeof(int), 1, stream);
   EXPECT(rocshmem_ctx_int_sum_reduce_on_stream(ON_WORLD, dest + size + 1, dest, 1, stream) == 0);
   rocshmem_team_sync_on_stream(ROCSHMEM_TEAM_WORLD, stream);
+  rocshmem_team_sync_on_stream(ROCSHMEM_TEAM_INVALID, stream);
+  rocshmem_barrier_on_stream(ROCSHMEM_TEAM_INVALID, stream);
   finish();
   for (int i = 0; i < size; ++i) EXPECT(dest[i] == 100 * i + me());
   EXPECT(dest[size] == (me() == 1 ? 0 : 100) && dest[size + 1] == rank_sum());

@@ -11,6 +11,9 @@
 #define SHMEMLAB_ROC_SET on(call, ctx, ActiveSet{pe_start, log_pe_stride, pe_size, p_sync})
 #define SHMEMLAB_ROC_TEAM on(call, ctx, handle(team))
 #define SHMEMLAB_ROC_OPERANDS operands(dest, source, counted(call, nelems))
+// A PE outside a team has TEAM_INVALID for it, and may still make these calls.
+#define SHMEMLAB_ROC_IF_MEMBER(...) \
+  handle(team) == TeamHandle::invalid ? void() : void(__VA_ARGS__)
 
 #define SHMEMLAB_ROC_TYPED_ROWS(T, N, A) \
   SHMEMLAB_PUT_GET_ROWS(T, N, , sizeof(T), ) SHMEMLAB_ELEMENT_ROWS(T, N) \
@@ -31,7 +34,8 @@
   SHMEMLAB_FN(void, , _ctx_fence, (rocshmem_ctx_t ctx), fence(call, handle(ctx))) \
   SHMEMLAB_FN(void, , _quiet, (), quiet(call, default_context)) \
   SHMEMLAB_FN(void, , _ctx_quiet, (rocshmem_ctx_t ctx), quiet(call, handle(ctx))) \
-  SHMEMLAB_FN(void, , _team_sync, (rocshmem_team_t team), synchronize(call, handle(team)))
+  SHMEMLAB_FN(void, , _team_sync, (rocshmem_team_t team), \
+    SHMEMLAB_ROC_IF_MEMBER(synchronize(call, handle(team))))
 
 // rocSHMEM has these only for a kernel's thread.
 #define SHMEMLAB_ROC_THREAD_ROWS \
@@ -94,6 +98,8 @@
   SHMEMLAB_MANAGEMENT_ROWS(rocshmem_team_t, rocshmem_team_config_t) \
   SHMEMLAB_ROC_REDUCTIONS(SHMEMLAB_ROC_HOST_REDUCE_ROWS) \
   SHMEMLAB_GPU_TYPES(SHMEMLAB_ROC_HOST_BROADCAST_ROWS, ) \
+  SHMEMLAB_FN(void, , _barrier, (rocshmem_team_t team), \
+    SHMEMLAB_ROC_IF_MEMBER(barrier(call, default_context, handle(team)))) \
   SHMEMLAB_FN(int, , _get_uniqueid, (rocshmem_uniqueid_t* uid), get_unique_id(uid)) \
   SHMEMLAB_FN(int, , _set_attr_uniqueid_args, \
     (int rank, int nranks, rocshmem_uniqueid_t* uid, rocshmem_init_attr_t* attr), \
