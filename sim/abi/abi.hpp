@@ -59,13 +59,6 @@ enum class PollSite : std::uint8_t {
   counted,  ///< Every loop around it runs a number of times that is known on entry.
 };
 
-/// Each such read whose value is used might be of a flag, and so does `*latest = now`.
-struct FlagReads {
-  std::uint64_t* latest;
-  std::uint64_t now;
-};
-inline constexpr std::string_view flag_reads_symbol = "shmemlab_flag_reads";
-
 /// void (const void* address, uint32_t first): goes round a loop that only another thread can end.
 inline constexpr std::string_view spin_symbol = "shmemlab_spin";
 // A loop that reads a flag may be waiting, or may be long and end by itself. Only the second kind

@@ -45,9 +45,6 @@ struct Process {
   std::uint32_t ended_kernels = 0;
   std::uint32_t completed_kernels = 0;
   std::uint32_t loaded_batches = 0;  ///< How many of the image's batches it has constructed.
-  /// When its host threads, streams or finished work-groups last read what may be a flag; see
-  /// sim/transport/collective_order.hpp.
-  std::uint64_t last_flag_read = 0;
   Scheduler* scheduler = nullptr;
   const SwappedMemory* swapped = nullptr;  ///< Where its data is while another PE runs.
   TaskList<&Task::in_process> tasks;

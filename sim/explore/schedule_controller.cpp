@@ -253,7 +253,7 @@ void ScheduleController::rank_new_actors() {
     const bool is_stream = hip::is_stream(*task);
     Actor& actor = actor_named({is_stream ? Kind::stream : Kind::thread,
                                 static_cast<std::uint32_t>(task->process->rank),
-                                is_stream ? hip::agent_of(*task) : task->number});
+                                is_stream ? hip::stream_id(*task) : task->number});
     task->actor = &actor;
     if (!actor.is_enabled()) actor.creator = creator;
     actor.ready_tasks.push_back(task);

@@ -18,8 +18,6 @@ using namespace shmemlab::sim::gpu;
 
 namespace {
 
-constinit std::uint64_t read_outside_every_pe = 0;
-
 /// Each variable is a block of its own, so that a memory checker sees an overrun. Without one, some
 /// slack keeps a small one harmless, as it is on a card.
 [[gnu::noinline]] void* allocate_shared(gpu::Group& group,
@@ -42,7 +40,6 @@ constexpr sim::abi::Extent no_thread{0, 0, 0};
 
 constinit sim::abi::GpuWave shmemlab_gpu_host{.threads = &no_thread};
 constinit sim::abi::GpuWave* shmemlab_gpu_wave = &shmemlab_gpu_host;
-constinit sim::abi::FlagReads shmemlab_flag_reads{&read_outside_every_pe, 0};
 
 SHMEMLAB_EXPORT void* shmemlab_gpu_shared(const sim::abi::SharedVariable* variable) {
   gpu::Group& group = *running_task->wave->group;
@@ -112,7 +109,6 @@ void shmemlab_gpu_grid_barrier() {
     grid.at_grid_barrier.push_back(self.task);
     grid.grid_arrivals.release();
     if (grid.at_grid_barrier.size() == grid.group_count) {
-      ++grid.grid_barriers_passed;
       grid.grid_barrier = std::move(grid.grid_arrivals);
       for (Task* task : std::exchange(grid.at_grid_barrier, {})) scheduler().wake(*task);
     } else {

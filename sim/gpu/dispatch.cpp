@@ -34,7 +34,7 @@ void admit(Grid& grid) {
   group.live = grid.group_waves;
   group.ended.reset();
   group.ran_to_end.reset();
-  group.barriers_passed = group.closed_calls = group.last_flag_read = 0;
+  group.barriers_passed = group.closed_calls = 0;
   if (std::exchange(group.calls_diverged, false)) group.calls.clear();
   // A policy that controls every step sees every read, and orders the waves itself. Otherwise they
   // start in a rotation that the seed picks, so that a missing barrier can show.
@@ -60,7 +60,6 @@ bool claim(Grid& grid, Wave& self) {
   if (--next.left == 0) next.group = nullptr;
 
   group.waves[self.number] = &self;
-  shmemlab_flag_reads.latest = &group.last_flag_read;
   const WaveLayout& layout = grid.wave_layouts[self.number];
   self.block = group.index;
   self.threads = layout.threads.data();
@@ -74,8 +73,6 @@ bool claim(Grid& grid, Wave& self) {
 
 void end_group(Grid& grid, Group& group) {
   grid.scheduler.note_progress();
-  std::uint64_t& last_read = grid.stream.process->last_flag_read;
-  last_read = std::max(last_read, group.last_flag_read);
   publish(events::GroupEnded{group});
   grid.spare.push_back(&group);
   Gpu& gpu = grid.gpu;

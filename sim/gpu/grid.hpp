@@ -27,15 +27,6 @@
 /// See sim/abi/abi.hpp.
 extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::GpuWave* shmemlab_gpu_wave;
 extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::GpuWave shmemlab_gpu_host;
-extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::FlagReads shmemlab_flag_reads;
-
-namespace shmemlab::sim {
-
-/// Notes that the library has read what may be a flag. The plugin notes the program's volatile and
-/// atomic reads.
-inline void note_flag_read() { *shmemlab_flag_reads.latest = shmemlab_flag_reads.now; }
-
-}  // namespace shmemlab::sim
 
 namespace shmemlab::sim::gpu {
 
@@ -131,9 +122,8 @@ struct Group {
   std::int32_t free_reads = 0;
   Barrier barrier;
   std::uint64_t barriers_passed = 0;  ///< It counts the barriers inside its joint calls too.
-  std::uint64_t last_flag_read = 0;
-  std::uint32_t last_votes = 0;  ///< Of the last barrier that was passed.
-  std::deque<GroupCall> calls;   ///< Those that some waves have made and others have not.
+  std::uint32_t last_votes = 0;       ///< Of the last barrier that was passed.
+  std::deque<GroupCall> calls;        ///< Those that some waves have made and others have not.
   std::uint64_t closed_calls = 0;
   /// Its waves have made different calls. The user allows that, so they no longer wait for each
   /// other.
@@ -185,11 +175,9 @@ struct Grid {
   Cursor next;
   Task* starter = nullptr;  ///< A ready task that will run the next wave; see keep_starter().
   std::vector<Task*> at_grid_barrier;
-  std::uint64_t grid_barriers_passed = 0;
   HappensBeforeToken grid_arrivals;
   /// Released into by all groups at the last grid barrier that was passed.
   HappensBeforeToken grid_barrier;
-  std::uint64_t flag_read_before_start = 0;  ///< The PE's last_flag_read when the kernel started.
 };
 
 /// Moves on to the index of the next thread or group, with x running fastest.
@@ -202,12 +190,7 @@ inline void advance(abi::Extent& index, abi::Extent size) {
 /// What host code sees of `warpSize` and its like.
 inline constexpr abi::GpuWave& host_view = shmemlab_gpu_host;
 
-inline void enter(Task& task) {
-  shmemlab_gpu_wave = task.wave != nullptr ? task.wave : &host_view;
-  Group* group = task.wave != nullptr ? task.wave->group : nullptr;
-  shmemlab_flag_reads.latest =
-      group != nullptr ? &group->last_flag_read : &task.process->last_flag_read;
-}
+inline void enter(Task& task) { shmemlab_gpu_wave = task.wave != nullptr ? task.wave : &host_view; }
 
 /// The running wave. `call` is reported if there is none.
 Wave& this_wave(const Call& call);

@@ -77,7 +77,6 @@ void run_kernel(const Launch& launch) {
   Gpu& gpu = PerProcess<Gpu>::of(*self.process);
   Grid grid{launch, self, scheduler, gpu, ++launches, threads, waves, launch.grid.volume()};
   lay_out_waves(grid);
-  grid.flag_read_before_start = self.process->last_flag_read;
   grid.share = whole_gpu / resident_groups(launch);
   grid.window = launch.cooperative ? grid.group_count : std::max(first_window_waves / waves, 2U);
   gpu.grids.push_back(&grid);

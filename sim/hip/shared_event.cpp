@@ -8,7 +8,6 @@
 
 #include "sim/engine/happens_before.hpp"
 #include "sim/engine/scheduler.hpp"
-#include "sim/gpu/grid.hpp"
 #include "sim/hip/window.hpp"
 #include "sim/hooks/host_process.hpp"
 
@@ -84,7 +83,6 @@ void SharedEvent::await(const Call& call, Record record) const {
   scheduler().note_progress();
   if (share_->home != nullptr && is_observed<events::TokenReleased>())
     token_of(*share_->home, record).acquire();
-  note_flag_read();
   note_outside_sync();
 }
 

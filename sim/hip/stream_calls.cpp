@@ -85,7 +85,6 @@ void await_word(const Call& call, Word word, Condition condition) {
     scheduler().watch({this_process().watchers, word.address, word.bytes}, {call.name, what}, true);
   }
   publish(events::WaitSatisfied{call, word.address, word.bytes});
-  follow_all_work();
 }
 
 void wait_value(const Call& call, hipStream_t stream, Word word, Condition condition) {

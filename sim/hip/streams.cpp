@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A stream's task has this bit in its number, beside its agent, so the number is no thread's.
+/// A stream's task has this bit in its number, beside its id, so the number is no thread's.
 constexpr std::uint32_t stream_mark = 1U << 31U;
 /// As on a card, the host waits while a queue is full.
 constexpr std::size_t max_queue = 16384;
@@ -36,10 +36,8 @@ struct Streams {
   std::uint64_t created_count = 0;
   std::uint64_t last_branch = 1'000'000;  ///< A trace tells branches from streams by their numbers.
   std::map<int, DeviceStreams> devices;
-  std::map<Stamp::Agent, std::shared_ptr<Stream>> busy;
-  Stamp host{Stamp::host, 1};
-  Stamp::Agent last_agent = Stamp::host;
-  std::vector<Stamp> retired;  ///< The last work of destroyed streams.
+  std::map<std::uint32_t, std::shared_ptr<Stream>> busy;  ///< By Stream::id.
+  std::uint32_t last_id = 0;
   /// The PE's latest work, which the next waits for. It is kept only if streams are serial.
   SharedWork newest;
   bool serial = scheduler().options().serial_streams;
@@ -49,19 +47,7 @@ Streams& streams() { return PerProcess<Streams>::current(); }
 
 Stream* stream_run_by(const Task& task) {
   if (!is_stream(task)) return nullptr;
-  return PerProcess<Streams>::of(*task.process).busy.at(agent_of(task)).get();
-}
-
-// A new stream reuses the clock slot of a destroyed one that the host has waited for. That keeps
-// vector clocks short, and implies no order that is not there.
-Stamp first_stamp() {
-  Streams& all = streams();
-  const auto old = std::ranges::find_if(
-      all.retired, [&](const Stamp& last) { return ordered_before(last, all.host); });
-  if (old == all.retired.end()) return {++all.last_agent, 0};
-  Stamp stamp = *old;
-  all.retired.erase(old);
-  return stamp;
+  return PerProcess<Streams>::of(*task.process).busy.at(stream_id(task)).get();
 }
 
 std::shared_ptr<Stream> new_stream(Stream::Role role, std::string name) {
@@ -69,9 +55,7 @@ std::shared_ptr<Stream> new_stream(Stream::Role role, std::string name) {
   stream->role = role;
   stream->name = std::move(name);
   stream->device = current_device();
-  stream->stamp = first_stamp();
-  if (memory_changes != 0)
-    note_change_of_memory();  // Its tasks may take over the number of another device's.
+  stream->id = ++streams().last_id;
   return stream;
 }
 
@@ -90,24 +74,15 @@ void wait_for(const Call& call, Work& work, std::string_view note = {}) {
   }
 }
 
-void add_finished(Backlog& backlog, const Stamp& stamp, const HappensBeforeToken& token) {
-  backlog.finished.follow(stamp);
-  backlog.token.absorb(token);
-}
-
 void wait_for_serial_order(const Call& call, const SharedWork& ahead) {
   if (ahead) wait_for(call, *ahead, " (SHMEMLAB_STREAMS=serial)");
 }
 
-/// Waits for the backlog, and puts `stamp` after it. The returned token happens after it too.
-HappensBeforeToken come_after(const Call& call, const Backlog& backlog, Stamp& stamp) {
+/// Waits for the backlog, and returns a token that happens after it.
+HappensBeforeToken come_after(const Call& call, const Backlog& backlog) {
   for (const SharedWork& work : backlog.pending) wait_for(call, *work);
   HappensBeforeToken token = backlog.token;
-  for (const SharedWork& work : backlog.pending) {
-    stamp.follow(work->stamp);
-    token.absorb(work->token);
-  }
-  stamp.follow(backlog.finished);
+  for (const SharedWork& work : backlog.pending) token.absorb(work->token);
   return token;
 }
 
@@ -116,7 +91,7 @@ bool is_done(const Backlog& backlog) {
 }
 
 void add_to(Backlog& backlog, const Stream& stream) {
-  if (stream.queue.empty()) return add_finished(backlog, stream.stamp, stream.token);
+  if (stream.queue.empty()) return backlog.token.absorb(stream.token);
   backlog.pending.push_back(stream.queue.back());
 }
 
@@ -129,8 +104,7 @@ Backlog ahead_of_new_work(const Stream& stream) {
 }
 
 void perform(Stream& stream, Work& work) {
-  stream.stamp.advance();
-  HappensBeforeToken after = come_after(work.call, std::exchange(work.after, {}), stream.stamp);
+  HappensBeforeToken after = come_after(work.call, std::exchange(work.after, {}));
   after.absorb(stream.token);
   publish(events::ThreadStarted{*running_task, after, [&] { return stream.name; }, true});
   wait_for_serial_order(work.call, std::exchange(work.queued_behind, nullptr));
@@ -143,13 +117,12 @@ void perform(Stream& stream, Work& work) {
 
 void complete(Stream& stream, Work& work) {
   work.stream = nullptr;
-  work.stamp = stream.stamp;
   work.ended = scheduler().now();
   stream.token = work.token = HappensBeforeToken::from_here();
   publish(events::ThreadEnded{});
   DeviceStreams& device = streams().devices[stream.device];
-  add_finished(device.finished, work.stamp, work.token);
-  if (stream.blocking()) add_finished(device.finished_blocking, work.stamp, work.token);
+  device.finished.token.absorb(work.token);
+  if (stream.blocking()) device.finished_blocking.token.absorb(work.token);
   for (Task* waiter : std::exchange(work.waiters, {})) scheduler().wake(*waiter);
 }
 
@@ -164,20 +137,13 @@ void run(Stream& stream) {
     if (stream.queue.empty()) break;
     scheduler().step();
   }
-  if (stream.destroyed) streams().retired.push_back(stream.stamp.bare());
-  streams().busy.erase(stream.stamp.agent());
-}
-
-void retire(Stream& stream) {
-  stream.destroyed = true;
-  if (stream.queue.empty()) streams().retired.push_back(stream.stamp.bare());
-  for (const std::shared_ptr<Stream>& branch : stream.branches) retire(*branch);
+  streams().busy.erase(stream.id);
 }
 
 void start(Stream& stream) try {
-  streams().busy[stream.stamp.agent()] = stream.shared_from_this();
+  streams().busy[stream.id] = stream.shared_from_this();
   Task& task = host_process::spawn_stream([&stream] { run(stream); });
-  task.number = stream_mark | stream.stamp.agent();
+  task.number = stream_mark | stream.id;
 } catch (const UsageError& error) {
   backend::reject_usage(fmt::format("a busy stream needs a thread, but {}", error.what()));
 }
@@ -219,7 +185,6 @@ void destroy_stream(const Call& call, hipStream_t handle) {
   const std::shared_ptr<Stream> stream = stream_of(call, handle);
   live_value(all.created, handle) = nullptr;
   all.created.erase(call, handle_of<StreamHandle>(handle));
-  retire(*stream);
   leave_capture(*stream);
 }
 
@@ -246,9 +211,7 @@ SharedWork append(const Call& call, Stream& stream, Delay delay, std::function<v
   Streams& all = streams();
   auto work = std::make_shared<Work>(Work{call, std::move(action), ahead_of_new_work(stream)});
   std::ranges::move(after, std::back_inserter(work->after.pending));
-  work->after.finished.follow(all.host);
   work->after.token.release();
-  all.host.advance();
   TimeModel& time = scheduler().time();
   work->earliest =
       later(time.now(), delay == Delay::none ? Time{} : time.stream_delay(delay == Delay::mostly));
@@ -278,7 +241,7 @@ Backlog backlog_of(const Stream& stream) {
     return backlog;
   }
   backlog = streams().devices[stream.device].finished_blocking;
-  for (const auto& [agent, other] : streams().busy) {
+  for (const auto& [id, other] : streams().busy) {
     if (other->device == stream.device && other->blocking()) add_to(backlog, *other);
   }
   return backlog;
@@ -286,7 +249,7 @@ Backlog backlog_of(const Stream& stream) {
 
 Backlog backlog_of_device(int device) {
   Backlog backlog = streams().devices[device].finished;
-  for (const auto& [agent, stream] : streams().busy) {
+  for (const auto& [id, stream] : streams().busy) {
     if (stream->device == device) add_to(backlog, *stream);
   }
   return backlog;
@@ -295,14 +258,14 @@ Backlog backlog_of_device(int device) {
 Backlog backlog_of_all_devices() {
   Backlog backlog;
   for (const auto& [number, device] : streams().devices)
-    add_finished(backlog, device.finished.finished, device.finished.token);
-  for (const auto& [agent, stream] : streams().busy) add_to(backlog, *stream);
+    backlog.token.absorb(device.finished.token);
+  for (const auto& [id, stream] : streams().busy) add_to(backlog, *stream);
   return backlog;
 }
 
 void synchronize(const Call& call, const Backlog& backlog) {
   if (is_done(backlog)) count_read(call.name, nullptr, 0);
-  come_after(call, backlog, streams().host).acquire();
+  come_after(call, backlog).acquire();
 }
 
 hipError_t query(const Call& call, const Backlog& backlog) {
@@ -322,15 +285,8 @@ bool is_clear(const Stream& stream) {
 
 void wait_until_clear(const Call& call, const Stream& stream) {
   const SharedWork ahead = streams().newest;
-  come_after(call, ahead_of_new_work(stream), streams().host).acquire();
+  come_after(call, ahead_of_new_work(stream)).acquire();
   wait_for_serial_order(call, ahead);
-}
-
-void follow_all_work() {
-  Stamp& stamp = stream_run_by(*running_task)->stamp;
-  stamp.follow(streams().host);
-  stamp.follow(backlog_of_all_devices().finished);
-  for (const auto& [agent, stream] : streams().busy) stamp.follow(Stamp(stream->stamp));
 }
 
 void let_streams_run() {
@@ -345,7 +301,7 @@ void let_streams_run() {
 
 bool is_stream(const Task& task) { return (task.number & stream_mark) != 0; }
 
-Stamp::Agent agent_of(const Task& task) { return task.number & ~stream_mark; }
+std::uint32_t stream_id(const Task& task) { return task.number & ~stream_mark; }
 
 std::string stream_name(const Task& task) { return stream_run_by(task)->name; }
 
@@ -353,11 +309,6 @@ int stream_device(const Task& task) { return stream_run_by(task)->device; }
 
 std::uint32_t stream_number(const Task& task) {
   return static_cast<std::uint32_t>(stream_run_by(task)->number);
-}
-
-Stamp current_stamp() {
-  const Stream* stream = stream_run_by(*running_task);
-  return stream != nullptr ? stream->stamp : streams().host;
 }
 
 }  // namespace shmemlab::sim::hip

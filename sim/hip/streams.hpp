@@ -12,7 +12,6 @@
 #include "sim/engine/happens_before.hpp"
 #include "sim/engine/task.hpp"
 #include "sim/hip/api.hpp"
-#include "sim/hip/order.hpp"
 
 namespace shmemlab::sim::hip {
 
@@ -24,8 +23,7 @@ using SharedWork = std::shared_ptr<Work>;
 /// The work that a wait, or a new piece of work, must come after.
 struct Backlog {
   std::vector<SharedWork> pending;
-  Stamp finished;
-  HappensBeforeToken token;  ///< As `finished`, for the race detector.
+  HappensBeforeToken token;  ///< Released by the work that has ended already.
 };
 
 struct Work {
@@ -37,8 +35,7 @@ struct Work {
   SharedWork queued_behind;
   const Stream* stream = nullptr;  ///< Null once it is done.
   std::vector<Task*> waiters;
-  Stamp stamp;  ///< Known once it is done, as is `ended`.
-  Time ended{};
+  Time ended{};  ///< Known once it is done.
   HappensBeforeToken token;
 
   [[nodiscard]] bool done() const { return stream == nullptr; }
@@ -51,10 +48,9 @@ struct Stream : std::enable_shared_from_this<Stream> {
   int device = 0;
   unsigned flags = hipStreamDefault;
   int priority = 0;
-  std::uint64_t number = 0;  ///< Counts the PE's created streams from 1.
-  bool destroyed = false;
+  std::uint64_t number = 0;      ///< Counts the PE's created streams from 1.
+  std::uint32_t id = 0;          ///< Counts all of the PE's streams from 1.
   std::deque<SharedWork> queue;  ///< The first is running.
-  Stamp stamp;                   ///< The stamp of the work that started last.
   HappensBeforeToken token;      ///< Released by the work that ended last.
   Time last_record = -std::chrono::seconds(1);
   Capture* capture = nullptr;
@@ -98,9 +94,6 @@ hipError_t query(const Call& call, const Backlog& backlog);
 bool is_clear(const Stream& stream);
 /// The host waits until new work could start, in order to do that work itself.
 void wait_until_clear(const Call& call, const Stream& stream);
-/// Orders the running work after all work so far: it has seen a value that any of that may have
-/// stored.
-void follow_all_work();
 
 /// Lets the PE's streams go on for a while, if they have work. The host is not ordered after that
 /// work.
@@ -108,7 +101,8 @@ void let_streams_run();
 
 /// Whether the task runs a stream's work, or a thread of its kernel.
 bool is_stream(const Task& task);
-Stamp::Agent agent_of(const Task& task);
+/// For such a task: its Stream::id.
+std::uint32_t stream_id(const Task& task);
 /// For a task of a stream: "stream 2", or "the null stream".
 std::string stream_name(const Task& task);
 int stream_device(const Task& task);

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "sim/engine/scheduler.hpp"
-#include "sim/gpu/grid.hpp"
 #include "sim/hip/capture.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
@@ -145,7 +144,6 @@ void copy_on_host(const Call& call, const Stream& stream, const End& to, const E
   wait_until_clear(call, stream);
   pay_for_transfer(to, &from, box);
   publish_copy(call, to, from, box);
-  if (from.span <= flag_bytes) note_flag_read();
   if (to.span == box.width && box.width <= flag_bytes &&
       std::memcmp(to.rows.first, from.rows.first, box.width) == 0) {
     return idle_call(call.name);

@@ -30,8 +30,7 @@ bool is_left_alone(const GlobalVariable& variable) {
       name.starts_with("_ZT") && name.size() > 3 && StringRef("VTCIS").contains(name[3]);
   return class_table || name.starts_with("llvm.") || name == "__dso_handle" ||
          name == StringRef(abi::countdown_symbol) || name == StringRef(abi::loop_turned_symbol) ||
-         name == StringRef(abi::gpu_wave_symbol) || name == StringRef(abi::flag_reads_symbol) ||
-         name == StringRef(abi::check_hooks_symbol) ||
+         name == StringRef(abi::gpu_wave_symbol) || name == StringRef(abi::check_hooks_symbol) ||
          (variable.hasSection() && !is_users_section_data(variable)) ||
          variable.getAddressSpace() != 0 || is_instrumentation(variable);
 }

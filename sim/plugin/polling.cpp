@@ -226,16 +226,6 @@ void add_point_before(Instruction& instruction, const DebugLoc& location) {
   call_hook(builder, sim::abi::point_symbol, {});
 }
 
-/// See abi::FlagReads.
-void stamp(Instruction& read) {
-  IRBuilder<> builder(&read);
-  StructType* type = StructType::get(builder.getPtrTy(), builder.getInt64Ty());
-  Value* reads = read.getModule()->getOrInsertGlobal(sim::abi::flag_reads_symbol, type);
-  Value* now =
-      load_unchecked(builder, builder.getInt64Ty(), builder.CreateStructGEP(type, reads, 1));
-  store_unchecked(builder, now, load_unchecked(builder, builder.getPtrTy(), reads));
-}
-
 }  // namespace
 
 bool is_inert(const Instruction& instruction) {
@@ -276,12 +266,10 @@ void hook_polling(Function& function, FunctionAnalysisManager& analyses) {
 
   ScalarEvolution& evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
   SmallVector<Read> reads;
-  SmallVector<Instruction*> used_reads;
   for (Instruction& instruction : instructions(function)) {
     if (is_shared_store(instruction)) points.emplace_back(&instruction, instruction.getDebugLoc());
     std::optional<Read> read = as_shared_read(instruction);
     const Loop* loop = loops.getLoopFor(instruction.getParent());
-    if (read && !instruction.use_empty()) used_reads.push_back(&instruction);
     if (!read) read = as_rereading_fence(instruction, loop, evolution);
     if (!read || spinning.contains(loop) ||
         read->address->getType()->getPointerAddressSpace() != 0) {
@@ -293,7 +281,6 @@ void hook_polling(Function& function, FunctionAnalysisManager& analyses) {
 
   for (const Spin& spin : spins) hook(spin);
   for (const Read& read : reads) hook(read);
-  for (Instruction* read : used_reads) stamp(*read);
   for (const auto& [instruction, location] : points) add_point_before(*instruction, location);
 }
 

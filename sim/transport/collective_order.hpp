@@ -1,11 +1,7 @@
 // Checks that a PE's kernels and streams take turns at a team's collectives.
 //
-// Each call must be ordered after the PE's previous one on the team. Streams, events and the host's
-// waits are followed exactly, and so are the barriers of waves, groups and grids. The program's own
-// flags are not: if the caller's group, or anything that may have led to its kernel, has read what
-// might be a flag since the previous call ended, that counts as order. So the check can miss a
-// mistake, but a flag never causes a false report. In a checked run the race detector decides
-// instead.
+// Each call must be ordered after the PE's previous one on the team. Calls that overlap are
+// reported in any run. Whether those that ran apart had to is known only to the race detector.
 #pragma once
 
 #include "sim/engine/process.hpp"

@@ -1,6 +1,5 @@
 // The core's transport, over the Network and the Scheduler. Kernels use it too.
 
-#include "sim/gpu/grid.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "sim/hooks/polling.hpp"
 #include "sim/machine/emulated_job.hpp"
@@ -45,7 +44,6 @@ struct TransportCall : Caller {
     job.scheduler.poll(
         {memory.address, peek(memory.resident(), bytes), paid ? 2 * weight : weight, true, paid},
         {memory.process->watchers, memory.address, bytes}, {call.name, what});
-    note_flag_read();
   }
   void poll_remote(Memory memory, std::size_t bytes) const {
     const auto what = [&] {
@@ -162,7 +160,6 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
   const std::uint64_t old = perform(atomic, memory.resident());
   publish(events::AtomicApplied{tags, atomic, old});
   publish(events::ValuesRead{old});
-  note_flag_read();
   const bool changes = atomic.applied_to(old) != old;
   if (changes) {
     scheduler.wake_no_sooner_than(whole(passage.delivered));
@@ -225,7 +222,6 @@ void HostTransport::wait_ended() {
   Task& self = *running_task;
   Scheduler& scheduler = *self.process->scheduler;
   publish(events::ValuesRead{});
-  note_flag_read();
   pay_for_reading(scheduler, self);
   scheduler.step(self);
 }

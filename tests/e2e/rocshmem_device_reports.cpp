@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <array>
+
 #include "tests/support/programs.hpp"
 
 namespace shmemlab::test::rocshmem_device_reports_cases {
@@ -69,26 +71,46 @@ TEST_CASE("wave and group calls that their threads do not make alike") {
   check_misuse({{"lone_thread"}}, {"divergent-call", "without making this call"});
 }
 
-TEST_CASE("collectives on one team with nothing ordering them, on every schedule") {
-  for (const int pes : {1, 2}) {
-    for (std::uint64_t seed = 1; seed <= 4; ++seed) {
-      check_misuse({{"two_groups"}, pes, seed}, {"-collectives", "block 0", "block 1"});
-      check_misuse({{"two_waves"}, pes, seed}, {"-collectives", "thread 0", "thread 64"});
-      check_misuse({{"two_threads"}, pes, seed}, {"-collectives", "thread 0", "thread 1"});
-      check_misuse({{"two_kernels"}, pes, seed}, {"-collectives", "by_groups"});
-      check_misuse({{"two_streams"}, pes, seed}, {"-collectives", line("first_stream")});
+Result checked(const std::string& scenario, int pes, Words options = {}) {
+  options.insert(options.begin(), {tool("shmemlab"), "check", "-n", std::to_string(pes)});
+  options.insert(options.end(), {mistakes().path(), scenario});
+  return execute(options);
+}
+
+TEST_CASE("check finds collectives on one team with nothing ordering them, on every schedule") {
+  for (const auto& [scenario, first, second] :
+       {std::array<std::string, 3>{"two_groups", "block 0", "block 1"},
+        {"two_waves", "thread 0", "thread 64"},
+        {"two_threads", "thread 0", "thread 1"},
+        {"two_kernels", "by_groups", "by_groups"},
+        {"two_streams", line("first_stream"), "stream"},
+        {"far_apart", "nothing orders", "--allow unordered-collectives"}}) {
+    for (const int pes : {1, 2}) {
+      for (const char* seed : {"1", "2", "3"}) {
+        const Result result = checked(scenario, pes, {"--seed", seed});
+        CHECK(result.status == 66);
+        check_contains(result.err,
+                       {"shmemlab: misuse:", "-collectives", line(scenario), first, second});
+      }
     }
-    check_misuse({{"far_apart"}, pes}, {"nothing orders", "--allow unordered-collectives"});
   }
-  CHECK(mistakes()
-            .run({.arguments = {"far_apart"}, .options = {"--allow", "unordered-collectives"}})
-            .status == 0);
+  CHECK(checked("far_apart", 2, {"--allow", "unordered-collectives"}).status == 0);
+}
+
+TEST_CASE("run finds only those that overlap") {
+  check_misuse({{"two_threads"}, 1}, {"concurrent-collectives", "thread 0", "thread 1"});
+  check_misuse({{"two_groups"}}, {"concurrent-collectives", "block 0", "block 1"});
+  mistakes().passes({{"far_apart"}, 1}, 1);
 }
 
 TEST_CASE("collectives on one team that the program has ordered") {
   for (const char* scenario : {"ordered_in_a_group", "ordered_by_streams",
                                "ordered_by_grid_barrier", "ordered_by_flags"}) {
-    for (const int pes : {1, 3}) mistakes().passes({{scenario}, pes});
+    for (const int pes : {1, 3}) {
+      mistakes().passes({{scenario}, pes}, 2);
+      const Result result = checked(scenario, pes);
+      CHECK_MESSAGE(result.status == 0, result.err);
+    }
   }
 }
 
