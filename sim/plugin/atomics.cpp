@@ -1,6 +1,5 @@
 // Shows the race detector the program's atomics, fences and volatile accesses.
 
-#include <llvm/ADT/TypeSwitch.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include <bit>
@@ -10,6 +9,7 @@
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/flow.hpp"
 #include "sim/plugin/passes.hpp"
+#include "sim/plugin/scopes.hpp"
 
 namespace shmemlab::plugin {
 namespace {
@@ -18,47 +18,6 @@ using namespace llvm;
 using sim::abi::CheckHooks;
 using sim::abi::Reach;
 using sim::abi::Sharing;
-
-/// Encodes a HIP scope as a named sync scope, which the optimiser preserves and does not interpret.
-SyncScope::ID scope_of(LLVMContext& context, Reach reach) {
-  if (reach == Reach::system) return SyncScope::System;
-  return context.getOrInsertSyncScopeID("shmemlab." + std::to_string(static_cast<int>(reach)));
-}
-
-void set_scope(Instruction& atomic, SyncScope::ID scope) {
-  TypeSwitch<Instruction*>(&atomic)
-      .Case<LoadInst, StoreInst, FenceInst, AtomicRMWInst, AtomicCmpXchgInst>(
-          [&](auto* each) { each->setSyncScopeID(scope); });
-}
-
-Reach reach_of(const Instruction& instruction) {
-  const SyncScope::ID scope = getAtomicSyncScopeID(&instruction).value_or(SyncScope::System);
-  for (const Reach reach : {Reach::system, Reach::device, Reach::group, Reach::wave}) {
-    if (scope == scope_of(instruction.getContext(), reach)) return reach;
-  }
-  return Reach::thread;
-}
-
-/// An order that is not a constant gives several atomics, on the arms of a switch.
-void apply_scope(CallBase& marker, Reach reach, bool to_fences) {
-  SmallVector<Instruction*> starts{marker.getNextNode()};
-  SmallPtrSet<const BasicBlock*, 8> seen;
-  while (!starts.empty()) {
-    for (Instruction* next = starts.pop_back_val(); next != nullptr; next = next->getNextNode()) {
-      if (next->isAtomic() && isa<FenceInst>(next) == to_fences)
-        set_scope(*next, scope_of(marker.getContext(), reach));
-      const auto* call = dyn_cast<CallBase>(next);
-      const bool is_nested =
-          call != nullptr && call->getCalledOperand() == marker.getCalledOperand();
-      if (next->isAtomic() || is_nested) break;
-      // A relaxed fence is no instruction at all, so only a switch's own arms are looked at.
-      if (!next->isTerminator() || (to_fences && !isa<SwitchInst>(next))) continue;
-      for (BasicBlock* arm : successors(next)) {
-        if (!arm->isEHPad() && seen.insert(arm).second) starts.push_back(&arm->front());
-      }
-    }
-  }
-}
 
 Value* bits_of(IRBuilder<>& builder, Sharing sharing) {
   return builder.getInt32(std::bit_cast<std::uint16_t>(sharing));
@@ -169,21 +128,6 @@ bool is_shared_access(const Instruction& instruction) {
 
 }  // namespace
 
-void apply_scopes(Module& module) {
-  for (const bool of_fences : {false, true}) {
-    Function* function =
-        module.getFunction(of_fences ? "shmemlab_fence_scope" : "shmemlab_atomic_scope");
-    if (function == nullptr) continue;
-    for (User* user : function->users()) {
-      auto& marker = *cast<CallBase>(user);
-      const auto* scope = dyn_cast<ConstantInt>(marker.getArgOperand(0));
-      if (scope != nullptr && !kernels_only())
-        apply_scope(marker, static_cast<Reach>(scope->getZExtValue()), of_fences);
-    }
-    while (!function->use_empty()) cast<Instruction>(function->user_back())->eraseFromParent();
-  }
-}
-
 void note_atomics_uses(Function& function) {
   IRBuilder<> builder(function.getContext());
   for (Instruction* update : instructions_now(function)) {
@@ -201,7 +145,7 @@ void hook_atomics(Module& module) {
       if (!is_shared_access(*instruction)) continue;
       hook_shared(*instruction);
       if (instruction->isAtomic() && getAtomicSyncScopeID(instruction) != SyncScope::SingleThread)
-        set_scope(*instruction, SyncScope::System);
+        set_reach(*instruction, Reach::system);
       // One system thread runs all PEs, so a wave's many atomics need not lock the bus.
       if (!is_device_code(function)) continue;
       if (auto* update = dyn_cast<AtomicRMWInst>(instruction))

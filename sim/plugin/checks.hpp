@@ -13,8 +13,6 @@ namespace shmemlab::plugin {
 
 // Before optimising.
 
-/// Moves the scopes that the HIP headers have marked onto their atomics and fences.
-void apply_scopes(llvm::Module& module);
 /// Does nothing without `-fsanitize=shmem`.
 void mark_accesses(llvm::Module& module);
 

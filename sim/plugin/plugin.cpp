@@ -7,6 +7,7 @@
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/library_hooks.hpp"
 #include "sim/plugin/passes.hpp"
+#include "sim/plugin/scopes.hpp"
 
 namespace shmemlab::plugin {
 namespace {

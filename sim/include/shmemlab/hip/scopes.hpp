@@ -8,6 +8,8 @@
 // Both take a __HIP_MEMORY_SCOPE_ constant.
 extern "C" __host__ __device__ void shmemlab_atomic_scope(int scope) noexcept;
 extern "C" __host__ __device__ void shmemlab_fence_scope(int scope) noexcept;
+/// Keeps a scope from being a constant until the compiler pass has replaced the call.
+extern "C" __host__ __device__ int shmemlab_late_zero() noexcept;
 
 #define SHMEMLAB_FENCE(order, scope) (shmemlab_fence_scope(scope), __atomic_thread_fence(order))
 /// From a __MEMORY_SCOPE_ constant, which count the other way.
@@ -21,30 +23,30 @@ extern "C" __host__ __device__ void shmemlab_fence_scope(int scope) noexcept;
                       : __HIP_MEMORY_SCOPE_WAVEFRONT)
 
 // A template's comma splits a macro's argument, so only a call with the builtin's own number of
-// them is marked. The others count as of system scope.
+// them is marked. For the others clang is made to write a switch, whose arms the pass tells apart.
 #define SHMEMLAB_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, chosen, ...) chosen
-#define SHMEMLAB_UNMARKED(...) static_cast<void>(0)
+#define SHMEMLAB_UNMARKED(builtin, as, ...) builtin(__VA_ARGS__ + shmemlab_late_zero())
 #define SHMEMLAB_UNMARKED_5 \
   SHMEMLAB_UNMARKED, SHMEMLAB_UNMARKED, SHMEMLAB_UNMARKED, SHMEMLAB_UNMARKED, SHMEMLAB_UNMARKED
 #define SHMEMLAB_PICK_FROM(...) SHMEMLAB_PICK(__VA_ARGS__)
 #define SHMEMLAB_MARK_BY_COUNT(of_6, of_4, of_3, ...) \
   SHMEMLAB_PICK_FROM(__VA_ARGS__, SHMEMLAB_UNMARKED_5, SHMEMLAB_UNMARKED_5, of_6, \
                      SHMEMLAB_UNMARKED, of_4, of_3, SHMEMLAB_UNMARKED_5)
-#define SHMEMLAB_MARK_3(as, a, b, scope) shmemlab_atomic_scope(as(scope))
-#define SHMEMLAB_MARK_4(as, a, b, c, scope) shmemlab_atomic_scope(as(scope))
-#define SHMEMLAB_MARK_6(as, a, b, c, d, e, scope) shmemlab_atomic_scope(as(scope))
+#define SHMEMLAB_MARKED(builtin, mark, ...) (shmemlab_atomic_scope(mark), builtin(__VA_ARGS__))
+#define SHMEMLAB_MARK_3(builtin, as, a, b, scope) SHMEMLAB_MARKED(builtin, as(scope), a, b, scope)
+#define SHMEMLAB_MARK_4(builtin, as, a, b, c, scope) \
+  SHMEMLAB_MARKED(builtin, as(scope), a, b, c, scope)
+#define SHMEMLAB_MARK_6(builtin, as, a, b, c, d, e, scope) \
+  SHMEMLAB_MARKED(builtin, as(scope), a, b, c, d, e, scope)
 #define SHMEMLAB_LOAD(builtin, as, ...) \
-  (SHMEMLAB_MARK_BY_COUNT(SHMEMLAB_UNMARKED, SHMEMLAB_UNMARKED, SHMEMLAB_MARK_3, __VA_ARGS__)( \
-       as, __VA_ARGS__), \
-   builtin(__VA_ARGS__))
+  SHMEMLAB_MARK_BY_COUNT(SHMEMLAB_UNMARKED, SHMEMLAB_UNMARKED, SHMEMLAB_MARK_3, __VA_ARGS__)( \
+      builtin, as, __VA_ARGS__)
 #define SHMEMLAB_UPDATE(builtin, as, ...) \
-  (SHMEMLAB_MARK_BY_COUNT(SHMEMLAB_UNMARKED, SHMEMLAB_MARK_4, SHMEMLAB_UNMARKED, __VA_ARGS__)( \
-       as, __VA_ARGS__), \
-   builtin(__VA_ARGS__))
+  SHMEMLAB_MARK_BY_COUNT(SHMEMLAB_UNMARKED, SHMEMLAB_MARK_4, SHMEMLAB_UNMARKED, __VA_ARGS__)( \
+      builtin, as, __VA_ARGS__)
 #define SHMEMLAB_SWAP(builtin, as, ...) \
-  (SHMEMLAB_MARK_BY_COUNT(SHMEMLAB_MARK_6, SHMEMLAB_UNMARKED, SHMEMLAB_UNMARKED, __VA_ARGS__)( \
-       as, __VA_ARGS__), \
-   builtin(__VA_ARGS__))
+  SHMEMLAB_MARK_BY_COUNT(SHMEMLAB_MARK_6, SHMEMLAB_UNMARKED, SHMEMLAB_UNMARKED, __VA_ARGS__)( \
+      builtin, as, __VA_ARGS__)
 
 // clang-format off
 #define __hip_atomic_load(...) SHMEMLAB_LOAD(__hip_atomic_load, int, __VA_ARGS__)
