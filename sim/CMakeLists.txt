@@ -71,4 +71,5 @@ install(TARGETS shmemlab_sim LIBRARY DESTINATION ${SHMEMLAB_PRIVATE_DIR})
 shmemlab_ship_headers(include ${SHMEMLAB_PRIVATE_DIR}/include)
 
 add_subdirectory(plugin)
+add_subdirectory(instructions)
 add_subdirectory(startup)

@@ -180,7 +180,8 @@ struct GpuWave {
   /// A hash of the calls that lead to the present one, and of the iterations of the loops around
   /// them. It is set before each call that may meet other waves.
   std::uint64_t position = 0;
-  Lanes row_goes_on = 0;  ///< Each has the same `threadIdx.y` and `z` as the lane after it.
+  bool saturates = false;  ///< FP16_OVFL, of its MODE register.
+  Lanes row_goes_on = 0;   ///< Each has the same `threadIdx.y` and `z` as the lane after it.
 };
 
 /// GpuWave*
@@ -217,6 +218,9 @@ inline constexpr const char* device_code_variable = "SHMEMLAB_DEVICE_CODE";
 /// If the driver is still writing those files, this names a pipe that ends when it has. A file
 /// that is empty then has failed.
 inline constexpr const char* device_code_gate_variable = "SHMEMLAB_DEVICE_CODE_GATE";
+/// The bitcode file of sim/instructions, and the processor to imitate, such as `gfx942`.
+inline constexpr const char* instructions_variable = "SHMEMLAB_INSTRUCTIONS";
+inline constexpr const char* processor_variable = "SHMEMLAB_PROCESSOR";
 
 /// The driver sets this to `kernels_mode` for a program that runs as a real process. Then only
 /// device code is hooked, and globals and the cycle counter stay as they are.

@@ -51,6 +51,16 @@ SHMEMLAB_EXPORT void* shmemlab_gpu_shared(const sim::abi::SharedVariable* variab
   return allocate_shared(group, *variable);
 }
 
+void* shmemlab_shared_address(std::uint32_t low_bits) {
+  const Call call = CALLED_AS("an instruction on shared memory");
+  for (const SharedMemory& shared : gpu::this_wave(call).group->shared) {
+    const auto offset =
+        static_cast<std::uint32_t>(low_bits - std::bit_cast<std::uintptr_t>(shared.memory.get()));
+    if (offset < shared.bytes) return shared.memory.get() + offset;
+  }
+  fatal_misuse(call, Rule::bad_argument, "its address is in none of the block's shared variables");
+}
+
 // On a card the lanes make their call at once. So until the last lane's turn, no other task runs
 // unless a lane must wait, and in predicted time each lane starts when the first did.
 SHMEMLAB_EXPORT void shmemlab_gpu_begin_call(std::uint32_t lane) {

@@ -67,6 +67,7 @@ bool claim(Grid& grid, Wave& self) {
   self.active = self.lanes = layout.lanes;
   self.lane = self.later_lanes = 0;
   self.left_early = self.position = self.group_calls = 0;
+  self.saturates = false;
   shmemlab_poll_countdown = group.free_reads * static_cast<std::int32_t>(layout.count);
   return true;
 }

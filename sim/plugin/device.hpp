@@ -22,9 +22,6 @@ inline constexpr llvm::StringLiteral as_written_attribute = "shmemlab-as-written
 /// A function that only calls this one, and takes its place in all uses but direct calls.
 llvm::Function* make_forwarder(llvm::Function& function);
 
-/// Replaces the wait and cache instructions, and reports any other assembly.
-void replace_gpu_assembly(llvm::Module& device);
-
 // These define what C++ leaves undefined and kernels rely on, as AMD's cards have it.
 void match_gpu_alignment(llvm::Module& device);
 void match_gpu_floats(llvm::Module& device);

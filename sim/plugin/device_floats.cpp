@@ -2,8 +2,11 @@
 
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/emit.hpp"
+#include "sim/plugin/gcn/gcn.hpp"
+#include "sim/plugin/lane_place.hpp"
 
 namespace shmemlab::plugin {
 namespace {
@@ -119,9 +122,54 @@ void flush_denormals(Instruction& instruction) {
   flush(builder, result->getOperandUse(0));
 }
 
+Value* saturation_flag(IRBuilder<>& builder) {
+  return wave_field(builder, offsetof(sim::abi::GpuWave, saturates));
+}
+
+/// Clang computes a `_Float16` as a float, so this is the only step that can overflow.
+void saturate_half(Instruction& narrowing) {
+  IRBuilder<> builder(&narrowing);
+  Value* number = narrowing.getOperand(0);
+  Value* largest = ConstantFP::get(number->getType(), 65504);
+  Value* size = builder.CreateUnaryIntrinsic(Intrinsic::fabs, number);
+  Value* overflows = builder.CreateAnd(builder.CreateFCmpOGT(size, largest),
+                                       builder.createIsFPClass(number, fcFinite));
+  Value* is_set = builder.CreateIsNotNull(
+      load_unchecked(builder, builder.getInt8Ty(), saturation_flag(builder)));
+  Value* limited = builder.CreateSelect(overflows, builder.CreateCopySign(largest, number), number);
+  narrowing.setOperand(0, builder.CreateSelect(is_set, limited, number));
+}
+
+/// A source that never sets FP16_OVFL does not pay for looking at it.
+void bind_saturation(Module& device) {
+  const bool is_ever_set = device.getFunction(gcn::set_saturation_name) != nullptr;
+  for (Function& function : device) {
+    for (Instruction* instruction : instructions_now(function)) {
+      if (is_ever_set && isa<FPTruncInst>(instruction) &&
+          instruction->getType()->getScalarType()->isHalfTy())
+        saturate_half(*instruction);
+      const auto* call = dyn_cast<CallInst>(instruction);
+      const StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+      if (name != gcn::set_saturation_name && name != "shmemlab_wave_saturates") continue;
+      IRBuilder<> builder(instruction);
+      if (name == gcn::set_saturation_name) {
+        store_unchecked(builder, builder.CreateZExt(call->getArgOperand(0), builder.getInt8Ty()),
+                        saturation_flag(builder));
+      } else {
+        Value* flag = builder.getInt8(0);
+        if (is_ever_set)
+          flag = load_unchecked(builder, builder.getInt8Ty(), saturation_flag(builder));
+        instruction->replaceAllUsesWith(builder.CreateZExt(flag, call->getType()));
+      }
+      instruction->eraseFromParent();
+    }
+  }
+}
+
 }  // namespace
 
 void match_gpu_floats(Module& device) {
+  bind_saturation(device);
   for (Function* function : to_vector(make_pointer_range(device))) {
     // The driver sets this mode for -fgpu-flush-denormals-to-zero. It only permits flushing, so the
     // code must do that itself.

@@ -16,6 +16,7 @@
 #include "sim/plugin/chosen_globals.hpp"
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/emit.hpp"
+#include "sim/plugin/gcn/gcn.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
@@ -51,6 +52,16 @@ bool await_device_code(const DeviceCode& code) {
     static_cast<void>(MemoryBuffer::getFileAsStream(gate));
   std::uint64_t bytes = 0;
   return sys::fs::file_size(code.file, bytes) || bytes != 0;
+}
+
+std::unique_ptr<Module> read_device_code(StringRef file, LLVMContext& context) {
+  SMDiagnostic error;
+  std::unique_ptr<Module> device = getLazyIRFileModule(file, error, context);
+  if (device) gcn::hide_foreign_intrinsics(*device);
+  const std::string fault = device ? toString(device->materializeAll()) : error.getMessage().str();
+  if (fault.empty()) return device;
+  context.emitError("shmemlab: cannot read the device code: " + fault);
+  return nullptr;
 }
 
 StringRef text_in(const Value* global) {
@@ -298,11 +309,8 @@ void link_device_code(Module& host) {
   if (!await_device_code(*code)) return host.getContext().emitError("the device code has errors");
   // The blocks' names are needed; see early_exits.cpp.
   host.getContext().setDiscardValueNames(false);
-  SMDiagnostic error;
-  std::unique_ptr<Module> device = parseIRFile(code->file, error, host.getContext());
-  if (!device)
-    return host.getContext().emitError("shmemlab: cannot read the device code: " +
-                                       error.getMessage());
+  std::unique_ptr<Module> device = read_device_code(code->file, host.getContext());
+  if (!device) return;
 
   const Pairs handles = registered_by(host, "__hipRegisterFunction");
   Pairs shadows = registered_by(host, "__hipRegisterVar");
@@ -312,6 +320,7 @@ void link_device_code(Module& host) {
   unify_static_variables(*device);
   export_constants(*device, shadows);
 
+  gcn::lower_instructions(*device);
   separate_functions(*device);
   for (const auto& [handle, name] : handles) {
     KernelFacts facts{name + device_suffix.str(), 0, bounds.lookup(handle->getInitializer()),
@@ -323,7 +332,6 @@ void link_device_code(Module& host) {
     }
     describe_kernel(*handle, facts);
   }
-  replace_gpu_assembly(*device);
   match_gpu_alignment(*device);
   mark_early_exits(*device);
   match_gpu_floats(*device);

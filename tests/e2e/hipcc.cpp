@@ -156,11 +156,11 @@ TEST_CASE("unknown assembly, errors in device code and bad flags are named") {
   const Project project;
   const std::string assembly = project.write("assembly.hip",
                                              "__attribute__((global)) void k(int* p) {\n"
-                                             "  asm volatile(\"s_waitcnt vmcnt(0)\\n v_add_u32 %0, "
+                                             "  asm volatile(\"s_waitcnt vmcnt(0)\\n v_lerp_u8 %0, "
                                              "%1, %1\" : \"=v\"(*p) : \"v\"(p[1]));\n}");
   const Result unknown = Project::try_hipcc({"-c", assembly, "-o", project.path("a.o")});
   CHECK(unknown.status == 1);
-  check_contains(unknown.err, {"assembly.hip:2", "'v_add_u32'"});
+  check_contains(unknown.err, {"assembly.hip:2", "'v_lerp_u8'"});
   CHECK_FALSE(std::filesystem::exists(project.path("a.o")));
 
   const std::string broken =

@@ -11,6 +11,8 @@
 #include "sim/abi/abi.hpp"
 #include "src/settings/settings.hpp"
 #include "tools/driver/architectures.hpp"
+#include "tools/driver/assembly.hpp"
+#include "tools/driver/installation.hpp"
 #include "tools/driver/toolchains.hpp"
 
 namespace shmemlab::tools {
@@ -32,6 +34,7 @@ Words device_pass(const Invocation& invocation, Words command, const std::string
   append(command, {"-Qunused-arguments", "-fno-discard-value-names", "-D__AMDGCN__", "-D__AMDGPU__",
                    "-D__AMD__", fmt::format("-D__{}__", architecture),
                    fmt::format("-D__GFX{}__", architecture.substr(3, architecture.size() - 5))});
+  command.emplace_back("-Wno-psabi");  // It is about wide vectors in the CPU's calls.
   pass_to_front_end(command, {"-fcuda-is-device", "-aux-triple", toolchains::triple,
                               "-disable-llvm-passes", "-disable-lifetime-markers"});
   // A lane may shuffle a variable that only another lane has set.
@@ -57,6 +60,16 @@ Outcome run_device_pass(const Words& command, int bitcode) {
   return crashed ? run_and_capture(command, bitcode) : outcome;
 }
 
+/// Clang stops after some errors, so each run may find more files with AMD's assembly.
+Outcome compile_device_code(const Words& command, int bitcode, AssemblyCopies& copies) {
+  while (true) {
+    Words with_copies = command;
+    append(with_copies, copies.flags());
+    const Outcome outcome = run_device_pass(with_copies, bitcode);
+    if (outcome.succeeded() || !copies.add(outcome.messages)) return outcome;
+  }
+}
+
 struct Passes {
   Outcome device{.status = 0};
   Outcome host;
@@ -66,7 +79,7 @@ struct Passes {
 /// Its plugin then waits until the pipe `gate` is closed, and takes an empty file for a failed
 /// pass. A `constant_wave_size` of zero leaves `warpSize` a variable.
 Passes run_passes(const Invocation& invocation, Words compiler, const Words& rest,
-                  unsigned constant_wave_size) {
+                  unsigned constant_wave_size, AssemblyCopies& copies) {
   if (constant_wave_size != 0)
     compiler.push_back(fmt::format("-DSHMEMLAB_CONSTANT_WARP_SIZE={}", constant_wave_size));
   if (isatty(STDERR_FILENO) != 0) compiler.emplace_back("-fcolor-diagnostics");
@@ -90,8 +103,8 @@ Passes run_passes(const Invocation& invocation, Words compiler, const Words& res
   unsetenv(sim::abi::device_code_variable);
   Passes passes;
   for (std::size_t i = 0; i < bitcodes.size() && passes.device.succeeded(); ++i) {
-    passes.device =
-        run_device_pass(device_pass(invocation, compiler, invocation.hip_sources[i]), bitcodes[i]);
+    passes.device = compile_device_code(
+        device_pass(invocation, compiler, invocation.hip_sources[i]), bitcodes[i], copies);
   }
   for (const int bitcode : bitcodes) {
     if (!passes.device.succeeded() && ftruncate(bitcode, 0) != 0)
@@ -139,12 +152,15 @@ int build_with_device_code(const Invocation& invocation, const Words& compiler, 
           "a HIP source is read twice, so it must be a file, with no line break in its name");
     }
   }
+  setenv(sim::abi::instructions_variable, own_file("instructions.bc").c_str(), 1);
+  setenv(sim::abi::processor_variable, imitated_architecture(invocation).c_str(), 1);
+  AssemblyCopies copies;
   // `warpSize` follows --machine, unless the source compiles only with it as a constant, as ROCm 6
   // allows.
-  Passes passes = run_passes(invocation, compiler, rest, 0);
+  Passes passes = run_passes(invocation, compiler, rest, 0, copies);
   if (!passes.device.succeeded())
-    passes =
-        run_passes(invocation, compiler, rest, wave_size_of(imitated_architecture(invocation)));
+    passes = run_passes(invocation, compiler, rest, wave_size_of(imitated_architecture(invocation)),
+                        copies);
   const Outcome& outcome = passes.device.succeeded() ? passes.host : passes.device;
   fmt::print(stderr, "{}", outcome.messages);
   return outcome.status;

@@ -23,6 +23,11 @@ SHMEMLAB_DEVICE uint64_t shmemlab_wave_ballot(int predicate);
 SHMEMLAB_DEVICE void shmemlab_wave_join(void);
 /* Eight bytes for each lane, which all of them can read until their next call of this. */
 SHMEMLAB_DEVICE void* shmemlab_wave_buffer(int zero);
+/* Whether the wave has set FP16_OVFL, with which a half or an fp8 number does not overflow. */
+SHMEMLAB_DEVICE int shmemlab_wave_saturates(void);
+
+/* The place in the block's shared memory whose address has these low bits. */
+SHMEMLAB_DEVICE void* shmemlab_shared_address(uint32_t low_bits);
 
 /* A wave makes each of the calls below once, with the arguments of its first active lane. */
 

@@ -6,6 +6,8 @@
 #include <shmemlab/hip/atomics.hpp>
 #include <shmemlab/hip/barriers.hpp>
 #include <shmemlab/hip/clocks.hpp>
+#include <shmemlab/hip/instructions.hpp>
+#include <shmemlab/hip/ocml.hpp>
 #include <shmemlab/hip/permutes.hpp>
 #include <shmemlab/hip/wave.hpp>
 
@@ -51,7 +53,9 @@ template <class Real>
 SHMEMLAB_ON_DEVICE Real fraction(Real x) {
   return std::fmin(x - std::floor(x), std::nextafter(Real{1}, Real{0}));
 }
+/// With a NaN, it is the least of the others.
 SHMEMLAB_ON_DEVICE float median(float x, float y, float z) {
+  if (x != x || y != y || z != z) return fminf(fminf(x, y), z);
   return fmaxf(fminf(x, y), fminf(fmaxf(x, y), z));
 }
 
@@ -112,8 +116,6 @@ SHMEMLAB_ON_DEVICE size_t along(unsigned axis, dim3 value, size_t beyond) {
 #define __builtin_amdgcn_alignbit shmemlab_hip::align_bits
 #define __builtin_amdgcn_perm shmemlab_hip::permute_bytes
 #define __builtin_amdgcn_ubfe ::__bitextract_u32
-#define __builtin_amdgcn_global_atomic_fadd_f32 ::unsafeAtomicAdd
-#define __builtin_amdgcn_global_atomic_fadd_f64 ::unsafeAtomicAdd
 
 #define __builtin_amdgcn_rcp ::__drcp_rn
 #define __builtin_amdgcn_rcpf ::__frcp_rn

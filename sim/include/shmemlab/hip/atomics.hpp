@@ -28,6 +28,16 @@ SHMEMLAB_ON_DEVICE Value atomic_update(Value* address, Change change) {
   return seen;
 }
 
+/// These two count from zero to `last`, and wrap.
+template <class Word>
+SHMEMLAB_ON_DEVICE Word incremented(Word old, Word last) {
+  return old >= last ? 0 : old + 1;
+}
+template <class Word>
+SHMEMLAB_ON_DEVICE Word decremented(Word old, Word last) {
+  return old == 0 || old > last ? last : old - 1;
+}
+
 }  // namespace shmemlab_hip
 
 #define SHMEMLAB_ATOMIC(name, operation, scope, Value) \
@@ -79,12 +89,12 @@ SHMEMLAB_FALLBACK SHMEMLAB_ATOMIC_CAS(atomicCAS_system, unsigned short);
 SHMEMLAB_ON_DEVICE void atomicAddNoRet(float* address, float value) { atomicAdd(address, value); }
 
 SHMEMLAB_ON_DEVICE unsigned atomicInc(unsigned* address, unsigned last) {
-  return shmemlab_hip::atomic_update(address,
-                                     [last](unsigned old) { return old >= last ? 0 : old + 1; });
+  return shmemlab_hip::atomic_update(
+      address, [last](unsigned old) { return shmemlab_hip::incremented(old, last); });
 }
 SHMEMLAB_ON_DEVICE unsigned atomicDec(unsigned* address, unsigned last) {
   return shmemlab_hip::atomic_update(
-      address, [last](unsigned old) { return old == 0 || old > last ? last : old - 1; });
+      address, [last](unsigned old) { return shmemlab_hip::decremented(old, last); });
 }
 
 #endif

@@ -27,14 +27,19 @@ SHMEMLAB_ON_DEVICE unsigned quad_source(unsigned lane, unsigned selectors) {
   return (lane & ~3U) | (selectors >> 2 * (lane & 3) & 3);
 }
 
+constexpr unsigned first_unsupported_swizzle = 0xc000;
+SHMEMLAB_ON_DEVICE int swizzle(int value, unsigned pattern) {
+  const unsigned lane = __lane_id();
+  const unsigned masked = ((lane & pattern) | pattern >> 5) ^ pattern >> 10;
+  const unsigned from =
+      pattern >= 0x8000 ? quad_source(lane, pattern) : (lane & 32) | (masked & 31);
+  return read_lane(AnyLanes{}, value, from);
+}
 template <unsigned Pattern>
 SHMEMLAB_ON_DEVICE int ds_swizzle(int value) {
-  static_assert(Pattern < 0xc000, "shmemlab lacks the rotate and FFT modes of ds_swizzle");
-  const unsigned lane = __lane_id();
-  const unsigned masked = ((lane & Pattern) | Pattern >> 5) ^ Pattern >> 10;
-  const unsigned from =
-      Pattern >= 0x8000 ? quad_source(lane, Pattern) : (lane & 32) | (masked & 31);
-  return read_lane(AnyLanes{}, value, from);
+  static_assert(Pattern < first_unsupported_swizzle,
+                "shmemlab lacks the rotate and FFT modes of ds_swizzle");
+  return swizzle(value, Pattern);
 }
 
 /// The lane that a DPP control reads, or -1 for none. A row is 16 lanes.

@@ -4,6 +4,7 @@
 #define SHMEMLAB_HIP_SMALL_FLOAT_HPP
 
 #include <hip/hip_vector_types.h>
+#include <shmemlab/gpu.h>
 
 #include <shmemlab/hip/float_format.hpp>
 #include <type_traits>
@@ -32,6 +33,15 @@ SHMEMLAB_ANYWHERE constexpr Number narrowed(float x) {
   return static_cast<Number>(x);
 }
 
+/// Whether arithmetic in this format gives its largest number in the place of infinity.
+SHMEMLAB_ANYWHERE constexpr bool saturates(Format format) {
+#ifdef __HIP_DEVICE_COMPILE__
+  if (format.fraction_bits == 10 && !__builtin_is_constant_evaluated())
+    return shmemlab_wave_saturates() != 0;
+#endif
+  return static_cast<void>(format), false;
+}
+
 struct FromBits {};
 
 // A program's calls also search the namespaces of their arguments' base classes. So the bases of
@@ -52,7 +62,8 @@ struct SmallFloat {
   SHMEMLAB_ANYWHERE constexpr SmallFloat(FromBits, unsigned bits) : __x(static_cast<Bits>(bits)) {}
   template <class Number, IfConverts<Number> = 0>
   SHMEMLAB_ANYWHERE constexpr SmallFloat(Number x)
-      : SmallFloat(FromBits{}, encode(format(), widened(x), Rounding::rn, sizeof(Bits) == 1)) {}
+      : SmallFloat(FromBits{}, encode(format(), widened(x), Rounding::rn,
+                                      sizeof(Bits) == 1 || saturates(format()))) {}
 
   template <class Number, IfConverts<Number> = 0>
   SHMEMLAB_ANYWHERE constexpr operator Number() const {
@@ -74,7 +85,7 @@ SHMEMLAB_ANYWHERE constexpr double real(const Small& x) {
 }
 template <class Small>
 SHMEMLAB_ANYWHERE constexpr Small rounded(double x, Rounding rounding = Rounding::rn) {
-  return Small(FromBits{}, encode(Small::format(), x, rounding));
+  return Small(FromBits{}, encode(Small::format(), x, rounding, saturates(Small::format())));
 }
 
 /// A number or pair of the same type as the first argument.
