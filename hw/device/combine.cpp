@@ -27,15 +27,19 @@ SHMEMLAB_KERNEL_CODE void combine_wide(Share share, std::byte* result,
       return first + (k * share.size) < units ? first + (k * share.size) : first;
     };
     Elements16<T> folded[in_flight];
+    Elements16<T> next[in_flight];
     for (unsigned k = 0; k < in_flight; ++k) folded[k] = load(0, unit(k));
+    for (unsigned k = 0; k < in_flight; ++k) next[k] = load(count > 1 ? 1 : 0, unit(k));
+    // An input is loaded one iteration before its use. Within one iteration, nvcc may give two
+    // loads the same registers, and the second then waits for the first.
     SHMEMLAB_ROLLED
     for (unsigned input = 1; input < count; ++input) {
-      Elements16<T> next[in_flight];
-      for (unsigned k = 0; k < in_flight; ++k) next[k] = load(input, unit(k));
       for (unsigned k = 0; k < in_flight; ++k) {
         for (unsigned i = 0; i < sizeof(Wide) / sizeof(T); ++i)
           folded[k].each[i] = combiner(folded[k].each[i], next[k].each[i]);
       }
+      if (input + 1 == count) break;
+      for (unsigned k = 0; k < in_flight; ++k) next[k] = load(input + 1, unit(k));
     }
     for (unsigned k = 0; k < in_flight; ++k) {
       if (k == 0 || unit(k) != first)
