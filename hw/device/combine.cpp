@@ -10,6 +10,12 @@ using platform::Wide;
 template <class T>
 struct alignas(sizeof(Wide)) Elements16 {
   T each[sizeof(Wide) / sizeof(T)];
+
+  template <class Combiner>
+  SHMEMLAB_KERNEL_CODE void fold_in(const Elements16& other, const Combiner& combiner) {
+    for (unsigned i = 0; i < sizeof(Wide) / sizeof(T); ++i)
+      each[i] = combiner(each[i], other.each[i]);
+  }
 };
 
 /// Several loads of each input are in flight before the first is used, which hides the latency.
@@ -34,10 +40,7 @@ SHMEMLAB_KERNEL_CODE void combine_wide(Share share, std::byte* result,
     // loads the same registers, and the second then waits for the first.
     SHMEMLAB_ROLLED
     for (unsigned input = 1; input < count; ++input) {
-      for (unsigned k = 0; k < in_flight; ++k) {
-        for (unsigned i = 0; i < sizeof(Wide) / sizeof(T); ++i)
-          folded[k].each[i] = combiner(folded[k].each[i], next[k].each[i]);
-      }
+      for (unsigned k = 0; k < in_flight; ++k) folded[k].fold_in(next[k], combiner);
       if (input + 1 == count) break;
       for (unsigned k = 0; k < in_flight; ++k) next[k] = load(input + 1, unit(k));
     }
