@@ -157,6 +157,8 @@ struct Kernel {
   std::uint32_t static_shared_bytes;
   std::uint32_t max_threads;  ///< From `__launch_bounds__`.
   std::uint32_t wave_size;    ///< Zero, unless the code uses `warpSize` as a constant.
+  /// Such as 0x942 for gfx942. Zero, unless the code uses `__amdgcn_processor__`.
+  std::uint32_t processor;
 };
 
 inline constexpr unsigned most_lanes = 64;
@@ -212,8 +214,8 @@ inline constexpr std::string_view guard_frames_symbol = "shmemlab_gpu_guard_fram
 inline constexpr std::string_view sleep_symbol = "shmemlab_gpu_sleep";
 
 /// The driver tells the plugin where each source's device code is: for every HIP source of the
-/// command, the variable has a line each for its name, its bitcode file, Kernel::wave_size and
-/// the Kernel::max_threads of a kernel that states none.
+/// command, the variable has a line each for its name, its bitcode file, Kernel::wave_size, the
+/// Kernel::max_threads of a kernel that states none, and `private` for -fno-gpu-rdc or `linked`.
 inline constexpr const char* device_code_variable = "SHMEMLAB_DEVICE_CODE";
 /// If the driver is still writing those files, this names a pipe that ends when it has. A file
 /// that is empty then has failed.

@@ -54,6 +54,18 @@ void check_wave_size(const gpu::Launch& launch) {
   fail(hipErrorNoBinaryForGpu);
 }
 
+void check_processor(const gpu::Launch& launch) {
+  if (launch.kernel->processor == 0) return;
+  const std::string built_for = fmt::format("gfx{:x}", launch.kernel->processor);
+  if (built_for == model().architecture) return;
+  warn(
+      launch.call,
+      "it fails: the kernel's source uses __amdgcn_processor__, as rocPRIM does, and was built for "
+      "{}; for the {}, use --offload-arch={}",
+      built_for, model().name, model().architecture);
+  fail(hipErrorNoBinaryForGpu);
+}
+
 void start(Request request, const void* function) {
   const Call call = request.launch.call;
   const std::shared_ptr<Stream> stream = stream_of(call, request.stream);
@@ -225,6 +237,7 @@ void bind_kernel(gpu::Launch& launch, const void* function, void* const* argumen
 void check_launch(const gpu::Launch& launch) {
   const abi::Kernel& kernel = *launch.kernel;
   check_wave_size(launch);
+  check_processor(launch);
   check_shape(launch.grid, launch.block);
   require(saturating_add(kernel.static_shared_bytes, launch.dynamic_shared_bytes) <=
           model().shared_bytes);

@@ -42,6 +42,8 @@ void fill_identity(hipDeviceProp_t& p, int device) {
   // After "gfx" come the major version, and a digit each for the minor one and the stepping.
   p.major = std::stoi(std::string(architecture.substr(3, architecture.size() - 5)));
   p.minor = architecture[architecture.size() - 2] - '0';
+  const int stepping = std::stoi(std::string(1, architecture.back()), nullptr, 16);
+  p.gcnArch = (p.major * 100) + (p.minor * 10) + stepping;
   p.pciDomainID = device / buses_a_domain;
   p.pciBusID = device % buses_a_domain;
   p.ECCEnabled = instinct ? 1 : 0;

@@ -47,6 +47,7 @@ struct KernelFacts {
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t max_threads = 0;
   std::uint64_t wave_size = 0;
+  std::uint64_t processor = 0;
 };
 
 /// `stub` is the host's function that launches the kernel.

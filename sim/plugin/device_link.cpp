@@ -1,6 +1,7 @@
 // Links a source's device code into its host code.
 
 #include <dlfcn.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IRReader/IRReader.h>
@@ -30,14 +31,15 @@ struct DeviceCode {
   StringRef file;
   unsigned wave_size = 0;
   unsigned default_bound = 0;  ///< The largest block of a kernel without `__launch_bounds__`.
+  bool is_private = false;     ///< `-fno-gpu-rdc`.
 };
 
 std::optional<DeviceCode> find_device_code(const Module& host) {
   const char* variable = std::getenv(sim::abi::device_code_variable);
   SmallVector<StringRef> lines;
   StringRef(variable != nullptr ? variable : "").split(lines, '\n');
-  for (std::size_t i = 0; i + 3 < lines.size(); i += 4) {
-    DeviceCode code{lines[i + 1]};
+  for (std::size_t i = 0; i + 4 < lines.size(); i += 5) {
+    DeviceCode code{.file = lines[i + 1], .is_private = lines[i + 4] == "private"};
     if (lines[i] == host.getSourceFileName() && !lines[i + 2].getAsInteger(10, code.wave_size) &&
         !lines[i + 3].getAsInteger(10, code.default_bound))
       return code;
@@ -84,19 +86,19 @@ Pairs registered_by(const Module& host, StringRef registrar) {
   return pairs;
 }
 
-/// The bound of each stub that has `__launch_bounds__`.
-DenseMap<const Value*, std::uint64_t> launch_bounds(const Module& host) {
-  DenseMap<const Value*, std::uint64_t> bounds;
-  const GlobalVariable* annotations = host.getNamedGlobal("llvm.global.annotations");
-  if (annotations == nullptr) return bounds;
+/// The functions that the headers have given this annotation, by name, each with its number.
+StringMap<std::uint64_t> annotated(const Module& module, StringRef annotation) {
+  StringMap<std::uint64_t> numbers;
+  const GlobalVariable* annotations = module.getNamedGlobal("llvm.global.annotations");
+  if (annotations == nullptr) return numbers;
   for (const Use& use : annotations->getInitializer()->operands()) {
     const auto* entry = cast<Constant>(use.get());
-    if (text_in(entry->getOperand(1)) != "shmemlab.launch_bounds") continue;
+    if (text_in(entry->getOperand(1)) != annotation) continue;
     const Constant* arguments = cast<GlobalVariable>(entry->getOperand(4))->getInitializer();
-    bounds[entry->getOperand(0)] =
+    numbers[entry->getOperand(0)->getName()] =
         cast<ConstantInt>(arguments->getAggregateElement(0U))->getZExtValue();
   }
-  return bounds;
+  return numbers;
 }
 
 void remove_registration(Module& module) {
@@ -243,12 +245,23 @@ void merge_variables(Module& device, Module& host, const Pairs& shadows) {
   }
 }
 
+/// Without relocatable device code, each source has its own device functions and variables.
+StringSet<> private_names(const Module& device, const Pairs& shadows) {
+  StringSet<> names;
+  for (const GlobalObject& object : device.global_objects()) {
+    if (object.getName().ends_with(device_suffix)) names.insert(object.getName());
+  }
+  for (const auto& [shadow, name] : shadows) names.insert(name);
+  return names;
+}
+
 /// Clang exports static kernels and variables so that the host code can find them. After linking
-/// they can be internal again.
-void hide_statics(Module& module) {
+/// they can be internal again, and so can those in `also`.
+void hide_statics(Module& module, const StringSet<>& also) {
   for (GlobalObject& object : module.global_objects()) {
-    if (object.isDeclaration() ||
-        (!object.getName().contains(".intern.") && !object.getName().contains(".static.")))
+    const StringRef name = object.getName();
+    if (object.isDeclarationForLinker() ||
+        !(name.contains(".intern.") || name.contains(".static.") || also.contains(name)))
       continue;
     object.setLinkage(GlobalValue::InternalLinkage);
     object.setComdat(nullptr);
@@ -314,7 +327,9 @@ void link_device_code(Module& host) {
 
   const Pairs handles = registered_by(host, "__hipRegisterFunction");
   Pairs shadows = registered_by(host, "__hipRegisterVar");
-  const DenseMap<const Value*, std::uint64_t> bounds = launch_bounds(host);
+  // A bound may depend on the processor, which only the device's pass knows.
+  const StringMap<std::uint64_t> bounds = annotated(*device, "shmemlab.launch_bounds");
+  const StringMap<std::uint64_t> processors = annotated(*device, "shmemlab.processor");
   remove_registration(host);
   remove_registration(*device);
   unify_static_variables(*device);
@@ -323,8 +338,8 @@ void link_device_code(Module& host) {
   gcn::lower_instructions(*device);
   separate_functions(*device);
   for (const auto& [handle, name] : handles) {
-    KernelFacts facts{name + device_suffix.str(), 0, bounds.lookup(handle->getInitializer()),
-                      code->wave_size};
+    KernelFacts facts{name + device_suffix.str(), 0, bounds.lookup(name), code->wave_size,
+                      processors.empty() ? 0 : processors.begin()->second};
     if (facts.max_threads == 0) facts.max_threads = code->default_bound;
     if (Function* kernel = device->getFunction(facts.symbol)) {
       facts.static_shared_bytes = static_shared_bytes(*kernel);
@@ -346,7 +361,8 @@ void link_device_code(Module& host) {
     function.addFnAttr(as_written_attribute);
   }
   announce_variables(*device, shadows);
-  if (!Linker::linkModules(host, std::move(device))) hide_statics(host);
+  const StringSet<> hidden = code->is_private ? private_names(*device, shadows) : StringSet<>();
+  if (!Linker::linkModules(host, std::move(device))) hide_statics(host, hidden);
 }
 
 }  // namespace shmemlab::plugin

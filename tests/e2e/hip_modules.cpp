@@ -31,7 +31,8 @@ TEST_CASE("code for a real GPU, or for no backend, is refused by name") {
 
 TEST_CASE("modules on the mpi backend" * doctest::skip(!has_mpi_backend())) {
   const Program program("hip_modules.hip", {"-O1", "--backend=mpi"});
-  const Program module("hip_module_kernels.hip", {"-O1", "--backend=mpi", "--genco"});
+  const Program module("hip_module_kernels.hip",
+                       {"-O1", "--backend=mpi", "-c", "--cuda-device-only"});
   for (const Job& job : {Job{{"all", module.path()}}, Job{{"compiled"}, 1}}) {
     const Result result = launch(program.path(), job);
     CHECK_MESSAGE(result.status == 0, result.err);

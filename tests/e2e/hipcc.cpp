@@ -95,6 +95,81 @@ TEST_CASE("device code links across files and static libraries, with rocSHMEM's 
   CHECK(project.run().out == "1167\n1167\n");
 }
 
+TEST_CASE("with -fno-gpu-rdc, each source has its own device variables and functions") {
+  const Project project;
+  project.write("shared.hpp", R"(
+    #include <hip/hip_runtime.h>
+    #ifdef __CLANG_RDC__
+    #error
+    #endif
+    __device__ int total = OWN;
+    __device__ void add() { total += OWN; }
+    inline __device__ __attribute__((noinline)) int current() { return total; }
+    static __global__ void show() { add(); printf("%d\n", current()); })");
+  const std::string other = project.write("other.hip", R"(
+    #define OWN 1
+    #include "shared.hpp"
+    void from_other() { show<<<1, 1>>>(); })");
+  const std::string main = project.write("main.hip", R"(
+    #define OWN 10
+    #include "shared.hpp"
+    void from_other();
+    int main() {
+      const int start = 100;
+      if (hipMemcpyToSymbol(total, &start, sizeof start) != hipSuccess) return 1;
+      from_other();
+      show<<<1, 1>>>();
+      return hipDeviceSynchronize();
+    })");
+  Project::hipcc({"-fno-gpu-rdc", other, main, "-o", project.path("app")});
+  CHECK(execute({project.path("app")}).out == "2\n110\n");
+}
+
+TEST_CASE("a header library of the user's ROCm is found, and tuned for one processor") {
+  const Project project;
+  for (const char* folder : {"include/rocprim", "include/hip"})
+    std::filesystem::create_directories(project.path(folder));
+  project.write("include/hip/hip_runtime.h", "#error shmemlab's header must hide this one\n");
+  // It has the habits of rocPRIM and rocThrust that ROCm's compiler allows.
+  project.write("include/rocprim/tuned.hpp", R"(
+    #include <hip/hip_runtime.h>
+    #ifndef HIP_INCLUDE_HIP_AMD_DETAIL_HOST_DEFINES_H
+    #undef __global__
+    #endif
+    extern "C" void __builtin_amdgcn_s_sleep(int);
+    struct Tuning { int threads; };
+    constexpr Tuning tuning() {
+    #ifdef __amdgcn_processor__
+      if (sizeof(__amdgcn_processor__) == 7 && __amdgcn_processor__[5] == 'a') return {128};
+    #endif
+      return {64};
+    }
+    __global__ __launch_bounds__(tuning().threads) void tuned() { __builtin_amdgcn_s_sleep(1); })");
+  const std::string source = project.write("main.hip", R"(
+    #include <rocprim/tuned.hpp>
+    int main() {
+      hipDeviceProp_t card;
+      if (hipGetDeviceProperties(&card, 0) != hipSuccess) return 1;
+      for (int threads : {128, 129}) {
+        tuned<<<1, threads>>>();
+        printf("%d %s\n", card.gcnArch, hipGetErrorName(hipGetLastError()));
+      }
+    })");
+  const Words build{
+      tool("shmemlab-hipcc"), "-DSHMEMLAB_LEAN_HEADERS", "--offload-arch=gfx90a", source, "-o",
+      project.path("app")};
+  const Result misnamed = execute(build, {"SHMEMLAB_ROCM=" + project.path("include")});
+  CHECK(misnamed.status == 2);
+  check_contains(misnamed.err, {"SHMEMLAB_ROCM", "has no include/rocprim"});
+  Words command = build;
+  if (sanitized()) command.emplace_back("-fsanitize=address,undefined");
+  CHECK(execute(command, {"ROCM_PATH=" + project.path("")}).err == "");
+  check_contains(project.run("mi250x").out, {"910 hipSuccess\n", "910 hipErrorLaunchFailure\n"});
+  const Result other_card = project.run("mi300x");
+  check_contains(other_card.out, {"942 hipErrorNoBinaryForGpu"});
+  check_contains(other_card.err, {"built for gfx90a", "--offload-arch=gfx942"});
+}
+
 TEST_CASE("coverage of a HIP source is in that source's own files") {
   const Project project;
   const std::string source = project.write("covered.hip", R"(
@@ -170,8 +245,8 @@ TEST_CASE("unknown assembly, errors in device code and bad flags are named") {
   check_contains(error.err, {"broken.hip:2", "undeclared identifier 'y'"});
 
   for (const auto& [flag, named] :
-       {std::pair{"--offload-arch=sm_90", "sm_90"}, {"--cuda-device-only", "--genco"}}) {
-    const Result refused = Project::try_hipcc({flag, broken});
+       {std::pair{"--offload-arch=sm_90", "sm_90"}, {"-S", "no GPU code"}}) {
+    const Result refused = Project::try_hipcc({"--cuda-device-only", flag, broken});
     CHECK(refused.status == 2);
     check_contains(refused.err, {named});
   }

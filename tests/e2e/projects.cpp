@@ -79,6 +79,22 @@ TEST_CASE("a Makefile builds with the usual commands, and with pkg-config" *
        "clang version 19"});
 }
 
+TEST_CASE("find_package takes only the header libraries from the user's ROCm" *
+          doctest::skip(sanitized())) {
+  const fs::path rocm = scratch_folder("rocm");
+  for (const std::string name : {"rocprim", "hip", "rocblas"}) {
+    fs::create_directories(rocm / "lib/cmake" / name);
+    std::ofstream(rocm / "lib/cmake" / name / (name + "-config.cmake"))
+        << "message(STATUS \"ROCm's " << name << "\")\n";
+  }
+  const Result result = configure(
+      "foreach(name rocprim hip rocblas)\nfind_package(${name} QUIET PATHS "
+      "${ROCM_PATH})\nendforeach()",
+      {"--toolchain", build_prefix() / "share/shmemlab/sim.cmake", "-DROCM_PATH=" + rocm.string()});
+  check_contains(result.out, {"ROCm's rocprim"});
+  CHECK(result.out.find("ROCm's") == result.out.rfind("ROCm's"));
+}
+
 TEST_CASE("shmemlab_add_test makes a test of each size and seed, and names bad arguments" *
           doctest::skip(sanitized())) {
   const Words found{"-DCMAKE_PREFIX_PATH=" + build_prefix().string()};

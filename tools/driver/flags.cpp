@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "src/settings/settings.hpp"
-#include "tools/driver/backend.hpp"
 
 namespace shmemlab::tools {
 
@@ -69,11 +68,6 @@ void reject_unsupported(std::string_view flag, Backend backend) {
   }
   if (backend == Backend::hip && flag == "--genco")
     throw UsageError("--genco is not supported on the hip backend; use ROCm's own hipcc");
-  if (backend != Backend::hip && is_one_of(flag, {"--cuda-device-only", "--offload-device-only"})) {
-    throw UsageError(fmt::format(
-        "{} is not supported: the {} backend has no GPU code objects; --genco makes a module", flag,
-        name_of(backend)));
-  }
   if (!flag.starts_with("-fsanitize=")) return;
   for (const std::string_view sanitizer : {"thread", "memory"}) {
     if (flag.find(sanitizer) != std::string_view::npos) {

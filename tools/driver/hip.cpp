@@ -35,6 +35,8 @@ Words device_pass(const Invocation& invocation, Words command, const std::string
                    "-D__AMD__", fmt::format("-D__{}__", architecture),
                    fmt::format("-D__GFX{}__", architecture.substr(3, architecture.size() - 5))});
   command.emplace_back("-Wno-psabi");  // It is about wide vectors in the CPU's calls.
+  append(command, {fmt::format("-D__amdgcn_target_id__=\"{}\"", architecture),
+                   "-DSHMEMLAB_PROCESSOR_NUMBER=0x" + architecture.substr(3)});
   pass_to_front_end(command, {"-fcuda-is-device", "-aux-triple", toolchains::triple,
                               "-disable-llvm-passes", "-disable-lifetime-markers"});
   // A lane may shuffle a variable that only another lane has set.
@@ -88,8 +90,9 @@ Passes run_passes(const Invocation& invocation, Words compiler, const Words& res
   std::string listing;
   for (const std::string& source : invocation.hip_sources) {
     bitcodes.push_back(memfd_create("device", 0));
-    listing += fmt::format("{}\n/proc/self/fd/{}\n{}\n{}\n", source, bitcodes.back(),
-                           constant_wave_size, invocation.default_launch_bound);
+    listing += fmt::format("{}\n/proc/self/fd/{}\n{}\n{}\n{}\n", source, bitcodes.back(),
+                           constant_wave_size, invocation.default_launch_bound,
+                           invocation.relocatable == false ? "private" : "linked");
   }
   std::array<int, 2> gate{};
   if (pipe2(gate.data(), O_CLOEXEC) != 0 || fcntl(gate[0], F_SETFD, 0) != 0)
@@ -141,6 +144,8 @@ Words hip_flags(const Invocation& invocation) {
   }
   // With one id, both passes give a static kernel the same name.
   pass_to_front_end(flags, {"-fgpu-rdc", "-cuid=shmemlab"});
+  // Kokkos checks this macro against the flags that it was configured with.
+  if (invocation.relocatable != true) flags.emplace_back("-U__CLANG_RDC__");
   flags.emplace_back("--end-no-unused-arguments");
   return flags;
 }

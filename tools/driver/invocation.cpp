@@ -34,6 +34,10 @@ bool is_source(const fs::path& file) {
          is_one_of(file.extension().string(), {".c", ".hip", ".cu", ".h", ".hpp", ".cuh"});
 }
 
+bool asks_for_module(const std::string& flag) {
+  return is_one_of(flag, {"--genco", "--cuda-device-only", "--offload-device-only"});
+}
+
 Words items_of(const std::string& list) {
   Words items;
   for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end + 1) {
@@ -53,8 +57,11 @@ class Parser {
     for (next_ = 0; next_ < words_.size(); ++next_) {
       if (const auto name = value_if("--backend")) result_.backend = backend_named(*name);
     }
+    makes_module_ = result_.backend != Backend::hip && std::ranges::any_of(words_, asks_for_module);
     for (next_ = 0; next_ < words_.size(); ++next_) take(words_[next_]);
     for (const Library& library : libraries_) add_archive(library);
+    // The host looks a module's variables up by their exported names.
+    if (makes_module_ && result_.relocatable == false) result_.relocatable.reset();
     if (!has_input_) result_.product = Product::text;
     check_output();
     return result_;
@@ -125,7 +132,13 @@ class Parser {
   bool take_own_flag(const std::string& word) {
     if (word == "--detect-hip") {
       result_.detects_hip = true;
-    } else if (word == "--genco") {
+    } else if (makes_module_ && is_one_of(word, {"-S", "-E", "-emit-llvm"})) {
+      throw UsageError(
+          fmt::format("{} is not supported for device code alone: the {} backend has no GPU code",
+                      word, name_of(result_.backend)));
+    } else if (makes_module_ && word == "-c") {
+      return true;  // With it too, hipcc gives a module that is ready to load.
+    } else if (makes_module_ && asks_for_module(word)) {
       // A module is a shared library, whose names the program's own cannot replace.
       take_flag("-shared");
       take_flag("-fPIC");
@@ -199,6 +212,8 @@ class Parser {
       result_.flushes_denormals = !flag.starts_with("-fno-");
     } else if (flag.ends_with("-wavefrontsize64") || flag == "-mwavefrontsize64") {
       result_.has_wide_waves = !flag.starts_with("-mno-");
+    } else if (is_one_of(flag, {"-fgpu-rdc", "-fno-gpu-rdc"})) {
+      result_.relocatable = flag == "-fgpu-rdc";
     } else if (flag.starts_with(bound)) {
       const Setting threads{"", "", Setting::Kind::count, 0, 1, sim::gpu::max_group_threads};
       result_.default_launch_bound = static_cast<unsigned>(
@@ -307,6 +322,7 @@ class Parser {
   Words files_;
   fs::path output_;
   bool has_input_ = false;
+  bool makes_module_ = false;
   std::string chosen_type_ = "none";  ///< The user's latest `-x`.
   std::string given_type_ = "none";   ///< The latest `-x` that clang is given.
   std::vector<Library> libraries_;

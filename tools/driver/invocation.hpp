@@ -32,6 +32,7 @@ struct Invocation {
   std::size_t file_count = 0;  ///< Of sources, objects and libraries that it names by path.
   // What the flags for AMD's code generator say, where another compiler has to do as they ask.
   bool flushes_denormals = false;
+  std::optional<bool> relocatable;     ///< `-fgpu-rdc`, or its opposite.
   std::optional<bool> has_wide_waves;  ///< `-mwavefrontsize64`, or its opposite.
   unsigned default_launch_bound = sim::gpu::max_group_threads;
   bool detects_hip = false;

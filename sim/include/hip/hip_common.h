@@ -6,6 +6,10 @@
 #define __HIP_PLATFORM_AMD__ 1
 #endif
 
+/* ROCm's include guard. Without it, rocThrust takes the attributes below for its own and drops
+ * them. */
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HOST_DEFINES_H
+
 #if defined(__HIP__)
 #define __HIP_CLANG_ONLY__ 1
 #define __host__ __attribute__((host))
@@ -16,8 +20,9 @@
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((device))
 #define __forceinline__ inline __attribute__((always_inline))
+/* The sum makes a value of a temporary's member, which the attribute would refuse. */
 #define SHMEMLAB_LAUNCH_BOUNDS(threads, ...) \
-  __attribute__((annotate("shmemlab.launch_bounds", threads)))
+  __attribute__((annotate("shmemlab.launch_bounds", 0 + (threads))))
 #define __launch_bounds__(...) SHMEMLAB_LAUNCH_BOUNDS(__VA_ARGS__, 0)
 /* Without lines of their own, these headers' functions are reported at the line that calls them. */
 #define SHMEMLAB_WRAPPER inline __attribute__((always_inline, nodebug))

@@ -59,6 +59,22 @@ SHMEMLAB_ON_DEVICE long long abs(long long x) { return ::llabs(x); }
 #include <shmemlab/hip/math.hpp>
 #include <shmemlab/hip/rounding.hpp>
 
+#ifdef SHMEMLAB_PROCESSOR_NUMBER
+namespace shmemlab_hip {
+/// rocPRIM tunes a kernel by the processor's name, and has the host launch it as tuned for the
+/// card. So a source that uses the name instantiates this, and its kernels then refuse any other
+/// card.
+template <class = void>
+struct NamesProcessor {
+  __device__
+      __attribute__((used, annotate("shmemlab.processor", SHMEMLAB_PROCESSOR_NUMBER))) static void
+      mark() {}
+};
+}  // namespace shmemlab_hip
+#define __amdgcn_processor__ \
+  (static_cast<void>(sizeof(::shmemlab_hip::NamesProcessor<>)), __amdgcn_target_id__)
+#endif
+
 // The compiler declares the plain forms for the device by itself.
 #ifndef __CLANG_CUDA_WRAPPERS_NEW
 SHMEMLAB_ON_DEVICE void* operator new(size_t, void* place) noexcept { return place; }

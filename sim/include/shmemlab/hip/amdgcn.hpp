@@ -13,8 +13,7 @@
 
 namespace shmemlab_hip {
 
-// The compiler pass gives these instructions their meaning.
-SHMEMLAB_ON_DEVICE void s_sleep(int) { __asm__ volatile("s_sleep 1" ::: "memory"); }
+// The compiler pass gives the assembly in this file its meaning.
 SHMEMLAB_ON_DEVICE void s_waitcnt(int = 0) { __asm__ volatile("s_waitcnt 0" ::: "memory"); }
 template <class... Operands>
 SHMEMLAB_ON_DEVICE void hint(Operands...) {}
@@ -65,12 +64,17 @@ SHMEMLAB_ON_DEVICE size_t along(unsigned axis, dim3 value, size_t beyond) {
 
 }  // namespace shmemlab_hip
 
+// rocPRIM declares this builtin itself, so its macro must give a plain name with C linkage.
+extern "C" SHMEMLAB_ON_DEVICE void __shmemlab_s_sleep(int) {
+  __asm__ volatile("s_sleep 1" ::: "memory");
+}
+
 #define __builtin_amdgcn_fence(order, scope, ...) SHMEMLAB_FENCE(order, SHMEMLAB_NAMED_SCOPE(scope))
 // ROCm's compiler has this one, and clang 19 does not.
 #define __scoped_atomic_thread_fence(order, scope) SHMEMLAB_FENCE(order, SHMEMLAB_HIP_SCOPE(scope))
 #define __builtin_amdgcn_s_barrier() static_cast<void>(shmemlab_gpu_barrier(0, 0))
 #define __builtin_amdgcn_wave_barrier shmemlab_wave_join
-#define __builtin_amdgcn_s_sleep shmemlab_hip::s_sleep
+#define __builtin_amdgcn_s_sleep __shmemlab_s_sleep
 #define __builtin_amdgcn_s_waitcnt shmemlab_hip::s_waitcnt
 #define __builtin_amdgcn_buffer_wbinvl1 shmemlab_hip::s_waitcnt
 #define __builtin_amdgcn_buffer_wbinvl1_vol shmemlab_hip::s_waitcnt

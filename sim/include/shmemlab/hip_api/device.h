@@ -26,6 +26,7 @@ typedef struct hipDeviceProp_t {
   int major, minor, asicRevision, pciBusID, pciDeviceID, pciDomainID;
   int integrated, isMultiGpuBoard, multiGpuBoardGroupID, tccDriver, computeMode;
   hipDeviceArch_t arch;
+  int gcnArch; /* ROCm 6 dropped it, but Debian's rocPRIM is older. */
 
   /* Execution. */
   int multiProcessorCount, warpSize, maxThreadsPerBlock, maxThreadsDim[3], maxGridSize[3];
