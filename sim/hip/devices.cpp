@@ -2,6 +2,8 @@
 
 #include "sim/hip/devices.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -81,6 +83,17 @@ void choose(int* device, const hipDeviceProp_t* wanted) {
   given(device) = 0;
 }
 
+/// Every version has the same functions here.
+void give_entry_point(std::string_view name, void*& function, std::uint64_t flags,
+                      hipDriverProcAddressQueryResult* result) {
+  require(flags == 0);
+  function = name.starts_with("hip") ? dlsym(RTLD_DEFAULT, std::string(name).c_str()) : nullptr;
+  if (result != nullptr)
+    *result =
+        function != nullptr ? HIP_GET_PROC_ADDRESS_SUCCESS : HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  require(function != nullptr);
+}
+
 void wait_for_device(const Call& call) {
   check_no_capture(hipErrorStreamCaptureUnsupported);
   synchronize(call, backlog_of_device(current_device()));
@@ -114,6 +127,10 @@ bool can_reach(int device, int other) {
 SHMEMLAB_HIP(hipInit, (unsigned flags), require(flags == 0))
 SHMEMLAB_HIP(hipDriverGetVersion, (int* version), given(version) = HIP_VERSION)
 SHMEMLAB_HIP(hipRuntimeGetVersion, (int* version), given(version) = HIP_VERSION)
+SHMEMLAB_HIP(hipGetProcAddress,
+             (const char* name, void** function, int /*version*/, uint64_t flags,
+              hipDriverProcAddressQueryResult* result),
+             give_entry_point(&given(name), given(function), flags, result))
 SHMEMLAB_HIP(hipGetDeviceCount, (int* count), given(count) = device_count())
 SHMEMLAB_HIP_IN_PLACE(hipGetDevice, (int* device), given(device) = current_device())
 SHMEMLAB_HIP(hipSetDevice, (int device), this_host_thread().device = checked_device(device))

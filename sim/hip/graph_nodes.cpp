@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "sim/hip/driver_copies.hpp"
 #include "sim/hip/events.hpp"
 #include "sim/hip/graph_exec.hpp"
 #include "sim/hip/graph_memory.hpp"
@@ -332,5 +333,32 @@ SHMEMLAB_HIP(hipGraphAddMemFreeNode,
              add_given(call, node, graph, {after, count}, free_operation(pointer)))
 SHMEMLAB_HIP(hipGraphMemFreeNodeGetParams, (hipGraphNode_t node, void* pointer),
              given(static_cast<void**>(pointer)) = operation_of<op::Free>(node).memory->base)
+
+SHMEMLAB_HIP(hipDrvGraphAddMemcpyNode,
+             (hipGraphNode_t * node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+              const HIP_MEMCPY3D* parameters, hipCtx_t /*context*/),
+             add_given(call, node, graph, {after, count},
+                       copy_operation(call, runtime_form(given(parameters)))))
+SHMEMLAB_HIP(hipDrvGraphMemcpyNodeSetParams, (hipGraphNode_t node, const HIP_MEMCPY3D* parameters),
+             set_operation(call, node_of(node),
+                           copy_operation(call, runtime_form(given(parameters)))))
+SHMEMLAB_HIP(hipDrvGraphExecMemcpyNodeSetParams,
+             (hipGraphExec_t exec, hipGraphNode_t node, const HIP_MEMCPY3D* parameters,
+              hipCtx_t /*context*/),
+             update_node(call, exec, node, copy_operation(call, runtime_form(given(parameters)))))
+SHMEMLAB_HIP(hipDrvGraphMemcpyNodeGetParams, (hipGraphNode_t node, HIP_MEMCPY3D* parameters),
+             given(parameters) = driver_form(parameters_of(operation_of<op::Copy>(node))))
+SHMEMLAB_HIP(hipDrvGraphAddMemsetNode,
+             (hipGraphNode_t * node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+              const hipMemsetParams* parameters, hipCtx_t /*context*/),
+             add_given(call, node, graph, {after, count}, fill_operation(call, given(parameters))))
+SHMEMLAB_HIP(hipDrvGraphExecMemsetNodeSetParams,
+             (hipGraphExec_t exec, hipGraphNode_t node, const hipMemsetParams* parameters,
+              hipCtx_t /*context*/),
+             update_node(call, exec, node, fill_operation(call, given(parameters))))
+SHMEMLAB_HIP(hipDrvGraphAddMemFreeNode,
+             (hipGraphNode_t * node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+              hipDeviceptr_t pointer),
+             add_given(call, node, graph, {after, count}, free_operation(pointer)))
 
 }  // namespace shmemlab::sim::hip

@@ -3,6 +3,7 @@
 #include <map>
 
 #include <fmt/core.h>
+#include "sim/hip/advice.hpp"
 #include "sim/hip/arena.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/ipc_memory.hpp"
@@ -170,6 +171,7 @@ bool adopt(const Allocation& allocation) {
 void forget(const Allocation& allocation) {
   if (allocation.in_arena()) account_of(allocation) -= align_up(allocation.bytes, arena::alignment);
   if (allocation.pool) allocation.pool->now -= allocation.bytes;
+  forget_advice(allocation.base, allocation.bytes);
   owners().erase(address_of(allocation.base));
   note_change_of_memory();
   allocations().by_base.erase(address_of(allocation.base));

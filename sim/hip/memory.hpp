@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -41,6 +42,11 @@ struct Usage {
   std::size_t most = 0;
 };
 
+/// What a pool shares with its allocations, which can outlive it.
+struct PoolState : Usage {
+  std::set<int> peers;  ///< The other devices that have access.
+};
+
 struct Allocation {
   MemoryKind kind = MemoryKind::pageable;
   std::byte* base = nullptr;
@@ -48,7 +54,7 @@ struct Allocation {
   int device = 0;
   unsigned flags = 0;
   Call call;
-  std::shared_ptr<Usage> pool;
+  std::shared_ptr<PoolState> pool;
   Origin origin = Origin::program;
   std::shared_ptr<Share> share;             ///< If it has, or can get, other addresses too.
   std::map<int, hipMemAccessFlags> access;  ///< For a mapping, by device.

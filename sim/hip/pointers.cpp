@@ -1,11 +1,9 @@
-// Questions and hints about memory. Host and device use the same addresses, and nothing migrates.
+// Questions about memory. Host and device use the same addresses.
 
 #include <span>
 
-#include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
-#include "sim/hip/streams.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {
@@ -78,24 +76,6 @@ void give_device_pointer(void** device_pointer, void* pointer, unsigned flags) {
   given(device_pointer) = pointer;
 }
 
-void check_hint(const Call& call, const void* pointer, std::size_t bytes, int device) {
-  require(bytes != 0);
-  checked_range(call, "the range", pointer, bytes);
-  if (device != hipCpuDeviceId) checked_device(device);
-}
-
-void prefetch(const Call& call, const void* pointer, std::size_t bytes, int device,
-              hipStream_t stream) {
-  check_hint(call, pointer, bytes, device);
-  submit(call, *uncaptured_stream(call, stream), Delay::none, nullptr);
-}
-
-void attach(const Call& call, hipStream_t stream, const void* pointer, std::size_t bytes,
-            unsigned flags) {
-  require(flags == hipMemAttachGlobal || flags == hipMemAttachHost || flags == hipMemAttachSingle);
-  prefetch(call, pointer, bytes != 0 ? bytes : 1, hipCpuDeviceId, stream);
-}
-
 }  // namespace
 
 SHMEMLAB_HIP(hipPointerGetAttributes, (hipPointerAttribute_t * attributes, const void* pointer),
@@ -115,14 +95,5 @@ SHMEMLAB_HIP(hipHostGetDevicePointer, (void** device_pointer, void* pointer, uns
              give_device_pointer(device_pointer, pointer, flags))
 SHMEMLAB_HIP(hipHostGetFlags, (unsigned* flags, void* pointer),
              given(flags) = host_allocation(pointer).flags)
-SHMEMLAB_HIP_AND_SPT(hipMemPrefetchAsync,
-                     (const void* pointer, size_t bytes, int device, hipStream_t stream),
-                     prefetch(call, pointer, bytes, device, stream))
-SHMEMLAB_HIP(hipMemAdvise,
-             (const void* pointer, size_t bytes, hipMemoryAdvise /*advice*/, int device),
-             check_hint(call, pointer, bytes, device))
-SHMEMLAB_HIP_AND_SPT(hipStreamAttachMemAsync,
-                     (hipStream_t stream, void* pointer, size_t bytes, unsigned flags),
-                     attach(call, stream, pointer, bytes, flags))
 
 }  // namespace shmemlab::sim::hip

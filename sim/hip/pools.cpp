@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <span>
 
 #include "sim/engine/process.hpp"
 #include "sim/hip/capture.hpp"
@@ -9,6 +10,7 @@
 #include "sim/hip/graph_memory.hpp"
 #include "sim/hip/ipc_memory.hpp"
 #include "sim/hip/streams.hpp"
+#include "sim/hip/views.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {
@@ -18,7 +20,7 @@ enum class PoolHandle : std::uint64_t { invalid };
 struct Pool {
   int device = 0;
   std::size_t max_bytes = SIZE_MAX;
-  std::shared_ptr<Usage> usage = std::make_shared<Usage>();
+  std::shared_ptr<PoolState> state = std::make_shared<PoolState>();
   std::uint64_t release_threshold = 0;
   std::array<int, 3> reuse{1, 1, 1};  ///< The first three attributes.
 };
@@ -34,7 +36,10 @@ struct Pools {
 };
 
 Pools& pools() { return PerProcess<Pools>::current(); }
-Pool& pool_of(hipMemPool_t handle) { return live_value(pools().table, handle); }
+Pool& pool_of(hipMemPool_t handle) {
+  require(handle != nullptr);
+  return live_value(pools().table, handle);
+}
 
 hipMemPool_t add(const Pool& pool) { return new_handle<hipMemPool_t>(pools().table, pool); }
 
@@ -76,8 +81,8 @@ void give_memory(const Call& call, void** pointer, std::size_t bytes, hipMemPool
     *pointer = node.dptr;
     return;
   }
-  require(bytes <= pool.max_bytes - pool.usage->now, hipErrorOutOfMemory);
-  *pointer = allocate({MemoryKind::device, nullptr, bytes, pool.device, 0, call, pool.usage});
+  require(bytes <= pool.max_bytes - pool.state->now, hipErrorOutOfMemory);
+  *pointer = allocate({MemoryKind::device, nullptr, bytes, pool.device, 0, call, pool.state});
 }
 
 // The device has room again at once, as a pool would hand the block to later work of the stream.
@@ -106,9 +111,9 @@ std::uint64_t size_attribute(const Pool& pool, hipMemPoolAttr attribute) {
   switch (attribute) {
     case hipMemPoolAttrReleaseThreshold: return pool.release_threshold;
     case hipMemPoolAttrReservedMemCurrent:
-    case hipMemPoolAttrUsedMemCurrent: return pool.usage->now;
+    case hipMemPoolAttrUsedMemCurrent: return pool.state->now;
     case hipMemPoolAttrReservedMemHigh:
-    case hipMemPoolAttrUsedMemHigh: return pool.usage->most;
+    case hipMemPoolAttrUsedMemHigh: return pool.state->most;
     default: fail(hipErrorInvalidValue);
   }
 }
@@ -133,7 +138,33 @@ void set_attribute(Pool& pool, hipMemPoolAttr attribute, const void* value) {
   }
   require(size == 0 &&
           (attribute == hipMemPoolAttrReservedMemHigh || attribute == hipMemPoolAttrUsedMemHigh));
-  pool.usage->most = pool.usage->now;
+  pool.state->most = pool.state->now;
+}
+
+void set_pool_access(Pool& pool, const hipMemAccessDesc* list, std::size_t count) {
+  require(list != nullptr || count == 0);
+  require(count <= static_cast<std::size_t>(device_count()), hipErrorInvalidDevice);
+  std::set<int> peers = pool.state->peers;
+  for (const auto& [location, flags] : std::span(list, count)) {
+    require(location.type == hipMemLocationTypeDevice);
+    require(flags == hipMemAccessFlagsProtNone || flags == hipMemAccessFlagsProtReadWrite);
+    if (checked_device(location.id) == pool.device) {
+      require(flags != hipMemAccessFlagsProtNone, hipErrorInvalidDevice);
+    } else if (flags == hipMemAccessFlagsProtNone) {
+      peers.erase(location.id);
+    } else {
+      peers.insert(location.id);
+    }
+  }
+  pool.state->peers = peers;
+  note_change_of_memory();
+}
+
+hipMemAccessFlags pool_access(const Pool& pool, hipMemLocation location) {
+  require(location.type == hipMemLocationTypeDevice && location.id >= 0 &&
+          location.id < device_count());
+  const bool has = location.id == pool.device || pool.state->peers.contains(location.id);
+  return has ? hipMemAccessFlagsProtReadWrite : hipMemAccessFlagsProtNone;
 }
 
 }  // namespace
@@ -158,6 +189,11 @@ SHMEMLAB_HIP(hipMemPoolGetAttribute, (hipMemPool_t pool, hipMemPoolAttr attribut
              get_attribute(pool_of(pool), attribute, value))
 SHMEMLAB_HIP(hipMemPoolSetAttribute, (hipMemPool_t pool, hipMemPoolAttr attribute, void* value),
              set_attribute(pool_of(pool), attribute, value))
+SHMEMLAB_HIP(hipMemPoolSetAccess, (hipMemPool_t pool, const hipMemAccessDesc* list, size_t count),
+             set_pool_access(pool_of(pool), list, count))
+SHMEMLAB_HIP(hipMemPoolGetAccess,
+             (hipMemAccessFlags * flags, hipMemPool_t pool, hipMemLocation* location),
+             given(flags) = pool_access(pool_of(pool), given(location)))
 SHMEMLAB_HIP(hipMemPoolTrimTo, (hipMemPool_t pool, size_t /*bytes*/),
              static_cast<void>(pool_of(pool)))
 

@@ -1,6 +1,7 @@
 // HIP's spellings of a copy and a set.
 
 #include "sim/hip/devices.hpp"
+#include "sim/hip/driver_copies.hpp"
 #include "sim/hip/symbols.hpp"
 #include "sim/hip/transfers.hpp"
 #include "src/support/bits.hpp"
@@ -104,6 +105,16 @@ SHMEMLAB_HIP_AND_SPT(hipMemcpy3D, (const hipMemcpy3DParms* parameters),
                      copy_box(call, given(parameters), {}))
 SHMEMLAB_HIP_AND_SPT(hipMemcpy3DAsync, (const hipMemcpy3DParms* parameters, hipStream_t stream),
                      copy_box(call, given(parameters), async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyParam2D, (const hip_Memcpy2D* parameters),
+                     copy_box(call, runtime_form(given(parameters)), {}))
+SHMEMLAB_HIP_AND_SPT(hipMemcpyParam2DAsync, (const hip_Memcpy2D* parameters, hipStream_t stream),
+                     copy_box(call, runtime_form(given(parameters)), async(stream)))
+SHMEMLAB_HIP_AND_SPT(hipDrvMemcpy2DUnaligned, (const hip_Memcpy2D* parameters),
+                     copy_box(call, runtime_form(given(parameters)), {}))
+SHMEMLAB_HIP_AND_SPT(hipDrvMemcpy3D, (const HIP_MEMCPY3D* parameters),
+                     copy_box(call, runtime_form(given(parameters)), {}))
+SHMEMLAB_HIP_AND_SPT(hipDrvMemcpy3DAsync, (const HIP_MEMCPY3D* parameters, hipStream_t stream),
+                     copy_box(call, runtime_form(given(parameters)), async(stream)))
 
 SHMEMLAB_HIP_AND_SPT(hipMemset, (void* to, int value, size_t bytes),
                      fill_with(call, to, low_byte(value), bytes))

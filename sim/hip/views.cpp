@@ -33,8 +33,12 @@ std::string why_out_of_reach(const void* address) {
     return fmt::format("hipMemSetAccess has not given device {} access to {}", device,
                        describe_allocation(*owner, address));
   }
-  if (block->origin != Origin::program || block->pool || can_reach(device, block->device))
-    return {};
+  if (block->origin != Origin::program || can_reach(device, block->device)) return {};
+  if (block->pool) {
+    if (block->pool->peers.contains(device)) return {};
+    return fmt::format("hipMemPoolSetAccess has not given device {} access to {}", device,
+                       describe_allocation(*owner, address));
+  }
   return fmt::format("{} is on device {}, and device {} has not enabled peer access to that",
                      describe_allocation(*owner, address), block->device, device);
 }

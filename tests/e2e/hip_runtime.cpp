@@ -51,7 +51,8 @@ TEST_CASE("device memory has repeatable addresses, and no limit on blocks or PEs
 }
 
 TEST_CASE("HIP's allocations, copies and sets") {
-  for (const char* scenario : {"mistakes", "kinds", "boxes", "symbols", "pools", "symmetric"}) {
+  for (const char* scenario :
+       {"mistakes", "kinds", "boxes", "advice", "driver_copies", "symbols", "pools", "symmetric"}) {
     memory().passes({{scenario}}, 2);
   }
 }

@@ -60,6 +60,7 @@ TEST_CASE("memory that a card could not reach is reported") {
   const std::string load = sharing().line("load");
   check_pair("raw_pointer", {"misuse: ", "foreign-pointer", "is PE 1's", load});
   check_pair("peer_access", {"misuse: ", "device 1 has not enabled peer access", load});
+  check_pair("pool_access", {"misuse: ", "hipMemPoolSetAccess has not given device 1", load});
   check_pair("no_access", {"misuse: ", "hipMemSetAccess has not given device 1 access", load});
   check_finding(sharing().run({{"raw_copy"}}), "misuse", {"hipMemcpy", "foreign-pointer"});
   // AddressSanitizer reports the fault in its own words.

@@ -41,6 +41,10 @@ __global__ void roundings() {
 }
 
 __global__ void mathematics() {
+  const _Float16 third = 1.0F / 3;
+  CHECK(std::floorf(2.5F) == 2 && pow(third * 6, 3) == 8);
+  CHECK(fma(third, third, _Float16{3}) == 3.111328125 &&
+        fma(third, third, 3) == 3.111056864261627197265625);
   static_assert(std::is_same<decltype(sqrt(2.0F)), float>::value, "");
   static_assert(std::is_same<decltype(min(size_t{1}, size_t{2})), size_t>::value, "");
   CHECK(near(std::sin(HIP_PI / 6), 0.5) && powf(2, 5) == 32 && std::pow(2.0F, 3) == 8);

@@ -204,6 +204,78 @@ void symmetric_overrun() {
   OK(hipMemset(rocshmem_malloc(8), 0, 12));  // @symmetric_overrun
 }
 
+void advice() {
+  char* managed = nullptr;
+  OK(hipMallocManaged(&managed, 3000));
+  const auto attribute = [&](hipMemRangeAttribute which, size_t first, size_t bytes) {
+    int value = 99;
+    OK(hipMemRangeGetAttribute(&value, sizeof value, which, managed + first, bytes));
+    return value;
+  };
+  OK(hipMemAdvise(managed, 2000, hipMemAdviseSetReadMostly, 0));
+  OK(hipMemAdvise(managed + 1000, 2000, hipMemAdviseSetPreferredLocation, 3));
+  OK(hipMemPrefetchAsync(managed + 2000, 1000, hipCpuDeviceId));
+  EXPECT(attribute(hipMemRangeAttributeReadMostly, 0, 2000) == 1);
+  EXPECT(attribute(hipMemRangeAttributeReadMostly, 0, 2001) == 0);
+  EXPECT(attribute(hipMemRangeAttributePreferredLocation, 1000, 2000) == 3);
+  EXPECT(attribute(hipMemRangeAttributePreferredLocation, 999, 2) == hipInvalidDeviceId);
+  EXPECT(attribute(hipMemRangeAttributeLastPrefetchLocation, 2500, 1) == hipCpuDeviceId);
+
+  OK(hipMemAdvise(managed, 3000, hipMemAdviseSetAccessedBy, 1));
+  OK(hipMemAdvise(managed, 3000, hipMemAdviseSetAccessedBy, 2));
+  OK(hipMemAdvise(managed + 10, 1, hipMemAdviseUnsetAccessedBy, 1));
+  int devices[2] = {};
+  OK(hipMemRangeGetAttribute(devices, sizeof devices, hipMemRangeAttributeAccessedBy, managed,
+                             3000));
+  EXPECT(devices[0] == 2 && devices[1] == hipInvalidDeviceId);
+  FAILS(hipErrorInvalidValue, hipMemRangeGetAttribute(devices, sizeof devices,
+                                                      hipMemRangeAttributeReadMostly, managed, 1));
+
+  OK(hipHostRegister(table, sizeof table, 0));
+  OK(hipMemAdvise(table, sizeof table, hipMemAdviseSetReadMostly, 0));
+  OK(hipHostUnregister(table));
+  OK(hipHostRegister(table, sizeof table, 0));
+  OK(hipMemRangeGetAttribute(devices, sizeof(int), hipMemRangeAttributeReadMostly, table, 1));
+  EXPECT(devices[0] == 0);
+}
+
+void driver_copies() {
+  const int rows[2][3] = {{1, 2, 3}, {4, 5, 6}};
+  int* device = device_ints(8);
+  const hip_Memcpy2D in{.srcXInBytes = sizeof(int),
+                        .srcMemoryType = hipMemoryTypeHost,
+                        .srcHost = rows,
+                        .srcPitch = sizeof rows[0],
+                        .dstY = 1,
+                        .dstMemoryType = hipMemoryTypeDevice,
+                        .dstDevice = device,
+                        .WidthInBytes = 2 * sizeof(int),
+                        .Height = 2};
+  decltype(&hipMemcpyParam2D) copy = nullptr;
+  OK(hipGetProcAddress("hipMemcpyParam2D", reinterpret_cast<void**>(&copy), HIP_VERSION, 0));
+  OK(copy(&in));
+  FAILS(hipErrorInvalidValue,
+        hipGetProcAddress("malloc", reinterpret_cast<void**>(&copy), HIP_VERSION, 0));
+
+  int planes[2][2] = {};
+  HIP_MEMCPY3D out{.srcZ = 1,
+                   .srcMemoryType = hipMemoryTypeDevice,
+                   .srcDevice = device,
+                   .dstMemoryType = hipMemoryTypeHost,
+                   .dstHost = planes,
+                   .WidthInBytes = sizeof planes[0],
+                   .Height = 1,
+                   .Depth = 2};
+  hipGraph_t graph = nullptr;
+  hipGraphNode_t node = nullptr;
+  OK(hipGraphCreate(&graph, 0));
+  OK(hipDrvGraphAddMemcpyNode(&node, graph, nullptr, 0, &out, nullptr));
+  out = {};
+  OK(hipDrvGraphMemcpyNodeGetParams(node, &out));
+  OK(hipDrvMemcpy3D(&out));
+  EXPECT(planes[0][0] == 2 && planes[0][1] == 3 && planes[1][0] == 5 && planes[1][1] == 6);
+}
+
 void unregistered_source() {
   rocshmem_init();
   rocshmem_putmem(rocshmem_malloc(4), device_ints(1), 4, 0);
@@ -219,6 +291,8 @@ int main(int argc, char** argv) {
   SCENARIO(mistakes);
   SCENARIO(kinds);
   SCENARIO(boxes);
+  SCENARIO(advice);
+  SCENARIO(driver_copies);
   SCENARIO(symbols);
   SCENARIO(pools);
   SCENARIO(symmetric);

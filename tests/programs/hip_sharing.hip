@@ -415,6 +415,22 @@ void peer_access() {
   loaded(virtual_on_first);
 }
 
+void pool_access() {
+  int* pooled = nullptr;
+  hipMemPool_t pool = nullptr;
+  OK(hipMallocAsync(&pooled, sizeof(int), nullptr));
+  OK(hipDeviceGetMemPool(&pool, 0));
+  OK(hipDeviceSynchronize());
+  hipMemAccessDesc access{{hipMemLocationTypeDevice, fixed ? 1 : 2},
+                          hipMemAccessFlagsProtReadWrite};
+  OK(hipMemPoolSetAccess(pool, &access, 1));
+  access.location.id = 1;
+  OK(hipMemPoolGetAccess(&access.flags, pool, &access.location));
+  EXPECT(access.flags == (fixed ? hipMemAccessFlagsProtReadWrite : hipMemAccessFlagsProtNone));
+  OK(hipSetDevice(1));
+  loaded(pooled);
+}
+
 void no_access() {
   int* on_first = mapped(create(page), page);
   if (fixed) allow(1, on_first, page);
@@ -438,6 +454,7 @@ int run(int argc, char** argv) {
   SCENARIO(early_free);
   SCENARIO(free_after_exit);
   SCENARIO(peer_access);
+  SCENARIO(pool_access);
   SCENARIO(no_access);
   return no_scenario(argc, argv);
 }

@@ -17,6 +17,15 @@ typedef enum hipMemcpyKind {
   hipMemcpyDeviceToDeviceNoCU = 1024
 } hipMemcpyKind;
 
+typedef enum hipMemoryType {
+  hipMemoryTypeUnregistered,
+  hipMemoryTypeHost,
+  hipMemoryTypeDevice,
+  hipMemoryTypeManaged,
+  hipMemoryTypeArray = 10,
+  hipMemoryTypeUnified
+} hipMemoryType;
+
 typedef struct hipPitchedPtr {
   void* ptr;
   size_t pitch, xsize, ysize;
@@ -40,6 +49,34 @@ typedef struct hipMemcpy3DParms {
   hipExtent extent;
   hipMemcpyKind kind;
 } hipMemcpy3DParms;
+
+typedef struct hip_Memcpy2D {
+  size_t srcXInBytes, srcY;
+  hipMemoryType srcMemoryType;
+  const void* srcHost;
+  hipDeviceptr_t srcDevice;
+  hipArray_t srcArray;
+  size_t srcPitch, dstXInBytes, dstY;
+  hipMemoryType dstMemoryType;
+  void* dstHost;
+  hipDeviceptr_t dstDevice;
+  hipArray_t dstArray;
+  size_t dstPitch, WidthInBytes, Height;
+} hip_Memcpy2D;
+
+typedef struct HIP_MEMCPY3D {
+  size_t srcXInBytes, srcY, srcZ, srcLOD;
+  hipMemoryType srcMemoryType;
+  const void* srcHost;
+  hipDeviceptr_t srcDevice;
+  hipArray_t srcArray;
+  size_t srcPitch, srcHeight, dstXInBytes, dstY, dstZ, dstLOD;
+  hipMemoryType dstMemoryType;
+  void* dstHost;
+  hipDeviceptr_t dstDevice;
+  hipArray_t dstArray;
+  size_t dstPitch, dstHeight, WidthInBytes, Height, Depth;
+} HIP_MEMCPY3D;
 
 static inline hipPitchedPtr make_hipPitchedPtr(void* ptr, size_t pitch, size_t xsize,
                                                size_t ysize) {
@@ -70,7 +107,11 @@ typedef enum hipPointer_attribute {
   HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE,
   HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR,
   HIP_POINTER_ATTRIBUTE_RANGE_SIZE,
-  HIP_POINTER_ATTRIBUTE_MAPPED
+  HIP_POINTER_ATTRIBUTE_MAPPED,
+  HIP_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES,
+  HIP_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE,
+  HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS,
+  HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE
 } hipPointer_attribute;
 
 typedef enum hipChannelFormatKind {

@@ -5,6 +5,7 @@
 #include <hip/hip_common.h>
 
 #include <cmath>
+#include <shmemlab/hip/float_format.hpp>
 #include <shmemlab/hip/special_functions.hpp>
 #include <type_traits>
 
@@ -24,6 +25,14 @@ using std::lrint; using std::lround; using std::modf; using std::nearbyint; usin
 using std::pow; using std::remainder; using std::remquo; using std::rint; using std::round;
 using std::scalbln; using std::scalbn; using std::signbit; using std::sin; using std::sinh;
 using std::sqrt; using std::tan; using std::tanh; using std::tgamma; using std::trunc;
+
+// libstdc++ has these only from version 14 on, and hipcc adds them.
+namespace std {
+using ::acosf; using ::asinf; using ::atanf; using ::atan2f; using ::ceilf; using ::cosf;
+using ::coshf; using ::expf; using ::fabsf; using ::floorf; using ::fmodf; using ::frexpf;
+using ::ldexpf; using ::logf; using ::log10f; using ::modff; using ::powf; using ::sinf;
+using ::sinhf; using ::sqrtf; using ::tanf; using ::tanhf;
+}
 // clang-format on
 
 // The fast forms are the accurate ones. The C library declares these names without exporting them.
@@ -86,6 +95,19 @@ SHMEMLAB_ON_DEVICE void sincospif(float x, float* sine, float* cosine) {
 }
 SHMEMLAB_FALLBACK SHMEMLAB_ON_DEVICE void sincos(float x, float* sine, float* cosine) {
   sincosf(x, sine, cosine);
+}
+// Templates, so that no other type converts to _Float16 to reach them. As in <cmath>, a mix of
+// types works in double.
+template <class X, class Y, class Z,
+          int Halves = std::is_same<X, _Float16>::value + std::is_same<Y, _Float16>::value +
+                       std::is_same<Z, _Float16>::value,
+          class Result = std::enable_if_t<Halves != 0, std::conditional_t<Halves == 3, X, double>>>
+SHMEMLAB_ON_DEVICE Result fma(X x, Y y, Z z) {
+  return static_cast<Result>(Halves == 3 ? shmemlab_hip::fused(x, y, z) : __builtin_fma(x, y, z));
+}
+template <class Half, std::enable_if_t<std::is_same<Half, _Float16>::value, int> = 0>
+SHMEMLAB_ON_DEVICE Half pow(Half x, int power) {
+  return static_cast<Half>(__builtin_pow(x, power));
 }
 SHMEMLAB_ON_DEVICE float __fdividef(float x, float y) { return x / y; }
 SHMEMLAB_ON_DEVICE float __frsqrt_rn(float x) { return rsqrtf(x); }

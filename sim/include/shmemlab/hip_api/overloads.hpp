@@ -230,11 +230,13 @@ SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxPotentialBlockSizeWithFlags(int* bloc
 }
 
 /// `shared_bytes_for` gives the dynamic shared memory that a block of so many threads needs.
-template <class Kernel, class Function>
+template <class Function, class Kernel>
 SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(
     int* blocks, int* threads, Kernel kernel, Function shared_bytes_for, int most_threads = 0,
-    unsigned /*flags*/ = 0) {
-  if (blocks == nullptr || threads == nullptr || most_threads < 0) return hipErrorInvalidValue;
+    unsigned flags = 0) {
+  if (blocks == nullptr || threads == nullptr || kernel == nullptr || most_threads < 0 ||
+      flags > hipOccupancyDisableCachingOverride)
+    return hipErrorInvalidValue;
   hipFuncAttributes attributes;
   hipError_t error = hipFuncGetAttributes(&attributes, kernel);
   if (error != hipSuccess) return error;
@@ -253,7 +255,7 @@ SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMemWithFla
   return error;
 }
 
-template <class Kernel, class Function>
+template <class Function, class Kernel>
 SHMEMLAB_WRAPPER hipError_t hipOccupancyMaxPotentialBlockSizeVariableSMem(int* blocks, int* threads,
                                                                           Kernel kernel,
                                                                           Function shared_bytes_for,

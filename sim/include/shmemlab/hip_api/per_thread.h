@@ -4,6 +4,9 @@
 #define SHMEMLAB_HIP_API_PER_THREAD_H
 
 #ifdef HIP_API_PER_THREAD_DEFAULT_STREAM
+#define hipDrvMemcpy2DUnaligned hipDrvMemcpy2DUnaligned_spt
+#define hipDrvMemcpy3D hipDrvMemcpy3D_spt
+#define hipDrvMemcpy3DAsync hipDrvMemcpy3DAsync_spt
 #define hipEventRecord hipEventRecord_spt
 #define hipEventRecordWithFlags hipEventRecordWithFlags_spt
 #define hipExtLaunchKernel hipExtLaunchKernel_spt
@@ -32,6 +35,8 @@
 #define hipMemcpyFromSymbolAsync hipMemcpyFromSymbolAsync_spt
 #define hipMemcpyHtoD hipMemcpyHtoD_spt
 #define hipMemcpyHtoDAsync hipMemcpyHtoDAsync_spt
+#define hipMemcpyParam2D hipMemcpyParam2D_spt
+#define hipMemcpyParam2DAsync hipMemcpyParam2DAsync_spt
 #define hipMemcpyPeer hipMemcpyPeer_spt
 #define hipMemcpyPeerAsync hipMemcpyPeerAsync_spt
 #define hipMemcpyToSymbol hipMemcpyToSymbol_spt

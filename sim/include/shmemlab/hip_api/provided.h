@@ -13,6 +13,8 @@ hipError_t hipDrvGetErrorString(hipError_t error, const char** text);
 hipError_t hipInit(unsigned flags);
 hipError_t hipDriverGetVersion(int* version);
 hipError_t hipRuntimeGetVersion(int* version);
+hipError_t hipGetProcAddress(const char* name, void** function, int version, uint64_t flags,
+                             hipDriverProcAddressQueryResult* result SHMEMLAB_HIP_OR(0));
 hipError_t hipGetDeviceCount(int* count);
 hipError_t hipGetDevice(int* device);
 hipError_t hipSetDevice(int device);
@@ -112,6 +114,9 @@ hipError_t hipDeviceSetMemPool(int device, hipMemPool_t pool);
 hipError_t hipMemPoolGetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
 hipError_t hipMemPoolSetAttribute(hipMemPool_t pool, hipMemPoolAttr attribute, void* value);
 hipError_t hipMemPoolTrimTo(hipMemPool_t pool, size_t bytes);
+hipError_t hipMemPoolSetAccess(hipMemPool_t pool, const hipMemAccessDesc* list, size_t count);
+hipError_t hipMemPoolGetAccess(hipMemAccessFlags* flags, hipMemPool_t pool,
+                               hipMemLocation* location);
 
 /* Sharing between processes. */
 hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t* handle, void* pointer);
@@ -157,6 +162,10 @@ hipError_t hipHostGetFlags(unsigned* flags, void* pointer);
 hipError_t hipMemPrefetchAsync(const void* pointer, size_t bytes, int device,
                                hipStream_t stream SHMEMLAB_HIP_OR(0));
 hipError_t hipMemAdvise(const void* pointer, size_t bytes, hipMemoryAdvise advice, int device);
+hipError_t hipMemRangeGetAttribute(void* data, size_t room, hipMemRangeAttribute attribute,
+                                   const void* pointer, size_t bytes);
+hipError_t hipMemRangeGetAttributes(void** data, size_t* rooms, hipMemRangeAttribute* attributes,
+                                    size_t count, const void* pointer, size_t bytes);
 hipError_t hipStreamAttachMemAsync(hipStream_t stream, void* pointer,
                                    size_t bytes SHMEMLAB_HIP_OR(0),
                                    unsigned flags SHMEMLAB_HIP_OR(hipMemAttachSingle));
@@ -186,6 +195,12 @@ hipError_t hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t 
 hipError_t hipMemcpy3D(const hipMemcpy3DParms* parameters);
 hipError_t hipMemcpy3DAsync(const hipMemcpy3DParms* parameters,
                             hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipMemcpyParam2D(const hip_Memcpy2D* parameters);
+hipError_t hipMemcpyParam2DAsync(const hip_Memcpy2D* parameters,
+                                 hipStream_t stream SHMEMLAB_HIP_OR(0));
+hipError_t hipDrvMemcpy2DUnaligned(const hip_Memcpy2D* parameters);
+hipError_t hipDrvMemcpy3D(const HIP_MEMCPY3D* parameters);
+hipError_t hipDrvMemcpy3DAsync(const HIP_MEMCPY3D* parameters, hipStream_t stream);
 
 /* Sets. */
 hipError_t hipMemset(void* to, int value, size_t bytes);

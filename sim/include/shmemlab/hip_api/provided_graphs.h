@@ -128,6 +128,23 @@ hipError_t hipGraphAddMemFreeNode(hipGraphNode_t* node, hipGraph_t graph,
                                   const hipGraphNode_t* after, size_t count, void* pointer);
 hipError_t hipGraphMemFreeNodeGetParams(hipGraphNode_t node, void* pointer);
 
+/* The driver's forms of nodes. */
+hipError_t hipDrvGraphAddMemcpyNode(hipGraphNode_t* node, hipGraph_t graph,
+                                    const hipGraphNode_t* after, size_t count,
+                                    const HIP_MEMCPY3D* parameters, hipCtx_t context);
+hipError_t hipDrvGraphMemcpyNodeSetParams(hipGraphNode_t node, const HIP_MEMCPY3D* parameters);
+hipError_t hipDrvGraphExecMemcpyNodeSetParams(hipGraphExec_t exec, hipGraphNode_t node,
+                                              const HIP_MEMCPY3D* parameters, hipCtx_t context);
+hipError_t hipDrvGraphMemcpyNodeGetParams(hipGraphNode_t node, HIP_MEMCPY3D* parameters);
+hipError_t hipDrvGraphAddMemsetNode(hipGraphNode_t* node, hipGraph_t graph,
+                                    const hipGraphNode_t* after, size_t count,
+                                    const hipMemsetParams* parameters, hipCtx_t context);
+hipError_t hipDrvGraphExecMemsetNodeSetParams(hipGraphExec_t exec, hipGraphNode_t node,
+                                              const hipMemsetParams* parameters, hipCtx_t context);
+hipError_t hipDrvGraphAddMemFreeNode(hipGraphNode_t* node, hipGraph_t graph,
+                                     const hipGraphNode_t* after, size_t count,
+                                     hipDeviceptr_t pointer);
+
 /* Executable graphs. */
 hipError_t hipGraphInstantiate(hipGraphExec_t* exec, hipGraph_t graph, hipGraphNode_t* failed,
                                char* log, size_t log_bytes);

@@ -2,6 +2,7 @@
 #ifndef SHMEMLAB_HIP_API_TYPES_H
 #define SHMEMLAB_HIP_API_TYPES_H
 
+#include <hip/driver_types.h>
 #include <shmemlab/hip_api/errors.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -78,16 +79,27 @@ typedef void (*hipHostFn_t)(void* data);
 #define hipMemAttachSingle 0x4
 
 /* clang-format off */
-typedef enum hipMemoryType {
-  hipMemoryTypeUnregistered, hipMemoryTypeHost, hipMemoryTypeDevice, hipMemoryTypeManaged,
-  hipMemoryTypeArray = 10, hipMemoryTypeUnified
-} hipMemoryType;
-
 typedef enum hipMemoryAdvise {
   hipMemAdviseSetReadMostly = 1, hipMemAdviseUnsetReadMostly, hipMemAdviseSetPreferredLocation,
   hipMemAdviseUnsetPreferredLocation, hipMemAdviseSetAccessedBy, hipMemAdviseUnsetAccessedBy,
   hipMemAdviseSetCoarseGrain = 100, hipMemAdviseUnsetCoarseGrain
 } hipMemoryAdvise;
+
+typedef enum hipMemRangeAttribute {
+  hipMemRangeAttributeReadMostly = 1, hipMemRangeAttributePreferredLocation,
+  hipMemRangeAttributeAccessedBy, hipMemRangeAttributeLastPrefetchLocation,
+  hipMemRangeAttributeCoherencyMode = 100
+} hipMemRangeAttribute;
+
+typedef enum hipMemRangeCoherencyMode {
+  hipMemRangeCoherencyModeFineGrain, hipMemRangeCoherencyModeCoarseGrain,
+  hipMemRangeCoherencyModeIndeterminate
+} hipMemRangeCoherencyMode;
+
+typedef enum hipDriverProcAddressQueryResult {
+  HIP_GET_PROC_ADDRESS_SUCCESS, HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND,
+  HIP_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
+} hipDriverProcAddressQueryResult;
 
 typedef enum hipMemPoolAttr {
   hipMemPoolReuseFollowEventDependencies = 1, hipMemPoolReuseAllowOpportunistic,

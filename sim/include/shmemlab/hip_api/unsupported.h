@@ -9,10 +9,6 @@ SHMEMLAB_HIP_ROW(hipGraphAddExternalSemaphoresSignalNode,
 SHMEMLAB_HIP_ROW(hipGraphAddExternalSemaphoresWaitNode,
                  (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
                   const hipExternalSemaphoreWaitNodeParams*))
-SHMEMLAB_HIP_ROW(hipDrvGraphAddMemcpyNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
-                                            size_t, const HIP_MEMCPY3D*, hipCtx_t))
-SHMEMLAB_HIP_ROW(hipDrvGraphAddMemsetNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
-                                            size_t, const hipMemsetParams*, hipCtx_t))
 SHMEMLAB_HIP_ROW(hipGraphBatchMemOpNodeGetParams, (hipGraphNode_t, hipBatchMemOpNodeParams*))
 SHMEMLAB_HIP_ROW(hipGraphBatchMemOpNodeSetParams, (hipGraphNode_t, hipBatchMemOpNodeParams*))
 SHMEMLAB_HIP_ROW(hipGraphExecBatchMemOpNodeSetParams,
@@ -29,14 +25,6 @@ SHMEMLAB_HIP_ROW(hipGraphExecExternalSemaphoresSignalNodeSetParams,
                  (hipGraphExec_t, hipGraphNode_t, const hipExternalSemaphoreSignalNodeParams*))
 SHMEMLAB_HIP_ROW(hipGraphExecExternalSemaphoresWaitNodeSetParams,
                  (hipGraphExec_t, hipGraphNode_t, const hipExternalSemaphoreWaitNodeParams*))
-SHMEMLAB_HIP_ROW(hipDrvGraphMemcpyNodeGetParams, (hipGraphNode_t, HIP_MEMCPY3D*))
-SHMEMLAB_HIP_ROW(hipDrvGraphMemcpyNodeSetParams, (hipGraphNode_t, const HIP_MEMCPY3D*))
-SHMEMLAB_HIP_ROW(hipDrvGraphAddMemFreeNode,
-                 (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t, hipDeviceptr_t))
-SHMEMLAB_HIP_ROW(hipDrvGraphExecMemcpyNodeSetParams,
-                 (hipGraphExec_t, hipGraphNode_t, const HIP_MEMCPY3D*, hipCtx_t))
-SHMEMLAB_HIP_ROW(hipDrvGraphExecMemsetNodeSetParams,
-                 (hipGraphExec_t, hipGraphNode_t, const hipMemsetParams*, hipCtx_t))
 
 /* Launches on several devices, or on part of one. */
 SHMEMLAB_HIP_ROW(hipLaunchCooperativeKernelMultiDevice, (hipLaunchParams*, int, unsigned))
@@ -145,24 +133,11 @@ SHMEMLAB_HIP_ROW(hipSetValidDevices, (int*, int))
 SHMEMLAB_HIP_ROW(hipExtStreamGetCUMask, (hipStream_t, uint32_t, uint32_t*))
 SHMEMLAB_HIP_ROW(hipStreamBatchMemOp, (hipStream_t, unsigned, hipStreamBatchMemOpParams*, unsigned))
 SHMEMLAB_HIP_ROW(hipPointerSetAttribute, (const void*, hipPointer_attribute, hipDeviceptr_t))
-SHMEMLAB_HIP_ROW(hipMemRangeGetAttribute,
-                 (void*, size_t, hipMemRangeAttribute, const void*, size_t))
-SHMEMLAB_HIP_ROW(hipMemRangeGetAttributes,
-                 (void**, size_t*, hipMemRangeAttribute*, size_t, const void*, size_t))
-SHMEMLAB_HIP_ROW(hipMemPoolSetAccess, (hipMemPool_t, const hipMemAccessDesc*, size_t))
-SHMEMLAB_HIP_ROW(hipMemPoolGetAccess, (hipMemAccessFlags*, hipMemPool_t, hipMemLocation*))
 SHMEMLAB_HIP_ROW(hipMemPoolExportToShareableHandle,
                  (void*, hipMemPool_t, hipMemAllocationHandleType, unsigned))
 SHMEMLAB_HIP_ROW(hipMemPoolImportFromShareableHandle,
                  (hipMemPool_t*, void*, hipMemAllocationHandleType, unsigned))
 SHMEMLAB_HIP_ROW(hipMemPoolExportPointer, (hipMemPoolPtrExportData*, void*))
 SHMEMLAB_HIP_ROW(hipMemPoolImportPointer, (void**, hipMemPool_t, hipMemPoolPtrExportData*))
-SHMEMLAB_HIP_ROW(hipGetProcAddress,
-                 (const char*, void**, int, uint64_t, hipDriverProcAddressQueryResult*))
-SHMEMLAB_HIP_ROW(hipMemcpyParam2D, (const hip_Memcpy2D*))
-SHMEMLAB_HIP_ROW(hipMemcpyParam2DAsync, (const hip_Memcpy2D*, hipStream_t SHMEMLAB_HIP_OR(0)))
-SHMEMLAB_HIP_ROW(hipDrvMemcpy3D, (const HIP_MEMCPY3D*))
-SHMEMLAB_HIP_ROW(hipDrvMemcpy3DAsync, (const HIP_MEMCPY3D*, hipStream_t))
 SHMEMLAB_HIP_ROW(hipModuleLaunchCooperativeKernelMultiDevice,
                  (hipFunctionLaunchParams*, unsigned, unsigned))
-SHMEMLAB_HIP_ROW(hipDrvMemcpy2DUnaligned, (const hip_Memcpy2D*))

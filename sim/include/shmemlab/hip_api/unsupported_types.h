@@ -22,22 +22,6 @@ typedef void* hipExternalSemaphore_t;
 #define hipCooperativeLaunchMultiDeviceNoPostSync 0x2
 
 /* clang-format off */
-typedef enum hipMemRangeAttribute {
-  hipMemRangeAttributeReadMostly = 1, hipMemRangeAttributePreferredLocation,
-  hipMemRangeAttributeAccessedBy, hipMemRangeAttributeLastPrefetchLocation,
-  hipMemRangeAttributeCoherencyMode = 100
-} hipMemRangeAttribute;
-
-typedef enum hipMemRangeCoherencyMode {
-  hipMemRangeCoherencyModeFineGrain, hipMemRangeCoherencyModeCoarseGrain,
-  hipMemRangeCoherencyModeIndeterminate
-} hipMemRangeCoherencyMode;
-
-typedef enum hipDriverProcAddressQueryResult {
-  HIP_GET_PROC_ADDRESS_SUCCESS, HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND,
-  HIP_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
-} hipDriverProcAddressQueryResult;
-
 typedef enum hipArray_Format {
   HIP_AD_FORMAT_UNSIGNED_INT8 = 0x1, HIP_AD_FORMAT_UNSIGNED_INT16, HIP_AD_FORMAT_UNSIGNED_INT32,
   HIP_AD_FORMAT_SIGNED_INT8 = 0x8, HIP_AD_FORMAT_SIGNED_INT16, HIP_AD_FORMAT_SIGNED_INT32,
@@ -77,22 +61,39 @@ typedef struct hipTextureDesc {
   int normalizedCoords;
 } hipTextureDesc;
 
+typedef struct HIP_ARRAY_DESCRIPTOR {
+  size_t Width, Height;
+  hipArray_Format Format;
+  unsigned NumChannels;
+} HIP_ARRAY_DESCRIPTOR;
+
+typedef struct HIP_ARRAY3D_DESCRIPTOR {
+  size_t Width, Height, Depth;
+  hipArray_Format Format;
+  unsigned NumChannels, Flags;
+} HIP_ARRAY3D_DESCRIPTOR;
+
+typedef struct hipMemPoolPtrExportData {
+  unsigned char reserved[64];
+} hipMemPoolPtrExportData;
+
+typedef struct hipFunctionLaunchParams_t {
+  hipFunction_t function;
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  hipStream_t hStream;
+  void** kernelParams;
+} hipFunctionLaunchParams;
+
 /* These have only their names: a program that fills one in does not compile. */
 typedef struct hipResourceViewDesc hipResourceViewDesc;
 typedef struct hipBatchMemOpNodeParams hipBatchMemOpNodeParams;
 typedef struct hipExternalSemaphoreSignalNodeParams hipExternalSemaphoreSignalNodeParams;
 typedef struct hipExternalSemaphoreWaitNodeParams hipExternalSemaphoreWaitNodeParams;
-typedef struct HIP_MEMCPY3D HIP_MEMCPY3D;
-typedef struct HIP_ARRAY_DESCRIPTOR HIP_ARRAY_DESCRIPTOR;
-typedef struct HIP_ARRAY3D_DESCRIPTOR HIP_ARRAY3D_DESCRIPTOR;
-typedef struct hip_Memcpy2D hip_Memcpy2D;
 typedef struct HIP_TEXTURE_DESC HIP_TEXTURE_DESC;
 typedef struct HIP_RESOURCE_DESC HIP_RESOURCE_DESC;
 typedef struct HIP_RESOURCE_VIEW_DESC HIP_RESOURCE_VIEW_DESC;
 typedef struct textureReference textureReference;
 typedef struct hipArrayMapInfo hipArrayMapInfo;
-typedef struct hipMemPoolPtrExportData hipMemPoolPtrExportData;
-typedef struct hipFunctionLaunchParams hipFunctionLaunchParams;
 typedef struct hipExternalMemoryHandleDesc hipExternalMemoryHandleDesc;
 typedef struct hipExternalMemoryBufferDesc hipExternalMemoryBufferDesc;
 typedef struct hipExternalMemoryMipmappedArrayDesc hipExternalMemoryMipmappedArrayDesc;
