@@ -5,6 +5,7 @@
 
 #include "sim/startup/module.h"
 #include "sim/system/sanitizer.hpp"
+#include "src/support/bits.hpp"
 
 namespace shmemlab::sim {
 namespace {
@@ -20,6 +21,14 @@ bool has(const abi::Variable& variable, abi::Variable::Flags flag) {
 std::byte* linked_address(const abi::Variable& variable) {
   if (!has(variable, abi::Variable::per_thread)) return static_cast<std::byte*>(variable.original);
   return reinterpret_cast<std::byte* (*)()>(variable.original)();
+}
+
+/// The linker may take an inline variable from a file where it is a constant, though device code in
+/// another has made it writable. It then cannot be swapped, and other code cannot change it.
+bool is_read_only(Bytes variable, const Module& module) {
+  return std::ranges::any_of(module.code_and_constants, [&](Bytes memory) {
+    return overlap(variable.data(), variable.size(), memory.data(), memory.size());
+  });
 }
 
 }  // namespace
@@ -68,7 +77,8 @@ void Image::Loader::find_pinned() {
   std::unordered_multimap<std::string_view, Definition*> exported;
   for (Definitions* definitions : {&per_pe_, &per_thread_}) {
     for (auto& [linked, definition] : *definitions) {
-      if (has(*definition.descriptor, abi::Variable::exported)) {
+      if (has(*definition.descriptor, abi::Variable::exported) &&
+          !is_read_only(definition.linked, *definition.module)) {
         exported.emplace(definition.descriptor->name, &definition);
       }
     }

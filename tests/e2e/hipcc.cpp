@@ -95,6 +95,21 @@ TEST_CASE("device code links across files and static libraries, with rocSHMEM's 
   CHECK(project.run().out == "1167\n1167\n");
 }
 
+TEST_CASE("an inline constant can be in a kernel's source and in one from another compiler") {
+  const Project project;
+  project.write("steps.hpp", "inline constexpr int steps[] = {3, 5};\nint step(int i);\n");
+  const std::string host =
+      project.write("host.cpp", "#include \"steps.hpp\"\nint step(int i) { return steps[i]; }");
+  const std::string main = project.write("main.hip", R"(
+    #include <hip/hip_runtime.h>
+    #include "steps.hpp"
+    __global__ void show(int i) { printf("%d\n", steps[i]); }
+    int main() { show<<<1, 1>>>(step(0) - 2); return hipDeviceSynchronize(); })");
+  REQUIRE(execute({"g++", "-std=c++17", "-c", host, "-o", project.path("host.o")}).status == 0);
+  Project::hipcc({project.path("host.o"), main, "-o", project.path("app")});
+  CHECK(project.run().out == "5\n5\n");
+}
+
 TEST_CASE("with -fno-gpu-rdc, each source has its own device variables and functions") {
   const Project project;
   project.write("shared.hpp", R"(
