@@ -22,6 +22,12 @@ void create(hipStream_t* stream, unsigned flags, int priority) {
   *stream = create_stream(flags, std::clamp(priority, greatest_priority, least_priority));
 }
 
+/// Unlike CUDA, ROCm refuses the null stream here.
+unsigned flags_of(const Call& call, hipStream_t handle) {
+  require(handle != nullptr || this_host_thread().null_is_per_thread);
+  return stream_of(call, handle)->flags;
+}
+
 void give_priorities(int* least, int* greatest) {
   if (least != nullptr) *least = least_priority;
   if (greatest != nullptr) *greatest = greatest_priority;
@@ -115,7 +121,7 @@ SHMEMLAB_HIP(hipDeviceGetStreamPriorityRange, (int* least, int* greatest),
              give_priorities(least, greatest))
 SHMEMLAB_HIP(hipStreamDestroy, (hipStream_t stream), destroy_stream(call, stream))
 SHMEMLAB_HIP_AND_SPT(hipStreamGetFlags, (hipStream_t stream, unsigned* flags),
-                     given(flags) = stream_of(call, stream)->flags)
+                     given(flags) = flags_of(call, stream))
 SHMEMLAB_HIP_AND_SPT(hipStreamGetPriority, (hipStream_t stream, int* priority),
                      given(priority) = stream_of(call, stream)->priority)
 SHMEMLAB_HIP(hipStreamGetDevice, (hipStream_t stream, hipDevice_t* device),

@@ -65,7 +65,8 @@ bool is_whole_pages(const void* pointer, std::size_t bytes) {
 
 void reserve_addresses(const Call& call, void*& pointer, std::size_t bytes, std::size_t alignment,
                        unsigned long long flags) {
-  require(flags == 0 && is_whole_pages(nullptr, bytes) && (alignment & (alignment - 1)) == 0);
+  require(flags == 0 && (alignment & (alignment - 1)) == 0);
+  require(is_whole_pages(nullptr, bytes), hipErrorOutOfMemory);
   std::byte* base = window::reserve(call, bytes, alignment);
   require(base != nullptr, hipErrorOutOfMemory);
   virtual_memory().reserved[base] = bytes;

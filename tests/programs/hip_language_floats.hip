@@ -94,6 +94,7 @@ __device__ void check_arithmetic() {
 }
 
 __global__ void arithmetic() {
+  CHECK(amd_mixed_dot(__half2(1, 2), __half2(3, 4), 0.5F, false) == 11.5F);
   check_arithmetic<__half, __half2>();
   check_arithmetic<__hip_bfloat16, __hip_bfloat162>();
   CHECK(__half22float2(__lows2half2(make_half2(1, 2), __half2half2(3))) == make_float2(1, 3));

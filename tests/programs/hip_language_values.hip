@@ -7,6 +7,8 @@
 __device__ bool near(double x, double wanted) { return fabs(x - wanted) <= 1e-13 * fabs(wanted); }
 
 __global__ void integers() {
+  CHECK(amd_mixed_dot(char4(1, -2, 3, 4), char4(5, 6, 7, -8), 100, false) == 82);
+  CHECK(amd_mixed_dot(ushort2(2, 3), ushort2(4, 5), ~0U, true) == ~0U);
   CHECK(__popc(0xf0f0) == 8 && __popcll(~0ULL) == 64 && __clz(0) == 32 && __clzll(1) == 63);
   CHECK(__ffs(0) == 0 && __ffs(8) == 4 && __ffsll(uint64_t{1} << 40) == 41);
   CHECK(__brev(1) == 0x80000000 && __brevll(2) == 1ULL << 62);

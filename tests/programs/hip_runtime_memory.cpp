@@ -63,6 +63,10 @@ void one_each() {
 }
 
 void mistakes() {
+  unsigned flags = 0;
+  void* reserved = nullptr;
+  FAILS(hipErrorInvalidValue, hipStreamGetFlags(nullptr, &flags));
+  FAILS(hipErrorOutOfMemory, hipMemAddressReserve(&reserved, 100, 0, nullptr, 0));
   int host[8] = {};
   int* block = device_ints(4);
   FAILS(hipErrorInvalidValue, hipMemcpy(block, host, 17, hipMemcpyHostToDevice));

@@ -80,6 +80,9 @@ using half2 = __half2;
 #include <shmemlab/hip/small_functions.hpp>
 
 SHMEMLAB_SMALL(__half2, __half2half2(__half x), {x, x})
+#if defined(__HIP__)
+SHMEMLAB_MIXED_DOT(fdot2, float, __half2, SHMEMLAB_PACKED(_Float16, 2))
+#endif
 
 #define HIPRT_ZERO_FP16 __ushort_as_half(0x0000)
 #define HIPRT_NEG_ZERO_FP16 __ushort_as_half(0x8000)

@@ -38,6 +38,7 @@
 #include <shmemlab/hip/grid.hpp>
 #include <shmemlab/hip/integers.hpp>
 #include <shmemlab/hip/memory.hpp>
+#include <shmemlab/hip/mixed_dot.hpp>
 #include <shmemlab/hip/wave.hpp>
 #endif
 
