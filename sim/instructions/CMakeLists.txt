@@ -13,7 +13,8 @@ list(TRANSFORM front_end PREPEND -Xclang=)
 add_custom_command(
   OUTPUT ${bitcode}
   COMMAND ${SHMEMLAB_CLANG} -x hip -std=c++20 -O1 -fPIC --cuda-host-only -nogpuinc -nogpulib
-          ${front_end} -fno-strict-aliasing -fno-stack-protector -ffp-contract=off -fno-math-errno
+          ${front_end} -fno-discard-value-names
+          -fno-strict-aliasing -fno-stack-protector -ffp-contract=off -fno-math-errno
           -Wall -Wextra -Wno-psabi $<$<BOOL:${SHMEMLAB_WERROR}>:-Werror> -DSHMEMLAB_LEAN_HEADERS
           -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/sim/include --system-header-prefix=hip/
           --system-header-prefix=shmemlab/ --include=shmemlab/hip_prelude.h ${includes}

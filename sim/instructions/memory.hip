@@ -32,29 +32,19 @@ SHMEMLAB_ON_DEVICE int atomic_scope_of(u32 policy) {
   return ::max(scope_of(policy | cache::sc0), __HIP_MEMORY_SCOPE_AGENT);
 }
 
-// The race detector needs the scope as a constant. Inlining leaves only one of the cases.
-#define AT_SCOPE(scope, operation) \
-  switch (scope) { \
-    case __HIP_MEMORY_SCOPE_WORKGROUP: operation(__HIP_MEMORY_SCOPE_WORKGROUP); break; \
-    case __HIP_MEMORY_SCOPE_AGENT: operation(__HIP_MEMORY_SCOPE_AGENT); break; \
-    default: operation(__HIP_MEMORY_SCOPE_SYSTEM); \
-  }
-
 template <class Word, bool IsVolatile>
 SHMEMLAB_ON_DEVICE Word load(const char* address, u32 policy) {
   const auto* word = reinterpret_cast<const Word*>(address);
   if (IsVolatile) return *static_cast<const volatile Word*>(word);
   if (scope_of(policy) == no_scope) return *word;
-#define LOAD(scope) return __hip_atomic_load(word, __ATOMIC_RELAXED, scope)
-  AT_SCOPE(scope_of(policy), LOAD)
+  return __hip_atomic_load(word, __ATOMIC_RELAXED, scope_of(policy));
 }
 
 template <class Word>
 SHMEMLAB_ON_DEVICE void store(char* address, u32 policy, Word value) {
   auto* word = reinterpret_cast<Word*>(address);
   if (scope_of(policy) == no_scope) return void(*word = value);
-#define STORE(scope) __hip_atomic_store(word, value, __ATOMIC_RELAXED, scope)
-  AT_SCOPE(scope_of(policy), STORE)
+  __hip_atomic_store(word, value, __ATOMIC_RELAXED, scope_of(policy));
 }
 
 // Eight bytes go at once, since programs put a value and its flag in them.
@@ -98,23 +88,13 @@ EXPORTED void MNEMONIC(store)(char* address, u32 room, u32 policy, u32 bytes, u6
 #define ATOMIC(name, T, operation) \
   EXPORTED T MNEMONIC(atomic_##name)(T * address, u32 room, u32 policy, T data) { \
     if (room < sizeof(T)) return 0; \
-    AT_SCOPE(atomic_scope_of(policy), ATOMIC_##operation) \
+    return __hip_atomic_##operation(address, data, __ATOMIC_RELAXED, atomic_scope_of(policy)); \
   }
-#define ATOMIC_exchange(scope) return __hip_atomic_exchange(address, data, __ATOMIC_RELAXED, scope)
-#define ATOMIC_add(scope) return __hip_atomic_fetch_add(address, data, __ATOMIC_RELAXED, scope)
-#define ATOMIC_sub(scope) return __hip_atomic_fetch_sub(address, data, __ATOMIC_RELAXED, scope)
-#define ATOMIC_and(scope) return __hip_atomic_fetch_and(address, data, __ATOMIC_RELAXED, scope)
-#define ATOMIC_or(scope) return __hip_atomic_fetch_or(address, data, __ATOMIC_RELAXED, scope)
-#define ATOMIC_xor(scope) return __hip_atomic_fetch_xor(address, data, __ATOMIC_RELAXED, scope)
-#define ATOMIC_min(scope) return __hip_atomic_fetch_min(address, data, __ATOMIC_RELAXED, scope)
-#define ATOMIC_max(scope) return __hip_atomic_fetch_max(address, data, __ATOMIC_RELAXED, scope)
 
 template <class Word>
 SHMEMLAB_ON_DEVICE Word swap_if(Word* address, u32 policy, Word expected, Word desired) {
-#define SWAP_IF(scope) \
-  __hip_atomic_compare_exchange_strong(address, &expected, desired, __ATOMIC_RELAXED, \
-                                       __ATOMIC_RELAXED, scope)
-  AT_SCOPE(atomic_scope_of(policy), SWAP_IF)
+  __hip_atomic_compare_exchange_strong(address, &expected, desired, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED, atomic_scope_of(policy));
   return expected;
 }
 
@@ -140,18 +120,18 @@ UPDATE(pk_add_bf16, u32, add_halves(bfloat_format(), old, data))
 
 #define ATOMICS(bits, U, I, F) \
   ATOMIC(swap_b##bits, U, exchange) \
-  ATOMIC(add_##U, U, add) \
-  ATOMIC(sub_##U, U, sub) \
-  ATOMIC(and_b##bits, U, and) \
-  ATOMIC(or_b##bits, U, or) \
-  ATOMIC(xor_b##bits, U, xor) \
-  ATOMIC(min_##U, U, min) \
-  ATOMIC(max_##U, U, max) \
-  ATOMIC(min_##I, I, min) \
-  ATOMIC(max_##I, I, max) \
-  ATOMIC(add_##F, F, add) \
-  ATOMIC(min_##F, F, min) \
-  ATOMIC(max_##F, F, max) \
+  ATOMIC(add_##U, U, fetch_add) \
+  ATOMIC(sub_##U, U, fetch_sub) \
+  ATOMIC(and_b##bits, U, fetch_and) \
+  ATOMIC(or_b##bits, U, fetch_or) \
+  ATOMIC(xor_b##bits, U, fetch_xor) \
+  ATOMIC(min_##U, U, fetch_min) \
+  ATOMIC(max_##U, U, fetch_max) \
+  ATOMIC(min_##I, I, fetch_min) \
+  ATOMIC(max_##I, I, fetch_max) \
+  ATOMIC(add_##F, F, fetch_add) \
+  ATOMIC(min_##F, F, fetch_min) \
+  ATOMIC(max_##F, F, fetch_max) \
   UPDATE(inc_##U, U, incremented(old, data)) \
   UPDATE(dec_##U, U, decremented(old, data)) \
   INSTRUCTION(U, atomic_cmpswap_b##bits, (U * address, u32 room, u32 policy, U data, U expected), \
@@ -160,9 +140,10 @@ ATOMICS(32, u32, i32, f32)
 ATOMICS(64, u64, i64, f64)
 
 /// A cache's write-back or invalidation. Without a scope, it is of the whole cache.
-EXPORTED void MNEMONIC(cache_operation)(u32 policy){
-#define FENCE(scope) SHMEMLAB_FENCE(__ATOMIC_SEQ_CST, scope)
-    AT_SCOPE(scope_of(policy), FENCE)}
+EXPORTED void MNEMONIC(cache_operation)(u32 policy) {
+  const int scope = scope_of(policy);
+  SHMEMLAB_FENCE(__ATOMIC_SEQ_CST, scope == no_scope ? __HIP_MEMORY_SCOPE_SYSTEM : scope);
+}
 
 // A buffer resource has a base of 48 bits, a stride of 14, a number of records, and flags.
 
@@ -170,8 +151,8 @@ BUILTIN(u32x4, make_buffer_rsrc, (AnyPointer base, short stride, int records, in
         u32x4{static_cast<u32>(bit_cast<u64>(base)), halves(bit_cast<u64>(base) >> 32, stride),
               static_cast<u32>(records), static_cast<u32>(flags)})
 
-    EXPORTED
-    char* MNEMONIC(buffer_address)(u32x4 resource, u32 index, u32 offset, u32 scalar_offset) {
+EXPORTED
+char* MNEMONIC(buffer_address)(u32x4 resource, u32 index, u32 offset, u32 scalar_offset) {
   constexpr u32 swizzles = 1U << 31, adds_lane = 1U << 23;
   assert((resource[1] & swizzles) == 0 && (resource[3] & adds_lane) == 0 &&
          "shmemlab lacks swizzled buffers, and those that add the lane's number");
@@ -180,8 +161,8 @@ BUILTIN(u32x4, make_buffer_rsrc, (AnyPointer base, short stride, int records, in
          (index * stride) + offset;
 }
 
-/// With an index and a stride the records are elements, and else they are bytes. The scalar offset
-/// takes no part.
+/// With an index and a stride the records are elements, and else they are bytes. The scalar
+/// offset takes no part.
 EXPORTED u32 MNEMONIC(buffer_room)(u32x4 resource, bool is_indexed, u32 index, u32 offset) {
   if (is_indexed && (resource[1] >> 16 & 0x3fff) != 0) return index < resource[2] ? unbounded : 0;
   return offset < resource[2] ? resource[2] - offset : 0;

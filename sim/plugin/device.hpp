@@ -22,6 +22,10 @@ inline constexpr llvm::StringLiteral as_written_attribute = "shmemlab-as-written
 /// A function that only calls this one, and takes its place in all uses but direct calls.
 llvm::Function* make_forwarder(llvm::Function& function);
 
+/// Makes each access through a pointer with an `address_space` an ordinary one, which can then be a
+/// poll and is checked.
+void merge_address_spaces(llvm::Module& device);
+
 // These define what C++ leaves undefined and kernels rely on, as AMD's cards have it.
 void match_gpu_alignment(llvm::Module& device);
 void match_gpu_floats(llvm::Module& device);

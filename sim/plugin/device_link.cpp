@@ -347,6 +347,7 @@ void link_device_code(Module& host) {
     }
     describe_kernel(*handle, facts);
   }
+  merge_address_spaces(*device);
   match_gpu_alignment(*device);
   mark_early_exits(*device);
   match_gpu_floats(*device);

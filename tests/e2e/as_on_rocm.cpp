@@ -51,7 +51,7 @@ TEST_CASE("casts out of range and rounding are the card's") {
     const Program program("hip_floats_on_card.hip", {level});
     output_of(program, "casts");
     output_of(program, "hosts_rounding");
-    CHECK(output_of(program, "denormals") == "1111");
+    CHECK(output_of(program, "denormals") == "11111");
   }
 }
 
@@ -59,10 +59,10 @@ TEST_CASE("denormals are flushed if a flag says so, and not for the host's sake"
   const auto kept = [](const Words& flags) {
     return output_of(Program("hip_floats_on_card.hip", flags), "denormals");
   };
-  CHECK(kept({"-O2", "-fgpu-flush-denormals-to-zero"}) == "0000");
-  CHECK(kept({"-O0", "-Xarch_device", "-fcuda-flush-denormals-to-zero"}) == "0000");
+  CHECK(kept({"-O2", "-fgpu-flush-denormals-to-zero"}) == "00000");
+  CHECK(kept({"-O0", "-Xarch_device", "-fcuda-flush-denormals-to-zero"}) == "00000");
   CHECK(kept({"-O0", "-fgpu-flush-denormals-to-zero", "-fno-gpu-flush-denormals-to-zero",
-              "-mdaz-ftz"}) == "1111");
+              "-mdaz-ftz"}) == "11111");
 }
 
 TEST_CASE("other flags for AMD's code generator work or are refused") {

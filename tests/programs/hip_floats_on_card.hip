@@ -55,6 +55,7 @@ void denormals() {
   const bool kept[] = {
       bits_of(on_gpu<float>(tiny, [](float x) { return x * 1.5F; })) != 0,
       bits_of(on_gpu<float>(1e-21F, [](float x) { return x * x; })) != 0,
+      bits_of(on_gpu<float>(-140.0F, [](float x) { return __ocml_exp2_f32(x); })) != 0,
       bits_of(on_gpu<float>(tiny, [](float x) { return fmaf(x, 1e30F, x); })) != 0,
       bits_of(on_gpu<float>(1e-42, [](double x) { return static_cast<float>(x); })) != 0,
   };

@@ -58,6 +58,7 @@ __global__ void arithmetic() {
   CHECK(OF_1(float, "v_cvt_f32_f16_sdwa %0, %1 dst_sel:DWORD src0_sel:WORD_1", halves(1, x)) == x);
   CHECK(llvm_median(x, 9, 3) == min(max(lane, 3), 9));
   CHECK(bits<unsigned>(llvm_pack(x, 2051)) == halves(x, 2050));
+  CHECK(static_cast<float>(static_cast<__bf16>(256 + x)) == 256 + 2 * rintf(x / 2));
   CHECK(__builtin_amdgcn_classf(-x, 0x20) == (lane == 0));
 
   // Several instructions, with a mask in scalar registers, and registers that the text names.
@@ -122,6 +123,8 @@ __global__ void eight_bits() {
   // Only the waves that set FP16_OVFL saturate.
   const bool saturates = (blockIdx.x + threadIdx.x / 64) % 2 == 0;
   if (saturates) asm volatile("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1");
+  if (saturates && blockIdx.x == 1)
+    asm volatile("s_setreg_imm32_b32 0xdc1, 0;\n s_setreg_b32 0xdc1, %0" ::"s"(1));
   __syncthreads();
   const float large = 6e4F + step, limit = saturates ? 65504 : INFINITY;
   CHECK(__builtin_amdgcn_cvt_pk_fp8_f32(large, 0, 0, false) == (saturates ? largest : nan));
@@ -299,6 +302,17 @@ __global__ void handoff(bool has_device_scope) {
   CHECK(OF_1(unsigned, "global_load_dword %0, %1, off", data) == 7);  // @handoff.2
 }
 
+/// Block 0 polls through a pointer into the global address space.
+__global__ void address_spaces() {
+  auto* flag = (__attribute__((address_space(1))) unsigned*)flags;
+  if (blockIdx.x == 1) __atomic_store_n(flag, 5, __ATOMIC_RELEASE);
+  while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) == 0) {
+  }
+  __shared__ unsigned word;
+  *(__attribute__((address_space(3))) unsigned*)&word = *flag;
+  CHECK(word == 5);
+}
+
 int main(int argc, char** argv) {
   KERNEL_SCENARIO(arithmetic, 1, 64);
   KERNEL_SCENARIO(packed_math, 1, 64);
@@ -308,6 +322,7 @@ int main(int argc, char** argv) {
   KERNEL_SCENARIO(buffers, 1, 64);
   KERNEL_SCENARIO(matrices, 1, 64);
   KERNEL_SCENARIO(ocml, 1, 64);
+  KERNEL_SCENARIO(address_spaces, 2, 64);
   if (argc > 1 && strcmp(argv[1], "handoff") == 0) {
     handoff<<<2, 1>>>(argc > 2);
     return finish();

@@ -60,7 +60,9 @@ bool lower_hint(Bits& bits, StringRef name) {
 
 void set_hardware_register(Bits& bits, std::uint64_t which, Value* value) {
   constexpr std::uint64_t fp16_overflow_bit = 23;
-  if (which != hardware_register(mode_register, fp16_overflow_bit, 1))
+  // The next bit only matters to graphics, and programs write it too.
+  if (which != hardware_register(mode_register, fp16_overflow_bit, 1) &&
+      which != hardware_register(mode_register, fp16_overflow_bit, 2))
     refuse("of the hardware registers, only the MODE register's bit FP16_OVFL can be set");
   bits.CreateCall(
       bits.module().getOrInsertFunction(set_saturation_name, bits.getVoidTy(), bits.getInt1Ty()),

@@ -26,6 +26,19 @@ void name_processor(Module& device) {
   }
 }
 
+/// The added functions become the source's own, and flush denormals if its others do.
+void adopt(Module& device, const StringSet<>& added) {
+  constexpr StringLiteral mode = "denormal-fp-math-f32";
+  const auto flushing =
+      find_if(device, [&](const Function& each) { return each.hasFnAttribute(mode); });
+  for (const StringRef name : added.keys()) {
+    Function* function = device.getFunction(name);
+    if (function == nullptr || function->isDeclaration()) continue;
+    if (function->hasExternalLinkage()) function->setLinkage(GlobalValue::InternalLinkage);
+    if (flushing != device.end()) function->addFnAttr(flushing->getFnAttribute(mode));
+  }
+}
+
 }  // namespace
 
 Function* Library::find(const Twine& symbol) {
@@ -56,14 +69,7 @@ void Library::link() {
     if (variable.hasAppendingLinkage()) variable.eraseFromParent();
   }
   bitcode_->setTargetTriple(device_.getTargetTriple());
-  Linker::linkModules(device_, std::move(bitcode_), Linker::LinkOnlyNeeded,
-                      [](Module& module, const StringSet<>& added) {
-                        for (const StringRef name : added.keys()) {
-                          Function* function = module.getFunction(name);
-                          if (function == nullptr || !function->hasExternalLinkage()) continue;
-                          function->setLinkage(GlobalValue::InternalLinkage);
-                        }
-                      });
+  Linker::linkModules(device_, std::move(bitcode_), Linker::LinkOnlyNeeded, adopt);
   name_processor(device_);
 }
 
