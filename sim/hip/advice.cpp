@@ -115,6 +115,10 @@ void attach(const Call& call, hipStream_t stream, const void* pointer, std::size
   submit(call, *uncaptured_stream(call, stream), Delay::none, nullptr);
 }
 
+bool takes_advice(const Allocation& memory) {
+  return !memory.on_device() && memory.kind != MemoryKind::pinned;
+}
+
 /// Only managed memory takes its coherency from advice.
 hipMemRangeCoherencyMode coherency_of(const Allocation& memory, const Advice& advice) {
   const bool coarse = memory.on_device() ? memory.flags == hipDeviceMallocDefault
@@ -129,7 +133,7 @@ void give_range_attribute(const Call& call, void* data, std::size_t room,
   const std::span values(static_cast<int*>(data), room / sizeof(int));
   require(data != nullptr && !values.empty() && values.size_bytes() == room);
   require(values.size() == 1 || attribute == hipMemRangeAttributeAccessedBy);
-  require(!memory.on_device() || attribute == hipMemRangeAttributeCoherencyMode);
+  require(takes_advice(memory) || attribute == hipMemRangeAttributeCoherencyMode);
   const Advice advice = advice_map().common(pointer, bytes);
   switch (attribute) {
     case hipMemRangeAttributeReadMostly: values[0] = advice.read_mostly ? 1 : 0; break;

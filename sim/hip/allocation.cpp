@@ -73,7 +73,10 @@ void free_memory(const Call& call, void* pointer, bool host_only) {
 }
 
 void register_memory(const Call& call, void* pointer, std::size_t bytes, unsigned flags) {
-  require(pointer != nullptr && bytes != 0 && bytes <= PTRDIFF_MAX);
+  constexpr unsigned known = hipHostRegisterPortable | hipHostRegisterMapped |
+                             hipHostRegisterIoMemory | hipHostRegisterReadOnly |
+                             hipExtHostRegisterUncached;
+  require(pointer != nullptr && bytes != 0 && bytes <= PTRDIFF_MAX && (flags & ~known) == 0);
   check_capture_modes();
   const Allocation found = find_allocation(pointer);
   require(!found.on_device() && found.kind != MemoryKind::invalid);

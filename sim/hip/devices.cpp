@@ -120,6 +120,11 @@ int checked_device(int device) {
   return device;
 }
 
+bool is_device(hipMemLocation location) {
+  return location.type == hipMemLocationTypeDevice && location.id >= 0 &&
+         location.id < device_count();
+}
+
 bool can_reach(int device, int other) {
   return device == other || preferences(device).peers.contains(other);
 }

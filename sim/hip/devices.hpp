@@ -10,6 +10,7 @@ const gpu::Model& model();
 int device_count();
 /// Fails for a number that is no device's.
 int checked_device(int device);
+bool is_device(hipMemLocation location);
 /// Whether the device's kernels may use the other's memory.
 bool can_reach(int device, int other);
 inline int current_device() { return this_host_thread().device; }

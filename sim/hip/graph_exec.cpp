@@ -78,7 +78,7 @@ Node& executable_node(hipGraphExec_t handle, hipGraphNode_t original) {
 }
 
 Node& switchable_node(hipGraphExec_t handle, hipGraphNode_t original) {
-  Node& node = executable_node(handle, original);
+  Node& node = executable_node(handle, node_of(original).handle);
   const hipGraphNodeType type = type_of(node.operation);
   require(type == hipGraphNodeTypeKernel || type == hipGraphNodeTypeMemcpy ||
           type == hipGraphNodeTypeMemset);

@@ -35,11 +35,6 @@ void reset_graph_peak(Usage& usage, hipGraphMemAttributeType attribute, const vo
   usage.most = usage.now;
 }
 
-bool is_device(hipMemLocation location) {
-  return location.type == hipMemLocationTypeDevice && location.id >= 0 &&
-         location.id < device_count();
-}
-
 }  // namespace
 
 GraphMemory::GraphMemory(const Call& its_call, const hipMemAllocNodeParams& parameters)

@@ -71,7 +71,8 @@ void set_kernel_attribute(op::Kernel& kernel, hipKernelNodeAttrID attribute,
     default: fail(hipErrorInvalidValue);
   }
   const hipAccessPolicyWindow& window = changed.window;
-  require(window.hitRatio >= 0 && window.hitRatio <= 1 &&
+  // No card has room for a window: accessPolicyMaxWindowSize is zero.
+  require(window.num_bytes == 0 && window.hitRatio >= 0 && window.hitRatio <= 1 &&
           window.missProp != hipAccessPropertyPersisting);
   check_launch(changed.launch);
   kernel = changed;

@@ -37,8 +37,7 @@ struct Pools {
 
 Pools& pools() { return PerProcess<Pools>::current(); }
 Pool& pool_of(hipMemPool_t handle) {
-  require(handle != nullptr);
-  return live_value(pools().table, handle);
+  return live_value(pools().table, handle, hipErrorInvalidValue);
 }
 
 hipMemPool_t add(const Pool& pool) { return new_handle<hipMemPool_t>(pools().table, pool); }
@@ -51,9 +50,8 @@ DevicePools& pools_of(int device) {
 
 void create(hipMemPool_t* handle, const hipMemPoolProps& properties) {
   require(handle != nullptr && properties.allocType == hipMemAllocationTypePinned &&
-          properties.location.type == hipMemLocationTypeDevice);
-  *handle = add({checked_device(properties.location.id),
-                 properties.maxSize != 0 ? properties.maxSize : SIZE_MAX});
+          is_device(properties.location));
+  *handle = add({properties.location.id, properties.maxSize != 0 ? properties.maxSize : SIZE_MAX});
 }
 
 void destroy(const Call& call, hipMemPool_t handle) {
@@ -161,8 +159,7 @@ void set_pool_access(Pool& pool, const hipMemAccessDesc* list, std::size_t count
 }
 
 hipMemAccessFlags pool_access(const Pool& pool, hipMemLocation location) {
-  require(location.type == hipMemLocationTypeDevice && location.id >= 0 &&
-          location.id < device_count());
+  require(is_device(location));
   const bool has = location.id == pool.device || pool.state->peers.contains(location.id);
   return has ? hipMemAccessFlagsProtReadWrite : hipMemAccessFlagsProtNone;
 }

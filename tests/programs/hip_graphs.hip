@@ -309,6 +309,12 @@ void updating() {
   EXPECT(value_at(sum) == 1005);
   run(instance_of(graph));
   EXPECT(value_at(sum) == 2);
+
+  const hipKernelNodeAttrValue window{.accessPolicyWindow = {.num_bytes = 1}};
+  FAILS(hipErrorInvalidValue, hipGraphKernelNodeSetAttribute(
+                                  nodes[2], hipKernelNodeAttributeAccessPolicyWindow, &window));
+  OK(hipGraphDestroyNode(nodes[2]));
+  FAILS(hipErrorInvalidValue, hipGraphNodeSetEnabled(exec, nodes[2], 1));
 }
 
 void events() {

@@ -65,6 +65,18 @@ void one_each() {
 void mistakes() {
   unsigned flags = 0;
   void* reserved = nullptr;
+  hipMemPool_t pool = nullptr;
+  hipMemPoolProps properties{.allocType = hipMemAllocationTypePinned,
+                             .location = {hipMemLocationTypeDevice, -1}};
+  FAILS(hipErrorInvalidValue, hipMemPoolCreate(&pool, &properties));
+  properties.location.id = 0;
+  OK(hipMemPoolCreate(&pool, &properties));
+  OK(hipMemPoolDestroy(pool));
+  FAILS(hipErrorInvalidValue, hipMemPoolDestroy(pool));
+  FAILS(hipErrorInvalidValue, hipHostRegister(table, sizeof table, 0x10));
+  FAILS(hipErrorInvalidValue,
+        hipMemRangeGetAttribute(&flags, sizeof flags, hipMemRangeAttributeReadMostly,
+                                pinned_ints(1), 1));
   FAILS(hipErrorInvalidValue, hipStreamGetFlags(nullptr, &flags));
   FAILS(hipErrorOutOfMemory, hipMemAddressReserve(&reserved, 100, 0, nullptr, 0));
   int host[8] = {};
