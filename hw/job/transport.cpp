@@ -212,7 +212,9 @@ void HostTransport::tested(const Condition& /*condition*/) const { note_polling(
 
 void* HostTransport::local(Symmetric at) { return the_job->memory.local(at); }
 
-void* HostTransport::direct_pointer(Remote remote) { return the_job->memory.mapped(remote); }
+void* HostTransport::direct_pointer(const Call& /*call*/, Remote remote) {
+  return the_job->memory.mapped(remote);
+}
 
 namespace backend {
 

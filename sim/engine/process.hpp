@@ -40,6 +40,7 @@ struct Process {
   /// The PE has used a volatile or atomic variable, or MPI, since its last traced call.
   bool synced_outside = false;
   int exit_status = 0;
+  int heap_device = 0;  ///< The device that was current at init, and has the symmetric heap.
   std::uint32_t threads_created = 0;
   /// How many of its kernels have ended, and how many had when the host last completed them.
   std::uint32_t ended_kernels = 0;

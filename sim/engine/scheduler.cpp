@@ -50,6 +50,7 @@ Task& Scheduler::spawn_light(const Task& parent, std::function<void()> body) {
   task.light = true;
   task.slot = parent.slot;
   task.number = parent.number;
+  task.device = parent.device;
   task.loaded_batches = UINT32_MAX;
   return task;
 }

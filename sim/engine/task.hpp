@@ -60,6 +60,7 @@ struct alignas(64) Task {
   bool light = false;  ///< It has a wave's stack, and borrows the slot and number of another task.
   std::uint32_t slot = 0;    ///< Reused by later threads; it selects the stack and thread-locals.
   std::uint32_t number = 0;  ///< Within the PE; the main thread is 0.
+  int device = 0;            ///< Of the stream whose work or kernel it runs.
   std::uint32_t loaded_batches = 0;  ///< How many of the image's batches have its thread-locals.
   std::uint32_t sampled_reads = 0;   ///< The reads that the poll hook's next call stands for.
   std::uint32_t observed_as = 0;     ///< The race detector's number for it.

@@ -144,6 +144,9 @@ void start(Stream& stream) try {
   streams().busy[stream.id] = stream.shared_from_this();
   Task& task = host_process::spawn_stream([&stream] { run(stream); });
   task.number = stream_mark | stream.id;
+  task.device = stream.device;
+  // The heap is device memory too, which a checked run must now look at.
+  if (memory_changes == 0 && stream.device != this_process().heap_device) note_change_of_memory();
 } catch (const UsageError& error) {
   backend::reject_usage(fmt::format("a busy stream needs a thread, but {}", error.what()));
 }
@@ -304,8 +307,6 @@ bool is_stream(const Task& task) { return (task.number & stream_mark) != 0; }
 std::uint32_t stream_id(const Task& task) { return task.number & ~stream_mark; }
 
 std::string stream_name(const Task& task) { return stream_run_by(task)->name; }
-
-int stream_device(const Task& task) { return stream_run_by(task)->device; }
 
 std::uint32_t stream_number(const Task& task) {
   return static_cast<std::uint32_t>(stream_run_by(task)->number);

@@ -105,7 +105,6 @@ bool is_stream(const Task& task);
 std::uint32_t stream_id(const Task& task);
 /// For a task of a stream: "stream 2", or "the null stream".
 std::string stream_name(const Task& task);
-int stream_device(const Task& task);
 /// Zero for a stream that the program did not create.
 std::uint32_t stream_number(const Task& task);
 

@@ -48,6 +48,7 @@ Options Options::from_environment() {
       options.machine = choice.gpu->name;
     }
   }
+  options.node_size = static_cast<int>(settings::pes_per_node.value());
   options.stack_bytes = settings::stack_size.value();
   options.kernel_stack_bytes = settings::kernel_stack_size.value();
   options.max_resident_groups = settings::max_resident_groups.value();
@@ -70,7 +71,9 @@ Options Options::from_environment() {
   return options;
 }
 
-int Options::pes_per_node() const { return cluster ? std::min(cluster->pes_per_node, pes) : pes; }
+int Options::pes_per_node() const {
+  return std::min(cluster ? cluster->pes_per_node : node_size, pes);
+}
 
 RuleSet parse_allowed(std::string_view text, std::string_view label) {
   RuleSet allowed;

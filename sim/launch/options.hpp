@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bitset>
+#include <climits>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -34,8 +35,9 @@ struct Options {
   Checking checking = Checking::off;
   RuleSet allowed;
   const gpu::Model* gpu = gpu::all_models().data();
-  std::shared_ptr<const timing::Cluster> cluster;  ///< Null for one untimed node.
+  std::shared_ptr<const timing::Cluster> cluster;  ///< Null if the run is not timed.
   std::string machine;                             ///< As `--machine` takes it, or empty.
+  int node_size = INT_MAX;                         ///< The PEs of a node, if there is no cluster.
   double timeout_seconds = 0;                      ///< Zero for none.
   std::size_t stack_bytes = 0;
   std::size_t kernel_stack_bytes = 0;

@@ -21,6 +21,7 @@
 #include "sim/report/monitor.hpp"
 #include "sim/report/task_names.hpp"
 #include "sim/system/sanitizer.hpp"
+#include "sim/transport/direct_pointers.hpp"
 #include "src/support/parse.hpp"
 
 namespace shmemlab::sim {
@@ -107,6 +108,16 @@ bool others_should_go_on(int signal, const void* context) {
          (signal == SIGABRT || is_program_code(registers_of(context).instruction));
 }
 
+/// Returns unless the fault is the use of a null pointer to another node's memory.
+void report_off_node_pointer(Task& task, int signal, const siginfo_t& info) {
+  const bool has_address = signal == SIGSEGV && info.si_code == SEGV_MAPERR;
+  if (!has_address || crash_status != 0 || this_job().network.delivering() != nullptr) return;
+  const std::string what = take_off_node_pointer(*task.process, info.si_addr);
+  if (what.empty()) return;
+  running_task = &task;
+  report_access(Rule::off_node_pointer, what);
+}
+
 void end_output() {
   stop_timer();
   libc::end_job();
@@ -127,6 +138,7 @@ void on_crash(int signal, siginfo_t* info, void* context) {
     std::raise(signal);
     return;
   }
+  report_off_node_pointer(*task, signal, *info);
   const bool goes_on = !task->process->exited && others_should_go_on(signal, context);
   if (crash_status == 0) {
     crash_status = this_job().exit_status(128 + signal);

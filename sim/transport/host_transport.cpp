@@ -240,11 +240,14 @@ void* HostTransport::local(Symmetric place) {
   return process.world->memory({process.pe.job.me, place}).address;
 }
 
-void* HostTransport::direct_pointer(Remote remote) {
+void* HostTransport::direct_pointer(const Call& call, Remote remote) {
   const Process& process = this_process();
   const Memory memory = process.world->memory(remote);
   if (memory.process == &process) return memory.address;
-  if (process.pe.job.node.rank_of(static_cast<int>(remote.pe)) == no_pe) return nullptr;
+  if (process.pe.job.node.rank_of(static_cast<int>(remote.pe)) == no_pe) {
+    note_off_node_pointer(call, *memory.process);
+    return nullptr;
+  }
   // Swapped data has one address on all PEs, and that address always means the caller's copy.
   if (process.swapped->covers(memory.address)) return nullptr;
   hold_pointer_into(*memory.process);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "sim/engine/happens_before.hpp"
+#include "sim/hip/devices.hpp"
 #include "sim/libc/pe_exit.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/mpi/position.hpp"
@@ -107,6 +108,17 @@ void create_world(EmulatedJob& job, const PendingInit& init) try {
   reject_usage(error.what());
 }
 
+/// The library keeps its state for kernels in `__device__` variables, which init sets on one
+/// device. So peer access does not help.
+void check_device(const Task& self, const Call& call) {
+  const Process& process = *self.process;
+  if (self.device == process.heap_device || process.pe.init_depth == 0) return;
+  misuse(call, Rule::wrong_device,
+         "it runs on device {}, but the library and its heap are on device {}, which was current "
+         "at init",
+         self.device, process.heap_device);
+}
+
 /// A collective that the core leaves wholly to the backend.
 void run_whole(Task& self, const Call& call, const Collective& collective,
                CollectiveMatcher::Conclusion conclude) {
@@ -128,6 +140,7 @@ Pe& this_pe(const Call& call) {
         "start, or in a program that shmemlab-cc or shmemlab-c++ did not link",
         call.name));
   }
+  if (call.on_device && running_task->wave != nullptr) check_device(*running_task, call);
   return this_process().pe;
 }
 
@@ -149,6 +162,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   const std::pair key{bootstrap.method == Bootstrap::Method::unique_id, position.communicator};
   PendingInit& init = inits[key];
   take_place(process, init, call, position);
+  process.heap_device = hip::current_device();
   const CollectiveScope barrier(init.serial, call, true);
   init.heap_bytes = std::max(init.heap_bytes, heap_bytes);
   init.scratch_bytes = std::max(init.scratch_bytes, scratch_bytes);
@@ -196,6 +210,7 @@ void open_team(TeamHandle /*handle*/, const Group& /*group*/) {}
 
 void submit(const Call& call, void* stream, const StreamWork& work) {
   enqueue(call, stream, [call, work] {
+    check_device(*running_task, call);
     perform(call, Scope::thread, work);
     complete_kernel_operations();
   });

@@ -64,6 +64,10 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "access before its kernels use the memory"},
     {Rule::free_while_open, "free-while-open", true,
      "have every peer call hipIpcCloseMemHandle, and wait for that, before the owner frees"},
+    {Rule::wrong_device, "wrong-device", true,
+     "call hipSetDevice before the library's init, and make its calls on that device's streams"},
+    {Rule::off_node_pointer, "off-node-pointer", false,
+     "test the pointer, and reach a PE for which it is null with puts, gets and atomics"},
     {Rule::unsupported, "unsupported", false, "docs/emulator.md lists what the emulator provides"},
 });
 

@@ -35,6 +35,8 @@ enum class Rule : std::uint8_t {
   unordered_collectives,
   foreign_pointer,
   free_while_open,
+  wrong_device,
+  off_node_pointer,
   unsupported,
 };
 

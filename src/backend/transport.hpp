@@ -218,7 +218,7 @@ class HostTransport {
   /// The caller's own copy.
   [[nodiscard]] static void* local(Symmetric at);
   /// Null if loads and stores cannot reach the place.
-  [[nodiscard]] static void* direct_pointer(Remote remote);
+  [[nodiscard]] static void* direct_pointer(const Call& call, Remote remote);
 
  private:
   const Call& call_;

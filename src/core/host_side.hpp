@@ -101,8 +101,8 @@ class Side<Call> {
     return {call, *context.endpoint};
   }
   [[nodiscard]] WaitTransport wait_transport() const { return pe.own_transport(call); }
-  [[nodiscard]] static void* direct_pointer(Remote place) {
-    return HostTransport::direct_pointer(place);
+  [[nodiscard]] void* direct_pointer(Remote place) const {
+    return HostTransport::direct_pointer(call, place);
   }
   /// Follows an operation on the caller's private memory.
   [[gnu::cold]] void complete_private(const HostTransport& transport) const {

@@ -103,6 +103,8 @@ inline constexpr Setting kernel_stack_size{"SHMEMLAB_KERNEL_STACK_SIZE",
                                            256 * kib,
                                            16 * kib,
                                            gib};
+inline constexpr Setting pes_per_node{
+    "SHMEMLAB_PES_PER_NODE", "Splits a machine into pretend nodes", count, 1U << 30U, 1, 1U << 30U};
 inline constexpr Setting max_resident_groups{"SHMEMLAB_MAX_RESIDENT_GROUPS",
                                              "Lowers the blocks that a GPU holds at once",
                                              count,
@@ -172,8 +174,6 @@ inline constexpr Setting rocm{"SHMEMLAB_ROCM", "The ROCm that has rocPRIM, hipCU
 
 // The mpi and hip backends. They also obey `timeout`.
 inline constexpr Setting wait_timeout{"SHMEMLAB_WAIT_TIMEOUT", "Seconds that one wait may last"};
-inline constexpr Setting pes_per_node{
-    "SHMEMLAB_PES_PER_NODE", "Splits a machine into pretend nodes", count, 1U << 30U, 1, 1U << 30U};
 inline constexpr Setting path =
     one_of("SHMEMLAB_PATH", "Whether near PEs go through the proxy too", "auto|proxy");
 inline constexpr Setting network =
@@ -193,9 +193,8 @@ inline constexpr Setting trace_buffer{
     32 * mib,
     4 * kib,
     4 * gib};
-inline constexpr std::array production{&trace_buffer, &wait_timeout, &pes_per_node,
-                                       &path,         &network,      &gpu_aware_mpi,
-                                       &gpu_memory,   &heap_access,  &queue_size};
+inline constexpr std::array production{&trace_buffer,  &wait_timeout, &path,        &network,
+                                       &gpu_aware_mpi, &gpu_memory,   &heap_access, &queue_size};
 
 constexpr Setting old_name_of(const Setting& now, const char* name) {
   return {name, "The old name of the one above", now.kind, now.fallback, now.min, now.max};
@@ -260,6 +259,7 @@ inline constexpr std::array tunables{&max_teams,
                                      &stack_size,
                                      &kernel_stack_size,
                                      &max_resident_groups,
+                                     &pes_per_node,
                                      &max_pending,
                                      &max_memory,
                                      &poll_budget,

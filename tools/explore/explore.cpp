@@ -63,7 +63,8 @@ std::string simplify(Session& session, Failure& failure) {
       .patience = failure.trial.schedule->patience,
       .deviations = in_order({deviations.all().begin(), deviations.all().end()})};
   const std::size_t before = listed.trial.schedule->deviations.size();
-  if (before == 0 && !failure.trial.serial_streams && failure.trial.seed == session.plain.seed) {
+  if (before == 0 && !failure.trial.serial_streams && failure.trial.pes_per_node == 0 &&
+      failure.trial.seed == session.plain.seed) {
     failure = listed;
     return "it fails under the plain schedule, in which operations land at once and PE 0 runs "
            "first";
@@ -115,6 +116,11 @@ void report_failure(Session& session, Failure failure) {
         "  Each PE's streams ran one after another, which HIP allows. `--env {}=concurrent` leaves "
         "such runs out.\n",
         settings::streams.name);
+  }
+  if (failure.trial.pes_per_node != 0) {
+    details += fmt::format("  Each node had {}. `--env {}={}` keeps the job on one node.\n",
+                           count_of(failure.trial.pes_per_node, "PE"), settings::pes_per_node.name,
+                           session.options.pes);
   }
   say(fmt::format("explore: {}\n{}  To repeat the run{}:\n{}", summary, details,
                   session.pool.fed_input() ? ", with the same input" : "",

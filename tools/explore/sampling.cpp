@@ -21,6 +21,12 @@ Trial sample(const Session& session, std::uint64_t index) {
   const std::uint64_t first_seed = 1 + ((session.plain.seed - 1) * 1'000'000);
   Trial trial = session.plain;
   trial.serial_streams = Session::varies_streams() && index % 3 == 2;
+  constexpr std::uint64_t split_period = 5;
+  if (index % split_period == split_period - 1) {
+    const std::vector<int> sizes = session.node_sizes();
+    // The draw keeps the size apart from the strategy and the streams, which go by the index.
+    if (!sizes.empty()) trial.pes_per_node = sizes[scramble(index) % sizes.size()];
+  }
   if (kind == strategies.size()) {
     trial.seed = first_seed + (index / (strategies.size() + 1));
     trial.schedule.reset();

@@ -83,6 +83,15 @@ std::uint64_t Session::full_patience() const {
 
 bool Session::varies_streams() { return !settings::streams.text(); }
 
+std::vector<int> Session::node_sizes() const {
+  std::vector<int> sizes;
+  if (options.cluster || settings::pes_per_node.text()) return sizes;
+  for (int size = options.pes / 2; size > 0; --size) {
+    if (options.pes % size == 0) sizes.push_back(size);
+  }
+  return sizes;
+}
+
 std::string Session::command_for(const Failure& failure) const {
   const Trial& trial = failure.trial;
   sim::Options repeated = options;
@@ -90,6 +99,8 @@ std::string Session::command_for(const Failure& failure) const {
   repeated.schedule = trial.schedule ? format_schedule(*trial.schedule) : "";
   if (failure.verdict.timed_out) repeated.timeout_seconds = trial.timeout_seconds;
   if (trial.serial_streams) setenv(settings::streams.name, "serial", 1);
+  if (trial.pes_per_node != 0)
+    setenv(settings::pes_per_node.name, std::to_string(trial.pes_per_node).c_str(), 1);
   std::vector<char*> words;
   for (const std::string& word : program_) words.push_back(const_cast<char*>(word.c_str()));
   return sim::repeat_command(repeated, words);

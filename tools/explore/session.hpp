@@ -28,7 +28,10 @@ class Session {
   [[nodiscard]] std::uint64_t full_patience() const;
   /// Whether the search may vary SHMEMLAB_STREAMS, because the user has not set it.
   [[nodiscard]] static bool varies_streams();
-  /// The `shmemlab run` command for a trial. Serial streams are put in our own environment for it.
+  /// The sizes of node that the search may try: none if the user has chosen the nodes, and else
+  /// those that split the PEs evenly.
+  [[nodiscard]] std::vector<int> node_sizes() const;
+  /// The `shmemlab run` command for a trial. Its settings are put in our own environment for it.
   [[nodiscard]] std::string command_for(const Failure& failure) const;
 
   WorkerPool pool;

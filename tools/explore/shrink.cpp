@@ -24,6 +24,7 @@ class Shrinker {
       for (std::size_t chunk = (size() + 1) / 2; chunk != 0; chunk = std::min(chunk / 2, size()))
         drop_chunks(chunk);
     }
+    attempt([](Trial& trial) { return std::exchange(trial.pes_per_node, 0) != 0; });
     attempt([](Trial& trial) { return std::exchange(trial.serial_streams, false); });
     attempt([](Trial& trial) { return std::exchange(trial.schedule->patience, 0) != 0; });
     attempt([&](Trial& trial) { return std::exchange(trial.seed, plain.seed) != plain.seed; });

@@ -17,6 +17,7 @@ struct Trial {
   std::uint64_t seed = 1;
   std::optional<Schedule> schedule;  ///< Without one, the run follows its seed.
   bool serial_streams = false;
+  int pes_per_node = 0;  ///< Zero keeps the user's nodes.
   double timeout_seconds = 0;
   std::uint64_t poll_budget = 0;  ///< Zero keeps the user's setting.
   Exchange::Purpose purpose = Exchange::Purpose::test;

@@ -68,6 +68,7 @@ void write_settings(const Trial& trial, Exchange& exchange) {
   set(settings::timeout, trial.timeout_seconds);
   set(settings::schedule, trial.schedule ? format_schedule(*trial.schedule) : "");
   if (trial.serial_streams) set(settings::streams, "serial");
+  if (trial.pes_per_node != 0) set(settings::pes_per_node, trial.pes_per_node);
   if (trial.poll_budget != 0) set(settings::poll_budget, trial.poll_budget);
 }
 

@@ -1,0 +1,88 @@
+// Programs that mistake which device or node their memory is on. With `fixed` they do not.
+// clang-format off: a marker must stay on the line of its access.
+#include <hip/hip_runtime.h>
+#include <rocshmem/rocshmem.hpp>
+
+#include "races.h"
+
+using namespace rocshmem;
+
+namespace {
+
+bool fixed;
+int* words;
+
+void use_device(int device) { EXPECT(hipSetDevice(device) == hipSuccess); }
+void finish() { EXPECT(hipDeviceSynchronize() == hipSuccess); }
+void enable_peer(int device) { EXPECT(hipDeviceEnablePeerAccess(device, 0) == hipSuccess); }
+
+constexpr int heap_device = 2;
+
+__global__ void put(int* word) {
+  rocshmem_int_p(word, 1, 0);  // @call
+  rocshmem_quiet();
+}
+__global__ void store(int* word) { *word = 1; }  // @store
+__global__ void greet(int* all, bool tests) {
+  const int pe = threadIdx.x;
+  int* there = static_cast<int*>(rocshmem_ptr(all, pe));  // @pointer
+  if (tests && there == nullptr) rocshmem_int_p(all + rocshmem_my_pe(), 1, pe);
+  else there[rocshmem_my_pe()] = 1;  // @use
+  rocshmem_quiet();
+}
+
+void call() {
+  use_device(0);
+  enable_peer(heap_device);
+  FIX(use_device(heap_device));
+  put<<<1, 1>>>(words + rocshmem_my_pe());
+  finish();
+}
+
+void on_stream() {
+  if (!fixed) use_device(0);
+  rocshmem_barrier_all_on_stream(nullptr);  // @on_stream
+  finish();
+}
+
+void heap() {
+  use_device(0);
+  EXPECT(hipMemset(words, 0, sizeof(int)) == hipSuccess);
+  FIX(enable_peer(heap_device));
+  store<<<1, 1>>>(words);
+  finish();
+}
+
+void kernel_pointer() {
+  greet<<<1, rocshmem_n_pes()>>>(words, fixed);
+  finish();
+}
+
+/// With `fixed` it crashes on a pointer that has nothing to do with the library.
+void host_pointer() {
+  const int last = rocshmem_n_pes() - 1;
+  auto* there = static_cast<volatile int*>(rocshmem_ptr(words + 8, last - rocshmem_my_pe()));
+  FIX(there = reinterpret_cast<int*>(std::uintptr_t{0x7} << 44));
+  there[-1] = 1;  // @host_pointer
+}
+
+int run(int argc, char** argv) {
+  SCENARIO(call);
+  SCENARIO(on_stream);
+  SCENARIO(heap);
+  SCENARIO(kernel_pointer);
+  SCENARIO(host_pointer);
+  return no_scenario(argc, argv);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  fixed = is_fixed(argc, argv) != 0;
+  use_device(heap_device);
+  rocshmem_init();
+  words = static_cast<int*>(rocshmem_calloc(16, sizeof(int)));
+  const int status = run(argc, argv);
+  rocshmem_finalize();
+  return status;
+}
