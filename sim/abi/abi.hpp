@@ -159,6 +159,9 @@ struct Kernel {
   std::uint32_t wave_size;    ///< Zero, unless the code uses `warpSize` as a constant.
   /// Such as 0x942 for gfx942. Zero, unless the code uses `__amdgcn_processor__`.
   std::uint32_t processor;
+  /// Each thread needs at least this many vector registers on an Instinct card. Zero if that is not
+  /// known.
+  std::uint32_t registers;
 };
 
 inline constexpr unsigned most_lanes = 64;

@@ -12,7 +12,8 @@ inline constexpr std::uint64_t whole_gpu = std::uint64_t{1} << 56U;
 
 /// Whether the grid has another group, and the GPU has room for it.
 inline bool has_room(const Grid& grid) {
-  return grid.admitted < grid.group_count && grid.gpu.used + grid.share <= whole_gpu;
+  return grid.admitted < grid.group_count && grid.admitted - grid.finished < grid.most_resident &&
+         grid.gpu.used + grid.share <= whole_gpu;
 }
 
 /// As has_room(), and the grid's window has room too.

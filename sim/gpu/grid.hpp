@@ -164,6 +164,7 @@ struct Grid {
   unsigned group_waves = 0;
   std::uint64_t group_count = 0;
   std::vector<WaveLayout> wave_layouts;
+  std::uint64_t most_resident = 0;
   std::uint64_t share = 0;   ///< The part of the GPU that each resident group takes.
   std::uint64_t window = 0;  ///< The groups that are resident unless more are needed.
   std::uint64_t admitted = 0;

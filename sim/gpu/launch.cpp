@@ -77,7 +77,9 @@ void run_kernel(const Launch& launch) {
   Gpu& gpu = PerProcess<Gpu>::of(*self.process);
   Grid grid{launch, self, scheduler, gpu, ++launches, threads, waves, launch.grid.volume()};
   lay_out_waves(grid);
-  grid.share = whole_gpu / resident_groups(launch);
+  grid.most_resident = resident_groups(launch);
+  // Registers limit only the grid itself: a smaller kernel may fit in those that it leaves over.
+  grid.share = whole_gpu / resident_groups_but_for_registers(launch);
   grid.window = launch.cooperative ? grid.group_count : std::max(first_window_waves / waves, 2U);
   gpu.grids.push_back(&grid);
   tally.launched += grid.group_count;

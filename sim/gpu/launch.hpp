@@ -30,11 +30,14 @@ inline constinit Tally tally;
 /// The kernel that the program's pointer to a `__global__` function stands for, or null.
 const abi::Kernel* find_kernel(const void* handle);
 
+/// abi::Kernel::registers, if that holds for the machine. Otherwise zero.
+unsigned registers_of(const abi::Kernel& kernel);
 /// Zero if not even one group fits.
 unsigned groups_a_compute_unit(const abi::Kernel& kernel, unsigned threads,
                                std::size_t dynamic_shared_bytes);
 /// How many groups of the launch can be resident at once on an idle GPU.
 std::uint64_t resident_groups(const Launch& launch);
+std::uint64_t resident_groups_but_for_registers(const Launch& launch);
 
 /// Blocks the running task, which stands for a stream, until every thread has ended. The launch has
 /// been checked.

@@ -69,8 +69,11 @@ std::string describe_progress(const Grid& grid) {
       fmt::format("launched at {} with {}: {}", backend::describe_site(grid.launch.call),
                   count_of(grid.group_count, "block"), fmt::join(parts, ", "));
   if (unstarted == 0) return text;
-  return text + fmt::format("; at most {} can be resident on the {}", resident_groups(grid.launch),
-                            grid.scheduler.options().gpu->name);
+  text += fmt::format("; at most {} can be resident on the {}", grid.most_resident,
+                      grid.scheduler.options().gpu->name);
+  if (grid.most_resident == resident_groups_but_for_registers(grid.launch)) return text;
+  return text + fmt::format(", since each thread needs at least {} vector registers",
+                            registers_of(*grid.launch.kernel));
 }
 
 const char* shared_variable_at(const void* address) {

@@ -9,6 +9,25 @@
 
 namespace shmemlab::sim::gpu {
 
+namespace {
+
+unsigned groups_by_threads_and_memory(const abi::Kernel& kernel, unsigned threads,
+                                      std::size_t dynamic_shared_bytes) {
+  const Model& model = *scheduler().options().gpu;
+  if (threads == 0 || threads > max_group_threads) return 0;
+  const std::size_t by_waves = model.threads_a_unit / align_up(threads, model.wave_size);
+  const std::size_t shared = saturating_add(kernel.static_shared_bytes, dynamic_shared_bytes);
+  return static_cast<unsigned>(shared == 0 ? by_waves
+                                           : std::min(by_waves, model.shared_bytes / shared));
+}
+
+std::uint64_t on_all_units(std::uint64_t groups) {
+  const Options& options = scheduler().options();
+  return std::min<std::uint64_t>(groups * options.gpu->compute_units, options.max_resident_groups);
+}
+
+}  // namespace
+
 const abi::Kernel* find_kernel(const void* handle) {
   const auto* kernel = static_cast<const abi::Kernel*>(handle);
   // Only memory of the program's own is safe to look at.
@@ -19,22 +38,31 @@ const abi::Kernel* find_kernel(const void* handle) {
              : nullptr;
 }
 
-// Registers limit occupancy on a card too, but only AMD's compiler knows how many a kernel uses.
+unsigned registers_of(const abi::Kernel& kernel) {
+  // They are counted for the Instinct cards, which have the wide waves.
+  return scheduler().options().gpu->wave_size == abi::most_lanes ? kernel.registers : 0;
+}
+
 unsigned groups_a_compute_unit(const abi::Kernel& kernel, unsigned threads,
                                std::size_t dynamic_shared_bytes) {
-  const Model& model = *scheduler().options().gpu;
-  if (threads == 0 || threads > max_group_threads) return 0;
-  const std::size_t by_waves = model.threads_a_unit / align_up(threads, model.wave_size);
-  const std::size_t shared = saturating_add(kernel.static_shared_bytes, dynamic_shared_bytes);
-  return static_cast<unsigned>(shared == 0 ? by_waves
-                                           : std::min(by_waves, model.shared_bytes / shared));
+  constexpr unsigned simds = 4;
+  constexpr unsigned registers_a_simd = 512;
+  constexpr unsigned register_granule = 8;
+  const unsigned groups = groups_by_threads_and_memory(kernel, threads, dynamic_shared_bytes);
+  const unsigned registers = align_up(registers_of(kernel), register_granule);
+  if (groups == 0 || registers == 0) return groups;
+  const unsigned waves = align_up(threads, abi::most_lanes) / abi::most_lanes;
+  return std::clamp(simds * (registers_a_simd / registers) / waves, 1U, groups);
 }
 
 std::uint64_t resident_groups(const Launch& launch) {
-  const Options& options = scheduler().options();
-  const std::uint64_t each = groups_a_compute_unit(
-      *launch.kernel, static_cast<unsigned>(launch.block.volume()), launch.dynamic_shared_bytes);
-  return std::min<std::uint64_t>(each * options.gpu->compute_units, options.max_resident_groups);
+  return on_all_units(groups_a_compute_unit(
+      *launch.kernel, static_cast<unsigned>(launch.block.volume()), launch.dynamic_shared_bytes));
+}
+
+std::uint64_t resident_groups_but_for_registers(const Launch& launch) {
+  return on_all_units(groups_by_threads_and_memory(
+      *launch.kernel, static_cast<unsigned>(launch.block.volume()), launch.dynamic_shared_bytes));
 }
 
 }  // namespace shmemlab::sim::gpu

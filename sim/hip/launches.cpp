@@ -161,6 +161,7 @@ void launch_configured(const void* handle) {
 hipFuncAttributes attributes_of(const abi::Kernel& kernel) {
   return {.maxDynamicSharedSizeBytes = static_cast<int>(most_dynamic_shared(kernel)),
           .maxThreadsPerBlock = static_cast<int>(most_threads(kernel)),
+          .numRegs = static_cast<int>(gpu::registers_of(kernel)),
           .sharedSizeBytes = kernel.static_shared_bytes};
 }
 
@@ -168,6 +169,7 @@ int function_attribute(const abi::Kernel& kernel, hipFunction_attribute attribut
   const hipFuncAttributes all = attributes_of(kernel);
   switch (attribute) {
     case HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return all.maxThreadsPerBlock;
+    case HIP_FUNC_ATTRIBUTE_NUM_REGS: return all.numRegs;
     case HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return static_cast<int>(all.sharedSizeBytes);
     case HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return all.maxDynamicSharedSizeBytes;
     default: require(static_cast<unsigned>(attribute) < HIP_FUNC_ATTRIBUTE_MAX); return 0;

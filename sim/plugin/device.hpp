@@ -30,11 +30,15 @@ void merge_address_spaces(llvm::Module& device);
 void match_gpu_alignment(llvm::Module& device);
 void match_gpu_floats(llvm::Module& device);
 
+/// Replaces a variable with an address that `compute` finds at the start of each function.
+void bind_variable(llvm::GlobalVariable& variable,
+                   llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&)> compute);
 /// Makes `threadIdx` and its like the running thread's.
 void bind_thread_variables(llvm::Module& device);
 /// Host code may run beside a kernel, on another system thread, so it has values of its own.
 void bind_host_variables(llvm::Module& host);
 
+bool is_shared_variable(const llvm::GlobalVariable& variable);
 /// The static shared memory that a kernel uses, in the functions of this module.
 std::uint64_t static_shared_bytes(const llvm::Function& kernel);
 /// Gives each group its own `__shared__` variables.
@@ -52,6 +56,7 @@ struct KernelFacts {
   std::uint64_t max_threads = 0;
   std::uint64_t wave_size = 0;
   std::uint64_t processor = 0;
+  std::uint64_t registers = 0;
 };
 
 /// `stub` is the host's function that launches the kernel.

@@ -19,6 +19,7 @@
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/gcn/gcn.hpp"
 #include "sim/plugin/passes.hpp"
+#include "sim/plugin/registers.hpp"
 
 namespace shmemlab::plugin {
 namespace {
@@ -86,7 +87,8 @@ Pairs registered_by(const Module& host, StringRef registrar) {
   return pairs;
 }
 
-/// The functions that the headers have given this annotation, by name, each with its number.
+/// The functions that the headers have given this annotation, by name, each with its largest
+/// number.
 StringMap<std::uint64_t> annotated(const Module& module, StringRef annotation) {
   StringMap<std::uint64_t> numbers;
   const GlobalVariable* annotations = module.getNamedGlobal("llvm.global.annotations");
@@ -95,10 +97,26 @@ StringMap<std::uint64_t> annotated(const Module& module, StringRef annotation) {
     const auto* entry = cast<Constant>(use.get());
     if (text_in(entry->getOperand(1)) != annotation) continue;
     const Constant* arguments = cast<GlobalVariable>(entry->getOperand(4))->getInitializer();
-    numbers[entry->getOperand(0)->getName()] =
-        cast<ConstantInt>(arguments->getAggregateElement(0U))->getZExtValue();
+    std::uint64_t& number = numbers[entry->getOperand(0)->getName()];
+    number =
+        std::max(number, cast<ConstantInt>(arguments->getAggregateElement(0U))->getZExtValue());
   }
   return numbers;
+}
+
+// A bound may depend on the processor, which only the device's pass knows.
+std::vector<BoundedKernel> bounds_of(const Pairs& handles, Module& device, unsigned default_bound) {
+  const StringMap<std::uint64_t> threads = annotated(device, "shmemlab.launch_bounds");
+  const StringMap<std::uint64_t> waves = annotated(device, "shmemlab.least_waves");
+  const StringMap<std::uint64_t> registers = annotated(device, "shmemlab.max_registers");
+  std::vector<BoundedKernel> kernels;
+  for (const std::string& name : make_second_range(handles)) {
+    Function* kernel = device.getFunction(name);
+    kernels.push_back({kernel != nullptr && !kernel->isDeclaration() ? kernel : nullptr,
+                       threads.lookup(name) != 0 ? threads.lookup(name) : default_bound,
+                       waves.lookup(name), registers.lookup(name)});
+  }
+  return kernels;
 }
 
 void remove_registration(Module& module) {
@@ -327,20 +345,24 @@ void link_device_code(Module& host) {
 
   const Pairs handles = registered_by(host, "__hipRegisterFunction");
   Pairs shadows = registered_by(host, "__hipRegisterVar");
-  // A bound may depend on the processor, which only the device's pass knows.
-  const StringMap<std::uint64_t> bounds = annotated(*device, "shmemlab.launch_bounds");
+  const std::vector<BoundedKernel> bounds = bounds_of(handles, *device, code->default_bound);
   const StringMap<std::uint64_t> processors = annotated(*device, "shmemlab.processor");
   remove_registration(host);
   remove_registration(*device);
   unify_static_variables(*device);
   export_constants(*device, shadows);
+  const std::vector<std::uint32_t> registers = count_registers(*device, bounds);
 
   gcn::lower_instructions(*device);
   separate_functions(*device);
-  for (const auto& [handle, name] : handles) {
-    KernelFacts facts{name + device_suffix.str(), 0, bounds.lookup(name), code->wave_size,
-                      processors.empty() ? 0 : processors.begin()->second};
-    if (facts.max_threads == 0) facts.max_threads = code->default_bound;
+  for (std::size_t i = 0; i < handles.size(); ++i) {
+    const auto& [handle, name] = handles[i];
+    KernelFacts facts{name + device_suffix.str(),
+                      0,
+                      bounds[i].max_threads,
+                      code->wave_size,
+                      processors.empty() ? 0 : processors.begin()->second,
+                      registers[i]};
     if (Function* kernel = device->getFunction(facts.symbol)) {
       facts.static_shared_bytes = static_shared_bytes(*kernel);
       mark_kernel(*kernel, *cast<Function>(handle->getInitializer()));

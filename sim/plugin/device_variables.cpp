@@ -19,7 +19,6 @@ using sim::abi::GpuWave;
 
 using Computation = function_ref<Value*(IRBuilder<>&)>;
 
-/// Replaces a variable with an address that `compute` finds at the start of each function.
 void replace_in_each_function(GlobalVariable& variable, Computation compute) {
   convertUsersOfConstantsToInstructions({&variable});
   DenseMap<Function*, Value*> addresses;
@@ -54,40 +53,12 @@ void add_initializers_with(Constant& part, SmallSetVector<GlobalVariable*, 4>& i
   }
 }
 
-/// The variable's address is no constant, so each function builds the constants that hold it.
-void bind_variable(GlobalVariable& variable, Computation compute) {
-  SmallSetVector<GlobalVariable*, 4> initializers;
-  add_initializers_with(variable, initializers);
-  for (GlobalVariable* initializer : initializers) {
-    replace_in_each_function(*initializer, [&](IRBuilder<>& builder) {
-      AllocaInst* copy = builder.CreateAlloca(initializer->getValueType());
-      copy->setAlignment(std::max(copy->getAlign(), initializer->getAlign().valueOrOne()));
-      builder.CreateStore(initializer->getInitializer(), copy);
-      return copy;
-    });
-  }
-  replace_in_each_function(variable, compute);
-}
-
 std::uint64_t bytes_of(const GlobalVariable& variable) {
   return variable.isDeclaration() ? 0
                                   : variable.getParent()
                                         ->getDataLayout()
                                         .getTypeAllocSize(variable.getValueType())
                                         .getFixedValue();
-}
-
-// The CPU has no address space for them. But only shared variables have no initial value, and
-// the `__shared__` macro marks declarations by their alignment.
-bool is_shared(const GlobalVariable& variable) {
-  if (!variable.isDeclaration()) {
-    return isa<UndefValue>(variable.getInitializer()) && !variable.isConstant() &&
-           !variable.isExternallyInitialized() && bytes_of(variable) != 0;
-  }
-  const auto* array = dyn_cast<ArrayType>(variable.getValueType());
-  return array != nullptr && array->getNumElements() == 0 &&
-         variable.getAlign().valueOrOne() >= sim::abi::shared_alignment && !variable.isConstant() &&
-         !variable.getName().starts_with("_ZT");
 }
 
 void add_reachable(const Value& value, SmallPtrSetImpl<const Value*>& seen) {
@@ -168,6 +139,34 @@ void bind_fields(Module& module, function_ref<Value*(IRBuilder<>&, std::size_t)>
 
 }  // namespace
 
+// The variable's address is no constant, so each function builds the constants that hold it.
+void bind_variable(GlobalVariable& variable, Computation compute) {
+  SmallSetVector<GlobalVariable*, 4> initializers;
+  add_initializers_with(variable, initializers);
+  for (GlobalVariable* initializer : initializers) {
+    replace_in_each_function(*initializer, [&](IRBuilder<>& builder) {
+      AllocaInst* copy = builder.CreateAlloca(initializer->getValueType());
+      copy->setAlignment(std::max(copy->getAlign(), initializer->getAlign().valueOrOne()));
+      builder.CreateStore(initializer->getInitializer(), copy);
+      return copy;
+    });
+  }
+  replace_in_each_function(variable, compute);
+}
+
+// The CPU has no address space for them. But only shared variables have no initial value, and
+// the `__shared__` macro marks declarations by their alignment.
+bool is_shared_variable(const GlobalVariable& variable) {
+  if (!variable.isDeclaration()) {
+    return isa<UndefValue>(variable.getInitializer()) && !variable.isConstant() &&
+           !variable.isExternallyInitialized() && bytes_of(variable) != 0;
+  }
+  const auto* array = dyn_cast<ArrayType>(variable.getValueType());
+  return array != nullptr && array->getNumElements() == 0 &&
+         variable.getAlign().valueOrOne() >= sim::abi::shared_alignment && !variable.isConstant() &&
+         !variable.getName().starts_with("_ZT");
+}
+
 void bind_thread_variables(Module& device) {
   bind_fields(device, [](IRBuilder<>& builder, std::size_t offset) {
     return offset == offsetof(GpuWave, threads) ? thread_address(builder)
@@ -198,7 +197,7 @@ std::uint64_t static_shared_bytes(const Function& kernel) {
   std::uint64_t bytes = 0;
   for (const Value* value : reachable) {
     if (const auto* variable = dyn_cast<GlobalVariable>(value);
-        variable != nullptr && is_shared(*variable))
+        variable != nullptr && is_shared_variable(*variable))
       bytes += bytes_of(*variable);
   }
   return bytes;
@@ -209,7 +208,7 @@ void bind_shared_variables(Module& device) {
   const FunctionCallee find = device.getOrInsertFunction(sim::abi::shared_symbol, pointer, pointer);
   SmallVector<GlobalVariable*> shared;
   for (GlobalVariable& variable : device.globals()) {
-    if (is_shared(variable)) shared.push_back(&variable);
+    if (is_shared_variable(variable)) shared.push_back(&variable);
   }
   for (GlobalVariable* variable : shared) {
     GlobalVariable* descriptor = descriptor_of(*variable);

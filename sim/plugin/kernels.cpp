@@ -192,7 +192,8 @@ void describe_kernel(GlobalVariable& handle, const KernelFacts& facts) {
        constant(ConstantDataArray::getString(module.getContext(), facts.symbol)),
        constant(ConstantDataArray::get(module.getContext(), parameters)),
        word(layout.parameters.size()), word(end + overread_bytes), word(facts.static_shared_bytes),
-       word(facts.max_threads), word(facts.wave_size), word(facts.processor)});
+       word(facts.max_threads), word(facts.wave_size), word(facts.processor),
+       word(facts.registers)});
   auto* described =
       new GlobalVariable(module, kernel->getType(), true, handle.getLinkage(), kernel);
   described->copyAttributesFrom(&handle);

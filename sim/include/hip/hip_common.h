@@ -20,10 +20,14 @@
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((device))
 #define __forceinline__ inline __attribute__((always_inline))
-/* The sum makes a value of a temporary's member, which the attribute would refuse. */
-#define SHMEMLAB_LAUNCH_BOUNDS(threads, ...) \
-  __attribute__((annotate("shmemlab.launch_bounds", 0 + (threads))))
-#define __launch_bounds__(...) SHMEMLAB_LAUNCH_BOUNDS(__VA_ARGS__, 0)
+/* The plugin reads these bounds, which clang drops when it compiles for the CPU. The sum makes a
+ * value of a temporary's member, which the attribute would refuse. */
+#define SHMEMLAB_LAUNCH_BOUNDS(threads, waves, ...) \
+  __attribute__((annotate("shmemlab.launch_bounds", 0 + (threads)), \
+                 annotate("shmemlab.least_waves", 0 + (waves))))
+#define __launch_bounds__(...) SHMEMLAB_LAUNCH_BOUNDS(__VA_ARGS__, 0, 0)
+#define amdgpu_waves_per_eu(...) annotate("shmemlab.least_waves", 0 + __VA_ARGS__)
+#define amdgpu_num_vgpr(...) annotate("shmemlab.max_registers", 0 + __VA_ARGS__)
 /* Without lines of their own, these headers' functions are reported at the line that calls them. */
 #define SHMEMLAB_WRAPPER inline __attribute__((always_inline, nodebug))
 #else
