@@ -26,9 +26,11 @@ struct Chunk {
 };
 
 // Never destroyed: the system may still call into the emulator while it exits.
+// It has no guard, since the race detector asks for the memory of each guard that is taken.
 std::deque<Chunk>& chunks() {
-  static auto& all = *new std::deque<Chunk>;
-  return all;
+  static constinit std::deque<Chunk>* all = nullptr;
+  if (all == nullptr) all = new std::deque<Chunk>;
+  return *all;
 }
 
 Chunk* chunk_of(const void* address) {

@@ -47,8 +47,7 @@ void on_stream() {
 
 void heap() {
   use_device(0);
-  EXPECT(hipMemset(words, 0, sizeof(int)) == hipSuccess);
-  FIX(enable_peer(heap_device));
+  FIX(EXPECT(hipMemset(words, 0, sizeof(int)) == hipSuccess); enable_peer(heap_device));
   store<<<1, 1>>>(words);
   finish();
 }
