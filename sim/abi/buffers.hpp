@@ -62,6 +62,12 @@ struct Buffer {
   /// The call changes what `other` points to, so the hook gets a copy of this many of its bytes.
   std::uint8_t saved_bytes = 0;
 
+  template <class Field>
+  [[nodiscard]] constexpr Buffer changed(Field Buffer::* field, Field value) const {
+    Buffer copy = *this;
+    copy.*field = value;
+    return copy;
+  }
   [[nodiscard]] constexpr Buffer with(Operand second, std::uint8_t saved = 0) const {
     return changed(&Buffer::other, second).changed(&Buffer::saved_bytes, saved);
   }
@@ -77,14 +83,6 @@ struct Buffer {
   template <class Unit>
   [[nodiscard]] constexpr Buffer as() const {
     return changed(&Buffer::unit, std::uint16_t{sizeof(Unit)});
-  }
-
- private:
-  template <class Field>
-  [[nodiscard]] constexpr Buffer changed(Field Buffer::* field, Field value) const {
-    Buffer copy = *this;
-    copy.*field = value;
-    return copy;
   }
 };
 
