@@ -6,6 +6,9 @@
 #include "sim/abi/cache_bits.hpp"
 #include "sim/instructions/instruction.hpp"
 
+// Sixteen bytes go through libatomic, which the drivers link.
+#pragma clang diagnostic ignored "-Watomic-alignment"
+
 namespace shmemlab_isa {
 
 namespace cache = shmemlab::sim::abi::cache;
@@ -61,10 +64,18 @@ SHMEMLAB_ON_DEVICE void store_words(char* address, u32 bytes, u32 policy, u64 wo
 
 using u64x2 = Packed<u64, 2>;
 
+/// So do sixteen, if they are aligned and have a scope: rocPRIM's scans use them as an atomic.
+SHMEMLAB_ON_DEVICE bool is_one_access(const char* address, u32 room, u32 policy, u32 bytes) {
+  return ::min(bytes, room) == 16 && scope_of(policy) != no_scope &&
+         reinterpret_cast<uintptr_t>(address) % 16 == 0;
+}
+
 template <bool IsVolatile>
 SHMEMLAB_ON_DEVICE u64x2 load_bytes(const char* address, u32 room, u32 policy, u32 bytes) {
   if (bytes == 1) return u64x2{room >= 1 ? load<uint8_t, IsVolatile>(address, policy) : 0U};
   if (bytes == 2) return u64x2{room >= 2 ? load<u16, IsVolatile>(address, policy) : 0U};
+  if (is_one_access(address, room, policy, bytes))
+    return __builtin_bit_cast(u64x2, load<__uint128_t, false>(address, policy));
   return u64x2{load_words<IsVolatile>(address, ::min(bytes, room), policy),
                bytes > 8 && room > 8
                    ? load_words<IsVolatile>(address + 8, ::min(bytes, room) - 8, policy)
@@ -79,6 +90,8 @@ INSTRUCTION(u64x2, volatile_load, (const char* address, u32 room, u32 policy, u3
             load_bytes<true>(address, room, policy, bytes))
 
 EXPORTED void MNEMONIC(store)(char* address, u32 room, u32 policy, u32 bytes, u64x2 data) {
+  if (is_one_access(address, room, policy, bytes))
+    return store(address, policy, __builtin_bit_cast(__uint128_t, data));
   if (bytes == 1 && room >= 1) store(address, policy, static_cast<uint8_t>(data[0]));
   if (bytes == 2 && room >= 2) store(address, policy, static_cast<u16>(data[0]));
   if (bytes >= 4) store_words(address, ::min(bytes, room), policy, data[0]);

@@ -17,7 +17,7 @@ Program for_gfx950() { return Program("instructions.hip", {"-O0", "--offload-arc
 TEST_CASE("assembly, builtins and LLVM's names compute what the card does") {
   for (const Program& program : {optimised(), for_gfx950()}) {
     for (const char* scenario : {"arithmetic", "packed_math", "eight_bits", "lanes", "memory",
-                                 "buffers", "matrices", "ocml", "address_spaces"}) {
+                                 "buffers", "matrices", "ocml", "address_spaces", "whole_pairs"}) {
       INFO(scenario);
       for (const std::string& output : program.outputs({.arguments = {scenario}, .pes = 1}, 1))
         CHECK(output.substr(0, 2000) == "done\n");

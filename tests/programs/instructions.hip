@@ -313,6 +313,22 @@ __global__ void address_spaces() {
   CHECK(word == 5);
 }
 
+__device__ __uint128_t pair;
+
+/// One block counts in both halves of a pair, and the other must never see them differ.
+__global__ void whole_pairs() {
+  constexpr uint64_t last = 3000;
+  for (uint64_t count = 1; blockIdx.x == 0 && count <= last; ++count) {
+    const __uint128_t both = __uint128_t{count} << 64 | count;
+    asm volatile("flat_store_dwordx4 %0, %1 sc1" : : "v"(&pair), "v"(both) : "memory");
+    __builtin_amdgcn_s_sleep(1);
+  }
+  for (__uint128_t seen = 0; static_cast<uint64_t>(seen) != last;) {
+    asm volatile("flat_load_dwordx4 %0, %1 sc1" : "=v"(seen) : "v"(&pair) : "memory");
+    CHECK(static_cast<uint64_t>(seen) == seen >> 64);
+  }
+}
+
 int main(int argc, char** argv) {
   KERNEL_SCENARIO(arithmetic, 1, 64);
   KERNEL_SCENARIO(packed_math, 1, 64);
@@ -321,6 +337,7 @@ int main(int argc, char** argv) {
   KERNEL_SCENARIO(memory, 1, 64);
   KERNEL_SCENARIO(buffers, 1, 64);
   KERNEL_SCENARIO(matrices, 1, 64);
+  KERNEL_SCENARIO(whole_pairs, 2, 1);
   KERNEL_SCENARIO(ocml, 1, 64);
   KERNEL_SCENARIO(address_spaces, 2, 64);
   if (argc > 1 && strcmp(argv[1], "handoff") == 0) {
