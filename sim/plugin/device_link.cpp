@@ -152,7 +152,8 @@ bool has_system_c_name(const Function& function) {
   if (c_library.getLibFunc(name, known) || name == "abort" ||
       any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); }))
     return true;
-  const auto is_real = [](const Type* type) { return type->isFloatingPointTy(); };
+  // A complex float is passed as a vector.
+  const auto is_real = [](const Type* type) { return type->isFPOrFPVectorTy(); };
   return (name.starts_with("_") || any_of(function.getFunctionType()->subtypes(), is_real)) &&
          dlsym(RTLD_DEFAULT, name.str().c_str()) != nullptr;
 }

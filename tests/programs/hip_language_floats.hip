@@ -94,6 +94,10 @@ __device__ void check_arithmetic() {
 }
 
 __global__ void arithmetic() {
+  volatile __half_raw raw{};
+  raw.x = 0x4000;
+  __half assigned;
+  CHECK((assigned = raw) == __half(2) && (assigned = __half_raw{0x3c00}) == __half(1));
   CHECK(amd_mixed_dot(__half2(1, 2), __half2(3, 4), 0.5F, false) == 11.5F);
   check_arithmetic<__half, __half2>();
   check_arithmetic<__hip_bfloat16, __hip_bfloat162>();

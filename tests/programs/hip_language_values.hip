@@ -102,6 +102,7 @@ struct Square : Shape {
 };
 
 __global__ void library() {
+  CHECK(std::cos(std::complex<float>(static_cast<float>(threadIdx.x), 0)).real() == 1);
   using namespace std;
   const array<int, 3> numbers = {{4, 9, 2}};
   CHECK(std::max(numbers[0], numbers[1]) == 9 && min(numbers.size(), size_t{2}) == 2);

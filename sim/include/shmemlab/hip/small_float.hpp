@@ -117,6 +117,11 @@ SHMEMLAB_ANYWHERE double smaller(double x, double y) { return -larger(-x, -y); }
   SHMEMLAB_ANYWHERE void operator=(const Raw& raw) volatile { \
     __x = raw.x; \
   } \
+  template <class From, std::enable_if_t<std::is_same<std::decay_t<From>, Raw>::value, int> = 0> \
+  SHMEMLAB_ANYWHERE Scalar& operator=(From&& raw) { \
+    __x = raw.x; \
+    return *this; \
+  } \
   SHMEMLAB_ANYWHERE constexpr operator Raw() const { return Raw{__x}; } \
   SHMEMLAB_ANYWHERE operator Raw() const volatile { return Raw{__x}; }
 
