@@ -44,6 +44,7 @@ struct Unit {
   std::size_t variable_count;
   const Fixup* fixups;
   std::size_t fixup_count;
+  std::size_t hooks_accesses;  ///< Not zero if it was compiled with `-fsanitize=shmem`.
 };
 
 inline constexpr std::string_view pe_index_symbol = "shmemlab_pe_index";
@@ -103,27 +104,63 @@ struct Sharing {
   bool releases : 1 = false;
   bool silent : 1 = false;  ///< It stores what is there already.
   Reach reach = Reach::system;
+  bool lone = false;      ///< What it reads decides no wait, so it is no flag to the program.
+  bool replaces = false;  ///< An exchange whose result is not used.
 };
 
 enum AccessFlags : std::uint8_t {
   writes_bytes = 1,
   stores_silently = 2,
-  ends_at_zero = 4,  ///< The length is only a limit.
+  uses_value = 4,  ///< The program computes with what it loads, and does not only copy it.
   allocates_bytes = 8,
   in_library_header = 16,  ///< The user's line is that of the last `call` hook.
+  only_bounds = 32,        ///< No access is made here, but the bytes must lie in one object.
 };
 
-/// All are null unless the run is checked, but for `shared` in one that is traced.
+/// Above the AccessFlags is the number of inlined functions that only make the access for their
+/// caller, so that a report can name the caller's line.
+inline constexpr unsigned helpers_shift = 8;
+
+/// One plain access in the program's code. While its addresses advance evenly, as in a loop over an
+/// array, the code calls no hook, and only does `if (key == next && key != stop) next += stride`.
+struct AccessSite {
+  // A key is the address, and in a kernel has these on top.
+  static constexpr unsigned silent_bit = 55;  ///< The store writes what is there already.
+  static constexpr unsigned lane_shift = 56;
+
+  std::uint64_t next;
+  std::uint64_t stop;
+  std::uint64_t stride;
+  void* state;                   ///< The emulator's.
+  std::uint64_t variable_bytes;  ///< If not zero, the hook's `base` is a variable of this size.
+  std::uint32_t bytes;
+  std::uint32_t flags;
+};
+
+/// All are null unless the run is checked, but for `shared` in one that is traced. A `base` is the
+/// pointer from which the address was computed.
 struct CheckHooks {
-  void (*access)(const void* address, std::size_t bytes, std::uint32_t flags);
+  void (*access)(AccessSite* site, std::uint64_t key, const void* base);
+  /// An access whose length varies.
+  void (*range)(AccessSite* site, const void* address, const void* base, std::size_t bytes);
+  /// Neighbouring lanes each make an access, `stride` bytes apart. `lanes` has the first one's
+  /// number, and in its second byte how many follow. `silent` has a bit for each, from the first
+  /// on.
+  void (*run)(AccessSite* site, const void* address, const void* base, std::int32_t stride,
+              std::uint32_t lanes, std::uint64_t silent);
+  /// Before a host's loop that makes `count` accesses, `stride` bytes apart.
+  void (*loop)(AccessSite* site, const void* first, const void* base, std::int64_t stride,
+               std::size_t count);
   /// After the access. `sharing` is the bits of a Sharing.
   void (*shared)(const void* address, std::uint32_t bytes, std::uint32_t sharing,
-                 std::uint32_t flags);
+                 std::uint32_t flags, const void* base);
   void (*fence)(std::uint32_t sharing);
   /// Before the user's code calls a function from a library's header.
   void (*call)();
   /// Before a call of `signal_wait_until` whose result is not used.
   void (*blind_wait)();
+  /// Before a call that fetches a word atomically, and whose result decides no wait.
+  void (*lone_fetch)();
   /// These lanes of the running wave are active together. `asked` says that the program has asked
   /// for that, as with a fence or a shuffle, and does not only get it from lock-step.
   void (*converge)(std::uint64_t lanes, std::uint32_t asked);

@@ -2,16 +2,19 @@
 
 namespace shmemlab::sim::check {
 
-AccessRef AccessTable::add(Record record, Lane lane) {
+AccessRef AccessTable::add(Record&& record) {
   retain(record.replaced);
-  return {records_.add(std::move(record)), lane};
+  const LaneMap lanes = LaneMap::of(record.actor.lane.lane());
+  return {records_.add(std::move(record)), lanes};
 }
 
 AccessRef AccessTable::push(AccessRef first, AccessRef rest) {
   if (!rest) return first;
   retain(first);
   retain(rest);
-  Link list{first, rest, kind_bits(first) | kind_bits(rest), 2};
+  Link list{first, rest, kind_bits(first) | kind_bits(rest)};
+  list.length = 2;
+  if (sole_label(first) == sole_label(rest)) list.sole_label = sole_label(first);
   if (rest.is_list()) {
     list.length = link(rest).length + 1;
     list.compact_length = link(rest).compact_length;
@@ -31,6 +34,7 @@ void AccessTable::remove(AccessRef refs) {
       Record& record = (*this)[refs];
       record.label.reset();
       record.published.reset();
+      record.seen.sequence.reset();
       records_.remove(refs.index);
       refs = record.replaced;
     }

@@ -1,5 +1,5 @@
 // The records of the accesses that shadow memory refers to. A record is reference-counted, and
-// shared by all the bytes that it touched and all the lanes of a kernel that made it at one site.
+// shared by all the bytes that it touched and all the lanes of a wave that made it at one site.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ struct AccessRef {
   static constexpr std::uint32_t list_bit = 1U << 31U;
 
   std::uint32_t index = 0;
-  Lane lane;
+  LaneMap lanes;
 
   explicit operator bool() const { return index != 0; }
   [[nodiscard]] bool is_list() const { return index >= list_bit; }
@@ -32,22 +32,28 @@ struct Cell {
   friend bool operator==(const Cell&, const Cell&) = default;
 };
 
+/// One bit for each AccessKind; see History::bit_of().
+using KindBits = std::uint64_t;
+inline constexpr KindBits last_kind_bit = KindBits{1} << 63U;
+
 struct Record : AccessInfo {
-  ClockSlot slot;
-  Tick tick = 0;
-  std::uint32_t kind_bit = 0;  ///< The bit of its AccessKind; see History::bit_of().
-  std::uint64_t serial = 0;    ///< See write_key(). Zero if it has none.
-  ReleaseClock published;      ///< The clock that a read of the written value acquires.
-  /// Caches the serial of a clock that includes this access, for every lane.
-  std::uint64_t included_in = UINT64_MAX;
+  Identity actor;  ///< With the lane that made the record. A reference has the lanes of its bytes.
   /// A wave's store to bytes that it has just loaded, as in `++count`.
   bool follows_load = false;
+  bool is_one_word = false;  ///< It is a copy for the bytes that a read of a flag has seen.
+  Tick tick = 0;
+  KindBits kind_bit = 0;
+  /// Caches the serial of a clock that includes this access.
+  std::uint64_t included_in = UINT64_MAX;
+  PlaceInSequence seen;    ///< How a clock includes it by a flag's value alone.
+  ReleaseClock published;  ///< The clock that a read of the written value acquires.
 
   // The remaining fields are for puts.
   std::uint64_t value = 0;
+  std::uint64_t value_before = 0;
   AccessRef replaced;  ///< The previous put to the same word, whose value a reader may still see.
-  std::uint8_t bytes = 0;  ///< Zero if it can be delivered in pieces.
-  std::uint8_t depth = 0;
+  std::uint16_t depth = 0;
+  std::uint8_t bytes = 0;     ///< Zero if it can be delivered in pieces.
   bool hides_writes = false;  ///< A reader may see writes that the chain of `replaced` lacks.
 };
 
@@ -81,13 +87,17 @@ class AccessTable {
   struct Link {
     AccessRef first;
     AccessRef rest;
-    std::uint32_t kind_bits = 0;
+    KindBits kind_bits = 0;
+    const ActorLabel* sole_label = nullptr;  ///< Null unless all the accesses have this one.
+    /// The serial of a clock that includes all its accesses of these kinds.
+    std::uint64_t included_in = UINT64_MAX;
+    KindBits included_kinds = 0;
     std::uint32_t length = 0;
     std::uint32_t compact_length = 0;  ///< The list's length after it was last compacted.
   };
 
   /// The new record has no references yet.
-  AccessRef add(Record record, Lane lane);
+  AccessRef add(Record&& record);
   AccessRef push(AccessRef first, AccessRef rest);
   /// As push(), for accesses that are to keep their order.
   AccessRef push_all(std::span<const AccessRef> refs, AccessRef rest) {
@@ -103,11 +113,19 @@ class AccessTable {
   }
 
   Record& operator[](AccessRef ref) const { return records_[ref.index].value; }
-  [[nodiscard]] Identity identity_of(AccessRef ref) const { return {(*this)[ref].slot, ref.lane}; }
+  /// With the lane that accessed this byte.
+  [[nodiscard]] Identity identity_of(AccessRef ref, Address address) const {
+    Identity identity = (*this)[ref].actor;
+    identity.lane.move_to(ref.lanes.lane_at(address));
+    return identity;
+  }
   [[nodiscard]] Link& link(AccessRef list) const {
     return links_[list.index - AccessRef::list_bit].value;
   }
-  [[nodiscard]] std::uint32_t kind_bits(AccessRef refs) const {
+  [[nodiscard]] const ActorLabel* sole_label(AccessRef refs) const {
+    return refs.is_list() ? link(refs).sole_label : (*this)[refs].label.get();
+  }
+  [[nodiscard]] KindBits kind_bits(AccessRef refs) const {
     return refs.is_list() ? link(refs).kind_bits : refs ? (*this)[refs].kind_bit : 0;
   }
 
@@ -117,15 +135,19 @@ class AccessTable {
   void release(AccessRef refs, std::uint32_t times = 1) {
     if (refs && (references(refs) -= times) == 0) remove(refs);
   }
+  /// Moves the references of `count` cells that have been given another value.
+  void exchange(Cell old, Cell value, std::uint32_t count) {
+    retain(value.write, count);
+    retain(value.others, count);
+    release(old.write, count);
+    release(old.others, count);
+  }
   /// Gives `count` equal cells another value.
   void assign(Cell* cells, std::uint32_t count, Cell value) {
     const Cell old = *cells;
     if (old == value) return;
-    retain(value.write, count);
-    retain(value.others, count);
     std::fill_n(cells, count, value);
-    release(old.write, count);
-    release(old.others, count);
+    exchange(old, value, count);
   }
 
  private:

@@ -12,7 +12,7 @@ using Sharing = abi::Sharing;
 ReleaseClock Detector::released_by(ActorState& actor) {
   View& view = actor.view;
   if (!view.cached_release && !view.released[Scope::group].empty())
-    view.cached_release = timeline_.cache_release(actor.id.slot.pe, view.released);
+    view.cached_release = new SharedClocks(view.released);
   return view.cached_release;
 }
 
@@ -22,20 +22,42 @@ void Detector::on(const event::Access& access) {
   if (access.role == Role::copy && access.writes) {
     // A copy may set a flag, so it releases all that came before it.
     Record record = history_.describe(actor, access.site, kind);
-    record.published = timeline_.cache_release(actor.id.slot.pe, timeline_.publish(actor));
-    return check_new(actor, std::move(record), access.span);
+    record.published = new SharedClocks(timeline_.publish(actor));
+    check_new(actor, std::move(record), access.span);
+    return;
   }
-  const AccessRef ref =
+  AccessRef ref =
       history_.shared_record(actor, access.site, kind, [&] { return released_by(actor); });
+  ref.lanes = access.lanes.value_or(ref.lanes);
   if (access.role != Role::release) return history_.check({actor, ref, access.silent}, access.span);
   history_.release({actor, ref}, access.span.first, access.span.block_bytes);
   flags_.forget(access.span.first, access.span.block_bytes);
 }
 
-void Detector::check_new(ActorState& actor, Record record, const Span& span) {
-  const AccessTable::Owned ref(history_.accesses,
-                               history_.accesses.add(std::move(record), actor.id.lane));
+void Detector::on(const event::PastRead& read) {
+  const Group& group = groups_[read.workgroup];
+  ActorState wave{.id = {group.kernel->slot, {group.first.group(), read.wave, 0}},
+                  .tick = read.tick,
+                  .label = group.kernel->label};
+  history_.add_read(
+      {history_.shared_record(wave, read.site, {}, publishes_nothing).index, read.lanes},
+      read.span);
+}
+
+AccessTable::Owned Detector::check_new(ActorState& actor, Record record, const Span& span) {
+  AccessTable::Owned ref(history_.accesses, history_.accesses.add(std::move(record)));
   history_.check({actor, ref}, span);
+  return ref;
+}
+
+void Detector::on(const event::Allocate& allocate) {
+  history_.mark_unwritten(allocate.first, allocate.bytes);
+  flags_.forget(allocate.first, allocate.bytes);
+}
+
+Address Detector::first_unwritten(Address first, Address end) {
+  return history_.shadow.find_first(
+      first, end, [&](const Cell& cell) { return history_.is_unwritten(cell.write); });
 }
 
 void Detector::on(const event::Forget& forget) {
@@ -52,9 +74,14 @@ void Detector::on(const event::SharedAccess& access) {
   ActorState& actor = actors_[access.actor];
   const Sharing sharing = access.sharing;
   if (!sharing.writes && is_repeated_poll(actor, access.address, access.site)) return;
+  // A GPU's cache keeps coarse-grained memory until the kernel ends, whatever the scope.
+  const bool is_cached = access.is_coarse_grained && !sharing.writes && !sharing.lone &&
+                         sharing.reach >= Scope::device;
   const AccessKind kind{.mode = sharing.atomic ? Mode::native : Mode::volatile_access,
                         .writes = sharing.writes,
-                        .scope = sharing.reach};
+                        .scope = is_cached ? Scope::device : sharing.reach,
+                        .is_lone = sharing.lone && !sharing.writes,
+                        .is_coarse_grained = is_cached};
   // After a fence, Flags holds an atomic's release clock. Before one, the record holds the clock of
   // the kernel's launch.
   const AccessRef ref = history_.shared_record(actor, access.site, kind, [&] {
@@ -69,7 +96,8 @@ void Detector::on(const event::SharedAccess& access) {
   // The access itself may be ordered by the program's own atomics that it reads, but by no other
   // write.
   const bool synchronizes = sharing.reads || sharing.acquires;
-  if (synchronizes && sharing.atomic) flags_.synchronize_native(actor, read);
+  if (synchronizes && !sharing.lone) history_.note_sighting(ref, access.address, access.value);
+  if (synchronizes && sharing.atomic && !is_cached) flags_.synchronize_native(actor, read);
   history_.check({actor, ref, sharing.silent, sharing.decides && sharing.writes},
                  {access.address, access.bytes});
   if (synchronizes) flags_.synchronize(actor, read);
@@ -84,7 +112,7 @@ void Detector::publish_atomic(ActorState& actor, const event::SharedAccess& acce
   if (!(sharing.releases || actor.view.fenced) || (!sharing.atomic && !is_remote))
     return flags_.write_without_release(access.address, replaces);
   ScopedClocks clocks = actor.view.released;
-  if (sharing.releases) clocks.set_up_to(sharing.reach, timeline_.publish(actor));
+  if (sharing.releases) clocks.set_up_to(sharing.reach, timeline_.publish(actor, sharing.reach));
   const std::uint32_t pe = actor.id.slot.pe;
   const std::vector<Context>& contexts = pes_[pe].contexts;
   for (std::uint32_t context = 0; is_remote && context < contexts.size(); ++context) {
@@ -101,7 +129,7 @@ void Detector::memory_fence(ActorState& actor, Sharing sharing) {
       view.known.join(std::exchange(view.pending[scope], {}));
   }
   if (!sharing.releases || sharing.reach < Scope::group) return;
-  view.released.set_up_to(sharing.reach, timeline_.publish(actor));
+  view.released.set_up_to(sharing.reach, timeline_.publish(actor, sharing.reach));
   view.fenced = true;
   view.cached_release.reset();
   actor.tick = timeline_.advance();
@@ -113,20 +141,25 @@ void Detector::on(const event::MemoryFence& fence) {
 
 void Detector::on(const event::WaitSatisfied& satisfied) {
   ActorState& actor = actors_[satisfied.actor];
+  if (satisfied.failed && is_repeated_poll(actor, satisfied.address, satisfied.site)) return;
   const SyncRead read{.address = satisfied.address,
                       .bytes = size_of(satisfied.type),
                       .value = satisfied.value,
                       .wait = satisfied.comparison ? &satisfied : nullptr};
-  const AccessKind kind{.mode = Mode::wait, .type = satisfied.type};
-  history_.check({actor, history_.shared_record(actor, satisfied.site, kind, publishes_nothing)},
-                 {read.address, read.bytes});
+  const AccessKind kind{.mode = Mode::wait, .type = satisfied.type, .is_lone = satisfied.is_lone};
+  const AccessRef ref = history_.shared_record(actor, satisfied.site, kind, publishes_nothing);
+  if (!satisfied.failed) history_.note_sighting(ref, satisfied.address, satisfied.value);
+  history_.check({actor, ref}, {read.address, read.bytes});
   flags_.synchronize(actor, read);
 }
 
 void Detector::on(const event::LockAccess& access) {
   ActorState& actor = actors_[access.actor];
   const AccessKind kind{.mode = Mode::lock, .role = Role::target, .writes = true};
-  history_.check({actor, history_.shared_record(actor, access.site, kind, publishes_nothing)},
+  // It has the lock, so whatever follows it follows the earlier holders too.
+  history_.check({.actor = actor,
+                  .ref = history_.shared_record(actor, access.site, kind, publishes_nothing),
+                  .supersedes = true},
                  {access.address, sizeof(long)});
 }
 

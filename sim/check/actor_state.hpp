@@ -1,7 +1,7 @@
 // The detector's state for one actor: a thread, a piece of a stream's work, or a wave.
 #pragma once
 
-#include <vector>
+#include <map>
 
 #include "sim/check/access_table.hpp"
 #include "sim/check/lock_step.hpp"
@@ -18,7 +18,7 @@ struct View {
   /// them.
   ScopedClocks pending;
   bool fenced = false;          ///< If false, `released` is still the clock of its kernel's launch.
-  ReleaseClock cached_release;  ///< `released` in the cache, once a write has needed it.
+  ReleaseClock cached_release;  ///< A shared copy of `released`, once a write has needed it.
 
   void join(const View& other) {
     known.join(other.known);
@@ -38,23 +38,31 @@ struct DeferredConflict {
   Address address = 0;
 };
 
+/// By the index of the earlier access's record.
+using DeferredConflicts = std::map<std::uint32_t, DeferredConflict>;
+
 struct ActorState {
   Identity id;
   /// The time of its present accesses. It advances whenever the actor releases or issues an
   /// operation.
   Tick tick = 0;
   Tick started = 0;
-  bool unpublished = false;  ///< It has made accesses that `view.known` does not include yet.
+  bool unpublished = false;   ///< It has made accesses that `view.known` does not include yet.
+  bool has_released = false;  ///< Its clock may have reached an actor outside its work-group.
   View view;
+  /// A clock that `view.known` includes, and that many actors share: that of its kernel's launch,
+  /// or of its last collective.
+  Clock base;
   boost::intrusive_ptr<const ActorLabel> label;
   WorkgroupId workgroup{};
   LockStep lock_step;
   bool accessed_since_convergence = false;
   /// Set while the wave does the work of its work-group's call.
-  std::vector<DeferredConflict>* deferred = nullptr;
+  DeferredConflicts* deferred = nullptr;
 
-  ReleaseClock issued;            ///< `view.known` as of its last put.
-  std::uint64_t last_serial = 0;  ///< The write serial of its last operation.
+  ReleaseClock issued;  ///< `view.known` as of its last put.
+  /// The records of that put's two ends, if a signal is to follow it.
+  std::array<AccessTable::Owned, 2> last_put;
 
   struct Poll {
     Address address = 0;

@@ -38,6 +38,16 @@ Advice on_conflict(Conflict conflict) {
           "a common atomicity domain: the library's atomics and the processor's do not exclude "
           "each other",
           "use the library's atomics on the PE's own copy too, or put a barrier between the two"};
+    case Conflict::poll_scope:
+      return {
+          "narrow-scope", "a scope that includes the writer: the poll may never see the flag",
+          "poll at agent scope between blocks, and at system scope between GPUs or with the host"};
+    case Conflict::coarse_poll:
+      return {"coarse-grained",
+              "fine-grained memory: a GPU sees another's or the host's writes to coarse-grained "
+              "memory only at the boundaries of its kernels",
+              "allocate the flag with hipDeviceMallocUncached or hipDeviceMallocFinegrained, with "
+              "hipHostMalloc, or in the symmetric heap"};
     default:
       return {"narrow-scope", "a scope that includes both threads",
               "widen the atomics' scope: agent between blocks, and system between PEs or with the "

@@ -24,7 +24,9 @@ class NodePool {
     } else {
       memory = carve(sizeof(Node) + (children * sizeof(void*)));
     }
-    return new (memory) Node{.children = static_cast<std::uint8_t>(children), .serial = ++made_};
+    ++made_;
+    return new (memory)
+        Node{.children = static_cast<std::uint8_t>(children), .serial = made_, .lineage = made_};
   }
 
   void give_back(Node* node) {
@@ -88,7 +90,13 @@ Node* make_node(Tick floor, unsigned present, std::span<Node* const> children) {
 
 bool adds_nothing(const Node* node, const Node* to) {
   return node == nullptr || node == to ||
-         (to != nullptr && (node->latest <= to->floor || node->serial == to->covers));
+         (to != nullptr && (node->latest <= to->floor || node->serial == to->covers ||
+                            (node->lineage == to->lineage && node->serial < to->serial)));
+}
+
+Node* succeeding(Node* node, Node* before) {
+  if (!std::exchange(before->has_successor, true)) node->lineage = before->lineage;
+  return node;
 }
 
 /// Returns `node`, which remembers that `other` adds nothing to it.
@@ -128,7 +136,7 @@ Node* merged(Node* a, Node* b) {
   // A barrier's clock is joined with one member's at a time, and the members share most of their
   // nodes. Keeping `covers` lets the next join skip those.
   node->covers = a->covers;
-  return node;
+  return succeeding(node, a);
 }
 
 Node* with_child(Node* node, unsigned digit, Node* child) {
@@ -142,7 +150,7 @@ Node* with_child(Node* node, unsigned digit, Node* child) {
   end = std::copy(old + after, old + node->children, end);
   Node* copy = make_node(node->floor, node->present | (1U << digit), {children.data(), end});
   copy->covers = node->serial;
-  return copy;
+  return succeeding(copy, node);
 }
 
 Node* grafted(Node* node, std::span<const std::uint8_t> digits, Node* branch) {

@@ -53,10 +53,14 @@ class Clock {
     std::uint32_t references;
     std::uint16_t present;  ///< One bit for each digit that has a child.
     std::uint8_t children;
+    bool has_successor;
     Tick floor;
     Tick latest;  ///< The highest floor in this subtree.
     std::uint64_t serial;
     std::uint64_t covers;  ///< The serial of a node that is known to add nothing to this one.
+    /// The first node to be made from another, by adding to it, takes over its lineage. So of two
+    /// nodes of one lineage, the one with the higher serial includes the other.
+    std::uint64_t lineage;
   };
 
   Clock() = default;

@@ -17,37 +17,37 @@ namespace shmemlab::sim::check {
 /// How far apart two lanes of a kernel are.
 enum class Distance : std::uint8_t { same_lane, same_wave, same_group, other_group };
 
-/// A kernel thread's place in its launch. Work-groups whose numbers differ by 2^21 count as one.
+/// A kernel thread's place in its launch.
 class Lane {
  public:
   constexpr Lane() = default;
   constexpr Lane(std::uint64_t group, unsigned wave, unsigned lane)
-      : bits_(static_cast<std::uint32_t>(group << group_shift) | (wave << wave_shift) | lane) {}
+      : group_(static_cast<std::uint32_t>(group)),
+        wave_(static_cast<std::uint8_t>(wave)),
+        lane_(static_cast<std::uint8_t>(lane)) {}
 
-  [[nodiscard]] constexpr bool in_kernel() const { return bits_ != UINT32_MAX; }
-  [[nodiscard]] constexpr std::uint32_t group() const { return bits_ >> group_shift; }
-  [[nodiscard]] constexpr std::uint32_t wave() const { return (bits_ >> wave_shift) & 31U; }
-  [[nodiscard]] constexpr std::uint32_t lane() const { return bits_ & 63U; }
+  [[nodiscard]] constexpr bool in_kernel() const { return wave_ != UINT8_MAX; }
+  [[nodiscard]] constexpr std::uint32_t group() const { return group_; }
+  [[nodiscard]] constexpr std::uint32_t wave() const { return wave_; }
+  [[nodiscard]] constexpr std::uint32_t lane() const { return lane_; }
 
   [[nodiscard]] constexpr Distance distance_to(Lane other) const {
-    const std::uint32_t differ = bits_ ^ other.bits_;
-    if ((differ >> group_shift) != 0) return Distance::other_group;
-    if ((differ >> wave_shift) != 0) return Distance::same_group;
-    return differ != 0 ? Distance::same_wave : Distance::same_lane;
+    if (group_ != other.group_) return Distance::other_group;
+    if (wave_ != other.wave_) return Distance::same_group;
+    return lane_ != other.lane_ ? Distance::same_wave : Distance::same_lane;
   }
   [[nodiscard]] constexpr bool shares_wave_with(Lane other) const {
-    return distance_to(other) <= Distance::same_wave;
+    return group_ == other.group_ && wave_ == other.wave_;
   }
 
-  constexpr void move_to(unsigned lane) { bits_ = (bits_ & ~63U) | lane; }
+  constexpr void move_to(unsigned lane) { lane_ = static_cast<std::uint8_t>(lane); }
 
   friend constexpr auto operator<=>(Lane, Lane) = default;
 
  private:
-  static constexpr unsigned wave_shift = 6;
-  static constexpr unsigned group_shift = 11;
-
-  std::uint32_t bits_ = UINT32_MAX;
+  std::uint32_t group_ = UINT32_MAX;
+  std::uint8_t wave_ = UINT8_MAX;
+  std::uint8_t lane_ = 0;
 };
 
 /// An entry of the vector clocks. Actors of one PE share a slot if each ends before the next
@@ -55,6 +55,7 @@ class Lane {
 struct ClockSlot {
   std::uint32_t pe = 0;
   std::uint32_t number = 0;
+  int device = 0;  ///< Of a kernel. It is no part of the key.
 
   friend constexpr auto operator<=>(ClockSlot, ClockSlot) = default;
 };
@@ -68,7 +69,9 @@ struct Identity {
 
 /// The narrowest scope that holds both actors.
 constexpr Scope scope_between(Identity a, Identity b) {
-  if (!a.lane.in_kernel() || !b.lane.in_kernel() || a.slot.pe != b.slot.pe) return Scope::system;
+  if (!a.lane.in_kernel() || !b.lane.in_kernel() || a.slot.pe != b.slot.pe ||
+      a.slot.device != b.slot.device)
+    return Scope::system;
   return a.slot == b.slot && a.lane.group() == b.lane.group() ? Scope::group : Scope::device;
 }
 
@@ -81,7 +84,7 @@ enum class OpState : std::uint8_t {
 
 // The second number of a key, after the PE.
 inline constexpr std::uint32_t progress_index = 0;
-inline constexpr std::uint32_t write_index = 1;
+inline constexpr std::uint32_t write_index = 1;  ///< See WriteSequence.
 inline constexpr std::uint32_t first_context_index = 2;
 
 /// The lanes of a wave share an entry, since a wave releases and acquires as a whole.
@@ -114,14 +117,6 @@ inline ClockKey state_key(std::uint32_t pe, Route route, OpState which) {
   ClockKey path{pe};
   add_state(path, route, which);
   return path;
-}
-
-/// A clock can include one write without the writer's other operations, as a signal orders only its
-/// own put. Each PE gives such writes serial numbers, which share a fixed set of keys, so including
-/// one write implies every 4,096th before it.
-inline ClockKey write_key(std::uint32_t pe, std::uint64_t serial) {
-  constexpr std::uint64_t keys = 4096;
-  return {pe, write_index, static_cast<std::uint32_t>(serial % keys)};
 }
 
 }  // namespace shmemlab::sim::check

@@ -7,8 +7,6 @@ namespace shmemlab::sim::check {
 
 void Detector::on(const event::Arrival& arrival) {
   using Flow = event::Arrival::Flow;
-  /// The first members to call have the earliest clocks, so checking a few of them is enough.
-  constexpr std::size_t most_early_writers = 32;
   const auto rank = static_cast<std::size_t>(arrival.rank);
   const auto size = static_cast<std::size_t>(arrival.size);
   CollectiveQueue& queue = collectives_[arrival.team];
@@ -17,7 +15,8 @@ void Detector::on(const event::Arrival& arrival) {
   if (position == queue.open.size()) queue.open.push_back(std::make_shared<PendingCollective>());
 
   PendingCollective& collective = *queue.open[position];
-  const Clock& clock = timeline_.publish(actors_[arrival.actor]);
+  ActorState& actor = actors_[arrival.actor];
+  const Clock& clock = timeline_.publish(actor);
   participants_[arrival.actor] = {queue.open[position], arrival, clock.serial()};
   if (arrival.flow == Flow::lower_ranks) {
     collective.by_rank.resize(size);
@@ -26,8 +25,12 @@ void Detector::on(const event::Arrival& arrival) {
   if (arrival.flow != Flow::nobody &&
       (arrival.flow != Flow::root || arrival.rank == arrival.root)) {
     if (arrival.flow != Flow::lower_ranks) collective.result.join(clock);
-    if (arrival.contribution != 0 && collective.early_writers.size() < most_early_writers)
-      collective.early_writers.push_back(clock);
+    std::vector<EarlyWriters>& early = collective.early_writers;
+    if (arrival.contribution != 0) {
+      if (early.empty() || early.back().base.serial() != actor.base.serial())
+        early.push_back({actor.base});
+      early.back().members.emplace_back(clock, actor.id.slot.pe);
+    }
   }
   collective.contributions += arrival.contribution;
   if (++collective.arrived < arrival.size) return;
@@ -62,6 +65,8 @@ void Detector::on(const event::Departure& departure) {
   } else {
     actor.view.known.join(collective.result);
   }
+  if (participant.arrival.flow == event::Arrival::Flow::everyone && !actor.id.lane.in_kernel())
+    actor.base = collective.result;
   if (collective.by_rank.empty()) return;
   const auto rank = static_cast<std::size_t>(participant.arrival.rank);
   for (std::size_t& next = collective.scanned; next <= rank; ++next)

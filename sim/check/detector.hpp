@@ -15,10 +15,19 @@ namespace shmemlab::sim::check {
 class Detector {
  public:
   Detector(const Policy& policy, RaceSink sink)
-      : policy_(policy), timeline_(policy.pes), history_(policy, std::move(sink)) {}
+      : policy_(policy), history_(policy, std::move(sink)) {}
 
   /// Whether the object's last Bookmark happens before the actor's present.
   [[nodiscard]] bool follows(Actor id, SyncObject object);
+
+  /// The first byte from `first` on that nothing has written since an event::Allocate, or `end`.
+  Address first_unwritten(Address first, Address end);
+  /// The tick of a read that the actor makes now, and that may be sent later as an event::PastRead.
+  Tick tick_of_read(Actor id) {
+    ActorState& actor = actors_[id];
+    actor.unpublished = actor.accessed_since_convergence = true;
+    return actor.tick;
+  }
 
   // threads.cpp
   void on(const event::Start& start);
@@ -32,9 +41,11 @@ class Detector {
   void on(const event::Lock& lock);
   // accesses.cpp
   void on(const event::Access& access);
+  void on(const event::PastRead& read);
   void on(const event::SharedAccess& access);
   void on(const event::MemoryFence& fence);
   void on(const event::Forget& forget);
+  void on(const event::Allocate& allocate);
   void on(const event::WaitSatisfied& satisfied);
   void on(const event::LockAccess& access);
   // operations.cpp
@@ -78,22 +89,20 @@ class Detector {
     std::uint32_t slots = 0;
     std::vector<FreeSlot> free_slots;
     std::vector<Context> contexts;
+    std::vector<const ActorState*> actors;  ///< Its running threads and streams.
   };
 
   struct PendingAmo {
     event::Amo amo;
-    std::uint32_t pe = 0;
-    Clock clock;
-    AccessTable::Owned ref;
+    IssuedOperation operation;
+    std::array<AccessTable::Owned, 3> records;  ///< See Flags::Update::completes.
   };
 
   struct PendingCollective {
     int arrived = 0;
     std::size_t contributions = 0;
     Clock result;
-    /// The clocks of the first members to call, or the root's. They may write to a member's `dest`
-    /// before that member calls.
-    std::vector<Clock> early_writers;
+    std::vector<EarlyWriters> early_writers;
     /// For a scan, each member's clock. The first `scanned` have been joined with those of the
     /// lower ranks.
     std::vector<Clock> by_rank;
@@ -131,8 +140,9 @@ class Detector {
     Kernel* kernel = nullptr;
     Lane first;
     std::vector<WaveBarrier> waves;
-    std::vector<DeferredConflict> deferred;
+    DeferredConflicts deferred;
     Tick call_began = 0;
+    bool has_released = false;
   };
 
   ClockSlot take_slot(std::uint32_t pe, const Clock& known);
@@ -144,7 +154,7 @@ class Detector {
   Record operation_record(ActorState& actor, Site site, const AccessKind& kind, Route route,
                           Timing timing);
   void chain_put(Record& put, const event::Transfer& transfer);
-  void check_new(ActorState& actor, Record record, const Span& span);
+  AccessTable::Owned check_new(ActorState& actor, Record record, const Span& span);
   void pass_barrier(WaveBarrier& barrier, const ClockKey& lanes);
 
   Policy policy_;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 #include <string>
 
@@ -13,11 +14,13 @@
 
 namespace shmemlab::sim::check {
 
+using Tick = std::uint64_t;
+
 /// Names one byte of the job. Bytes that belong to different PEs have different addresses.
 using Address = std::uint64_t;
 
 // The sender picks these small ids, and may reuse one when its holder has ended.
-enum class Actor : std::uint32_t {};  ///< A host thread, a piece of a stream's work, or a lane.
+enum class Actor : std::uint32_t {};  ///< A host thread, a piece of a stream's work, or a wave.
 /// A synchronisation object: a Release joins a clock into it, and an Acquire joins it into an
 /// actor's.
 enum class SyncObject : std::uint32_t { none };
@@ -28,11 +31,48 @@ enum class AmoId : std::uint32_t { none };
 struct Site {
   const char* call = nullptr;  ///< Null for the program's own load or store.
   const void* code = nullptr;  ///< A return address.
+  /// How many inlined functions there do nothing but make the access for their caller.
+  std::uint8_t helpers = 0;
 
   friend auto operator<=>(const Site&, const Site&) = default;
 };
 
 using Span = Strided<Address>;
+
+/// Which lane of a wave accesses each byte, so that a whole run of lanes needs only one record.
+class LaneMap {
+ public:
+  LaneMap() = default;
+  static LaneMap of(unsigned lane) { return LaneMap(lane); }
+  /// Lane `first` has the element at `address`, and each next lane's is `stride` bytes on.
+  static LaneMap of_run(unsigned first, Address address, std::int8_t stride, std::size_t bytes) {
+    const auto distance = static_cast<unsigned>(std::abs(stride));
+    const unsigned phase = distance != 0 ? static_cast<std::uint32_t>(address) % distance : 0;
+    const LaneMap from_zero((unsigned{static_cast<std::uint8_t>(stride)} << 8U) | (phase << 16U) |
+                            (distance < bytes ? shared_bit : 0));
+    return LaneMap(from_zero.bits_ | ((first - from_zero.lane_at(address)) % abi::most_lanes));
+  }
+
+  [[nodiscard]] int stride() const { return static_cast<std::int8_t>(bits_ >> 8U); }
+  /// Whether several lanes access each byte. The map then gives one of them.
+  [[nodiscard]] bool is_shared() const { return (bits_ & shared_bit) != 0; }
+  [[nodiscard]] unsigned lane_at(Address address) const {
+    if (stride() == 0) return bits_ % abi::most_lanes;
+    const unsigned element = (static_cast<std::uint32_t>(address) - ((bits_ >> 16U) & 0xffU)) /
+                             static_cast<unsigned>(std::abs(stride()));
+    return (stride() > 0 ? bits_ + element : bits_ - element) % abi::most_lanes;
+  }
+
+  friend auto operator<=>(LaneMap, LaneMap) = default;
+
+ private:
+  static constexpr std::uint32_t shared_bit = 1U << 24U;
+
+  explicit LaneMap(std::uint32_t bits) : bits_(bits) {}
+
+  /// From the lowest byte up: the lane of element zero, the stride, and that element's address.
+  std::uint32_t bits_ = 0;
+};
 
 inline constexpr int every_pe = -1;
 
@@ -54,7 +94,8 @@ enum class Role : std::uint8_t {
   buffer,   ///< A one-sided operation, at its local end.
   copy,     ///< A HIP copy or set, or an MPI call.
   collective,
-  release,  ///< The freeing of the memory.
+  release,     ///< The freeing of the memory.
+  allocation,  ///< It stands for the lack of any write; see event::Allocate.
 };
 
 namespace event {
@@ -110,7 +151,18 @@ struct Access {
   Span span;
   bool writes = false;
   Role role = Role::program;
-  bool silent = false;  ///< The store writes the value that is there already.
+  bool silent = false;           ///< The store writes the value that is there already.
+  std::optional<LaneMap> lanes;  ///< Empty for the running lane alone.
+};
+/// A read of a work-group's shared memory, which is told of late. No write that it could race with
+/// has been made yet. Its tick is from Detector::tick_of_read().
+struct PastRead {
+  WorkgroupId workgroup;
+  unsigned wave = 0;
+  Tick tick = 0;
+  Site site;
+  Span span;
+  LaneMap lanes;
 };
 /// The program's own atomic or volatile access.
 struct SharedAccess {
@@ -121,6 +173,7 @@ struct SharedAccess {
   abi::Sharing sharing;
   std::uint64_t value = 0;  ///< The memory's value after the access.
   int owner = 0;            ///< The PE whose memory it is.
+  bool is_coarse_grained = false;
 };
 struct MemoryFence {
   Actor actor;
@@ -128,6 +181,12 @@ struct MemoryFence {
 };
 /// Drops the access history of memory that is about to be reused.
 struct Forget {
+  Address first = 0;
+  std::size_t bytes = 0;
+};
+
+/// As Forget, for new memory that nothing has written; see Detector::first_unwritten().
+struct Allocate {
   Address first = 0;
   std::size_t bytes = 0;
 };
@@ -143,7 +202,8 @@ struct Transfer {
   Span remote;
   Span local;
   std::size_t element_bytes = 1;
-  std::uint64_t value = 0;  ///< The data, if this is a put of up to 8 bytes.
+  std::uint64_t value = 0;         ///< The data, if this is a put of up to 8 bytes.
+  std::uint64_t value_before = 0;  ///< What the target holds at the call.
 };
 struct Amo {
   enum class Form : std::uint8_t { posted, blocking, after_put };
@@ -156,7 +216,8 @@ struct Amo {
   Address address = 0;
   Atomic atomic;
   bool in_shared_domain = false;
-  Address fetched = 0;  ///< The local buffer of a non-blocking fetch, or zero.
+  Address fetched = 0;   ///< The local buffer of a non-blocking fetch, or zero.
+  bool is_lone = false;  ///< See abi::Sharing::lone.
 };
 struct AmoDelivered {
   AmoId id;
@@ -183,7 +244,7 @@ struct QuietOutlived {
   Actor actor;
   Route route;
 };
-/// A wait or a test has found that one element satisfies its condition.
+/// A wait or a test has read one element, and tells the program whether it satisfies the condition.
 struct WaitSatisfied {
   Actor actor;
   Site site;
@@ -193,6 +254,8 @@ struct WaitSatisfied {
   /// Set if the program learns only that the comparison holds, and not the value itself.
   std::optional<Comparison> comparison;
   std::uint64_t operand = 0;
+  bool failed = false;   ///< The program learns that the comparison does not hold.
+  bool is_lone = false;  ///< See abi::Sharing::lone.
 };
 /// An OpenSHMEM lock call's access to one PE's copy of the lock word.
 struct LockAccess {
@@ -234,6 +297,7 @@ struct Launch {
   abi::Extent grid;
   abi::Extent block;
   unsigned wave_size = 0;
+  int device = 0;
 };
 struct KernelEnd {
   Actor stream;

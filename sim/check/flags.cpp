@@ -1,25 +1,14 @@
 #include "sim/check/flags.hpp"
 
-#include <cstring>
+#include <bit>
+#include <boost/container/small_vector.hpp>
 
 namespace shmemlab::sim::check {
 namespace {
 
-bool would_end(const event::WaitSatisfied& wait, std::uint64_t bits) {
-  return visit_scalar(wait.type, [&]<class T>(T value) {
-    if constexpr (is_ordered<T> && sizeof(T) <= sizeof bits) {
-      T operand{};
-      std::memcpy(static_cast<void*>(&value), &bits, sizeof value);
-      std::memcpy(static_cast<void*>(&operand), &wait.operand, sizeof operand);
-      return holds(value, *wait.comparison, operand);
-    }
-    return false;
-  });
-}
-
 /// A key that all actors within this scope of `actor` share.
 Identity scope_key(Identity actor, Scope scope) {
-  return scope == Scope::device ? Identity{{actor.slot.pe}}
+  return scope == Scope::device ? Identity{{actor.slot.pe, 0, actor.slot.device}}
                                 : Identity{actor.slot, {actor.lane.group(), 0, 0}};
 }
 
@@ -31,64 +20,57 @@ void acquire_or_defer(ActorState& actor, const SyncRead& read, const Clock& cloc
 }
 
 /// An atomic with no fence before it still publishes what came before its kernel.
-void acquire_launch(ActorState& actor, const SyncRead& read, const AccessTable& accesses,
-                    AccessRef atomic) {
-  const Record& record = accesses[atomic];
-  if (record.published && record.label != actor.label)
-    acquire_or_defer(actor, read, record.published->clock(),
-                     scope_between(accesses.identity_of(atomic), actor.id));
-}
-
-void include_write(ActorState& actor, const Record& write) {
-  actor.view.known.raise(write_key(write.slot.pe, write.serial), write.serial);
+void acquire_launch(ActorState& actor, const SyncRead& read, const Record& atomic) {
+  if (atomic.published && atomic.label != actor.label)
+    acquire_or_defer(actor, read, atomic.published->clock(), scope_between(atomic.actor, actor.id));
 }
 
 }  // namespace
 
-void deliver_fenced(Clock& clock, std::uint32_t pe, Route route, Delivery delivery) {
-  if (delivery == Delivery::eager) return;
-  Clock fenced = clock.below(progress_key(pe));
-  if (delivery == Delivery::any) {
-    fenced = clock.below(state_key(pe, {route.context}, OpState::fenced));
-    fenced.join(clock.below(state_key(pe, route, OpState::fenced)));
-  }
-  clock.join_below(state_key(pe, route, OpState::delivered), fenced);
-}
-
-void Flags::deliver(const Update& update) {
-  constexpr std::size_t most_versions = 16;
+void Flags::deliver(Update update, std::span<const ActorState* const> waiters) {
   ++history_.changes;
   Word& word = words_[update.address];
-  const bool was_overwritten =
-      !word.versions.empty() && word.versions.back().value.value_or(update.before) != update.before;
-  if (word.bytes != update.bytes || was_overwritten) word = {update.bytes};
-  Clock clock = update.clock;
-  bool follows = false;
-  if (!word.versions.empty()) {
-    const Version& last = word.versions.back();
-    const AccessRef ref = last.ref;
-    follows = !update.replaces || (ref && history_.happens_before(ref, clock));
-    if (follows) clock.join(last.clock->clock());
+  const bool goes_on =
+      word.bytes == update.bytes && word.versions.value().value_or(update.before) == update.before;
+  const auto follows_last = [&] {
+    const AccessRef last = word.last;
+    return last && history_.happens_before(last, update.operation.clock(delivery_));
+  };
+  if (!goes_on || (update.replaces && !follows_last())) {
+    word = {update.bytes};
+    // If another's write came first only by chance, then so did its value.
+    if (!goes_on) word.versions.start_at(update.before);
   }
-  if (!follows) word.versions.clear();
-  if (word.versions.size() == most_versions) word.versions.erase(word.versions.begin());
-  word.versions.push_back({timeline_.cache_release(update.pe, clock),
-                           update.after,
-                           {history_.accesses, update.ref},
-                           follows});
+  word.pe = update.operation.route.target;
   word.writer.reset();
+  word.last = {history_.accesses, update.completes.front()};
+  const Tick tick = timeline_.advance();
+  for (const AccessRef ref : update.completes) {
+    if (!ref || history_.accesses[ref].timing == Timing::at_once) continue;
+    if (!word.sequence) word.sequence = timeline_.new_sequence(static_cast<std::uint32_t>(word.pe));
+    history_.accesses[ref].seen = {word.sequence, tick};
+  }
+  word.versions.append({std::move(update.operation), tick, update.after});
+
+  // A wait gains nothing from a version whose issuer it has synchronised with since.
+  constexpr std::size_t fewest_worth_a_look = 16;
+  if (word.versions.size() < fewest_worth_a_look || !std::has_single_bit(word.versions.size()))
+    return;
+  const auto is_known = [&](const IssuedOperation& operation) {
+    return std::ranges::all_of(waiters, [&](const ActorState* waiter) {
+      return waiter->view.known.includes(progress_key(operation.issuer), operation.tick);
+    });
+  };
+  word.versions.consume_while(is_known, delivery_);
 }
 
 void Flags::publish(const ActorState& writer, Address address, std::size_t bytes,
                     const ScopedClocks& clocks, bool replaces) {
   ++history_.changes;
   Word& word = words_[address];
-  if (replaces || word.versions.empty()) word = {.bytes = bytes, .writer = writer.id};
+  if (replaces || word.bytes == 0) word = {bytes, writer.id};
   if (word.writer) word.spread = std::max(word.spread, scope_between(*word.writer, writer.id));
-  Clock widest = word.versions.empty() ? Clock() : word.versions.back().clock->clock();
-  widest.join(clocks[Scope::system]);
-  word.versions.clear();
-  word.versions.push_back({timeline_.cache_release(writer.id.slot.pe, widest)});
+  word.versions.append_unknown(clocks[Scope::system], delivery_);
   if (!writer.id.lane.in_kernel()) return;
   for (const auto& [scope, wider] :
        {std::pair{Scope::device, Scope::system}, {Scope::group, Scope::device}}) {
@@ -103,7 +85,7 @@ void Flags::write_without_release(Address address, bool replaces) {
   if (replaces) {
     words_.erase(found);
   } else {
-    found->second.versions.back().value.reset();
+    found->second.versions.append_unknown({}, delivery_);
   }
 }
 
@@ -112,33 +94,29 @@ void Flags::forget(Address first, std::size_t bytes) {
   while (word != words_.end() && word->first < first + bytes) word = words_.erase(word);
 }
 
-Clock Flags::newest(Address address) const {
+Clock Flags::newest(Address address) {
   const auto found = words_.find(address);
-  return found != words_.end() ? found->second.versions.back().clock->clock() : Clock();
+  return found != words_.end() ? found->second.versions.newest(true, delivery_).clock : Clock();
 }
 
-/// The version whose clock the read acquires. Null if a plain write has replaced the atomics'
-/// value.
-const Flags::Version* Flags::version_seen(Word& word, const SyncRead& read) {
-  auto version = word.versions.end() - 1;
-  if (!version->value || !read.value || word.bytes != read.bytes) return &*version;
-  if (version->value != read.value) return nullptr;
-  if (read.wait == nullptr) return &*version;
-  while (version != word.versions.begin() && version->follows && version[-1].value &&
-         would_end(*read.wait, *version[-1].value))
-    --version;
-  return &*word.versions.erase(word.versions.begin(), version);
-}
-
-// The specification has no scopes, so any polling read acquires what the library wrote.
-void Flags::acquire_version(ActorState& actor, const Word& word, const Version& version,
-                            const SyncRead& read) {
+void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
+  const std::optional<std::uint64_t> value = word.versions.value();
+  const bool knows_value = value && read.value && word.bytes == read.bytes;
+  // A plain write has replaced the atomics' value.
+  if (knows_value && value != read.value) return;
+  const Versions::Prefix& seen =
+      knows_value && read.wait != nullptr
+          ? word.versions.at_end_of(*read.wait, delivery_)
+          : word.versions.newest(static_cast<int>(actor.id.slot.pe) == word.pe, delivery_);
+  // The specification has no scopes, so any polling read acquires what the library wrote.
   if (!word.writer) {
-    actor.view.known.join(version.clock->clock());
+    actor.view.known.join(seen.clock);
+    if (seen.delivered != 0)
+      PlaceInSequence{word.sequence, seen.delivered}.add_to(actor.view.known);
     return;
   }
   const Scope needed = std::max(word.spread, scope_between(*word.writer, actor.id));
-  acquire_or_defer(actor, read, version.clock->clock(), needed);
+  acquire_or_defer(actor, read, seen.clock, needed);
   if (!actor.id.lane.in_kernel()) return;
   for (const Scope scope : {Scope::device, Scope::group}) {
     const auto found = word.narrow.find(scope_key(actor.id, scope));
@@ -152,9 +130,8 @@ void Flags::acquire_words(ActorState& actor, const SyncRead& read, bool only_nat
   for (auto entry = words_.lower_bound(read.address - widest_word + 1);
        entry != words_.end() && entry->first < read.address + read.bytes; ++entry) {
     Word& word = entry->second;
-    if (entry->first + word.bytes <= read.address || (only_native && !word.writer)) continue;
-    if (const Version* version = version_seen(word, read))
-      acquire_version(actor, word, *version, read);
+    if (entry->first + word.bytes > read.address && (!only_native || word.writer))
+      acquire_word(actor, word, read);
   }
 }
 
@@ -162,14 +139,15 @@ void Flags::synchronize_native(ActorState& actor, const SyncRead& read) {
   acquire_words(actor, read, true);
   if (!read.is_update) return;
   const AccessTable& accesses = history_.accesses;
-  for (AccessRef rest = history_.shadow.at(read.address).others; rest;)
-    acquire_launch(actor, read, accesses, accesses.pop(rest));
+  for (AccessRef rest = history_.shadow.at(read.address).others;
+       rest && accesses.sole_label(rest) != actor.label.get();)
+    acquire_launch(actor, read, accesses[accesses.pop(rest)]);
 }
 
 void Flags::synchronize(ActorState& actor, const SyncRead& read) {
   acquire_words(actor, read, false);
-  history_.shadow.update({read.address, read.bytes}, [&](Cell cell, Address) {
-    if (cell.write && !history_.happens_before_actor(cell.write, actor)) {
+  history_.shadow.update({read.address, read.bytes}, [&](Cell cell, Address address) {
+    if (cell.write && !history_.happens_before_actor(cell.write, actor, address)) {
       const Record& record = history_.accesses[cell.write];
       if (record.kind.role == Role::target) {
         cell.write = acquire_put(actor, cell.write, read);
@@ -184,21 +162,25 @@ void Flags::synchronize(ActorState& actor, const SyncRead& read) {
   });
 }
 
-/// Copies a write's record with a new serial, so that a clock can include the bytes that a reader
-/// has seen without the write's other bytes.
-AccessRef Flags::with_own_serial(AccessRef ref) {
-  Record copy = history_.accesses[ref];
-  copy.serial = timeline_.next_serial(copy.slot.pe);
-  copy.included_in = UINT64_MAX;
-  copy.bytes = UINT8_MAX;  // No word has this size, and acquire_put() does not copy it again.
-  return history_.accesses.add(std::move(copy), ref.lane);
+/// Adds the bytes that the reader has seen of a write to its clock, and not the write's other
+/// bytes. For that they get a copy of the record, which this returns.
+AccessRef Flags::included(ActorState& reader, AccessRef write) {
+  AccessTable& accesses = history_.accesses;
+  if (!accesses[write].is_one_word) {
+    Record copy = accesses[write];
+    copy.seen = {timeline_.new_sequence(reader.id.slot.pe), timeline_.advance()};
+    copy.included_in = UINT64_MAX;
+    copy.is_one_word = true;
+    write.index = accesses.add(std::move(copy)).index;
+  }
+  accesses[write].seen.add_to(reader.view.known);
+  return write;
 }
 
 // Shadow memory holds the newest put that was issued, but the reader may see an earlier one that
 // was delivered first.
 AccessRef Flags::acquire_put(ActorState& actor, AccessRef put, const SyncRead& read) {
-  const AccessTable& accesses = history_.accesses;
-  if (accesses[put].bytes == 0) put = with_own_serial(put);
+  AccessTable& accesses = history_.accesses;
   AccessRef seen = put;
   if (read.value && accesses[put].bytes == read.bytes) {
     while (accesses[seen].value != read.value && accesses[seen].replaced)
@@ -207,24 +189,25 @@ AccessRef Flags::acquire_put(ActorState& actor, AccessRef put, const SyncRead& r
     while (read.wait != nullptr && accesses[seen].replaced &&
            would_end(*read.wait, accesses[accesses[seen].replaced].value))
       seen = accesses[seen].replaced;
+    // A test that fails has most likely found the value from before the puts as wanting.
+    if (read.wait != nullptr && read.wait->failed && !accesses[seen].replaced &&
+        would_end(*read.wait, accesses[seen].value_before))
+      return put;
   }
   const Record& record = accesses[seen];
-  Clock clock = record.published->clock();
-  clock.raise(progress_key(accesses.identity_of(seen)), record.tick);
-  deliver_fenced(clock, record.slot.pe, record.route, delivery_);
-  actor.view.known.join(clock);
-  include_write(actor, record);
-  return put;
+  const IssuedOperation operation{record.published->clock(), record.actor, record.tick,
+                                  record.route};
+  actor.view.known.join(operation.clock(delivery_));
+  return seen == put ? included(actor, put) : put;
 }
 
 AccessRef Flags::acquire_store(ActorState& actor, AccessRef store, const SyncRead& read) {
-  const AccessTable& accesses = history_.accesses;
-  if (accesses[store].serial == 0) store = with_own_serial(store);
-  const Record& record = accesses[store];
-  include_write(actor, record);
+  if (read.wait != nullptr && read.wait->failed) return store;
+  store = included(actor, store);
+  const Record& record = history_.accesses[store];
   if (!record.published) return store;
   if (record.kind.role == Role::program) {
-    const Scope needed = scope_between(accesses.identity_of(store), actor.id);
+    const Scope needed = scope_between(record.actor, actor.id);
     acquire_or_defer(actor, read, record.published->clock(needed), needed);
   } else {
     actor.view.known.join(record.published->clock());
@@ -235,22 +218,23 @@ AccessRef Flags::acquire_store(ActorState& actor, AccessRef store, const SyncRea
 // The program's atomics take effect at once, so a read of the newest is ordered after them all.
 AccessRef Flags::acquire_native_writes(ActorState& actor, AccessRef others, const SyncRead& read) {
   AccessTable& accesses = history_.accesses;
-  const auto is_native_write = [&](AccessRef ref) {
-    return accesses[ref].kind.mode == Mode::native && accesses[ref].kind.writes;
-  };
   boost::container::small_vector<AccessRef, 16> kept;
   AccessRef newest;
-  for (AccessRef rest = others; rest;) {
+  AccessRef rest = others;
+  while ((accesses.kind_bits(rest) & history_.native_writes()) != 0) {
     const AccessRef ref = accesses.pop(rest);
-    if (!is_native_write(ref) || history_.happens_before_actor(ref, actor)) {
+    const AccessKind& kind = accesses[ref].kind;
+    if (kind.mode != Mode::native || !kind.writes ||
+        history_.happens_before_actor(ref, actor, read.address)) {
       kept.push_back(ref);
       continue;
     }
     if (!newest) newest = ref;
-    acquire_launch(actor, read, accesses, ref);
+    acquire_launch(actor, read, accesses[ref]);
   }
   if (!newest) return others;
-  return accesses.push_all({kept.data(), kept.size()}, acquire_store(actor, newest, read));
+  rest = accesses.push_all({kept.data(), kept.size()}, rest);
+  return accesses.push(acquire_store(actor, newest, read), rest);
 }
 
 }  // namespace shmemlab::sim::check

@@ -2,12 +2,12 @@
 // reads its value acquires that clock.
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <map>
 #include <optional>
 
 #include "sim/check/history.hpp"
 #include "sim/check/timeline.hpp"
+#include "sim/check/versions.hpp"
 
 namespace shmemlab::sim::check {
 
@@ -24,18 +24,15 @@ struct SyncRead {
   bool is_update = false;  ///< The read is part of a read-modify-write.
 };
 
-/// Adds to an operation's clock that the operations fenced on its route are delivered before it.
-void deliver_fenced(Clock& clock, std::uint32_t pe, Route route, Delivery delivery);
-
 class Flags {
  public:
   /// One of the library's atomics, at its delivery.
   struct Update {
     Address address = 0;
     std::uint8_t bytes = 0;
-    std::uint32_t pe = 0;
-    Clock clock;
-    AccessRef ref;
+    IssuedOperation operation;
+    /// The atomic's own record, and those of the put that it signals.
+    std::span<const AccessTable::Owned> completes;
     bool replaces = false;  ///< It ignores the old value, and so ends the release sequence.
     std::uint64_t before = 0;
     std::uint64_t after = 0;
@@ -44,7 +41,8 @@ class Flags {
   Flags(const Policy& policy, Timeline& timeline, History& history)
       : delivery_(policy.delivery), timeline_(timeline), history_(history) {}
 
-  void deliver(const Update& update);
+  /// `waiters` are all the threads and streams of the word's PE.
+  void deliver(Update update, std::span<const ActorState* const> waiters);
   /// Records the clocks that an atomic write of the program's own releases.
   void publish(const ActorState& writer, Address address, std::size_t bytes,
                const ScopedClocks& clocks, bool replaces);
@@ -55,35 +53,30 @@ class Flags {
   void synchronize(ActorState& actor, const SyncRead& read);
   /// As synchronize(), but only with the program's own atomic writes.
   void synchronize_native(ActorState& actor, const SyncRead& read);
-  [[nodiscard]] Clock newest(Address address) const;
+  [[nodiscard]] Clock newest(Address address);
 
  private:
-  struct Version {
-    ReleaseClock clock;
-    std::optional<std::uint64_t> value;
-    AccessTable::Owned ref;
-    bool follows = false;  ///< Its clock includes that of the version before it.
-  };
-
   /// A location that atomics have written.
   struct Word {
     std::size_t bytes = 0;
-    boost::container::small_vector<Version, 1> versions;  ///< The newest is last.
-    /// What the program's own atomics released at work-group or device scope, by scope_key().
-    std::map<Identity, Clock> narrow;
     /// The first actor to write it, unless a library call has written it.
     std::optional<Identity> writer;
     Scope spread = Scope::group;  ///< The narrowest scope that holds all its writers.
+    /// What the program's own atomics released at work-group or device scope, by scope_key().
+    std::map<Identity, Clock> narrow;
+    Versions versions;
+    // The rest is for the library's atomics.
+    int pe = every_pe;
+    boost::intrusive_ptr<const WriteSequence> sequence;
+    AccessTable::Owned last;
   };
 
-  static const Version* version_seen(Word& word, const SyncRead& read);
-  static void acquire_version(ActorState& actor, const Word& word, const Version& version,
-                              const SyncRead& read);
+  void acquire_word(ActorState& actor, Word& word, const SyncRead& read);
   void acquire_words(ActorState& actor, const SyncRead& read, bool only_native);
   AccessRef acquire_put(ActorState& actor, AccessRef put, const SyncRead& read);
   AccessRef acquire_store(ActorState& actor, AccessRef store, const SyncRead& read);
   AccessRef acquire_native_writes(ActorState& actor, AccessRef others, const SyncRead& read);
-  AccessRef with_own_serial(AccessRef ref);
+  AccessRef included(ActorState& reader, AccessRef write);
 
   Delivery delivery_;
   Timeline& timeline_;

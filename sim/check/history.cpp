@@ -4,53 +4,100 @@
 
 namespace shmemlab::sim::check {
 
+History::History(const Policy& policy, RaceSink sink)
+    : policy_(policy),
+      sink_(std::move(sink)),
+      unwritten_(accesses, accesses.add({{.kind = {.role = Role::allocation}}})) {}
+
 Record History::describe(ActorState& actor, Site site, const AccessKind& kind) {
   actor.unpublished = actor.accessed_since_convergence = true;
-  return {
-      {.site = site, .kind = kind, .label = actor.label}, actor.id.slot, actor.tick, bit_of(kind)};
+  Record record{{.site = site, .kind = kind, .label = actor.label}, actor.id};
+  record.tick = actor.tick;
+  record.kind_bit = bit_of(kind);
+  return record;
 }
 
-// No two slots have the same tick, so a record with this tick is of this slot.
 AccessRef History::shared_record(ActorState& actor, Site site, const AccessKind& kind,
                                  FunctionRef<ReleaseClock()> published) {
-  const std::uint64_t hash = (address_of(site.code) + (actor.tick << 20U)) * 0x9e3779b97f4a7c15U;
+  const std::uint64_t hash = (address_of(site.code) + actor.id.slot.pe) * 0x9e3779b97f4a7c15U;
   AccessTable::Owned& recent = recent_[(hash >> 54U) ^ (kind.writes ? 1U : 0U)];
   if (const AccessRef ref = recent) {
     const Record& record = accesses[ref];
-    if (record.tick == actor.tick && record.site == site && record.kind == kind) {
+    if (record.tick == actor.tick && record.site == site && record.kind == kind &&
+        is_of_own_wave(ref, actor)) {
       actor.unpublished = actor.accessed_since_convergence = true;
-      return {ref.index, actor.id.lane};
+      return {ref.index, LaneMap::of(actor.id.lane.lane())};
     }
   }
   Record record = describe(actor, site, kind);
   if (kind.writes) record.published = published();
-  return recent = {accesses, accesses.add(std::move(record), actor.id.lane)};
+  return recent = {accesses, accesses.add(std::move(record))};
 }
 
-// Each of the first 31 kinds of access gets a bit of its own. Any further kinds share the last bit,
+// Each of the first 63 kinds of access gets a bit of its own. Any further kinds share the last bit,
 // which conflicts with every kind.
-std::uint32_t History::bit_of(const AccessKind& kind) {
-  constexpr std::size_t last = 31;
+KindBits History::bit_of(const AccessKind& kind) {
   const auto index = static_cast<std::size_t>(std::ranges::find(kinds_, kind) - kinds_.begin());
-  const std::uint32_t kind_bit = 1U << index;
+  const KindBits kind_bit = KindBits{1} << index;
   if (index < kinds_.size()) return kind_bit;
+  if (kind.writes) writes_ |= kind_bit;
   if (kind.mode == Mode::native && kind.writes) native_writes_ |= kind_bit;
-  conflicting_[index] = index == last ? UINT32_MAX : 1U << last;
-  if (index == last) return kind_bit;
+  const KindBits always = kind_bit == last_kind_bit ? ~KindBits{0} : last_kind_bit;
+  conflicting_[index] = {always, always};
+  if (kind_bit == last_kind_bit) return kind_bit;
   kinds_.push_back(kind);
   for (std::size_t other = 0; other <= index; ++other) {
-    if (!counts(conflict_between(kind, kinds_[other]))) continue;
-    conflicting_[index] |= 1U << other;
-    conflicting_[other] |= kind_bit;
+    for (const auto& [apart, bits] : {std::pair{Scope::system, &Conflicting::anywhere},
+                                      {Scope::device, &Conflicting::in_one_kernel}}) {
+      if (!counts(conflict_between(kind, kinds_[other], apart))) continue;
+      conflicting_[index].*bits |= KindBits{1} << other;
+      conflicting_[other].*bits |= kind_bit;
+    }
   }
   return kind_bit;
 }
 
 void History::check(const CurrentAccess& current, const Span& span) {
   if (accesses[current.ref].kind.writes) ++changes;
-  if (Cell* cell = span.blocks == 1 ? shadow.exactly(span.first, span.block_bytes) : nullptr)
-    return accesses.assign(cell, 1, examine(*cell, span.first, current));
+  if (Cell* cell = span.blocks == 1 ? shadow.exactly(span.first, span.block_bytes) : nullptr) {
+    // Only a thread's own record is used for many scattered accesses.
+    if (current.actor.id.lane.in_kernel() || accesses[current.ref].site.call != nullptr)
+      return accesses.assign(cell, 1, examine(*cell, span.first, current));
+    Outcome& last = outcomes_[current.ref.index % outcomes_.size()];
+    if (last.access != current.ref || last.before != *cell) {
+      last.access = {accesses, current.ref};
+      accesses.assign(&last.before, 1, *cell);
+      accesses.assign(&last.after, 1, examine(*cell, span.first, current));
+    }
+    return accesses.assign(cell, 1, last.after);
+  }
   shadow.update(span, [&](Cell cell, Address address) { return examine(cell, address, current); });
+}
+
+void History::add_read(AccessRef read, const Span& span) {
+  shadow.update(span, [&](Cell cell, Address) {
+    // A newer read by the same lanes stands for the older one.
+    AccessRef rest = cell.others;
+    const AccessRef newest = rest ? accesses.pop(rest) : rest;
+    const bool repeats = newest && newest.lanes == read.lanes &&
+                         accesses[newest].kind == accesses[read].kind &&
+                         accesses[newest].actor == accesses[read].actor;
+    return Cell{cell.write, accesses.push(read, repeats ? rest : cell.others)};
+  });
+}
+
+void History::mark_unwritten(Address first, std::size_t bytes) {
+  shadow.update({first, bytes}, [&](Cell, Address) { return Cell{unwritten_}; });
+}
+
+void History::note_sighting(AccessRef read, Address address, std::uint64_t value) {
+  const Cell cell = shadow.at(address);
+  AccessRef write = cell.write;
+  for (AccessRef rest = cell.others; (accesses.kind_bits(rest) & writes_) != 0;) {
+    write = accesses.pop(rest);
+    if (accesses[write].kind.writes) break;
+  }
+  if (write && !is_unwritten(write)) sightings_.add(write, read, value);
 }
 
 // Libraries synchronise their frees in ways that the detector does not see, so a free is checked
@@ -70,42 +117,65 @@ void History::forget(Address first, std::size_t bytes) {
   shadow.clear(first, bytes, [](Cell, Address) {});
 }
 
-void History::report_deferred(std::span<const DeferredConflict> deferred, const Clock& wave) {
-  for (const DeferredConflict& entry : deferred) {
+void History::report_deferred(const DeferredConflicts& deferred, const Clock& wave) {
+  for (const auto& [index, entry] : deferred) {
     if (!happens_before(entry.earlier, wave) && !is_fenced_before(entry.earlier, entry.later, wave))
-      report(entry.earlier, entry.later, entry.address, Conflict::plain, RaceCause::unshared);
+      sink_(
+          race_of(entry.earlier, entry.later, entry.address, Conflict::plain, RaceCause::unshared));
   }
 }
 
 Cell History::examine(Cell cell, Address address, const CurrentAccess& current) {
-  const Record& mine = accesses[current.ref];
+  const AccessKind& kind = accesses[current.ref].kind;
   if (cell.others == current.ref) return cell;
-  if (cell.write) compare(cell.write, address, current);
-  const auto bit = static_cast<std::size_t>(std::countr_zero(mine.kind_bit));
-  if ((accesses.kind_bits(cell.others) & conflicting_[bit]) != 0) {
-    for (AccessRef rest = cell.others; rest;) {
-      const AccessRef other = accesses.pop(rest);
-      compare(other, address, current);
-      if (other.lane.in_kernel() && !accesses[other].kind.writes &&
-          is_of_own_wave(other, current.actor) &&
-          !current.actor.lock_step.has_asked_since(accesses[other].tick))
-        accesses[current.ref].follows_load = true;
-    }
+  if (is_unwritten(cell.write)) {
+    if (kind.writes) cell.write = {};
+  } else if (cell.write) {
+    compare(cell.write, address, current);
   }
-  if (mine.kind.overwrites()) return {current.ref};
-  return {cell.write, with_newest(cell.others, current)};
+  if (cell.others) compare_with_list(cell.others, address, current);
+  if (kind.overwrites()) return {current.ref};
+  return {cell.write, with_newest(cell.others, address, current)};
+}
+
+// Many actors may come to one long list. So it remembers a clock that orders it, which they share.
+void History::compare_with_list(AccessRef others, Address address, const CurrentAccess& current) {
+  Record& mine = accesses[current.ref];
+  const ActorState& actor = current.actor;
+  const Conflicting& rivals =
+      conflicting_[static_cast<std::size_t>(std::countr_zero(mine.kind_bit))];
+  bool is_before_base = others.is_list() && !mine.kind.overwrites() && !actor.base.empty();
+  for (AccessRef rest = others; (accesses.kind_bits(rest) & rivals.anywhere) != 0;) {
+    if (accesses.sole_label(rest) == mine.label.get() &&
+        (accesses.kind_bits(rest) & rivals.in_one_kernel) == 0)
+      return;
+    if (rest.is_list() && accesses.link(rest).included_in == actor.base.serial() &&
+        (rivals.anywhere & ~accesses.link(rest).included_kinds) == 0 &&
+        current.early_writers.empty())
+      break;
+    const AccessRef other = accesses.pop(rest);
+    const Record& theirs = accesses[other];
+    if ((theirs.kind_bit & rivals.anywhere) == 0) continue;
+    is_before_base = is_before_base && happens_before(other, actor.base);
+    if (is_before_base) continue;
+    compare(other, address, current);
+    if (theirs.actor.lane.in_kernel() && !theirs.kind.writes && is_of_own_wave(other, actor) &&
+        !actor.lock_step.has_asked_since(theirs.tick))
+      mine.follows_load = true;
+  }
+  if (!is_before_base) return;
+  accesses.link(others).included_in = actor.base.serial();
+  accesses.link(others).included_kinds = rivals.anywhere;
 }
 
 Conflict History::conflict_of(AccessRef earlier, const CurrentAccess& current) const {
   const Record& theirs = accesses[earlier];
   const Record& mine = accesses[current.ref];
-  const Conflict conflict = conflict_between(theirs.kind, mine.kind);
-  if (conflict == Conflict::scopes) {
-    const Identity other = accesses.identity_of(earlier);
-    const Scope scope = std::min(theirs.kind.scope, mine.kind.scope);
-    const bool in_wave = other.slot == mine.slot && other.lane.shares_wave_with(current.ref.lane);
-    if (in_wave || scope_between(other, current.actor.id) <= scope) return Conflict::none;
-  }
+  const bool on_host = !theirs.actor.lane.in_kernel() && !mine.actor.lane.in_kernel();
+  const Conflict conflict = conflict_between(theirs.kind, mine.kind,
+                                             on_host || is_of_own_wave(earlier, current.actor)
+                                                 ? Scope::thread
+                                                 : scope_between(theirs.actor, mine.actor));
   // Kernels often let many threads store one value, such as "found". But lanes that all add to the
   // value that they have loaded store one value too, and lose all additions but one.
   const bool repeats = current.silent && theirs.site == mine.site && theirs.label == mine.label &&
@@ -114,12 +184,19 @@ Conflict History::conflict_of(AccessRef earlier, const CurrentAccess& current) c
 }
 
 void History::compare(AccessRef earlier, Address address, const CurrentAccess& current) {
-  if (is_ordered_before(earlier, current)) {
+  if (is_ordered_before(earlier, address, current)) {
     if (current.actor.deferred != nullptr || !current.early_writers.empty())
       compare_for_other_callers(earlier, address, current);
   } else if (const Conflict conflict = conflict_of(earlier, current); counts(conflict)) {
-    report(earlier, current.ref, address, conflict, cause_of_race(earlier, current.actor),
-           current.actor.started);
+    Race race =
+        race_of(earlier, current.ref, address, conflict, cause_of_race(earlier, address, current));
+    race.predates_actor = accesses[earlier].tick < current.actor.started;
+    if (conflict == Conflict::plain &&
+        scope_between(race.earlier.identity, race.later.identity) > Scope::group)
+      race.flag = sightings_.between(accesses[earlier], accesses[current.ref], [&](AccessRef read) {
+        return happens_before_actor(read, current.actor, address);
+      });
+    sink_(race);
   }
 }
 
@@ -127,32 +204,31 @@ void History::compare_for_other_callers(AccessRef earlier, Address address,
                                         const CurrentAccess& current) {
   const Record& theirs = accesses[earlier];
   if (conflict_of(earlier, current) != Conflict::plain) return;
-  constexpr std::size_t most_deferred = 64;
-  std::vector<DeferredConflict>* deferred = current.actor.deferred;
-  const auto is_alike = [&](const DeferredConflict& entry) {
-    const AccessRef other = entry.earlier;
-    return other.index == earlier.index && other.lane.shares_wave_with(earlier.lane);
-  };
-  if (deferred != nullptr && deferred->size() < most_deferred &&
-      std::ranges::none_of(*deferred, is_alike)) {
-    deferred->push_back({{accesses, earlier}, {accesses, current.ref}, address});
-  }
+  if (DeferredConflicts* deferred = current.actor.deferred;
+      deferred != nullptr && !happens_before(earlier, current.actor.base) &&
+      !deferred->contains(earlier.index))
+    (*deferred)[earlier.index] = {{accesses, earlier}, {accesses, current.ref}, address};
   // The library keeps one collective's writes apart from the next one's.
-  const bool harmed =
-      theirs.kind.writes ? theirs.kind.role != Role::collective : current.early_writes_hit_reads;
-  const auto misses_it = [&](const Clock& writer) { return !happens_before(earlier, writer); };
-  if (harmed && std::ranges::any_of(current.early_writers, misses_it))
-    report(earlier, current.ref, address, Conflict::plain, RaceCause::unready);
+  if (theirs.kind.writes ? theirs.kind.role == Role::collective : !current.early_writes_hit_reads)
+    return;
+  for (const EarlyWriters& writers : current.early_writers) {
+    if (happens_before(earlier, writers.base)) continue;
+    for (const auto& [clock, pe] : writers.members) {
+      if (happens_before(earlier, clock)) continue;
+      Race race = race_of(earlier, current.ref, address, Conflict::plain, RaceCause::unready);
+      race.early_member = pe;
+      return sink_(race);
+    }
+  }
 }
 
-void History::report(AccessRef earlier, AccessRef later, Address address, Conflict conflict,
-                     RaceCause cause, Tick started) {
-  sink_({address,
-         {accesses[earlier], accesses.identity_of(earlier)},
-         {accesses[later], accesses.identity_of(later)},
-         conflict,
-         cause,
-         accesses[earlier].tick < started});
+Race History::race_of(AccessRef earlier, AccessRef later, Address address, Conflict conflict,
+                      RaceCause cause) {
+  return {address,
+          {accesses[earlier], accesses.identity_of(earlier, address)},
+          {accesses[later], accesses.identity_of(later, address)},
+          conflict,
+          cause};
 }
 
 }  // namespace shmemlab::sim::check

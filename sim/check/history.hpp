@@ -7,6 +7,7 @@
 
 #include "sim/check/actor_state.hpp"
 #include "sim/check/shadow.hpp"
+#include "sim/check/sightings.hpp"
 #include "sim/launch/options.hpp"
 
 namespace shmemlab::sim::check {
@@ -22,6 +23,12 @@ using RaceSink = std::function<void(const Race&)>;
 /// For History::shared_record(), if reading the access's value acquires nothing.
 inline constexpr auto publishes_nothing = [] { return ReleaseClock(); };
 
+/// Members of a collective that may write another's `dest` before that one calls.
+struct EarlyWriters {
+  Clock base;                                  ///< All their clocks include it.
+  std::vector<std::pair<Clock, int>> members;  ///< Each one's clock and PE.
+};
+
 class History {
  public:
   /// The access that is being checked.
@@ -31,13 +38,12 @@ class History {
     bool silent = false;
     /// It has read the value of the earlier atomics, so they need not stay recorded.
     bool supersedes = false;
-    /// For a collective's write: the clocks of the members that may make it before this one calls,
-    /// and whether such a write would race with earlier reads.
-    std::span<const Clock> early_writers;
+    /// For a collective's write, and whether an early one would race with earlier reads.
+    std::span<const EarlyWriters> early_writers;
     bool early_writes_hit_reads = false;
   };
 
-  History(const Policy& policy, RaceSink sink) : policy_(policy), sink_(std::move(sink)) {}
+  History(const Policy& policy, RaceSink sink);
 
   /// A new record of an access that the actor makes now.
   Record describe(ActorState& actor, Site site, const AccessKind& kind);
@@ -47,20 +53,27 @@ class History {
                           FunctionRef<ReleaseClock()> published);
 
   void check(const CurrentAccess& current, const Span& span);
+  /// Records a read that races with nothing so far.
+  void add_read(AccessRef read, const Span& span);
+  void mark_unwritten(Address first, std::size_t bytes);
+  [[nodiscard]] bool is_unwritten(AccessRef write) const { return write == unwritten_; }
+  /// Notes the write whose value a wait or a poll has just read.
+  void note_sighting(AccessRef read, Address address, std::uint64_t value);
   /// For memory that is freed: reports the operations that may still use it, and forgets it.
   void release(const CurrentAccess& current, Address first, std::size_t bytes);
   void forget(Address first, std::size_t bytes);
   /// Reports the deferred conflicts that are not ordered for a wave with this clock.
-  void report_deferred(std::span<const DeferredConflict> deferred, const Clock& wave);
+  void report_deferred(const DeferredConflicts& deferred, const Clock& wave);
 
   /// Whether the access has completed before the point that the clock stands for.
   [[nodiscard]] bool happens_before(AccessRef ref, const Clock& clock) const;
-  [[nodiscard]] bool happens_before_actor(AccessRef ref, const ActorState& actor) const;
+  [[nodiscard]] bool happens_before_actor(AccessRef ref, const ActorState& actor,
+                                          Address address) const;
   [[nodiscard]] bool is_completed(AccessRef ref, const Clock& clock) const {
     return has_state(clock, ref, OpState::completed);
   }
   /// The kind bits of the program's own atomic writes.
-  [[nodiscard]] std::uint32_t native_writes() const { return native_writes_; }
+  [[nodiscard]] KindBits native_writes() const { return native_writes_; }
 
   AccessTable accesses;
   Shadow shadow{accesses};
@@ -68,38 +81,60 @@ class History {
   std::uint64_t changes = 0;
 
  private:
-  std::uint32_t bit_of(const AccessKind& kind);
+  /// For one kind of access, the kinds that it may race with.
+  struct Conflicting {
+    KindBits anywhere = 0;
+    KindBits in_one_kernel = 0;
+  };
+
+  /// What an access has last made of a cell. It makes the same of an equal one.
+  struct Outcome {
+    AccessTable::Owned access;
+    Cell before;
+    Cell after;
+  };
+
+  KindBits bit_of(const AccessKind& kind);
   [[nodiscard]] bool counts(Conflict conflict) const {
     return conflict != Conflict::none && (conflict != Conflict::flag || policy_.strict);
   }
   /// A host thread counts as a wave of one lane.
   [[nodiscard]] bool is_of_own_wave(AccessRef ref, const ActorState& actor) const {
-    return accesses[ref].slot == actor.id.slot && ref.lane.shares_wave_with(actor.id.lane);
+    const Identity& other = accesses[ref].actor;
+    return other.slot == actor.id.slot && other.lane.shares_wave_with(actor.id.lane);
   }
-  /// Empty unless the access is of the actor's own wave, and is complete.
-  [[nodiscard]] std::optional<LockStep::Order> order_in_wave(AccessRef ref,
-                                                             const ActorState& actor) const;
+  /// Empty unless the access is of the actor's own wave, and is complete. `lanes` are the actor's.
+  [[nodiscard]] std::optional<LockStep::Order> order_in_wave(AccessRef ref, const ActorState& actor,
+                                                             LaneMap lanes, Address address) const;
+  [[nodiscard]] bool happens_before_lanes(AccessRef ref, const ActorState& actor, LaneMap lanes,
+                                          Address address) const;
   [[nodiscard]] bool has_state(const Clock& clock, AccessRef ref, OpState which) const;
   [[nodiscard]] bool is_fenced_before(AccessRef earlier, AccessRef later, const Clock& clock) const;
-  [[nodiscard]] bool is_ordered_before(AccessRef earlier, const CurrentAccess& current) const;
-  [[nodiscard]] RaceCause cause_of_race(AccessRef earlier, const ActorState& actor) const;
+  [[nodiscard]] bool is_ordered_before(AccessRef earlier, Address address,
+                                       const CurrentAccess& current) const;
+  [[nodiscard]] RaceCause cause_of_race(AccessRef earlier, Address address,
+                                        const CurrentAccess& current) const;
   [[nodiscard]] Conflict conflict_of(AccessRef earlier, const CurrentAccess& current) const;
 
   Cell examine(Cell cell, Address address, const CurrentAccess& current);
+  void compare_with_list(AccessRef others, Address address, const CurrentAccess& current);
   void compare(AccessRef earlier, Address address, const CurrentAccess& current);
   void compare_for_other_callers(AccessRef earlier, Address address, const CurrentAccess& current);
-  void report(AccessRef earlier, AccessRef later, Address address, Conflict conflict,
-              RaceCause cause, Tick started = 0);
-  AccessRef with_newest(AccessRef others, const CurrentAccess& current);
-  AccessRef compacted(AccessRef others);
+  Race race_of(AccessRef earlier, AccessRef later, Address address, Conflict conflict,
+               RaceCause cause);
+  AccessRef with_newest(AccessRef others, Address address, const CurrentAccess& current);
+  AccessRef compacted(AccessRef others, Address address, const CurrentAccess& current);
 
   Policy policy_;
   RaceSink sink_;
   std::vector<AccessKind> kinds_;  ///< The kinds seen so far. Each one's index is its bit.
-  /// By that index, the bits of the kinds that each may race with.
-  std::array<std::uint32_t, 32> conflicting_{};
-  std::uint32_t native_writes_ = 0;
+  std::array<Conflicting, 64> conflicting_{};  ///< By that index.
+  KindBits native_writes_ = 0;
+  KindBits writes_ = 0;
   std::array<AccessTable::Owned, 1024> recent_;
+  std::array<Outcome, 64> outcomes_;  ///< By the index of their record.
+  AccessTable::Owned unwritten_;
+  Sightings sightings_{accesses};
 };
 
 }  // namespace shmemlab::sim::check

@@ -12,12 +12,15 @@ class IdMap {
  public:
   Value& operator[](Id id) {
     const auto index = static_cast<std::size_t>(id);
-    if (index >= values_.size()) values_.resize(index + 1);
-    if (!values_[index]) values_[index] = std::make_unique<Value>();
-    return *values_[index];
+    return index < values_.size() && values_[index] ? *values_[index] : add(index);
   }
 
  private:
+  [[gnu::noinline]] Value& add(std::size_t index) {
+    if (index >= values_.size()) values_.resize(index + 1);
+    return *(values_[index] = std::make_unique<Value>());
+  }
+
   std::vector<std::unique_ptr<Value>> values_;
 };
 

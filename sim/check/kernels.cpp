@@ -17,9 +17,10 @@ void Detector::on(const event::Launch& launch) {
   ActorState& stream = actors_[launch.stream];
   View view{timeline_.publish(stream)};
   view.released.set_up_to(Scope::system, view.known);
-  view.cached_release = timeline_.cache_release(stream.id.slot.pe, view.released);
-  kernels_[launch.stream] = {
-      {view, view, timeline_.advance()}, new ActorLabel(launch), stream.id.slot};
+  view.cached_release = new SharedClocks(view.released);
+  kernels_[launch.stream] = {{view, view, timeline_.advance()},
+                             new ActorLabel(launch),
+                             {stream.id.slot.pe, stream.id.slot.number, launch.device}};
 }
 
 void Detector::on(const event::KernelEnd& end) {
@@ -52,6 +53,11 @@ void Detector::on(const event::GroupEnd& end) {
     all.raise(progress_key(group.kernel->slot), timeline_.now());
     all.join(known);
   }
+  if (!std::exchange(group.has_released, false)) {
+    std::vector<bool>& sealed = group.kernel->label->sealed_groups;
+    sealed.resize(std::max(sealed.size(), std::size_t{group.first.group()} + 1));
+    sealed[group.first.group()] = true;
+  }
   group.waves.clear();
   group.deferred.clear();
 }
@@ -62,8 +68,9 @@ void Detector::on(const event::WaveStart& start) {
   ActorState& actor = actors_[start.actor];
   actor.id = {kernel.slot, {group.first.group(), start.wave, 0}};
   actor.tick = actor.started = kernel.all.tick;
-  actor.unpublished = false;
+  actor.unpublished = actor.has_released = false;
   actor.view = kernel.all.passed;
+  actor.base = actor.view.known;
   actor.label = kernel.label;
   actor.workgroup = start.workgroup;
   actor.last_poll = {};
@@ -79,7 +86,9 @@ void Detector::on(const event::Convergence& convergence) {
 
 void Detector::on(const event::WaveStop& stop) {
   const ActorState& actor = actors_[stop.actor];
-  WaveBarrier& wave = groups_[actor.workgroup].waves[actor.id.lane.wave()];
+  Group& group = groups_[actor.workgroup];
+  group.has_released = group.has_released || actor.has_released;
+  WaveBarrier& wave = group.waves[actor.id.lane.wave()];
   wave.arrived.join(actor.view);
   wave.has_arrivals = true;
 }
@@ -116,11 +125,10 @@ void Detector::on(const event::GroupCall& call) {
   actor.deferred = call.stage == Stage::begun && group.waves.size() > 1 ? &group.deferred : nullptr;
   if (call.stage == Stage::begun) group.call_began = actor.tick = timeline_.advance();
   if (call.stage != Stage::all_called) return;
-  std::erase_if(group.deferred, [&](const DeferredConflict& entry) {
-    const AccessRef earlier = entry.earlier;
-    const AccessRef later = entry.later;
-    return history_.accesses.identity_of(earlier) == history_.accesses.identity_of(later) &&
-           history_.accesses[earlier].tick >= group.call_began;
+  std::erase_if(group.deferred, [&](const auto& entry) {
+    const Record& earlier = history_.accesses[entry.second.earlier];
+    return earlier.actor == history_.accesses[entry.second.later].actor &&
+           earlier.tick >= group.call_began;
   });
   for (const WaveBarrier& wave : group.waves)
     history_.report_deferred(group.deferred, wave.passed.known);

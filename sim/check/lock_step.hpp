@@ -27,14 +27,12 @@ class LockStep {
   }
 
   [[nodiscard]] bool has_asked_since(Tick tick) const { return tick < last_asked_; }
-  /// Between an access of lane `earlier` at `tick`, and the present one of lane `later`.
-  [[nodiscard]] Order order(unsigned earlier, Tick tick, unsigned later) const {
-    if (earlier == later || has_asked_since(tick)) return Order::asked;
-    const abi::Lanes both = (abi::Lanes{1} << earlier) | (abi::Lanes{1} << later);
-    const auto is_between = [&](const Convergence& each) {
+  /// Whether the two lanes have been active together since that tick.
+  [[nodiscard]] bool have_met(unsigned one, Tick tick, unsigned other) const {
+    const abi::Lanes both = (abi::Lanes{1} << one) | (abi::Lanes{1} << other);
+    return std::ranges::any_of(implied_, [&](const Convergence& each) {
       return tick < each.tick && (each.lanes & both) == both;
-    };
-    return std::ranges::any_of(implied_, is_between) ? Order::implied : Order::none;
+    });
   }
 
  private:

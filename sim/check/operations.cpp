@@ -22,7 +22,6 @@ Record Detector::operation_record(ActorState& actor, Site site, const AccessKind
   record.route = route;
   if (timing == Timing::at_once) return record;
   context_of(actor.id.slot.pe, route).used = true;
-  record.serial = actor.last_serial;
   if (policy_.delivery != Delivery::eager)
     record.timing = policy_.delivery == Delivery::ordered ? Timing::fenceable : timing;
   return record;
@@ -31,15 +30,15 @@ Record Detector::operation_record(ActorState& actor, Site site, const AccessKind
 // Links a small put to the earlier puts to its word, whose values a reader may see until they are
 // known to be complete.
 void Detector::chain_put(Record& put, const event::Transfer& transfer) {
-  constexpr std::uint8_t longest_chain = 16;
   const Span& span = transfer.remote;
   const bool lands_whole = span.block_bytes <= transfer.element_bytes ||
                            (span.first % sizeof put.value) + span.block_bytes <= sizeof put.value;
   if (span.blocks != 1 || !lands_whole) return;
   put.bytes = static_cast<std::uint8_t>(span.block_bytes);
   put.value = transfer.value;
+  put.value_before = transfer.value_before;
   const AccessRef last = history_.shadow.at(span.first).write;
-  if (!last) return;
+  if (!last || history_.is_unwritten(last)) return;
   AccessTable& accesses = history_.accesses;
   const Record& before = accesses[last];
   put.hides_writes = before.kind.role != Role::program || before.kind.mode != Mode::plain;
@@ -48,8 +47,8 @@ void Detector::chain_put(Record& put, const event::Transfer& transfer) {
     return;
   put.replaced = last;
   put.depth = before.depth + 1;
-  if (put.depth < longest_chain) return;
-  put.depth = longest_chain / 2;
+  if (put.depth < 2 * most_values_behind) return;
+  put.depth = most_values_behind;
   Record* oldest = &put;
   for (int i = 0; i < put.depth && oldest->replaced; ++i) oldest = &accesses[oldest->replaced];
   oldest->hides_writes = true;
@@ -69,18 +68,19 @@ void Detector::on(const event::Transfer& transfer) {
     timeline_.publish(actor);
     deliver_fenced(actor.view.known, pe, transfer.route, policy_.delivery);
   }
-  actor.last_serial = timeline_.next_serial(pe);
-  check_new(actor, record_of(Role::buffer, !transfer.puts, blocks ? Timing::at_once : late),
-            transfer.local);
+  AccessTable::Owned local =
+      check_new(actor, record_of(Role::buffer, !transfer.puts, blocks ? Timing::at_once : late),
+                transfer.local);
   Record remote =
       record_of(Role::target, transfer.puts, blocks && !transfer.puts ? Timing::at_once : late);
   if (transfer.puts) {
     if (!actor.issued || actor.issued->clock().serial() != actor.view.known.serial())
-      actor.issued = timeline_.cache_release(pe, actor.view.known);
+      actor.issued = new SharedClocks(actor.view.known);
     remote.published = actor.issued;
     chain_put(remote, transfer);
   }
-  check_new(actor, std::move(remote), transfer.remote);
+  actor.last_put = {std::move(local), check_new(actor, std::move(remote), transfer.remote)};
+  actor.has_released = true;
   actor.tick = timeline_.advance();
 }
 
@@ -89,8 +89,6 @@ void Detector::on(const event::Amo& amo) {
   ActorState& actor = actors_[amo.actor];
   const std::uint32_t pe = actor.id.slot.pe;
   const Atomic& atomic = amo.atomic;
-  const std::uint64_t payload = actor.last_serial;
-  actor.last_serial = timeline_.next_serial(pe);
   if (amo.form == Form::blocking) {
     if (policy_.delivery == Delivery::ordered) timeline_.publish(actor);
     deliver_fenced(actor.view.known, pe, amo.route, policy_.delivery);
@@ -106,43 +104,48 @@ void Detector::on(const event::Amo& amo) {
                         .writes = atomic.op != AtomicOp::fetch,
                         .type = atomic.type,
                         .op = atomic.signals ? atomic.op : AtomicOp::fetch,
-                        .in_shared_domain = amo.in_shared_domain};
-  // The fetch buffer is not free when the update has been seen, so they have different serials.
-  if (amo.fetched != 0) actor.last_serial = timeline_.next_serial(pe);
+                        .in_shared_domain = amo.in_shared_domain,
+                        .is_lone = amo.is_lone && atomic.op == AtomicOp::fetch};
   Record record =
       operation_record(actor, amo.site, kind, amo.route,
                        amo.form == Form::blocking ? Timing::at_once : Timing::fenceable);
   PendingAmo& pending = pending_amos_[amo.id];
-  pending = {
-      amo, pe, {}, {history_.accesses, history_.accesses.add(std::move(record), actor.id.lane)}};
-  history_.check({actor, pending.ref}, {amo.address, atomic.bytes});
-  if (!kind.writes) return;
-  pending.clock = timeline_.publish(actor);
-  if (amo.form == Form::blocking || policy_.delivery == Delivery::eager) return;
-  deliver_fenced(pending.clock, pe, amo.route, policy_.delivery);
-  pending.clock.raise(write_key(pe, actor.last_serial), actor.last_serial);
-  if (amo.form == Form::after_put) pending.clock.raise(write_key(pe, payload), payload);
+  pending = {amo, {actor.view.known, actor.id, actor.tick, amo.route}};
+  pending.records[0] = check_new(actor, std::move(record), {amo.address, atomic.bytes});
+  if (amo.form == Form::after_put) std::ranges::move(actor.last_put, pending.records.begin() + 1);
+  if (!kind.writes && amo.fetched == 0) return;
+  // A signal is sure to be read, and clocks are quicker to join if each PE has made its own part.
+  if (atomic.signals || atomic.op == AtomicOp::set || amo.form == Form::blocking) {
+    pending.operation.known = timeline_.publish(actor);
+    return;
+  }
+  actor.has_released = true;
+  actor.tick = timeline_.advance();
 }
 
 void Detector::on(const event::AmoDelivered& delivered) {
   PendingAmo pending = std::move(pending_amos_[delivered.id]);
   const event::Amo& amo = pending.amo;
   const bool blocks = amo.form == event::Amo::Form::blocking;
+  const std::uint32_t pe = pending.operation.issuer.slot.pe;
+  if (blocks && amo.atomic.op == AtomicOp::fetch && !amo.is_lone)
+    history_.note_sighting(pending.records[0], amo.address, delivered.before);
   if (blocks || (amo.fetched != 0 && policy_.delivery == Delivery::eager)) {
     flags_.synchronize(actors_[amo.actor], {amo.address, amo.atomic.bytes, delivered.before});
   } else if (amo.fetched != 0) {
     // What the fetch sees reaches its actor only at the next quiet.
-    ActorState proxy{.id = {{pending.pe, UINT32_MAX}}};
+    ActorState proxy{.id = {{pe, UINT32_MAX}}};
     flags_.synchronize(proxy, {amo.address, amo.atomic.bytes, delivered.before});
-    context_of(pending.pe, amo.route).fetched.join(proxy.view.known);
+    context_of(pe, amo.route).fetched.join(proxy.view.known);
   }
   const AtomicOp op = amo.atomic.op;
   if (op == AtomicOp::fetch ||
       (op == AtomicOp::compare_swap && delivered.before != amo.atomic.expected))
     return;
-  flags_.deliver({amo.address, amo.atomic.bytes, pending.pe, std::move(pending.clock), pending.ref,
-                  op == AtomicOp::set && !blocks && amo.fetched == 0, delivered.before,
-                  delivered.after});
+  flags_.deliver(
+      {amo.address, amo.atomic.bytes, std::move(pending.operation), pending.records,
+       op == AtomicOp::set && !blocks && amo.fetched == 0, delivered.before, delivered.after},
+      pes_[static_cast<std::uint32_t>(amo.route.target)].actors);
 }
 
 void Detector::on(const event::Fence& fence) {

@@ -5,8 +5,8 @@
 namespace shmemlab::sim::check {
 namespace {
 
-bool has_call(const Clock& clock, const Record& record, Lane lane) {
-  return clock.includes(progress_key(Identity{record.slot, lane}), record.tick);
+bool has_call(const Clock& clock, const Record& record) {
+  return clock.includes(progress_key(record.actor), record.tick);
 }
 
 }  // namespace
@@ -14,8 +14,8 @@ bool has_call(const Clock& clock, const Record& record, Lane lane) {
 bool History::has_state(const Clock& clock, AccessRef ref, OpState which) const {
   const Record& record = accesses[ref];
   const auto has_on = [&](Route route) {
-    ClockKey path = state_key(record.slot.pe, route, which);
-    return clock.includes(add_actor(path, {record.slot, ref.lane}), record.tick);
+    ClockKey path = state_key(record.actor.slot.pe, route, which);
+    return clock.includes(add_actor(path, record.actor), record.tick);
   };
   return (which != OpState::delivered && has_on({record.route.context})) || has_on(record.route);
 }
@@ -23,70 +23,81 @@ bool History::has_state(const Clock& clock, AccessRef ref, OpState which) const 
 bool History::happens_before(AccessRef ref, const Clock& clock) const {
   Record& record = accesses[ref];
   if (record.included_in == clock.serial()) return true;
-  const auto includes_write = [&] {
-    return record.serial != 0 &&
-           clock.includes(write_key(record.slot.pe, record.serial), record.serial);
-  };
-  // An operation's record is never shared between lanes, so the answer can be cached.
-  if (record.timing != Timing::at_once) {
-    const bool over =
-        has_state(clock, ref, OpState::completed) || includes_write() ||
-        (record.timing == Timing::fenceable && has_state(clock, ref, OpState::delivered));
-    if (over) record.included_in = clock.serial();
-    return over;
-  }
-  ClockKey path = progress_key(record.slot);
-  if (clock.includes(path, record.tick) || includes_write()) {
-    record.included_in = clock.serial();
-    return true;
-  }
-  return ref.lane.in_kernel() && clock.includes(add_wave(path, ref.lane), record.tick);
+  const bool is_over =
+      record.timing == Timing::at_once
+          ? has_call(clock, record)
+          : has_state(clock, ref, OpState::completed) ||
+                (record.timing == Timing::fenceable && has_state(clock, ref, OpState::delivered));
+  if (!is_over && !record.seen.is_in(clock)) return false;
+  record.included_in = clock.serial();
+  return true;
 }
 
-std::optional<LockStep::Order> History::order_in_wave(AccessRef ref,
-                                                      const ActorState& actor) const {
+// The lanes of one instruction are all active together, so any one of them shows its order with
+// another instruction.
+std::optional<LockStep::Order> History::order_in_wave(AccessRef ref, const ActorState& actor,
+                                                      LaneMap lanes, Address address) const {
+  using Order = LockStep::Order;
   const Record& record = accesses[ref];
   if (record.timing != Timing::at_once || !is_of_own_wave(ref, actor)) return std::nullopt;
-  return actor.lock_step.order(ref.lane.lane(), record.tick, actor.id.lane.lane());
+  if (actor.lock_step.has_asked_since(record.tick) || (ref.lanes == lanes && !lanes.is_shared()))
+    return Order::asked;
+  const unsigned earlier = ref.lanes.lane_at(address);
+  const unsigned later = lanes.lane_at(address);
+  if (earlier != later)
+    return actor.lock_step.have_met(earlier, record.tick, later) ? Order::implied : Order::none;
+  const bool has_other_pairs = ref.lanes.is_shared() || lanes.is_shared() ||
+                               (ref.lanes.stride() != 0 && lanes.stride() != 0);
+  return has_other_pairs ? Order::implied : Order::asked;
 }
 
-bool History::happens_before_actor(AccessRef ref, const ActorState& actor) const {
+bool History::happens_before_lanes(AccessRef ref, const ActorState& actor, LaneMap lanes,
+                                   Address address) const {
   using Order = LockStep::Order;
-  if (const std::optional<Order> order = order_in_wave(ref, actor))
+  if (const std::optional<Order> order = order_in_wave(ref, actor, lanes, address))
     return *order >= (policy_.strict ? Order::asked : Order::implied);
   return happens_before(ref, actor.view.known);
+}
+
+bool History::happens_before_actor(AccessRef ref, const ActorState& actor, Address address) const {
+  return is_unwritten(ref) ||
+         happens_before_lanes(ref, actor, LaneMap::of(actor.id.lane.lane()), address);
 }
 
 bool History::is_fenced_before(AccessRef earlier, AccessRef later, const Clock& clock) const {
   const Record& first = accesses[earlier];
   const Record& second = accesses[later];
-  if (first.timing != Timing::fenceable || first.slot.pe != second.slot.pe) return false;
+  if (first.timing != Timing::fenceable || first.actor.slot.pe != second.actor.slot.pe)
+    return false;
   const bool same_route = second.timing == Timing::fenceable && first.route == second.route;
   if (same_route && policy_.delivery == Delivery::ordered)
-    return accesses.identity_of(earlier) == accesses.identity_of(later) ||
-           has_call(clock, first, earlier.lane);
+    return first.actor == second.actor || has_call(clock, first);
   const bool is_store = second.kind.role == Role::program && second.kind.writes;
   return first.kind.role == Role::target &&
          (is_store || (same_route && second.kind.role == Role::target)) &&
          has_state(clock, earlier, OpState::fenced);
 }
 
-bool History::is_ordered_before(AccessRef earlier, const CurrentAccess& current) const {
-  if (happens_before_actor(earlier, current.actor)) return true;
+bool History::is_ordered_before(AccessRef earlier, Address address,
+                                const CurrentAccess& current) const {
+  if (happens_before_lanes(earlier, current.actor, current.ref.lanes, address)) return true;
   const Record& first = accesses[earlier];
   if (first.timing == Timing::at_once) return false;
+  // An actor's tick advances after each operation.
   const Record& second = accesses[current.ref];
-  const bool one_operation = first.serial == second.serial && first.slot == second.slot;
+  const bool one_operation = first.tick == second.tick && first.actor == second.actor;
   return one_operation || is_fenced_before(earlier, current.ref, current.actor.view.known);
 }
 
-RaceCause History::cause_of_race(AccessRef earlier, const ActorState& actor) const {
+RaceCause History::cause_of_race(AccessRef earlier, Address address,
+                                 const CurrentAccess& current) const {
+  const ActorState& actor = current.actor;
   const Record& record = accesses[earlier];
   if (record.timing != Timing::at_once && has_state(actor.view.known, earlier, OpState::outlived))
     return RaceCause::outlived;
-  if (const std::optional<LockStep::Order> order = order_in_wave(earlier, actor))
+  if (const auto order = order_in_wave(earlier, actor, current.ref.lanes, address))
     return order == LockStep::Order::implied ? RaceCause::lock_step : RaceCause::unsynchronized;
-  if (accesses.identity_of(earlier) == actor.id || has_call(actor.view.known, record, earlier.lane))
+  if (is_of_own_wave(earlier, actor) || has_call(actor.view.known, record))
     return RaceCause::incomplete;
   const auto would_order = [&](Scope scope) {
     return happens_before(earlier, actor.view.pending[scope]);

@@ -3,7 +3,9 @@
 
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "sim/check/clock_keys.hpp"
 #include "sim/check/rules.hpp"
@@ -20,12 +22,18 @@ struct ActorLabel : Counted<ActorLabel> {
   explicit ActorLabel(const event::Launch& launch)
       : name(launch.name), grid(launch.grid), block(launch.block), wave_size(launch.wave_size) {}
 
+  /// Whether the work-group has ended, and none of its waves ever released a clock.
+  [[nodiscard]] bool is_sealed(std::uint32_t group) const {
+    return group < sealed_groups.size() && sealed_groups[group];
+  }
+
   std::string name;
   bool is_stream = false;
   bool is_request = false;
   abi::Extent grid;
   abi::Extent block;
   unsigned wave_size = 0;
+  mutable std::vector<bool> sealed_groups;
 };
 
 /// When an access happens, compared with the call that makes it.
@@ -62,12 +70,21 @@ struct Race {
     Identity identity;
   };
 
+  /// A flag that was written after the earlier access, and seen before the later one.
+  struct Flag {
+    const AccessInfo* write = nullptr;
+    const AccessInfo* read = nullptr;
+    std::uint64_t value = 0;
+  };
+
   Address address = 0;
   Side earlier;
   Side later;
   Conflict conflict = Conflict::plain;
   RaceCause cause = RaceCause::unsynchronized;
   bool predates_actor = false;  ///< The earlier access was made before the later's actor started.
+  std::optional<Flag> flag;
+  int early_member = every_pe;  ///< For RaceCause::unready, the PE that may call first.
 };
 
 }  // namespace shmemlab::sim::check

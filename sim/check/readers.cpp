@@ -1,8 +1,12 @@
-// Bounds the list of a cell's reads and atomics. An access is dropped when it happens before a
-// newer one of the same kind, since whatever races with the older then races with the newer.
+// Keeps the list of a cell's reads and atomics short, and loses no race by it. An access is left
+// out only if whatever races with it also races with another one in the list:
+//
+// - It happens before a newer one of the same kind.
+// - Two other lanes have made it in the same instruction.
+// - Its kernel has one of the same kind by a work-group that ended without ever releasing. Only the
+//   kernel's end orders anything after that one, and it orders all of the kernel's accesses.
 
 #include <boost/container/static_vector.hpp>
-#include <set>
 #include <tuple>
 
 #include "sim/check/history.hpp"
@@ -10,80 +14,95 @@
 namespace shmemlab::sim::check {
 namespace {
 
-/// Of a kernel's lanes that read the same bytes, a few that are far apart stand for all: no barrier
-/// can order a lane after those few and leave it unordered with the rest.
-class Sample {
- public:
-  explicit Sample(Lane mine) : mine_(mine) {}
-
-  void add(Lane other) {
-    if (count_++ == 0) first_ = other;
-    spread_ = std::max(spread_, first_.distance_to(other));
-    if (mine_.shares_wave_with(other)) ++in_wave_;
-  }
-
-  [[nodiscard]] bool is_enough() const {
-    return in_wave_ >= 2 || (count_ >= 4 && first_.distance_to(mine_) <= spread_);
-  }
-
- private:
-  Lane mine_;
-  Lane first_;
-  unsigned count_ = 0;
-  unsigned in_wave_ = 0;
-  Distance spread_ = Distance::same_lane;
-};
+bool lasts_until_kernel_ends(const Record& record) {
+  return record.timing == Timing::at_once && !record.seen.sequence &&
+         record.label->is_sealed(record.actor.lane.group());
+}
 
 }  // namespace
 
-AccessRef History::with_newest(AccessRef others, const CurrentAccess& current) {
-  // How many of the newest accesses are looked at.
-  constexpr std::size_t lane_window = 10;
-  constexpr std::size_t thread_window = 3;
+AccessRef History::with_newest(AccessRef others, Address address, const CurrentAccess& current) {
+  constexpr std::size_t window = 3;  // How many of the newest accesses are looked at.
   if (!others) return current.ref;
   const Record& mine = accesses[current.ref];
-  const bool in_kernel = current.ref.lane.in_kernel();
-  boost::container::static_vector<AccessRef, lane_window> kept;
-  Sample sample(current.ref.lane);
+  boost::container::static_vector<AccessRef, window> kept;
+  unsigned lanes = 0;
   bool dropped = false;
+  bool ends_kernel = false;
   AccessRef rest = others;
-  for (std::size_t left = in_kernel ? lane_window : thread_window; rest && left != 0; --left) {
+  for (std::size_t left = window; rest && left != 0; --left) {
     const AccessRef ref = accesses.pop(rest);
-    if (ref == current.ref) return others;
     const Record& record = accesses[ref];
-    const bool alike = record.kind_bit == mine.kind_bit && record.kind == mine.kind;
-    if (alike && (current.supersedes || is_ordered_before(ref, current))) {
-      dropped = true;
-      continue;
+    if (ref.index == current.ref.index) {
+      if (ref == current.ref || ref.lanes.is_shared() || ++lanes == 2) return others;
+    } else if (record.kind_bit == mine.kind_bit && record.kind == mine.kind) {
+      if (record.label == mine.label && mine.timing == Timing::at_once &&
+          lasts_until_kernel_ends(record))
+        return others;
+      if (current.supersedes || is_ordered_before(ref, address, current)) {
+        dropped = true;
+        ends_kernel = ends_kernel || (record.label != mine.label && record.actor.lane.in_kernel());
+        continue;
+      }
     }
-    if (alike && in_kernel && record.label == mine.label) sample.add(ref.lane);
     kept.push_back(ref);
   }
-  if (dropped)
-    return accesses.push(current.ref, accesses.push_all({kept.data(), kept.size()}, rest));
-  if (sample.is_enough()) return others;
+  if (dropped) others = accesses.push_all({kept.data(), kept.size()}, rest);
   constexpr std::uint32_t shortest_compacted = 32;
   if (others.is_list()) {
+    // If one access of an earlier kernel could go, then most likely all of them can.
     const AccessTable::Link& list = accesses.link(others);
-    if (list.length >= std::max(shortest_compacted, 2 * list.compact_length))
-      others = compacted(others);
+    if (list.length >= std::max(shortest_compacted, 2 * list.compact_length) ||
+        (ends_kernel && list.sole_label != nullptr && list.sole_label != mine.label.get())) {
+      const AccessTable::Owned whole(accesses, others);
+      return compacted(others, address, current);
+    }
   }
   return accesses.push(current.ref, others);
 }
 
-// Keeps only each actor's newest access of a kind on a route: whatever orders that one orders the
-// older ones too.
-AccessRef History::compacted(AccessRef others) {
-  std::set<std::tuple<Identity, std::uint32_t, std::uint32_t, int>> seen;
+// The result has the current access, and begins with those that stand for all of their kind in its
+// kernel. Of one thread's other accesses of a kind on a route, the newest stands for all.
+AccessRef History::compacted(AccessRef others, Address address, const CurrentAccess& current) {
+  using Key = std::tuple<KindBits, ClockSlot, Lane, LaneMap, std::uint32_t, int>;
+  const Record& mine = accesses[current.ref];
   std::vector<AccessRef> kept;
+  KindBits covered = last_kind_bit;  // That bit is for several kinds, so none may stand for it.
+  for (AccessRef rest = others; rest;) {
+    const AccessRef ref = accesses.pop(rest);
+    const Record& record = accesses[ref];
+    if (record.label != mine.label || (covered & record.kind_bit) != 0 ||
+        !lasts_until_kernel_ends(record))
+      continue;
+    covered |= record.kind_bit;
+    kept.push_back(ref);
+  }
+  covered &= ~last_kind_bit;
+  const auto is_covered = [&](const Record& record) {
+    return (covered & record.kind_bit) != 0 && record.label == mine.label &&
+           record.timing == Timing::at_once;
+  };
+  if (!is_covered(mine)) kept.push_back(current.ref);
+
+  std::vector<std::pair<Key, std::size_t>> keys;
   while (others) {
     const AccessRef ref = accesses.pop(others);
     const Record& record = accesses[ref];
+    if (is_covered(record) ||
+        (record.kind == mine.kind && is_ordered_before(ref, address, current)))
+      continue;
     const int target = record.timing != Timing::at_once ? record.route.target : every_pe;
-    if (seen.emplace(accesses.identity_of(ref), record.kind_bit, record.route.context, target)
-            .second)
-      kept.push_back(ref);
+    keys.emplace_back(Key{record.kind_bit, record.actor.slot, record.actor.lane, ref.lanes,
+                          record.route.context, target},
+                      kept.size());
+    kept.push_back(ref);
   }
+  std::ranges::sort(keys);
+  for (std::size_t i = 1; i < keys.size(); ++i) {
+    const auto& [key, index] = keys[i];
+    if (key == keys[i - 1].first && std::get<0>(key) != last_kind_bit) kept[index] = {};
+  }
+  std::erase(kept, AccessRef{});
   others = accesses.push_all(kept, {});
   if (others.is_list()) accesses.link(others).compact_length = accesses.link(others).length;
   return others;

@@ -1,11 +1,8 @@
-// The clocks that writes have released, which a later read of a flag may acquire.
-//
-// Any write may turn out to be a flag, and few do. So each PE keeps only its newest release clocks
-// exactly. Older ones are joined into one, which can hide a race but never invents one.
+// What writes release, and what a read of a flag acquires.
 #pragma once
 
 #include <array>
-#include <boost/intrusive/list.hpp>
+#include <vector>
 
 #include "sim/check/race.hpp"
 
@@ -37,43 +34,56 @@ class ScopedClocks {
   std::array<Clock, all.size()> clocks_;
 };
 
-class ReleaseClockCache {
- public:
-  class Entry : public Counted<Entry>, public boost::intrusive::list_base_hook<> {
-   public:
-    Entry(ReleaseClockCache& cache, ScopedClocks clocks)
-        : cache_(cache), clocks_(std::move(clocks)) {}
-    Entry(const Entry&) = delete;
-    Entry& operator=(const Entry&) = delete;
-    ~Entry() {
-      if (is_linked()) cache_.newest_.erase(cache_.newest_.iterator_to(*this));
-    }
+/// Any write may turn out to be a flag, so each keeps its clocks. Many share one of these.
+struct SharedClocks : Counted<SharedClocks> {
+  explicit SharedClocks(ScopedClocks all) : clocks(std::move(all)) {}
+  explicit SharedClocks(const Clock& widest) { clocks[Scope::system] = widest; }
 
-    [[nodiscard]] const Clock& clock(Scope scope = Scope::system) const {
-      return (is_linked() ? clocks_ : cache_.older_)[scope];
-    }
+  [[nodiscard]] const Clock& clock(Scope scope = Scope::system) const { return clocks[scope]; }
 
-   private:
-    friend ReleaseClockCache;
-    ReleaseClockCache& cache_;
-    ScopedClocks clocks_;
-  };
-
-  boost::intrusive_ptr<const Entry> add(ScopedClocks clocks, std::size_t limit) {
-    if (newest_.size() >= limit) {
-      older_.join(std::exchange(newest_.front().clocks_, {}));
-      newest_.pop_front();
-    }
-    auto* entry = new Entry(*this, std::move(clocks));
-    newest_.push_back(*entry);
-    return entry;
-  }
-
- private:
-  boost::intrusive::list<Entry> newest_;
-  ScopedClocks older_;
+  ScopedClocks clocks;
 };
 
-using ReleaseClock = boost::intrusive_ptr<const ReleaseClockCache::Entry>;
+using ReleaseClock = boost::intrusive_ptr<const SharedClocks>;
+
+/// An entry of the clocks that stands for some writes to one word. With it a clock can include the
+/// writes that a reader has seen, and none of their writers' other operations. Its number is used
+/// again when no write has it; that is safe, since later writes have later ticks.
+class WriteSequence : public Counted<WriteSequence> {
+ public:
+  struct Numbers {
+    std::uint32_t next = 0;
+    std::vector<std::uint32_t> spare;
+  };
+
+  WriteSequence(std::uint32_t pe, Numbers& numbers) : numbers_(numbers), pe_(pe) {
+    if (numbers.spare.empty()) numbers.spare.push_back(numbers.next++);
+    number_ = numbers.spare.back();
+    numbers.spare.pop_back();
+  }
+  WriteSequence(const WriteSequence&) = delete;
+  WriteSequence& operator=(const WriteSequence&) = delete;
+  ~WriteSequence() { numbers_.spare.push_back(number_); }
+
+  [[nodiscard]] ClockKey key() const { return {pe_, write_index, number_}; }
+
+ private:
+  Numbers& numbers_;
+  std::uint32_t pe_;
+  std::uint32_t number_ = 0;
+};
+
+/// A clock includes the write if it has that tick at the sequence's key.
+struct PlaceInSequence {
+  boost::intrusive_ptr<const WriteSequence> sequence;
+  Tick tick = 0;
+
+  [[nodiscard]] bool is_in(const Clock& clock) const {
+    return sequence && clock.includes(sequence->key(), tick);
+  }
+  void add_to(Clock& clock) const {
+    if (sequence && !is_in(clock)) clock.raise(sequence->key(), tick);
+  }
+};
 
 }  // namespace shmemlab::sim::check

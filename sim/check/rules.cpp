@@ -1,5 +1,7 @@
 #include "sim/check/rules.hpp"
 
+#include <algorithm>
+
 namespace shmemlab::sim::check {
 namespace {
 
@@ -14,11 +16,11 @@ Conflict between_read_and_write(const AccessKind& read, const AccessKind& write)
   const bool is_store = write.mode == Mode::plain && write.role == Role::program;
   switch (read.mode) {
     case Mode::wait:
-      if (!write.is_library_atomic()) return Conflict::flag;
+      if (!write.is_library_atomic()) return read.is_lone ? Conflict::plain : Conflict::flag;
       return size_of(read.type) == size_of(write.type) ? Conflict::none : Conflict::types;
     case Mode::volatile_access: return Conflict::flag;
     case Mode::native:
-    case Mode::amo: return is_store ? Conflict::plain : Conflict::flag;
+    case Mode::amo: return is_store || read.is_lone ? Conflict::plain : Conflict::flag;
     default: return Conflict::plain;
   }
 }
@@ -34,12 +36,14 @@ Conflict between_writes(const AccessKind& a, const AccessKind& b) {
 
 }  // namespace
 
-Conflict conflict_between(const AccessKind& a, const AccessKind& b) {
+Conflict conflict_between(const AccessKind& a, const AccessKind& b, Scope apart) {
   if ((!a.writes && !b.writes) || (a.mode == Mode::lock && b.mode == Mode::lock))
     return Conflict::none;
   if (a.is_library_atomic() && b.is_library_atomic()) return between_library_atomics(a, b);
+  if (const AccessKind& read = a.writes ? b : a; read.polls_narrowly() && read.scope < apart)
+    return read.is_coarse_grained ? Conflict::coarse_poll : Conflict::poll_scope;
   if (a.mode == Mode::native && b.mode == Mode::native) {
-    const bool narrow = a.scope != Scope::system || b.scope != Scope::system;
+    const bool narrow = std::min(a.scope, b.scope) < apart;
     return narrow && a.writes && b.writes ? Conflict::scopes : Conflict::none;
   }
   if (a.writes && b.writes) return between_writes(a, b);

@@ -17,8 +17,7 @@ enum class Mode : std::uint8_t {
   lock,
 };
 
-/// What the conflict rules need to know of an access. The last four fields matter only for some
-/// modes.
+/// What the conflict rules need to know of an access. The later fields matter only for some modes.
 struct AccessKind {
   Mode mode = Mode::plain;
   Role role = Role::program;
@@ -27,7 +26,13 @@ struct AccessKind {
   AtomicOp op = AtomicOp::fetch;
   bool in_shared_domain = false;
   Scope scope = Scope::system;
+  bool is_lone = false;  ///< It reads, and its value decides no wait.
+  bool is_coarse_grained = false;
 
+  /// Whether it waits for a flag, and may not see every writer.
+  [[nodiscard]] bool polls_narrowly() const {
+    return !writes && !is_lone && scope != Scope::system;
+  }
   [[nodiscard]] bool is_library_atomic() const { return mode == Mode::amo || mode == Mode::signal; }
   /// Whether it conflicts with every access, so that earlier ones need not stay recorded.
   [[nodiscard]] bool overwrites() const { return writes && mode <= Mode::volatile_access; }
@@ -43,9 +48,12 @@ enum class Conflict : std::uint8_t {
   domains,
   operators,
   atomic_kinds,  ///< The library's atomic and the program's own.
-  scopes,        ///< A conflict only if one of the two actors is outside the other's scope.
+  scopes,        ///< One of two atomic writes is outside the other's scope.
+  poll_scope,    ///< A poll's scope leaves out the writer.
+  coarse_poll,   ///< The same, because the memory is coarse-grained.
 };
 
-Conflict conflict_between(const AccessKind& a, const AccessKind& b);
+/// `apart` is the narrowest scope that holds both actors.
+Conflict conflict_between(const AccessKind& a, const AccessKind& b, Scope apart);
 
 }  // namespace shmemlab::sim::check

@@ -70,6 +70,25 @@ class Shadow::Pass {
     leaf = {leaf.cell};
   }
 
+  /// For the elements of a strided span that each have a cell already. Returns how many it changed.
+  std::size_t visit_elements(Shadow& shadow, Address first, std::size_t bytes, std::size_t count,
+                             std::size_t stride) {
+    std::uint32_t alike = 0;  // So many cells have gone from `before_` to `after_`.
+    std::size_t done = 0;
+    for (; done != count && alike != UINT32_MAX / 2; ++done, first += stride) {
+      Cell* cell = shadow.exactly(first, bytes);
+      if (cell == nullptr) break;
+      if (!begun_ || *cell != before_) {
+        accesses_.exchange(before_, after_, std::exchange(alike, 0));
+        changed(*cell, first);
+      }
+      *cell = after_;
+      ++alike;
+    }
+    accesses_.exchange(before_, after_, alike);
+    return done;
+  }
+
  private:
   Cell changed(Cell cell, Address address) {
     if (!std::exchange(begun_, true) || cell != before_) {
@@ -113,6 +132,11 @@ void Shadow::update(const Span& span, Change change) {
   const bool dense = span.dense();
   const std::size_t bytes = dense ? span.bytes() : span.block_bytes;
   for (std::size_t block = 0; block < (dense ? 1 : span.blocks); ++block) {
+    if (!dense) {
+      block += pass.visit_elements(*this, span.first + (block * span.stride), bytes,
+                                   span.blocks - block, span.stride);
+      if (block == span.blocks) return;
+    }
     const Address start = span.first + (block * span.stride);
     Pass::for_each_block<Chunk::bits>(start, start + bytes, [&](Address first, Address end) {
       Chunk* chunk = find(first >> Chunk::bits);
@@ -121,14 +145,15 @@ void Shadow::update(const Span& span, Change change) {
   }
 }
 
-Cell Shadow::at(Address address) {
+std::pair<const Cell*, unsigned> Shadow::part_at(Address address) {
+  static constexpr Cell empty;
   const Chunk* chunk = find(address >> Chunk::bits);
-  if (chunk == nullptr) return {};
-  if (!chunk->parts) return chunk->cell;
+  if (chunk == nullptr) return {&empty, Chunk::bits};
+  if (!chunk->parts) return {&chunk->cell, Chunk::bits};
   const Page& page = chunk->part(address);
-  if (!page.parts) return page.cell;
+  if (!page.parts) return {&page.cell, Page::bits};
   const Leaf& leaf = page.part(address);
-  return leaf.cells ? leaf.cell_at(address) : leaf.cell;
+  return {leaf.cells ? &leaf.cell_at(address) : &leaf.cell, leaf.shift};
 }
 
 void Shadow::clear(Address start, std::size_t bytes, FunctionRef<void(Cell, Address)> on_clear) {

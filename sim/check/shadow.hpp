@@ -31,7 +31,21 @@ class Shadow {
       return nullptr;
     return &leaf.cell_at(first);
   }
-  Cell at(Address address);
+  Cell at(Address address) { return *part_at(address).first; }
+  /// The first byte from `first` on whose cell is wanted, or else `end`.
+  template <class Predicate>
+  Address find_first(Address first, Address end, const Predicate& is_wanted) {
+    while (first < end) {
+      const auto [cell, bits] = part_at(first);
+      // The cells of a leaf lie side by side.
+      const Address stop =
+          std::min(end, ((first >> std::max(bits, Leaf::bits)) + 1) << std::max(bits, Leaf::bits));
+      for (const Cell* next = cell; first < stop; first = ((first >> bits) + 1) << bits) {
+        if (is_wanted(*next++)) return first;
+      }
+    }
+    return end;
+  }
   /// Empties the cells, and first passes each that is not empty to `on_clear`.
   void clear(Address first, std::size_t bytes, FunctionRef<void(Cell, Address)> on_clear);
 
@@ -66,6 +80,9 @@ class Shadow {
   using Page = Branch<Leaf>;
   using Chunk = Branch<Page>;
   class Pass;
+
+  /// The byte's cell, which stands for 2^bits bytes.
+  std::pair<const Cell*, unsigned> part_at(Address address);
 
   Chunk* find(Address number) {
     Recent& recent = recent_[(number * 0x9e3779b97f4a7c15U) >> 56U];

@@ -20,19 +20,25 @@ ClockSlot Detector::take_slot(std::uint32_t pe, const Clock& known) {
 
 void Detector::on(const event::Start& start) {
   const Clock& known = sync_objects_[start.after];
+  // A thread that a PE's exit has cut short never finished.
+  if (const ActorState& before = actors_[start.actor]; before.label)
+    std::erase(pes_[before.id.slot.pe].actors, &before);
   const Tick tick = timeline_.advance();
   actors_[start.actor] = {.id = {take_slot(static_cast<std::uint32_t>(start.pe), known)},
                           .tick = tick,
                           .started = tick,
                           .unpublished = true,
                           .view = {known},
+                          .base = known,
                           .label = new ActorLabel(start)};
+  pes_[static_cast<std::uint32_t>(start.pe)].actors.push_back(&actors_[start.actor]);
 }
 
 void Detector::on(const event::Finish& finish) {
   ActorState& actor = actors_[finish.actor];
   const Tick last = timeline_.publish(actor).floor_at(progress_key(actor.id));
   pes_[actor.id.slot.pe].free_slots.push_back({actor.id.slot.number, last});
+  std::erase(pes_[actor.id.slot.pe].actors, &actor);
 }
 
 void Detector::on(const event::Release& release) {
@@ -64,7 +70,7 @@ void Detector::on(const event::Bookmark& bookmark) {
   ActorState& actor = actors_[bookmark.actor];
   bookmarks_[bookmark.object] = {actor.id, actor.tick};
   actor.unpublished = true;
-  memory_fence(actor, {.releases = true});
+  memory_fence(actor, abi::Sharing{.releases = true});
 }
 
 // Clocks that were only read relaxed count too: such a flag is enough to keep two calls apart in

@@ -1,24 +1,20 @@
 // The job's logical time, and the operations that add an actor's own accesses to its clock.
 #pragma once
 
-#include <algorithm>
-#include <deque>
-
 #include "sim/check/actor_state.hpp"
+#include "sim/check/id_map.hpp"
 
 namespace shmemlab::sim::check {
 
 class Timeline {
  public:
-  explicit Timeline(int pes)
-      : cache_limit_(std::max(least_cached, most_cached / static_cast<std::size_t>(pes))) {}
-
   [[nodiscard]] Tick now() const { return now_; }
   Tick advance() { return ++now_; }
 
   /// For a release: returns the actor's clock, which now includes all its past accesses and none of
   /// its future ones.
-  const Clock& publish(ActorState& actor) {
+  const Clock& publish(ActorState& actor, Scope scope = Scope::system) {
+    actor.has_released = actor.has_released || scope > Scope::group;
     if (std::exchange(actor.unpublished, false)) {
       actor.view.known.raise(progress_key(actor.id), actor.tick);
       actor.tick = advance();
@@ -29,6 +25,7 @@ class Timeline {
   /// Gives the state `which` to the route's operations whose calls happen before the actor's
   /// present. It does what publish() does too.
   void set_op_state(ActorState& actor, Route route, OpState which) {
+    actor.has_released = true;
     const ClockKey pe{actor.id.slot.pe};
     Clock own = actor.view.known.below(pe);
     if (std::exchange(actor.unpublished, false)) {
@@ -40,33 +37,14 @@ class Timeline {
     actor.view.known.replace_below(pe, own);
   }
 
-  std::uint64_t next_serial(std::uint32_t pe) { return ++state_of(pe).serials; }
-  ReleaseClock cache_release(std::uint32_t pe, ScopedClocks clocks) {
-    return state_of(pe).cache.add(std::move(clocks), cache_limit_);
-  }
-  ReleaseClock cache_release(std::uint32_t pe, const Clock& clock) {
-    ScopedClocks clocks;
-    clocks[Scope::system] = clock;
-    return cache_release(pe, std::move(clocks));
+  /// Its key lies under that PE's, which should be the one that will read the writes.
+  boost::intrusive_ptr<const WriteSequence> new_sequence(std::uint32_t pe) {
+    return new WriteSequence(pe, sequences_[pe]);
   }
 
  private:
-  static constexpr std::size_t least_cached = 32;
-  static constexpr std::size_t most_cached = 65536;
-
-  struct PeState {
-    ReleaseClockCache cache;
-    std::uint64_t serials = 0;
-  };
-
-  PeState& state_of(std::uint32_t pe) {
-    if (pe >= pes_.size()) pes_.resize(pe + 1);
-    return pes_[pe];
-  }
-
   Tick now_ = 0;
-  std::size_t cache_limit_;
-  std::deque<PeState> pes_;
+  IdMap<std::uint32_t, WriteSequence::Numbers> sequences_;
 };
 
 }  // namespace shmemlab::sim::check

@@ -77,6 +77,8 @@ struct NestedWorkStarted {
 /// The nested work uses what belongs to its thread, and so happens after that thread after all.
 struct TiedToThread {};
 struct NestedWorkEnded {};
+/// Another task, or none, is about to run.
+struct TaskLeaving {};
 /// The task lets a ready one of its choice run in its place.
 struct YieldedToTask {};
 
@@ -104,6 +106,15 @@ struct Locked {
   const void* object;
 };
 struct MemoryFenced {};
+/// Marks how far the running task has come. A subscriber gives a new bookmark its number.
+struct Bookmarked {
+  std::uint32_t& number;
+};
+/// Asks the race detector whether the running task happens after a bookmark.
+struct OrderAsked {
+  std::uint32_t bookmark;
+  bool& follows;
+};
 /// The task joins a barrier, at which the order of arrival makes no difference.
 struct BarrierJoined {
   std::uint64_t barrier;
@@ -128,6 +139,13 @@ struct WaitSatisfied {
   const Call& call;
   const void* word;
   std::size_t bytes;
+};
+/// A block of the symmetric heap, on one PE, or of HIP's.
+struct MemoryAllocated {
+  const Call& call;
+  const void* memory;
+  std::size_t bytes;
+  bool is_unwritten;  ///< The program may not count on its contents.
 };
 struct MemoryFreed {
   const Call& call;

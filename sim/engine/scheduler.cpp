@@ -244,6 +244,7 @@ void Scheduler::finish(bool reusable) {
   self.in_process.unlink();
   --live_tasks_;
   if (reusable) (self.light ? light_ : threads_).spare.push_back(&self);
+  publish(events::TaskLeaving{});
   Task* next = pick();
   if (next != nullptr) enter_(*next);
   running_task = next;
@@ -304,6 +305,7 @@ void Scheduler::suspend(Task& self, const Wait* wait) {
 }
 
 void Scheduler::switch_away(Task& self, Task* next) {
+  publish(events::TaskLeaving{});
   if (next != nullptr) enter_(*next);
   running_task = next;
   const std::int32_t countdown = shmemlab_poll_countdown;

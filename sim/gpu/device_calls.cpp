@@ -1,7 +1,6 @@
 // What device code calls; see <shmemlab/gpu.h> and sim/abi/abi.hpp.
 
 #include <bit>
-#include <cstring>
 
 #include "sim/engine/scheduler.hpp"
 #include "sim/gpu/group.hpp"
@@ -18,20 +17,14 @@ using namespace shmemlab::sim::gpu;
 
 namespace {
 
-/// Each variable is a block of its own, so that a memory checker sees an overrun. Without one, some
-/// slack keeps a small one harmless, as it is on a card.
 [[gnu::noinline]] void* allocate_shared(gpu::Group& group,
-                                        const sim::abi::SharedVariable& variable) {
-  SharedMemory& shared = group.shared.emplace_back(&variable);
-  shared.bytes = variable.bytes != 0 ? variable.bytes : group.grid->launch.dynamic_shared_bytes;
-  const std::size_t bytes = shared.bytes + (has_memory_checker() ? 0 : 4 * kib);
-  void* memory = nullptr;
-  if (posix_memalign(&memory, std::max<std::size_t>(variable.alignment, sim::abi::shared_alignment),
-                     bytes) != 0) {
-    backend::reject_usage("there is no memory left for a group's shared variables");
-  }
-  shared.memory.reset(static_cast<std::byte*>(std::memset(memory, 0, bytes)));
-  return memory;
+                                        const sim::abi::SharedVariable& variable) try {
+  const SharedMemory& shared = group.shared.emplace_back(
+      variable, variable.bytes != 0 ? variable.bytes : group.grid->launch.dynamic_shared_bytes);
+  publish(events::SharedMemoryAllocated{group, shared});
+  return shared.memory;
+} catch (const UsageError& error) {
+  backend::reject_usage(error.what());
 }
 
 constexpr sim::abi::Extent no_thread{0, 0, 0};
@@ -46,7 +39,7 @@ SHMEMLAB_EXPORT void* shmemlab_gpu_shared(const sim::abi::SharedVariable* variab
   for (const SharedMemory& shared : group.shared) {
     // All `extern` arrays are one.
     if (shared.variable == variable || (variable->bytes == 0 && shared.variable->bytes == 0))
-      return shared.memory.get();
+      return shared.memory;
   }
   return allocate_shared(group, *variable);
 }
@@ -55,8 +48,8 @@ void* shmemlab_shared_address(std::uint32_t low_bits) {
   const Call call = CALLED_AS("an instruction on shared memory");
   for (const SharedMemory& shared : gpu::this_wave(call).group->shared) {
     const auto offset =
-        static_cast<std::uint32_t>(low_bits - std::bit_cast<std::uintptr_t>(shared.memory.get()));
-    if (offset < shared.bytes) return shared.memory.get() + offset;
+        static_cast<std::uint32_t>(low_bits - std::bit_cast<std::uintptr_t>(shared.memory));
+    if (offset < shared.bytes) return shared.memory + offset;
   }
   fatal_misuse(call, Rule::bad_argument, "its address is in none of the block's shared variables");
 }

@@ -11,6 +11,7 @@ namespace gpu {
 struct Grid;
 struct Group;
 struct Wave;
+class SharedMemory;
 }  // namespace gpu
 
 namespace events {
@@ -26,6 +27,12 @@ struct GroupStarted {
 };
 struct GroupEnded {
   const gpu::Group& group;
+};
+
+/// A group gets a variable when it first uses it, and hands it on to a later group of its kernel.
+struct SharedMemoryAllocated {
+  const gpu::Group& group;
+  const gpu::SharedMemory& shared;
 };
 
 /// The running task is the wave's, for these five.

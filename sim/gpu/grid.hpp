@@ -9,9 +9,7 @@
 #include <bit>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
-#include <cstdlib>
 #include <deque>
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -21,6 +19,7 @@
 #include "sim/engine/process.hpp"
 #include "sim/gpu/events.hpp"
 #include "sim/gpu/launch.hpp"
+#include "sim/gpu/shared_memory.hpp"
 #include "src/backend/kernel.hpp"
 #include "src/backend/rule.hpp"
 
@@ -101,12 +100,6 @@ struct Barrier {
   Call first_call;
   unsigned first_thread = 0;
   std::uint64_t position = 0;  ///< Zero if the waves may be at different barriers.
-};
-
-struct SharedMemory {
-  const abi::SharedVariable* variable = nullptr;
-  std::unique_ptr<std::byte, decltype(&std::free)> memory{nullptr, std::free};
-  std::size_t bytes = 0;
 };
 
 struct Group {

@@ -79,7 +79,7 @@ std::string describe_progress(const Grid& grid) {
 const char* shared_variable_at(const void* address) {
   if (running_task == nullptr || running_task->wave == nullptr) return nullptr;
   for (const SharedMemory& shared : running_task->wave->group->shared) {
-    if (overlap(shared.memory.get(), shared.bytes, address, 1)) return shared.variable->symbol;
+    if (overlap(shared.memory, shared.bytes, address, 1)) return shared.variable->symbol;
   }
   return nullptr;
 }

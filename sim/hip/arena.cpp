@@ -14,12 +14,17 @@ namespace {
 
 constexpr std::size_t first_chunk_bytes = 256 * mib;
 constexpr std::size_t largest_step = 1024 * gib;
-/// A stale pointer is recognised until this many other blocks have been freed.
-constexpr std::size_t quarantine = 1024;
+
+bool is_checked() { return is_observed<events::MemoryAllocated>(); }
 
 struct Chunk {
   explicit Chunk(Region memory)
-      : region(std::move(memory)), heap({region.bytes(), region.bytes(), alignment, quarantine}) {}
+      : region(std::move(memory)),
+        heap({.quota = region.bytes(),
+              .span = region.bytes(),
+              .max_red_zone = alignment,
+              // A stale pointer is recognised until so many other blocks have been freed.
+              .quarantine = is_checked() ? SIZE_MAX : 1024}) {}
 
   Region region;
   Heap heap;
@@ -71,12 +76,18 @@ std::byte* allocate_in(const Call& call, Chunk& chunk, std::size_t bytes, bool o
 }  // namespace
 
 std::byte* allocate(const Call& call, std::size_t bytes, bool own_pages) {
-  // Newest first: asking a full chunk empties its quarantine.
-  for (Chunk& chunk : std::views::reverse(chunks())) {
-    if (std::byte* base = allocate_in(call, chunk, bytes, own_pages)) return base;
-  }
+  // Asking a full chunk empties its quarantine. So the newest goes first, and a checked run asks
+  // those that are full only when the system has no room for another.
+  const auto in_old_chunk = [&](std::size_t least_gap) -> std::byte* {
+    for (Chunk& chunk : std::views::reverse(chunks())) {
+      if (chunk.heap.largest_gap() < least_gap) continue;
+      if (std::byte* base = allocate_in(call, chunk, bytes, own_pages)) return base;
+    }
+    return nullptr;
+  };
+  if (std::byte* base = in_old_chunk(is_checked() ? bytes + (4 * page_size()) : 0)) return base;
   Chunk* fresh = add_chunk(bytes);
-  return fresh != nullptr ? allocate_in(call, *fresh, bytes, own_pages) : nullptr;
+  return fresh != nullptr ? allocate_in(call, *fresh, bytes, own_pages) : in_old_chunk(0);
 }
 
 void release(const Call& call, std::byte* base) {
@@ -90,6 +101,14 @@ void recycle(const Call& call, std::byte* base) {
   zero_sparsely(base, block.extent);
   forbid_access(base, block.extent);
   chunk_of(base)->heap.deallocate(call, block.offset);
+}
+
+std::pair<const Heap::Block*, const std::byte*> find(const void* address) {
+  const Chunk* chunk = chunk_of(address);
+  const Heap::Block* block =
+      chunk != nullptr ? chunk->heap.find(address_of(address) - address_of(chunk->region.base()))
+                       : nullptr;
+  return {block, block != nullptr ? chunk->region.base() + block->offset : nullptr};
 }
 
 bool contains(const void* address) { return chunk_of(address) != nullptr; }

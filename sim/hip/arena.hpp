@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "src/backend/call.hpp"
+#include "src/backend/heap.hpp"
 
 namespace shmemlab::sim::hip::arena {
 
@@ -17,5 +17,7 @@ void release(const Call& call, std::byte* base);
 /// As release(), for a block that the program has freed already, or has never been given.
 void recycle(const Call& call, std::byte* base);
 bool contains(const void* address);
+/// The block around the address, which may have been freed, and its base. Null if there is none.
+std::pair<const Heap::Block*, const std::byte*> find(const void* address);
 
 }  // namespace shmemlab::sim::hip::arena

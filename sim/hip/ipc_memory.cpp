@@ -100,12 +100,29 @@ void close_memory(const Call& call, const void* pointer) {
   release_block(call, block);
 }
 
+/// A peer may have closed its handle in time only by chance.
+void check_closed_before(const Call& call, const Home& home) {
+  for (const auto& [pe, close] : home.closes) {
+    bool follows = false;
+    publish(events::OrderAsked{close.bookmark, follows});
+    if (follows) continue;
+    misuse(call, Rule::free_while_open,
+           "nothing orders it after PE {}'s {}, so that PE may still have the memory from {} open",
+           pe, call_at(close.call), call_at(home.call));
+  }
+}
+
 }  // namespace
 
 void release_block(const Call& call, const Allocation& block) {
   if (!block.share) return arena::release(call, block.base);
   if (const Home* home = block.share->home) publish(events::PeMemoryWritten{*home->owner});
   if (block.origin == Origin::peer) {
+    if (Home* home = block.share->home; home != nullptr && is_observed<events::Bookmarked>()) {
+      Home::Close& close = home->closes[this_process().rank];
+      close.call = call;
+      publish(events::Bookmarked{close.bookmark});
+    }
     openings().erase(key_of(block.share->ticket));
     permit_access(block.base + block.bytes, spare_bytes(block.bytes));
     return window::release(call, block.base);
@@ -114,6 +131,8 @@ void release_block(const Call& call, const Allocation& block) {
   if (user) {
     misuse(call, Rule::free_while_open, "{} still has the memory from {} open",
            host_process::name_process(*user), call_at(block.call));
+  } else if (const Home* home = block.share->home) {
+    check_closed_before(call, *home);
   }
   map_private(block.base, block.bytes, PROT_READ | PROT_WRITE);
   // The peer's mapping stays valid, as on a card, and so its home address must not be used again.

@@ -153,6 +153,7 @@ void* allocate(Allocation wanted) {
   account_of(wanted) += align_up(wanted.bytes, arena::alignment);
   if (Usage* pool = wanted.pool.get()) pool->most = std::max(pool->most, pool->now += wanted.bytes);
   enter(wanted);
+  publish(events::MemoryAllocated{wanted.call, wanted.base, wanted.bytes, wanted.on_device()});
   return wanted.base;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <map>
 #include <memory>
 
 #include "sim/engine/process.hpp"
@@ -19,6 +20,12 @@ struct Home {
   /// The one address by which the race detector knows the memory. Nothing need be mapped there.
   const std::byte* address = nullptr;
   MemoryFile::Location location;  ///< Of the owner's file, while that is open.
+
+  struct Close {
+    Call call;
+    std::uint32_t bookmark = 0;
+  };
+  std::map<int, Close> closes;  ///< In a checked run, each PE's last close of its handle.
 };
 
 /// What one process passes to another. On the emulator it is the same in every run.

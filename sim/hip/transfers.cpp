@@ -66,7 +66,7 @@ void publish_access(const Call& call, const End& end, hipExtent box, bool writes
     return for_each_row(box, [&](std::size_t y, std::size_t z) {
       for (std::size_t done = 0, part = 0; done < box.width; done += part) {
         std::byte* first = end.row(y, z) + done;
-        const View view = view_of(first);
+        const View view = view_of(first).value_or(View{});
         part = std::min(box.width - done, view.first + view.bytes - address_of(first));
         publish(events::BufferAccessed{call, {first, part}, writes});
       }

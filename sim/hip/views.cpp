@@ -5,9 +5,9 @@
 #include "sim/hip/arena.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
-#include "sim/hip/sharing.hpp"
+#include "sim/hip/physical.hpp"
+#include "sim/hip/window.hpp"
 #include "sim/hooks/host_process.hpp"
-#include "sim/system/address_space.hpp"
 
 namespace shmemlab::sim::hip {
 
@@ -26,16 +26,41 @@ std::string why_heap_out_of_reach(const void* address) {
       describe_address(process, address), process.heap_device, task.device);
 }
 
+bool is_coarse_grained(const Allocation& block) {
+  if (block.origin == Origin::mapping)
+    return physical_in(block)->properties.type != hipMemAllocationTypeUncached;
+  if (block.kind == MemoryKind::pinned) return (block.flags & hipHostMallocNonCoherent) != 0;
+  return block.kind == MemoryKind::device && (block.flags & hipDeviceMallocUncached) == 0;
+}
+
 }  // namespace
 
-View view_of(const void* address) {
-  const Allocation* block = find_block(address).allocation;
-  // The rest of such a page may be another block's.
-  if (block == nullptr && arena::contains(address)) return {address_of(address), 1};
-  if (block == nullptr) return {align_down(address_of(address), page_size()), page_size()};
+std::optional<View> view_of(const void* address) {
+  using Kind = View::Kind;
+  const auto [user, block] = find_block(address);
+  if (block == nullptr) {
+    const bool is_runtimes = arena::contains(address) || window::contains(address);
+    return is_runtimes ? std::optional(View{Kind::unallocated, address_of(address), 1})
+                       : std::nullopt;
+  }
   const Home* home = block->share ? block->share->home : nullptr;
-  return {address_of(block->base), block->bytes,
-          home != nullptr ? address_of(home->address) - address_of(block->base) : 0};
+  const Allocation* original = home != nullptr && block->origin == Origin::peer
+                                   ? find_block(home->address).allocation
+                                   : block;
+  return View{block->origin == Origin::mapping ? Kind::mapping
+              : block->on_device()             ? Kind::on_device
+                                               : Kind::on_host,
+              address_of(block->base),
+              block->bytes,
+              home != nullptr ? address_of(home->address) - address_of(block->base) : 0,
+              (home != nullptr ? home->owner : user)->rank,
+              original != nullptr && is_coarse_grained(*original)};
+}
+
+std::pair<const Heap::Block*, const std::byte*> reservation_around(const void* address) {
+  if (!window::contains(address)) return arena::find(address);
+  const Heap::Block* range = window::find(address);
+  return {range, range != nullptr ? window::base_of(*range) : nullptr};
 }
 
 std::string why_out_of_reach(const void* address) {

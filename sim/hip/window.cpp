@@ -57,4 +57,8 @@ const Heap::Block* find(const void* address) {
   return contains(address) ? the_window->ranges.find(offset_of(address)) : nullptr;
 }
 
+const std::byte* base_of(const Heap::Block& range) {
+  return the_window->region.base() + range.offset;
+}
+
 }  // namespace shmemlab::sim::hip::window

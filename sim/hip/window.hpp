@@ -15,5 +15,6 @@ void release(const Call& call, std::byte* base);
 bool contains(const void* address);
 /// The range around the address, which may have been released. Null if none is remembered.
 const Heap::Block* find(const void* address);
+const std::byte* base_of(const Heap::Block& range);
 
 }  // namespace shmemlab::sim::hip::window

@@ -22,7 +22,11 @@ Image::Image(std::size_t pes, std::size_t max_threads)
 
 std::size_t Image::load(const void* handle) {
   if (std::vector<Module> modules = take_new_modules(); !modules.empty()) {
-    for (Module& module : modules) module.was_loaded_late = !batches_.empty();
+    for (Module& module : modules) {
+      module.was_loaded_late = !batches_.empty();
+      for (const abi::Unit* unit : module.units)
+        hooks_all_accesses_ = hooks_all_accesses_.value_or(true) && unit->hooks_accesses != 0;
+    }
     Loader(*this, batches_.emplace_back(Batch{handle, std::move(modules)})).run();
   }
   const auto batch = std::ranges::find(batches_, handle, &Batch::handle);

@@ -60,6 +60,8 @@ class Image {
   void swap_too(Bytes memory);
   /// Whether the program may use this variable of a system library.
   [[nodiscard]] bool may_use(const void* variable) const;
+  /// Whether all that the drivers have compiled has `-fsanitize=shmem`, and there is some.
+  [[nodiscard]] bool hooks_all_accesses() const { return hooks_all_accesses_.value_or(false); }
   [[nodiscard]] std::size_t batches() const { return batches_.size(); }
 
   /// Initialises the running PE's data up to that many batches, and runs their constructors.
@@ -132,6 +134,7 @@ class Image {
   std::map<const std::byte*, Placement> placements_;  ///< By linked address.
   std::vector<StaticSegment> segments_;
   std::map<std::uintptr_t, Segment> segment_at_;  ///< By the address of the first copy.
+  std::optional<bool> hooks_all_accesses_;
 };
 
 }  // namespace shmemlab::sim

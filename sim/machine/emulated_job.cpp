@@ -41,7 +41,7 @@ void EmulatedJob::note_exit(Process& process, int status) {
 }
 
 int EmulatedJob::exit_status(int status) const {
-  if (found_race) return finding_exit_status;
+  if (has_findings()) return finding_exit_status;
   return first_failure && status != finding_exit_status ? first_failure->status : status;
 }
 

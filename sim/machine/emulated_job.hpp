@@ -51,6 +51,8 @@ struct EmulatedJob {
   int ended_pes = 0;
   int clean_returns = 0;  ///< PEs that returned from `main` with no other thread left.
   bool found_race = false;
+  bool found_misuse = false;  ///< One that the run goes on after.
+  [[nodiscard]] bool has_findings() const { return found_race || found_misuse; }
   bool started_by_explore = false;  ///< `shmemlab explore` will say how to repeat the run.
   volatile std::sig_atomic_t interrupting_signal = 0;  ///< Zero for the time-out.
 };
@@ -71,6 +73,8 @@ void expose(Process& process);
 // The events of the job as a whole; see sim/engine/events.hpp. They need no running task.
 namespace events {
 
+/// A report that ends or sums up the run is about to be printed. There may be no running task.
+struct ReportDue {};
 struct ReportPrinted {
   const Finding& finding;
 };

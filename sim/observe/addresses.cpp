@@ -1,18 +1,9 @@
 #include "sim/observe/addresses.hpp"
 
 #include "sim/hip/sharing.hpp"
-#include "sim/report/findings.hpp"
 #include "sim/transport/world.hpp"
 
 namespace shmemlab::sim::observe {
-
-KnownView checked_view(const void* pointer) {
-  if (const std::string reason = hip::why_out_of_reach(pointer); !reason.empty())
-    report_access(Rule::foreign_pointer, reason);
-  const Task& task = *running_task;
-  return {hip::view_of(pointer), hip::memory_changes, task.process, task.number,
-          task.wave != nullptr};
-}
 
 Place place_of(check::Address address) {
   if ((address & swapped_bit) != 0) {

@@ -2,8 +2,6 @@
 // one pointer on all PEs, and for shared device memory, which has several.
 #pragma once
 
-#include <array>
-
 #include "sim/check/events.hpp"
 #include "sim/hip/views.hpp"
 #include "sim/machine/emulated_job.hpp"
@@ -27,35 +25,9 @@ inline check::Address with_swapping(const Process& process, const void* pointer)
 }
 
 inline check::Address address_in(const Process& process, const void* pointer) {
-  const std::uintptr_t to_home = hip::memory_changes != 0 ? hip::view_of(pointer).to_home : 0;
-  return with_swapping(process, pointer) + to_home;
-}
-
-/// A view that a thread or a stream has been found to be allowed.
-struct KnownView {
-  hip::View view;
-  std::uint64_t memory_changes = 0;
-  const Process* process = nullptr;
-  std::uint32_t thread = 0;
-  bool in_kernel = false;
-};
-
-inline constinit std::array<KnownView, 256> known_views{};
-
-/// Reports memory that the running task cannot reach.
-KnownView checked_view(const void* pointer);
-
-/// For memory that the running task is about to use.
-inline check::Address own_address(const void* pointer) {
-  const Task& task = *running_task;
-  const check::Address address = with_swapping(*task.process, pointer);
-  if (hip::memory_changes == 0) return address;
-  KnownView& known = known_views[scramble(address_of(pointer) >> 12U) % known_views.size()];
-  if (address_of(pointer) - known.view.first >= known.view.bytes ||
-      known.memory_changes != hip::memory_changes || known.process != task.process ||
-      known.thread != task.number || known.in_kernel != (task.wave != nullptr)) [[unlikely]]
-    known = checked_view(pointer);
-  return address + known.view.to_home;
+  const std::optional<hip::View> view =
+      hip::memory_changes != 0 ? hip::view_of(pointer) : std::nullopt;
+  return with_swapping(process, pointer) + (view ? view->to_home : 0);
 }
 
 struct Place {

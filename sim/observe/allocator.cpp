@@ -22,7 +22,7 @@ namespace {
 void note_free(const Call& call, void* block) {
   if (session == nullptr || block == nullptr || running_task == nullptr || session->busy()) return;
   session->free(call, block, malloc_usable_size(block));
-  session->reporter.forget_block(block);
+  session->objects.forget_host_block(block);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Tells the race detector of kernels, and of how their waves and lanes meet.
 
 #include "sim/gpu/grid.hpp"
+#include "sim/hip/streams.hpp"
 #include "sim/observe/session.hpp"
 #include "src/symbols/symbols.hpp"
 
@@ -11,12 +12,21 @@ check::WorkgroupId id_of(const gpu::Group& group) { return check::WorkgroupId{gr
 
 void on_kernel_started(const events::KernelStarted& started) {
   const gpu::Launch& launch = started.grid.launch;
+  session->objects.note_change();
   session->send(check::event::Launch{Session::actor(), function_name(launch.kernel->symbol),
-                                     launch.grid, launch.block, gpu::host_view.wave_size});
+                                     launch.grid, launch.block, gpu::host_view.wave_size,
+                                     hip::stream_device(*running_task)});
 }
 
 void on_kernel_ended(const events::KernelEnded& /*ended*/) {
   session->send(check::event::KernelEnd{Session::actor()});
+}
+
+void on_shared_allocated(const events::SharedMemoryAllocated& allocated) {
+  const auto& [group, shared] = allocated;
+  session->inside([&] { session->accesses.shared.begin(allocated.group, allocated.shared); });
+  if (sees_all_writes())
+    session->send(check::event::Allocate{address_of(shared.memory), shared.bytes});
 }
 
 void on_group_started(const events::GroupStarted& started) {
@@ -24,13 +34,16 @@ void on_group_started(const events::GroupStarted& started) {
   group.observed_as = session->groups.take();
   session->send(check::event::GroupStart{id_of(group), check::Actor{group.grid->stream.observed_as},
                                          group.number});
+  for (const gpu::SharedMemory& shared : group.shared) on_shared_allocated({group, shared});
 }
 
 void on_group_ended(const events::GroupEnded& ended) {
   session->send(check::event::GroupEnd{id_of(ended.group)});
   session->groups.give_back(ended.group.observed_as);
-  for (const gpu::SharedMemory& shared : ended.group.shared)
-    session->forget(shared.memory.get(), shared.bytes);
+  for (const gpu::SharedMemory& shared : ended.group.shared) {
+    session->accesses.shared.end(shared);
+    session->send(check::event::Forget{address_of(shared.memory), shared.bytes});
+  }
 }
 
 void on_wave_started(const events::WaveStarted& /*started*/) {
@@ -64,6 +77,7 @@ void on_wave_converged(const events::WaveConverged& converged) {
 
 void on_group_converged(const events::GroupConverged& converged) {
   session->send(check::event::Barrier{id_of(converged.group)});
+  session->accesses.shared.pass_barrier(converged.group);
 }
 
 void on_group_call(const events::GroupCallProgressed& call) {
@@ -76,7 +90,7 @@ void on_group_call(const events::GroupCallProgressed& call) {
 void observe_kernels() {
   subscribe(on_kernel_started, on_kernel_ended, on_group_started, on_group_ended, on_wave_started,
             on_wave_stopped, on_wave_resumed, on_wave_ended, on_lanes_met, on_wave_converged,
-            on_group_converged, on_group_call);
+            on_group_converged, on_group_call, on_shared_allocated);
 }
 
 }  // namespace shmemlab::sim::observe

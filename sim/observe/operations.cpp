@@ -32,13 +32,30 @@ check::Span remote_span(Memory memory, const Shape& shape, std::size_t stride) {
 
 check::Address lend(const void* buffer) {
   if (session->is_unshared(buffer)) session->notes().lent_stack = true;
+  if (const gpu::Wave* wave = running_task->wave) {
+    session->inside([&] {
+      SharedReads& shared = session->accesses.shared;
+      if (SharedReads::Variable* variable = shared.variable_at(*wave->group, buffer, 1))
+        shared.note_write(*variable, true);
+    });
+  }
   return own_address(buffer);
 }
 
-check::Span local_span(const void* buffer, const Shape& shape, std::size_t stride,
-                       Completion completion) {
+check::Span local_span(const events::Issued& op, const void* buffer, const Shape& shape,
+                       std::size_t stride, Completion completion) {
   if (completion == Completion::blocking && session->is_unshared(buffer)) return {};
-  return {lend(buffer), shape.block_bytes, shape.blocks, stride};
+  const check::Span span{lend(buffer), shape.block_bytes, shape.blocks, stride};
+  if (span.bytes() != 0 && static_cast<std::ptrdiff_t>(stride) >= 0 &&
+      !session->notes().in_collective)
+    session->inside([&] { session->objects.checked(site_of(op.call), buffer, span.extent(), {}); });
+  return span;
+}
+
+/// The library's atomics and waits use the word that they are given.
+void check_written(const Call& call, check::Address word, std::size_t bytes) {
+  if (!session->notes().in_collective)
+    session->inside([&] { session->accesses.check_written(site_of(call), word, bytes); });
 }
 
 void saw_element(const Call& call, const Event& seen) {
@@ -49,6 +66,14 @@ void saw_element(const Call& call, const Event& seen) {
                                  peek(seen.element, bytes)};
   const bool on_stream = call.on_device && running_task->wave == nullptr;
   const bool ignores_value = std::exchange(session->notes().ignores_signal, false) || on_stream;
+  satisfied.failed = seen.stage == Stage::refused;
+  satisfied.is_lone = std::exchange(session->notes().fetches_alone, false);
+  if (!satisfied.is_lone && satisfied.value == 0) check_written(call, satisfied.address, bytes);
+  // The program learns nothing of a wait's earlier looks.
+  if (satisfied.failed && !seen.is_final) {
+    session->notes().ignores_signal = ignores_value;
+    return;
+  }
   if (condition != nullptr && (seen.bytes == 0 || ignores_value)) {
     const std::size_t offset = address_of(seen.element) - address_of(condition->variables);
     satisfied.comparison = condition->comparison;
@@ -101,20 +126,25 @@ check::Route route_of(const events::Issued& op) {
 
 void send_atomic(const events::Issued& op, Memory word, const Atomic& atomic, event::Amo::Form form,
                  const void* fetched) {
+  const check::Address address = address_in(*word.process, word.address);
+  const bool is_lone = std::exchange(session->notes().fetches_alone, false);
+  if (atomic.op != AtomicOp::set && (atomic.op != AtomicOp::fetch || !is_lone))
+    check_written(op.call, address, atomic.bytes);
   op.tags.checked = session->tickets.take();
   session->send(event::Amo{Session::actor(), site_of(op.call), route_of(op),
-                           check::AmoId{op.tags.checked}, form,
-                           address_in(*word.process, word.address), atomic,
-                           op.endpoint.in_shared_domain, fetched != nullptr ? lend(fetched) : 0});
+                           check::AmoId{op.tags.checked}, form, address, atomic,
+                           op.endpoint.in_shared_domain, fetched != nullptr ? lend(fetched) : 0,
+                           is_lone});
 }
 
 void on_put(const events::PutIssued& put) {
   if (is_own(put.endpoint)) return;
   const Shape& shape = put.shape;
-  session->send(event::Transfer{Session::actor(), site_of(put.call), route_of(put), true,
-                                put.completion, remote_span(put.remote, shape, shape.dest_stride),
-                                local_span(put.source, shape, shape.source_stride, put.completion),
-                                shape.element_bytes, peek(put.source, shape.block_bytes)});
+  session->send(event::Transfer{
+      Session::actor(), site_of(put.call), route_of(put), true, put.completion,
+      remote_span(put.remote, shape, shape.dest_stride),
+      local_span(put, put.source, shape, shape.source_stride, put.completion), shape.element_bytes,
+      peek(put.source, shape.block_bytes), peek(put.remote.address, shape.block_bytes)});
   if (put.signal != nullptr)
     send_atomic(put, put.signal_word, *put.signal, event::Amo::Form::after_put, nullptr);
 }
@@ -123,9 +153,10 @@ void on_put(const events::PutIssued& put) {
 void on_get(const events::GetIssued& get) {
   if (session->notes().in_collective && !session->notes().in_audit) return;
   const Shape& shape = get.shape;
-  session->send(event::Transfer{Session::actor(), site_of(get.call), route_of(get), false,
-                                get.completion, remote_span(get.remote, shape, shape.source_stride),
-                                local_span(get.dest, shape, shape.dest_stride, get.completion)});
+  session->send(
+      event::Transfer{Session::actor(), site_of(get.call), route_of(get), false, get.completion,
+                      remote_span(get.remote, shape, shape.source_stride),
+                      local_span(get, get.dest, shape, shape.dest_stride, get.completion)});
 }
 
 void on_atomic(const events::AtomicIssued& op) {

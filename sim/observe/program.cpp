@@ -8,6 +8,7 @@
 #include "sim/observe/addresses.hpp"
 #include "sim/observe/session.hpp"
 #include "sim/system/interpose.hpp"
+#include "src/pe/symmetric.hpp"
 
 extern "C" {
 [[gnu::visibility("default")]] constinit shmemlab::sim::abi::CheckHooks shmemlab_check_hooks{};
@@ -16,61 +17,93 @@ extern "C" {
 namespace shmemlab::sim::observe {
 namespace {
 
-const void* users_code(const void* caller, std::uint32_t flags) {
-  const void* last = (flags & abi::in_library_header) != 0 ? session->notes().user_call : nullptr;
-  return last != nullptr ? last : caller;
-}
-
 /// Host code has no narrower scope than the system.
 abi::Sharing sharing_from(std::uint32_t bits) {
-  auto sharing = std::bit_cast<abi::Sharing>(static_cast<std::uint16_t>(bits));
+  auto sharing = std::bit_cast<abi::Sharing>(bits);
   if (running_task->wave == nullptr) sharing.reach = abi::Reach::system;
   return sharing;
 }
 
-void on_access(const void* address, std::size_t bytes, std::uint32_t flags) {
-  if (!session->listens() || address == nullptr || session->is_unshared(address)) return;
-  const void* code = users_code(__builtin_return_address(0), flags);
-  if ((flags & abi::allocates_bytes) != 0)
-    return session->reporter.note_block(address, bytes, code);
-  if (session->notes().interrupted != 0 && this_job().image.is_thread_local(address))
+/// Whether the access is to be checked. A task that uses a thread-local is tied to its thread.
+[[gnu::always_inline]] inline bool begins_check(const void* address) {
+  if (!session->listens() || address_of(address) < null_page_end || session->is_unshared(address))
+    return false;
+  if (session->notes().interrupted != 0 && this_job().image.is_thread_local(address)) [[unlikely]]
     session->tie_to_thread();
-  if ((flags & abi::ends_at_zero) != 0)
-    bytes = std::min(strnlen(static_cast<const char*>(address), bytes) + 1, bytes);
-  session->send(check::event::Access{Session::actor(),
-                                     {nullptr, code},
-                                     {own_address(address), bytes},
-                                     (flags & abi::writes_bytes) != 0,
-                                     check::Role::program,
-                                     (flags & abi::stores_silently) != 0});
+  return true;
+}
+
+void on_access(abi::AccessSite* site, std::uint64_t key, const void* base) {
+  if (key == site->next && key != site->stop) {
+    site->next += site->stride;
+  } else if (begins_check(pointer_in(key))) {
+    const void* code = __builtin_return_address(0);
+    session->inside([&] { session->accesses.add_to_sweep(*site, code, key, base); });
+  }
+}
+
+void on_range(abi::AccessSite* site, const void* address, const void* base, std::size_t bytes) {
+  if (bytes == 0 || !begins_check(address)) return;
+  const check::Site where = session->site_at(__builtin_return_address(0), site->flags);
+  if ((site->flags & abi::allocates_bytes) != 0)
+    return session->objects.note_host_block(address, bytes, where.code);
+  session->inside([&] {
+    session->accesses.add(where, address, bytes, site->flags, {base, site->variable_bytes});
+  });
+}
+
+[[gnu::noinline]] void add_run(abi::AccessSite& site, const void* code, const Elements& run,
+                               const void* base, unsigned first_lane, std::uint64_t silent) {
+  if (begins_check(run.first))
+    session->inside([&] { session->accesses.add_run(site, code, run, base, first_lane, silent); });
+}
+
+void on_run(abi::AccessSite* site, const void* address, const void* base, std::int32_t stride,
+            std::uint32_t lanes, std::uint64_t silent) {
+  const auto run = [=] {
+    return Elements{byte_at(address, 0), site->bytes, (lanes >> 8U) + 1, stride, true};
+  };
+  if (!session->accesses.list_run(*site, *running_task, run(), base, lanes & 0xffU))
+    add_run(*site, __builtin_return_address(0), run(), base, lanes & 0xffU, silent);
+}
+
+void on_loop(abi::AccessSite* site, const void* first, const void* base, std::int64_t stride,
+             std::size_t count) {
+  // A loop that is far too long leaves its object early, and then no more of it is looked at.
+  const std::size_t most =
+      stride == 0 ? 1 : (std::size_t{1} << 46U) / static_cast<std::size_t>(std::abs(stride));
+  const Elements all{byte_at(first, 0), site->bytes,
+                     std::clamp<std::size_t>(most, 1, std::max<std::size_t>(count, 1)), stride};
+  add_run(*site, __builtin_return_address(0), all, base, 0, 0);
 }
 
 void on_library_accessed(const events::LibraryAccessed& access) {
-  if (!session->listens() || session->is_unshared(access.memory)) return;
-  if (session->notes().interrupted != 0 && this_job().image.is_thread_local(access.memory))
-    session->tie_to_thread();
-  session->send(check::event::Access{Session::actor(),
-                                     {access.call.name, users_code(access.call.site, access.flags)},
-                                     {own_address(access.memory), access.bytes},
-                                     (access.flags & abi::writes_bytes) != 0,
-                                     check::Role::program});
+  if (access.bytes == 0 || !begins_check(access.memory)) return;
+  const check::Site where = session->site_at(access.call.site, access.flags, access.call.name);
+  session->inside([&] { session->accesses.add(where, access.memory, access.bytes, access.flags); });
 }
 
-void on_shared(const void* address, std::uint32_t bytes, std::uint32_t bits, std::uint32_t flags) {
+void on_shared(const void* address, std::uint32_t bytes, std::uint32_t bits, std::uint32_t flags,
+               const void* base) {
   note_outside_sync();
-  if (!session->listens() || session->is_unshared(address)) return;
+  if (!begins_check(address)) return;
   const abi::Sharing sharing = sharing_from(bits);
+  const check::Site where = session->site_at(__builtin_return_address(0), flags);
+  const std::uint64_t value = peek(address, bytes);
+  Object object;
+  session->inside([&] {
+    object = session->accesses.admit(where, address, bytes, sharing.writes ? abi::writes_bytes : 0,
+                                     {base});
+    const bool uses =
+        sharing.writes ? sharing.updates && !sharing.replaces : !sharing.lone && value == 0;
+    if (uses && object.starts_unwritten())
+      session->accesses.check_written(where, object.address_of(address), bytes);
+  });
   const Process& process = this_process();
-  const check::Address own = own_address(address);
-  const int owner = sharing.writes && process.holds_pointers ? place_of(own).owner : no_pe;
-  session->send(
-      check::event::SharedAccess{Session::actor(),
-                                 {nullptr, users_code(__builtin_return_address(0), flags)},
-                                 own,
-                                 bytes,
-                                 sharing,
-                                 peek(address, bytes),
-                                 owner != no_pe ? owner : process.rank});
+  const bool has_owner = process.holds_pointers && object.owner != no_pe;
+  session->send(check::event::SharedAccess{
+      Session::actor(), where, object.address_of(address), bytes, sharing, value,
+      has_owner ? object.owner : process.rank, object.is_coarse_grained});
 }
 
 void on_fence(std::uint32_t bits) {
@@ -86,6 +119,10 @@ void on_blind_wait() {
   if (session->listens()) session->notes().ignores_signal = true;
 }
 
+void on_lone_fetch() {
+  if (session->listens()) session->notes().fetches_alone = true;
+}
+
 void on_converge(std::uint64_t lanes, std::uint32_t asked) {
   if (session->listens())
     session->send(check::event::Convergence{Session::actor(), lanes, asked != 0});
@@ -94,7 +131,8 @@ void on_converge(std::uint64_t lanes, std::uint32_t asked) {
 }  // namespace
 
 void hook_program() {
-  shmemlab_check_hooks = {on_access, on_shared, on_fence, on_call, on_blind_wait, on_converge};
+  shmemlab_check_hooks = {on_access, on_range, on_run,        on_loop,       on_shared,
+                          on_fence,  on_call,  on_blind_wait, on_lone_fetch, on_converge};
   subscribe(on_library_accessed);
 }
 

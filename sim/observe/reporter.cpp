@@ -4,6 +4,8 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <fstream>
+#include <ranges>
 
 #include "sim/hooks/host_process.hpp"
 #include "sim/observe/addresses.hpp"
@@ -49,18 +51,57 @@ RaceDetails::Access describe_access(const Race::Side& side, bool is_running) {
   const check::Site site = side.access.site;
   std::vector<SourceFrame> frames = users_frames({instruction_before(site.code)});
   if (is_running) {
-    // A stream's or a group's call may have been made on another stack.
-    std::vector<SourceFrame> whole = users_frames(capture_backtrace());
-    const auto start = frames.empty()
-                           ? whole.begin()
-                           : std::ranges::find(whole, frames[0].place, &SourceFrame::place);
-    if (start != whole.end()) frames.assign(start, whole.end());
+    // The access may have been made a little earlier in its function, or on another stack.
+    const Backtrace whole = capture_backtrace();
+    const std::string function = frames_at(instruction_before(site.code)).back().function;
+    const auto own = std::ranges::find_if(
+        whole, [&](const void* each) { return frames_at(each).back().function == function; });
+    Backtrace backtrace{instruction_before(site.code)};
+    if (own != whole.end()) backtrace.insert(backtrace.end(), own + 1, whole.end());
+    frames = users_frames(frames.empty() && own == whole.end() ? whole : backtrace);
   }
   if (frames.empty()) frames = frames_at(instruction_before(site.code));
   RaceDetails::Access access{static_cast<int>(side.identity.slot.pe), name_of(side),
                              action_of(side.access), site.call, side.access.kind.writes};
   for (const SourceFrame& frame : frames) access.frames.push_back({frame.function, frame.place});
+  access.own_frame = std::min<std::size_t>(site.helpers, frames.size() - 1);
   return access;
+}
+
+/// Such as "ring.hip:12", or "atomics.hpp:3, for ring.hip:12" in a helper.
+std::string describe_place(const check::AccessInfo& info) {
+  const RaceDetails::Access access = describe_access({info, {}}, false);
+  const std::string& own = access.frame().place;
+  return access.own_frame == 0 ? own : fmt::format("{}, for {}", access.frames[0].place, own);
+}
+
+/// The races that have the same one go away with the same edit.
+std::string cause_of(const Race& race, const RaceDetails& details) {
+  using check::RaceCause;
+  const check::AccessInfo& earlier = race.earlier.access;
+  const check::AccessInfo& later = race.later.access;
+  if (race.conflict == check::Conflict::poll_scope || race.conflict == check::Conflict::coarse_poll)
+    return "poll " + describe_place(later.kind.writes ? earlier : later);
+  if (race.flag) {
+    return race.cause == RaceCause::unacquired ? "poll " + describe_place(*race.flag->read)
+                                               : "flag " + describe_place(*race.flag->write);
+  }
+  if (details.kind == "missing-stream-order" && earlier.label->wave_size != 0)
+    return fmt::format("streams {} {}", earlier.label->name, later.label->name);
+  // Otherwise it is the write that needs an order, or the operation that needs to be completed.
+  const bool blames_earlier = race.cause == RaceCause::incomplete ||
+                              race.cause == RaceCause::outlived ||
+                              (earlier.kind.writes && race.cause != RaceCause::unshared &&
+                               race.cause != RaceCause::unready);
+  return fmt::format("{} {}", details.kind, details.accesses[blames_earlier ? 0 : 1].frame().place);
+}
+
+bool is_debugged() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (word == "TracerPid:") return status >> word && word != "0";
+  }
+  return false;
 }
 
 /// Empty if the memory is not a variable.
@@ -72,7 +113,7 @@ std::string_view variable_in(std::string_view memory) {
 
 }  // namespace
 
-Reporter::Reporter() {
+Reporter::Reporter(const Objects& objects) : objects_(objects) {
   if (const auto file = settings::suppressions.text())
     suppressions_ = check::read_suppressions(std::string(*file));
   if (const auto file = settings::json.text()) {
@@ -101,16 +142,27 @@ bool Reporter::is_no_race(const Race& race) {
 std::string Reporter::describe_memory(const Race& race) const {
   const Place place = place_of(race.address);
   const int owner = place.owner != no_pe ? place.owner : this_process().rank;
-  std::string words = describe_address(this_job().process(owner), place.pointer);
-  const auto above = blocks_.upper_bound(address_of(place.pointer));
-  const auto block = above != blocks_.begin() ? std::prev(above) : blocks_.end();
-  if (scheduler().is_stack(place.pointer) || is_on_fake_stack(place.pointer)) {
-    words = "a local variable";
-  } else if (block != blocks_.end() && race.address - block->first < block->second.bytes) {
-    words = fmt::format("byte {} of the {} bytes allocated at {}", race.address - block->first,
-                        block->second.bytes, backend::describe_site({nullptr, block->second.code}));
+  return fmt::format("{} on PE {}", objects_.describe(this_job().process(owner), place.pointer),
+                     owner);
+}
+
+std::vector<std::string> Reporter::notes_on(const Race& race) const {
+  std::vector<std::string> notes;
+  if (const std::optional<Race::Flag>& flag = race.flag) {
+    notes.push_back(
+        fmt::format("The flag between the two is the {} at {}; the {} at {} saw its value {}",
+                    action_of(*flag->write), describe_place(*flag->write), action_of(*flag->read),
+                    describe_place(*flag->read), flag->value));
   }
-  return fmt::format("{} on PE {}", words, owner);
+  if (race.early_member != check::every_pe) {
+    notes.push_back(fmt::format(
+        "PE {} can make its call of {} before the first access, and then writes PE {}'s dest",
+        race.early_member, race.later.access.site.call, race.later.identity.slot.pe));
+  }
+  if (std::string calls = objects_.describe_allocation(place_of(race.address).pointer);
+      !calls.empty())
+    notes.push_back(std::move(calls));
+  return notes;
 }
 
 bool Reporter::is_suppressed(const RaceDetails& race) const {
@@ -119,8 +171,10 @@ bool Reporter::is_suppressed(const RaceDetails& race) const {
     traits.push_back({TraitKind::variable, name});
   for (const RaceDetails::Access& access : race.accesses) {
     if (access.call != nullptr) traits.push_back({TraitKind::call, access.call});
-    traits.push_back({TraitKind::file, access.frames[0].place});
-    traits.push_back({TraitKind::function, access.frames[0].function});
+    for (const RaceDetails::Frame& frame : std::span(access.frames).first(access.own_frame + 1)) {
+      traits.push_back({TraitKind::file, frame.place});
+      traits.push_back({TraitKind::function, frame.function});
+    }
   }
   return std::ranges::any_of(suppressions_, [&](const check::Suppression& suppression) {
     return std::ranges::any_of(traits,
@@ -138,16 +192,78 @@ std::uint64_t& Reporter::counter_for(const Race& race) {
       .fix = advice.fix};
   if (is_suppressed(details)) return suppressed_;
   const std::pair<std::string, std::string> lines =
-      std::minmax(details.accesses[0].frames[0].place, details.accesses[1].frames[0].place);
-  if (const auto known = by_lines_.find(lines); known != by_lines_.end()) return *known->second;
-  if (findings_.size() == max_findings) return unlisted_;
-  const OutsideEmulation outside;
-  Finding& finding =
-      findings_.emplace_back(finding_of(std::move(details), this_job().repeat_command));
+      std::minmax(details.accesses[0].frame().place, details.accesses[1].frame().place);
+  std::uint64_t*& counter = by_lines_[lines];
+  if (counter != nullptr) return *counter;
+  RaceDetails*& first = by_cause_[cause_of(race, details)];
+  if (first != nullptr) {
+    first->other_sites.push_back(std::move(details.accesses));
+    return *(counter = &first->count);
+  }
+  if (races_.size() == max_findings) return unlisted_;
+  details.notes = notes_on(race);
+  details.relies_on_practice = race.flag || race.conflict != check::Conflict::plain ||
+                               race.cause == check::RaceCause::unacquired ||
+                               race.cause == check::RaceCause::lock_step;
+  first = &races_.emplace_back(std::move(details));
   this_job().found_race = true;
-  report(finding);
+  const OutsideEmulation outside;
+  // A trace gets it now, at its place in the run.
+  publish(events::ReportPrinted{finding_of(*first, this_job().repeat_command)});
+  if (is_debugged()) print_held();
   stop_in_debugger();
-  return *(by_lines_[lines] = &finding.race->count);
+  return *(counter = &first->count);
+}
+
+void Reporter::add_use_of_unwritten(const check::Site& site, check::Address address,
+                                    std::size_t bytes) {
+  const void* pointer = place_of(address).pointer;
+  const std::string calls = objects_.describe_allocation(pointer);
+  const std::string what =
+      fmt::format("nothing has written {}{}{}", objects_.describe(this_process(), pointer),
+                  calls.empty() ? "" : "\n", calls);
+  uses_[site] = {address, bytes,
+                 finding_of_access(site.call, site.code, Rule::uninitialized, what)};
+  note_uses();
+  if (!is_debugged()) return;
+  print_held();
+  stop_in_debugger();
+}
+
+// If the write came later, and nothing ordered it, then the race is the better account.
+void Reporter::drop_uses_in(const Race& race) {
+  for (auto& [site, use] : uses_) {
+    const bool is_its_read = site == race.earlier.access.site || site == race.later.access.site;
+    if (use.finding && race.conflict == check::Conflict::plain &&
+        (is_its_read || race.address - use.address < use.bytes)) {
+      use.finding.reset();
+      note_uses();
+    }
+  }
+}
+
+void Reporter::note_uses() const {
+  this_job().found_misuse = std::ranges::any_of(std::views::values(uses_), [](const Use& use) {
+    return use.finding && use.finding->is_defect();
+  });
+}
+
+void Reporter::print_held() {
+  std::set<std::string> headlines;
+  for (Use& use : std::views::values(uses_)) {
+    const std::optional<Finding> finding = std::exchange(use.finding, std::nullopt);
+    if (!finding || !headlines.emplace(finding->headline()).second) continue;
+    const Finding whole = finding->is_defect() ? with_reproduction(*finding) : *finding;
+    print(whole);
+    publish(events::ReportPrinted{whole});
+  }
+  for (const bool relies_on_practice : {false, true}) {
+    for (const RaceDetails& race : std::views::drop(races_, printed_)) {
+      if (race.relies_on_practice == relies_on_practice)
+        print(finding_of(race, this_job().repeat_command));
+    }
+  }
+  printed_ = races_.size();
 }
 
 void Reporter::add(const Race& race) {
@@ -155,6 +271,7 @@ void Reporter::add(const Race& race) {
   if (withholds) {
     withheld += is_no_race(race) ? 0 : 1;
   } else if (!is_no_race(race)) {
+    drop_uses_in(race);
     const auto asks_for_variable = [](const check::Suppression& suppression) {
       return suppression.kind == TraitKind::variable || suppression.kind == TraitKind::any;
     };
@@ -171,7 +288,7 @@ void Reporter::add(const Race& race) {
 
 bool Reporter::write_json() const try {
   if (!json_file_.empty())
-    write_output(json_file_, races_json(findings_, suppressed_, this_job().repeat_command));
+    write_output(json_file_, races_json(races_, suppressed_, this_job().repeat_command));
   return true;
 } catch (const UsageError& error) {
   report({Finding::Kind::error, fmt::format("{}\n", error.what())});
@@ -181,33 +298,24 @@ bool Reporter::write_json() const try {
 bool Reporter::conclude() {
   if (std::exchange(concluded_, true)) return true;
   const OutsideEmulation outside;
+  print_held();
   print_totals();
+  std::ranges::stable_partition(races_, std::not_fn(&RaceDetails::relies_on_practice));
   return write_json();
 }
 
 void Reporter::print_totals() const {
-  if (findings_.empty()) return;
+  if (races_.empty()) return;
   std::uint64_t total = 0;
-  for (const auto& [lines, count] : by_lines_) total += *count;
-  std::string text = fmt::format("found {}", count_of(findings_.size(), "race"));
-  if (total > findings_.size()) text += fmt::format(", seen {} times in all", total);
+  for (const RaceDetails& race : races_) total += race.count;
+  std::string text = fmt::format("found {}", count_of(races_.size(), "race"));
+  if (total > races_.size()) text += fmt::format(", seen {} times in all", total);
   if (unlisted_ != 0)
     text += fmt::format("; {} more are past the limit of {} reports", unlisted_, max_findings);
   if (suppressed_ != 0) text += fmt::format("; {} suppressed", suppressed_);
   publish(events::RunFailed{});
   report({Finding::Kind::failure, text + "\n",
           this_job().started_by_explore ? "" : this_job().repeat_command});
-}
-
-void Reporter::note_block(const void* block, std::size_t bytes, const void* code) {
-  blocks_[address_of(block)] = {bytes, code};
-}
-
-// Erasing frees memory, and so comes back here.
-void Reporter::forget_block(const void* block) {
-  if (std::exchange(changing_blocks_, true)) return;
-  blocks_.erase(address_of(block));
-  changing_blocks_ = false;
 }
 
 }  // namespace shmemlab::sim::observe

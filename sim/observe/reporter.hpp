@@ -1,4 +1,4 @@
-// Puts the detector's races into words, once for each pair of source lines.
+// Puts the detector's races into words, one report for each cause.
 #pragma once
 
 #include <deque>
@@ -9,6 +9,7 @@
 
 #include "sim/check/advice.hpp"
 #include "sim/launch/suppressions.hpp"
+#include "sim/observe/objects.hpp"
 #include "src/findings/finding.hpp"
 
 namespace shmemlab::sim::observe {
@@ -16,44 +17,52 @@ namespace shmemlab::sim::observe {
 class Reporter {
  public:
   /// Throws UsageError.
-  Reporter();
+  explicit Reporter(const Objects& objects);
 
   /// Called while the task that made the later access is running.
   void add(const check::Race& race);
+  /// Called while the task that uses the memory is running.
+  void add_use_of_unwritten(const check::Site& site, check::Address address, std::size_t bytes);
+  [[nodiscard]] bool has_use_at(const check::Site& site) const { return uses_.contains(site); }
+  /// Reports are held back until the run ends, so that each has all its sites and the worst are
+  /// first.
+  void print_held();
   /// Returns false if the file of races was lost.
   [[nodiscard]] bool conclude();
 
   bool withholds = false;
   std::uint64_t withheld = 0;
 
-  // The blocks from malloc and its like, so that a report can name one.
-  void note_block(const void* block, std::size_t bytes, const void* code);
-  void forget_block(const void* block);
-
  private:
-  struct Block {
+  struct Use {
+    check::Address address = 0;
     std::size_t bytes = 0;
-    const void* code = nullptr;
+    std::optional<Finding> finding;  ///< Until it is printed or dropped.
   };
 
+  void drop_uses_in(const check::Race& race);
+  void note_uses() const;
   bool is_no_race(const check::Race& race);
   [[nodiscard]] std::string describe_memory(const check::Race& race) const;
+  [[nodiscard]] std::vector<std::string> notes_on(const check::Race& race) const;
   [[nodiscard]] bool is_suppressed(const RaceDetails& race) const;
   std::uint64_t& counter_for(const check::Race& race);
   void print_totals() const;
   [[nodiscard]] bool write_json() const;
 
+  const Objects& objects_;
   std::vector<check::Suppression> suppressions_;
   std::string json_file_;
-  std::deque<Finding> findings_;
+  std::deque<RaceDetails> races_;
+  std::size_t printed_ = 0;
+  std::map<check::Site, Use> uses_;
   std::uint64_t suppressed_ = 0;
   std::uint64_t unlisted_ = 0;
   /// The memory is part of the key only if a suppression may depend on it.
   std::map<std::tuple<check::Site, check::Site, std::string>, std::uint64_t*> by_sites_;
   std::map<std::pair<std::string, std::string>, std::uint64_t*> by_lines_;
+  std::map<std::string, RaceDetails*> by_cause_;
   std::set<check::Address> system_addresses_;
-  std::map<std::uintptr_t, Block> blocks_;
-  bool changing_blocks_ = false;
   bool concluded_ = false;
 };
 

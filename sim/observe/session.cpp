@@ -12,6 +12,9 @@ void start() {
   observe_collectives();
   hook_program();
   hook_allocator();
+  subscribe(
+      +[](const events::TaskLeaving&) { session->inside([] { session->accesses.end_sweeps(); }); });
+  subscribe(+[](const events::ReportDue&) { session->reporter.print_held(); });
   subscribe(+[](const events::JobEnded& ended) {
     if (!session->reporter.conclude()) ended.outputs_complete = false;
   });
@@ -47,6 +50,7 @@ void Session::free(const Call& call, const void* memory, std::size_t bytes) {
 }
 
 void Session::forget(const void* memory, std::size_t bytes) {
+  objects.note_change();
   send(check::event::Forget{address_of(memory), bytes});
 }
 

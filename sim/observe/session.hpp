@@ -7,6 +7,7 @@
 #include "sim/engine/happens_before.hpp"
 #include "sim/gpu/grid.hpp"
 #include "sim/machine/emulated_job.hpp"
+#include "sim/observe/accesses.hpp"
 #include "sim/observe/reporter.hpp"
 
 namespace shmemlab::sim::observe {
@@ -34,6 +35,7 @@ struct TaskNotes {
   bool in_audit = false;  ///< The collective's own operations are observed, and not its meaning.
   /// The program ignores the value that its next `signal_wait_until` returns.
   bool ignores_signal = false;
+  bool fetches_alone = false;  ///< The result of its next atomic fetch decides no wait.
   bool lent_stack = false;  ///< A kernel thread has given a local variable to a non-blocking call.
   // The rest is for nested work; see events::NestedWorkStarted.
   bool tied = false;              ///< See events::TiedToThread.
@@ -46,13 +48,20 @@ class Session {
   explicit Session(const Options& options);
 
   /// The detector's own allocations and statics come back through the hooks, and are left out.
+  template <class Action>
+  void inside(const Action& action) {
+    if (std::exchange(busy_, true)) return;
+    action();
+    busy_ = false;
+  }
   template <class Event>
   void send(const Event& event) {
-    if (std::exchange(busy_, true)) return;
-    if (const Task* task = running_task; task != nullptr && task->wave != nullptr)
-      detector.on(check::event::LaneSwitch{actor(), task->wave->lane});
-    detector.on(event);
-    busy_ = false;
+    inside([&] {
+      accesses.end_sweeps();
+      if (const Task* task = running_task; task != nullptr && task->wave != nullptr)
+        detector.on(check::event::LaneSwitch{actor(), task->wave->lane});
+      detector.on(event);
+    });
   }
   /// Whether the running task is known to the detector, and is not inside it.
   [[nodiscard]] bool listens() const {
@@ -61,6 +70,18 @@ class Session {
   [[nodiscard]] bool busy() const { return busy_; }
 
   static check::Actor actor() { return check::Actor{running_task->observed_as}; }
+  /// The thread, or a wave's stream. It decides which memory the running task can reach.
+  static check::Actor owner() {
+    const gpu::Wave* wave = running_task->wave;
+    return check::Actor{wave != nullptr ? ~wave->group->grid->stream.observed_as
+                                        : running_task->observed_as};
+  }
+  /// The site of an access, from the caller of its hook and its abi::AccessFlags.
+  check::Site site_at(const void* code, std::uint32_t flags, const char* call = nullptr) {
+    const void* last = (flags & abi::in_library_header) != 0 ? notes().user_call : nullptr;
+    return {call, last != nullptr ? last : code,
+            static_cast<std::uint8_t>(flags >> abi::helpers_shift)};
+  }
   TaskNotes& notes() { return notes_[running_task->observed_as]; }
   /// A kernel thread's local variables are its own, unless it has lent one to an operation.
   bool is_unshared(const void* address) {
@@ -75,8 +96,10 @@ class Session {
   void free(const Call& call, const void* memory, std::size_t bytes);
   void forget(const void* memory, std::size_t bytes);
 
-  Reporter reporter;
+  Objects objects;
+  Reporter reporter{objects};
   check::Detector detector;
+  Accesses accesses{detector, objects};
   Numbers points;
   Numbers tickets;
   Numbers actors;
@@ -89,6 +112,11 @@ class Session {
 
 /// Null unless the run is checked. It is never destroyed.
 inline constinit Session* session = nullptr;
+
+/// For memory that the running task is about to use.
+inline check::Address own_address(const void* pointer) {
+  return session->objects.at(pointer).address_of(pointer);
+}
 
 inline check::Site site_of(const Call& call) { return {call.name, call.site}; }
 

@@ -75,12 +75,12 @@ void on_discarded(const events::TokenDiscarded& token) {
 
 void on_unlocked(const events::Unlocked& lock) {
   if (session->listens())
-    session->send(check::event::Unlock{Session::actor(), own_address(lock.object)});
+    session->send(check::event::Unlock{Session::actor(), address_in(this_process(), lock.object)});
 }
 
 void on_locked(const events::Locked& lock) {
   if (session->listens())
-    session->send(check::event::Lock{Session::actor(), own_address(lock.object)});
+    session->send(check::event::Lock{Session::actor(), address_in(this_process(), lock.object)});
 }
 
 void on_memory_fenced(const events::MemoryFenced& /*fenced*/) {
@@ -91,6 +91,11 @@ void on_memory_fenced(const events::MemoryFenced& /*fenced*/) {
 
 void on_buffer_accessed(const events::BufferAccessed& access) {
   const auto& [first, block_bytes, blocks, stride] = access.memory;
+  if (access.memory.bytes() != 0 && static_cast<std::ptrdiff_t>(stride) >= 0)
+    session->inside([&] {
+      session->objects.checked(site_of(access.call), access.memory.first, access.memory.extent(),
+                               {});
+    });
   session->send(check::event::Access{Session::actor(),
                                      site_of(access.call),
                                      {own_address(first), block_bytes, blocks, stride},
@@ -105,6 +110,12 @@ void on_wait_satisfied(const events::WaitSatisfied& wait) {
                                             peek(wait.word, wait.bytes)});
 }
 
+void on_allocated(const events::MemoryAllocated& block) {
+  session->inside([&] { session->objects.note_allocation(block.call, block.memory); });
+  if (block.is_unwritten && sees_all_writes())
+    session->send(check::event::Allocate{address_of(block.memory), block.bytes});
+}
+
 void on_freed(const events::MemoryFreed& freed) {
   session->free(freed.call, freed.memory, freed.bytes);
 }
@@ -116,7 +127,8 @@ void on_reused(const events::MemoryReused& reused) { session->forget(reused.memo
 void observe_threads() {
   subscribe(on_thread_started, on_thread_ended, on_nested_started, on_tied, on_nested_ended,
             on_released, on_acquired, on_merged, on_discarded, on_unlocked, on_locked,
-            on_memory_fenced, on_buffer_accessed, on_wait_satisfied, on_freed, on_reused);
+            on_memory_fenced, on_buffer_accessed, on_wait_satisfied, on_allocated, on_freed,
+            on_reused);
 }
 
 }  // namespace shmemlab::sim::observe

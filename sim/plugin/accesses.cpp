@@ -10,6 +10,7 @@
 #include "sim/plugin/flow.hpp"
 #include "sim/plugin/lane_place.hpp"
 #include "sim/plugin/library_calls.hpp"
+#include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
 namespace {
@@ -30,9 +31,14 @@ bool is_only_accessed(const Value& pointer) {
 
 class SharingAnalysis {
  public:
-  /// False for constants, private variables, and the emulator's own data.
-  bool may_be_shared(const Value* pointer) {
+  /// False for constants, private variables, and the emulator's own data. But an index into a
+  /// private array of the host's needs one, since it may be out of bounds.
+  bool needs_mark(const Value* pointer) {
     const Value* object = getUnderlyingObject(pointer);
+    if (const auto* local = dyn_cast<AllocaInst>(object);
+        local != nullptr && local->isStaticAlloca() && !is_device_code(*local->getFunction()) &&
+        pointer->stripInBoundsConstantOffsets() != local)
+      return true;
     const auto [known, is_new] = known_.try_emplace(object);
     if (is_new)
       known->second = pointer->getType()->getPointerAddressSpace() == 0 && is_shared(object);
@@ -54,10 +60,10 @@ class SharingAnalysis {
 
 class Marker {
  public:
-  Marker(Function& function, PollFinder& polls)
+  Marker(Function& function, ValueFlow& flow)
       : builder_(function.getContext()),
         layout_(function.getDataLayout()),
-        polls_(polls),
+        flow_(flow),
         swaps_(any_of(instructions(function), is_compare_and_swap)) {}
 
   void mark(Instruction& instruction) {
@@ -66,8 +72,7 @@ class Marker {
     if (auto* load = dyn_cast<LoadInst>(&instruction)) return mark_load(*load);
     if (auto* call = dyn_cast<CallBase>(&instruction)) return mark_call(*call);
     auto* store = dyn_cast<StoreInst>(&instruction);
-    if (store == nullptr || store->isVolatile() ||
-        !sharing_.may_be_shared(store->getPointerOperand()))
+    if (store == nullptr || store->isVolatile() || !sharing_.needs_mark(store->getPointerOperand()))
       return;
     store->setMetadata(marked_metadata, MDNode::get(store->getContext(), {}));
     add(store->getPointerOperand(), size_of(store->getValueOperand()->getType()),
@@ -79,34 +84,36 @@ class Marker {
   Value* size_of(Type* type) { return builder_.getInt64(layout_.getTypeStoreSize(type)); }
 
   void add(Value* pointer, Value* bytes, unsigned flags) {
-    if (sharing_.may_be_shared(pointer)) add(pointer, bytes, builder_.getInt32(flags));
+    if (sharing_.needs_mark(pointer)) add(pointer, bytes, builder_.getInt32(flags));
   }
 
   void add(Value* pointer, Value* bytes, Value* flags) {
     LLVMContext& context = builder_.getContext();
     FunctionCallee mark = builder_.GetInsertBlock()->getModule()->getOrInsertFunction(
         mark_name, builder_.getVoidTy(), builder_.getPtrTy(), builder_.getInt64Ty(),
-        builder_.getInt32Ty());
+        builder_.getInt32Ty(), builder_.getPtrTy());
     CallInst* call = builder_.CreateCall(
-        mark, {pointer, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), flags});
+        mark, {pointer, builder_.CreateZExtOrTrunc(bytes, builder_.getInt64Ty()), flags,
+               ConstantPointerNull::get(builder_.getPtrTy())});
     call->setDoesNotThrow();
     call->addFnAttr(Attribute::WillReturn);
     call->addFnAttr(Attribute::NoMerge);
     call->addFnAttr(Attribute::get(context, "call-inline-cost", "0"));
-    // The hook reads a string to find its length, so such a mark must count as a read of memory.
-    const auto* fixed = dyn_cast<ConstantInt>(flags);
-    if (fixed == nullptr || (fixed->getZExtValue() & ends_at_zero) == 0)
-      call->setOnlyAccessesInaccessibleMemory();
+    call->setOnlyAccessesInaccessibleMemory();
   }
 
   void mark_load(LoadInst& load) {
-    if (!sharing_.may_be_shared(load.getPointerOperand())) return;
+    if (!sharing_.needs_mark(load.getPointerOperand())) return;
     const bool guesses = swaps_ && is_guess(load);
     if (load.isVolatile()) {
-      if (!guesses && polls_.may_poll(load)) return;
+      if (!guesses && flow_.decides_wait(load)) return;
       load.setMetadata(marked_metadata, MDNode::get(load.getContext(), {}));
     }
-    if (!guesses) add(load.getPointerOperand(), size_of(load.getType()), 0U);
+    if (guesses) return;
+    // Device code is asked later, when its small functions have been inlined.
+    const bool uses =
+        !is_device_code(*load.getFunction()) && flow_.is_used(load, *load.getParent());
+    add(load.getPointerOperand(), size_of(load.getType()), uses ? unsigned{uses_value} : 0U);
   }
 
   // A mark comes after its call, so that a wild length crashes as it would without the mark.
@@ -115,6 +122,7 @@ class Marker {
       if (call.isByValArgument(i))
         add(call.getArgOperand(i), size_of(call.getParamByValType(i)), 0U);
     }
+    mark_copy_of_hip(call);
     if (call.isMustTailCall() || isa<CallBrInst>(call)) return;
     auto* invoke = dyn_cast<InvokeInst>(&call);
     if (invoke != nullptr && invoke->getNormalDest()->getSinglePredecessor() == nullptr) return;
@@ -131,9 +139,28 @@ class Marker {
     });
   }
 
+  // HIP cannot know the bounds of the host's variables, and a program may ignore its errors.
+  void mark_copy_of_hip(CallBase& call) {
+    StringRef name = call.getCalledOperand()->getName();
+    name.consume_back("_spt");
+    if (!name.consume_back("Async")) name.consume_back("WithStream");
+    const bool reads_symbol = name == "hipMemcpyFromSymbol";
+    const bool writes_symbol = name == "hipMemcpyToSymbol";
+    if (call.arg_size() < 3 ||
+        !(reads_symbol || writes_symbol ||
+          is_contained(
+              {"hipMemcpy", "hipMemcpyHtoD", "hipMemcpyDtoH", "hipMemcpyDtoD", "hipMemset"}, name)))
+      return;
+    for (const unsigned index : {0U, 1U}) {
+      Value* pointer = call.getArgOperand(index);
+      if (pointer->getType()->isPointerTy() && !(index == 0 ? writes_symbol : reads_symbol))
+        add(pointer, call.getArgOperand(2), only_bounds);
+    }
+  }
+
   IRBuilder<> builder_;
   const DataLayout& layout_;
-  PollFinder& polls_;
+  ValueFlow& flow_;
   SharingAnalysis sharing_;
   bool swaps_;
 };
@@ -154,12 +181,12 @@ bool is_private(const Value* pointer) {
 
 void mark_accesses(Module& module) {
   if (!hooks_accesses()) return;
-  PollFinder polls;
+  ValueFlow flow;
   for (Function& function : module) {
     if (function.isDeclaration() || function.getName().starts_with("shmemlab.") ||
         function.hasFnAttribute(Attribute::DisableSanitizerInstrumentation))
       continue;
-    Marker marker(function, polls);
+    Marker marker(function, flow);
     for (Instruction* instruction : instructions_now(function)) marker.mark(*instruction);
   }
 }
@@ -169,7 +196,7 @@ bool prune_marks(Function& function) {
   SharingAnalysis sharers;
   bool pruned = false;
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-    if (!is_mark(instruction) || sharers.may_be_shared(instruction.getOperand(0))) continue;
+    if (!is_mark(instruction) || sharers.needs_mark(instruction.getOperand(0))) continue;
     instruction.eraseFromParent();
     pruned = true;
   }

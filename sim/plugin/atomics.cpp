@@ -20,14 +20,15 @@ using sim::abi::Reach;
 using sim::abi::Sharing;
 
 Value* bits_of(IRBuilder<>& builder, Sharing sharing) {
-  return builder.getInt32(std::bit_cast<std::uint16_t>(sharing));
+  return builder.getInt32(std::bit_cast<std::uint32_t>(sharing));
 }
 
 Sharing ordered(const Instruction& instruction, AtomicOrdering order) {
   return {.atomic = instruction.isAtomic(),
           .acquires = isAcquireOrStronger(order),
           .releases = isReleaseOrStronger(order),
-          .reach = reach_of(instruction)};
+          .reach = reach_of(instruction),
+          .lone = instruction.hasMetadata(lone_metadata)};
 }
 
 Sharing as_load(Sharing sharing) {
@@ -56,6 +57,9 @@ Sharing as_update(const Instruction& instruction, AtomicOrdering order) {
   sharing.writes = sharing.updates = true;
   sharing.decides = use == ResultUse::decides;
   sharing.reads = use != ResultUse::none;
+  const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
+  sharing.replaces =
+      !sharing.reads && update != nullptr && update->getOperation() == AtomicRMWInst::Xchg;
   return sharing;
 }
 
@@ -92,7 +96,7 @@ Value* bits_of(IRBuilder<>& builder, StoreInst& store) {
 }
 
 // No other thread runs between an access and its hook.
-void hook_shared(Instruction& access) {
+void hook_shared(Instruction& access, const Accessors& accessors) {
   Instruction& next = *access.getNextNode();
   IRBuilder<> builder(&next);
   if (const auto* fence = dyn_cast<FenceInst>(&access)) {
@@ -114,9 +118,10 @@ void hook_shared(Instruction& access) {
     bits = bits_of(builder, cast<AtomicCmpXchgInst>(access));
   }
   const auto bytes = static_cast<std::uint32_t>(access.getDataLayout().getTypeStoreSize(type));
-  call_check_hook(next, access, offsetof(CheckHooks, shared),
-                  {address, builder.getInt32(bytes), bits,
-                   builder.getInt32(hooks_accesses() ? header_flag(access) : 0)});
+  call_check_hook(
+      next, access, offsetof(CheckHooks, shared),
+      {address, builder.getInt32(bytes), bits,
+       builder.getInt32(hooks_accesses() ? place_flags(access, accessors) : 0), base_of(address)});
 }
 
 bool is_shared_access(const Instruction& instruction) {
@@ -138,12 +143,12 @@ void note_atomics_uses(Function& function) {
   }
 }
 
-void hook_atomics(Module& module) {
+void hook_atomics(Module& module, const Accessors& accessors) {
   for (Function& function : module) {
     const auto all = instructions_now(function);
     for (Instruction* instruction : reverse(all)) {
       if (!is_shared_access(*instruction)) continue;
-      hook_shared(*instruction);
+      hook_shared(*instruction, accessors);
       if (instruction->isAtomic() && getAtomicSyncScopeID(instruction) != SyncScope::SingleThread)
         set_reach(*instruction, Reach::system);
       // One system thread runs all PEs, so a wave's many atomics need not lock the bus.

@@ -8,28 +8,54 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PassManager.h>
 
 namespace shmemlab::plugin {
+
+class ValueFlow;
+
+/// A mark's arguments. Those from `stride` on are only of the mark of a run of lanes, or of a loop;
+/// see abi::CheckHooks::run.
+struct Mark {
+  enum : std::uint8_t { address, bytes, flags, base, stride };
+};
 
 // Before optimising.
 
 /// Does nothing without `-fsanitize=shmem`.
 void mark_accesses(llvm::Module& module);
 
+/// Finds the functions that do nothing but make an access for their caller.
+void note_accessors(llvm::Module& module);
+
 /// Drops the marks on variables that inlining has shown to be private. Returns whether it did.
 bool prune_marks(llvm::Function& function);
+
+/// Before vectorising. Returns whether it changed anything.
+bool hoist_marks(llvm::Function& function, llvm::FunctionAnalysisManager& analyses);
+/// Inserts the mark of all that a mark stands for in a loop; see abi::CheckHooks::loop.
+void mark_loop(llvm::IRBuilder<>& builder, const llvm::Instruction& mark,
+               llvm::ArrayRef<llvm::Value*> arguments);
+bool is_loop_mark(const llvm::Instruction& instruction);
 
 // While device code becomes a wave's.
 
 /// Notes what the results of its atomics are used for, which later would be hard to see.
 void note_atomics_uses(llvm::Function& function);
+/// Gives marks their bases, and notes the reads that decide no wait. Host code gets this last.
+void detail_marks(llvm::Function& function, ValueFlow& flow);
+/// Inserts a mark for a run of lanes, with all the arguments of Mark.
+void mark_run(llvm::IRBuilder<>& builder, const llvm::Instruction& mark,
+              llvm::ArrayRef<llvm::Value*> arguments);
 /// Inserts a placeholder for abi::CheckHooks::converge.
 void mark_convergence(llvm::IRBuilder<>& builder, llvm::Value* lanes, bool asked);
 
 // After optimising.
 
-void hook_marks(llvm::Module& module);
-void hook_atomics(llvm::Module& module);
+using Accessors = llvm::DenseSet<const llvm::DISubprogram*>;
+Accessors take_accessors(llvm::Module& module);
+void hook_marks(llvm::Module& module, const Accessors& accessors);
+void hook_atomics(llvm::Module& module, const Accessors& accessors);
 
 // Helpers of these passes and of the polling hooks.
 
@@ -42,10 +68,15 @@ inline constexpr llvm::StringLiteral marked_metadata = "shmemlab.marked";
 /// On the load that is_silent() inserts.
 inline constexpr llvm::StringLiteral old_value_metadata = "shmemlab.old_value";
 
+/// On a read whose value decides no wait.
+inline constexpr llvm::StringLiteral lone_metadata = "shmemlab.lone";
+
+/// The pointer from which this one was computed.
+llvm::Value* base_of(llvm::Value* pointer);
 /// Whether the store is a kernel's, and writes what is there already. It inserts before the store.
 llvm::Value* is_silent(llvm::StoreInst& store);
-/// abi::in_library_header, or zero.
-unsigned header_flag(const llvm::Instruction& instruction);
+/// The flags that say where the user's line is: abi::in_library_header, or the number of helpers.
+unsigned place_flags(const llvm::Instruction& instruction, const Accessors& accessors);
 /// Calls the hook at this offset in abi::CheckHooks, if it is set, with the line of `origin`.
 void call_check_hook(llvm::Instruction& before, const llvm::Instruction& origin, std::size_t offset,
                      llvm::ArrayRef<llvm::Value*> arguments);

@@ -1,59 +1,73 @@
 #include "sim/plugin/flow.hpp"
-#include <algorithm>
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Instructions.h>
-#include <llvm/IR/PatternMatch.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "sim/plugin/checks.hpp"
+#include "sim/plugin/device.hpp"
+#include "sim/plugin/lane_effects.hpp"
+#include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
 namespace {
 
 using namespace llvm;
 
-void add_loads(const Value& pointer, SmallSetVector<const Value*, 16>& values) {
-  for (const User* user : pointer.users()) {
+template <class Pointer, class Values>
+void add_loads(Pointer& pointer, Values& values) {
+  for (auto* user : pointer.users()) {
     if (isa<LoadInst>(user)) values.insert(user);
     if (isa<GetElementPtrInst>(user)) add_loads(*user, values);
   }
 }
 
-/// Whether the variable is stepped on each iteration, as by `i++`.
-bool is_stepped(const Value* variable, const Loop& loop, const DominatorTree& tree) {
-  using namespace PatternMatch;
-  const BasicBlock* latch = loop.getLoopLatch();
-  return latch != nullptr && any_of(variable->users(), [&](const User* user) {
-           const auto* store = dyn_cast<StoreInst>(user);
-           return store != nullptr && loop.contains(store) &&
-                  tree.dominates(store->getParent(), latch) &&
-                  match(store->getValueOperand(), m_Add(m_Load(m_Specific(variable)), m_Value()));
-         });
+/// Null unless the variable is local, and is only loaded but for this one store.
+StoreInst* only_store_to(Value& variable) {
+  StoreInst* found = nullptr;
+  if (!isa<AllocaInst>(variable)) return nullptr;
+  for (User* user : variable.users()) {
+    if (isa<LoadInst>(user) || cast<Instruction>(user)->isLifetimeStartOrEnd()) continue;
+    auto* store = dyn_cast<StoreInst>(user);
+    if (store == nullptr || store->getPointerOperand() != &variable || found != nullptr)
+      return nullptr;
+    found = store;
+  }
+  return found;
 }
 
-/// A `for` loop over an index, as clang writes it.
-bool counts_its_trips(const Loop& loop, const DominatorTree& tree) {
-  const BasicBlock* header = loop.getHeader();
-  return loop.isLoopExiting(header) && any_of(*header, [&](const Instruction& instruction) {
-           const auto* load = dyn_cast<LoadInst>(&instruction);
-           return load != nullptr && isa<AllocaInst>(load->getPointerOperand()) &&
-                  is_stepped(load->getPointerOperand(), loop, tree);
-         });
+/// What the pointer points into, as far as its function shows.
+const Value* object_of(Value* pointer) {
+  Value* object = getUnderlyingObject(pointer, 0);
+  if (auto* load = dyn_cast<LoadInst>(object)) {
+    if (StoreInst* store = only_store_to(*load->getPointerOperand());
+        store != nullptr && !isa<LoadInst>(getUnderlyingObject(store->getValueOperand(), 0)))
+      object = getUnderlyingObject(store->getValueOperand(), 0);
+  }
+  const Value* descriptor = shared_descriptor_of(*object);
+  return descriptor != nullptr ? descriptor : object;
 }
 
 /// A branch that does not merely end the program when a check fails.
-bool steers(const User* user) {
-  return isa<BranchInst, SwitchInst>(user) &&
-         none_of(successors(cast<Instruction>(user)),
+bool steers(const Instruction& instruction) {
+  return isa<BranchInst, SwitchInst>(instruction) &&
+         none_of(successors(&instruction),
                  [](const BasicBlock* arm) { return isa<UnreachableInst>(arm->getTerminator()); });
 }
 
 }  // namespace
 
+bool is_direct_call(const Use& use) {
+  const auto* call = dyn_cast<CallBase>(use.getUser());
+  return call != nullptr && call->isCallee(&use);
+}
+
 bool flows_to(const Value& value, function_ref<bool(const Use&)> wanted) {
-  constexpr std::size_t most_values = 512;
   SmallSetVector<const Value*, 16> values;
   values.insert(&value);
-  for (std::size_t next = 0; next < std::min(values.size(), most_values); ++next) {
+  for (std::size_t next = 0; next < values.size(); ++next) {
     for (const Use& use : values[next]->uses()) {
       const auto* user = cast<Instruction>(use.getUser());
       const auto* store = dyn_cast<StoreInst>(user);
@@ -84,43 +98,191 @@ bool is_guess(const LoadInst& load) {
   });
 }
 
-const PollFinder::Loops& PollFinder::loops_of(Function& function) {
-  std::unique_ptr<Loops>& loops = loops_[&function];
-  if (!loops) loops = std::make_unique<Loops>(function);
-  return *loops;
-}
-
-bool PollFinder::is_in_open_loop(Instruction& instruction) {
-  const Loops& loops = loops_of(*instruction.getFunction());
-  const auto leaves = [&](const Loop& loop) {
-    return flows_to(instruction, [&](const Use& use) {
-      const BasicBlock* block = cast<Instruction>(use.getUser())->getParent();
-      return steers(use.getUser()) && loop.contains(block) && loop.isLoopExiting(block);
-    });
-  };
-  for (const Loop* loop = loops.all.getLoopFor(instruction.getParent()); loop != nullptr;
-       loop = loop->getParentLoop()) {
-    if (!counts_its_trips(*loop, loops.tree) || leaves(*loop)) return true;
+/// Follows one read's value through its function: through computations, variables, and the code
+/// that branches on it decide about.
+class ValueFlow::WaitSearch {
+ public:
+  WaitSearch(ValueFlow& flow, Instruction& read)
+      : flow_(flow), read_(read), shape_(flow.shape_of(*read.getFunction())) {
+    values_.insert(&read);
+    if (auto* load = dyn_cast<LoadInst>(&read))
+      variables_.insert(object_of(load->getPointerOperand()));
   }
-  return may_be_repeated(*instruction.getFunction());
+
+  bool run() {
+    for (std::size_t next = 0; next < values_.size() && !found_; ++next) {
+      for (User* user : values_[next]->users()) follow(*cast<Instruction>(user));
+    }
+    return found_ || (leaves_ && decides_for_callers());
+  }
+
+ private:
+  void follow(Instruction& user) {
+    if (steers(user)) return follow_branch(*user.getParent());
+    if (auto* store = dyn_cast<StoreInst>(&user))
+      return follow_variable(store->getPointerOperand());
+    leaves_ = leaves_ || isa<ReturnInst>(user);
+    if (!isa<CallBase>(user) || !is_mark(user)) values_.insert(&user);
+  }
+
+  void follow_variable(Value* pointer) {
+    const Value* object = object_of(pointer);
+    if (!variables_.insert(object).second) return;
+    leaves_ = leaves_ || !isa<AllocaInst>(object);
+    for (Instruction& each : instructions(*read_.getFunction())) {
+      const auto is_it = [&](Value* operand) {
+        return operand->getType()->isPointerTy() && object_of(operand) == object;
+      };
+      if (isa<LoadInst, CallBase>(each) && any_of(each.operands(), is_it)) values_.insert(&each);
+      if (auto* copy = dyn_cast<MemTransferInst>(&each);
+          copy != nullptr && is_it(copy->getRawSource()))
+        follow_variable(copy->getRawDest());
+    }
+  }
+
+  void follow_branch(BasicBlock& block) {
+    if (!branches_.insert(&block).second) return;
+    const DomTreeNode* node = shape_.after.getNode(&block);
+    BasicBlock* join =
+        node != nullptr && node->getIDom() != nullptr ? node->getIDom()->getBlock() : nullptr;
+    df_iterator_default_set<BasicBlock*> seen;
+    if (join != nullptr) {
+      seen.insert(join);
+      for (PHINode& phi : join->phis()) values_.insert(&phi);
+    }
+    for (BasicBlock* arm : depth_first_ext(&block, seen)) {
+      found_ = found_ || ends_loop_of_read(*arm);
+      if (arm != &block) follow_arm(*arm);
+    }
+  }
+
+  [[nodiscard]] bool ends_loop_of_read(const BasicBlock& block) const {
+    for (const Loop* loop = shape_.loops.getLoopFor(read_.getParent()); loop != nullptr;
+         loop = loop->getParentLoop()) {
+      if (loop->contains(&block) && loop->isLoopExiting(&block) && steers(*block.getTerminator()))
+        return true;
+    }
+    return false;
+  }
+
+  void follow_arm(BasicBlock& arm) {
+    const Loop* loop = shape_.loops.getLoopFor(&arm);
+    for (Instruction& instruction : arm) {
+      if (isa<StoreInst, PHINode, ReturnInst>(instruction)) follow(instruction);
+      // A first look at a flag decides whether a loop must wait for it.
+      found_ = found_ || (loop != nullptr && !loop->contains(&read_) && is_like_read(instruction) &&
+                          flow_.decides_wait(instruction));
+    }
+  }
+
+  [[nodiscard]] bool is_like_read(const Instruction& other) const {
+    if (const auto* call = dyn_cast<CallBase>(&read_))
+      return isa<CallBase>(other) &&
+             cast<CallBase>(other).getCalledOperand() == call->getCalledOperand();
+    return other.getOpcode() == read_.getOpcode() && (other.isAtomic() || other.isVolatile());
+  }
+
+  // The value may leave in a result, or in a variable that a caller's loop looks at.
+  bool decides_for_callers() {
+    Function& function = *read_.getFunction();
+    if (is_kernel(function) || function.getName() == "main") return false;
+    const bool has_result = !function.getReturnType()->isVoidTy();
+    if (function.use_empty())
+      return has_result || shape_.loops.getLoopFor(read_.getParent()) == nullptr;
+    return any_of(function.uses(), [&](const Use& use) {
+      if (!is_direct_call(use)) return has_result;
+      auto& call = cast<CallBase>(*use.getUser());
+      const auto [known, is_new] = flow_.decides_.try_emplace(&call, false);
+      if (!is_new) return known->second;
+      WaitSearch search(flow_, call);
+      for (const Value* variable : variables_) {
+        if (const auto* parameter = dyn_cast<Argument>(variable);
+            parameter != nullptr && variable != own_variable())
+          search.follow_variable(call.getArgOperand(parameter->getArgNo()));
+        if (isa<GlobalVariable>(variable) && variable != own_variable())
+          search.follow_variable(const_cast<Value*>(variable));
+      }
+      const bool decides = search.run();
+      flow_.decides_.erase(&call);
+      return decides;
+    });
+  }
+
+  [[nodiscard]] const Value* own_variable() const {
+    auto* load = dyn_cast<LoadInst>(&read_);
+    return load != nullptr ? object_of(load->getPointerOperand()) : nullptr;
+  }
+
+  ValueFlow& flow_;
+  Instruction& read_;
+  const Shape& shape_;
+  SmallSetVector<Value*, 16> values_;
+  /// Those that the value may be in. It starts with the one that was read, which is thus left out.
+  SmallPtrSet<const Value*, 8> variables_;
+  SmallPtrSet<const BasicBlock*, 8> branches_;
+  bool leaves_ = false;  ///< The function's caller may see the value.
+  bool found_ = false;
+};
+
+const ValueFlow::Shape& ValueFlow::shape_of(Function& function) {
+  std::unique_ptr<Shape>& shape = shapes_[&function];
+  if (!shape) shape = std::make_unique<Shape>(function);
+  return *shape;
 }
 
-bool PollFinder::may_be_repeated(Function& function) {
-  if (const auto [known, is_new] = repeated_.try_emplace(&function, true); !is_new)
+bool ValueFlow::decides_wait(Instruction& read) {
+  if (const auto [known, is_new] = decides_.try_emplace(&read, false); !is_new)
     return known->second;
-  const bool is_for_other_files = function.use_empty() && function.getName() != "main";
-  const bool repeated = is_for_other_files || any_of(function.uses(), [&](const Use& use) {
-                          auto* call = dyn_cast<CallBase>(use.getUser());
-                          return call != nullptr && call->isCallee(&use) && is_in_open_loop(*call);
-                        });
-  return repeated_[&function] = repeated;
+  const bool decides = WaitSearch(*this, read).run();
+  return decides_[&read] = decides;
 }
 
-bool PollFinder::may_poll(LoadInst& load) {
-  const auto may_steer = [](const Use& use) {
-    return steers(use.getUser()) || isa<ReturnInst, StoreInst>(use.getUser());
-  };
-  return flows_to(load, may_steer) && is_in_open_loop(load);
+bool ValueFlow::is_used(Value& value, BasicBlock& from) {
+  if (const auto [known, is_new] = used_.try_emplace({&value, &from}, false); !is_new)
+    return known->second;
+  const bool used = any_of(value.uses(), [&](Use& use) { return is_use(use, from); });
+  return used_[{&value, &from}] = used;
+}
+
+bool ValueFlow::is_use(Use& use, BasicBlock& from) {
+  auto& user = cast<Instruction>(*use.getUser());
+  Function& function = *from.getParent();
+  if (user.getParent() != &from && !shape_of(function).after.dominates(user.getParent(), &from))
+    return false;
+  if (user.hasMetadata(LLVMContext::MD_nosanitize) || is_mark(user) ||
+      (isa<ICmpInst>(user) && any_of(user.operands(), [](const Value* operand) {
+         const auto* load = dyn_cast<LoadInst>(operand);
+         return load != nullptr && load->hasMetadata(old_value_metadata);
+       })))
+    return false;
+  if (auto* store = dyn_cast<StoreInst>(&user)) {
+    if (use.getOperandNo() != 0) return true;
+    return only_store_to(*store->getPointerOperand()) != nullptr &&
+           any_of(store->getPointerOperand()->users(),
+                  [&](User* load) { return isa<LoadInst>(load) && is_used(*load, from); });
+  }
+  if (isa<SelectInst>(user)) return use.getOperandNo() == 0;
+  // Masks and shifts pack values too, and a bit-field is set by them.
+  if (isa<BitCastInst, PtrToIntInst, IntToPtrInst, ZExtInst, SExtInst, TruncInst, FreezeInst,
+          PHINode, ExtractElementInst, InsertElementInst, ShuffleVectorInst, ExtractValueInst,
+          InsertValueInst>(user) ||
+      user.isBitwiseLogicOp() || user.isShift())
+    return is_used(user, from);
+  if (isa<ReturnInst>(user)) {
+    return !function.use_empty() && all_of(function.uses(), [&](Use& each) {
+      return is_direct_call(each) &&
+             is_used(*each.getUser(), *cast<CallBase>(each.getUser())->getParent());
+    });
+  }
+  auto* call = dyn_cast<CallBase>(&user);
+  if (call == nullptr) return true;
+  Function* callee = call->getCalledFunction();
+  if (callee == nullptr || use.getOperandNo() >= callee->arg_size())
+    return callee != nullptr || call->isCallee(&use);
+  if (!callee->isDeclaration())
+    return is_used(*callee->getArg(use.getOperandNo()), callee->getEntryBlock());
+  // Another file's function, like a put, may only move the value.
+  return callee->isIntrinsic() || callee->doesNotAccessMemory();
 }
 
 }  // namespace shmemlab::plugin

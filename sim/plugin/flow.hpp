@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/Dominators.h>
 
 #include <memory>
@@ -12,29 +13,34 @@ namespace shmemlab::plugin {
 /// Whether `wanted` holds for a use of the value, or of one that its function computes from it.
 bool flows_to(const llvm::Value& value, llvm::function_ref<bool(const llvm::Use&)> wanted);
 
+bool is_direct_call(const llvm::Use& use);
 bool is_compare_and_swap(const llvm::Instruction& instruction);
 /// The value is only a first guess for a compare-and-swap, which makes up for a stale one.
 bool is_guess(const llvm::LoadInst& load);
 
-/// Tells a volatile load that waits for a flag from one that reads data. In doubt, a load counts as
-/// waiting.
-class PollFinder {
+/// It keeps what it finds of each function, so their branches must not change meanwhile.
+class ValueFlow {
  public:
-  bool may_poll(llvm::LoadInst& load);
+  /// Whether a loop may go round until the read gives another value. In doubt, it may.
+  bool decides_wait(llvm::Instruction& read);
+  /// Whether the value is sure to be computed with or branched on, and not only moved.
+  bool is_used(llvm::Value& value, llvm::BasicBlock& from);
 
  private:
-  struct Loops {
-    explicit Loops(llvm::Function& function) : tree(function), all(tree) {}
+  struct Shape {
+    explicit Shape(llvm::Function& function) : tree(function), after(function), loops(tree) {}
     llvm::DominatorTree tree;
-    llvm::LoopInfo all;
+    llvm::PostDominatorTree after;
+    llvm::LoopInfo loops;
   };
+  class WaitSearch;
 
-  const Loops& loops_of(llvm::Function& function);
-  bool is_in_open_loop(llvm::Instruction& instruction);
-  bool may_be_repeated(llvm::Function& function);
+  const Shape& shape_of(llvm::Function& function);
+  bool is_use(llvm::Use& use, llvm::BasicBlock& from);
 
-  llvm::DenseMap<llvm::Function*, std::unique_ptr<Loops>> loops_;
-  llvm::DenseMap<llvm::Function*, bool> repeated_;
+  llvm::DenseMap<llvm::Function*, std::unique_ptr<Shape>> shapes_;
+  llvm::DenseMap<const llvm::Value*, bool> decides_;
+  llvm::DenseMap<std::pair<const llvm::Value*, const llvm::BasicBlock*>, bool> used_;
 };
 
 }  // namespace shmemlab::plugin

@@ -15,6 +15,7 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "sim/abi/abi.hpp"
+#include "sim/plugin/checks.hpp"
 #include "sim/plugin/chosen_globals.hpp"
 #include "sim/plugin/passes.hpp"
 
@@ -220,7 +221,7 @@ class Rewriter {
     GlobalVariable* unit = constant(ConstantStruct::getAnon(
         {table_, builder_.getInt64(variables_.size()),
          constant(ConstantArray::get(ArrayType::get(fixup, fixups.size()), fixups)),
-         builder_.getInt64(fixups.size())}));
+         builder_.getInt64(fixups.size()), builder_.getInt64(hooks_accesses() ? 1 : 0)}));
     emit_note(abi::Note::unit, unit);
   }
 

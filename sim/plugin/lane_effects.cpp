@@ -99,8 +99,9 @@ bool may_overlap(const Footprint::Access& a, const Footprint::Access& b) {
 Footprint footprint_of_mark(const CallBase& mark) {
   Footprint footprint;
   // Flags that are not constant come from a load before the store, which has its footprint.
-  if (const auto* flags = dyn_cast<ConstantInt>(mark.getArgOperand(2)))
-    footprint.add(mark.getArgOperand(0), (flags->getZExtValue() & sim::abi::writes_bytes) != 0);
+  if (const auto* flags = dyn_cast<ConstantInt>(mark.getArgOperand(Mark::flags)))
+    footprint.add(mark.getArgOperand(Mark::address),
+                  (flags->getZExtValue() & sim::abi::writes_bytes) != 0);
   return footprint;
 }
 

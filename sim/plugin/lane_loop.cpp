@@ -77,6 +77,18 @@ bool LaneLoop::fits_runs(const Instruction& instruction, bool is_conditional,
   if (instruction.isAtomic() || instruction.isVolatile() ||
       (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1))))
     return false;
+  if (is_mark(instruction)) {
+    Value* address = instruction.getOperand(Mark::address);
+    const std::optional<std::int64_t> stride = wave_.lanes.stride_of(*address);
+    const auto* flags = dyn_cast<ConstantInt>(instruction.getOperand(Mark::flags));
+    constexpr unsigned plain = sim::abi::writes_bytes | sim::abi::uses_value;
+    if (is_conditional || !stride || std::abs(*stride) > most_stride || computes(*address) ||
+        !isa<ConstantInt>(instruction.getOperand(Mark::bytes)) ||
+        (flags != nullptr && (flags->getZExtValue() & ~plain) != 0))
+      return false;
+    addresses.insert(address);
+    return true;
+  }
   const SmallVector<Value*, 2> accessed = addresses_of(instruction);
   if (accessed.empty()) {
     const auto* call = dyn_cast<CallInst>(&instruction);
@@ -132,7 +144,7 @@ void LaneLoop::emit_by_lanes() {
   PHINode* left = builder.CreatePHI(builder.getInt64Ty(), 2);
   LaneView view(wave_, wave_.first_of(left));
   if (!steps_.empty()) name_lane(builder, view.lane());
-  emit_steps(view);
+  emit_steps(view, true);
   Value* rest = builder.CreateAnd(left, builder.CreateSub(left, builder.getInt64(1)));
   left->addIncoming(wave_.active, before);
   left->addIncoming(rest, builder.GetInsertBlock());
@@ -150,6 +162,18 @@ void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
           builder.CreateMul(distance, ConstantInt::getSigned(distance->getType(), stride));
       return builder.CreateInBoundsGEP(builder.getInt8Ty(), run.first[address], bytes);
     };
+    // A store's mark must wait until the loop has found which lanes store silently.
+    SmallVector<std::pair<Instruction*, AllocaInst*>> late_marks;
+    for (const Step* step : steps_) {
+      Instruction& mark = *step->instruction;
+      if (!is_mark(mark)) continue;
+      if (isa<Constant>(mark.getOperand(Mark::flags))) {
+        mark_lanes(mark, run, builder.getInt64(0));
+      } else {
+        late_marks.emplace_back(&mark, wave_.storage.new_variable(builder.getInt64Ty()));
+        builder.CreateStore(builder.getInt64(0), late_marks.back().second);
+      }
+    }
     // If a lane of the run would fault, one at its ends does. They go first, so a report names it.
     SmallVector<std::pair<Value*, DebugLoc>> probes;
     for (const Step* step : steps_) {
@@ -182,7 +206,14 @@ void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
     PHINode* distance = builder.CreatePHI(builder.getInt64Ty(), 2);
     LaneView view = run.view_at(distance);
     for (Value* address : addresses) view.set(address, address_at(address, distance));
-    emit_steps(view);
+    emit_steps(view, false);
+    for (const auto& [mark, silent] : late_marks) {
+      Value* is_silent = builder.CreateIsNotNull(
+          builder.CreateAnd(view[mark->getOperand(Mark::flags)], sim::abi::stores_silently));
+      Value* bit = builder.CreateShl(builder.CreateZExt(is_silent, builder.getInt64Ty()), distance);
+      builder.CreateStore(builder.CreateOr(builder.CreateLoad(builder.getInt64Ty(), silent), bit),
+                          silent);
+    }
     distance->addIncoming(builder.getInt64(0), before);
     distance->addIncoming(builder.CreateAdd(distance, builder.getInt64(1), "", true, true),
                           builder.GetInsertBlock());
@@ -190,7 +221,24 @@ void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
     BasicBlock* done = wave_.new_block();
     builder.CreateCondBr(builder.CreateICmpEQ(distance, run.later_lanes), done, start);
     builder.SetInsertPoint(done);
+    for (const auto& [mark, silent] : late_marks)
+      mark_lanes(*mark, run, builder.CreateLoad(builder.getInt64Ty(), silent));
   });
+}
+
+void LaneLoop::mark_lanes(const Instruction& mark, LaneRun& run, Value* silent) const {
+  IRBuilder<>& builder = wave_.builder;
+  Value* address = mark.getOperand(Mark::address);
+  Value* flags = mark.getOperand(Mark::flags);
+  Value* base = mark.getOperand(Mark::base);
+  Value* lanes = builder.CreateOr(run.first.lane(), builder.CreateShl(run.later_lanes, 8));
+  mark_run(
+      builder, mark,
+      {run.first[address], mark.getOperand(Mark::bytes),
+       isa<Constant>(flags) ? flags : builder.getInt32(sim::abi::writes_bytes),
+       run.first[computes(*base) ? address : base],
+       ConstantInt::getSigned(builder.getInt32Ty(), wave_.lanes.stride_of(*address).value_or(0)),
+       builder.CreateTrunc(lanes, builder.getInt32Ty()), silent});
 }
 
 void LaneLoop::keep(const Instruction& original, Value* value, LaneView& view) const {
@@ -198,7 +246,7 @@ void LaneLoop::keep(const Instruction& original, Value* value, LaneView& view) c
   if (!original.getType()->isVoidTy()) wave_.storage.define(original, value, view.lane());
 }
 
-void LaneLoop::emit_steps(LaneView& view) {
+void LaneLoop::emit_steps(LaneView& view, bool with_marks) {
   IRBuilder<>& builder = wave_.builder;
   for (const Step* step : steps_) {
     Instruction& instruction = *step->instruction;
@@ -206,7 +254,7 @@ void LaneLoop::emit_steps(LaneView& view) {
       emit_branches(*step, view);
     } else if (isa<PHINode>(instruction)) {
       keep(instruction, view[instruction.getOperand(0)], view);
-    } else {
+    } else if (with_marks || !is_mark(instruction)) {
       if (wave_.effects.execution_of(instruction) == Execution::library)
         call_hook(builder, sim::abi::begin_call_symbol,
                   builder.CreateTrunc(view.lane(), builder.getInt32Ty()));

@@ -2,7 +2,7 @@
 // them when lock-step needs all lanes to have come that far.
 #pragma once
 
-#include "sim/plugin/lane_view.hpp"
+#include "sim/plugin/lane_runs.hpp"
 #include "sim/plugin/regions.hpp"
 
 namespace shmemlab::plugin {
@@ -38,7 +38,8 @@ class LaneLoop {
                                llvm::SetVector<llvm::Value*>& addresses) const;
   void emit_by_runs(llvm::ArrayRef<llvm::Value*> addresses);
   void emit_by_lanes();
-  void emit_steps(LaneView& view);
+  void mark_lanes(const llvm::Instruction& mark, LaneRun& run, llvm::Value* silent) const;
+  void emit_steps(LaneView& view, bool with_marks);
   void emit_branches(const Step& step, LaneView& view);
   void keep(const llvm::Instruction& original, llvm::Value* value, LaneView& view) const;
 

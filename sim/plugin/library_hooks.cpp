@@ -135,7 +135,7 @@ void place_library_hooks(Module& module) {
   if (hook == nullptr) return;
   for (User* user : hook->users()) {
     auto* call = cast<CallInst>(user);
-    call->setArgOperand(hook_flags_operand, IRBuilder<>(call).getInt32(header_flag(*call)));
+    call->setArgOperand(hook_flags_operand, IRBuilder<>(call).getInt32(place_flags(*call, {})));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/device.hpp"
+#include "sim/plugin/flow.hpp"
 #include "sim/plugin/library_hooks.hpp"
 #include "sim/plugin/passes.hpp"
 #include "sim/plugin/scopes.hpp"
@@ -32,10 +33,19 @@ struct PruningPass : llvm::PassInfoMixin<PruningPass> {
   }
 };
 
+struct HoistingPass : llvm::PassInfoMixin<HoistingPass> {
+  static llvm::PreservedAnalyses run(llvm::Function& function,
+                                     llvm::FunctionAnalysisManager& analyses) {
+    return hoist_marks(function, analyses) ? llvm::PreservedAnalyses::none()
+                                           : llvm::PreservedAnalyses::all();
+  }
+};
+
 void before_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
   link_device_code(module);
   keep_call_sites(module);
   apply_scopes(module);
+  if (hooks_accesses()) note_accessors(module);
   mark_accesses(module);
 }
 
@@ -54,14 +64,20 @@ void before_simplifying(llvm::Module& module, llvm::ModuleAnalysisManager& analy
 void after_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) {
   if (kernels_only()) return;
   auto& function_analyses = of_functions(module, analyses);
+  ValueFlow flow;
   for (llvm::Function& function : module) {
     if (function.isDeclaration() || is_device_code(function)) continue;
     if (prune_marks(function))
       function_analyses.invalidate(function, llvm::PreservedAnalyses::none());
+    detail_marks(function, flow);
+  }
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration() || is_device_code(function)) continue;
     hook_polling(function, function_analyses);
   }
-  hook_atomics(module);
-  hook_marks(module);
+  const Accessors accessors = take_accessors(module);
+  hook_atomics(module, accessors);
+  hook_marks(module, accessors);
   place_library_hooks(module);
   virtualize_cycle_counter(module);
   privatize_globals(module);
@@ -73,6 +89,8 @@ void register_steps(llvm::PassBuilder& builder) {
   });
   builder.registerPeepholeEPCallback(
       [](llvm::FunctionPassManager& passes, auto...) { passes.addPass(PruningPass{}); });
+  builder.registerVectorizerStartEPCallback(
+      [](llvm::FunctionPassManager& passes, auto...) { passes.addPass(HoistingPass{}); });
   // This follows the passes that add counters for coverage, which count each thread.
   builder.registerPipelineEarlySimplificationEPCallback(
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel level) {

@@ -14,6 +14,7 @@
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/emit.hpp"
+#include "sim/plugin/flow.hpp"
 #include "sim/plugin/lane_place.hpp"
 #include "sim/plugin/passes.hpp"
 
@@ -21,11 +22,6 @@ namespace shmemlab::plugin {
 namespace {
 
 using namespace llvm;
-
-bool is_direct_call(const Use& use) {
-  const auto* call = dyn_cast<CallBase>(use.getUser());
-  return call != nullptr && call->isCallee(&use);
-}
 
 /// Inlining leaves many.
 void erase_unused(Module& module, SmallVector<Function*>& functions,
@@ -179,6 +175,10 @@ void compile_for_waves(Module& module, FunctionAnalysisManager& analyses, bool o
   if (none_of(module, is_device_code)) return;
   SmallVector<Function*> functions = simplify_device_code(module, analyses, optimizes);
   erase_unused(module, functions, analyses);
+  if (!kernels_only()) {
+    ValueFlow flow;
+    for (Function* function : functions) detail_marks(*function, flow);
+  }
   for (Function* function : functions) {
     use_host_features(*function);
     prepare(*function);

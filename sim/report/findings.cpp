@@ -45,6 +45,18 @@ std::string describe_call(const Call& call, std::string_view what) {
                      position.place, indented(what), position.callers);
 }
 
+std::string describe_access(const Call& call, std::string_view what) {
+  const Backtrace backtrace = capture_backtrace();
+  if (call.name != nullptr && !backtrace.empty()) return describe_call(call, what);
+  // A stream does its work after the call has returned.
+  if (call.name != nullptr)
+    return fmt::format("{} did the work of {}: {}\n", name_of(*running_task), call_at(call),
+                       indented(what));
+  const Position position = describe(backtrace, "  ");
+  return fmt::format("{} used memory at {}: {}\n{}", name_of(*running_task), position.place,
+                     indented(what), position.callers);
+}
+
 [[noreturn]] void end_with(const Finding& finding, int status) {
   end_if_crashed();
   running_task = nullptr;
@@ -54,13 +66,21 @@ std::string describe_call(const Call& call, std::string_view what) {
   exit_job(status);
 }
 
-[[noreturn]] void report_misuse(const std::string& account, Rule rule, bool survivable) {
+Finding misuse_of(const std::string& account, Rule rule, bool survivable) {
   const RuleInfo& about = info(rule);
   std::string message = fmt::format("{}  Fix: {}.\n", account, about.fix);
   message += survivable ? fmt::format("  `--allow {}` makes this a warning.\n", about.name)
                         : fmt::format("  The rule is {}; no program survives this case of it.\n",
                                       about.name);
-  end_with(with_reproduction({Finding::Kind::misuse, message}), finding_exit_status);
+  return {Finding::Kind::misuse, message};
+}
+
+Finding warning_of(const std::string& account, Rule rule) {
+  return {Finding::Kind::warning, fmt::format("{}: {}", info(rule).name, account)};
+}
+
+[[noreturn]] void report_misuse(const std::string& account, Rule rule, bool survivable) {
+  end_with(with_reproduction(misuse_of(account, rule, survivable)), finding_exit_status);
 }
 
 void report_unless_allowed(const Call& call, Rule rule, FunctionRef<std::string()> account) {
@@ -68,16 +88,21 @@ void report_unless_allowed(const Call& call, Rule rule, FunctionRef<std::string(
   if (!this_job().options.allows(rule)) report_misuse(account(), rule, about.survivable);
   static auto& warned = *new std::set<std::pair<const void*, Rule>>;
   if (!warned.emplace(call.site, rule).second) return;
-  report({Finding::Kind::warning, fmt::format("{}: {}", about.name, account())});
+  report(warning_of(account(), rule));
 }
 
 }  // namespace
 
 void report(const Finding& finding) {
+  if (finding.kind != Finding::Kind::warning) publish(events::ReportDue{});
+  print(finding);
+  publish(events::ReportPrinted{finding});
+}
+
+void print(const Finding& finding) {
   // The record goes first, so a parent that reads the text has it already.
   send_to_parent(finding);
   libc::write_message(text_of(finding));
-  publish(events::ReportPrinted{finding});
 }
 
 bool send_to_parent(const Finding& finding) {
@@ -110,10 +135,18 @@ void report_survivable_by(std::string_view caller, const Call& call, Rule rule,
 }
 
 void report_access(Rule rule, std::string_view what) {
-  const Position position = describe(capture_backtrace(), "  ");
-  report_misuse(fmt::format("{} used memory at {}: {}\n{}", name_of(*running_task), position.place,
-                            what, position.callers),
-                rule, false);
+  report_misuse(describe_access({}, what), rule, false);
+}
+
+void report_survivable_access(const char* call, const void* site, Rule rule,
+                              FunctionRef<std::string()> what) {
+  report_unless_allowed({call, site}, rule, [&] { return describe_access({call, site}, what()); });
+}
+
+Finding finding_of_access(const char* call, const void* site, Rule rule, std::string_view what) {
+  const std::string account = describe_access({call, site}, what);
+  return this_job().options.allows(rule) ? warning_of(account, rule)
+                                         : misuse_of(account, rule, true);
 }
 
 void report_deadlock() {

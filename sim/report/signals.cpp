@@ -165,7 +165,7 @@ void on_sanitizer_error() {
                                                       op->origin().rank, call_at(op->call));
   report(with_reproduction({.message = fmt::format("the sanitizer stopped {}\n", who)}));
   stop_in_debugger();
-  const int status = write_outputs(this_job().found_race ? finding_exit_status : EXIT_FAILURE);
+  const int status = write_outputs(this_job().has_findings() ? finding_exit_status : EXIT_FAILURE);
   if (status != EXIT_FAILURE) _exit(status);
 }
 
@@ -258,7 +258,7 @@ void end_if_crashed() {
   running_task = nullptr;
   end_output();
   report(*crash_report);
-  _exit(write_outputs(this_job().found_race ? finding_exit_status : crash_status));
+  _exit(write_outputs(this_job().has_findings() ? finding_exit_status : crash_status));
 }
 
 }  // namespace shmemlab::sim

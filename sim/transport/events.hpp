@@ -35,14 +35,4 @@ struct KernelOperationsCompleted {
   const backend::Endpoint& endpoint;
 };
 
-/// Marks how far the running task has come. A subscriber gives a new bookmark its number.
-struct Bookmarked {
-  std::uint32_t& number;
-};
-/// Asks the race detector whether the running task happens after a bookmark.
-struct OrderAsked {
-  std::uint32_t bookmark;
-  bool& follows;
-};
-
 }  // namespace shmemlab::sim::events

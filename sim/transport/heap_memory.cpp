@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/engine/events.hpp"
 #include "sim/system/sanitizer.hpp"
 
 namespace shmemlab::sim {
@@ -35,9 +36,13 @@ bool HeapMemory::map(const Heap::Block& block) {
   if (!map_tier(tier_of(block))) return false;
   // Each PE maps a new block, but the first to return may use every PE's copy. So all are permitted
   // at once.
-  if (!guarded_ || std::exchange(last_permitted_, &block) == &block) return true;
+  if ((!guarded_ && !is_observed<events::MemoryAllocated>()) ||
+      std::exchange(last_permitted_, &block) == &block)
+    return true;
   for (int pe = 0; pe < static_cast<int>(pes_); ++pe) {
     const std::byte* start = address(WorldPe{pe}, block.offset);
+    publish(events::MemoryAllocated{block.allocated, start, block.bytes, true});
+    if (!guarded_) continue;
     permit_access(start, block.bytes);
     forbid_access(start + block.bytes, block.extent - block.bytes);
   }
@@ -46,8 +51,12 @@ bool HeapMemory::map(const Heap::Block& block) {
 
 void HeapMemory::retire(const Heap::Block& block) {
   last_permitted_ = nullptr;
-  for (int pe = 0; guarded_ && pe < static_cast<int>(pes_); ++pe)
-    forbid_access(address(WorldPe{pe}, block.offset), block.bytes);
+  for (int pe = 0; (guarded_ || is_observed<events::MemoryReused>()) && pe < static_cast<int>(pes_);
+       ++pe) {
+    const std::byte* start = address(WorldPe{pe}, block.offset);
+    publish(events::MemoryReused{start, block.bytes});
+    if (guarded_) forbid_access(start, block.bytes);
+  }
 }
 
 std::byte* HeapMemory::address(WorldPe pe, std::size_t offset) const {

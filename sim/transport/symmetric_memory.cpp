@@ -50,17 +50,23 @@ void* map_block(const Heap::Block& block) {
 }
 
 void zero_block(const Heap::Block& block) {
-  for_each_pe([&](const auto& start_of) { zero_sparsely(start_of(block), block.bytes); });
+  for_each_pe([&](const auto& start_of) {
+    zero_sparsely(start_of(block), block.bytes);
+    publish(events::MemoryReused{start_of(block), block.bytes});
+  });
 }
 
 void copy_block(const Heap::Block& to, const Heap::Block& from, std::size_t bytes) {
-  for_each_pe([&](const auto& start_of) { copy_sparsely(start_of(to), start_of(from), bytes); });
+  for_each_pe([&](const auto& start_of) {
+    copy_sparsely(start_of(to), start_of(from), bytes);
+    publish(events::MemoryReused{start_of(to), bytes});
+  });
 }
 
 void discard_block(const Heap::Block& block) {
   // A program that is allowed to read a block after freeing it expects to find its data.
-  if (this_job().options.allows(Rule::use_after_free)) return;
-  for_each_pe([&](const auto& start_of) { discard_pages(start_of(block), block.bytes); });
+  if (!this_job().options.allows(Rule::use_after_free))
+    for_each_pe([&](const auto& start_of) { discard_pages(start_of(block), block.bytes); });
   this_process().world->heap_memory.retire(block);
 }
 

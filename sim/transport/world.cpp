@@ -8,13 +8,16 @@
 namespace shmemlab::sim {
 namespace {
 
-Heap::Layout layout_for(std::size_t quota) {
+Heap::Layout layout_for(std::size_t quota, const Options& options) {
   constexpr std::size_t smallest_span = 4 * kib;
+  // A checked run keeps freed blocks for long, so that it can name an old pointer.
+  const std::size_t freed = options.checking != Checking::off ? saturating_multiply(12, quota) : 0;
   // Red zones may double a block, and realloc needs room for a new one wherever the old one lies.
   return {.quota = quota,
-          .span = std::max(4 * quota, smallest_span),
+          .span = std::max((4 * quota) + freed, smallest_span),
           .max_red_zone = kib,
-          .quarantine = 8};
+          .quarantine = 8,
+          .quarantine_bytes = freed};
 }
 
 /// A team must be a triplet. Where a node's members make none, as after an odd split of a
@@ -46,7 +49,7 @@ std::vector<Triplet> nodes_of(const std::vector<Process*>& members, const Option
 
 World::World(EmulatedJob& job, std::vector<Process*> members, std::size_t heap_bytes,
              std::size_t scratch_bytes)
-    : heap(layout_for(heap_bytes)),
+    : heap(layout_for(heap_bytes, job.options)),
       heap_memory(heap, members.size(), job.options),
       collectives(job.scheduler, job.network),
       image_(job.image),

@@ -22,6 +22,7 @@ enum class Stage : std::uint8_t {
   called,
   giving,  ///< It is about to join a collective, or to let go of a lock.
   taken,  ///< It has a collective's result, a lock, a new context, or an element that it waits for.
+  refused,  ///< An element that it waits for or tests does not satisfy the condition.
 };
 
 /// One validated call, as observers see it. The backend adds the PE, the thread and the time.
@@ -35,6 +36,7 @@ struct Event {
   const Collective* collective = nullptr;
   const Condition* condition = nullptr;  ///< Of a wait, whose `bytes` are those that it returns.
   const void* element = nullptr;
+  bool is_final = false;  ///< The call is a test, and so tells the program of a refusal.
 };
 
 inline Event stage_of(const Collective& collective, Stage stage) {

@@ -66,7 +66,9 @@ void Heap::deallocate(const Call& call, std::size_t offset) {
   block.freed = call;
   used_ -= block.charged;
   quarantined_.push_back(offset);
-  if (quarantined_.size() > layout_.quarantine) recycle_oldest();
+  quarantined_bytes_ += block.extent;
+  while (quarantined_.size() > layout_.quarantine && quarantined_bytes_ > layout_.quarantine_bytes)
+    recycle_oldest();
 }
 
 const Heap::Block* Heap::find(std::size_t offset) const {
@@ -91,6 +93,7 @@ void Heap::recycle_oldest() {
   std::size_t begin = quarantined_.front();
   std::size_t end = begin + blocks_.at(begin).extent;
   quarantined_.pop_front();
+  quarantined_bytes_ -= end - begin;
   blocks_.erase(begin);
   if (const auto after = gaps_.find(end); after != gaps_.end()) {
     end += after->second;

@@ -21,6 +21,8 @@ class Heap {
     std::size_t max_red_zone = 0;
     std::size_t quarantine = 0;  ///< How many freed blocks wait before their offsets are reused.
     std::size_t max_alignment = SIZE_MAX;  ///< The alignment that offset 0 has in memory.
+    std::size_t quarantine_bytes =
+        0;  ///< More blocks wait, as long as they take no more than this.
   };
 
   struct Block {
@@ -45,6 +47,10 @@ class Heap {
 
   /// The live or quarantined block whose extent holds `offset`, or null.
   [[nodiscard]] const Block* find(std::size_t offset) const;
+  /// The largest block that could be placed with no offset of the quarantine's.
+  [[nodiscard]] std::size_t largest_gap() const {
+    return gaps_by_size_.empty() ? 0 : gaps_by_size_.rbegin()->first;
+  }
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] std::size_t used() const { return used_; }
 
@@ -60,6 +66,7 @@ class Heap {
   std::map<std::size_t, std::size_t> gaps_;                     ///< Offset to size.
   std::set<std::pair<std::size_t, std::size_t>> gaps_by_size_;  ///< Size and offset.
   std::deque<std::size_t> quarantined_;
+  std::size_t quarantined_bytes_ = 0;
 };
 
 }  // namespace shmemlab

@@ -18,6 +18,9 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {Rule::out_of_bounds, "out-of-bounds", true,
      "check the size of the object, and whether the count is in elements or bytes"},
     {Rule::use_after_free, "use-after-free", true, "free the block after its last use"},
+    {Rule::uninitialized, "uninitialized", true,
+     "write the memory before its first use, as with hipMemset or a calloc; new memory holds what "
+     "its last user left"},
     {Rule::bad_free, "bad-free", true, "free each block once, by the address that it started at"},
     {Rule::null_pointer, "null-pointer", false, "check that the allocation succeeded"},
     {Rule::misaligned, "misaligned", true, "align the address to its type, or use a `mem` call"},

@@ -11,6 +11,7 @@ enum class Rule : std::uint8_t {
   not_symmetric,
   out_of_bounds,
   use_after_free,
+  uninitialized,
   bad_free,
   null_pointer,
   misaligned,

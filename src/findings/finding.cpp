@@ -25,20 +25,29 @@ constexpr std::array<KindWords, 9> kind_words{{{"race", "race"},
 
 }  // namespace
 
-Finding finding_of(RaceDetails race, std::string repeat_command) {
+Finding finding_of(const RaceDetails& race, std::string repeat_command) {
   constexpr std::size_t most_frames = 5;
   const auto& [first, second] = race.accesses;
-  std::string message = fmt::format("on {}, between {} and {}\n", race.memory,
-                                    first.frames[0].place, second.frames[0].place);
+  std::string message = fmt::format("on {}, between {} and {}\n", race.memory, first.frame().place,
+                                    second.frame().place);
   for (const RaceDetails::Access& access : race.accesses) {
-    message += fmt::format("  {}: {} at {}\n", access.actor, access.action, access.frames[0].place);
-    for (std::size_t i = 1; i < std::min(access.frames.size(), most_frames); ++i) {
-      message += fmt::format("    called from {} at {}\n", access.frames[i].function,
-                             access.frames[i].place);
+    message += fmt::format("  {}: {} at {}\n", access.actor, access.action, access.frame().place);
+    for (std::size_t i = 0; i < std::min(access.frames.size(), access.own_frame + most_frames);
+         ++i) {
+      if (i == access.own_frame) continue;
+      message +=
+          fmt::format("    {} {} at {}\n", i < access.own_frame ? "by way of" : "called from",
+                      access.frames[i].function, access.frames[i].place);
     }
   }
+  for (const std::string& note : race.notes) message += fmt::format("  {}.\n", note);
   message += fmt::format("  Missing: {}.\n  Fix: {}.\n", race.missing, race.fix);
-  return {Finding::Kind::race, std::move(message), std::move(repeat_command), std::move(race)};
+  if (!race.other_sites.empty()) message += "  The same cause leaves these unordered:\n";
+  for (const auto& [earlier, later] : race.other_sites) {
+    message += fmt::format("    {} at {}, and {} at {}\n", earlier.action, earlier.frame().place,
+                           later.action, later.frame().place);
+  }
+  return {Finding::Kind::race, std::move(message), std::move(repeat_command)};
 }
 
 const char* name_of(Finding::Kind kind) {

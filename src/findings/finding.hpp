@@ -23,6 +23,10 @@ struct RaceDetails {
     const char* call = nullptr;  ///< Null for a load or a store.
     bool writes = false;
     std::vector<Frame> frames;  ///< Innermost first, and never empty.
+    /// The first of the frames that is not a helper's, which only makes the access for its caller.
+    std::size_t own_frame = 0;
+
+    [[nodiscard]] const Frame& frame() const { return frames[own_frame]; }
   };
 
   std::string_view kind;  ///< A fixed name, for programs that read reports.
@@ -30,7 +34,11 @@ struct RaceDetails {
   std::array<Access, 2> accesses;
   std::string_view missing;
   std::string_view fix;
-  std::uint64_t count = 0;  ///< How often the run has seen it.
+  std::uint64_t count = 0;         ///< How often the run has seen it, at any of its sites.
+  std::vector<std::string> notes;  ///< Sentences on the flag, the allocation or the collective.
+  /// It breaks the rules, but in a way that common hardware often forgives.
+  bool relies_on_practice = false;
+  std::vector<std::array<Access, 2>> other_sites;  ///< Of races that the same edit removes.
 };
 
 struct Finding {
@@ -50,8 +58,6 @@ struct Finding {
   /// A headline, and then any indented lines. Each line ends in a newline.
   std::string message;
   std::string repeat_command;  ///< Empty if the report gives none.
-  /// Only the process that found the race has these; traces and inboxes get the fields above.
-  std::optional<RaceDetails> race;
 
   /// Whether it is a race, a deadlock, a time-out or a misuse, which give the run the status 66.
   [[nodiscard]] bool is_defect() const { return kind <= Kind::misuse; }
@@ -60,7 +66,7 @@ struct Finding {
   }
 };
 
-Finding finding_of(RaceDetails race, std::string repeat_command);
+Finding finding_of(const RaceDetails& race, std::string repeat_command);
 
 /// The kind's name in traces and inboxes, which never changes.
 const char* name_of(Finding::Kind kind);

@@ -10,7 +10,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json json_of(const RaceDetails::Access& access) {
-  const RaceDetails::Frame& frame = access.frames.front();
+  const RaceDetails::Frame& frame = access.frame();
   const std::size_t colon = frame.place.rfind(':');
   const std::optional<std::uint64_t> line =
       colon != std::string::npos ? parse_count(frame.place.substr(colon + 1)) : std::nullopt;
@@ -24,23 +24,30 @@ Json json_of(const RaceDetails::Access& access) {
           {"line", line ? Json(*line) : Json()}};
 }
 
+Json json_of(const std::array<RaceDetails::Access, 2>& pair) {
+  return Json::array({json_of(pair[0]), json_of(pair[1])});
+}
+
 Json json_of(const RaceDetails& race) {
+  Json other_sites = Json::array();
+  for (const auto& pair : race.other_sites) other_sites.push_back(json_of(pair));
   return {{"kind", race.kind},
           {"memory", race.memory},
-          {"accesses", Json::array({json_of(race.accesses[0]), json_of(race.accesses[1])})},
+          {"accesses", json_of(race.accesses)},
           {"missing", race.missing},
           {"fix", race.fix},
-          {"count", race.count}};
+          {"count", race.count},
+          {"notes", race.notes},
+          {"relies_on_practice", race.relies_on_practice},
+          {"other_sites", other_sites}};
 }
 
 }  // namespace
 
-std::string races_json(const std::deque<Finding>& findings, std::uint64_t suppressed,
+std::string races_json(const std::deque<RaceDetails>& found, std::uint64_t suppressed,
                        const std::string& command) {
   Json races = Json::array();
-  for (const Finding& finding : findings) {
-    if (finding.race) races.push_back(json_of(*finding.race));
-  }
+  for (const RaceDetails& race : found) races.push_back(json_of(race));
   const Json report{{"command", command}, {"races", races}, {"suppressed", suppressed}};
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -33,17 +33,18 @@ SHMEMLAB_COMMON_PATH std::uint64_t scan(const Transport& transport, Search searc
   return transport.load(condition.variables, sizeof(std::uint64_t));
 }
 
-/// Tells the observers of each element that a scan finds as the condition wants it. For a trace it
+/// Tells the observers of each element that a scan looks at. For a trace it
 /// keeps the bits of a lone element, or else the index and bits of each that is met.
 template <class AnySide>
 class ObservedTransport {
  public:
-  SHMEMLAB_HOST_DEVICE ObservedTransport(const AnySide& side, Quantifier quantifier,
+  SHMEMLAB_HOST_DEVICE ObservedTransport(const AnySide& side, Search search,
                                          const Condition& condition, TicketOf<AnySide> ticket)
       : found(side.new_result(ticket)),
         side_(side),
         transport_(side.wait_transport()),
-        quantifier_(quantifier),
+        quantifier_(search.quantifier),
+        is_test_(!search.waits()),
         condition_(condition) {}
 
   SHMEMLAB_RARE_PATH std::uint64_t load(const void* element, std::size_t bytes) const {
@@ -53,13 +54,15 @@ class ObservedTransport {
     const bool fetches = quantifier_ == Quantifier::fetch;
     const std::size_t index =
         (address_of(element) - address_of(condition_.variables)) >> (bytes == 8 ? 3 : bytes / 2);
-    if (!fetches && !condition_.met_by(index, bits)) return bits;
+    const bool is_met = fetches || condition_.met_by(index, bits);
     side_.note({.operation = Operation::wait,
                 .bytes = quantifier_ >= Quantifier::value ? sizeof(std::uint64_t) : 0,
-                .stage = Stage::taken,
+                .stage = is_met ? Stage::taken : Stage::refused,
                 .condition = fetches ? nullptr : &condition_,
-                .element = element});
-    if (side_.is_traced() && condition_.count > 1 && found.list.size() < trace::max_list_words) {
+                .element = element,
+                .is_final = is_test_});
+    if (is_met && side_.is_traced() && condition_.count > 1 &&
+        found.list.size() < trace::max_list_words) {
       found.list.push_back(index);
       found.list.push_back(bits);
     }
@@ -79,6 +82,7 @@ class ObservedTransport {
   const AnySide& side_;
   typename AnySide::WaitTransport transport_;
   Quantifier quantifier_;
+  bool is_test_;
   const Condition& condition_;
 };
 
@@ -125,7 +129,7 @@ SHMEMLAB_RARE_PATH std::uint64_t scan_observed(AnySide side, Search search, Cond
   if (!condition.value_each) condition.values = bytes;
   TicketOf<AnySide> ticket{};
   if (side.is_traced()) ticket = begin_search_record(side, search, condition, at);
-  const ObservedTransport<AnySide> transport(side, search.quantifier, condition, ticket);
+  const ObservedTransport<AnySide> transport(side, search, condition, ticket);
   if constexpr (AnySide::can_be_replayed) {
     if (ticket.imposed != nullptr) {
       const std::uint64_t result = repeat_search(transport, search, condition, *ticket.imposed);

@@ -7,57 +7,15 @@
 #include <fstream>
 #include <sstream>
 
-#include "tests/support/programs.hpp"
+#include "tests/support/checking.hpp"
 
 namespace shmemlab::test::check_cases {
 namespace {
 
+using namespace checking;
+
 Program host(const char* level = "-O2") {
   return Program("races_host.c", {level, "-fsanitize=shmem"});
-}
-
-Result check(const std::filesystem::path& program, const Run& run) {
-  Words command{tool("shmemlab"),        "check",  "-n",
-                std::to_string(run.pes), "--seed", std::to_string(run.seed)};
-  command.insert(command.end(), run.options.begin(), run.options.end());
-  command.push_back(program);
-  command.insert(command.end(), run.arguments.begin(), run.arguments.end());
-  return execute(command, run.environment);
-}
-
-void check_clean(const Program& program, Run run, std::uint64_t seeds = 3) {
-  for (run.seed = 1; run.seed <= seeds; ++run.seed) {
-    const Result result = check(program.path(), run);
-    INFO(fmt::format("{} --seed {}\n{}", fmt::join(run.arguments, " "), run.seed, result.err));
-    CHECK(result.status == 0);
-    CHECK(result.err.empty());
-  }
-}
-
-void check_race(const Result& result, const Words& parts) {
-  INFO(result.err);
-  CHECK(result.status == 66);
-  REQUIRE(result.err.starts_with("shmemlab: race: "));
-  check_contains(result.err, parts);
-  CHECK(lines_of(result.err).back().starts_with(tool("shmemlab") + " check -n "));
-}
-
-struct Pair {
-  std::string name;
-  std::string advice;
-  int pes = 2;
-};
-
-void check_pairs(const Program& program, std::initializer_list<Pair> pairs,
-                 const Words& environment = {}) {
-  const std::uint64_t seeds = sanitized() ? 1 : 3;
-  for (const Pair& pair : pairs) {
-    INFO(pair.name);
-    const Words parts{program.line(pair.name + ".1"), program.line(pair.name + ".2"), pair.advice};
-    for (std::uint64_t seed = 1; seed <= seeds; ++seed)
-      check_race(check(program.path(), {{pair.name}, pair.pes, seed, {}, environment}), parts);
-    check_clean(program, {{pair.name, "fixed"}, pair.pes, 1, {}, environment}, seeds);
-  }
 }
 
 std::string text_of(const std::filesystem::path& file) {
@@ -68,12 +26,6 @@ std::string file_with(const std::string& name, const std::string& text) {
   const std::filesystem::path file = scratch_folder("check") / name;
   std::ofstream(file) << text;
   return file;
-}
-
-std::ptrdiff_t count_races(const Result& result) {
-  return std::ranges::count_if(lines_of(result.err), [](const std::string& line) {
-    return line.starts_with("shmemlab: race:");
-  });
 }
 
 TEST_CASE("each of OpenSHMEM's rules of order is checked") {
@@ -171,7 +123,7 @@ TEST_CASE("streams, barriers and scopes give order in kernels") {
                            {"cheap_fence", "at system scope"},
                            {"agent_fence_for_peer", "at system scope"},
                            {"narrow_release", "at agent scope"},
-                           {"narrow_acquire", "Missing: an acquire"},
+                           {"narrow_acquire", "a scope that includes the writer"},
                            {"narrow_counter", "a scope that includes both"},
                            {"no_group_barrier", "shared `tile`"},
                            {"write_after_reads", "between the waves"},
@@ -360,7 +312,7 @@ TEST_CASE("the examples are clean, and none of their fences and barriers can go 
       const Result result =
           check(program.path(), {{}, 4, 1, {}, {fmt::format("LEFT_OUT={}", step)}});
       // Kernels that nobody waits for may outlive their memory or the library before they race.
-      CHECK((count_races(result) != 0 || result.err.find("use-after-poison") != std::string::npos ||
+      CHECK((count_races(result) != 0 || result.err.find("use-after-") != std::string::npos ||
              result.err.find("ended by rocshmem_finalize") != std::string::npos));
     }
   }

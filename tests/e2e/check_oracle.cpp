@@ -242,7 +242,7 @@ bool compare(const Program& program, const Generator& generator, const Script& s
     command.push_back(fmt::format("{},{},{},{},{},{},{},{}", s.verb, s.pe, s.context, s.target,
                                   s.there, s.here, s.bytes, s.flag));
   }
-  const Result result = execute(command);
+  const Result result = execute(command, seed % 25 == 0 ? Words{"PADDING=5000"} : Words{});
   const std::set<std::string> racy = generator.racy_bytes(script);
   INFO(fmt::format("{}\n{}the oracle has: {}", fmt::join(command, " "), result.err,
                    fmt::join(racy, ", ")));

@@ -31,7 +31,10 @@ void check_pair(const std::string& scenario, const Words& parts) {
 TEST_CASE("IPC handles, virtual memory and registered buffers") {
   sharing().passes({{"all"}}, 3);
   sharing().passes({.arguments = {"all"}, .options = {"--machine", "mi300x"}}, 1);
-  check_clean(under("check", {"all"}));
+  // It sets bytes past the end of a block, to see the error.
+  const Result checked = under("check", {"all"}, {"--allow", "out-of-bounds"});
+  CHECK(checked.status == 0);
+  CHECK(checked.err.find("race") == std::string::npos);
 }
 
 TEST_CASE("a buffer is registered on all PEs or on none") {

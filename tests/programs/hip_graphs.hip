@@ -220,8 +220,15 @@ void null_stream() {
   EXPECT(nodes_of(graph).empty() && value_at(word) == 1);
 }
 
+int* zeros(size_t count) {
+  int* memory = device_ints(count);
+  OK(hipMemset(memory, 0, count * sizeof(int)));
+  OK(hipDeviceSynchronize());
+  return memory;
+}
+
 void editing() {
-  int* sum = device_ints(1);
+  int* sum = zeros(1);
   hipGraph_t graph = new_graph();
   hipGraphNode_t first = add_node(graph, {}, sum, 1);
   hipGraphNode_t second = add_node(graph, {first}, sum, 10);
@@ -422,7 +429,7 @@ void order() {
 /// Many forks, one after another, and then more branches than can run at once.
 void large() {
   constexpr int rounds = 100;
-  int* flags = device_ints(2 * rounds + 1);
+  int* flags = zeros(2 * rounds + 1);
   hipStream_t stream = new_stream(0);
   hipStream_t side = new_stream(0);
   hipGraph_t graph = captured(stream, [&] {

@@ -343,7 +343,11 @@ void stale_read() {
 }
 
 void narrow_scope() {
-  int* own = device_ints(2);
+  int* own = nullptr;
+  OK(hipExtMallocWithFlags(reinterpret_cast<void**>(&own), 2 * sizeof(int),
+                           hipDeviceMallocUncached));
+  OK(hipMemset(own, 0, 2 * sizeof(int)));
+  OK(hipDeviceSynchronize());
   int* peer = peer_of(own);
   if (rank == 0) consume<<<1, 1>>>(pinned_ints(1), own);
   if (rank == 1 && fixed) publish<__HIP_MEMORY_SCOPE_SYSTEM><<<1, 1>>>(peer, 1);

@@ -85,8 +85,8 @@ KERNEL_SCENARIO(narrow_acquire, 2) {
     m->data[0] = 1;  // @narrow_acquire.1
     __hip_atomic_store(&m->flag, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
   } else if (threadIdx.x == 64) {
-    acquire<__HIP_MEMORY_SCOPE_WORKGROUP>(&m->flag);
-    FIX(if (blockIdx.x == 1) acquire<__HIP_MEMORY_SCOPE_AGENT>(&m->flag));
+    if (fixed && blockIdx.x == 1) acquire<__HIP_MEMORY_SCOPE_AGENT>(&m->flag);
+    if (!fixed || blockIdx.x == 0) acquire<__HIP_MEMORY_SCOPE_WORKGROUP>(&m->flag);
     m->out[blockIdx.x] = m->data[0];  // @narrow_acquire.2
   }
 }

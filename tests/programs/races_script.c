@@ -48,15 +48,30 @@ static void carry_out(struct Statement s, shmem_ctx_t context) {
   }
 }
 
+/* Many flags that nobody reads, on a context of their own, make a short script a long run. */
+static void pad(shmem_ctx_t context, int count) {
+  static long unread[64];
+  for (int i = 0; i < count; ++i) {
+    shmem_ctx_long_atomic_set(context, &unread[i % 64], i, shmem_my_pe());
+    shmem_ctx_quiet(context);
+  }
+}
+
 int main(int argc, char** argv) {
   shmem_init();
   shmem_ctx_t contexts[] = {SHMEM_CTX_DEFAULT, SHMEM_CTX_INVALID};
   EXPECT(shmem_ctx_create(0, &contexts[1]) == 0);
+  shmem_ctx_t apart = SHMEM_CTX_INVALID;
+  EXPECT(shmem_ctx_create(0, &apart) == 0);
+  const char* padding = getenv("PADDING");
   for (int i = 1; i < argc; ++i) {
     struct Statement s;
     EXPECT(sscanf(argv[i], "%d,%d,%d,%d,%d,%d,%d,%d", &s.verb, &s.pe, &s.context, &s.target,
                   &s.there, &s.here, &s.bytes, &s.flag) == 8);
     if (s.pe == shmem_my_pe() || s.verb >= do_sync) carry_out(s, contexts[s.context]);
+    if (padding != NULL && s.pe == shmem_my_pe() && s.verb >= do_put_signal &&
+        s.verb <= do_put_flag)
+      pad(apart, atoi(padding));
   }
   shmem_finalize();
   return 0;

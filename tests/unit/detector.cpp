@@ -284,7 +284,8 @@ TEST_CASE("a flag between work-groups needs the device's scope") {
     job.atomic(writer, {.writes = true, .releases = true, .reach = scope});
     job.atomic(reader, {.reads = true, .acquires = true, .reach = scope});
     job.load(reader, {data, 8});
-    CHECK(job.races == unless(scope == Scope::device, "missing-release"));
+    CHECK(job.races ==
+          (scope == Scope::device ? Races{} : Races{"narrow-scope", "missing-release"}));
   }
 }
 

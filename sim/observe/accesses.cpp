@@ -1,0 +1,281 @@
+#include "sim/observe/accesses.hpp"
+
+#include <bit>
+
+#include "sim/observe/session.hpp"
+
+namespace shmemlab::sim::observe {
+namespace {
+
+using abi::AccessSite;
+
+constexpr std::uint64_t next_lane = std::uint64_t{1} << AccessSite::lane_shift;
+
+bool is_silent(std::uint64_t key) { return ((key >> AccessSite::silent_bit) & 1U) != 0; }
+
+unsigned lane_in(std::uint64_t key) { return static_cast<unsigned>(key >> AccessSite::lane_shift); }
+
+/// Empty if no sweep can have this distance between its keys.
+std::optional<Elements> elements_from(std::uint64_t key, std::uint64_t step, std::size_t bytes) {
+  constexpr std::int64_t longest_stride = 1 << 24;
+  const auto own = static_cast<std::int64_t>(step);
+  const auto by_lanes = static_cast<std::int64_t>(step - next_lane);
+  if (-INT8_MAX <= by_lanes && by_lanes <= INT8_MAX)
+    return Elements{pointer_in(key), bytes, 1, by_lanes, true};
+  if (-longest_stride <= own && own <= longest_stride)
+    return Elements{pointer_in(key), bytes, 1, own};
+  return std::nullopt;
+}
+
+/// How many of the elements, from the first on, lie in [first, end).
+std::size_t count_within(const Elements& elements, std::uintptr_t first, std::uintptr_t end) {
+  const std::uintptr_t start = address_of(elements.first);
+  if (start < first || start + elements.bytes > end) return 0;
+  if (address_of(elements.lowest()) >= first &&
+      address_of(elements.lowest()) + elements.extent() <= end)
+    return elements.count;
+  const std::size_t room = elements.stride > 0 ? end - start - elements.bytes : start - first;
+  return (room / static_cast<std::size_t>(std::abs(elements.stride))) + 1;
+}
+
+/// Makes a report name this lane.
+void blame_lane(unsigned lane) {
+  running_task->wave->lane = static_cast<std::uint16_t>(lane);
+  running_task->wave->later_lanes = 0;
+}
+
+}  // namespace
+
+bool sees_all_writes() { return this_job().image.hooks_all_accesses(); }
+
+Accesses::Sweep& Accesses::sweep_of(AccessSite& site, const void* code) {
+  if (site.state == nullptr) [[unlikely]] {
+    site.state = &sweeps_.emplace_back(&site, session->site_at(code, site.flags));
+    site.stride = site.bytes + (running_task->wave != nullptr ? next_lane : 0);
+  }
+  return *static_cast<Sweep*>(site.state);
+}
+
+// It checks the first element.
+const Object& Accesses::object_of(Sweep& sweep, const Elements& elements, const void* base,
+                                  unsigned lane) {
+  const bool is_current = sweep.changes == objects_.changes() && sweep.user == Session::owner();
+  if (is_current && sweep.object.kind != Object::Kind::shared &&
+      sweep.object.holds(elements.first, elements.bytes) &&
+      (sweep.base == base || (sweep.object.holds(base, 0) && sweep.site->variable_bytes == 0))) {
+    return sweep.object;
+  }
+  const Origin origin{base, sweep.site->variable_bytes,
+                      is_current && sweep.base == base && sweep.base_is_inside};
+  if (elements.by_lanes) blame_lane(lane);
+  const Object before = std::exchange(
+      sweep.object, objects_.checked(sweep.where, elements.first, elements.bytes, origin));
+  const Object& object = sweep.object;
+  if (!is_current || object.first != before.first || object.kind == Object::Kind::shared)
+    sweep.written_first = sweep.written_end = 0;
+  sweep.base_is_inside = object.holds(base, 0);
+  sweep.base = base;
+  sweep.changes = objects_.changes();
+  sweep.user = Session::owner();
+  return object;
+}
+
+void Accesses::report_if_unwritten(const check::Site& where, const Object& object,
+                                   const void* pointer, std::size_t bytes) {
+  // A library of the system may have written it unseen. New memory is zero, but for shared memory.
+  const std::span data(byte_at(pointer, 0), bytes);
+  if (object.kind == Object::Kind::shared ||
+      std::ranges::count(data, std::byte{0}) == std::ssize(data))
+    check_written(where, object.address_of(pointer), bytes);
+}
+
+// A part of a word or of a vector may be padding, so all of it must be unwritten.
+void Accesses::check_written(const check::Site& where, check::Address address, std::size_t bytes) {
+  if (!sees_all_writes() || detector_.first_unwritten(address, address + 1) != address ||
+      session->reporter.has_use_at(where))
+    return;
+  end_sweeps();
+  for (check::Address byte = address; byte != address + bytes; ++byte) {
+    if (detector_.first_unwritten(byte, byte + 1) != byte) return;
+  }
+  session->reporter.add_use_of_unwritten(where, address, bytes);
+}
+
+// Returns how many of the elements, from the first on, hold no unwritten byte. With `reports`, they
+// are about to be read, and all count.
+std::size_t Accesses::count_written(Sweep& sweep, const Elements& elements, unsigned lane,
+                                    bool reports) {
+  const Object& object = sweep.object;
+  if ((sweep.site->flags & abi::uses_value) == 0 || !object.starts_unwritten() ||
+      !sees_all_writes())
+    return elements.count;
+  const std::uintptr_t first = address_of(elements.lowest());
+  const std::uintptr_t end = first + elements.extent();
+  if (first >= sweep.written_first && end <= sweep.written_end) return elements.count;
+  const check::Address start = object.address_of(elements.lowest());
+  sweep.written_first = first;
+  sweep.written_end = first + (detector_.first_unwritten(start, start + elements.extent()) - start);
+  if (sweep.written_end == end) return elements.count;
+  if (!reports) return count_within(elements, first, sweep.written_end);
+  for (std::size_t index = 0; index < elements.count && !session->reporter.has_use_at(sweep.where);
+       ++index) {
+    if (elements.by_lanes) blame_lane(lane + static_cast<unsigned>(index));
+    report_if_unwritten(sweep.where, object, elements.at(index), elements.bytes);
+  }
+  return elements.count;
+}
+
+void Accesses::send(const Sweep& sweep, const Elements& elements, unsigned lane, bool silent) {
+  const bool writes = (sweep.site->flags & abi::writes_bytes) != 0;
+  if (sweep.object.kind == Object::Kind::shared) {
+    const gpu::Wave& wave = *running_task->wave;
+    SharedReads::Variable* variable = shared.variable_at(*wave.group, elements.first, 1);
+    if (writes) shared.note_write(*variable);
+    if (!variable->is_changing) {
+      return shared.add(*variable, {&sweep.where, elements, lane, wave.number,
+                                    detector_.tick_of_read(sweep.actor)});
+    }
+  }
+  const check::Address first = sweep.object.address_of(elements.first);
+  const check::LaneMap lanes = elements.lanes(first, lane);
+  // The lanes of one store that overlap race with each other.
+  if (writes && lanes.is_shared()) {
+    for (unsigned index = 0; index < elements.count; ++index)
+      send(sweep, {elements.at(index), elements.bytes}, lane + index, silent);
+    return;
+  }
+  detector_.on(check::event::Access{sweep.actor, sweep.where, elements.span(first), writes,
+                                    check::Role::program, silent, lanes});
+}
+
+void Accesses::end(Sweep& sweep) {
+  AccessSite& site = *sweep.site;
+  if (!std::exchange(sweep.is_open, false)) return;
+  const std::uint64_t next = std::exchange(site.next, 0);
+  site.stop = 0;
+  sweep.last_key = next - site.stride;
+  Elements elements{pointer_in(sweep.first_key), site.bytes};
+  if (sweep.last_key != sweep.first_key) {
+    elements = elements_from(sweep.first_key, site.stride, site.bytes).value_or(elements);
+    elements.count = elements.by_lanes
+                         ? lane_in(sweep.last_key) - lane_in(sweep.first_key) + 1
+                         : static_cast<std::size_t>(
+                               static_cast<std::int64_t>(next - sweep.first_key) / elements.stride);
+  }
+  send(sweep, elements, lane_in(sweep.first_key), is_silent(sweep.first_key));
+}
+
+void Accesses::end_open_sweeps() {
+  for (Sweep* sweep : open_) {
+    end(*sweep);
+    sweep->is_listed = false;
+  }
+  open_.clear();
+}
+
+void Accesses::add_to_sweep(AccessSite& site, const void* code, std::uint64_t key,
+                            const void* base) {
+  // No sweep is longer, so that the search for unwritten memory looks only a little way ahead.
+  constexpr std::size_t most_elements = 4096;
+  Sweep& sweep = sweep_of(site, code);
+  const bool was_listed = sweep.is_listed;
+  end(sweep);
+  if ((site.flags & abi::in_library_header) != 0) sweep.where = session->site_at(code, site.flags);
+  const unsigned lane = lane_in(key);
+  const Elements one{pointer_in(key), site.bytes};
+  const Object& object = object_of(sweep, one, base, lane);
+  count_written(sweep, one, lane, true);
+  sweep.actor = Session::actor();
+
+  // A sweep that had more than one element keeps its stride, as the next row of a matrix would.
+  bool is_regular = !was_listed || sweep.last_key != sweep.first_key;
+  if (const std::uint64_t step = key - sweep.last_key; !is_regular) {
+    is_regular = std::exchange(sweep.last_step, step) == step || step == site.bytes ||
+                 step == site.bytes + next_lane;
+    if (is_regular) site.stride = step;
+  }
+  if (!is_regular) {
+    sweep.first_key = sweep.last_key = key;
+    return send(sweep, one, lane, is_silent(key));
+  }
+  std::size_t count = 1;
+  if (std::optional<Elements> ahead = elements_from(key, site.stride, site.bytes);
+      ahead && object.kind != Object::Kind::nothing) {
+    ahead->count = ahead->by_lanes ? abi::most_lanes - lane : most_elements;
+    ahead->count = count_within(*ahead, object.first, object.first + object.bytes);
+    if (ahead->count > 1) count = std::max(count_written(sweep, *ahead, lane, false), count);
+  }
+  // The first access of a thread's sweep goes at once, so that a report has its callers.
+  if (!was_listed && running_task->wave == nullptr) send(sweep, one, lane, false);
+  sweep.first_key = key;
+  sweep.is_open = true;
+  site.next = key + site.stride;
+  site.stop = site.stride == 0 && count > 1 ? 0 : key + (count * site.stride);
+  if (!std::exchange(sweep.is_listed, true)) open_.push_back(&sweep);
+}
+
+void Accesses::add_run(AccessSite& site, const void* code, const Elements& run, const void* base,
+                       unsigned first_lane, std::uint64_t silent) {
+  Sweep& sweep = sweep_of(site, code);
+  sweep.actor = Session::actor();
+  if ((site.flags & abi::in_library_header) != 0) sweep.where = session->site_at(code, site.flags);
+  SharedReads::Variable* variable =
+      run.by_lanes ? shared.variable_at(*running_task->wave->group, run.lowest(), run.extent())
+                   : nullptr;
+  if (variable != nullptr && address_of(base) - address_of(variable->memory) <= variable->bytes) {
+    sweep.object = {Object::Kind::shared, address_of(variable->memory), variable->bytes,
+                    address_of(variable->memory)};
+    sweep.written_first = sweep.object.first;
+    if (variable->written_bytes != variable->bytes && (site.flags & abi::writes_bytes) == 0) {
+      variable->written_bytes =
+          detector_.first_unwritten(sweep.object.first + variable->written_bytes,
+                                    sweep.object.first + variable->bytes) -
+          sweep.object.first;
+    }
+    sweep.written_end = sweep.object.first + variable->written_bytes;
+    count_written(sweep, run, first_lane, true);
+    if (silent == 0) return send(sweep, run, first_lane, false);
+  }
+  // The run is cut where its object ends, and where its stores begin or cease to be silent.
+  for (std::size_t done = 0; done < run.count;) {
+    const unsigned lane = run.by_lanes ? first_lane + static_cast<unsigned>(done) : 0;
+    Elements part{run.at(done), run.bytes, run.count - done, run.stride, run.by_lanes};
+    const Object& object = object_of(sweep, part, base, lane);
+    part.count =
+        std::max<std::size_t>(count_within(part, object.first, object.first + object.bytes), 1);
+    const std::uint64_t rest = run.by_lanes ? silent >> done : 0;
+    if (rest != 0)
+      part.count =
+          std::min(part.count, static_cast<std::size_t>((rest & 1U) != 0 ? std::countr_one(rest)
+                                                                         : std::countr_zero(rest)));
+    count_written(sweep, part, lane, true);
+    send(sweep, part, lane, (rest & 1U) != 0);
+    done += part.count;
+  }
+}
+
+Object Accesses::admit(const check::Site& where, const void* pointer, std::size_t bytes,
+                       unsigned flags, Origin origin) {
+  const Object object = objects_.checked(where, pointer, bytes, origin);
+  if (object.kind == Object::Kind::shared && (flags & abi::writes_bytes) != 0) {
+    end_sweeps();
+    shared.note_write(*shared.variable_at(*running_task->wave->group, pointer, 1));
+  }
+  return object;
+}
+
+void Accesses::add(const check::Site& where, const void* pointer, std::size_t bytes, unsigned flags,
+                   Origin origin) {
+  const Object object = admit(where, pointer, bytes, flags, origin);
+  if ((flags & abi::only_bounds) != 0) return;
+  const gpu::Wave* wave = running_task->wave;
+  detector_.on(check::event::Access{Session::actor(),
+                                    where,
+                                    {object.address_of(pointer), bytes},
+                                    (flags & abi::writes_bytes) != 0,
+                                    check::Role::program,
+                                    false,
+                                    check::LaneMap::of(wave != nullptr ? wave->lane : 0)});
+}
+
+}  // namespace shmemlab::sim::observe

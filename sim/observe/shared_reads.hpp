@@ -1,0 +1,103 @@
+// Keeps most reads of shared memory away from the detector.
+//
+// Between two barriers, a variable is mostly either written or read. A read then races with nothing
+// unless a write follows before the next barrier. So it is only listed, and the list is sent to the
+// detector if such a write comes, and dropped at the barrier otherwise.
+#pragma once
+
+#include <vector>
+
+#include "sim/check/detector.hpp"
+#include "sim/gpu/grid.hpp"
+#include "sim/observe/elements.hpp"
+
+namespace shmemlab::sim::observe {
+
+class SharedReads {
+ public:
+  struct Read {
+    const check::Site* site;
+    Elements elements;
+    unsigned lane;
+    unsigned wave;
+    check::Tick tick;
+  };
+
+  /// One work-group's copy of a variable.
+  struct Variable {
+    const gpu::Group* group = nullptr;
+    const std::byte* memory = nullptr;
+    std::size_t bytes = 0;
+    /// It has been written since the last barrier, or may be at any time.
+    bool is_changing = false;
+    bool is_lent = false;
+    std::size_t written_bytes = 0;  ///< So many at its start are known to have been written.
+    std::vector<Read> reads;
+
+    /// Whether the read needs no check, and `reads` has room for it.
+    [[nodiscard]] bool can_list(const Elements& read) const {
+      return !is_changing && reads.size() != reads.capacity() &&
+             read.lowest() + read.extent() <= memory + written_bytes;
+    }
+  };
+
+  explicit SharedReads(check::Detector& detector) : detector_(detector) {}
+
+  /// Null unless the bytes lie in a variable of the group's.
+  Variable* variable_at(const gpu::Group& group, const void* first, std::size_t bytes) {
+    const std::size_t slot = gpu::SharedMemory::slot_of(first);
+    if (slot >= variables_.size()) return nullptr;
+    Variable& variable = variables_[slot];
+    const std::size_t offset = address_of(first) - address_of(variable.memory);
+    return variable.group == &group && offset < variable.bytes && bytes <= variable.bytes - offset
+               ? &variable
+               : nullptr;
+  }
+
+  /// The variable must not be changing.
+  void add(Variable& variable, const Read& read) {
+    constexpr std::size_t most_listed = 1U << 14U;
+    variable.reads.push_back(read);
+    if (variable.reads.size() >= most_listed) send(variable);
+  }
+  /// Before the detector is told of a write. One that `lends` the variable completes at any time.
+  void note_write(Variable& variable, bool lends = false) {
+    send(variable);
+    variable.is_changing = true;
+    variable.is_lent = variable.is_lent || lends;
+  }
+
+  void begin(const gpu::Group& group, const gpu::SharedMemory& shared) {
+    const std::size_t slot = gpu::SharedMemory::slot_of(shared.memory);
+    if (slot >= variables_.size()) variables_.resize(slot + 1);
+    Variable& variable = variables_[slot];
+    variable.reads.clear();
+    variable = {&group, shared.memory, shared.bytes, false, false, 0, std::move(variable.reads)};
+  }
+  void pass_barrier(const gpu::Group& group) {
+    for (const gpu::SharedMemory& shared : group.shared) {
+      Variable& variable = variables_[gpu::SharedMemory::slot_of(shared.memory)];
+      variable.reads.clear();
+      variable.is_changing = variable.is_lent;
+    }
+  }
+  void end(const gpu::SharedMemory& shared) {
+    variables_[gpu::SharedMemory::slot_of(shared.memory)].group = nullptr;
+  }
+
+ private:
+  void send(Variable& variable) {
+    for (const auto& [site, elements, lane, wave, tick] : variable.reads) {
+      const check::Address first = address_of(elements.first);
+      detector_.on(check::event::PastRead{check::WorkgroupId{variable.group->observed_as}, wave,
+                                          tick, *site, elements.span(first),
+                                          elements.lanes(first, lane)});
+    }
+    variable.reads.clear();
+  }
+
+  check::Detector& detector_;
+  std::vector<Variable> variables_;  ///< By gpu::SharedMemory::slot_of().
+};
+
+}  // namespace shmemlab::sim::observe

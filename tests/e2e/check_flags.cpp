@@ -1,0 +1,54 @@
+// What `check` takes as a flag, and what its reports say of a race's cause.
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/checking.hpp"
+#include "tests/support/commands.hpp"
+
+namespace shmemlab::test::check_flags_cases {
+namespace {
+
+using namespace checking;
+
+Program flags(const char* level) {
+  return Program("races_flags.hip", {level, "-fsanitize=shmem", "-DSHMEMLAB_LEAN_HEADERS"});
+}
+
+TEST_CASE("a flag gives only the order of its value, and only if that decides a wait") {
+  for (const Program& program : {flags("-O0"), flags("-O2")}) {
+    check_pairs(program, {{"late_wait", "between the PEs"},
+                          {"lone_fetch", "between the PEs"},
+                          {"failed_test", "between the PEs"},
+                          {"many_readers", "between the blocks"},
+                          {"volatile_sum", "between the waves"},
+                          {"host_flag", "the poll may never see the flag"},
+                          {"coarse_flag", "fine-grained memory"}});
+  }
+  const Program program = flags("-O2");
+  check_race(check(program.path(), {{"old_flag"}}),
+             {program.line("old_flag.1"), program.line("old_flag.2")});
+  check_clean(program, {{"old_flag", "fixed"}}, 1);
+}
+
+TEST_CASE("there is one report for each cause, and the worst comes first") {
+  const Program program = flags("-O2");
+  const std::string json = scratch_folder("causes") / "races.json";
+  const Result result = check(program.path(), {{"causes"}, 1, 1, {"--json", json}});
+  check_race(result, {"The flag between the two is the atomic store at ", program.line("flag"),
+                      program.line("poll") + " saw its value 42", "by way of store_word at ",
+                      program.line("helper"), program.line("wrapper") + ", called from causes at ",
+                      program.line("caller"), "The same cause leaves these unordered"});
+  CHECK(count_races(result) == 2);
+  check_contains(lines_of(result.err).front(), {program.line("no_order")});
+
+  const nlohmann::json races = nlohmann::json::parse(text_of(json)).at("races");
+  REQUIRE(races.size() == 2);
+  CHECK(races[0]["relies_on_practice"] == false);
+  CHECK(races[1]["relies_on_practice"] == true);
+  const auto line_of = [](const nlohmann::json& access) { return ":" + access["line"].dump(); };
+  CHECK(program.line("first_word").ends_with(line_of(races[1]["accesses"][0])));
+  CHECK(program.line("second_word").ends_with(line_of(races[1]["other_sites"][0][0])));
+}
+
+}  // namespace
+}  // namespace shmemlab::test::check_flags_cases

@@ -1,0 +1,92 @@
+// The memory errors that `check` finds with no sanitizer.
+
+#include "tests/support/checking.hpp"
+
+namespace shmemlab::test::check_memory_cases {
+namespace {
+
+using namespace checking;
+
+Program errors(const char* level) {
+  return Program("memory_errors.hip", {level, "-fsanitize=shmem", "-DSHMEMLAB_LEAN_HEADERS"});
+}
+
+struct Mistake {
+  const char* scenario;
+  const char* marker;
+  const char* words;
+};
+
+void check_mistakes(const char* rule, std::initializer_list<Mistake> mistakes) {
+  for (const Program& program : {errors("-O0"), errors("-O2")}) {
+    for (const auto& [scenario, marker, words] : mistakes) {
+      INFO(std::string(scenario));
+      check_finding(check(program.path(), {{scenario}}), "misuse",
+                    {program.line(marker), words, fmt::format("`--allow {}`", rule)});
+      check_clean(program, {{scenario, "fixed"}}, 1);
+    }
+  }
+}
+
+// AddressSanitizer would report these first.
+TEST_CASE("an access outside its object is a misuse" * doctest::skip(sanitized())) {
+  check_mistakes(
+      "out-of-bounds",
+      {{"past_device_block", "fill", "block 1, thread 36 used memory"},
+       {"past_device_block", "allocation", "called from past_device_block"},
+       {"before_device_block", "poke", "bytes [-4, 0) are outside the 400 bytes"},
+       {"atomic_past_block", "count_up", "bytes [16, 20)"},
+       {"into_other_block", "poke", "outside the 4 KiB"},
+       {"biased_pointer", "poke", "outside"},
+       {"past_peers_block", "fill", "on PE 1"},
+       {"peer_by_distance", "poke", "outside"},
+       {"past_static_shared", "static_shared", "shared `tile`"},
+       {"past_dynamic_shared", "dynamic_shared", "dynamic shared `cells`, which has 256 bytes"},
+       {"past_global", "past_global", "`table`"},
+       {"past_local", "past_local", "a local variable, which has 16 bytes"},
+       {"past_vector", "past_vector", "bytes [400, 404)"},
+       {"copy_past_local", "copy_past_local", "bytes [0, 32)"},
+       {"copy_past_device", "copy_past_device", "bytes [0, 64)"}});
+}
+
+TEST_CASE("a use after a free is a misuse, however old" * doctest::skip(sanitized())) {
+  check_mistakes("use-after-free",
+                 {{"long_after_free", "free", "which hipFree freed"},
+                  {"long_after_symmetric_free", "poke", "which rocshmem_free freed"}});
+}
+
+TEST_CASE("a use of memory that nothing has written is a misuse, and a copy is no use") {
+  check_mistakes("uninitialized",
+                 {{"unwritten_device", "add", "thread 40 used memory"},
+                  {"unwritten_counter", "count_up", "nothing has written"},
+                  {"unwritten_symmetric", "unwritten_symmetric", "byte 8 of the block"},
+                  {"unwritten_target", "unwritten_target", "rocshmem_long_atomic_add"},
+                  {"unwritten_shared", "unwritten_shared", "shared `tile`"}});
+  for (const Program& program : {errors("-O0"), errors("-O2")})
+    check_clean(program, {{"copies_are_no_use"}}, 1);
+}
+
+TEST_CASE("a race on new memory is reported as the race") {
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    const Result result = check(errors("-O2").path(), {{"race_on_new_memory"}, 1, seed});
+    check_race(result, {errors("-O2").line("add"), errors("-O2").line("fill")});
+    CHECK(result.err.find("misuse") == std::string::npos);
+  }
+}
+
+TEST_CASE("--allow makes each a warning" * doctest::skip(sanitized())) {
+  for (const auto& [scenario, rule] : {std::pair{"past_device_block", "out-of-bounds"},
+                                       {"long_after_free", "use-after-free"},
+                                       {"unwritten_device", "uninitialized"}}) {
+    const Result result = check(errors("-O2").path(), {{scenario}, 1, 1, {"--allow", rule}});
+    CHECK(result.status == 0);
+    CHECK(result.err.starts_with(fmt::format("shmemlab: warning: {}: ", rule)));
+  }
+}
+
+TEST_CASE("an overrun of shared memory does not harm a plain run" * doctest::skip(sanitized())) {
+  errors("-O2").passes({{"far_past_shared"}}, 2);
+}
+
+}  // namespace
+}  // namespace shmemlab::test::check_memory_cases

@@ -1,0 +1,204 @@
+// Accesses outside an object, after a free, and of memory that nothing has written. With `fixed`,
+// each only just keeps the rules.
+// clang-format off: a marker must stay on the line of its access.
+#include <hip/hip_runtime.h>
+
+#include <rocshmem/rocshmem.hpp>
+#include <vector>
+
+#include "races.h"
+
+using namespace rocshmem;
+
+namespace {
+
+bool fixed;
+
+int* zeros(int count) {
+  int* memory = nullptr;
+  EXPECT(hipMalloc(&memory, count * sizeof(int)) == hipSuccess);  // @allocation
+  EXPECT(hipMemset(memory, 0, count * sizeof(int)) == hipSuccess);
+  return memory;
+}
+
+int* fresh(int count) {
+  int* memory = nullptr;
+  EXPECT(hipMalloc(&memory, count * sizeof(int)) == hipSuccess);
+  return memory;
+}
+
+__global__ void fill(int* to, long count) {
+  const long i = (blockIdx.x * blockDim.x) + threadIdx.x;
+  if (i < count) to[i] = 1;  // @fill
+}
+__global__ void poke(int* to, long index) { to[index] = 1; }  // @poke
+__global__ void count_up(int* counters, int index) { atomicAdd(&counters[index], 1); }  // @count_up
+__global__ void add(int* to, const int* from) { to[threadIdx.x] = from[threadIdx.x] + 1; }  // @add
+__global__ void copy(int4* to, const int4* from) { to[threadIdx.x] = from[threadIdx.x]; }
+
+void past_device_block() { fill<<<2, 64>>>(zeros(100), fixed ? 100 : 101); }
+void before_device_block() { poke<<<1, 1>>>(zeros(100), fixed ? 0 : -1); }
+void atomic_past_block() { count_up<<<1, 1>>>(zeros(4), fixed ? 3 : 4); }
+
+void into_other_block() {
+  int* first = zeros(1024);
+  int* second = zeros(1024);
+  poke<<<1, 1>>>(first, fixed ? 1023 : second - first);
+}
+
+// A pointer that stands for an index that does not start at zero may lie in any block.
+void biased_pointer() {
+  int* first = zeros(1024);
+  int* second = zeros(1024);
+  const long start = second - first - 10;
+  poke<<<1, 1>>>(second - start, start + (fixed ? 1023 : 1024));
+}
+
+void past_peers_block() {
+  auto* block = static_cast<int*>(rocshmem_calloc(64, sizeof(int)));
+  if (rocshmem_my_pe() == 0) fill<<<1, 128>>>(static_cast<int*>(rocshmem_ptr(block, 1)), fixed ? 64 : 65);
+}
+
+void peer_by_distance() {
+  auto* block = static_cast<int*>(rocshmem_calloc(64, sizeof(int)));
+  const long distance = static_cast<int*>(rocshmem_ptr(block, 1)) - block;
+  if (rocshmem_my_pe() == 0) poke<<<1, 1>>>(block, distance + (fixed ? 63 : 64));
+}
+
+__global__ void reverse(int* to, int shift) {
+  __shared__ int tile[64];
+  tile[threadIdx.x + shift] = 1;  // @static_shared
+  __syncthreads();
+  to[threadIdx.x] = tile[63 - threadIdx.x];
+}
+void past_static_shared() { reverse<<<1, 64>>>(zeros(64), fixed ? 0 : 1); }
+
+__global__ void spread(int* to, int stride) {
+  extern __shared__ double cells[];
+  cells[threadIdx.x * stride] = 1;  // @dynamic_shared
+  __syncthreads();
+  to[threadIdx.x] = static_cast<int>(cells[0]);
+}
+void past_dynamic_shared() { spread<<<1, 256, fixed ? 256 * sizeof(double) : 256>>>(zeros(256), 1); }
+void far_past_shared() { spread<<<4, 1024, 8>>>(zeros(1024), 4099); }
+
+int table[8];
+void past_global(int argc) {
+  for (int i = 0; i < (fixed ? 5 : 7) + argc; ++i) table[i] = i;  // @past_global
+  EXPECT(table[1] == 1);
+}
+
+void past_local(int argc) {
+  int own[4] = {};
+  own[fixed ? argc : argc + 2] = 1;  // @past_local
+  EXPECT(own[argc - 1] == 0);
+}
+
+void past_vector() {
+  std::vector<int> all(100);
+  int* data = all.data();
+  for (int i = 0; i < (fixed ? 100 : 101); ++i) data[i] = i;  // @past_vector
+}
+
+void copy_past_local() {
+  int own[4];
+  EXPECT(hipMemcpy(own, zeros(8), fixed ? sizeof own : 32, hipMemcpyDeviceToHost) == hipSuccess);  // @copy_past_local
+}
+
+void copy_past_device() {
+  static int own[16];
+  static_cast<void>(hipMemcpy(zeros(8), own, fixed ? 32 : sizeof own, hipMemcpyHostToDevice));  // @copy_past_device
+}
+
+void long_after_free() {
+  int* old = zeros(64);
+  EXPECT(hipDeviceSynchronize() == hipSuccess);
+  if (!fixed) EXPECT(hipFree(old) == hipSuccess);  // @free
+  for (int i = 0; i < 3000; ++i) EXPECT(hipFree(fresh(i % 100 == 0 ? 1 << 24 : 64)) == hipSuccess);
+  zeros(64);
+  poke<<<1, 1>>>(old, 0);
+}
+
+void long_after_symmetric_free() {
+  auto* old = static_cast<int*>(rocshmem_calloc(64, sizeof(int)));
+  if (!fixed) rocshmem_free(old);
+  for (int i = 0; i < 200; ++i) rocshmem_free(rocshmem_malloc(256));
+  rocshmem_malloc(256);
+  poke<<<1, 1>>>(old, 0);
+}
+
+void unwritten_device() {
+  int* half = fresh(64);
+  fill<<<1, 64>>>(half, fixed ? 64 : 40);
+  add<<<1, 64>>>(fresh(64), half);
+}
+
+void unwritten_counter() { count_up<<<1, 64>>>(fixed ? zeros(1) : fresh(1), 0); }
+
+void unwritten_symmetric() {
+  auto* cells = static_cast<long*>(fixed ? rocshmem_calloc(64, sizeof(long)) : rocshmem_malloc(64 * sizeof(long)));
+  cells[0] = 1;
+  for (int i = 1; i < 64; ++i) cells[i] += cells[i - 1];  // @unwritten_symmetric
+  EXPECT(cells[63] == 1);
+}
+
+void unwritten_target() {
+  auto* count = static_cast<long*>(rocshmem_malloc(sizeof(long)));
+  if (fixed) *count = 0;
+  rocshmem_barrier_all();
+  rocshmem_long_atomic_add(count, 1, 0);  // @unwritten_target
+}
+
+__global__ void sum_tile(int* to, unsigned count) {
+  __shared__ int tile[128];
+  if (threadIdx.x < count) tile[threadIdx.x] = 1;
+  __syncthreads();
+  if (threadIdx.x < 64) to[(blockIdx.x * 64) + threadIdx.x] = tile[threadIdx.x] + tile[threadIdx.x + 64];  // @unwritten_shared
+}
+void unwritten_shared() { sum_tile<<<40, 128>>>(fresh(40 * 64), fixed ? 128 : 100); }
+
+// None of these computes with what it reads before something has written it.
+void copies_are_no_use() {
+  int* from = fresh(256);
+  copy<<<1, 64>>>(reinterpret_cast<int4*>(fresh(256)), reinterpret_cast<int4*>(from));
+  int own[256];
+  EXPECT(hipMemcpy(own, from, sizeof own, hipMemcpyDeviceToHost) == hipSuccess);
+  auto* cells = static_cast<long*>(rocshmem_malloc(64 * sizeof(long)));
+  cells[0] = 1;
+  for (int i = 1; i < 32; ++i) cells[i] = 2 * cells[i - 1];
+  rocshmem_long_put(cells + 48, cells + 32, 16, 1 - rocshmem_my_pe());
+}
+
+// The reader is early, and so the memory is unwritten only by chance.
+void race_on_new_memory() {
+  int* data = fresh(64);
+  hipStream_t other = nullptr;
+  EXPECT(hipStreamCreateWithFlags(&other, hipStreamNonBlocking) == hipSuccess);
+  add<<<1, 64, 0, other>>>(fresh(64), data);
+  fill<<<1, 64>>>(data, 64);
+}
+
+int run(int argc, char** argv) {
+  SCENARIO(past_device_block); SCENARIO(before_device_block); SCENARIO(atomic_past_block);
+  SCENARIO(into_other_block); SCENARIO(biased_pointer); SCENARIO(past_peers_block);
+  SCENARIO(peer_by_distance); SCENARIO(past_static_shared); SCENARIO(past_dynamic_shared);
+  SCENARIO(far_past_shared); SCENARIO(past_vector); SCENARIO(copy_past_local);
+  SCENARIO(copy_past_device); SCENARIO(long_after_free); SCENARIO(long_after_symmetric_free);
+  SCENARIO(unwritten_device); SCENARIO(unwritten_counter); SCENARIO(unwritten_symmetric);
+  SCENARIO(unwritten_target); SCENARIO(unwritten_shared); SCENARIO(copies_are_no_use);
+  SCENARIO(race_on_new_memory);
+  if (strcmp(argv[1], "past_global") == 0) return past_global(argc), 0;
+  if (strcmp(argv[1], "past_local") == 0) return past_local(argc), 0;
+  return no_scenario(argc, argv);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  fixed = is_fixed(argc, argv) != 0;
+  rocshmem_init();
+  const int status = run(argc, argv);
+  EXPECT(hipDeviceSynchronize() == hipSuccess);
+  rocshmem_finalize();
+  return status;
+}

@@ -1,0 +1,162 @@
+// What counts as a flag, and how reports name one. With `fixed`, each program is right.
+// clang-format off: a marker must stay on the line of its access.
+#include <hip/hip_runtime.h>
+#include <shmem.h>
+#include <unistd.h>
+
+#include "races.h"
+
+namespace {
+
+bool fixed;
+int me;
+long data[64];
+long flag;
+long others[512];
+
+template <class T>
+T* zeroed(unsigned flags = hipDeviceMallocDefault) {
+  T* memory = nullptr;
+  EXPECT(hipExtMallocWithFlags(reinterpret_cast<void**>(&memory), 256 * sizeof(T), flags) == hipSuccess);  // @wrapper
+  EXPECT(hipMemset(memory, 0, 256 * sizeof(T)) == hipSuccess && hipDeviceSynchronize() == hipSuccess);
+  return memory;
+}
+
+void old_flag() {
+  if (me == 0) {
+    if (!fixed) shmem_long_atomic_set(&flag, 1, 1);
+    shmem_long_p(data, 7, 1);  // @old_flag.1
+    shmem_quiet();
+    if (fixed) shmem_long_atomic_set(&flag, 1, 1);
+    for (int i = 0; i < 70000; ++i) {
+      shmem_long_atomic_set(&others[i % 512], i, 0);
+      shmem_quiet();
+    }
+  } else {
+    sleep(60);
+    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
+    EXPECT(data[0] == 7);  // @old_flag.2
+  }
+}
+
+// All the messages have arrived when the reader asks for the first.
+void late_wait() {
+  for (int i = 0; me == 0 && i < 64; ++i) {
+    shmem_long_p(&data[i], 1, 1);  // @late_wait.1
+    shmem_fence();
+    shmem_long_atomic_inc(&flag, 1);
+    shmem_fence();
+  }
+  if (me == 0) return;
+  sleep(1);
+  shmem_long_wait_until(&flag, SHMEM_CMP_GE, fixed ? 2 : 1);
+  EXPECT(data[1] == 1);  // @late_wait.2
+}
+
+void lone_fetch() {
+  if (me == 0) return shmem_long_p(&flag, 100, 1);  // @lone_fetch.1
+  if (!fixed) printf("%ld\n", shmem_long_atomic_fetch(&flag, 1));  // @lone_fetch.2
+  while (shmem_long_atomic_fetch(&flag, 1) != 100) {}
+}
+
+// A test that would fail anyway shows nothing.
+void failed_test() {
+  if (me == 1) {
+    printf("%ld\n", data[0]);  // @failed_test.1
+    return shmem_long_atomic_add(&flag, 1, 0);
+  }
+  sleep(1);
+  while (shmem_long_test(&flag, SHMEM_CMP_EQ, fixed ? 0 : 5) != 0) {}
+  shmem_long_p(data, 7, 1);  // @failed_test.2
+}
+
+__global__ void gather_readers(int* words, int* seen, unsigned late) {
+  if (blockIdx.x == 0) {
+    while (atomicAdd(&words[1], 0) < static_cast<int>(gridDim.x) - 1) {}
+    __threadfence();
+    words[0] = 1;  // @many_readers.1
+    return;
+  }
+  if (blockIdx.x == late) atomicAdd(&words[1], 1);
+  seen[blockIdx.x] = words[0];  // @many_readers.2
+  __threadfence();
+  if (blockIdx.x != late) atomicAdd(&words[1], 1);
+}
+void many_readers() { gather_readers<<<200, 1>>>(zeroed<int>(), zeroed<int>(), fixed ? 0 : 137); }
+
+__global__ void halve(int* sum, bool with_barriers) {
+  __shared__ volatile int parts[256];
+  const unsigned own = threadIdx.x;
+  parts[own] = 1;
+  __syncthreads();
+  for (unsigned half = 128; half != 0; half /= 2) {
+    if (own < half) parts[own] += parts[own + half];  // @volatile_sum.1 @volatile_sum.2
+    if (with_barriers && half > 32) __syncthreads();
+  }
+  if (own == 0) *sum = parts[0];
+}
+void volatile_sum() { halve<<<1, 256>>>(zeroed<int>(), fixed); }
+
+template <int scope>
+__global__ void await(int* word) {
+  while (__hip_atomic_load(word, __ATOMIC_RELAXED, scope) == 0) {}  // @host_flag.1 @coarse_flag.1
+}
+__global__ void raise(int* word) { __hip_atomic_store(word, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM); }  // @coarse_flag.2
+
+void host_flag() {
+  int* word = nullptr;
+  EXPECT(hipHostMalloc(&word, sizeof *word) == hipSuccess);
+  *word = 0;
+  (fixed ? await<__HIP_MEMORY_SCOPE_SYSTEM> : await<__HIP_MEMORY_SCOPE_AGENT>)<<<1, 1>>>(word);
+  __atomic_store_n(word, 1, __ATOMIC_RELEASE);  // @host_flag.2
+}
+
+void coarse_flag() {
+  int* word = zeroed<int>(fixed ? hipDeviceMallocFinegrained : hipDeviceMallocDefault);
+  await<__HIP_MEMORY_SCOPE_SYSTEM><<<1, 1>>>(word);
+  EXPECT(hipSetDevice(1) == hipSuccess && hipDeviceEnablePeerAccess(0, 0) == hipSuccess);
+  raise<<<1, 1>>>(word);
+  EXPECT(hipDeviceSynchronize() == hipSuccess && hipSetDevice(0) == hipSuccess);
+}
+
+__device__ void store_word(int* word, int value) { *word = value; }  // @helper
+
+// The flag lacks its fence, which leaves two words unordered. After it, nothing orders a third.
+__global__ void hand_over(int* words) {
+  if (blockIdx.x == 0) {
+    store_word(&words[1], 1);  // @first_word
+    store_word(&words[2], 2);  // @second_word
+    atomicExch(words, 42);     // @flag
+    return;
+  }
+  while (atomicAdd(words, 0) == 0) {}  // @poll
+  __threadfence();
+  words[8] = words[1];
+  words[9] = words[2];
+}
+__global__ void all_store(int* words) { words[16] = static_cast<int>(blockIdx.x); }  // @no_order
+void causes() {
+  int* words = zeroed<int>();  // @caller
+  hand_over<<<2, 1>>>(words);
+  all_store<<<2, 1>>>(words);
+}
+
+int run(int argc, char** argv) {
+  SCENARIO(old_flag); SCENARIO(late_wait); SCENARIO(lone_fetch); SCENARIO(failed_test);
+  if (me != 0) return 0;
+  SCENARIO(many_readers); SCENARIO(volatile_sum); SCENARIO(host_flag); SCENARIO(coarse_flag);
+  SCENARIO(causes);
+  return no_scenario(argc, argv);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  fixed = is_fixed(argc, argv) != 0;
+  shmem_init();
+  me = shmem_my_pe();
+  const int status = run(argc, argv);
+  EXPECT(hipDeviceSynchronize() == hipSuccess);
+  shmem_finalize();
+  return status;
+}
