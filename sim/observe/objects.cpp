@@ -168,18 +168,19 @@ void Objects::report_overrun(const check::Site& site, const void* pointer, std::
                              const void* start, std::size_t size) const {
   report_survivable_access(site.call, site.code, Rule::out_of_bounds, [&] {
     const auto offset = static_cast<std::int64_t>(address_of(pointer) - address_of(start));
-    const std::string callers = describe_allocation(start);
-    return fmt::format(
-        "bytes [{}, {}) are outside {}, which has {}{}{}", offset,
-        offset + static_cast<std::int64_t>(std::min<std::size_t>(bytes, INT64_MAX / 2)),
-        describe(this_process(), start), format_size(size), callers.empty() ? "" : "\n", callers);
+    std::string object = describe(this_process(), start);
+    if (object.find(format_size(size)) == std::string::npos)
+      object += ", which has " + format_size(size);
+    const auto length = static_cast<std::int64_t>(std::min<std::size_t>(bytes, INT64_MAX / 2));
+    return fmt::format("bytes [{}, {}) are outside {}\n{}", offset, offset + length, object,
+                       describe_allocation(start));
   });
 }
 
 void Objects::report_stray(const check::Site& site, const void* pointer, std::size_t bytes) const {
   const auto report_freed = [&](const Heap::Block& block) {
     report_survivable_access(site.call, site.code, Rule::use_after_free, [&] {
-      return fmt::format("it is in the {} from {}, which {} freed at {}", format_size(block.bytes),
+      return fmt::format("it is in the block from {}, which {} freed at {}",
                          call_at(block.allocated), block.freed.name,
                          backend::describe_site(block.freed));
     });
@@ -255,8 +256,10 @@ std::string Objects::describe(const Process& process, const void* pointer) const
   }
   const auto* block = host_block_at(pointer);
   if (block == nullptr) return describe_address(process, pointer);
-  return fmt::format("byte {} of the {} bytes allocated at {}", address_of(pointer) - block->first,
-                     block->second.bytes, backend::describe_site({nullptr, block->second.code}));
+  const std::size_t offset = address_of(pointer) - block->first;
+  return fmt::format(
+      "{}the {} allocated at {}", offset == 0 ? "" : fmt::format("byte {} of ", offset),
+      format_size(block->second.bytes), backend::describe_site({nullptr, block->second.code}));
 }
 
 }  // namespace shmemlab::sim::observe

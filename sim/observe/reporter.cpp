@@ -218,10 +218,9 @@ std::uint64_t& Reporter::counter_for(const Race& race) {
 void Reporter::add_use_of_unwritten(const check::Site& site, check::Address address,
                                     std::size_t bytes) {
   const void* pointer = place_of(address).pointer;
-  const std::string calls = objects_.describe_allocation(pointer);
   const std::string what =
-      fmt::format("nothing has written {}{}{}", objects_.describe(this_process(), pointer),
-                  calls.empty() ? "" : "\n", calls);
+      fmt::format("nothing has written {}\n{}", objects_.describe(this_process(), pointer),
+                  objects_.describe_allocation(pointer));
   uses_[site] = {address, bytes,
                  finding_of_access(site.call, site.code, Rule::uninitialized, what)};
   note_uses();

@@ -45,16 +45,21 @@ std::string describe_call(const Call& call, std::string_view what) {
                      position.place, indented(what), position.callers);
 }
 
-std::string describe_access(const Call& call, std::string_view what) {
+/// A second line of `text` is a sentence that goes after the callers.
+std::string describe_access(const Call& call, std::string_view text) {
+  const std::string_view what = text.substr(0, text.find('\n'));
+  const std::string_view note = text.substr(std::min(what.size() + 1, text.size()));
+  const std::string ending = note.empty() ? "" : fmt::format("  {}.\n", note);
   const Backtrace backtrace = capture_backtrace();
-  if (call.name != nullptr && !backtrace.empty()) return describe_call(call, what);
+  if (call.name == nullptr) {
+    const Position position = describe(backtrace, "  ");
+    return fmt::format("{} used memory at {}: {}\n{}{}", name_of(*running_task), position.place,
+                       what, position.callers, ending);
+  }
+  if (!backtrace.empty()) return describe_call(call, what) + ending;
   // A stream does its work after the call has returned.
-  if (call.name != nullptr)
-    return fmt::format("{} did the work of {}: {}\n", name_of(*running_task), call_at(call),
-                       indented(what));
-  const Position position = describe(backtrace, "  ");
-  return fmt::format("{} used memory at {}: {}\n{}", name_of(*running_task), position.place,
-                     indented(what), position.callers);
+  return fmt::format("{} did the work of {}: {}\n{}", name_of(*running_task), call_at(call), what,
+                     ending);
 }
 
 [[noreturn]] void end_with(const Finding& finding, int status) {

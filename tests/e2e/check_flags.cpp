@@ -1,9 +1,9 @@
 // What `check` takes as a flag, and what its reports say of a race's cause.
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "tests/support/checking.hpp"
-#include "tests/support/commands.hpp"
 
 namespace shmemlab::test::check_flags_cases {
 namespace {
@@ -32,7 +32,7 @@ TEST_CASE("a flag gives only the order of its value, and only if that decides a 
 
 TEST_CASE("there is one report for each cause, and the worst comes first") {
   const Program program = flags("-O2");
-  const std::string json = scratch_folder("causes") / "races.json";
+  const std::filesystem::path json = scratch_folder("causes") / "races.json";
   const Result result = check(program.path(), {{"causes"}, 1, 1, {"--json", json}});
   check_race(result, {"The flag between the two is the atomic store at ", program.line("flag"),
                       program.line("poll") + " saw its value 42", "by way of store_word at ",
@@ -41,7 +41,7 @@ TEST_CASE("there is one report for each cause, and the worst comes first") {
   CHECK(count_races(result) == 2);
   check_contains(lines_of(result.err).front(), {program.line("no_order")});
 
-  const nlohmann::json races = nlohmann::json::parse(text_of(json)).at("races");
+  const nlohmann::json races = nlohmann::json::parse(std::ifstream(json)).at("races");
   REQUIRE(races.size() == 2);
   CHECK(races[0]["relies_on_practice"] == false);
   CHECK(races[1]["relies_on_practice"] == true);

@@ -21,8 +21,10 @@ void check_mistakes(const char* rule, std::initializer_list<Mistake> mistakes) {
   for (const Program& program : {errors("-O0"), errors("-O2")}) {
     for (const auto& [scenario, marker, words] : mistakes) {
       INFO(std::string(scenario));
-      check_finding(check(program.path(), {{scenario}}), "misuse",
-                    {program.line(marker), words, fmt::format("`--allow {}`", rule)});
+      const Result result = check(program.path(), {{scenario}});
+      CHECK(result.status == 66);
+      CHECK(result.err.starts_with("shmemlab: misuse: "));
+      check_contains(result.err, {program.line(marker), words, fmt::format("`--allow {}`", rule)});
       check_clean(program, {{scenario, "fixed"}}, 1);
     }
   }

@@ -27,6 +27,15 @@ __global__ void put(int* to, int value, int pe) {
   rocshmem_quiet();
 }
 
+/// Zeros that a kernel can poll.
+int* flag_memory(size_t count) {
+  void* memory = nullptr;
+  OK(hipExtMallocWithFlags(&memory, count * sizeof(int), hipDeviceMallocUncached));
+  OK(hipMemset(memory, 0, count * sizeof(int)));
+  OK(hipDeviceSynchronize());
+  return static_cast<int*>(memory);
+}
+
 template <int scope>
 __global__ void publish(int* words, int value) {
   words[0] = value;
@@ -82,7 +91,7 @@ int* peer_of(int* own) {
 }
 
 void handles() {
-  int* neighbour = device_ints(1);
+  int* neighbour = flag_memory(1);
   int* own = device_ints(large / sizeof(int));
   store<<<1, 1>>>(neighbour, 5);
   store<<<1, 1>>>(own + 5000, 10 + rank);
@@ -343,11 +352,7 @@ void stale_read() {
 }
 
 void narrow_scope() {
-  int* own = nullptr;
-  OK(hipExtMallocWithFlags(reinterpret_cast<void**>(&own), 2 * sizeof(int),
-                           hipDeviceMallocUncached));
-  OK(hipMemset(own, 0, 2 * sizeof(int)));
-  OK(hipDeviceSynchronize());
+  int* own = flag_memory(2);
   int* peer = peer_of(own);
   if (rank == 0) consume<<<1, 1>>>(pinned_ints(1), own);
   if (rank == 1 && fixed) publish<__HIP_MEMORY_SCOPE_SYSTEM><<<1, 1>>>(peer, 1);
