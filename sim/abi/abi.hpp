@@ -60,7 +60,8 @@ enum class PollSite : std::uint8_t {
   counted,  ///< Every loop around it runs a number of times that is known on entry.
 };
 
-/// void (const void* address, uint32_t first): goes round a loop that only another thread can end.
+/// void (const void* address, uint32_t bytes, uint32_t first): goes round a loop that only another
+/// thread can end.
 inline constexpr std::string_view spin_symbol = "shmemlab_spin";
 // A loop that reads a flag may be waiting, or may be long and end by itself. Only the second kind
 // keeps finding new values in the conditions that can end it, such as a counter's.

@@ -75,14 +75,15 @@ void shmemlab_poll(const void* address, std::uint32_t bytes, std::uint32_t site)
               counted ? Idleness::counted_read_weight : Idleness::read_weight, self.sampled_reads);
 }
 
-void shmemlab_spin(const void* address, std::uint32_t first) {
+void shmemlab_spin(const void* address, std::uint32_t bytes, std::uint32_t first) {
   if (running_task == nullptr) return;
   Process& process = this_process();
   // To enter such a loop, the thread must have left the last one, and so have seen a change.
   if (first != 0) scheduler().note_progress();
   const auto what = [&] {
     if (address == nullptr) return std::string("in a loop that nothing can end");
-    return fmt::format("reading {}, which nothing changes", describe_address(process, address));
+    return fmt::format("reading {}, which holds {} and which nothing changes",
+                       describe_address(process, address), peek(address, bytes));
   };
   // A delivery to another word that the loop reads is seen at the thread's next turn.
   scheduler().watch(

@@ -82,10 +82,9 @@ const Object& Accesses::object_of(Sweep& sweep, const Elements& elements, const 
 
 void Accesses::report_if_unwritten(const check::Site& where, const Object& object,
                                    const void* pointer, std::size_t bytes) {
-  // A library of the system may have written it unseen. New memory is zero, but for shared memory.
+  // A library may have written it unseen, and then it is hardly still zero.
   const std::span data(byte_at(pointer, 0), bytes);
-  if (object.kind == Object::Kind::shared ||
-      std::ranges::count(data, std::byte{0}) == std::ssize(data))
+  if (std::ranges::count(data, std::byte{0}) == std::ssize(data))
     check_written(where, object.address_of(pointer), bytes);
 }
 

@@ -1,5 +1,7 @@
 // Tells the race detector of kernels, and of how their waves and lanes meet.
 
+#include <cstring>
+
 #include "sim/gpu/grid.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/observe/session.hpp"
@@ -25,8 +27,9 @@ void on_kernel_ended(const events::KernelEnded& /*ended*/) {
 void on_shared_allocated(const events::SharedMemoryAllocated& allocated) {
   const auto& [group, shared] = allocated;
   session->inside([&] { session->accesses.shared.begin(allocated.group, allocated.shared); });
-  if (sees_all_writes())
-    session->send(check::event::Allocate{address_of(shared.memory), shared.bytes});
+  if (!sees_all_writes()) return;
+  std::memset(shared.memory, 0, shared.bytes);  // See Accesses::report_if_unwritten().
+  session->send(check::event::Allocate{address_of(shared.memory), shared.bytes});
 }
 
 void on_group_started(const events::GroupStarted& started) {

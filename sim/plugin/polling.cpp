@@ -64,10 +64,10 @@ class SpinAnalysis {
     return true;
   }
 
-  /// One of the shared addresses that the loop reads, if one is at hand in `latch`.
-  [[nodiscard]] Value* watched_at(const BasicBlock* latch, const DominatorTree& tree) const {
+  /// One of the loop's loads of shared memory, if one is at hand in `latch`.
+  [[nodiscard]] LoadInst* watched_at(const BasicBlock* latch, const DominatorTree& tree) const {
     for (LoadInst* load : shared_loads_) {
-      if (tree.dominates(load->getParent(), latch)) return load->getPointerOperand();
+      if (tree.dominates(load->getParent(), latch)) return load;
     }
     return nullptr;
   }
@@ -115,7 +115,7 @@ class SpinAnalysis {
 struct Spin {
   BasicBlock* header;
   BasicBlock* latch;
-  Value* watched;
+  LoadInst* watched;
 };
 
 struct Read {
@@ -183,9 +183,14 @@ void hook(const Spin& spin) {
     first->addIncoming(builder.getInt32(from == back_edge ? 0 : 1), from);
   }
   builder.SetInsertPoint(jump);
-  Value* watched =
-      spin.watched != nullptr ? spin.watched : ConstantPointerNull::get(builder.getPtrTy());
-  call_hook(builder, sim::abi::spin_symbol, {watched, first});
+  Value* address = ConstantPointerNull::get(builder.getPtrTy());
+  std::uint64_t bytes = 0;
+  if (spin.watched != nullptr) {
+    address = spin.watched->getPointerOperand();
+    bytes = spin.watched->getDataLayout().getTypeStoreSize(spin.watched->getType());
+  }
+  call_hook(builder, sim::abi::spin_symbol,
+            {address, builder.getInt32(static_cast<std::uint32_t>(bytes)), first});
 }
 
 void hook(const Read& read) {
