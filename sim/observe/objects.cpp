@@ -107,13 +107,23 @@ Object Objects::find(const void* pointer) const {
                                byte_at(pointer, 0) - variable.at.offset, variable.bytes,
                                found->owner));
   }
+  return unknown_around(pointer);
+}
+
+// It is the part of a page between two known blocks.
+Object Objects::unknown_around(const void* pointer) const {
+  std::uintptr_t first = align_down(address_of(pointer), page_size());
+  std::uintptr_t end = first + page_size();
+  const auto after = host_blocks_.upper_bound(address_of(pointer));
+  if (after != host_blocks_.end()) end = std::min(end, after->first);
+  if (after != host_blocks_.begin())
+    first = std::max(first, std::prev(after)->first + std::prev(after)->second.bytes);
+  const Object whole = spanning(ObjectKind::unknown, pointer_to(first), end - first);
   // The detector's addresses need not be even across a page of a module's data.
-  const auto page = pointer_to(align_down(address_of(pointer), page_size()));
-  const Object whole = spanning(ObjectKind::unknown, page, page_size());
   const auto is_even = [&](const void* each) {
     return with_swapping(this_process(), each) == whole.address_of(each);
   };
-  return is_even(pointer) && is_even(byte_at(page, page_size() - 1))
+  return is_even(pointer) && is_even(pointer_to(end - 1))
              ? whole
              : spanning(ObjectKind::unknown, pointer, 1);
 }

@@ -81,6 +81,7 @@ class Objects {
   };
 
   [[nodiscard]] Object find(const void* pointer) const;
+  [[nodiscard]] Object unknown_around(const void* pointer) const;
   [[nodiscard]] const std::pair<const std::uintptr_t, HostBlock>* host_block_at(
       const void* pointer) const;
   void report_overrun(const check::Site& site, const void* pointer, std::size_t bytes,

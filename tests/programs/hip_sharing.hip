@@ -91,8 +91,8 @@ int* peer_of(int* own) {
 }
 
 void handles() {
-  int* neighbour = flag_memory(1);
-  int* own = device_ints(large / sizeof(int));
+  int* neighbour = device_ints(1);
+  int* own = flag_memory(large / sizeof(int));
   store<<<1, 1>>>(neighbour, 5);
   store<<<1, 1>>>(own + 5000, 10 + rank);
   meet();

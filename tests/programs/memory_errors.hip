@@ -10,6 +10,8 @@
 
 using namespace rocshmem;
 
+extern __shared__ double cells[];
+
 namespace {
 
 bool fixed;
@@ -74,7 +76,6 @@ __global__ void reverse(int* to, int shift) {
 void past_static_shared() { reverse<<<1, 64>>>(zeros(64), fixed ? 0 : 1); }
 
 __global__ void spread(int* to, int stride) {
-  extern __shared__ double cells[];
   cells[threadIdx.x * stride] = 1;  // @dynamic_shared
   __syncthreads();
   to[threadIdx.x] = static_cast<int>(cells[0]);
@@ -136,10 +137,10 @@ void unwritten_device() {
 void unwritten_counter() { count_up<<<1, 64>>>(fixed ? zeros(1) : fresh(1), 0); }
 
 void unwritten_symmetric() {
-  auto* cells = static_cast<long*>(fixed ? rocshmem_calloc(64, sizeof(long)) : rocshmem_malloc(64 * sizeof(long)));
-  cells[0] = 1;
-  for (int i = 1; i < 64; ++i) cells[i] += cells[i - 1];  // @unwritten_symmetric
-  EXPECT(cells[63] == 1);
+  auto* words = static_cast<long*>(fixed ? rocshmem_calloc(64, sizeof(long)) : rocshmem_malloc(64 * sizeof(long)));
+  words[0] = 1;
+  for (int i = 1; i < 64; ++i) words[i] += words[i - 1];  // @unwritten_symmetric
+  EXPECT(words[63] == 1);
 }
 
 void unwritten_target() {
@@ -163,10 +164,10 @@ void copies_are_no_use() {
   copy<<<1, 64>>>(reinterpret_cast<int4*>(fresh(256)), reinterpret_cast<int4*>(from));
   int own[256];
   EXPECT(hipMemcpy(own, from, sizeof own, hipMemcpyDeviceToHost) == hipSuccess);
-  auto* cells = static_cast<long*>(rocshmem_malloc(64 * sizeof(long)));
-  cells[0] = 1;
-  for (int i = 1; i < 32; ++i) cells[i] = 2 * cells[i - 1];
-  rocshmem_long_put(cells + 48, cells + 32, 16, 1 - rocshmem_my_pe());
+  auto* words = static_cast<long*>(rocshmem_malloc(64 * sizeof(long)));
+  words[0] = 1;
+  for (int i = 1; i < 32; ++i) words[i] = 2 * words[i - 1];
+  rocshmem_long_put(words + 48, words + 32, 16, 1 - rocshmem_my_pe());
 }
 
 // The reader is early, and so the memory is unwritten only by chance.
