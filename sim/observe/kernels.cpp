@@ -17,7 +17,7 @@ void on_kernel_started(const events::KernelStarted& started) {
   session->objects.note_change();
   session->send(check::event::Launch{Session::actor(), function_name(launch.kernel->symbol),
                                      launch.grid, launch.block, gpu::host_view.wave_size,
-                                     hip::stream_device(*running_task)});
+                                     running_task->device});
 }
 
 void on_kernel_ended(const events::KernelEnded& /*ended*/) {

@@ -79,16 +79,20 @@ Object Objects::find(const void* pointer) const {
     if (shared == nullptr) return nothing_at(pointer);
     return or_nothing(spanning(ObjectKind::shared, shared->memory, shared->bytes));
   }
+  const auto check_reach = [&] {
+    if (const std::string reason = hip::why_out_of_reach(pointer); !reason.empty())
+      report_access(Rule::foreign_pointer, reason);
+  };
   if (const std::optional<HeapBlock> near = heap_block_near(pointer)) {
     if (near->block == nullptr || !near->block->live()) return nothing_at(pointer);
+    check_reach();
     return or_nothing(
         spanning(ObjectKind::symmetric, near->first, near->block->bytes, near->owner));
   }
   if (const std::optional<hip::View> view = hip::view_of(pointer)) {
     using enum hip::View::Kind;
     if (view->kind == unallocated) return nothing_at(pointer);
-    if (const std::string reason = hip::why_out_of_reach(pointer); !reason.empty())
-      report_access(Rule::foreign_pointer, reason);
+    check_reach();
     return {view->kind == on_device ? ObjectKind::device
             : view->kind == on_host ? ObjectKind::host
                                     : ObjectKind::unknown,

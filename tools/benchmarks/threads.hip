@@ -11,9 +11,7 @@ constexpr int blocks = 304;
 constexpr int free_blocks = 16384;
 constexpr int threads = 1024;
 
-__global__ void run_free(unsigned long* counts) {
-  atomicAdd(&counts[threadIdx.x], 1);
-}
+__global__ void run_free(unsigned long* counts) { atomicAdd(&counts[threadIdx.x], 1); }
 
 __global__ void block_all(long* arrived) {
   __syncthreads();
