@@ -257,7 +257,8 @@ void Reporter::print_held() {
     publish(events::ReportPrinted{whole});
   }
   for (const bool relies_on_practice : {false, true}) {
-    for (const RaceDetails& race : std::views::drop(races_, printed_)) {
+    for (const RaceDetails& race :
+         std::views::drop(races_, static_cast<std::ptrdiff_t>(printed_))) {
       if (race.relies_on_practice == relies_on_practice)
         print(finding_of(race, this_job().repeat_command));
     }

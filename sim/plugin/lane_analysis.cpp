@@ -83,6 +83,30 @@ bool is_linear(const Instruction& instruction) {
          (disjoint != nullptr && disjoint->isDisjoint());
 }
 
+/// `of` has the strides of the instruction's operands.
+std::optional<std::int64_t> stride_of_arithmetic(const Instruction& instruction,
+                                                 ArrayRef<std::int64_t> of) {
+  // A narrower value could wrap more than once in a run, which its ends would not show.
+  const auto is_wide = [](const Value* value) {
+    return value->getType()->isIntegerTy(32) || value->getType()->isIntegerTy(64);
+  };
+  if (!is_wide(instruction.getOperand(0))) return std::nullopt;
+  if (const auto* comparison = dyn_cast<ICmpInst>(&instruction))
+    return comparison->isRelational() ? std::optional(0) : std::nullopt;
+  if (isa<SExtInst, ZExtInst, TruncInst, FreezeInst>(instruction)) return of[0];
+  if (!isa<BinaryOperator>(instruction)) return std::nullopt;
+  const unsigned opcode = instruction.getOpcode();
+  if (opcode == Instruction::Sub) return of[0] - of[1];
+  if (opcode == Instruction::Add || (opcode == Instruction::Or && is_linear(instruction)))
+    return of[0] + of[1];
+  for (const unsigned side : {1U, 0U}) {
+    const std::optional<std::int64_t> constant = small_constant(instruction.getOperand(side));
+    if (constant && (side == 1 || instruction.isCommutative()))
+      return stride_with(opcode, of[1 - side], *constant);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 LaneAnalysis::LaneAnalysis(Function& function, const LaneEffects& effects) {
@@ -163,25 +187,7 @@ std::optional<std::int64_t> LaneAnalysis::find_stride(const Instruction& instruc
     }
     return stride;
   }
-  // A narrower value could wrap more than once in a run, which its ends would not show.
-  const auto is_wide = [](const Value* value) {
-    return value->getType()->isIntegerTy(32) || value->getType()->isIntegerTy(64);
-  };
-  if (!is_wide(instruction.getOperand(0))) return std::nullopt;
-  if (const auto* comparison = dyn_cast<ICmpInst>(&instruction))
-    return comparison->isRelational() ? std::optional(0) : std::nullopt;
-  if (isa<SExtInst, ZExtInst, TruncInst, FreezeInst>(instruction)) return of[0];
-  if (!isa<BinaryOperator>(instruction)) return std::nullopt;
-  const unsigned opcode = instruction.getOpcode();
-  if (opcode == Instruction::Sub) return of[0] - of[1];
-  if (opcode == Instruction::Add || (opcode == Instruction::Or && is_linear(instruction)))
-    return of[0] + of[1];
-  for (const unsigned side : {1U, 0U}) {
-    const std::optional<std::int64_t> constant = small_constant(instruction.getOperand(side));
-    if (constant && (side == 1 || instruction.isCommutative()))
-      return stride_with(opcode, of[1 - side], *constant);
-  }
-  return std::nullopt;
+  return stride_of_arithmetic(instruction, of);
 }
 
 void LaneAnalysis::add_breaks(Value& value, SetVector<Instruction*>& breaks) const {

@@ -153,15 +153,43 @@ void LaneLoop::emit_by_lanes() {
   builder.SetInsertPoint(done);
 }
 
+Value* LaneLoop::address_at(LaneRun& run, Value* address, Value* distance) const {
+  IRBuilder<>& builder = wave_.builder;
+  const std::int64_t stride = wave_.lanes.stride_of(*address).value_or(0);
+  Value* bytes = builder.CreateMul(distance, ConstantInt::getSigned(distance->getType(), stride));
+  return builder.CreateInBoundsGEP(builder.getInt8Ty(), run.first[address], bytes);
+}
+
+// If a lane of the run would fault, one at its ends does. They go first, so a report names it.
+void LaneLoop::probe_and_prefetch(LaneRun& run) const {
+  IRBuilder<>& builder = wave_.builder;
+  SmallVector<std::pair<Value*, DebugLoc>> probes;
+  for (const Step* step : steps_) {
+    for (Value* address : addresses_of(*step->instruction)) {
+      const Value* object = getUnderlyingObject(address, 0);
+      if (!cannot_fault(address) && shared_descriptor_of(*object) == nullptr)
+        probes.emplace_back(address, step->instruction->getDebugLoc());
+    }
+  }
+  for (Value* distance : std::array<Value*, 2>{builder.getInt64(0), run.later_lanes}) {
+    if (!probes.empty()) name_lane(builder, builder.CreateAdd(run.first.lane(), distance));
+    for (const auto& [address, location] : probes) {
+      LoadInst* probe =
+          load_unchecked(builder, builder.getInt8Ty(), address_at(run, address, distance));
+      probe->setVolatile(true);
+      probe->setDebugLoc(location);
+    }
+  }
+  SmallPtrSet<const Value*, 4> prefetched;
+  for (Value* address : make_first_range(probes)) {
+    if (prefetched.insert(getUnderlyingObject(address, 0)).second)
+      prefetch_ahead(builder, run.first[address], wave_.lanes.stride_of(*address).value_or(0));
+  }
+}
+
 void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
   IRBuilder<>& builder = wave_.builder;
   LaneRun::for_each(wave_, addresses, [&](LaneRun& run) {
-    const auto address_at = [&](Value* address, Value* distance) {
-      const std::int64_t stride = wave_.lanes.stride_of(*address).value_or(0);
-      Value* bytes =
-          builder.CreateMul(distance, ConstantInt::getSigned(distance->getType(), stride));
-      return builder.CreateInBoundsGEP(builder.getInt8Ty(), run.first[address], bytes);
-    };
     // A store's mark must wait until the loop has found which lanes store silently.
     SmallVector<std::pair<Instruction*, AllocaInst*>> late_marks;
     for (const Step* step : steps_) {
@@ -174,30 +202,8 @@ void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
         builder.CreateStore(builder.getInt64(0), late_marks.back().second);
       }
     }
-    // If a lane of the run would fault, one at its ends does. They go first, so a report names it.
-    SmallVector<std::pair<Value*, DebugLoc>> probes;
-    for (const Step* step : steps_) {
-      for (Value* address : addresses_of(*step->instruction)) {
-        const Value* object = getUnderlyingObject(address, 0);
-        if (!cannot_fault(address) && shared_descriptor_of(*object) == nullptr)
-          probes.emplace_back(address, step->instruction->getDebugLoc());
-      }
-    }
-    for (Value* distance : std::array<Value*, 2>{builder.getInt64(0), run.later_lanes}) {
-      if (!probes.empty()) name_lane(builder, builder.CreateAdd(run.first.lane(), distance));
-      for (const auto& [address, location] : probes) {
-        LoadInst* probe =
-            load_unchecked(builder, builder.getInt8Ty(), address_at(address, distance));
-        probe->setVolatile(true);
-        probe->setDebugLoc(location);
-      }
-    }
+    probe_and_prefetch(run);
     if (!addresses.empty()) name_lane(builder, run.first.lane(), run.later_lanes);
-    SmallPtrSet<const Value*, 4> prefetched;
-    for (Value* address : make_first_range(probes)) {
-      if (prefetched.insert(getUnderlyingObject(address, 0)).second)
-        prefetch_ahead(builder, run.first[address], wave_.lanes.stride_of(*address).value_or(0));
-    }
 
     BasicBlock* before = builder.GetInsertBlock();
     BasicBlock* start = wave_.new_block();
@@ -205,7 +211,7 @@ void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
     builder.SetInsertPoint(start);
     PHINode* distance = builder.CreatePHI(builder.getInt64Ty(), 2);
     LaneView view = run.view_at(distance);
-    for (Value* address : addresses) view.set(address, address_at(address, distance));
+    for (Value* address : addresses) view.set(address, address_at(run, address, distance));
     emit_steps(view, false);
     for (const auto& [mark, silent] : late_marks) {
       Value* is_silent = builder.CreateIsNotNull(

@@ -36,6 +36,9 @@ class LaneLoop {
  private:
   [[nodiscard]] bool fits_runs(const llvm::Instruction& instruction, bool is_conditional,
                                llvm::SetVector<llvm::Value*>& addresses) const;
+  /// The address as the lane has it that is `distance` after the run's first.
+  llvm::Value* address_at(LaneRun& run, llvm::Value* address, llvm::Value* distance) const;
+  void probe_and_prefetch(LaneRun& run) const;
   void emit_by_runs(llvm::ArrayRef<llvm::Value*> addresses);
   void emit_by_lanes();
   void mark_lanes(const llvm::Instruction& mark, LaneRun& run, llvm::Value* silent) const;
