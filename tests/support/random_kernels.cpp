@@ -350,7 +350,7 @@ class Writer {
     const Expression vote = condition(scope);
     const Word bits = 1U << below(5);
     // An inactive lane gives zero.
-    const auto from_lane = [&](const std::string& text, auto lane_of) {
+    const auto from_lane = [&](const std::string& text, const auto& lane_of) {
       return accumulate({text, [=](const Frame& frame, unsigned lane) {
                            const unsigned from = lane_of(frame, lane);
                            return (frame.active >> from & 1U) != 0 ? value.value(frame, from) : 0;
