@@ -146,7 +146,9 @@ TEST_CASE("the shipped transport has no race, and needs each of its orderings") 
 TEST_CASE("no schedule that explore tries breaks it") {
   for (const Job& job : jobs) {
     if (!job.is_explored) continue;
-    const Result result = run_job(job, {"explore", "--check", "--runs", "8"});
+    // The job makes its own nodes, from pointers to all its PEs' heaps.
+    const std::string one_node = fmt::format("SHMEMLAB_PES_PER_NODE={}", job.pes);
+    const Result result = run_job(job, {"explore", "--check", "--runs", "8", "--env", one_node});
     CHECK_MESSAGE(result.status == 0, std::string(job.scenario), "\n", result.out, result.err);
   }
 }

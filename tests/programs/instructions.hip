@@ -323,6 +323,7 @@ __global__ void whole_pairs() {
     asm volatile("flat_store_dwordx4 %0, %1 sc1" : : "v"(&pair), "v"(both) : "memory");
     __builtin_amdgcn_s_sleep(1);
   }
+  // NOLINTNEXTLINE(bugprone-infinite-loop): the assembly writes `seen`.
   for (__uint128_t seen = 0; static_cast<uint64_t>(seen) != last;) {
     asm volatile("flat_load_dwordx4 %0, %1 sc1" : "=v"(seen) : "v"(&pair) : "memory");
     CHECK(static_cast<uint64_t>(seen) == seen >> 64);
