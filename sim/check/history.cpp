@@ -13,6 +13,7 @@ Record History::describe(ActorState& actor, Site site, const AccessKind& kind) {
   actor.unpublished = actor.accessed_since_convergence = true;
   Record record{{.site = site, .kind = kind, .label = actor.label}, actor.id};
   record.tick = actor.tick;
+  record.trace_step = *policy_.trace_steps;
   record.kind_bit = bit_of(kind);
   return record;
 }
@@ -24,7 +25,7 @@ AccessRef History::shared_record(ActorState& actor, Site site, const AccessKind&
   if (const AccessRef ref = recent) {
     const Record& record = accesses[ref];
     if (record.tick == actor.tick && record.site == site && record.kind == kind &&
-        is_of_own_wave(ref, actor)) {
+        record.trace_step == *policy_.trace_steps && is_of_own_wave(ref, actor)) {
       actor.unpublished = actor.accessed_since_convergence = true;
       return {ref.index, LaneMap::of(actor.id.lane.lane())};
     }

@@ -12,10 +12,14 @@
 
 namespace shmemlab::sim::check {
 
+inline constexpr std::uint64_t no_trace_steps = 0;
+
 struct Policy {
   int pes = 1;
   Delivery delivery = Delivery::any;
   bool strict = false;  ///< Report Conflict::flag and RaceCause::lock_step too.
+  /// Counts the records of the run's trace, so that a race can name its place there.
+  const std::uint64_t* trace_steps = &no_trace_steps;
 };
 
 using RaceSink = std::function<void(const Race&)>;

@@ -49,6 +49,7 @@ struct AccessInfo {
   Timing timing = Timing::at_once;
   Route route;  ///< Only for a one-sided operation.
   boost::intrusive_ptr<const ActorLabel> label;
+  std::uint64_t trace_step = 0;  ///< Policy::trace_steps at the time of the access.
 };
 
 /// Why the earlier access does not happen before the later one.

@@ -49,7 +49,8 @@ struct EmulatedJob {
   Process* resident = nullptr;  ///< The PE whose state the C library and swapped memory hold.
   std::optional<Failure> first_failure;
   int ended_pes = 0;
-  int clean_returns = 0;  ///< PEs that returned from `main` with no other thread left.
+  int clean_returns = 0;          ///< PEs that returned from `main` with no other thread left.
+  std::uint64_t trace_steps = 0;  ///< The beginnings, returns and deliveries recorded so far.
   bool found_race = false;
   bool found_misuse = false;  ///< One that the run goes on after.
   [[nodiscard]] bool has_findings() const { return found_race || found_misuse; }

@@ -65,6 +65,9 @@ RaceDetails::Access describe_access(const Race::Side& side, bool is_running) {
                              action_of(side.access), site.call, side.access.kind.writes};
   for (const SourceFrame& frame : frames) access.frames.push_back({frame.function, frame.place});
   access.own_frame = std::min<std::size_t>(site.helpers, frames.size() - 1);
+  access.trace_step = side.access.trace_step;
+  if (const check::Lane lane = side.identity.lane; lane.in_kernel())
+    access.in_kernel = {lane.group(), (lane.wave() * side.access.label->wave_size) + lane.lane()};
   return access;
 }
 

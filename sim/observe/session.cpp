@@ -27,7 +27,8 @@ void withhold_races(bool wanted) {
 std::uint64_t withheld_races() { return session != nullptr ? session->reporter.withheld : 0; }
 
 Session::Session(const Options& options)
-    : detector({options.pes, options.delivery, options.checking == Checking::strict},
+    : detector({options.pes, options.delivery, options.checking == Checking::strict,
+                &this_job().trace_steps},
                [this](const check::Race& race) { reporter.add(race); }) {}
 
 std::uint32_t Session::new_actor() {

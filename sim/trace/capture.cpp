@@ -34,6 +34,7 @@ template <class Action>
 void Capture::write(const Action& action) try {
   const OutsideEmulation outside;
   if (open_) action();
+  ++this_job().trace_steps;
 } catch (const UsageError& error) {
   open_ = false;
   backend::reject_usage(error.what());

@@ -30,8 +30,13 @@ Finding finding_of(const RaceDetails& race, std::string repeat_command) {
   const auto& [first, second] = race.accesses;
   std::string message = fmt::format("on {}, between {} and {}\n", race.memory, first.frame().place,
                                     second.frame().place);
+  std::vector<Finding::Access> accesses;
   for (const RaceDetails::Access& access : race.accesses) {
-    message += fmt::format("  {}: {} at {}\n", access.actor, access.action, access.frame().place);
+    const std::string& place = access.frame().place;
+    accesses.push_back({fmt::format("{}: {} at {}", access.actor, access.action, place), access.pe,
+                        access.in_kernel, access.trace_step,
+                        access.call != nullptr ? access.call : "", place});
+    message += fmt::format("  {}\n", accesses.back().description);
     for (std::size_t i = 0; i < std::min(access.frames.size(), access.own_frame + most_frames);
          ++i) {
       if (i == access.own_frame) continue;
@@ -47,7 +52,7 @@ Finding finding_of(const RaceDetails& race, std::string repeat_command) {
     message += fmt::format("    {} at {}, and {} at {}\n", earlier.action, earlier.frame().place,
                            later.action, later.frame().place);
   }
-  return {Finding::Kind::race, std::move(message), std::move(repeat_command)};
+  return {Finding::Kind::race, std::move(message), std::move(repeat_command), std::move(accesses)};
 }
 
 const char* name_of(Finding::Kind kind) {

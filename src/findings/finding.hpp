@@ -10,6 +10,12 @@
 
 namespace shmemlab {
 
+/// A kernel's thread, by its flat numbers in the grid and in the block.
+struct KernelThread {
+  std::uint64_t block = 0;
+  std::uint64_t thread = 0;
+};
+
 /// The two accesses of a race, and what would order them.
 struct RaceDetails {
   struct Frame {
@@ -25,6 +31,8 @@ struct RaceDetails {
     std::vector<Frame> frames;  ///< Innermost first, and never empty.
     /// The first of the frames that is not a helper's, which only makes the access for its caller.
     std::size_t own_frame = 0;
+    std::optional<KernelThread> in_kernel;
+    std::uint64_t trace_step = 0;  ///< The steps that the run's trace had before it, if any.
 
     [[nodiscard]] const Frame& frame() const { return frames[own_frame]; }
   };
@@ -54,10 +62,21 @@ struct Finding {
     body_started,  ///< A PE has come to such a body.
   };
 
+  /// One of a race's two accesses, with what it takes to find it in the run's trace.
+  struct Access {
+    std::string description;  ///< Such as "PE 1: store at ring.c:12".
+    int pe = 0;
+    std::optional<KernelThread> in_kernel;
+    std::uint64_t trace_step = 0;
+    std::string call;  ///< Empty for a load or a store.
+    std::string place;
+  };
+
   Kind kind = Kind::failure;
   /// A headline, and then any indented lines. Each line ends in a newline.
   std::string message;
-  std::string repeat_command;  ///< Empty if the report gives none.
+  std::string repeat_command;    ///< Empty if the report gives none.
+  std::vector<Access> accesses;  ///< Only of a race, and not kept by an inbox.
 
   /// Whether it is a race, a deadlock, a time-out or a misuse, which give the run the status 66.
   [[nodiscard]] bool is_defect() const { return kind <= Kind::misuse; }

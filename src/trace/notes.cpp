@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <span>
 
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"
@@ -36,6 +37,23 @@ bool read_description(Description& description, const std::vector<std::string>& 
                  *hash,
                  {words.begin() + fixed, settings},
                  {settings, words.end()}};
+  return true;
+}
+
+/// The accesses that end a race's note. Older files have none.
+bool read_accesses(Finding& finding, std::span<const std::string> words) {
+  constexpr std::size_t fields = 7;
+  for (; words.size() >= fields && finding.accesses.size() < 2; words = words.subspan(fields)) {
+    const auto pe = parse_count(words[1]);
+    const auto block = parse_count(words[2]);
+    const auto thread = parse_count(words[3]);
+    const auto step = parse_count(words[4]);
+    if (!pe || *pe >= settings::pes.max || !step) return false;
+    finding.accesses.push_back(
+        {words[0], static_cast<int>(*pe),
+         block && thread ? std::optional(KernelThread{*block, *thread}) : std::nullopt, *step,
+         words[5], words[6]});
+  }
   return true;
 }
 
@@ -93,6 +111,7 @@ bool Notes::add(std::string_view note) {
     if (words.size() < 4) return false;
     findings.push_back(
         {find_finding_kind(words[1]).value_or(Finding::Kind::failure), words[2], words[3]});
+    return read_accesses(findings.back(), std::span(words).subspan(4));
   } else if (kind == "message") {
     if (words.size() < 2) return false;
     findings.push_back(finding_from_text(words[1]));
@@ -126,8 +145,16 @@ std::string note_of(const Finding& finding) {
   const auto word = [](const std::string& text, std::size_t most) {
     return text.substr(0, at_most(text.find('\0'), most));
   };
-  return note_words("finding", name_of(finding.kind), word(finding.message, max_chunk_bytes / 2),
-                    word(finding.repeat_command, max_chunk_bytes / 4));
+  std::string note =
+      note_words("finding", name_of(finding.kind), word(finding.message, max_chunk_bytes / 2),
+                 word(finding.repeat_command, max_chunk_bytes / 4));
+  for (const auto& [description, pe, in_kernel, step, call, place] : finding.accesses) {
+    constexpr std::size_t most = 8 * kib;
+    note += note_words(word(description, most), pe);
+    note += in_kernel ? note_words(in_kernel->block, in_kernel->thread) : note_words("", "");
+    note += note_words(step, word(call, most), word(place, most));
+  }
+  return note;
 }
 
 std::string note_of_status(int status) {

@@ -129,7 +129,7 @@ struct Actor {
   std::uint32_t thread = 0;
   std::uint64_t block = 0;
 
-  friend constexpr bool operator==(const Actor&, const Actor&) = default;
+  friend constexpr auto operator<=>(const Actor&, const Actor&) = default;
 };
 
 // The requests that hosts and kernels both make.
