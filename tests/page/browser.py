@@ -14,6 +14,8 @@ FLAGS = [
     "--no-first-run", "--disable-quic", "--disable-background-networking",
     "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
+SHIFT = 8
+KEY_CODES = {"Tab": 9, "Enter": 13}  # Of the keys that the browser itself acts on.
 NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -84,11 +86,11 @@ class Browser:
         self.send("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
 
-    def open(self, page: Path) -> None:
+    def open(self, page: Path, fragment: str = "") -> None:
         self.value(NEXT_FRAME)
         self.trouble.clear()
         self._loaded = False
-        self.send("Page.navigate", url=page.resolve().as_uri())
+        self.send("Page.navigate", url=page.resolve().as_uri() + fragment)
         while not self._loaded:
             self._receive()
 
@@ -126,6 +128,30 @@ class Browser:
     def click(self, selector: str, right: float = 0.5, down: float = 0.5) -> None:
         at = self.point(selector, right, down)
         self.drag(at, at)
+
+    def tap(self, at: tuple[float, float]) -> None:
+        self.send("Input.dispatchTouchEvent", type="touchStart",
+                  touchPoints=[{"x": at[0], "y": at[1]}])
+        self.send("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.value(NEXT_FRAME)
+
+    def press(self, *keys: str) -> None:
+        """Each is such as "n", "ArrowLeft" or "Shift+Enter"."""
+        for name in keys:
+            key = name.removeprefix("Shift+")
+            details = {"key": key, "modifiers": SHIFT if key != name else 0,
+                       "windowsVirtualKeyCode": KEY_CODES.get(key, 0)}
+            text = key if len(key) == 1 else "\r" if key == "Enter" else ""
+            self.send("Input.dispatchKeyEvent", type="keyDown", text=text, **details)
+            self.send("Input.dispatchKeyEvent", type="keyUp", **details)
+        self.value(NEXT_FRAME)
+
+    def tab_to(self, selector: str) -> None:
+        for _ in range(100):
+            if self.value(f"document.activeElement.matches({json.dumps(selector)})"):
+                return
+            self.press("Tab")
+        raise RuntimeError(f"the Tab key does not reach {selector}")
 
     def screenshot(self, file: Path) -> None:
         self.value(NEXT_FRAME)

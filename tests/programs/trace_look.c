@@ -50,12 +50,41 @@ static void tour(void) {
   shmem_free(block);
 }
 
+/* PE 0 writes to the last PE, which reads that by a load or a get. Round 37 of 50 lacks a barrier.
+ */
+static void race(const char* read) {
+  static long inbox[8];
+  const int last = shmem_n_pes() - 1;
+  for (int round = 1; round <= 50; ++round) {
+    long values[8] = {round};
+    if (shmem_my_pe() == 0) shmem_long_put(inbox, values, 8, last);
+    if (round != 37) shmem_barrier_all();
+    if (shmem_my_pe() == last && strcmp(read, "get") == 0) shmem_long_get(values, inbox, 8, last);
+    if (shmem_my_pe() == last && strcmp(read, "load") == 0) sum += inbox[0];
+    shmem_barrier_all();
+  }
+}
+
+/* For 256 PEs. The four pairs from PEs 8-9 to PEs 2-3 together send more than the busiest pair. */
+static void hot_pair(void) {
+  static char inbox[4096];
+  static const char outbox[4096];
+  const int me = shmem_my_pe();
+  shmem_team_t row, column;
+  shmem_team_split_2d(SHMEM_TEAM_WORLD, 2, NULL, 0, &row, NULL, 0, &column);
+  shmem_putmem(inbox, outbox, 8, me);
+  for (int peer = 2; me / 2 == 4 && peer <= 3; ++peer) shmem_putmem(inbox, outbox, 3000, peer);
+  if (me == 201) shmem_putmem(inbox, outbox, 4096, 77);
+}
+
 static void hang(void);
 
 int main(int argc, char** argv) {
   shmem_init();
   if (strcmp(argv[1], "ring") == 0) ring(atoi(argv[2]), argc > 3 ? argv[3] : "");
   if (strcmp(argv[1], "tour") == 0) tour();
+  if (strcmp(argv[1], "race") == 0) race(argv[2]);
+  if (strcmp(argv[1], "hot_pair") == 0) hot_pair();
   if (strcmp(argv[1], "hang") == 0) hang();
   shmem_finalize();
   return 0;

@@ -14,7 +14,8 @@ function(shmemlab_read_page variable)
 endfunction()
 shmemlab_read_page(page_frame report.html)
 shmemlab_read_page(page_style report.css)
-shmemlab_read_page(page_script common.js calls.js rows.js painter.js timeline.js matrix.js main.js)
+shmemlab_read_page(page_script common.js calls.js rows.js painter.js timeline.js gestures.js races.js
+                   search.js matrix.js tables.js teams.js main.js)
 configure_file(page.hpp.in generated/tools/trace/page.hpp @ONLY)
 
 shmemlab_folder(tools/trace USES src/trace tools/common

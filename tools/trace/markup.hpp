@@ -6,9 +6,7 @@
 namespace shmemlab::trace::inspect {
 
 std::string facts_markup(const Summary& summary);
-/// The run's reports, the trace's own warnings, and the calls that never returned.
+/// The run's reports, and the trace's own warnings.
 std::string findings_markup(const Summary& summary);
-std::string table_markup(const Table& table);
-std::string team_tree_markup(const Summary& summary);
 
 }  // namespace shmemlab::trace::inspect

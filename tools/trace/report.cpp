@@ -19,6 +19,7 @@ void describe_run(Json& json, const Summary& summary, Clock clock) {
   json["length"].add(
       std::vector{reading_of(Clock::time, summary.length()), summary.length().order});
   json["unfinished"].add(!summary.unfinished.empty());
+  json["filtered"].add(summary.trace.filter.is_set());
   json["categories"].add(std::vector(category_names.begin(), category_names.end()));
   if (run.emulated()) {
     json["replay"].add(
@@ -44,6 +45,93 @@ void describe_run(Json& json, const Summary& summary, Clock clock) {
   });
 }
 
+void add_span(Json& json, Span span) { json.add(std::vector{span.time, span.steps}); }
+
+/// A row is its cells, then its category, site and event; page/tables.js shows it.
+void describe_table(Json& json, const Table& table) {
+  constexpr std::array<std::string_view, 6> units{"text", "label", "count",
+                                                  "size", "span",  "steps"};
+  json["columns"].array([&] {
+    for (const auto& [heading, unit] : table.columns)
+      json.add(std::vector{heading, units.at(static_cast<std::size_t>(unit))});
+  });
+  json["rows"].array([&] {
+    for (const Table::Row& row : table.rows) {
+      json.array([&] {
+        for (const Table::Cell& cell : row.cells) {
+          if (const auto* text = std::get_if<std::string>(&cell)) json.add(printable(*text));
+          if (const auto* number = std::get_if<std::uint64_t>(&cell)) json.add(*number);
+          if (const auto* span = std::get_if<Span>(&cell)) add_span(json, *span);
+        }
+        if (row.kind) json.add(category_name_of(*row.kind));
+        if (row.site) json.add(*row.site);
+        if (row.event != 0) json.add(row.event);
+      });
+    }
+  });
+}
+
+void describe_tables(Json& json, const Summary& summary) {
+  const auto add = [&](std::string_view name, const Table& table) {
+    json[name].object([&] { describe_table(json, table); });
+  };
+  json["tables"].object([&] {
+    add("unfinished", unfinished_table(summary, SIZE_MAX));
+    add("waiting", waiting_table(summary, SIZE_MAX));
+    add("sending", sending_table(summary, SIZE_MAX));
+    add("pes", pe_table(summary, SIZE_MAX));
+    add("kinds", kind_table(summary));
+    add("sizes", size_table(summary));
+  });
+}
+
+void describe_teams(Json& json, const Summary& summary) {
+  const Catalog& catalog = summary.catalog();
+  json["teams"].array([&] {
+    for (std::size_t number = 1; number < catalog.teams.size(); ++number) {
+      const TeamEntry& team = catalog.teams[number];
+      const Tally& tally = summary.teams[number];
+      json.object([&] {
+        json["name"].add(printable(team.name));
+        json["parent"].add(team.parent);
+        json["members"].add(members_text(team.members));
+        json["triplet"].add(
+            std::vector{team.members.start, team.members.stride, team.members.size});
+        json["site"].add(team.split_at);
+        json["calls"].add(tally.calls);
+        json["bytes"].add(tally.bytes);
+        add_span(json["spent"], tally.spent);
+      });
+    }
+  });
+}
+
+void describe_accesses(Json& json, const Summary& summary) {
+  constexpr std::array<std::string_view, 4> relations{"none", "after", "inside", "same"};
+  json["accesses"].array([&] {
+    for (const RaceLocator::Location& location : summary.races.locations()) {
+      const Finding::Access& access = *location.access;
+      json.object([&] {
+        json["finding"].add(location.finding);
+        json["text"].add(printable(access.description));
+        json["pe"].add(access.pe);
+        if (access.in_kernel) {
+          const Track track =
+              track_of({access.pe, Actor::Role::kernel, 0, access.in_kernel->block});
+          json["owner"].add(track.name());
+        }
+        json["moment"].add(
+            std::vector{reading_of(Clock::time, location.moment), location.moment.order});
+        json["relation"].add(relations.at(static_cast<std::size_t>(location.relation)));
+        if (location.event == 0) return;
+        json["event"].add(location.event);
+        json["site"].add(location.site);
+        json["ordinal"].add(std::vector{location.ordinal, summary.races.calls_like(location)});
+      });
+    }
+  });
+}
+
 std::string sampling_markup(const Timeline& timeline) {
   if (!timeline.sampled) return "";
   return fmt::format(
@@ -54,7 +142,6 @@ std::string sampling_markup(const Timeline& timeline) {
 }
 
 void write_page(tools::Sink& sink, const Summary& summary, Clock clock) {
-  constexpr std::size_t most_rows = 200;
   std::optional<Timeline> timeline;
   // Each returns what takes the place of its name, or writes that itself. The page has `calls`
   // before the two that need its timeline.
@@ -66,12 +153,6 @@ void write_page(tools::Sink& sink, const Summary& summary, Clock clock) {
       {"command", [&] { return html(command_text(summary.trace.description().command)); }},
       {"facts", [&] { return facts_markup(summary); }},
       {"findings", [&] { return findings_markup(summary); }},
-      {"teams", [&] { return team_tree_markup(summary); }},
-      {"waiting", [&] { return table_markup(waiting_table(summary, most_rows)); }},
-      {"sending", [&] { return table_markup(sending_table(summary, most_rows)); }},
-      {"kinds", [&] { return table_markup(kind_table(summary)); }},
-      {"sizes", [&] { return table_markup(size_table(summary)); }},
-      {"pes", [&] { return table_markup(pe_table(summary, most_rows)); }},
       {"calls",
        [&] {
          timeline.emplace(summary, sink);
@@ -82,6 +163,9 @@ void write_page(tools::Sink& sink, const Summary& summary, Clock clock) {
          Json json(sink.text);
          json.object([&] {
            describe_run(json, summary, clock);
+           describe_tables(json, summary);
+           describe_teams(json, summary);
+           describe_accesses(json, summary);
            timeline->describe(json);
          });
          return "";

@@ -19,6 +19,7 @@ void count_in(Tally& tally, std::uint64_t bytes, Span spent) {
 Summary::Summary(const OpenTrace& its_trace)
     : trace(its_trace),
       pes(static_cast<std::size_t>(trace.description().pes)),
+      races(trace.notes().findings),
       pass_(trace, "reading") {
   std::deque<TalliedCall> endless;
   while (const Event* event = pass_.next()) {
@@ -32,6 +33,7 @@ Summary::Summary(const OpenTrace& its_trace)
                            .waits = is_waiting(*event)};
     event->ended ? add(call, *event->ended) : endless.push_back(call);
     if (event->is_one_sided()) add_transfer(*event, call.bytes);
+    races.add(catalog(), *event);
   }
   for (const TalliedCall& call : endless) {
     add(call, length());

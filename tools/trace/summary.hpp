@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tools/trace/pass.hpp"
+#include "tools/trace/races.hpp"
 #include "tools/trace/traffic.hpp"
 
 namespace shmemlab::trace::inspect {
@@ -69,6 +70,7 @@ class Summary {
   std::array<Tally, 64> sizes;
   Traffic traffic;
   std::map<std::uint32_t, Unfinished> unfinished;  ///< By site.
+  RaceLocator races;
 
  private:
   /// What add() needs of an event. A call that never returns is kept as this until the run's length

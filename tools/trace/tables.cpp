@@ -13,19 +13,20 @@
 namespace shmemlab::trace::inspect {
 namespace {
 
+using Unit = Table::Unit;
+
+constexpr Table::Column calls_column{"Calls", Unit::count};
+constexpr Table::Column data_column{"Data", Unit::size};
+constexpr Table::Column time_column{"Time", Unit::span};
+
 /// Gives the table a row for each of the `most` entries that rank highest. `rank` returns a pair of
 /// counts, or nothing for an entry that has no row.
 template <class Entries, class Rank, class MakeRow>
 Table ranked(Table table, const Entries& entries, std::size_t most, const Rank& rank,
              const MakeRow& row_of) {
   std::vector<std::uint32_t> order;
-  std::array<double, 2> totals{};
   for (std::uint32_t index = 0; index < entries.size(); ++index) {
-    if (const auto measure = rank(entries[index])) {
-      order.push_back(index);
-      totals[0] += static_cast<double>(measure->first);
-      totals[1] += static_cast<double>(measure->second);
-    }
+    if (rank(entries[index])) order.push_back(index);
   }
   const auto shown = std::span(order).first(at_most(order.size(), most));
   std::partial_sort(shown.data(), shown.data() + shown.size(), order.data() + order.size(),
@@ -33,13 +34,7 @@ Table ranked(Table table, const Entries& entries, std::size_t most, const Rank& 
                       return std::pair(*rank(entries[a]), b) > std::pair(*rank(entries[b]), a);
                     });
   table.rows_left_out = order.size() - shown.size();
-  for (const std::uint32_t index : shown) {
-    const auto [first, second] = *rank(entries[index]);
-    table.rows.push_back(row_of(index, entries[index]));
-    table.rows.back().share = totals[0] != 0
-                                  ? static_cast<double>(first) / totals[0]
-                                  : static_cast<double>(second) / std::max(totals[1], 1.);
-  }
+  for (const std::uint32_t index : shown) table.rows.push_back(row_of(index, entries[index]));
   return table;
 }
 
@@ -51,7 +46,15 @@ Rank rank_if(bool wanted, std::uint64_t first, std::uint64_t second) {
 
 Rank by_calls(const Tally& tally) { return rank_if(tally.calls != 0, tally.calls, 0); }
 
-std::string bytes_cell(std::uint64_t bytes) { return bytes != 0 ? size_text(bytes) : ""; }
+Table::Cell bytes_cell(std::uint64_t bytes) { return bytes != 0 ? Table::Cell(bytes) : ""; }
+
+std::string cell_text(const Table::Cell& cell, Unit unit) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return printable(*text);
+  if (const auto* span = std::get_if<Span>(&cell)) return duration_text(span->time);
+  const std::uint64_t number = std::get<std::uint64_t>(cell);
+  if (unit == Unit::label) return fmt::to_string(number);
+  return unit == Unit::size ? size_text(number) : count_text(number);
+}
 
 std::string place_cell(const Site& site) {
   return site.place.empty() ? "(no source line)" : site.place;
@@ -86,68 +89,77 @@ std::string machine_name(const std::string& setting) try {
 }  // namespace
 
 Table kind_table(const Summary& summary) {
-  return ranked({"Calls", {"Kind", "Calls", "Data", "Time"}}, summary.kinds, kind_count, by_calls,
-                [](std::uint32_t index, const Tally& tally) {
+  return ranked({"Calls", {{"Kind"}, calls_column, data_column, time_column}}, summary.kinds,
+                kind_count, by_calls, [](std::uint32_t index, const Tally& tally) {
                   const auto kind = static_cast<Kind>(index);
-                  return Table::Row{
-                      .cells = {std::string(name_of(kind)), count_text(tally.calls),
-                                bytes_cell(tally.bytes), duration_text(tally.spent.time)},
-                      .kind = kind};
+                  return Table::Row{.cells = {std::string(name_of(kind)), tally.calls,
+                                              bytes_cell(tally.bytes), tally.spent},
+                                    .kind = kind};
                 });
 }
 
 Table size_table(const Summary& summary) {
-  return ranked({"Sizes of puts and gets", {"Up to", "Calls", "Data"}}, summary.sizes,
-                summary.sizes.size(), by_calls, [](std::uint32_t power, const Tally& tally) {
-                  return Table::Row{{size_text(std::uint64_t{1} << power), count_text(tally.calls),
-                                     size_text(tally.bytes)}};
+  return ranked({"Sizes of puts and gets", {{"Up to", Unit::size}, calls_column, data_column}},
+                summary.sizes, summary.sizes.size(), by_calls,
+                [](std::uint32_t power, const Tally& tally) {
+                  return Table::Row{{std::uint64_t{1} << power, tally.calls, tally.bytes}};
                 });
 }
 
 Table waiting_table(const Summary& summary, std::size_t most) {
   const bool untimed = !summary.trace.description().timed();
-  Table table{"Waiting by source line", {"Line", "Call", "Calls", "Time", "Mean", "Longest"}, 2};
-  if (untimed) table.headings.emplace_back("Steps");
+  Table table{"Waiting by source line",
+              {{"Line"},
+               {"Call"},
+               calls_column,
+               time_column,
+               {"Mean", Unit::span},
+               {"Longest", Unit::span}},
+              2};
+  if (untimed) table.columns.push_back({"Steps", Unit::steps});
   return ranked(
       table, summary.sites, most,
       [](const SiteTally& site) { return rank_if(site.waits, site.spent.time, site.spent.steps); },
       [&](std::uint32_t number, const SiteTally& tally) {
         const Site& site = summary.catalog().sites[number];
-        Table::Row row{.cells = {place_cell(site), site.call, count_text(tally.calls),
-                                 duration_text(tally.spent.time),
-                                 duration_text(tally.spent.time / tally.calls),
-                                 duration_text(tally.longest.time)},
-                       .kind = tally.kind,
-                       .site = number,
-                       .event = tally.longest_event};
-        if (untimed) row.cells.push_back(count_text(tally.spent.steps));
+        const Span mean{tally.spent.time / tally.calls, tally.spent.steps / tally.calls};
+        Table::Row row{
+            .cells = {place_cell(site), site.call, tally.calls, tally.spent, mean, tally.longest},
+            .kind = tally.kind,
+            .site = number,
+            .event = tally.longest_event};
+        if (untimed) row.cells.emplace_back(tally.spent.steps);
         return row;
       });
 }
 
 Table sending_table(const Summary& summary, std::size_t most) {
   return ranked(
-      {"Data by source line", {"Line", "Call", "Calls", "Data"}, 2}, summary.sites, most,
-      [](const SiteTally& site) { return rank_if(site.bytes != 0, site.bytes, site.calls); },
+      {"Data by source line", {{"Line"}, {"Call"}, calls_column, data_column}, 2}, summary.sites,
+      most, [](const SiteTally& site) { return rank_if(site.bytes != 0, site.bytes, site.calls); },
       [&](std::uint32_t number, const SiteTally& tally) {
         const Site& site = summary.catalog().sites[number];
-        return Table::Row{
-            .cells = {place_cell(site), site.call, count_text(tally.calls), size_text(tally.bytes)},
-            .kind = tally.kind,
-            .site = number};
+        return Table::Row{.cells = {place_cell(site), site.call, tally.calls, tally.bytes},
+                          .kind = tally.kind,
+                          .site = number};
       });
 }
 
 Table pe_table(const Summary& summary, std::size_t most) {
   return ranked(
-      {"PEs, by their waiting", {"PE", "Calls", "Sent", "Received", "Waiting"}}, summary.pes, most,
+      {"PEs, by their waiting",
+       {{"PE", Unit::label},
+        calls_column,
+        {"Sent", Unit::size},
+        {"Received", Unit::size},
+        {"Waiting", Unit::span}}},
+      summary.pes, most,
       [](const PeTally& pe) {
         return rank_if(pe.calls != 0 || pe.sent != 0 || pe.received != 0, pe.waited.time,
                        pe.waited.steps);
       },
       [](std::uint32_t number, const PeTally& pe) {
-        return Table::Row{{fmt::to_string(number), count_text(pe.calls), size_text(pe.sent),
-                           size_text(pe.received), duration_text(pe.waited.time)}};
+        return Table::Row{{std::uint64_t{number}, pe.calls, pe.sent, pe.received, pe.waited}};
       });
 }
 
@@ -158,34 +170,38 @@ Table pair_table(const Summary& summary, std::size_t most) {
     return first == last ? fmt::to_string(first) : fmt::format("{}-{}", first, last);
   };
   return ranked(
-      {"Traffic between PEs", {"From", "To", "Calls", "Data"}, 2}, summary.traffic.pairs(), most,
+      {"Traffic between PEs", {{"From"}, {"To"}, calls_column, data_column}, 2},
+      summary.traffic.pairs(), most,
       [](const Traffic::Pair& pair) { return rank_if(true, pair.bytes, pair.calls); },
       [&](std::uint32_t /*index*/, const Traffic::Pair& pair) {
-        return Table::Row{{group_text(pair.from), group_text(pair.to), count_text(pair.calls),
-                           size_text(pair.bytes)}};
+        return Table::Row{{group_text(pair.from), group_text(pair.to), pair.calls, pair.bytes}};
       });
 }
 
 Table team_table(const Summary& summary, std::size_t most) {
-  return ranked({"Collective calls by team", {"Team", "Members", "Calls", "Data", "Time"}, 2},
+  return ranked({"Collective calls by team",
+                 {{"Team"}, {"Members"}, calls_column, data_column, time_column},
+                 2},
                 summary.teams, most, by_calls, [&](std::uint32_t number, const Tally& tally) {
                   const TeamEntry& team = summary.catalog().teams[number];
-                  return Table::Row{{team.name, members_text(team.members), count_text(tally.calls),
-                                     bytes_cell(tally.bytes), duration_text(tally.spent.time)}};
+                  return Table::Row{{team.name, members_text(team.members), tally.calls,
+                                     bytes_cell(tally.bytes), tally.spent}};
                 });
 }
 
 Table unfinished_table(const Summary& summary, std::size_t most) {
   using Entry = std::pair<std::uint32_t, Unfinished>;
   return ranked(
-      {"Calls that never returned", {"Line", "Call", "PEs", "Calls", "First event"}, 3},
+      {"Calls that never returned",
+       {{"Line"}, {"Call"}, {"PEs"}, calls_column, {"First event", Unit::label}},
+       3},
       std::vector<Entry>(summary.unfinished.begin(), summary.unfinished.end()), most,
       [](const Entry& entry) { return rank_if(true, entry.second.calls, 0); },
       [&](std::uint32_t /*index*/, const Entry& entry) {
         const auto& [number, group] = entry;
         const Site& site = summary.catalog().sites[number];
         return Table::Row{.cells = {place_cell(site), site.call, ranges_text(group.pes),
-                                    count_text(group.calls), fmt::to_string(group.first_event)},
+                                    group.calls, group.first_event},
                           .kind = summary.sites[number].kind,
                           .site = number,
                           .event = group.first_event};
@@ -223,12 +239,16 @@ std::string members_text(Triplet members) {
 
 void print_table(std::string& text, const Table& table) {
   if (table.rows.empty()) return;
-  std::vector<std::vector<std::string>> lines{table.headings};
-  for (const Table::Row& row : table.rows) lines.push_back(row.cells);
-  std::vector<std::size_t> widths(table.headings.size());
-  for (std::vector<std::string>& cells : lines) {
+  std::vector<std::vector<std::string>> lines(1);
+  for (const Table::Column& column : table.columns) lines[0].emplace_back(column.heading);
+  for (const Table::Row& row : table.rows) {
+    std::vector<std::string>& cells = lines.emplace_back();
+    for (const Table::Cell& cell : row.cells)
+      cells.push_back(cell_text(cell, table.columns[cells.size()].unit));
+  }
+  std::vector<std::size_t> widths(table.columns.size());
+  for (const std::vector<std::string>& cells : lines) {
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      cells[column] = printable(cells[column]);
       const auto letters =
           std::ranges::count_if(cells[column], [](char c) { return (c & 0xc0) != 0x80; });
       widths[column] = std::max(widths[column], static_cast<std::size_t>(letters));

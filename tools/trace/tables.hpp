@@ -1,22 +1,30 @@
-// A summary in words and tables, which `stats` prints and the report marks up.
+// A summary in words and tables, which `stats` prints and the report shows.
 #pragma once
+
+#include <variant>
 
 #include "tools/trace/summary.hpp"
 
 namespace shmemlab::trace::inspect {
 
 struct Table {
+  /// `label` is a number that names something. `steps` repeats a `span` in the other clock.
+  enum class Unit : std::uint8_t { text, label, count, size, span, steps };
+  struct Column {
+    std::string_view heading;
+    Unit unit = Unit::text;
+  };
+  using Cell = std::variant<std::string, std::uint64_t, Span>;
   struct Row {
-    std::vector<std::string> cells;
-    double share = 0;  ///< The row's part of the total, by the measure that ranks the rows.
+    std::vector<Cell> cells;
     std::optional<Kind> kind;
     std::optional<std::uint32_t> site;
     std::uint64_t event = 0;  ///< The event that the row links to, or zero.
   };
 
   std::string title;
-  std::vector<std::string> headings;
-  std::size_t text_columns = 1;  ///< The others hold numbers.
+  std::vector<Column> columns;
+  std::size_t text_columns = 1;  ///< These are aligned to the left.
   std::vector<Row> rows;
   std::size_t rows_left_out = 0;
 };

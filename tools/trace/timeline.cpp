@@ -109,11 +109,10 @@ void pack_call(Packer& packer, const Event& event, const std::optional<Moment>& 
   };
   packer.add(event.site);
   packer.add((event.ended ? 1U : 0U) | (arrival ? 2U : 0U) |
-             (arrival && event.delivered ? 4U : 0U));
+             (arrival && event.delivered ? 4U : 0U) | (event.is_one_sided() ? 8U : 0U));
   if (event.ended) add_span(*event.ended);
-  if (!arrival) return;
-  add_span(*arrival);
-  packer.add(static_cast<std::uint64_t>(event.request.peer));
+  if (arrival) add_span(*arrival);
+  if (event.is_one_sided()) packer.add(static_cast<std::uint64_t>(event.request.peer));
 }
 
 }  // namespace
@@ -128,8 +127,9 @@ Timeline::Timeline(const Summary& summary, tools::Sink& sink) {
     const Edge here{event->number, event->begun};
     if (summary.calls > most_timeline_calls && index >= third && index + third < summary.calls) {
       sampled = {sampled ? sampled->front() : here, here};
-      // The tables lead to each site's longest call.
-      if (!sampler.keeps(*event) && summary.sites[event->site].longest_event != event->number)
+      // The page leads to each site's longest call, and to those of races.
+      if (!sampler.keeps(*event) && summary.sites[event->site].longest_event != event->number &&
+          !summary.races.refers_to(event->number))
         continue;
     }
     const std::uint32_t track = tracks.place(*event);

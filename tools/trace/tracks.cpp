@@ -24,10 +24,15 @@ std::string Track::name() const {
   return is_overflow() ? text + " (others)" : fmt::format("{} ({})", text, level + 1);
 }
 
+Track track_of(const Actor& caller) {
+  const auto& [pe, role, thread, block] = caller;
+  return {pe, role,
+          static_cast<std::uint32_t>(
+              at_most(role == Actor::Role::kernel ? block : thread, last_owner(role)))};
+}
+
 std::uint32_t Tracks::place(const Event& event) {
-  const auto& [pe, role, thread, block] = event.actor;
-  const auto owner = static_cast<std::uint32_t>(
-      at_most(role == Actor::Role::kernel ? block : thread, last_owner(role)));
+  const auto [pe, role, owner, first_level] = track_of(event.actor);
   std::vector<Level>& levels = levels_by_owner_[(static_cast<std::uint64_t>(pe) << 16U) |
                                                 (static_cast<unsigned>(role) << 8U) | owner];
   auto level = std::ranges::find_if(

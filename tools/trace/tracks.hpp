@@ -26,6 +26,9 @@ struct Track {
   friend auto operator<=>(const Track&, const Track&) = default;
 };
 
+/// The first of the tracks that the caller's calls go to.
+Track track_of(const Actor& caller);
+
 class Tracks {
  public:
   /// Returns the number of the call's track, which may be a new one. Calls must come in order.

@@ -4,6 +4,7 @@
 const RETURNED = 1;
 const ARRIVES = 2;
 const DELIVERED = 4;
+const HAS_PEER = 8;
 
 async function inflate(base64) {
   const letters = atob(base64);
@@ -18,6 +19,16 @@ async function inflate(base64) {
   const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
   parts.reduce((at, part) => (bytes.set(part, at), at + part.length), 0);
   return bytes;
+}
+
+/** The first index from `low` at which `isPast` holds, as it must for all later ones, or `high`. */
+function firstWhere(low, high, isPast) {
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isPast(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }
 
 class Calls {
@@ -81,8 +92,8 @@ class Calls {
       if (flags & ARRIVES) {
         arrival[TIME][call] = time + next();
         arrival[ORDER][call] = step + next();
-        this.peer[call] = next();
       }
+      if (flags & HAS_PEER) this.peer[call] = next();
       this.textBytes[call] = next();
       this.textAt[call] = at;
       at += this.textBytes[call];
@@ -96,40 +107,40 @@ class Calls {
 
   /** The first of the lane's calls that touch the stretch, and the one after the last. */
   within(lane, clock, from, to) {
-    const search = (low, high, isPast) => {
-      while (low < high) {
-        const middle = (low + high) >>> 1;
-        if (isPast(middle)) high = middle;
-        else low = middle + 1;
-      }
-      return low;
-    };
     const ends = this.endsOf(lane, clock);
-    const first = search(lane.start, lane.stop, (call) => ends[call] >= from);
-    return [first, search(first, lane.stop, (call) => this.begin[clock][call] > to)];
+    const first = firstWhere(lane.start, lane.stop, (call) => ends[call] >= from);
+    return [first, firstWhere(first, lane.stop, (call) => this.begin[clock][call] > to)];
   }
 
   laneOf(call) {
     return run.lanes.find((lane) => call < lane.stop);
   }
 
+  /** The call of an event, or null if the timeline lacks it. */
+  ofEvent(number) {
+    const call = this.number.indexOf(number);
+    return call < 0 ? null : call;
+  }
+
   /** Elements that tell all about a call. */
-  describe(call) {
+  describe(call, clock) {
     const start = this.textAt[call];
     const text = new TextDecoder().decode(this.bytes.subarray(start, start + this.textBytes[call]));
     const bar = text.indexOf("|");
-    const caller = text.slice(0, bar) || `PE ${this.laneOf(call).pe}`;
-    const site = run.sites[this.site[call]];
-    const begun = this.begin[TIME][call];
+    const begun = this.begin[clock][call];
     const flags = this.flags[call];
-    const facts = [`Event ${this.number[call]}`, caller, `begins at ${countText(begun)} ns`];
-    facts.push(
-      flags & RETURNED ? `takes ${durationText(this.end[TIME][call] - begun)}` : "never returns",
-    );
+    const facts = [
+      `Event ${this.number[call]}`,
+      text.slice(0, bar) || `PE ${this.laneOf(call).pe}`,
+      clock === TIME ? `begins at ${countText(begun)} ns` : `begins at step ${countText(begun)}`,
+      flags & RETURNED
+        ? `takes ${spanText(this.end[clock][call] - begun, clock)}`
+        : "never returns",
+    ];
     if (flags & DELIVERED)
-      facts.push(`delivered after ${durationText(this.arrival[TIME][call] - begun)}`);
+      facts.push(`delivered after ${spanText(this.arrival[clock][call] - begun, clock)}`);
     return [
-      element("b", site.place ? `${site.call} at ${site.place}` : site.call),
+      element("b", siteText(run.sites[this.site[call]])),
       element("div", facts.join(" · ")),
       element("code", text.slice(bar + 1)),
     ];

@@ -1,4 +1,4 @@
-// What the timeline and the matrix share.
+// What the parts of the page share.
 
 const byId = (id) => document.getElementById(id);
 const run = JSON.parse(byId("run").textContent);
@@ -7,6 +7,7 @@ const ORDER = 1;
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const countText = (count) => Math.round(count).toLocaleString("en-US");
+const countOf = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 function scaledText(value, step, units) {
   let unit = 0;
@@ -17,16 +18,47 @@ const timeUnits = ["ns", "µs", "ms", "s"];
 const durationText = (nanoseconds) => scaledText(nanoseconds, 1000, timeUnits);
 const sizeText = (bytes) => scaledText(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
 
+const spanText = (length, clock) =>
+  clock === TIME ? durationText(length) : countOf(length, "step");
+const siteText = ({ call, place }) => (place ? `${call} at ${place}` : call);
+const rangeText = ([first, last]) => (first === last ? `${first}` : `${first}-${last}`);
+const pesText = (range) => `${range[0] === range[1] ? "PE" : "PEs"} ${rangeText(range)}`;
+
+/** The first and the last PE of `count` of the traffic's groups. */
+const pesOfGroups = (group, count = 1) => [
+  group * run.group,
+  Math.min((group + count) * run.group, run.pes) - 1,
+];
+
 /** The least of 1, 2, 5, 10, 20 and so on that is `least` or more. */
 function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
   return power * [1, 2, 5, 10].find((factor) => factor * power >= least);
 }
 
-function element(tag, text) {
+/** Children that are strings stay text. */
+function element(tag, ...children) {
   const made = document.createElement(tag);
-  made.textContent = text;
+  made.append(...children);
   return made;
+}
+
+const styled = (className, made) => Object.assign(made, { className });
+
+function button(text, action) {
+  const made = element("button", text);
+  made.addEventListener("click", action);
+  return made;
+}
+
+/** `actions` has a function for each key, under a name such as "Enter" or "Shift+ArrowUp". */
+function offerKeys(target, actions) {
+  target.addEventListener("keydown", (event) => {
+    const name = event.shiftKey && event.key.length > 1 ? `Shift+${event.key}` : event.key;
+    if (!Object.hasOwn(actions, name) || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    actions[name](event);
+  });
 }
 
 /** The style sheet's colours, which follow the system's theme. */
@@ -59,10 +91,14 @@ function pointOf(event, canvas) {
   return { x: event.clientX - box.left, y: event.clientY - box.top };
 }
 
-/** Shows the elements beside the pointer, or hides the tip if there are none. */
-function showTip(event, parts = []) {
+function hideTip() {
+  byId("tip").hidden = true;
+}
+
+/** Shows the elements beside the pointer. A finger would hide them, so it gets the panels alone. */
+function showTip(event, parts) {
   const tip = byId("tip");
-  tip.hidden = parts.length === 0;
+  tip.hidden = parts.length === 0 || event.pointerType === "touch";
   tip.replaceChildren(...parts);
   tip.style.left = "0";
   const below = event.clientY + 18;

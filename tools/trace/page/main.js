@@ -10,47 +10,57 @@ function fillLegend() {
   });
 }
 
-/** A row of a table marks its source line's calls, and leads to the longest. */
-function linkRows(timeline) {
-  const rows = [...document.querySelectorAll("tr[data-site]")];
-  const choose = (row) => {
-    const site = row.classList.contains("marked") ? null : row.dataset.site;
-    for (const each of rows) each.classList.toggle("marked", each.dataset.site === site);
-    timeline.mark(site === null ? null : (_, number) => number === +site);
-    if (site === null) return;
-    if (row.dataset.event) timeline.goTo(+row.dataset.event);
-    byId("timeline").scrollIntoView({ block: "nearest" });
-  };
-  for (const row of rows) {
-    row.addEventListener("click", () => choose(row));
-    row.addEventListener("keydown", (event) => event.key === "Enter" && choose(row));
+/** Turns each source line in a finding into a link to its calls, if the trace has any. */
+function linkSourceLines(search) {
+  const places = new Set(run.sites.map((site) => site.place));
+  for (const body of document.querySelectorAll(".finding pre")) {
+    const parts = body.textContent.split(/(\S+:\d+)/).map((part) => {
+      if (part === "" || !places.has(part)) return part;
+      const link = styled(
+        "link",
+        button(part, () => search.show(part)),
+      );
+      link.title = "Mark this line's calls on the timeline";
+      return link;
+    });
+    body.replaceChildren(...parts);
   }
 }
 
-function linkSearch(timeline) {
-  const search = byId("search");
-  search.addEventListener("input", () => {
-    const text = search.value.trim().toLowerCase();
-    const isNumber = /^[\d,]+$/.test(text);
-    const isFound = (site) => `${site.call} ${site.place}`.toLowerCase().includes(text);
-    timeline.mark(text === "" || isNumber ? null : isFound);
-    if (isNumber) timeline.goTo(+text.replaceAll(",", ""));
-  });
-  const followAddress = () => {
-    const number = /^#event=(\d+)$/.exec(location.hash)?.[1];
-    if (number) timeline.goTo(+number);
+/** Follows `#event=N`, `#pe=N` and `#race=N`. */
+function followAddress(search, races) {
+  const follow = (address) => {
+    const [, name, number] = /^#(event|pe|race)=(\d+)$/.exec(address) ?? [];
+    if (name === "event") search.show(number);
+    if (name === "pe") search.show(`PE ${number}`);
+    if (name !== "race") return;
+    search.set("");
+    races.show(number - 1);
   };
-  addEventListener("hashchange", followAddress);
-  followAddress();
+  addEventListener("hashchange", () => follow(location.hash));
+  // A link to the present address changes nothing, so the browser would not tell of it.
+  addEventListener("click", ({ target }) => target.hash === location.hash && follow(target.hash));
+  follow(location.hash);
 }
 
 async function start() {
   byId("in-view").textContent = "Unpacking the calls…";
   fillLegend();
-  const matrix = new Matrix();
   const timeline = new Timeline(new Calls(await inflate(byId("calls").textContent)));
-  linkRows(timeline);
-  linkSearch(timeline);
+  for (const listen of [listenToPointer, listenToWheel, listenToControls]) listen(timeline);
+  const search = new Search(timeline);
+  const matrix = new Matrix(search);
+  const tables = [...makeTables(search), makeTeamTable()];
+  offerChoice("clocks", run.clock, (clock) => {
+    byId("about-steps").hidden = clock !== ORDER;
+    for (const table of tables) table.draw(clock);
+    timeline.refresh({ clock });
+    timeline.fit();
+    if (timeline.selected !== null) timeline.goTo(timeline.selected);
+    else if (timeline.pe !== null) search.set(search.box.value);
+  });
+  const races = new Races(timeline);
+  linkSourceLines(search);
   const redraw = () => {
     palette.known.clear();
     timeline.refresh();
@@ -58,10 +68,13 @@ async function start() {
   };
   addEventListener("resize", redraw);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+  for (const type of ["scroll", "keydown"]) addEventListener(type, hideTip);
+  matrix.draw();
   timeline.draw();
+  followAddress(search, races);
   return timeline;
 }
 
 const started = start().catch((error) => {
-  byId("in-view").textContent = `This browser cannot show the timeline: ${error}.`;
+  byId("in-view").textContent = `This browser cannot show the report: ${error}.`;
 });

@@ -1,5 +1,5 @@
 // Draws one view of the calls. A view has a clock, a stretch `from` and `to` of it, its `rows`, the
-// one at its `top`, a `rowHeight`, and the sites that are `marked`, if any.
+// one at its `top`, a `rowHeight`, and a flag for each call if some are `marked`.
 
 const MOST_BOXES = 12000; // More are blended into pixels.
 const MOST_ARROWS = 1200;
@@ -26,17 +26,21 @@ class Painter {
     return this.box.top + (row - this.view.top) * this.view.rowHeight;
   }
 
-  /** Each site's colour, faded if others are marked. */
-  siteColours() {
+  /** Each category's colour, and then each one faded. */
+  colours() {
     const card = palette.rgb("card");
     const colours = run.categories.map((name) => palette.rgb(name));
     const faded = colours.map((rgb) =>
       rgb.map((part, at) => Math.round(0.18 * part + 0.82 * card[at])),
     );
+    return [...colours, ...faded];
+  }
+
+  /** An index of colours(). */
+  colourOf(call) {
     const { marked } = this.view;
-    return run.sites.map(
-      (site, number) => (!marked || marked[number] ? colours : faded)[site.category],
-    );
+    const { category } = run.sites[this.calls.site[call]];
+    return !marked || marked[call] ? category : category + run.categories.length;
   }
 
   paintLanes({ arrows, selected }) {
@@ -66,7 +70,7 @@ class Painter {
 
   paintBoxes() {
     const { context, calls, view } = this;
-    const colours = this.siteColours();
+    const colours = this.colours();
     const fills = colours.map((rgb) => `rgb(${rgb})`);
     const gap = view.rowHeight >= 6 ? Math.min(2, view.rowHeight / 10) : 0;
     const height = view.rowHeight - 2 * gap;
@@ -77,13 +81,13 @@ class Painter {
     }
     // Thin calls come last, so that others do not hide them.
     for (const [left, width, top, call] of boxes.sort((a, b) => b[1] - a[1])) {
-      const site = calls.site[call];
-      context.fillStyle = fills[site];
+      const colour = this.colourOf(call);
+      context.fillStyle = fills[colour];
       context.fillRect(left, top, width > 4 ? width - 0.5 : width, height);
       if (width < 44 || height < 10) continue;
-      const [red, green, blue] = colours[site];
+      const [red, green, blue] = colours[colour];
       context.fillStyle = 0.3 * red + 0.6 * green + 0.1 * blue > 140 ? "#1b2433" : "#fff";
-      const name = run.sites[site].call.replace(/^(roc_?)?shmemx?_/, "");
+      const name = run.sites[calls.site[call]].call.replace(/^(roc_?)?shmemx?_/, "");
       const label = calls.flags[call] & RETURNED ? name : `${name}, never returns`;
       const room = Math.floor((width - 8) / 6.4);
       context.fillText(
@@ -104,7 +108,7 @@ class Painter {
     const width = Math.max(1, Math.round(box.width * devicePixelRatio));
     const height = Math.round(box.height * devicePixelRatio);
     const image = new ImageData(width, height);
-    const colours = Float64Array.from(this.siteColours().flat());
+    const colours = Float64Array.from(this.colours().flat());
     const line = new Float64Array(4 * (width + 2));
     const scale = width / (view.to - view.from);
     const addEdge = (x, colour, sign) => {
@@ -127,8 +131,9 @@ class Painter {
       for (let call = first; call < stop; ++call) {
         const left = clamp((begins[call] - view.from) * scale, 0, width - 0.5);
         const right = clamp((ends[call] - view.from) * scale, left + least, width);
-        addEdge(left, 3 * calls.site[call], 1);
-        addEdge(right, 3 * calls.site[call], -1);
+        const colour = 3 * this.colourOf(call);
+        addEdge(left, colour, 1);
+        addEdge(right, colour, -1);
       }
       if (this.ranges[index + 1]?.[0].row === lane.row) return;
       ++rows;
@@ -172,7 +177,7 @@ class Painter {
       const [first, stop] = calls.within(lane, view.clock, view.from, view.to);
       for (let call = Math.max(lane.start, first - lookBack); call < stop; ++call) {
         if (!(calls.flags[call] & ARRIVES) || calls.arrival[view.clock][call] < view.from) continue;
-        if (view.marked && !view.marked[calls.site[call]]) continue;
+        if (view.marked && !view.marked[call]) continue;
         if (isShown(lane.row) || isShown(view.rows.firstOfPe.get(calls.peer[call])))
           arrows.push([lane.row, call]);
         if (arrows.length > MOST_ARROWS) return;
@@ -183,14 +188,14 @@ class Painter {
     context.globalAlpha = 1;
   }
 
-  paintArrow(row, call) {
+  paintArrow(row, call, colour = "ink") {
     const { context, calls, view } = this;
     const target = view.rows.firstOfPe.get(calls.peer[call]);
     if (target === undefined) return;
     const [x0, y0] = [this.x(calls.begin[view.clock][call]), this.y(row + 0.5)];
     const [x1, y1] = [this.x(calls.arrival[view.clock][call]), this.y(target + 0.5)];
     const angle = Math.atan2(y1 - y0, x1 - x0);
-    context.strokeStyle = context.fillStyle = palette.css("ink");
+    context.strokeStyle = context.fillStyle = palette.css(colour);
     context.beginPath();
     context.moveTo(x0, y0);
     context.lineTo(x1, y1);
@@ -213,8 +218,54 @@ class Painter {
     if (calls.flags[call] & ARRIVES) this.paintArrow(row, call);
   }
 
+  /** Each pin of a race is a line across its rows, with its number, and a frame around its call. */
+  paintPins(pins) {
+    const { context, box, view } = this;
+    const radius = 8;
+    const places = pins.map((pin) => {
+      const [top, bottom] = pin.rows(view.rows).map((row) => this.y(row));
+      return { pin, x: this.x(pin.reading(view.clock)), top, bottom, y: (top + bottom) / 2 };
+    });
+    context.save();
+    context.beginPath();
+    context.rect(box.left, box.top, box.width, box.height);
+    context.clip();
+    context.strokeStyle = palette.css("bad");
+    context.lineWidth = 2;
+    for (const { pin, x, top, bottom } of places) {
+      if (pin.call === null) {
+        context.strokeRect(x, top, 0.5, bottom - top);
+        continue;
+      }
+      const [left, width] = this.extentOf(this.calls.laneOf(pin.call), pin.call);
+      context.strokeRect(left - 1, top, width + 2, bottom - top);
+      if (this.calls.flags[pin.call] & ARRIVES)
+        this.paintArrow(this.calls.laneOf(pin.call).row, pin.call, "bad");
+    }
+    context.font = "600 11px system-ui, sans-serif";
+    context.textAlign = "center";
+    let last = null;
+    for (const { pin, x, y } of places) {
+      if (x < box.left - 1 || x > box.left + box.width) continue;
+      const badge = {
+        x: x - radius - 3 < box.left + radius ? x + radius + 3 : x - radius - 3,
+        y: clamp(y, box.top + radius, box.top + box.height - radius),
+      };
+      if (last && Math.hypot(badge.x - last.x, badge.y - last.y) < 2 * radius)
+        badge.x = Math.max(x + radius + 3, last.x + 2 * radius + 1);
+      context.fillStyle = palette.css("bad");
+      context.beginPath();
+      context.arc(badge.x, badge.y, radius, 0, 2 * Math.PI);
+      context.fill();
+      context.fillStyle = palette.css("card");
+      context.fillText(pin.number, badge.x, badge.y + 0.5);
+      last = badge;
+    }
+    context.restore();
+  }
+
   /** Stripes that tell the PEs apart, and as many names as there is room for. */
-  paintRows() {
+  paintRows(chosenPe) {
     const { context, box, view } = this;
     const { firstOfPe, count, needNames } = view.rows;
     const every = roundStep((13 * firstOfPe.size) / (view.rowHeight * count));
@@ -234,23 +285,28 @@ class Painter {
           );
       });
     }
+    const [top, bottom] = view.rows.ofPe(chosenPe)?.map((row) => this.y(row)) ?? [0, 0];
+    context.fillStyle = palette.css("chosen");
+    context.fillRect(0, top, box.left + box.width, bottom - top);
     let free = -Infinity;
     this.rows.forEach(({ pe, name }, index) => {
       const row = this.firstRow + index;
       const middle = this.y(row) + clamp(view.rowHeight / 2, 5, Infinity);
       if (middle + 4 > box.top + box.height) return;
-      if (firstOfPe.get(pe) === row && pe % every === 0 && middle >= free) {
+      const isFirst = firstOfPe.get(pe) === row;
+      if (isFirst && pe % every === 0 && middle >= free) {
         context.font = "600 11px system-ui, sans-serif";
         context.textAlign = "left";
         context.fillStyle = palette.css("ink");
         context.fillText(`PE ${pe}`, 4, middle);
         free = middle + 11;
       }
-      if (!needNames || view.rowHeight < 9) return;
+      // A narrow window has no room for both names in a PE's first row.
+      if (!needNames || view.rowHeight < 9 || (isFirst && box.left < 100)) return;
       context.font = `${view.rowHeight < 12 ? 9 : 10}px system-ui, sans-serif`;
       context.textAlign = "right";
       context.fillStyle = palette.css("faint");
-      context.fillText(name, box.left - 6, middle, box.left - 52);
+      context.fillText(name, box.left - 6, middle, box.left - (isFirst ? 52 : 10));
     });
     context.restore();
   }

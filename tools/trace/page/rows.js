@@ -20,4 +20,13 @@ class Rows {
     this.count = this.all.length;
     this.needNames = this.count > this.firstOfPe.size;
   }
+
+  /** The PE's first row and the one after its last, or null if it has none. */
+  ofPe(pe) {
+    const first = this.firstOfPe.get(pe);
+    if (first === undefined) return null;
+    let stop = first;
+    while (this.all[stop]?.pe === pe) ++stop;
+    return [first, stop];
+  }
 }

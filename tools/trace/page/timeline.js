@@ -1,4 +1,4 @@
-// The timeline's view, and the ways to change it.
+// The timeline's view, and the ways to change it. gestures.js ties them to the user's input.
 
 const AXIS_HEIGHT = 20;
 const OVERVIEW_HEIGHT = 26;
@@ -20,15 +20,15 @@ class Timeline {
       marked: null,
     };
     this.selected = null;
+    this.pe = null; // The one that the user has gone to.
+    this.pins = []; // The accesses of the race that is shown.
     this.overview = null; // A picture of the whole run.
     this.frameIsDue = false;
-    this.listenToPointer();
-    this.listenToControls();
   }
 
   get box() {
     const { needNames, count } = this.view.rows;
-    const left = needNames ? 124 : 72;
+    const left = needNames && this.canvas.clientWidth > 600 ? 124 : 64;
     const height = clamp(TALLEST_ROW * count, TALLEST_ROW, roomForRows());
     return {
       left,
@@ -61,6 +61,7 @@ class Timeline {
       TALLEST_ROW,
     );
     view.top = clamp(view.top, 0, view.rows.count - height / view.rowHeight);
+    hideTip();
     if (this.frameIsDue) return;
     this.frameIsDue = true;
     requestAnimationFrame(() => this.draw());
@@ -102,9 +103,10 @@ class Timeline {
       this.calls,
       this.view,
     );
-    painter.paintRows();
+    painter.paintRows(this.pe);
     painter.paintAxis();
     painter.paintLanes({ arrows: byId("arrows").checked, selected: this.selected });
+    painter.paintPins(this.pins);
     this.drawOverview(box);
     byId("in-view").textContent =
       `${countText(painter.count)} of ${countText(this.calls.count)} calls in view.`;
@@ -150,6 +152,11 @@ class Timeline {
       Math.max(to - from - 1, 2),
       Math.max(tall, 2),
     );
+    context.fillStyle = palette.css("bad");
+    for (const { moment } of run.accesses) {
+      const x = left + (width * (moment[this.view.clock] - this.start)) / this.length;
+      if (x >= left) context.fillRect(x - 1, 0, 2, OVERVIEW_HEIGHT);
+    }
     context.fillStyle = palette.css("faint");
     context.fillText("Whole run", 4, OVERVIEW_HEIGHT / 2);
   }
@@ -159,8 +166,8 @@ class Timeline {
     this.change(changes);
   }
 
-  /** The shortest call within a few pixels of the point, or null. */
-  callAt({ x, y }) {
+  /** The shortest call within `reach` pixels of the point, or null. */
+  callAt({ x, y }, reach = 2) {
     const { box, view, calls } = this;
     const row = view.rows.all[Math.floor(view.top + (y - box.top) / view.rowHeight)];
     if (!row || x < box.left || y < box.top) return null;
@@ -172,8 +179,8 @@ class Timeline {
       const [first, stop] = calls.within(
         lane,
         view.clock,
-        reading - 2 * pixel,
-        reading + 2 * pixel,
+        reading - reach * pixel,
+        reading + reach * pixel,
       );
       for (let call = first; call < stop; ++call) {
         if (best === null || lengthOf(call) < lengthOf(best)) best = call;
@@ -184,131 +191,118 @@ class Timeline {
 
   select(call) {
     this.selected = call;
-    const parts = call === null ? [] : this.calls.describe(call);
-    if (call !== null && run.replay)
-      parts.push(
-        element("code", `${run.replay[0]} --stop-at ${this.calls.number[call]} ${run.replay[1]}`),
-      );
+    const parts = call === null ? [] : this.calls.describe(call, this.view.clock);
+    if (call !== null && run.replay) {
+      const command = `${run.replay[0]} --stop-at ${this.calls.number[call]} ${run.replay[1]}`;
+      parts.push(element("div", "To run up to it: ", styled("command", element("code", command))));
+    }
     byId("selection").replaceChildren(...parts);
     this.change({});
   }
 
-  /** Selects the event, and zooms in on it and its lane's neighbours. */
-  goTo(number) {
-    const { calls, view } = this;
-    const call = calls.number.indexOf(number);
-    this.select(call < 0 ? null : call);
-    if (call < 0) return byId("selection").append(`The timeline has no event ${number}.`);
-    const lane = calls.laneOf(call);
-    const [begins, ends] = [calls.begin[view.clock], calls.end[view.clock]];
+  /** Centres the rows from `first` to before `stop`, as legibly as they fit. */
+  showRows(first, stop) {
+    const { height } = this.box;
+    const legible = this.view.rowHeight < 8 ? 14 : this.view.rowHeight;
+    const rowHeight = Math.min(legible, height / (stop - first + 1));
+    this.change({ rowHeight });
+    this.change({ top: (first + stop - height / this.view.rowHeight) / 2 });
+  }
+
+  /** Centres the stretch, in a view that is `span` long. */
+  showStretch(from, to, span) {
+    const start = (from + to - Math.max(span, 4)) / 2;
+    this.change({ from: start, to: start + Math.max(span, 4) });
+  }
+
+  /** A span that shows the call among its lane's neighbours. */
+  spanAround(call) {
+    const lane = this.calls.laneOf(call);
+    const [begins, ends] = [this.calls.begin[this.view.clock], this.calls.end[this.view.clock]];
     const around = ends[Math.min(call + 6, lane.stop - 1)] - begins[Math.max(call - 6, lane.start)];
-    const span = Math.max(
-      1.5 * (ends[call] - begins[call]),
-      Math.min(around, 400 * (ends[call] - begins[call]) || around),
-      4,
+    const own = ends[call] - begins[call];
+    return Math.max(1.5 * own, Math.min(around, 400 * own || around));
+  }
+
+  /** Selects the call, and zooms in on it. */
+  goTo(call) {
+    const { calls, view } = this;
+    const { row } = calls.laneOf(call);
+    this.select(call);
+    this.showStretch(
+      calls.begin[view.clock][call],
+      calls.end[view.clock][call],
+      this.spanAround(call),
     );
-    const from = (begins[call] + ends[call] - span) / 2;
-    const rowHeight = Math.max(view.rowHeight, view.rowHeight < 8 ? 14 : 0);
-    this.change({
-      from,
-      to: from + span,
-      rowHeight,
-      top: lane.row - this.box.height / rowHeight / 2,
+    this.showRows(row, row + 1);
+  }
+
+  /** Selects the call, and moves the view only if it would be out of sight. */
+  stepTo(call) {
+    const { calls, view } = this;
+    const { row } = calls.laneOf(call);
+    const [begin, end] = [calls.begin[view.clock][call], calls.end[view.clock][call]];
+    this.select(call);
+    if (end < view.from || begin > view.to) this.showStretch(begin, begin, view.to - view.from);
+    const stop = view.top + this.box.height / view.rowHeight;
+    if (view.rowHeight < 8 || row < view.top || row + 1 > stop) this.showRows(row, row + 1);
+  }
+
+  /** Of each of the row's lanes, the two calls on either side of where `isPast` becomes true. */
+  neighbours(row, isPast) {
+    return (this.view.rows.all[row]?.lanes ?? []).flatMap((lane) => {
+      const next = firstWhere(lane.start, lane.stop, isPast);
+      return [next - 1, next].filter((call) => call >= lane.start && call < lane.stop);
     });
   }
 
-  /** Fades the calls of all sites but those that pass the test, or none if there is no test. */
-  mark(test) {
-    this.refresh({ marked: test ? run.sites.map(test) : null });
+  /** Picks the call that is `right` calls along the row, or `down` rows away. Each is -1, 0 or 1. */
+  pick(right, down) {
+    const { calls, view, selected } = this;
+    const least = (found, cost) =>
+      found.reduce((best, call) => (best === null || cost(call) < cost(best) ? call : best), null);
+    const ownRow = selected === null ? null : calls.laneOf(selected).row;
+    let call = null;
+    if (selected !== null && right !== 0) {
+      const distance = (each) => right * (calls.number[each] - calls.number[selected]);
+      const found = this.neighbours(ownRow, (each) => right * distance(each) > right / 2);
+      call = least(
+        found.filter((each) => distance(each) > 0),
+        distance,
+      );
+    } else {
+      const begins = calls.begin[view.clock];
+      const row =
+        selected === null
+          ? (view.rows.firstOfPe.get(this.pe) ?? Math.ceil(view.top))
+          : ownRow + down;
+      const reading = selected === null ? view.from : Math.max(begins[selected], view.from);
+      const gap = (each) => Math.max(begins[each] - reading, reading - calls.end[view.clock][each]);
+      call = least(
+        this.neighbours(row, (each) => begins[each] > reading),
+        gap,
+      );
+    }
+    if (call !== null) this.stepTo(call);
   }
 
-  listenToPointer() {
-    const { canvas } = this;
-    let drag = null;
-    canvas.addEventListener("pointerdown", (event) => {
-      drag = { ...pointOf(event, canvas), travelled: 0 };
-    });
-    addEventListener("pointermove", (event) => {
-      const point = pointOf(event, canvas);
-      if (drag) {
-        const [right, down] = [drag.x - point.x, drag.y - point.y];
-        drag = { ...point, travelled: drag.travelled + Math.hypot(right, down) };
-        this.move(right, down);
-      }
-      if (event.target !== canvas) return;
-      const call = drag ? null : this.callAt(point);
-      showTip(event, call === null ? [] : this.calls.describe(call));
-    });
-    addEventListener("pointerup", () => {
-      if (drag && drag.travelled < 4) this.select(this.callAt(drag));
-      drag = null;
-    });
-    addEventListener("pointercancel", () => (drag = null));
-    canvas.addEventListener("pointerleave", (event) => showTip(event));
-    canvas.addEventListener("wheel", (event) => this.turnWheel(event), { passive: false });
-
-    const overview = byId("overview");
-    const centre = (event) => {
-      if (event.buttons !== 1 || drag) return;
-      const share = (pointOf(event, overview).x - this.box.left) / this.box.width;
-      const middle = this.start + share * this.length;
-      const half = (this.view.to - this.view.from) / 2;
-      this.change({ from: middle - half, to: middle + half });
-    };
-    overview.addEventListener("pointerdown", centre);
-    overview.addEventListener("pointermove", centre);
+  /** Highlights the PE's rows and moves to them, if it has any. Null highlights none. */
+  showPe(pe) {
+    this.pe = pe;
+    const rows = this.view.rows.ofPe(pe);
+    if (rows) this.showRows(...rows);
+    this.change({});
   }
 
-  // Until the user has chosen the timeline, a plain wheel scrolls the page.
-  turnWheel(event) {
-    if (
-      document.activeElement !== this.canvas &&
-      !event.ctrlKey &&
-      !event.metaKey &&
-      !event.shiftKey
-    )
-      return;
-    event.preventDefault();
-    const { x, y } = pointOf(event, this.canvas);
-    const { box } = this;
-    const factor = (delta) => Math.exp(-clamp(delta * (event.deltaMode ? 30 : 1), -120, 120) / 300);
-    if (event.shiftKey)
-      this.zoomRows(factor(event.deltaY || event.deltaX), (y - box.top) / box.height);
-    else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.move(event.deltaX, 0);
-    else this.zoom(factor(event.deltaY), clamp((x - box.left) / box.width, 0, 1));
+  /** Fades the calls whose flag is zero, or none if there are no flags. */
+  mark(flags) {
+    if (flags !== this.view.marked) this.refresh({ marked: flags });
   }
 
-  listenToControls() {
-    const controls = [
-      ["zoom-in", ["+", "=", "w"], () => this.zoom(2)],
-      ["zoom-out", ["-", "s"], () => this.zoom(1 / 2)],
-      ["taller", ["]"], () => this.zoomRows(2)],
-      ["shorter", ["["], () => this.zoomRows(1 / 2)],
-      ["fit", ["0", "Home"], () => this.fit()],
-      [null, ["ArrowLeft", "a"], () => this.move(-100, 0)],
-      [null, ["ArrowRight", "d"], () => this.move(100, 0)],
-      [null, ["ArrowUp"], () => this.move(0, -60)],
-      [null, ["ArrowDown"], () => this.move(0, 60)],
-      [null, ["Escape"], () => this.select(null)],
-    ];
-    for (const [id, , action] of controls) byId(id)?.addEventListener("click", action);
-    this.canvas.addEventListener("keydown", (event) => {
-      const control = controls.find(([, keys]) => keys.includes(event.key));
-      if (!control || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      control[2]();
-    });
-    byId("arrows").addEventListener("change", () => this.change({}));
-    const counts = ROW_NAMES.map((_, detail) => new Rows(detail).count);
-    const finestThatFits = counts.findLastIndex((count) => count * LEGIBLE_ROW <= roomForRows());
-    byId("details").hidden = counts[0] === counts.at(-1);
-    offerChoice("details", counts.indexOf(counts[Math.max(finestThatFits, 0)]), (detail) =>
-      this.refresh({ rows: new Rows(detail), top: 0, rowHeight: 0 }),
-    );
-    offerChoice("clocks", run.clock, (clock) => {
-      this.refresh({ clock });
-      this.fit();
-      if (this.selected !== null) this.goTo(this.calls.number[this.selected]);
-    });
+  /** Brings the section into the window, and gives it the keys. */
+  reveal() {
+    byId("timeline").scrollIntoView({ block: "nearest" });
+    this.canvas.scrollIntoView({ block: "nearest" });
+    this.canvas.focus({ preventScroll: true });
   }
 }

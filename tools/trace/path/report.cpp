@@ -59,7 +59,7 @@ class Report {
     }
     std::ranges::stable_sort(ranked, std::greater{}, &Total::time);
 
-    Table table{"By source line", {"Spent", "Steps", "Time", "Share"}};
+    Table table{"By source line", {{"Spent"}, {"Steps"}, {"Time"}, {"Share"}}};
     table.rows_left_out = ranked.size() - std::min(ranked.size(), most);
     ranked.resize(ranked.size() - table.rows_left_out);
     for (const Total& total : ranked) {
@@ -79,7 +79,7 @@ class Report {
       *first = {first->begin, std::prev(last)->end};
       stretches.erase(first + 1, last);
     }
-    Table table{"In order", {"PE", "Spent", "From", "Time"}, 2};
+    Table table{"In order", {{"PE"}, {"Spent"}, {"From"}, {"Time"}}, 2};
     for (const Stretch& stretch : stretches) {
       const bool is_one = stretch.end == stretch.begin + 1;
       const std::int64_t start = start_of(stretch.begin);
