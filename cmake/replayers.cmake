@@ -11,9 +11,11 @@ function(shmemlab_add_replayer backend)
   install(TARGETS replay-${backend} RUNTIME DESTINATION ${SHMEMLAB_PRIVATE_DIR})
 endfunction()
 
-shmemlab_add_replayer(sim ${replayer_source} $<TARGET_OBJECTS:shmemlab_program>
-                      $<TARGET_OBJECTS:shmemlab_first> $<TARGET_OBJECTS:shmemlab_last>)
-target_link_options(replay-sim PRIVATE LINKER:--wrap=main,--wrap=dlopen,--wrap=dlsym)
+if(TARGET shmemlab_sim)
+  shmemlab_add_replayer(sim ${replayer_source} $<TARGET_OBJECTS:shmemlab_program>
+                        $<TARGET_OBJECTS:shmemlab_first> $<TARGET_OBJECTS:shmemlab_last>)
+  target_link_options(replay-sim PRIVATE LINKER:--wrap=main,--wrap=dlopen,--wrap=dlsym)
+endif()
 
 if(TARGET shmemlab_mpi)
   shmemlab_add_replayer(mpi ${replayer_source})

@@ -6,11 +6,20 @@ find_package(Threads REQUIRED)
 add_library(shmemlab_sim_headers INTERFACE)
 target_include_directories(shmemlab_sim_headers INTERFACE include)
 
-# What the tools share with the emulator, and the race detector, which needs none of it.
+# What the tools share with the emulator.
 shmemlab_folder(sim/abi)
 shmemlab_folder(sim/startup HEADERS)
 shmemlab_folder(sim/timing USES src/backend src/settings LINKS nlohmann_json::nlohmann_json)
 shmemlab_folder(sim/launch USES sim/abi sim/timing src/core)
+
+# These HIP headers give the host's functions the names that AMD's do, so other backends share them.
+shmemlab_api_library(shmemlab_api ${SHMEMLAB_HOST_API_SOURCES})
+target_link_libraries(shmemlab_api PRIVATE shmemlab_sim_headers)
+if(SHMEMLAB_SIM_MISSING)
+  return()
+endif()
+
+# The race detector needs nothing else of the emulator.
 shmemlab_folder(sim/check USES sim/launch LINKS Boost::headers)
 
 # The engine. Swapping memory needs a backend for its reports, which a unit test lacks.
@@ -46,10 +55,7 @@ shmemlab_folder(sim/testing OBJECT USES sim/report)
 shmemlab_folder(sim/job OBJECT USES sim/explore sim/trace)
 shmemlab_folder(sim/standalone OBJECT USES sim/hip LINKS Threads::Threads)
 
-# These HIP headers give the host's functions the names that AMD's do, so other backends share them.
-shmemlab_api_library(shmemlab_api ${SHMEMLAB_HOST_API_SOURCES})
 shmemlab_api_library(shmemlab_sim_api ${SHMEMLAB_INIT_API_SOURCES} ${SHMEMLAB_DEVICE_API_SOURCES})
-target_link_libraries(shmemlab_api PRIVATE shmemlab_sim_headers)
 target_link_libraries(shmemlab_sim_api PRIVATE shmemlab_sim_headers)
 
 # What the mpi backend links; see src/backend/executor.hpp.

@@ -7,13 +7,24 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 shmemlab_folder(tools/common USES sim/launch src/findings LINKS PkgConfig::libelf)
 target_include_directories(shmemlab_tools_common SYSTEM PUBLIC ${UTFCPP_INCLUDE_DIR})
-shmemlab_folder(tools/explore USES tools/common LINKS ZLIB::ZLIB)
+shmemlab_folder(tools/explore/relay HEADERS)
+shmemlab_folder(tools/explore USES tools/common tools/explore/relay LINKS ZLIB::ZLIB)
+if(NOT SHMEMLAB_MPI_MISSING)
+  add_executable(explore-relay explore/relay/main.cpp)
+  target_link_libraries(explore-relay PRIVATE shmemlab_real_mpi)
+  set_target_properties(explore-relay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+                                                 INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(shmemlab_tools_explore explore-relay)
+  install(TARGETS explore-relay RUNTIME DESTINATION ${SHMEMLAB_PRIVATE_DIR})
+endif()
 add_subdirectory(trace)
 
 shmemlab_folder(tools/driver USES tools/common)
 add_library(shmemlab_driver ALIAS shmemlab_tools_driver)
-execute_process(COMMAND ${SHMEMLAB_CLANG} -print-target-triple OUTPUT_VARIABLE triple
-                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+if(NOT SHMEMLAB_SIM_MISSING)
+  execute_process(COMMAND ${SHMEMLAB_CLANG} -print-target-triple OUTPUT_VARIABLE triple
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endif()
 # An installation has its own copy of the project's headers.
 set(vendor_headers ${SHMEMLAB_GPU_INCLUDE_DIRS})
 list(REMOVE_ITEM vendor_headers ${PROJECT_SOURCE_DIR}/hw/include/nvidia)

@@ -1,14 +1,3 @@
-# A plugin works only in the major version of clang that it was built for.
-find_program(LLVM_CONFIG llvm-config-19)
-if(NOT LLVM_CONFIG)
-  message(FATAL_ERROR "llvm-config-19 is missing; tools/setup installs it")
-endif()
-foreach(folder includedir bindir)
-  execute_process(COMMAND ${LLVM_CONFIG} --${folder} OUTPUT_VARIABLE llvm_${folder}
-                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-endforeach()
-find_program(SHMEMLAB_CLANG NAMES clang clang-19 HINTS ${llvm_bindir} REQUIRED)
-
 # The plugin runs inside clang, so it takes only headers from the folders that it USES.
 function(shmemlab_plugin_folder folder)
   shmemlab_sources(sources ${PROJECT_SOURCE_DIR}/${folder})

@@ -127,6 +127,21 @@ TEST_CASE("MPI is found if the C compiler is its wrapper, and so is Cray's libra
   CHECK_MESSAGE(built.status == 0, built.out);
 }
 
+TEST_CASE("without LLVM's files, the build has the hip backend alone" *
+          doctest::skip(gpu_vendor() != "amd")) {
+  const fs::path build = scratch_folder("cluster");
+  const Result configured = execute(
+      {"cmake", "-G", "Ninja", "-S", source_path(""), "-B", build, "-DLLVM_CONFIG=/bin/true"});
+  REQUIRE_MESSAGE(configured.status == 0, configured.err);
+  check_contains(configured.err, {"The sim and mpi backends and the tests are left out"});
+  const Result commands = execute({"ninja", "-C", build, "-t", "commands", "all"});
+  REQUIRE(commands.status == 0);
+  check_contains(commands.out,
+                 {"libshmemlab_hip.so", "libshmemlab_device.a", "bin/shmemlab-hipcc"});
+  for (const char* part : {"sim/plugin", "sim/engine", "libshmemlab_sim.so", "libshmemlab_mpi.so"})
+    CHECK_MESSAGE(commands.out.find(part) == std::string::npos, part);
+}
+
 TEST_CASE("libraries for the hip backend" * doctest::skip(gpu_vendor().empty())) {
   const fs::path object = check_libraries("hip", fs::path(tool("shmemlab")).parent_path());
   refuses({"--backend=mpi", object}, {"compiled for the hip backend"});

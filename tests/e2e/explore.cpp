@@ -2,7 +2,8 @@
 
 #include <fstream>
 
-#include "tests/support/programs.hpp"
+#include "tests/support/commands.hpp"
+#include "tests/support/jobs.hpp"
 
 namespace shmemlab::test::explore_cases {
 namespace {
@@ -210,6 +211,45 @@ TEST_CASE("every run gets the whole input, and runs that write files take turns"
                .options = {"--runs", "30", "-j4"},
                .environment = {"OUTCOMES=" + file.string()}},
               "its runs take turns");
+}
+
+Result explore_on_ranks(const Run& run, int ranks) {
+  Words arguments{"explore", "-n", std::to_string(run.pes)};
+  arguments.insert(arguments.end(), run.options.begin(), run.options.end());
+  arguments.push_back(buggy().path());
+  arguments.insert(arguments.end(), run.arguments.begin(), run.arguments.end());
+  return launch(tool("shmemlab"), {arguments, ranks, run.environment});
+}
+
+TEST_CASE("the ranks of mpirun share a search, and report what one machine does" *
+          doctest::skip(!has_mpi_backend())) {
+  const std::filesystem::path junit = scratch_folder("explore_ranks") / "result.xml";
+  const Run failing{.arguments = {"flag_in_block"}, .options = {"--junit", junit}};
+  const Result shared = explore_on_ranks(failing, 3);
+  CHECK(shared.status == 66);
+  CHECK(contents_of(junit).find("<failure") != std::string::npos);
+  const Result alone = explore(buggy(), failing);
+  CHECK(shared.out.starts_with(alone.out));
+  // The command that ends the report also has the launch's settings.
+  const std::size_t start = alone.err.find("shmemlab: explore: schedule");
+  const std::string report = alone.err.substr(start, alone.err.rfind(buggy().path()) - start);
+  check_contains(shared.err, {"3 ranks share the schedules", report});
+
+  const Result passing =
+      explore_on_ranks({.arguments = {"message", "fixed"}, .options = {"--runs", "50"}}, 2);
+  CHECK(passing.status == 0);
+  CHECK(lines_of(passing.err).back() == "shmemlab: explore: no failure in 50 schedules");
+}
+
+TEST_CASE("ranks do not share the runs of a program that writes files" *
+          doctest::skip(!has_mpi_backend())) {
+  const std::filesystem::path file = scratch_folder("explore_rank_files") / "scratch";
+  const Result result = explore_on_ranks({.arguments = {"scratch_file"},
+                                          .options = {"--runs", "30"},
+                                          .environment = {"OUTCOMES=" + file.string()}},
+                                         2);
+  CHECK(result.status == 0);
+  check_contains(result.err, {"rank 0 searches alone", "no failure in 30 schedules"});
 }
 
 TEST_CASE("a program that is not deterministic is told so") {

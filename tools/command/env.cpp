@@ -4,12 +4,14 @@
 
 #include "sim/launch/options.hpp"
 #include "tools/command/subcommand.hpp"
+#include "tools/driver/backend.hpp"
 #include "tools/driver/installation.hpp"
 
 namespace shmemlab::tools {
 namespace {
 
 int print_exports(const NoOptions& /*request*/) {
+  backend_named("sim");  // The build may have left it out.
   const auto put_first = [](const char* variable, const std::filesystem::path& folder) {
     fmt::print("export {0}={1}\"${{{0}:+:${0}}}\";\n", variable,
                sim::shell_quoted(folder.string()));

@@ -5,6 +5,7 @@
 #include "src/settings/settings.hpp"
 #include "tools/command/run.hpp"
 #include "tools/command/subcommand.hpp"
+#include "tools/driver/installation.hpp"
 
 namespace shmemlab::tools {
 namespace {
@@ -19,16 +20,21 @@ int explore_program(const Exploration& request) {
     throw UsageError(
         "explore records no trace; unset SHMEMLAB_TRACE, and add --trace to the command that it "
         "prints");
-  const SearchOptions search(request.search);
-  return explore(search, prepare(request.runs), request.runs.program);
+  Ranks ranks(own_file("explore-relay"));
+  const SearchOptions search(request.search, ranks);
+  RunRequest runs = request.runs;
+  if (ranks.rank() != 0) runs.junit.reset();
+  return explore(search, ranks, prepare(runs), runs.program);
 }
 
 }  // namespace
 
 void add_explore(CLI::App& app) {
-  CLI::App& command = add_subcommand(app, {"explore",
-                                           "Look for a schedule that makes a program fail",
-                                           {"shmemlab explore -n 4 --runs 20000 ./ring"}});
+  CLI::App& command =
+      add_subcommand(app, {"explore",
+                           "Look for a schedule that makes a program fail",
+                           {"shmemlab explore -n 4 --runs 20000 ./ring",
+                            "mpirun -n 64 shmemlab explore -n 4 --runs 1000000 ./ring"}});
   auto& [search, runs] = add_action(command, explore_program);
   add_value(command, "--runs", search.runs, "K", "The most schedules to try");
   command.add_flag("--exhaustive", search.exhaustive, "Try every schedule of a small program");

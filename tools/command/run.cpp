@@ -19,6 +19,7 @@
 #include "src/trace/input.hpp"
 #include "tools/command/supervisor.hpp"
 #include "tools/common/elf_file.hpp"
+#include "tools/driver/backend.hpp"
 #include "tools/driver/installation.hpp"
 
 namespace shmemlab::tools {
@@ -149,6 +150,7 @@ void pass_options(const RunRequest& request) {
 }
 
 fs::path prepare(const RunRequest& request) {
+  backend_named("sim");  // The build may have left it out.
   pass_options(request);
   fs::path executable = locate(request.program);
   if (request.junit) {

@@ -18,7 +18,10 @@ struct KnownBackend {
 };
 
 constexpr std::array<KnownBackend, 3> known_backends{
-    {{"sim", ""}, {"mpi", toolchains::mpi_missing}, {"hip", toolchains::hip_missing}}};
+    {{"sim", toolchains::sim_missing},
+     // The mpi backend needs the emulator's plugin.
+     {"mpi", toolchains::sim_missing.empty() ? toolchains::mpi_missing : toolchains::sim_missing},
+     {"hip", toolchains::hip_missing}}};
 
 /// The backend that an object was compiled for, if it shows that. Others, such as a C file's from
 /// gcc, suit any backend.

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "tools/driver/installation.hpp"
+#include "tools/driver/toolchains.hpp"
 
 namespace shmemlab::tools {
 namespace {
@@ -29,7 +30,10 @@ bool mentions_device_code(std::istream& text) {
 }
 
 bool has_device_code(const Invocation& invocation, const std::string& source) {
-  Words command{find_clang(), invocation.driver_mode(), "-Qunused-arguments"};
+  // A cluster may have no other clang than ROCm's.
+  const bool is_for_amd = invocation.backend == Backend::hip && toolchains::gpu_vendor == "amd";
+  Words command{is_for_amd ? std::string(toolchains::gpu_compiler) : find_clang().string(),
+                invocation.driver_mode(), "-Qunused-arguments"};
   append(command, clang_flags(invocation.backend));
   append(command, invocation.compile_flags);
   append(command, {"-w", "-E", "-fdirectives-only", "-x", "c++", source});

@@ -53,6 +53,7 @@ class Parser {
       : words_(std::move(words)), also_hip_(std::move(also_hip)), result_{language} {}
 
   Invocation parse() {
+    if (!toolchains::sim_missing.empty()) result_.backend = Backend::hip;  // It is the only one.
     // What the other words mean depends on the backend, wherever it is named.
     for (next_ = 0; next_ < words_.size(); ++next_) {
       if (const auto name = value_if("--backend")) result_.backend = backend_named(*name);

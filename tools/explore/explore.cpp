@@ -1,8 +1,6 @@
 #include "tools/explore/explore.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <csignal>
@@ -26,18 +24,6 @@ std::optional<std::uint64_t> count_in(const std::optional<std::string>& text, co
                                       std::uint64_t most) {
   if (!text) return std::nullopt;
   return Setting{flag, "", Setting::Kind::count, 0, 1, most}.parse(*text, flag);
-}
-
-std::size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-/// Otherwise a pipe of ours could get the number of a standard stream.
-void fill_closed_descriptors() {
-  int spare = 0;
-  while (spare >= 0 && spare <= STDERR_FILENO) spare = open("/dev/null", O_RDWR);
-  close(spare);
 }
 
 /// Replaces the failure with a simpler one, if it can. Returns a sentence on the outcome.
@@ -129,28 +115,35 @@ void report_failure(Session& session, Failure failure) {
 
 }  // namespace
 
-SearchOptions::SearchOptions(const ExploreRequest& request)
+SearchOptions::SearchOptions(const ExploreRequest& request, const Ranks& ranks)
     : runs(count_in(request.runs, "--runs", most_runs)),
-      jobs(count_in(request.jobs, "--jobs", most_jobs).value_or(usable_cores())),
+      jobs(count_in(request.jobs, "--jobs", most_jobs).value_or(ranks.own_cores())),
       exhaustive(request.exhaustive) {}
 
-int explore(const SearchOptions& search, const std::filesystem::path& executable,
-            const Words& program) {
+int explore(const SearchOptions& search, Ranks& ranks, const std::filesystem::path& executable,
+            const Words& program) try {
   const auto& [runs, jobs, exhaustive] = search;
-  fill_closed_descriptors();
   std::signal(SIGCHLD, SIG_DFL);
   Session session({executable, program}, jobs);
+  if (ranks.rank() != 0) {
+    help_to_sample(session, ranks, runs);
+    return 0;
+  }
   say(fmt::format("explore: {} schedules of {}", exhaustive ? "trying all" : "sampling the",
                   sim::shell_quoted(program.front())));
+  if (exhaustive && ranks.size() > 1) say("explore: an exhaustive search runs on rank 0 alone");
   std::optional<Failure> failure = session.probe();
   if (failure) {
     say("explore: schedule 1 fails");
   } else {
-    failure = exhaustive ? try_all_schedules(session, runs) : sample_schedules(session, runs);
+    failure =
+        exhaustive ? try_all_schedules(session, runs) : sample_schedules(session, ranks, runs);
   }
   if (!failure) return 0;
   report_failure(session, std::move(*failure));
   return finding_exit_status;
+} catch (const Ranks::Ended&) {
+  throw UsageError("another rank has ended before the search did");
 }
 
 }  // namespace shmemlab::tools

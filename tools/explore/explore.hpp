@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "tools/common/exec.hpp"
+#include "tools/explore/ranks.hpp"
 
 namespace shmemlab::tools {
 
@@ -18,7 +18,7 @@ struct ExploreRequest {
 
 struct SearchOptions {
   /// Throws UsageError.
-  explicit SearchOptions(const ExploreRequest& request);
+  SearchOptions(const ExploreRequest& request, const Ranks& ranks);
 
   std::optional<std::uint64_t> runs;
   std::size_t jobs;
@@ -26,7 +26,7 @@ struct SearchOptions {
 };
 
 /// The options of the runs are in the environment. Returns the exit status, or throws UsageError.
-int explore(const SearchOptions& search, const std::filesystem::path& executable,
+int explore(const SearchOptions& search, Ranks& ranks, const std::filesystem::path& executable,
             const Words& program);
 
 }  // namespace shmemlab::tools

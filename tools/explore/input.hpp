@@ -17,6 +17,7 @@ class Input {
   [[nodiscard]] bool has_read_placeholder(const Descriptor& reader) const;
   /// Reads our own input to its end. Throws UsageError if it is too long.
   void load();
+  [[nodiscard]] bool is_loaded() const { return loaded_; }
   [[nodiscard]] bool has_data() const { return bytes_ != 0; }
 
  private:

@@ -35,7 +35,7 @@ Session::Session(const Program& program, std::size_t jobs)
       options.timeout_seconds > 0 ? options.timeout_seconds : first_timeout_seconds;
 }
 
-std::optional<Failure> Session::probe() {
+Verdict Session::run_plain() {
   Verdict verdict = pool.run(plain);
   check_usable(verdict);
   plain_tally = verdict.tally;
@@ -43,6 +43,11 @@ std::optional<Failure> Session::probe() {
     plain.timeout_seconds =
         std::max(least_timeout_seconds, std::floor(timeout_in_plain_runs * verdict.seconds));
   }
+  return verdict;
+}
+
+std::optional<Failure> Session::probe() {
+  Verdict verdict = run_plain();
   if (!verdict.failed()) verdict = repeat(plain, verdict);
   return verdict.failed() ? std::optional(Failure{plain, verdict}) : std::nullopt;
 }
@@ -69,10 +74,15 @@ void Session::show_progress(std::uint64_t passed, std::uint64_t most_runs) {
   show_status(fmt::format("explore: {} of at most {} schedules passed", passed, most_runs));
 }
 
-void Session::check_usable(const Verdict& verdict) {
-  if (verdict.status != usage_exit_status || verdict.tally.reported) return;
+std::optional<std::string> Session::usage_error_of(const Verdict& verdict) {
+  if (verdict.status != usage_exit_status || verdict.tally.reported) return std::nullopt;
   const auto error = std::ranges::find(verdict.findings, Finding::Kind::error, &Finding::kind);
-  if (error != verdict.findings.end()) throw UsageError(std::string(trimmed(error->message)));
+  if (error == verdict.findings.end()) return std::nullopt;
+  return std::string(trimmed(error->message));
+}
+
+void Session::check_usable(const Verdict& verdict) {
+  if (const auto error = usage_error_of(verdict)) throw UsageError(*error);
 }
 
 std::uint64_t Session::full_patience() const {

@@ -15,13 +15,17 @@ class Session {
   Session(const Program& program, std::size_t jobs);
 
   /// Runs the plain schedule, whose length and time set the limits of the other trials.
+  Verdict run_plain();
+  /// Does that twice, to see whether the program is deterministic.
   std::optional<Failure> probe();
   /// Runs the trial again, and warns once if it goes differently. Returns the new verdict.
   Verdict repeat(const Trial& trial, const Verdict& before);
   /// A terminal keeps redrawing the line. A log gets one for each fifth of the runs, and for each
   /// ten seconds without one.
   void show_progress(std::uint64_t passed, std::uint64_t most_runs);
-  /// Throws UsageError if the run has refused its settings, or met a limit of the emulator.
+  /// The error of a run that has refused its settings, or met a limit of the emulator.
+  static std::optional<std::string> usage_error_of(const Verdict& verdict);
+  /// Throws that as a UsageError.
   static void check_usable(const Verdict& verdict);
 
   /// A patience that lets any thread of the plain run get to its end.

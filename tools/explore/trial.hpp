@@ -46,6 +46,10 @@ struct Verdict {
   }
 };
 
+/// A verdict as bytes, for another rank of the same build.
+std::string packed(const Verdict& verdict);
+Verdict unpacked_verdict(std::string_view bytes);
+
 struct Failure {
   Trial trial;
   Verdict verdict;

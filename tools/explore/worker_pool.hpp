@@ -23,6 +23,7 @@ class WorkerPool {
   Verdict run(const Trial& trial);
   /// The shared memory of the worker that run() uses.
   [[nodiscard]] Exchange& exchange() const { return workers_.front().exchange(); }
+  [[nodiscard]] bool has_read_input() const { return input_.is_loaded(); }
   [[nodiscard]] bool fed_input() const { return input_.has_data(); }
 
  private:
