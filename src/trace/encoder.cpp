@@ -167,7 +167,14 @@ void Encoder::flush() {
 
 void Encoder::close() {
   flush();
+  closed_at_ = header_of(journal_).position;
   output_.close_stream(journal_);
+}
+
+void Encoder::reopen() {
+  journal_ = output_.reopen_stream(stream_);
+  header_of(journal_).position = closed_at_;
+  next_ = records_ = journal_.data() + sizeof(JournalHeader);
 }
 
 }  // namespace shmemlab::trace

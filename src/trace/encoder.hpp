@@ -38,6 +38,8 @@ class Encoder {
            bool in_flight = false);
   void deliver(std::int64_t time, std::uint64_t call, const Outcome& outcome);
   void close();
+  /// Goes on after close().
+  void reopen();
 
  private:
   void conclude(Tag tag, std::int64_t time, std::uint64_t call, const Outcome& outcome, Words list,
@@ -58,6 +60,7 @@ class Encoder {
   std::byte* next_;
   std::size_t summed_words_ = 0;
   std::uint64_t sum_ = 0;
+  std::uint64_t closed_at_ = 0;  ///< The position, which closing wipes from the journal.
 
   std::int64_t time_ = 0;
   std::uint64_t calls_ = 0;

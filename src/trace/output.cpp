@@ -37,6 +37,13 @@ Descriptor out_of_the_way(Descriptor file) {
   return std::move(moved ? moved : file);
 }
 
+/// On a full disk, a store to a journal that has no blocks would be a crash. Returns an error
+/// number.
+int allocate_journals(int file, const FileHeader& header) {
+  return posix_fallocate(file, FileHeader::journals_offset,
+                         static_cast<off_t>(header.journal_bytes * header.streams));
+}
+
 }  // namespace
 
 /// While it lives, no other process writes, and the header is up to date.
@@ -85,9 +92,7 @@ void Output::create(const std::string& path, std::uint32_t streams, std::size_t 
                     .journal_bytes = journal_bytes,
                     .identity = identity};
   header.own_checksum = header.proper_checksum();
-  // On a full disk, a store to a journal that has no blocks would be a crash.
-  int error = posix_fallocate(file, FileHeader::journals_offset,
-                              static_cast<off_t>(journal_bytes * streams));
+  int error = allocate_journals(file, header);
   if (error == 0 && !write_at(file, &header, sizeof header, 0)) error = errno;
   close(file);
   if (error != 0) fail_to_write(path, std::strerror(error));
@@ -171,6 +176,18 @@ std::span<std::byte> Output::open_stream(std::uint32_t stream) {
                      file_.get(), static_cast<off_t>(offset - before));
   if (pages == MAP_FAILED) fail();
   return {byte_at(pages, before), header_.journal_bytes};
+}
+
+std::span<std::byte> Output::reopen_stream(std::uint32_t stream) {
+  const std::lock_guard lock(mutex_);
+  const Turn turn(*this);
+  if (!turn.taken) fail();
+  if (header_.open_streams++ == 0) {
+    if (const int error = allocate_journals(file_.get(), header_); error != 0)
+      fail_to_write(path_, std::strerror(error));
+  }
+  if (!write_header()) fail();
+  return open_stream(stream);
 }
 
 void Output::close_stream(std::span<std::byte> journal) {

@@ -33,6 +33,8 @@ class Output {
   std::span<std::byte> open_stream(std::uint32_t stream);
   /// The journal must be empty. The last stream to be closed completes the file.
   void close_stream(std::span<std::byte> journal);
+  /// As open_stream(), for one that has been closed.
+  std::span<std::byte> reopen_stream(std::uint32_t stream);
 
  private:
   class Turn;
