@@ -1,6 +1,8 @@
 #include "sim/standalone/service.hpp"
 
+#include <fmt/core.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <mutex>
@@ -20,6 +22,8 @@ namespace {
 using Jobs = std::vector<std::function<void()>>;
 
 std::atomic<bool> started{false};
+/// A child lacks the thread, and would wait for it for ever.
+bool forked = false;
 
 /// The program's handlers belong on its own threads, not on a kernel thread's small stack.
 void block_outside_signals() {
@@ -55,6 +59,7 @@ class Service {
   Service() {
     std::thread([this] { run(); }).detach();
     started = true;
+    pthread_atfork(nullptr, nullptr, [] { forked = true; });
   }
 
   void post(std::function<void()> job) {
@@ -110,6 +115,12 @@ class Service {
 
 // Never destroyed: the thread runs until the process is gone, and destructors make HIP calls.
 Service& service() try {
+  if (forked) {
+    fmt::print(stderr,
+               "shmemlab: error: this process cannot use HIP, since it was forked after its parent "
+               "had; fork earlier, or use multiprocessing's spawn\n");
+    _exit(usage_exit_status);
+  }
   static Service& only = *new Service;
   return only;
 } catch (const UsageError& error) {
