@@ -75,6 +75,8 @@ foreach(backend ${backends})
   if(NOT SHMEMLAB_SANITIZE)
     target_link_options(${backend} PRIVATE LINKER:--no-undefined)
   endif()
+  # Its threads and its exit handler outlive a module that is unloaded.
+  target_link_options(${backend} PRIVATE LINKER:-z,nodelete)
   set_target_properties(${backend} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${backend} LIBRARY DESTINATION ${SHMEMLAB_PRIVATE_DIR})
 endforeach()

@@ -13,6 +13,8 @@
 #include <iostream>
 
 #include "hw/job/job.hpp"
+#include "hw/job/launch.hpp"
+#include "hw/process/mailroom.hpp"
 #include "hw/process/mpi_library.hpp"
 #include "hw/process/threads.hpp"
 #include "hw/trace/capture.hpp"
@@ -26,8 +28,11 @@ using namespace std::chrono_literals;
 
 /// How long a PE leaves the ending to another PE or to the launcher, whose status says more.
 constexpr auto grace = 3s;
+/// Without MPI, no launcher need end the job. This is for the PE that reports a death to do so.
+constexpr auto grace_without_mpi = 300ms;
 
-const pid_t own_process = getpid();
+/// A child inherits the handlers, and they are not for it unless it starts MPI or a job itself.
+constinit pid_t own_process = 0;
 
 /// `what` continues a sentence whose subject is the PE.
 Finding failure_of(std::string_view pe, std::string_view what) {
@@ -41,7 +46,8 @@ bool claim_ending() {
 }
 
 [[noreturn]] void abort_processes(int status) {
-  if (mpi_runs()) MPI_Abort(MPI_COMM_WORLD, status);
+  if (Mailroom* mailroom = Mailroom::current) status = mailroom->abort_job(status);
+  if (!local_position() && mpi_runs()) MPI_Abort(MPI_COMM_WORLD, status);
   _exit(status);
 }
 
@@ -114,8 +120,10 @@ std::string own_name() {
   int rank = 0;
   if (the_job != nullptr) {
     rank = the_job->members.rank();
+  } else if (const std::optional<Membership> position = local_position()) {
+    rank = static_cast<int>(position->me);
   } else if (mpi_runs()) {
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    rank = static_cast<int>(world_position().me);
   } else {
     return "a process";
   }
@@ -143,13 +151,14 @@ void end_job(int status, const std::optional<Finding>& finding) {
 
 void fail(std::string_view cause) { end_job(failure_exit_status, error_of(cause)); }
 
-void report_death(const Node& node, int pe) {
-  if (node.claim_ending()) {
+void report_death(const Node* node, int pe) {
+  if (node == nullptr || node->claim_ending()) {
     report(failure_of(fmt::format("PE {}", pe),
                       "died: it was killed, or left by _exit before finalize"));
+    if (local_position()) capture::add_note(trace::note_of_status(failure_exit_status));
   }
   flush_output();
-  std::this_thread::sleep_for(grace);
+  std::this_thread::sleep_for(local_position() ? grace_without_mpi : grace);
   abort_processes(failure_exit_status);
 }
 
@@ -167,7 +176,10 @@ void flush_output() {
   for (int waits = 0; waits < 500 && !*flushed; ++waits) std::this_thread::sleep_for(1ms);
 }
 
-void watch_exit() { on_exit(on_process_exit, nullptr); }
+void watch_exit() {
+  own_process = getpid();
+  on_exit(on_process_exit, nullptr);
+}
 
 void watch_signals() {
   for (FatalSignal& signal : fatal_signals) {

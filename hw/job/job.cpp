@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "hw/job/launch.hpp"
 #include "hw/memory/imports.hpp"
 #include "hw/process/endings.hpp"
 #include "hw/process/mpi_library.hpp"
@@ -19,7 +20,7 @@ Options read_options() try { return Options::from_environment(); } catch (const 
 
 /// PE 0's settings count, but for the sizes, which must do for all.
 Options agree(const Communicator& members, const Options& own) {
-  Options options = members.from_rank_zero(own);
+  Options options = members.from_rank(0, own);
   options.heap_bytes = members.most(own.heap_bytes);
   options.scratch_bytes = members.most(own.scratch_bytes);
   return options;
@@ -53,7 +54,7 @@ bool needs_atomic_guard(const Job& job) {
 
 std::unique_ptr<Network> connect(Job& job) {
   if (!job.has_far_pes && !job.gpu) return nullptr;
-  if (!mpi_takes_threads()) {
+  if (!job.members.messenger().takes_threads()) {
     backend::reject_usage(
         "a job with GPUs or on several nodes needs MPI_THREAD_MULTIPLE, which this MPI lacks or "
         "was started without");
@@ -142,28 +143,19 @@ Pe& this_pe(const Call& /*call*/) { return the_pe; }
 
 ThreadId this_thread() { return ThreadId{pthread_self()}; }
 
-Membership launch_position(const Call& call) {
-  need_mpi(call);
-  int rank = 0;
-  int size = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  return {WorldPe{rank}, size};
-}
-
 Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_bytes,
                 std::size_t scratch_bytes) {
-  need_mpi(call);
+  Communicator members = find_members(call, bootstrap);
   Options options = read_options();
   options.heap_bytes = heap_bytes;
   options.scratch_bytes = scratch_bytes;
-  Job& job = *(the_job = new Job(Communicator::of_job(call, bootstrap), options));
+  Job& job = *(the_job = new Job(std::move(members), options));
   if (job.network) job.proxy = std::make_unique<Proxy>(*job.network, job.kernels.queue());
   job.watchdog = std::make_unique<Watchdog>(job);
   if (job.gpu)
     job.fault_monitor.start("shmemlab-faults",
                             [&job] { watch_for_faults(*job.gpu, job.fault_monitor); });
-  if (job.members.size() == launch_position(call).size)
+  if (job.members.uses_mpi() && job.members.size() == world_position().size)
     world_spans_hosts = job.node.members().size() != job.members.size();
   watch_signals();
   watch_exit();  // Again, so as to come before the exit handlers of the GPU's run-time.

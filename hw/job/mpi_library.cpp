@@ -2,12 +2,15 @@
 
 #include <dlfcn.h>
 #include <mpi.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <mutex>
 
 #include "hw/job/job.hpp"
 #include "hw/memory/imports.hpp"
 #include "hw/process/endings.hpp"
+#include "hw/process/mpi_messenger.hpp"
 #include "hw/trace/shared_trace.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/settings/launcher.hpp"
@@ -16,6 +19,8 @@ namespace shmemlab::hw {
 namespace {
 
 constinit bool library_started_mpi = false;
+/// The first to have used MPI here. A child that it forks can neither use MPI nor end it.
+constinit std::atomic<pid_t> mpi_process = 0;
 
 /// A profiler's, if one is linked after this library.
 template <class Function>
@@ -30,8 +35,13 @@ bool ask(int (*query)(int*)) {
   return answer != 0;
 }
 
-/// MPI changes the environment when it starts.
+bool mpi_is_inherited() { return mpi_process != 0 && mpi_process != getpid(); }
+
+// MPI changes the environment when it starts.
 const std::optional<LaunchSize> launch = expected_launch();
+// A scheduler may start torchrun, whose processes then have the scheduler's variables too.
+const bool launched_among_others =
+    launch_size().value_or(LaunchSize{}).processes > 1 && !torchrun_size();
 
 /// An MPI that cannot talk to the launcher starts each process as a job of its own, without a word.
 void refuse_singletons() {
@@ -49,6 +59,7 @@ void refuse_singletons() {
 int start_mpi(int* argc, char*** argv, int* provided) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
+  if (mpi_process == 0) mpi_process = getpid();
   if (ask(PMPI_Initialized)) return PMPI_Query_thread(provided);
   remove_old_trace();
   const int result = next_definition("MPI_Init_thread", PMPI_Init_thread)(
@@ -61,26 +72,39 @@ int start_mpi(int* argc, char*** argv, int* provided) {
 
 bool world_spans_hosts = false;
 
+bool has_mpi_launcher() { return launched_among_others && !mpi_is_inherited(); }
+
 void need_mpi(const Call& call) {
   if (ask(PMPI_Finalized)) {
     fatal_misuse(call, Rule::before_init,
                  "the program has called MPI_Finalize, and the library needs MPI");
   }
-  if (!ask(PMPI_Initialized)) library_started_mpi = true;
+  constexpr const char* isolation = "OMPI_MCA_ess_singleton_isolated";
+  bool isolates = false;
+  if (!ask(PMPI_Initialized)) {
+    library_started_mpi = true;
+    // Open MPI gives a lone process a daemon, which only MPI_Comm_spawn and its like need, and
+    // which fails if it finds no ssh.
+    isolates = !launch_size() && !program_calls_mpi() && std::getenv(isolation) == nullptr;
+  }
+  if (isolates) setenv(isolation, "1", 1);
   int provided = 0;
   check_mpi(start_mpi(nullptr, nullptr, &provided), "MPI_Init_thread");
+  if (isolates) unsetenv(isolation);
   refuse_singletons();
 }
 
-bool mpi_runs() { return ask(PMPI_Initialized) && !ask(PMPI_Finalized); }
+bool mpi_runs() { return !mpi_is_inherited() && ask(PMPI_Initialized) && !ask(PMPI_Finalized); }
 
-bool program_uses_mpi() { return !library_started_mpi || program_calls_mpi(); }
-
-bool mpi_takes_threads() {
-  int provided = 0;
-  PMPI_Query_thread(&provided);
-  return provided == MPI_THREAD_MULTIPLE;
+Membership world_position() {
+  int rank = 0;
+  int size = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  return {WorldPe{rank}, size};
 }
+
+bool program_uses_mpi() { return (mpi_runs() && !library_started_mpi) || program_calls_mpi(); }
 
 void end_mpi() {
   if (!mpi_runs()) return;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "hw/job/job.hpp"
+#include "hw/job/launch.hpp"
 #include "hw/trace/capture.hpp"
 
 namespace shmemlab::hw {
@@ -34,6 +35,8 @@ trace::Admission begin_call(const Call& call, trace::Entry& entry) {
 void end_call(std::uint64_t token, const trace::Result& result) {
   capture::end(capture::Side::host, capture::time_of(monotonic_time()), token, result.outcome,
                result.list);
+  // That was finalize. The workers of Python's multiprocessing leave by _exit, past all handlers.
+  if (the_job == nullptr && local_position()) capture::suspend();
 }
 
 const void* readable(const void* address, std::size_t bytes, std::vector<std::byte>& copy) {

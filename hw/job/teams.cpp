@@ -5,6 +5,7 @@
 #include <array>
 
 #include "hw/job/job.hpp"
+#include "hw/process/mpi_messenger.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/collectives/host.hpp"
 #include "src/collectives/scratch.hpp"
@@ -15,10 +16,6 @@ namespace {
 
 constexpr std::size_t team_tags = 32768;
 constexpr const char* awaiting_members = "waiting for the team's other PEs";
-
-void await(const Call& call, MPI_Request& request, const char* what) {
-  wait_until(call, [&] { return has_ended(request); }, [&] { return std::string(what); });
-}
 
 /// Whether such a collective comes from take_maxima().
 bool is_vote(CollectiveKind kind) {
@@ -45,7 +42,7 @@ void Teams::open(const Group& group) {
 void Teams::close(const Group& group) { entries_[slot_of(group)] = {}; }
 
 const Communicator* Teams::communicator_of(const Call& call, const Group& group) {
-  if (group.id == TeamId::active_set) return nullptr;
+  if (group.id == TeamId::active_set || !job_.members.uses_mpi()) return nullptr;
   Entry& entry = entries_[slot_of(group)];
   if (!entry.spans_nodes) return nullptr;
   if (!entry.communicator) {
@@ -54,16 +51,18 @@ const Communicator* Teams::communicator_of(const Call& call, const Group& group)
     std::vector<int> ranks;
     for (int rank = 0; rank < group.members.size; ++rank)
       ranks.push_back(group.members.member(rank));
-    entry.communicator = Communicator::of_ranks(job_.members.handle(), ranks,
-                                                static_cast<int>(slot_of(group) % team_tags));
+    entry.communicator = communicator_of_ranks(job_.members.handle(), ranks,
+                                               static_cast<int>(slot_of(group) % team_tags));
   }
   return &entry.communicator;
 }
 
 void meet(const Call& call, const Communicator& members, const char* what) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  SHMEMLAB_MPI(MPI_Ibarrier, members.handle(), &request);
-  await(call, request, what);
+  Messenger& messenger = members.messenger();
+  Messenger::Request request = messenger.begin_barrier();
+  wait_until(
+      call, [&] { return messenger.has_ended(request, nullptr); },
+      [&] { return std::string(what); });
 }
 
 }  // namespace shmemlab::hw
@@ -102,7 +101,8 @@ bool run_collective(const Call& call, const Collective& collective) {
   SHMEMLAB_MPI(MPI_Iallreduce, MPI_IN_PLACE, collective.dest.local,
                static_cast<int>(collective.count), MPI_INT64_T, MPI_MAX, members->handle(),
                &request);
-  await(call, request, awaiting_members);
+  wait_until(
+      call, [&] { return has_ended(request); }, [] { return std::string(awaiting_members); });
   return true;
 }
 

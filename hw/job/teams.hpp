@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hw/process/communicator.hpp"
+#include "src/backend/backend.hpp"
 
 namespace shmemlab::hw {
 
@@ -16,7 +17,8 @@ class Teams {
 
   void open(const Group& group);
   void close(const Group& group);
-  /// Null for an active set, and for a team whose members are all near. Otherwise it is collective.
+  /// Null for an active set, for a team whose members are all near, and in a job without MPI.
+  /// Otherwise it is collective.
   const Communicator* communicator_of(const Call& call, const Group& group);
 
  private:

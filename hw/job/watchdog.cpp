@@ -7,7 +7,6 @@
 
 #include "hw/job/job.hpp"
 #include "hw/process/endings.hpp"
-#include "hw/process/mpi_library.hpp"
 #include "src/pe/wording.hpp"
 #include "src/support/parse.hpp"
 
@@ -47,7 +46,7 @@ std::string merged(const std::map<int, std::string>& whereabouts) {
 Watchdog::Watchdog(Job& job)
     : job_(job),
       notices_(job.members.split(0)),
-      talks_(job.members.least(mpi_takes_threads() ? 1 : 0) != 0) {
+      talks_(job.members.least(job.members.messenger().takes_threads() ? 1 : 0) != 0) {
   thread_.start("shmemlab-watch", [this] { run(); });
 }
 
@@ -68,17 +67,8 @@ void Watchdog::run() {
   }
 }
 
-// Notices are few, and mostly the last thing that a job does, so their text is never freed.
 void Watchdog::send(int pe, Notice notice, std::string text) {
-  static std::mutex mutex;
-  static auto& sent = *new std::vector<std::unique_ptr<std::string>>;
-  const std::lock_guard lock(mutex);
-  const std::string& kept = *sent.emplace_back(std::make_unique<std::string>(std::move(text)));
-  MPI_Request request = MPI_REQUEST_NULL;
-  if (MPI_Isend(kept.data(), static_cast<int>(kept.size()), MPI_CHAR, pe, static_cast<int>(notice),
-                notices_.handle(), &request) == MPI_SUCCESS) {
-    MPI_Request_free(&request);
-  }
+  notices_.messenger().notify(pe, static_cast<int>(notice), std::move(text));
 }
 
 void Watchdog::send_to_others(Notice notice, const std::string& text) {
@@ -88,17 +78,7 @@ void Watchdog::send_to_others(Notice notice, const std::string& text) {
 }
 
 std::optional<Watchdog::Message> Watchdog::receive(Notice notice) {
-  int found = 0;
-  int length = 0;
-  MPI_Message matched = MPI_MESSAGE_NULL;
-  MPI_Status status;
-  MPI_Improbe(MPI_ANY_SOURCE, static_cast<int>(notice), notices_.handle(), &found, &matched,
-              &status);
-  if (found == 0) return std::nullopt;
-  MPI_Get_count(&status, MPI_CHAR, &length);
-  Message message{status.MPI_SOURCE, std::string(static_cast<std::size_t>(length), ' ')};
-  MPI_Mrecv(message.text.data(), length, MPI_CHAR, &matched, MPI_STATUS_IGNORE);
-  return message;
+  return notices_.messenger().take_notice(static_cast<int>(notice));
 }
 
 std::vector<Watchdog::Message> Watchdog::gather(Notice notice, Clock::duration patience) {

@@ -25,12 +25,9 @@ class Watchdog {
   void flush_all_pes();
 
  private:
-  /// Its value is the MPI tag of its messages.
+  /// Its value is the topic of its messages.
   enum class Notice : std::uint8_t { flush, flushed, exited, hung, timed_out, query, answer };
-  struct Message {
-    int sender = 0;
-    std::string text;
-  };
+  using Message = Messenger::Notice;
 
   void run();
   void send(int pe, Notice notice, std::string text = {});
@@ -45,7 +42,7 @@ class Watchdog {
 
   Job& job_;
   Communicator notices_;
-  bool talks_;  ///< Whether this thread may call MPI.
+  bool talks_;  ///< Whether this thread may use `notices_`.
   Clock::time_point started_ = Clock::now();
   std::atomic<Clock::time_point> exited_{};
   bool told_of_exit_ = false;

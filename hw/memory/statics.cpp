@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include <string_view>
 
 #include "hw/memory/imports.hpp"
+#include "hw/process/node.hpp"
 #include "src/settings/settings.hpp"
 #include "src/support/bits.hpp"
 
@@ -31,9 +33,20 @@ std::vector<StaticData>& all_data() {
   }
 }
 
+ino_t inode_of(int descriptor) {
+  struct stat status{};
+  return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+}
+
+/// A forked child may close all its descriptors, and then open other files under their numbers.
+bool has_lost_file(const StaticData& data) {
+  return data.file && inode_of(data.file->descriptor()) != data.inode;
+}
+
 void share(std::uintptr_t begin, std::uintptr_t end) {
   StaticData data{reinterpret_cast<std::byte*>(begin), end - begin};
   data.file = std::make_shared<SharedFile>(data.bytes, 1, "global variables");
+  data.inode = inode_of(data.file->descriptor());
   copy_nonzero(data.file->base(), data.base, data.bytes);
   if (mmap(data.base, data.bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
            data.file->descriptor(), 0) != MAP_FAILED) {
@@ -70,6 +83,10 @@ void copy_for_child() {
     copies_for_child.push_back(copy);
     if (copy == MAP_FAILED) continue;
     const int file = data.file->descriptor();
+    if (has_lost_file(data)) {
+      copy_nonzero(byte_at(copy, 0), data.base, data.bytes);
+      continue;
+    }
     for (off_t end = 0, begin = 0; (begin = lseek(file, end, SEEK_DATA)) >= 0;) {
       end = lseek(file, begin, SEEK_HOLE);
       copy_nonzero(byte_at(copy, 0) + begin, data.file->base() + begin,
@@ -95,7 +112,17 @@ void finish_fork() {
     ++copy;
   }
   copies_for_child.clear();
-  if (in_child) all_data().clear();
+  if (!in_child) return;
+  const std::vector<StaticData> of_parent = std::exchange(all_data(), {});
+  // Destroying these would close descriptors that are the program's by now.
+  static auto& abandoned = *new std::vector<StaticData>;
+  std::ranges::copy_if(of_parent, std::back_inserter(abandoned), has_lost_file);
+  // Outside a job, the child may become a PE, and only now is it sure to have no other thread.
+  if (Node::current != nullptr) return;
+  for (const StaticData& data : of_parent) {
+    data.file ? share(address_of(data.base), address_of(data.base) + data.bytes)
+              : all_data().push_back(data);
+  }
 }
 
 /// No thread can be using these modules yet, so no store is lost between the copy and the mapping.
@@ -108,6 +135,9 @@ void finish_fork() {
 
 }  // namespace
 
-const std::vector<StaticData>& static_data() { return all_data(); }
+const std::vector<StaticData>& static_data() {
+  static constinit const std::vector<StaticData> none;
+  return std::ranges::any_of(all_data(), has_lost_file) ? none : all_data();
+}
 
 }  // namespace shmemlab::hw

@@ -13,6 +13,7 @@ struct StaticData {
   std::size_t bytes = 0;
   /// Null for constants, which are the same on every PE.
   std::shared_ptr<SharedFile> file;
+  ino_t inode = 0;  ///< Of `file`.
 };
 
 /// In the same order in every process of one program.

@@ -33,10 +33,7 @@ Messages::Messages(const Communicator& job, const AddressSpace& memory, HostAcce
 }
 
 Messages::~Messages() {
-  for (MPI_Request& receive : receives_) {
-    MPI_Cancel(&receive);
-    MPI_Wait(&receive, MPI_STATUS_IGNORE);
-  }
+  for (Messenger::Request& receive : receives_) messenger_.cancel(receive);
 }
 
 bool Messages::has_room(WorldPe target) const {
@@ -81,13 +78,12 @@ void Messages::send(int pe, const Header& header, const void* payload) {
   std::memcpy(message, &header, sizeof header);
   if (payload != nullptr)
     access_.copy(service_queue, message + sizeof header, payload, packing(header.shape));
-  SHMEMLAB_MPI(MPI_Isend, message, static_cast<int>(sizeof header + payload_bytes), MPI_BYTE, pe, 0,
-               communicator_.handle(), &send.request);
+  send.request = messenger_.begin_send(pe, {message, sizeof header + payload_bytes});
 }
 
 void Messages::post_receive(std::size_t index) {
-  SHMEMLAB_MPI(MPI_Irecv, buffers_.get() + (index * buffer_bytes), buffer_bytes, MPI_BYTE,
-               MPI_ANY_SOURCE, 0, communicator_.handle(), &receives_[index]);
+  receives_[index] =
+      messenger_.begin_receive({buffers_.get() + (index * buffer_bytes), buffer_bytes});
 }
 
 void Messages::serve(int sender, std::byte* message) {
@@ -125,7 +121,7 @@ bool Messages::reap_sends() {
   // They mostly end in order, but one to a slow PE must not hold the others' buffers.
   std::size_t misses = 0;
   std::erase_if(sends_, [&](Send& send) {
-    if (misses > buffers_each_way || !has_ended(send.request)) {
+    if (misses > buffers_each_way || !messenger_.has_ended(send.request, nullptr)) {
       ++misses;
       return false;
     }
@@ -139,10 +135,10 @@ bool Messages::reap_sends() {
 bool Messages::progress() {
   std::array<int, buffers_each_way> senders{};
   std::size_t count = 0;
-  for (MPI_Status status; count < buffers_each_way; ++count) {
+  for (; count < buffers_each_way; ++count) {
     const std::size_t index = (next_receive_ + count) % buffers_each_way;
-    if (!has_ended(receives_[index], &status)) break;
-    serve(senders.at(count) = status.MPI_SOURCE, buffers_.get() + (index * buffer_bytes));
+    if (!messenger_.has_ended(receives_[index], &senders.at(count))) break;
+    serve(senders.at(count), buffers_.get() + (index * buffer_bytes));
   }
   if (count != 0) access_.finish_service();
   for (std::size_t served = 0; served < count; ++served) {

@@ -1,5 +1,5 @@
-// One-sided operations as MPI messages, which the target's own threads carry out. They need nothing
-// of MPI but sends and receives of host memory, so they work on every network and for every GPU.
+// One-sided operations as messages, which the target's own threads carry out. They need nothing
+// but sends and receives of host memory, so they work on every network and for every GPU.
 //
 // Messages from one PE to another take effect in order. Each has a sequence number, which rises by
 // the message's cost, and every reply tells the highest that has taken effect. So one number says
@@ -57,7 +57,7 @@ class Messages {
   };
 
   struct Send {
-    MPI_Request request = MPI_REQUEST_NULL;
+    Messenger::Request request;
     std::byte* pooled = nullptr;
     std::vector<std::byte> own;  ///< If it is not in one of the pool's buffers.
   };
@@ -73,12 +73,13 @@ class Messages {
   bool reap_sends();
 
   Communicator communicator_;
+  Messenger& messenger_ = communicator_.messenger();
   const AddressSpace& memory_;
   HostAccess& access_;
   std::vector<Peer> peers_;
   std::shared_ptr<std::byte> buffers_;  ///< Pinned, if there is a GPU. The receives' come first.
   std::vector<std::byte*> pool_;
-  std::vector<MPI_Request> receives_;  ///< A ring, in the order in which they were posted.
+  std::vector<Messenger::Request> receives_;  ///< A ring, in the order in which they were posted.
   std::size_t next_receive_ = 0;
   std::deque<Send> sends_;
 };

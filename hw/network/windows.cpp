@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "hw/process/mpi_messenger.hpp"
+
 namespace shmemlab::hw {
 namespace {
 
@@ -41,6 +43,10 @@ Windows::Windows(const Communicator& job, const AddressSpace& memory, const Host
     : access_(access), takes_gpu_memory_(options.gpu_aware_mpi), windows_(memory.areas().size()) {
   const bool all_near = std::ssize(memory.near_pes()) == job.size() && !options.forces_proxy;
   if (all_near || options.network == Options::Network::messages) return;
+  if (!job.uses_mpi()) {
+    if (options.network == Options::Network::automatic) return;
+    backend::reject_usage("SHMEMLAB_NETWORK is rma, which needs a job that MPI's launcher started");
+  }
   for (std::size_t index = 0; index < windows_.size(); ++index) {
     const Area& area = memory.areas()[index];
     const auto segment = static_cast<Segment>(index);

@@ -29,7 +29,8 @@ Finding error_of(std::string_view cause);
 [[noreturn]] void end_job(int status, const std::optional<Finding>& finding);
 /// As end_job(), for a failure of MPI, the GPU or the system.
 [[noreturn]] void fail(std::string_view cause);
-[[noreturn]] void report_death(const Node& node, int pe);
+/// `node` is null while the job is being made.
+[[noreturn]] void report_death(const Node* node, int pe);
 
 /// Of a process that is about to be aborted: the program's streams, and the trace.
 void flush_output();

@@ -1,6 +1,7 @@
 #include "hw/process/node.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "hw/process/endings.hpp"
@@ -26,7 +27,7 @@ Node::Node(const Communicator& job)
       own_file_(1 + static_cast<std::size_t>(members_.size()), 1, "the node's flags"),
       page_(flags_at(own_file_.base())) {
   if (members_.size() == 1) return;
-  const Shareable::Ticket ticket = members_.from_rank_zero(own_file_.ticket());
+  const Shareable::Ticket ticket = members_.from_rank(0, own_file_.ticket());
   const std::vector<int> pes = members_.gather(job.rank());
   bool locked = false;
   try {
@@ -37,6 +38,10 @@ Node::Node(const Communicator& job)
   } catch (const Unreachable&) {  // NOLINT(bugprone-empty-catch): the heap's mapping tells of it.
   }
   current = this;
+  // A forked child, such as a data loader's worker, would keep the lock of a PE that has died.
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] {
+    if (const Node* node = current; node != nullptr) node->descriptor_ = Descriptor();
+  });
   if (members_.least(locked ? 1 : 0) == 0) return;
   const int next = (members_.rank() + 1) % members_.size();
   watcher_ = start_thread(
@@ -51,7 +56,7 @@ Node::~Node() {
 }
 
 void Node::watch(int member, int pe) const {
-  if (lock_byte(descriptor_, member, F_RDLCK) && page_[1 + member] == 0) report_death(*this, pe);
+  if (lock_byte(descriptor_, member, F_RDLCK) && page_[1 + member] == 0) report_death(this, pe);
 }
 
 }  // namespace shmemlab::hw

@@ -33,7 +33,7 @@ class Node {
   Shareable::Mapping mapping_;
   /// The first PE's file: whether the job is ending, then whether each member has left in order.
   std::atomic<std::uint8_t>* page_;
-  Descriptor descriptor_;
+  mutable Descriptor descriptor_;
   std::thread watcher_;
 };
 

@@ -1,5 +1,6 @@
 #include "hw/trace/capture.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include "hw/gpu/gpu.hpp"
@@ -18,9 +19,10 @@ using namespace std::chrono_literals;
 struct Capture {
   enum class Phase : std::uint8_t { open, closed, frozen };
 
-  Capture(const SharedTrace& shared, int launch_rank, FindVariable find)
+  Capture(const SharedTrace& shared, const Membership& launch, FindVariable find)
       : file(shared),
-        pe(launch_rank),
+        pe(static_cast<int>(launch.me)),
+        processes(launch.size),
         output(file.path, file.identity),
         recorders{recorder_for(Side::host, find), recorder_for(Side::device, find)} {}
 
@@ -33,6 +35,7 @@ struct Capture {
 
   SharedTrace file;
   int pe;
+  int processes;
   pid_t process = getpid();
   trace::Output output;
   std::array<trace::Recorder, streams_a_process> recorders;
@@ -40,6 +43,7 @@ struct Capture {
   /// The core records the first init when the other PEs may have ended theirs. It began by then.
   std::optional<std::int64_t> opened_at = monotonic_time() - file.origin;
   bool knows_of_mpi = false;
+  bool suspended = false;  ///< The streams are closed, whatever the phase.
 };
 
 using Phase = Capture::Phase;
@@ -57,7 +61,11 @@ template <class Action>
 void write(const Action& action) try {
   Capture& capture = *the_capture;
   const std::lock_guard lock(symbols_mutex);
-  if (capture.phase == Phase::open) action(capture);
+  if (capture.phase != Phase::open) return;
+  if (std::exchange(capture.suspended, false)) {
+    for (trace::Recorder& recorder : capture.recorders) recorder.encoder.reopen();
+  }
+  action(capture);
 } catch (const UsageError& error) {
   the_capture.load()->phase = Phase::closed;
   backend::reject_usage(error.what());
@@ -70,6 +78,7 @@ void finish(Phase last) try {
   const std::unique_lock lock(symbols_mutex, 1s);
   if (!lock.owns_lock() || capture->phase != Phase::open) return;
   capture->phase = last;
+  if (std::exchange(capture->suspended, true)) return;
   for (trace::Recorder& recorder : capture->recorders) recorder.encoder.close();
 } catch (const UsageError& error) {
   backend::reject_usage(error.what());
@@ -85,21 +94,30 @@ trace::Description describe_launch(int pes) {
 
 std::uint64_t join(Pe& pe, const Communicator& job, const Node& node, FindVariable find) try {
   Capture* capture = the_capture;
-  const Membership launch = backend::launch_position({"init"});
-  const auto rank = static_cast<int>(launch.me);
+  const Membership launch =
+      job.uses_mpi() ? world_position() : Membership{WorldPe{job.rank()}, job.size()};
   const std::optional<SharedTrace> file =
       share_trace(job, node, capture != nullptr ? &capture->file : nullptr, launch.size,
                   [&] { return note_of(describe_launch(launch.size)); });
   if (!file) return 0;
-  if (capture == nullptr) the_capture = capture = new Capture(*file, rank, find);
+  if (capture == nullptr) {
+    the_capture = capture = new Capture(*file, launch, find);
+    // A child that is forked between jobs may become a PE, and must not write this one's streams.
+    static Pe& traced_pe = pe;
+    pthread_atfork(nullptr, nullptr, [] {
+      if (Node::current != nullptr) return;
+      the_capture = nullptr;
+      traced_pe.traced = false;
+    });
+  }
   pe.keeps_payloads = capture->file.keeps_payloads;
   pe.traced = true;
   if (job.most(program_uses_mpi() ? 1 : 0) != 0 && job.rank() == 0 &&
       !std::exchange(capture->knows_of_mpi, true))
     add_note(trace::note_of_mpi_use());
   static constinit std::uint64_t joins = 0;
-  return job.from_rank_zero((joins++ * static_cast<std::uint64_t>(launch.size)) +
-                            static_cast<std::uint64_t>(rank));
+  return job.from_rank(0, (joins++ * static_cast<std::uint64_t>(capture->processes)) +
+                              static_cast<std::uint64_t>(capture->pe));
 } catch (const UsageError& error) {
   backend::reject_usage(error.what());
 }
@@ -135,6 +153,11 @@ void add_note(std::string_view note) try {
 void try_add_note(std::string_view note) noexcept {
   if (Capture* capture = own_capture(); capture != nullptr && capture->phase == Phase::open)
     capture->output.try_add_note(note);
+}
+
+void suspend() {
+  add_note(trace::note_of_status(0));
+  finish(Phase::open);
 }
 
 void close() { finish(Phase::closed); }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "hw/trace/shared_trace.hpp"
+#include "src/backend/backend.hpp"
 #include "src/trace/recorder.hpp"
 
 namespace shmemlab::hw::capture {
@@ -35,6 +36,8 @@ void end(Side side, std::int64_t time, std::uint64_t call, const trace::Outcome&
 void add_note(std::string_view note);
 /// The same for a signal handler, which may fail to.
 void try_add_note(std::string_view note) noexcept;
+/// Leaves the file complete, as close() does, until the next call is recorded.
+void suspend();
 /// Call it when the process exits.
 void close();
 /// When the job is about to be aborted. A thread that then begins a call waits for that, so that no

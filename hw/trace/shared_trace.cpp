@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "hw/process/mpi_messenger.hpp"
 #include "hw/trace/capture.hpp"
 #include "src/settings/output_file.hpp"
 #include "src/settings/settings.hpp"
@@ -54,7 +55,7 @@ std::uint64_t find_or_create_trace(const std::string& path, int processes,
         "MPI_Init, and the library be linked before MPI",
         path, settings::trace.name));
   }
-  const std::string draft = fmt::format("{}.{}", path, backend::new_unique_id());
+  const std::string draft = fmt::format("{}.{}", path, new_world_id().number);
   create_trace(draft, processes, note);
   std::error_code error;
   std::error_code ignored;
@@ -159,15 +160,21 @@ std::optional<SharedTrace> share_trace(const Communicator& job, const Node& node
         file.path, processes, first_note());
     news = announce(file);
   }
-  SHMEMLAB_MPI(MPI_Bcast, &news, sizeof news, MPI_BYTE, static_cast<int>(claim % size),
-               job.handle());
+  news = job.from_rank(static_cast<int>(claim % size), news);
+  // A file has room for the processes of one launch. Without MPI, those are the first job's.
+  const bool is_stranger = known == nullptr || known->identity != news.identity;
+  if (!job.uses_mpi() && claim < size && is_stranger) {
+    throw UsageError(fmt::format(
+        "cannot add to the trace '{}': it is of an earlier job, which this process was not in",
+        news.path.data()));
+  }
 
   const std::int64_t age = calendar_time() - static_cast<std::int64_t>(news.identity);
   std::int64_t origin = known != nullptr ? known->origin : monotonic_time() - std::max(age, 0L);
   const bool leads_machine = node.members().rank() == 0;
   const Communicator machines = job.split(leads_machine ? 0 : 1);
   if (leads_machine) origin = on_own_clock(machines, origin);
-  return SharedTrace{news.path.data(), news.identity, node.members().from_rank_zero(origin),
+  return SharedTrace{news.path.data(), news.identity, node.members().from_rank(0, origin),
                      news.keeps_payloads};
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hw/process/node.hpp"
+#include "src/support/function_ref.hpp"
 
 namespace shmemlab::hw {
 

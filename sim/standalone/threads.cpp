@@ -73,7 +73,7 @@ void end_kernel() {}
 // Programs choose their device before MPI has started, so only the launcher can say.
 int launched_processes() {
   const std::optional<LaunchSize> launch = launch_size();
-  return launch ? launch->processes : 1;
+  return torchrun_size().value_or(launch ? launch->processes : 1);
 }
 
 }  // namespace host_process

@@ -50,7 +50,7 @@ mpi::Position position_of(const Process& process, const Call& call, const Bootst
                  "a receive with MPI_ANY_TAG is pending on MPI_COMM_WORLD, and would take the "
                  "library's messages");
   }
-  return {bootstrap.unique_id, bootstrap.rank, bootstrap.size};
+  return {bootstrap.unique_id.number, bootstrap.rank, bootstrap.size};
 }
 
 /// The rank of the PE that made each unique id.
@@ -173,7 +173,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   if (init.waiting.size() + 1 < init.members.size()) {
     await_others(self, job.scheduler, init, call);
   } else {
-    if (key.first) check_maker_is_member(init, call, bootstrap.unique_id);
+    if (key.first) check_maker_is_member(init, call, bootstrap.unique_id.number);
     create_world(job, init);
     inits.erase(key);
     job.scheduler.step(self);
@@ -193,10 +193,10 @@ void leave(const Call& call, const Collective& finalize) {
   forget_device_collectives(*self.process);
 }
 
-std::uint64_t new_unique_id() {
+UniqueId new_unique_id() {
   const std::uint64_t id = scramble(id_makers().size() + 1);
   id_makers()[id] = this_process().rank;
-  return id;
+  return {id};
 }
 
 void end_job(int status) {

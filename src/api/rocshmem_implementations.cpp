@@ -15,12 +15,38 @@ Call begin_call(const char* name, const void* site, Callers callers) {
   return call;
 }
 
+namespace {
+
+/// The bytes of a rocshmem_uniqueid_t.
+struct SealedId {
+  UniqueId id;
+  std::uint64_t checksum;
+};
+
+std::uint64_t checksum_of(const UniqueId& id) {
+  std::uint64_t sum = hash_of(id.number);
+  for (const std::byte byte : id.place) sum = hash_of(sum, byte);
+  return sum;
+}
+
+}  // namespace
+
 int get_unique_id(rocshmem_uniqueid_t* id) {
   if (id == nullptr) return ROCSHMEM_ERROR;
-  const std::uint64_t fresh = backend::new_unique_id();
-  *id = {};
-  std::memcpy(id->data(), &fresh, sizeof fresh);
+  const UniqueId fresh = backend::new_unique_id();
+  *id = std::bit_cast<rocshmem_uniqueid_t>(SealedId{fresh, checksum_of(fresh)});
   return ROCSHMEM_SUCCESS;
+}
+
+UniqueId read_unique_id(const Call& call, const rocshmem_uniqueid_t& bytes) {
+  const auto [id, checksum] = std::bit_cast<SealedId>(bytes);
+  if (checksum != checksum_of(id)) {
+    fatal_misuse(call, Rule::bad_argument,
+                 "the unique id is {}; give every rank all {} bytes that rocshmem_get_uniqueid "
+                 "gave one of them",
+                 bytes == rocshmem_uniqueid_t{} ? "all zeros" : "corrupt", bytes.size());
+  }
+  return id;
 }
 
 int set_unique_id(int rank, int size, const rocshmem_uniqueid_t* id,

@@ -22,6 +22,8 @@ inline int status_of(bool succeeded) {
 }
 
 int get_unique_id(rocshmem_uniqueid_t* id);
+/// Ends the job unless get_unique_id() gave these bytes.
+UniqueId read_unique_id(const Call& call, const rocshmem_uniqueid_t& bytes);
 int set_unique_id(int rank, int size, const rocshmem_uniqueid_t* id,
                   rocshmem_init_attr_t* attributes);
 void api_version(const Call& call, int* major_version, int* minor_version);

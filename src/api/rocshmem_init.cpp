@@ -31,10 +31,11 @@ int init_attr(const Call& call, unsigned flags, const rocshmem_init_attr_t* attr
     fatal_misuse(call, Rule::bad_pe, "rank {} is not one of {} ranks", attributes->rank,
                  attributes->nranks);
   }
-  Bootstrap bootstrap{
-      .method = Bootstrap::Method::unique_id, .rank = attributes->rank, .size = attributes->nranks};
-  std::memcpy(&bootstrap.unique_id, attributes->uid.data(), sizeof bootstrap.unique_id);
-  initialize(call, ThreadLevel::multiple, bootstrap);
+  initialize(call, ThreadLevel::multiple,
+             {.method = Bootstrap::Method::unique_id,
+              .unique_id = shmemlab::roc::read_unique_id(call, attributes->uid),
+              .rank = attributes->rank,
+              .size = attributes->nranks});
   return ROCSHMEM_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 // only declares these functions: the backend that a program links defines them.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -18,12 +19,18 @@ namespace shmemlab {
 
 struct Pe;
 
+/// Names a job that is yet to be made. Only the backend reads it.
+struct UniqueId {
+  std::uint64_t number = 0;
+  std::array<std::byte, 112> place{};  ///< Where its PEs meet. Zero if their launcher sees to that.
+};
+
 /// How the PEs of a job find each other.
 struct Bootstrap {
   enum class Method : std::uint8_t { launcher, communicator, unique_id };
   Method method = Method::launcher;
   const void* communicator = nullptr;  ///< Points to an MPI_Comm.
-  std::uint64_t unique_id = 0;
+  UniqueId unique_id{};
   int rank = 0;  ///< Only Method::unique_id sets `rank` and `size`.
   int size = 0;
 };
@@ -65,7 +72,7 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
                 std::size_t scratch_bytes);
 /// Collective. Releases the heap when all PEs have called it.
 void leave(const Call& call, const Collective& finalize);
-std::uint64_t new_unique_id();
+UniqueId new_unique_id();
 [[noreturn]] void end_job(int status);
 /// Ends the job for a bad setting.
 [[noreturn]] void reject_usage(std::string_view message);

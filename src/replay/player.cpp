@@ -99,7 +99,7 @@ void Player::play_init(const Event& event, const Call& call) {
   if (event.ended && (event.results[0] != static_cast<unsigned>(launched.me) ||
                       event.results[1] != static_cast<unsigned>(launched.size))) {
     bootstrap = {.method = Bootstrap::Method::unique_id,
-                 .unique_id = hash_of(event.outcome.result),
+                 .unique_id = {hash_of(event.outcome.result)},
                  .rank = static_cast<int>(event.results[0]),
                  .size = static_cast<int>(event.results[1])};
   }

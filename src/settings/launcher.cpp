@@ -29,6 +29,10 @@ std::optional<LaunchSize> launch_size() {
   return LaunchSize{"SLURM_NTASKS", number_in("SLURM_NTASKS").value_or(1)};
 }
 
+std::optional<int> torchrun_size() {
+  return std::getenv("TORCHELASTIC_RUN_ID") != nullptr ? number_in("WORLD_SIZE") : std::nullopt;
+}
+
 std::optional<int> local_rank() {
   for (const char* variable :
        {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID"}) {

@@ -16,6 +16,9 @@ std::optional<LaunchSize> launch_size();
 /// setting SHMEMLAB_PES. A process that then finds itself alone is not the job that was meant.
 std::optional<LaunchSize> expected_launch();
 
+/// How many processes torchrun has started along with this one, if it has.
+std::optional<int> torchrun_size();
+
 /// The process's number among those that the launcher has started on this host.
 std::optional<int> local_rank();
 

@@ -193,8 +193,12 @@ inline constexpr Setting trace_buffer{
     32 * mib,
     4 * kib,
     4 * gib};
-inline constexpr std::array production{&trace_buffer,  &wait_timeout, &path,        &network,
-                                       &gpu_aware_mpi, &gpu_memory,   &heap_access, &queue_size};
+inline constexpr Setting rocshmem_bootstrap_timeout{
+    "ROCSHMEM_BOOTSTRAP_TIMEOUT",
+    "Seconds that ranks without a launcher wait for one more to join"};
+inline constexpr std::array production{&trace_buffer, &wait_timeout,  &path,
+                                       &network,      &gpu_aware_mpi, &gpu_memory,
+                                       &heap_access,  &queue_size,    &rocshmem_bootstrap_timeout};
 
 constexpr Setting old_name_of(const Setting& now, const char* name) {
   return {name, "The old name of the one above", now.kind, now.fallback, now.min, now.max};

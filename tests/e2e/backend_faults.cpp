@@ -127,6 +127,22 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
     CHECK(told({"SLURM_STEP_NUM_TASKS=4", "SHMEMLAB_PES=1"}).out == "finished\n");
   }
 
+  TEST_CASE("without a launcher, the PEs end each other") {
+    const auto check = [](const char* fault, const Words& parts, const Words& environment = {}) {
+      const Result result =
+          ending_of({.arguments = {fault}, .pes = 3, .environment = environment, .forks = true});
+      check_contains(result.err, parts);
+      CHECK(result.err.find("shmemlab: ") == result.err.rfind("shmemlab: "));
+    };
+    check("killed_with_child", {"shmemlab: PE 1 died", "statuses: 1 137 1"});
+    check("failure", {"shmemlab: PE 1 exited with status 3", "statuses: 3 3 3"});
+    check("global_exit", {"statuses: 5 5 5"}, far);
+    check("host_wait",
+          {"shmemlab: deadlock:", "rocshmem_barrier_all", "rocshmem_long_wait_until",
+           "statuses: 66 66 66"},
+          {"SHMEMLAB_WAIT_TIMEOUT=0.3"});
+  }
+
   TEST_CASE("a machine without a GPU" * doctest::skip(gpu_vendor().empty() ||
                                                       fs::exists("/dev/kfd") ||
                                                       fs::exists("/dev/nvidiactl"))) {

@@ -91,6 +91,14 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
                                                           "SHMEMLAB_GPU_AWARE_MPI=yes"}});
   }
 
+  TEST_CASE("ranks that no launcher started") {
+    agrees_with_emulator("rocshmem.hip", {.pes = 3, .forks = true});
+    agrees_with_emulator("rocshmem.hip",
+                         {.pes = 3,
+                          .environment = {"SHMEMLAB_HEAP_ACCESS=bar", "SHMEMLAB_PES_PER_NODE=2"},
+                          .forks = true});
+  }
+
   TEST_CASE("two hosts" * doctest::skip(!can_make_hosts())) {
     all_agree({.pes = 4, .on_two_hosts = true});
   }

@@ -35,7 +35,11 @@ std::filesystem::path gpu_tool(std::string_view name) {
 Result launch(const std::filesystem::path& program, const Job& job) {
   Words command{"timeout", "--kill-after=10", "300"};
   if (job.on_two_hosts) command.push_back(two_hosts());
-  command.insert(command.end(), {SHMEMLAB_MPIRUN, "-n", std::to_string(job.pes)});
+  if (job.forks) {
+    command.insert(command.end(), {"env", fmt::format("FORKED_RANKS={}", job.pes)});
+  } else {
+    command.insert(command.end(), {SHMEMLAB_MPIRUN, "-n", std::to_string(job.pes)});
+  }
   if (job.on_two_hosts)
     command.insert(command.end(), {"-host", fmt::format("first:{0},second:{0}", job.pes / 2)});
   command.insert(command.end(), {"env", "ROCSHMEM_HEAP_SIZE=64M", "SHMEM_SYMMETRIC_SIZE=64M"});

@@ -18,6 +18,8 @@ struct Job {
   /// Half of the PEs run on each of two hosts; see can_make_hosts().
   bool on_two_hosts = false;
   Words wrapper;  ///< A command that starts each PE.
+  /// No launcher is used: the program forks its PEs, as tests/programs/portable/ranks.hpp does.
+  bool forks = false;
 };
 
 /// The environment that keeps a launcher on this machine.

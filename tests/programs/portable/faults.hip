@@ -7,6 +7,7 @@
 #include <rocshmem/rocshmem.hpp>
 
 #include "../scenario.h"
+#include "ranks.hpp"
 
 using namespace rocshmem;
 
@@ -25,6 +26,13 @@ __global__ void put_and_store(long* dest, volatile int* last) {
 
 static void nothing() {}
 static void killed() { raise(SIGKILL); }
+/// The child has all of the PE's descriptors, and outlives the job.
+static void killed_with_child() {
+  const pid_t starter = getppid();
+  if (fork() != 0) killed();
+  for (int waits = 0; waits < 6000 && kill(starter, 0) == 0; ++waits) usleep(10000);
+  _exit(0);
+}
 static void crash() { *static_cast<volatile int*>(nullptr) = 1; }
 static void failure() { exit(3); }
 static void early_exit() { exit(0); }
@@ -63,6 +71,7 @@ static void killed_kernel() {
 static int commit(int argc, char** argv) {
   SCENARIO(nothing);
   SCENARIO(killed);
+  SCENARIO(killed_with_child);
   SCENARIO(crash);
   SCENARIO(failure);
   SCENARIO(early_exit);
@@ -80,7 +89,7 @@ static int commit(int argc, char** argv) {
 }
 
 int main(int argc, char** argv) {
-  rocshmem_init();
+  start_job();
   word = static_cast<long*>(rocshmem_calloc(1, sizeof(long)));
   if (rocshmem_my_pe() == 1) commit(argc, argv);
   rocshmem_barrier_all();

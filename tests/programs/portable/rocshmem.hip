@@ -1,6 +1,7 @@
 // rocSHMEM's API, from the host, from kernels and on streams.
 
 #include "collectives.hpp"
+#include "ranks.hpp"
 #include "transfers.hpp"
 
 int main(int argc, char** argv) {
@@ -26,7 +27,7 @@ int main(int argc, char** argv) {
                           NAMED(streams),
                           NAMED(tiles),
                           NAMED(short_floats)};
-  rocshmem_init();
+  start_job();
   take_place(rocshmem_my_pe(), rocshmem_n_pes());
   run_scenarios(all, sizeof all / sizeof *all, argc, argv, tidy_up);
   rocshmem_finalize();
