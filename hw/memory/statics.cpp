@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -95,6 +96,11 @@ void copy_for_child() {
   }
 }
 
+/// Not by mremap(): UCX, which MPI may load, replaces that with one that loses the new address.
+bool move_pages(void* from, void* to, std::size_t bytes) {
+  return syscall(SYS_mremap, from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) != -1;
+}
+
 template <bool in_child>
 void finish_fork() {
   auto copy = copies_for_child.begin();
@@ -102,8 +108,7 @@ void finish_fork() {
     if (!data.file) continue;
     if (!in_child) {
       munmap(*copy, data.bytes);
-    } else if (mremap(*copy, data.bytes, data.bytes, MREMAP_MAYMOVE | MREMAP_FIXED, data.base) ==
-               MAP_FAILED) {
+    } else if (!move_pages(*copy, data.base, data.bytes)) {
       constexpr std::string_view text =
           "shmemlab: error: no memory is left for a forked child's variables\n";
       [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text.data(), text.size());

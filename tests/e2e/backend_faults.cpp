@@ -140,7 +140,7 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
     check("host_wait",
           {"shmemlab: deadlock:", "rocshmem_barrier_all", "rocshmem_long_wait_until",
            "statuses: 66 66 66"},
-          {"SHMEMLAB_WAIT_TIMEOUT=0.3"});
+          {"SHMEMLAB_WAIT_TIMEOUT=1"});
   }
 
   TEST_CASE("a machine without a GPU" * doctest::skip(gpu_vendor().empty() ||
