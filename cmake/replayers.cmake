@@ -14,7 +14,7 @@ endfunction()
 if(TARGET shmemlab_sim)
   shmemlab_add_replayer(sim ${replayer_source} $<TARGET_OBJECTS:shmemlab_program>
                         $<TARGET_OBJECTS:shmemlab_first> $<TARGET_OBJECTS:shmemlab_last>)
-  target_link_options(replay-sim PRIVATE LINKER:--wrap=main,--wrap=dlopen,--wrap=dlsym)
+  target_link_options(replay-sim PRIVATE LINKER:--wrap=main)
 endif()
 
 if(TARGET shmemlab_mpi)

@@ -1,6 +1,7 @@
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(Threads REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 # <hip/...>, <mpi.h> and <omp.h>, as programs for the emulator see them.
 add_library(shmemlab_sim_headers INTERFACE)
@@ -10,7 +11,7 @@ target_include_directories(shmemlab_sim_headers INTERFACE include)
 shmemlab_folder(sim/abi)
 shmemlab_folder(sim/startup HEADERS)
 shmemlab_folder(sim/timing USES src/backend src/settings LINKS nlohmann_json::nlohmann_json)
-shmemlab_folder(sim/launch USES sim/abi sim/timing src/core)
+shmemlab_folder(sim/launch USES sim/abi sim/startup sim/timing src/core)
 
 # These HIP headers give the host's functions the names that AMD's do, so other backends share them.
 shmemlab_api_library(shmemlab_api ${SHMEMLAB_HOST_API_SOURCES})
@@ -31,7 +32,7 @@ shmemlab_folder(sim/hooks OBJECT USES sim/engine)
 # The machine.
 shmemlab_folder(sim/network USES sim/engine)
 shmemlab_folder(sim/gpu OBJECT USES sim/hooks LINKS shmemlab_sim_headers)
-shmemlab_folder(sim/image OBJECT USES sim/engine sim/startup)
+shmemlab_folder(sim/image OBJECT USES sim/engine)
 shmemlab_folder(sim/machine OBJECT USES sim/image sim/network)
 
 # The libraries that programs call.
@@ -45,7 +46,9 @@ shmemlab_folder(sim/mpi OBJECT USES sim/hooks sim/machine LINKS shmemlab_sim_hea
 shmemlab_folder(sim/transport OBJECT USES sim/libc sim/mpi)
 
 # The analyses.
-shmemlab_folder(sim/report OBJECT USES sim/transport)
+shmemlab_folder(sim/python OBJECT USES sim/libc)
+target_include_directories(shmemlab_sim_python SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
+shmemlab_folder(sim/report OBJECT USES sim/python sim/transport)
 shmemlab_folder(sim/observe OBJECT USES sim/check sim/report)
 shmemlab_folder(sim/explore OBJECT USES sim/report)
 shmemlab_folder(sim/trace OBJECT USES sim/observe src/replay)
@@ -65,8 +68,8 @@ foreach(folder hooks gpu hip standalone)
 endforeach()
 target_link_libraries(shmemlab_executor INTERFACE shmemlab_sim_engine Threads::Threads)
 
-set(folders hooks gpu image machine hip clocks threads openmp libc mpi transport report observe
-            explore trace testing job)
+set(folders hooks gpu image machine hip clocks threads openmp libc mpi transport python report
+            observe explore trace testing job)
 list(TRANSFORM folders PREPEND shmemlab_sim_)
 add_library(shmemlab_sim SHARED)
 target_link_libraries(shmemlab_sim PRIVATE ${folders} shmemlab_api shmemlab_sim_api)

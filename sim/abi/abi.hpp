@@ -7,6 +7,8 @@
 
 namespace shmemlab::sim::abi {
 
+inline constexpr std::string_view library_name = "libshmemlab_sim.so";
+
 /// Each object file and each linked module describes itself in ELF notes with this owner. A note
 /// holds the 32-bit distance from its own payload to the description.
 inline constexpr std::string_view note_owner = "shmemlab";

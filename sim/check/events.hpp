@@ -298,6 +298,7 @@ struct Launch {
   abi::Extent block;
   unsigned wave_size = 0;
   int device = 0;
+  const void* site = nullptr;  ///< Of the call that launched it.
 };
 struct KernelEnd {
   Actor stream;

@@ -20,7 +20,11 @@ struct ActorLabel : Counted<ActorLabel> {
   explicit ActorLabel(const event::Start& start)
       : name(start.name), is_stream(start.is_stream), is_request(start.is_request) {}
   explicit ActorLabel(const event::Launch& launch)
-      : name(launch.name), grid(launch.grid), block(launch.block), wave_size(launch.wave_size) {}
+      : name(launch.name),
+        grid(launch.grid),
+        block(launch.block),
+        wave_size(launch.wave_size),
+        launch_site(launch.site) {}
 
   /// Whether the work-group has ended, and none of its waves ever released a clock.
   [[nodiscard]] bool is_sealed(std::uint32_t group) const {
@@ -33,6 +37,7 @@ struct ActorLabel : Counted<ActorLabel> {
   abi::Extent grid;
   abi::Extent block;
   unsigned wave_size = 0;
+  const void* launch_site = nullptr;
   mutable std::vector<bool> sealed_groups;
 };
 

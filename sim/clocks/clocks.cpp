@@ -72,7 +72,7 @@ bool is_valid(const timespec& duration) {
 using namespace shmemlab::sim;
 using namespace shmemlab::sim::libc;
 
-// The program's calls come here, through sim/startup/program.c. A sanitizer's own go to the system:
+// The program's calls come here, through sim/startup. A sanitizer's own go to the system:
 // its allocator reads the clock while it holds a lock, and no other thread may run then.
 SHMEMLAB_EXPORT int shmemlab_clock_gettime(clockid_t clock, timespec* now) noexcept {
   if (!is_virtual(clock)) return SHMEMLAB_SYSTEM(clock_gettime)(clock, now);

@@ -29,6 +29,7 @@ struct LibcVariables {
   int option_letter = '?';
   /// It has descriptors or a working directory that a switch must put in place.
   bool swaps_files = false;
+  bool swaps_attributes = false;  ///< See sim/libc/attributes.hpp.
 };
 
 struct Process {
@@ -45,7 +46,8 @@ struct Process {
   /// How many of its kernels have ended, and how many had when the host last completed them.
   std::uint32_t ended_kernels = 0;
   std::uint32_t completed_kernels = 0;
-  std::uint32_t loaded_batches = 0;  ///< How many of the image's batches it has constructed.
+  std::uint32_t loaded_batches = 0;       ///< How many of the image's batches have its variables.
+  std::uint32_t constructed_modules = 0;  ///< Of those that the program started with.
   Scheduler* scheduler = nullptr;
   const SwappedMemory* swapped = nullptr;  ///< Where its data is while another PE runs.
   TaskList<&Task::in_process> tasks;
@@ -56,6 +58,11 @@ struct Process {
   Pe pe;
   std::shared_ptr<World> world;  ///< Outlives finalize, so that the heap can still be read.
 
+  [[nodiscard]] int argument_count() const {
+    int count = 0;
+    while (arguments[count] != nullptr) ++count;
+    return count;
+  }
   [[nodiscard]] std::size_t index() const { return static_cast<std::size_t>(rank); }
 };
 

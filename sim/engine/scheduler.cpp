@@ -51,7 +51,6 @@ Task& Scheduler::spawn_light(const Task& parent, std::function<void()> body) {
   task.slot = parent.slot;
   task.number = parent.number;
   task.device = parent.device;
-  task.loaded_batches = UINT32_MAX;
   return task;
 }
 

@@ -117,6 +117,9 @@ class Scheduler {
   bool memory_changed(Watchers& watchers, const void* address, std::size_t bytes);
   /// Safe in a signal handler. run() returns `interrupted` at the next step.
   void request_interrupt() { interrupt_requested_ = 1; }
+  [[nodiscard]] bool is_interrupted() const { return interrupt_requested_ != 0; }
+  /// Lets run() be called again.
+  void cancel_interrupt() { interrupt_requested_ = 0; }
   /// After run(): calls `visitor` on the stack of a task that has started and not finished.
   void visit(Task& task, FunctionRef<void()> visitor);
 

@@ -1,5 +1,7 @@
 #include "sim/engine/stack_switch.hpp"
 
+#include <cfenv>
+
 // The result is in rax and rdx. A new stack returns to shmemlab_enter_stack, with `entry` in r12.
 asm(R"(
   .pushsection .text
@@ -57,6 +59,15 @@ struct SavedRegisters {
   auto* saved = reinterpret_cast<SavedRegisters*>(bottom + bytes - headroom) - 1;
   *saved = {entry, {}, shmemlab_enter_stack};
   return saved;
+}
+
+// No instruction loads the status word alone.
+void FloatModes::load_x87_flags() const {
+  std::fenv_t environment;
+  asm volatile("fnclex; fnstenv %0" : "=m"(environment));
+  environment.__status_word |= x87_status_ & x87_flags;
+  environment.__control_word = x87_;
+  asm volatile("fldenv %0" : : "m"(environment));
 }
 
 const void* resume_address_slot(const void* suspended) {

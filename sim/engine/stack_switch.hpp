@@ -34,15 +34,24 @@ class FloatModes {
     present.save();
     FloatModes().replace(present);
   }
-  void save() { asm volatile("stmxcsr %0; fnstcw %1" : "=m"(sse_), "=m"(x87_)); }
+  void save() {
+    asm volatile("stmxcsr %0; fnstcw %1; fnstsw %2" : "=m"(sse_), "=m"(x87_), "=m"(x87_status_));
+  }
   void replace(const FloatModes& present) const {
+    if (((x87_status_ ^ present.x87_status_) & x87_flags) != 0) [[unlikely]]
+      load_x87_flags();
     if (sse_ != present.sse_ || x87_ != present.x87_)
       asm volatile("ldmxcsr %0; fldcw %1" : : "m"(sse_), "m"(x87_));
   }
 
  private:
+  static constexpr std::uint16_t x87_flags = 0x3f;
+
+  void load_x87_flags() const;
+
   std::uint32_t sse_ = 0x1f80;
   std::uint16_t x87_ = 0x37f;
+  std::uint16_t x87_status_ = 0;
 };
 
 }  // namespace shmemlab::sim

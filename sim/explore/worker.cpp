@@ -60,9 +60,11 @@ void on_failure(const events::RunFailed& /*failed*/) {
 }
 
 // Runs side by side could disturb each other through such a file.
-void on_file_written(const events::FileOpenedForWriting& file) {
-  if (file.path == nullptr) return;
+void on_file_opened(const events::FileOpened& file) {
+  if (file.path == nullptr || !file.for_writing) return;
   const std::string_view name(file.path);
+  if (name.find("/__pycache__/") != std::string_view::npos)
+    return;  // Python renames these into place.
   if (!name.starts_with("/dev/") || name.starts_with("/dev/shm/"))
     shared->tally.writes_files = true;
 }
@@ -78,7 +80,7 @@ bool serve_if_asked() {
   const std::optional<std::string_view> descriptors = settings::explorer.text();
   if (!descriptors) return false;
   const int socket = connect_to_explorer(*descriptors);
-  subscribe(on_failure, on_file_written);
+  subscribe(on_failure, on_file_opened);
   std::signal(SIGCHLD, SIG_DFL);
   for (char request = 0; recv(socket, &request, 1, 0) == 1;) {
     const pid_t run = fork();

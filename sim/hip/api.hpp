@@ -110,7 +110,7 @@ Pointer new_handle(Table& table, const Value& value) {
 #define SHMEMLAB_HIP_AND_SPT_THROUGH(INVOKE, NAME, PARAMETERS, ...) \
   SHMEMLAB_HIP_THROUGH(INVOKE, NAME, PARAMETERS, __VA_ARGS__) \
   SHMEMLAB_EXPORT hipError_t NAME##_spt PARAMETERS { \
-    [[maybe_unused]] const Call call{#NAME, __builtin_return_address(0)}; \
+    [[maybe_unused]] const Call call{#NAME, SHMEMLAB_THIS_SITE()}; \
     return INVOKE([&] { \
       const ThreadStreamByDefault in_this_call; \
       return status_of([&] { return __VA_ARGS__; }); \

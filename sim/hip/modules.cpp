@@ -97,7 +97,7 @@ hipModule_t load_module(const Call& call, std::string image) {
     refuse_image(call, "not built for this backend");
   std::string path;
   on_task([&] { path = file_for(image); });
-  auto* module = static_cast<hipModule_t>(host_process::load_library(path.c_str()));
+  auto* module = static_cast<hipModule_t>(dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE));
   if (module == nullptr) {
     warn(call, "it fails: {}", dlerror());
     fail(hipErrorSharedObjectInitFailed);
@@ -116,7 +116,7 @@ void unload_module(const Call& call, hipModule_t module) {
 void* symbol_in(hipModule_t module, const char* name) {
   require(given(name) != '\0');
   on_task([&] { require(modules().live.contains(module), hipErrorInvalidResourceHandle); });
-  void* symbol = host_process::find_in_library(module, name);
+  void* symbol = dlsym(module, name);
   require(symbol != nullptr, hipErrorNotFound);
   return symbol;
 }

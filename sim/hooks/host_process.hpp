@@ -57,12 +57,6 @@ std::string name_process(std::int32_t process);
 /// From now on the running PE can load from and store to the other's memory.
 void map_peer(Process& owner);
 
-// Libraries. These need no task.
-
-/// As the program's own dlopen and dlsym.
-void* load_library(const char* path);
-void* find_in_library(void* library, const char* name);
-
 // Memory.
 
 struct Variable {

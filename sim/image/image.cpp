@@ -16,21 +16,36 @@ extern "C" {
 }
 
 namespace shmemlab::sim {
+namespace {
+
+/// The libraries from dlopen that a PE has constructed, oldest first.
+using OpenLibraries = std::vector<const Module*>;
+
+void run_constructors(const Module& module, const Process& process) {
+  for (const Constructor constructor : module.constructors)
+    constructor(process.argument_count(), process.arguments, environ);
+}
+
+void run_destructors(const Module& module) {
+  for (const Constructor destructor : module.destructors) destructor(0, nullptr, nullptr);
+}
+
+}  // namespace
 
 Image::Image(std::size_t pes, std::size_t max_threads)
     : per_pe_(pes), per_thread_(pes + max_threads) {}
 
-std::size_t Image::load(const void* handle) {
-  if (std::vector<Module> modules = take_new_modules(); !modules.empty()) {
-    for (Module& module : modules) {
-      module.was_loaded_late = !batches_.empty();
-      for (const abi::Unit* unit : module.units)
-        hooks_all_accesses_ = hooks_all_accesses_.value_or(true) && unit->hooks_accesses != 0;
-    }
-    Loader(*this, batches_.emplace_back(Batch{handle, std::move(modules)})).run();
+void Image::load() {
+  std::vector<Module> modules = take_new_modules();
+  if (modules.empty()) return;
+  Batch& batch = batches_.emplace_back(std::move(modules));
+  for (Module& module : batch.modules) {
+    module.was_loaded_late = batches_.size() > 1;
+    if (module.was_loaded_late) libraries_[module.identity] = &module;
+    for (const abi::Unit* unit : module.units)
+      hooks_all_accesses_ = hooks_all_accesses_.value_or(true) && unit->hooks_accesses != 0;
   }
-  const auto batch = std::ranges::find(batches_, handle, &Batch::handle);
-  return batch == batches_.end() ? 0 : static_cast<std::size_t>(batch - batches_.begin()) + 1;
+  Loader(*this, batch).run();
 }
 
 void Image::swap_too(Bytes memory) {
@@ -58,41 +73,63 @@ void Image::initialize(const Block& block, const Scope& scope, std::size_t owner
   }
 }
 
-void Image::construct(Task& self, std::size_t batches, int argc) {
+void Image::construct(Task& self) {
   Process& process = *self.process;
-  while (process.loaded_batches < batches) {
-    const Batch& batch = batches_[process.loaded_batches++];
-    initialize(batch.per_pe, per_pe_, process.index());
-    enter(self);
-    for (const Module& module : batch.modules) {
-      for (const Constructor constructor : module.constructors) {
-        constructor(argc, process.arguments, environ);
-      }
-    }
+  const std::vector<Module>& modules = batches_.front().modules;
+  while (process.constructed_modules < modules.size())
+    run_constructors(modules[process.constructed_modules++], process);
+}
+
+void Image::construct_library(Task& self, const void* address) {
+  enter(self);
+  OpenLibraries& open = PerProcess<OpenLibraries>::of(*self.process);
+  for (const void* identity : dependencies_of(address)) {
+    const auto library = libraries_.find(identity);
+    if (library == libraries_.end() || std::ranges::count(open, library->second) != 0) continue;
+    run_constructors(*open.emplace_back(library->second), *self.process);
   }
 }
 
+// A destructor may call exit, which comes here again.
 void Image::destruct(Process& process) const {
-  while (process.loaded_batches > 0) {
-    const Batch& batch = batches_[--process.loaded_batches];
-    for (const Module& module : std::views::reverse(batch.modules)) {
-      for (const Constructor destructor : module.destructors) destructor(0, nullptr, nullptr);
-    }
+  for (auto* open = PerProcess<OpenLibraries>::if_used(process);
+       open != nullptr && !open->empty();) {
+    const Module& newest = *open->back();
+    open->pop_back();
+    run_destructors(newest);
   }
+  while (process.constructed_modules > 0)
+    run_destructors(batches_.front().modules[--process.constructed_modules]);
 }
 
 Image::View Image::view() { return {shmemlab_pe_index, shmemlab_thread_index}; }
 
-void Image::show(View view) {
+void Image::switch_to(View view, SwappedMemory::Users users) {
   shmemlab_pe_index = view.pe;
   shmemlab_thread_index = view.thread_slot;
-  per_pe_.swapped.switch_to(view.pe);
-  per_thread_.swapped.switch_to(view.thread_slot);
+  per_pe_.swapped.switch_to(view.pe, users);
+  per_thread_.swapped.switch_to(view.thread_slot, users);
+}
+
+void Image::show(View view) {
+  switch_to(view, SwappedMemory::Users::all);
+  switch_to(view, SwappedMemory::Users::host);
 }
 
 void Image::enter(Task& task) {
-  show({task.process->index(), task.slot});
-  while (task.loaded_batches < task.process->loaded_batches) {
+  const View view{task.process->index(), task.slot};
+  if (task.light) return switch_to(view, SwappedMemory::Users::all);
+  show(view);
+  if (task.loaded_batches < batches_.size()) initialize_new_batches(task);
+}
+
+// A PE gets the variables even of libraries that it has not opened, since the loader may bind its
+// own libraries' symbols to them.
+void Image::initialize_new_batches(Task& task) {
+  Process& process = *task.process;
+  while (process.loaded_batches < batches_.size())
+    initialize(batches_[process.loaded_batches++].per_pe, per_pe_, process.index());
+  while (task.loaded_batches < batches_.size()) {
     const Block& block = batches_[task.loaded_batches++].per_thread;
     // An earlier thread may have had the slot.
     if (task.number != 0 && block.stride != 0) {

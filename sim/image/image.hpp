@@ -53,9 +53,8 @@ class Image {
   /// before the first PE starts. Throws UsageError.
   Segment add_variables(std::span<const Extra> variables);
 
-  /// Takes in the modules that are new, as one batch. `handle` is the dlopen that brought them.
-  /// Returns how many batches a PE must construct to have that handle's.
-  std::size_t load(const void* handle);
+  /// Takes in the modules that are new, as one batch. Throws UsageError.
+  void load();
   /// Makes memory of a system library private to each PE. Only before the first PE starts.
   void swap_too(Bytes memory);
   /// Whether the program may use this variable of a system library.
@@ -64,8 +63,10 @@ class Image {
   [[nodiscard]] bool hooks_all_accesses() const { return hooks_all_accesses_.value_or(false); }
   [[nodiscard]] std::size_t batches() const { return batches_.size(); }
 
-  /// Initialises the running PE's data up to that many batches, and runs their constructors.
-  void construct(Task& self, std::size_t batches, int argc);
+  /// Runs, for the running PE, the constructors of the modules that the program started with.
+  void construct(Task& self);
+  /// The same for the library at `address` and those that it needs, unless the PE has run them.
+  void construct_library(Task& self, const void* address);
   void destruct(Process& process) const;
   /// Makes the program's code see this task's copies.
   void enter(Task& task);
@@ -111,7 +112,6 @@ class Image {
   };
 
   struct Batch {
-    const void* handle = nullptr;
     std::vector<Module> modules;
     Block per_pe;
     Block per_thread;
@@ -125,16 +125,22 @@ class Image {
   class Loader;
 
   static void initialize(const Block& block, const Scope& scope, std::size_t owner);
+  void initialize_new_batches(Task& task);
+  void switch_to(View view, SwappedMemory::Users users);
   [[nodiscard]] Segment next_segment() const;
   void add_segment(const StaticSegment& segment);
 
   Scope per_pe_;
   Scope per_thread_;
   std::deque<Batch> batches_;
+  std::map<const void*, const Module*> libraries_;    ///< Those from dlopen, by identity.
   std::map<const std::byte*, Placement> placements_;  ///< By linked address.
   std::vector<StaticSegment> segments_;
   std::map<std::uintptr_t, Segment> segment_at_;  ///< By the address of the first copy.
   std::optional<bool> hooks_all_accesses_;
 };
+
+/// The running task's copy of the variable that was linked at `address`. Any other address is kept.
+void* own_copy(void* address);
 
 }  // namespace shmemlab::sim

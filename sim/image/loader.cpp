@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "sim/startup/module.h"
 #include "sim/system/sanitizer.hpp"
 #include "src/support/bits.hpp"
 
@@ -23,11 +22,17 @@ std::byte* linked_address(const abi::Variable& variable) {
   return reinterpret_cast<std::byte* (*)()>(variable.original)();
 }
 
-/// The linker may take an inline variable from a file where it is a constant, though device code in
-/// another has made it writable. It then cannot be swapped, and other code cannot change it.
-bool is_read_only(Bytes variable, const Module& module) {
-  return std::ranges::any_of(module.code_and_constants, [&](Bytes memory) {
-    return overlap(variable.data(), variable.size(), memory.data(), memory.size());
+/// The linker or the loader may take an inline variable from a file where it is a constant, though
+/// device code in another has made it writable. It then cannot be swapped, and other code cannot
+/// change it.
+bool is_read_only(Bytes variable, const std::vector<LoadedObject>& objects) {
+  return std::ranges::any_of(objects, [&](const LoadedObject& object) {
+    return std::ranges::any_of(object.headers(), [&](const ElfW(Phdr) & header) {
+      const Bytes memory = object.memory(header);
+      return (header.p_type == PT_GNU_RELRO ||
+              (header.p_type == PT_LOAD && (header.p_flags & PF_W) == 0)) &&
+             overlap(variable.data(), variable.size(), memory.data(), memory.size());
+    });
   });
 }
 
@@ -77,16 +82,17 @@ void Image::Loader::find_pinned() {
   std::unordered_multimap<std::string_view, Definition*> exported;
   for (Definitions* definitions : {&per_pe_, &per_thread_}) {
     for (auto& [linked, definition] : *definitions) {
-      if (has(*definition.descriptor, abi::Variable::exported) &&
-          !is_read_only(definition.linked, *definition.module)) {
+      if (has(*definition.descriptor, abi::Variable::exported))
         exported.emplace(definition.descriptor->name, &definition);
-      }
     }
   }
   if (exported.empty()) return;
+  const std::vector<LoadedObject> objects = LoadedObject::all();
   for_each_foreign_reference([&](std::string_view name) {
     const auto [first, last] = exported.equal_range(name);
-    std::for_each(first, last, [](const auto& entry) { entry.second->pinned = true; });
+    std::for_each(first, last, [&](const auto& entry) {
+      entry.second->pinned = !is_read_only(entry.second->linked, objects);
+    });
   });
 }
 
@@ -156,7 +162,8 @@ void Image::Loader::swap_rest(const Definitions& definitions, Block& block, Scop
   const auto swap = [&](Bytes memory, const Module& module, const char* symbol) {
     if (memory.empty()) return;
     const bool per_pe = &scope == &image_.per_pe_;
-    scope.swapped.add(memory, per_pe && symbol == nullptr ? module.zero_from : nullptr);
+    scope.swapped.add(memory, per_pe && symbol == nullptr ? module.zero_from : nullptr,
+                      module.is_host_only ? SwappedMemory::Users::host : SwappedMemory::Users::all);
     if (per_pe) image_.add_segment({memory.data(), 0, memory.size(), symbol, &module});
   };
   for (const Module& module : batch_.modules) {
@@ -190,15 +197,10 @@ void Image::Loader::fill_descriptors() const {
   });
 }
 
-}  // namespace shmemlab::sim
-
-// AddressSanitizer calls dlsym, and so this, before it has set up its shadow memory.
-[[gnu::no_sanitize_address]] void* shmemlab_own_copy(void* address) {
-  using namespace shmemlab::sim;
-  if (running_task == nullptr || address == nullptr) return address;
-  for (const shmemlab::LoadedObject& object : shmemlab::LoadedObject::all()) {
-    for (const void* note : notes_of(object, shmemlab::sim::abi::Note::unit)) {
-      const auto& unit = *static_cast<const shmemlab::sim::abi::Unit*>(note);
+void* own_copy(void* address) {
+  for (const LoadedObject& object : LoadedObject::all()) {
+    for (const void* note : notes_of(object, abi::Note::unit)) {
+      const auto& unit = *static_cast<const abi::Unit*>(note);
       for (const auto& variable : std::span(unit.variables, unit.variable_count)) {
         if (variable.stride != 0 && linked_address(variable) == address)
           return running_copy(variable);
@@ -207,3 +209,5 @@ void Image::Loader::fill_descriptors() const {
   }
   return address;
 }
+
+}  // namespace shmemlab::sim

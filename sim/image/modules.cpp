@@ -15,6 +15,7 @@
 
 #include "sim/startup/module.h"
 #include "sim/system/address_space.hpp"
+#include "sim/system/interpose.hpp"
 #include "src/settings/settings.hpp"
 
 namespace shmemlab::sim {
@@ -32,6 +33,8 @@ struct Registry {
   std::set<const void*> seen;
   std::vector<Claimed> claimed;  ///< Not yet taken.
   std::vector<Bytes> code;
+  std::vector<Bytes> users_code;
+  bool is_loading = false;  ///< The program's dlopen is in progress.
 };
 constinit Registry* registry = nullptr;
 
@@ -63,18 +66,43 @@ void visit_after_dependencies(const Objects& objects, const LoadedObject& object
   action(object);
 }
 
-/// The system's libraries have one state for the whole job.
-bool belongs_to_program(const LoadedObject& object) {
-  if (*object.path() == '\0' || markers_of(object) != nullptr ||
-      !notes_of(object, abi::Note::unit).empty())
-    return true;
-  constexpr std::array system_folders{"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/",
-                                      "/usr/libexec/"};
+bool is_built_by_drivers(const LoadedObject& object) {
+  return markers_of(object) != nullptr || !notes_of(object, abi::Note::unit).empty();
+}
+
+bool is_in_system_folder(const LoadedObject& object) {
+  constexpr std::array folders{"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "/usr/libexec/"};
+  return std::ranges::any_of(folders, [&](const char* folder) {
+    return std::string_view(object.path()).starts_with(folder);
+  });
+}
+
+/// Whether it is a part of the C library, or a run-time that watches or serves the whole process.
+bool serves_whole_job(const LoadedObject& object) {
+  constexpr std::array names{
+      "linux-vdso.", "libpthread.", "libdl.",     "librt.",   "libutil.",   "libresolv.",
+      "libmvec.",    "libnss_",     "libatomic.", "libomp.",  "libgomp",    "libiomp",
+      "libasan.",    "libclang_rt", "libubsan.",  "liblsan.", "vgpreload_", "libshmemlab_"};
   const std::string_view path(object.path());
-  return path.find('/') != std::string_view::npos &&
-         path.find("/libclang_rt.") == std::string_view::npos &&
-         std::ranges::none_of(system_folders,
-                              [&](const char* folder) { return path.starts_with(folder); });
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  if (file.empty() || is_built_by_drivers(object)) return false;
+  return std::ranges::any_of(names, [&](const char* name) { return file.starts_with(name); }) ||
+         object.contains(dlsym(RTLD_DEFAULT, "malloc"));
+}
+
+/// Marks as seen what has one state for the job from its start: the emulator, a preloaded tool of
+/// the system's, and all that those need.
+void set_aside_shared_objects(const Objects& objects) {
+  const auto ignore = [](const LoadedObject&) {};
+  std::set<const void*> linked;
+  visit_after_dependencies(objects, objects.front(), linked, ignore);
+  for (const LoadedObject& object : objects) {
+    if (object.contains(static_cast<const void*>(&registry)) ||
+        (!linked.contains(object.identity()) && is_in_system_folder(object) &&
+         !is_built_by_drivers(object))) {
+      visit_after_dependencies(objects, object, registry->seen, ignore);
+    }
+  }
 }
 
 /// Takes functions out of a table that the loader is about to call.
@@ -112,22 +140,16 @@ Claimed claim(const LoadedObject& object, bool before_constructors) {
   return claimed;
 }
 
-void claim_modules() {
+void claim_modules(bool before_constructors) {
   const Objects objects = LoadedObject::all();
-  const bool at_start = registry == nullptr;
-  if (at_start) {
+  if (registry == nullptr) {
     registry = new Registry;
-    // The emulator and all that it needs are shared, wherever they are installed.
-    for (const LoadedObject& object : objects) {
-      if (object.contains(static_cast<const void*>(&registry))) {
-        visit_after_dependencies(objects, object, registry->seen, [](const LoadedObject&) {});
-      }
-    }
+    set_aside_shared_objects(objects);
   }
   // Backwards, so that preloaded libraries come before the executable.
   for (auto object = objects.rbegin(); object != objects.rend(); ++object) {
     visit_after_dependencies(objects, *object, registry->seen, [&](const LoadedObject& next) {
-      if (belongs_to_program(next)) registry->claimed.push_back(claim(next, at_start));
+      if (!serves_whole_job(next)) registry->claimed.push_back(claim(next, before_constructors));
     });
   }
 }
@@ -147,21 +169,47 @@ void add_marked_data(Module& module, const shmemlab_module& markers) {
   for (const shmemlab_span& span : thread_spans) add_span(module.thread_data, span);
 }
 
-/// An executable that another compiler linked holds copies of the system's variables among its own.
+/// Leaves out what lies among a module's variables and is not its own: the loader's tables, and an
+/// executable's copies of other modules' variables.
 void add_unmarked_data(Module& module, const LoadedObject& object, std::byte* begin,
                        std::byte* end) {
-  std::vector<LoadedObject::Relocation> relocations = object.data_relocations();
-  std::ranges::sort(relocations, {}, [](const auto& relocation) { return relocation.copy.data(); });
-  for (const auto& [symbol, copy] : relocations) {
-    if (copy.empty() || copy.data() < begin || copy.data() >= end) continue;
-    if (begin < copy.data()) module.data.emplace_back(begin, copy.data());
-    begin = copy.data() + copy.size();
+  std::vector<Bytes> holes{object.memory_of_type(PT_DYNAMIC), object.function_slots()};
+  for (const LoadedObject::Relocation& relocation : object.data_relocations())
+    if (!relocation.copy.empty()) holes.push_back(relocation.copy);
+  std::ranges::sort(holes, {}, &Bytes::data);
+  for (const Bytes hole : holes) {
+    if (hole.data() + hole.size() <= begin || hole.data() >= end) continue;
+    if (begin < hole.data()) module.data.emplace_back(begin, hole.data());
+    begin = hole.data() + hole.size();
   }
   if (begin < end) module.data.emplace_back(begin, end);
 }
 
-Module describe(const LoadedObject& object, Claimed claimed) {
+/// The end of the module's variables. patchelf, which wheels and conda use, moves the loader's
+/// tables to writable segments after that.
+const std::byte* end_of_variables(const LoadedObject& object) {
+  const std::byte* end = nullptr;
+  for (const ElfW(Phdr) & header : object.headers()) {
+    if (header.p_type == PT_LOAD && header.p_memsz > header.p_filesz)
+      end = object.memory(header).data() + header.p_memsz;
+  }
+  return end;
+}
+
+bool is_among(const std::vector<Bytes>& ranges, const void* address) {
+  return std::ranges::any_of(
+      ranges, [&](Bytes range) { return overlap(range.data(), range.size(), address, 1); });
+}
+
+bool needs_emulator(const LoadedObject& object) {
+  return std::ranges::count(object.needed(), abi::library_name) != 0;
+}
+
+Module describe(const LoadedObject& object, const LoadedObject& executable, Claimed claimed) {
   Module module{.name = name_for_user(object),
+                .identity = object.identity(),
+                .is_host_only = !needs_emulator(object) && !is_built_by_drivers(object) &&
+                                (is_in_system_folder(object) || !needs_emulator(executable)),
                 .constructors = std::move(claimed.constructors),
                 .destructors = std::move(claimed.destructors)};
   for (const void* unit : notes_of(object, abi::Note::unit)) {
@@ -171,11 +219,15 @@ Module describe(const LoadedObject& object, Claimed claimed) {
   module.has_markers = markers != nullptr;
   const Bytes sealed = object.memory_of_type(PT_GNU_RELRO);
   if (!sealed.empty()) module.code_and_constants.push_back(sealed);
+  const std::byte* last = end_of_variables(object);
   for (const ElfW(Phdr) & header : object.headers()) {
     if (header.p_type != PT_LOAD) continue;
     const Bytes memory = object.memory(header);
-    if ((header.p_flags & PF_X) != 0) registry->code.push_back(memory);
-    if ((header.p_flags & PF_W) == 0) {
+    if ((header.p_flags & PF_X) != 0) {
+      registry->code.push_back(memory);
+      if (!module.is_host_only) registry->users_code.push_back(memory);
+    }
+    if ((header.p_flags & PF_W) == 0 || (last != nullptr && memory.data() >= last)) {
       module.code_and_constants.push_back(memory);
       continue;
     }
@@ -197,7 +249,7 @@ void add_copied_variables(Module& module, const LoadedObject& library,
                           const LoadedObject& executable) {
   for (const LoadedObject::Relocation& relocation : executable.data_relocations()) {
     if (relocation.copy.empty()) continue;
-    void* handle = dlopen(library.path(), RTLD_LAZY | RTLD_NOLOAD);
+    void* handle = SHMEMLAB_SYSTEM(dlopen)(library.path(), RTLD_LAZY | RTLD_NOLOAD);
     const Bytes sealed = executable.memory_of_type(PT_GNU_RELRO);
     if (handle != nullptr &&
         library.contains(dlsym(handle, std::string(relocation.symbol).c_str())) &&
@@ -209,16 +261,40 @@ void add_copied_variables(Module& module, const LoadedObject& library,
 
 }  // namespace
 
+void claim_modules_during(FunctionRef<void()> load) {
+  // What the C library has opened for itself, such as a name service, stays the whole job's.
+  for (const LoadedObject& object : LoadedObject::all()) registry->seen.insert(object.identity());
+  registry->is_loading = true;
+  load();
+  registry->is_loading = false;
+  claim_modules(false);
+}
+
 std::vector<Module> take_new_modules() {
-  claim_modules();
+  if (registry->claimed.empty()) return {};
   const Objects objects = LoadedObject::all();
+  const bool at_start = registry->code.empty();
   std::vector<Module> modules;
   for (Claimed& claimed : std::exchange(registry->claimed, {})) {
     const auto object = std::ranges::find(objects, claimed.identity, &LoadedObject::identity);
-    modules.push_back(describe(*object, std::move(claimed)));
-    if (object != objects.begin()) add_copied_variables(modules.back(), *object, objects.front());
+    modules.push_back(describe(*object, objects.front(), std::move(claimed)));
+    if (at_start && object != objects.begin())
+      add_copied_variables(modules.back(), *object, objects.front());
   }
   return modules;
+}
+
+std::vector<const void*> dependencies_of(const void* address) {
+  const Objects objects = LoadedObject::all();
+  std::set<const void*> seen;
+  std::vector<const void*> identities;
+  for (const LoadedObject& object : objects) {
+    if (!object.contains(address)) continue;
+    visit_after_dependencies(objects, object, seen, [&](const LoadedObject& next) {
+      identities.push_back(next.identity());
+    });
+  }
+  return identities;
 }
 
 void for_each_foreign_reference(FunctionRef<void(std::string_view)> action) {
@@ -237,10 +313,22 @@ void for_each_foreign_reference(FunctionRef<void(std::string_view)> action) {
 }
 
 bool is_program_code(const void* address) {
-  return std::ranges::any_of(
-      registry->code, [&](Bytes code) { return overlap(code.data(), code.size(), address, 1); });
+  return registry != nullptr && is_among(registry->code, address);
+}
+
+bool is_users_code(const void* address) {
+  return registry != nullptr && is_among(registry->users_code, address);
 }
 
 }  // namespace shmemlab::sim
 
-void shmemlab_claim_modules() { shmemlab::sim::claim_modules(); }
+void shmemlab_claim_modules() { shmemlab::sim::claim_modules(true); }
+
+void shmemlab_module_loaded() {
+  using namespace shmemlab::sim;
+  if (registry != nullptr && registry->is_loading) claim_modules(true);
+}
+
+// The start-up code of a shared library calls this profiling hook, if it is defined, after the
+// loader has relocated all new libraries and before it reads their tables of constructors.
+SHMEMLAB_EXPORT void __gmon_start__() { shmemlab_module_loaded(); }

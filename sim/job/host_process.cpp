@@ -2,13 +2,11 @@
 
 #include "sim/hooks/host_process.hpp"
 
-#include <dlfcn.h>
-
 #include <map>
 
 #include "sim/hip/memory.hpp"
 #include "sim/machine/emulated_job.hpp"
-#include "sim/startup/module.h"
+#include "sim/report/findings.hpp"
 #include "sim/transport/direct_pointers.hpp"
 #include "sim/transport/kernel_end.hpp"
 #include "sim/transport/world.hpp"
@@ -22,16 +20,24 @@ std::optional<HeapMemory::Place> place_in_heap(const void* address) {
   return world ? world->heap_memory.find(address) : std::nullopt;
 }
 
+/// HIP's calls fail outside a PE, as they do in a forked child on ROCm.
+bool is_outside_pe() {
+  static constinit bool has_warned = false;
+  if (running_task == nullptr && the_job == nullptr && !std::exchange(has_warned, true))
+    report({Finding::Kind::warning, describe_call_outside_pe("HIP") + "\n"});
+  return running_task == nullptr;
+}
+
 }  // namespace
 
 bool run_on_task(FunctionRef<void()> body) {
-  if (running_task == nullptr) return false;
+  if (is_outside_pe()) return false;
   body();
   return true;
 }
 
 hip::HostThread* host_thread() {
-  if (running_task == nullptr) return nullptr;
+  if (is_outside_pe()) return nullptr;
   return &PerProcess<std::map<std::uint32_t, hip::HostThread>>::current()[running_task->number];
 }
 
@@ -55,16 +61,6 @@ Identity identity() {
 std::string name_process(std::int32_t process) { return fmt::format("PE {}", process); }
 
 void map_peer(Process& owner) { hold_pointer_into(owner); }
-
-void* load_library(const char* path) {
-  void* library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
-  if (library != nullptr) shmemlab_start_loaded_modules(library);
-  return library;
-}
-
-void* find_in_library(void* library, const char* name) {
-  return shmemlab_own_copy(dlsym(library, name));
-}
 
 std::optional<std::uint64_t> static_position(const void* address) {
   constexpr unsigned offset_bits = 40;

@@ -9,10 +9,14 @@
 #include "sim/explore/controlled_network.hpp"
 #include "sim/explore/worker.hpp"
 #include "sim/gpu/grid.hpp"
+#include "sim/libc/attributes.hpp"
 #include "sim/libc/libc.hpp"
+#include "sim/libc/system_waits.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/network/timed_network.hpp"
 #include "sim/observe/checking.hpp"
+#include "sim/python/frames.hpp"
+#include "sim/python/preemption.hpp"
 #include "sim/report/ending.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/log.hpp"
@@ -34,6 +38,7 @@ void enter(Task& task) {
     libc::switch_process(job.resident, *task.process);
     job.resident = task.process;
   }
+  if (libc::has_thread_locales) libc::enter_thread_locale(task);
   job.image.enter(task);
   gpu::enter(task);
 }
@@ -47,7 +52,7 @@ timing::Noise noise_for(const Options& options) {
 }
 
 // There is one job, and none of its parts is ever destroyed; see `the_job`.
-EmulatedJob& wire_job(const Options& options, const Program& program) {
+EmulatedJob& wire_job(const Options& options, Program& program) {
   static Chooser& chooser = *new Chooser(options.seed);
   static timing::Noise& noise = *new timing::Noise(noise_for(options));
   const auto scheduler_with = [&](SchedulingPolicy& policy, TimeModel& time) -> Scheduler& {
@@ -75,8 +80,8 @@ EmulatedJob& wire_job(const Options& options, const Program& program) {
   Task& self = *running_task;
   publish(events::ThreadStarted{self, {}, [] { return std::string(); }});
   libc::start_process(process);
-  job.image.construct(self, job.image.batches(), job.program.argc);
-  const int status = job.program.main(job.program.argc, process.arguments, environ);
+  job.image.construct(self);
+  const int status = job.program.main(process.argument_count(), process.arguments, environ);
   if (&process.tasks.front() == &process.tasks.back()) ++job.clean_returns;
   std::exit(status);  // Not exit_process: a forked child may return from main too.
 }
@@ -103,6 +108,18 @@ void refuse_real_launcher() {
                   launch->processes, launch->variable));
 }
 
+/// The scheduler stops for a signal from outside, and when only another process can help.
+Scheduler::Outcome run_to_end(Scheduler& scheduler) {
+  using enum Scheduler::Outcome;
+  for (;;) {
+    const Scheduler::Outcome outcome = scheduler.run();
+    const bool goes_on = outcome == interrupted
+                             ? !is_stopping() && libc::forward_outside_signals()
+                             : outcome == stuck && libc::give_other_processes_time();
+    if (!goes_on) return outcome;
+  }
+}
+
 int end_job(EmulatedJob& job, Scheduler::Outcome outcome) {
   using enum Scheduler::Outcome;
   end_if_crashed();
@@ -118,7 +135,8 @@ int end_job(EmulatedJob& job, Scheduler::Outcome outcome) {
   return status;
 }
 
-int run_job(const Program& program) {
+int run_job(Program& program) {
+  program.scripts = join_scripts({program.argv, program.argv + program.argc});
   find_memory_limits();
   const bool started_by_explore = explore::serve_if_asked();
   static const Options& options = *new Options(Options::from_environment());
@@ -131,14 +149,17 @@ int run_job(const Program& program) {
   EmulatedJob& job = *(the_job = &wire_job(options, program));
   job.started_by_explore = started_by_explore;
   gpu::host_view.wave_size = options.gpu->wave_size;
-  job.image.load(nullptr);
+  job.is_interpreted = is_python("/proc/self/exe");
+  if (job.is_interpreted) python::find_interpreter();
+  job.image.load();
   libc::start_job();
   start_log();
   if (options.checking != Checking::off) observe::start();
   start_processes(job);
   tracing::start();
   install_signal_handlers();
-  return end_job(job, job.scheduler.run());
+  if (job.is_interpreted) python::preempt_long_loops();
+  return end_job(job, run_to_end(job.scheduler));
 }
 
 }  // namespace
@@ -146,7 +167,7 @@ int run_job(const Program& program) {
 
 int shmemlab_run_job(int (*program_main)(int, char**, char**), int argc, char** argv) {
   try {
-    return shmemlab::sim::run_job({program_main, argc, argv});
+    return shmemlab::sim::run_job(*new shmemlab::sim::Program{program_main, argc, argv});
   } catch (const shmemlab::UsageError& error) {
     shmemlab::sim::report({shmemlab::Finding::Kind::error, fmt::format("{}\n", error.what())});
     return shmemlab::usage_exit_status;

@@ -71,6 +71,11 @@ Options Options::from_environment() {
   return options;
 }
 
+Triplet Options::node_of(int rank) const {
+  const int first = rank - (rank % pes_per_node());
+  return {first, 1, std::min(pes_per_node(), pes - first)};
+}
+
 int Options::pes_per_node() const {
   return std::min(cluster ? cluster->pes_per_node : node_size, pes);
 }
@@ -118,10 +123,9 @@ std::string command_text(const std::vector<std::string>& words) {
   return command;
 }
 
-std::string repeat_command(const Options& options, std::span<char* const> program) {
+std::string repeat_command(const Options& options, const std::vector<std::string>& program) {
   // `shmemlab replay` passes its own command line as the replayer's.
-  if (tracing::chosen_replay_mode() >= tracing::ReplayMode::calls)
-    return command_text({program.begin(), program.end()});
+  if (tracing::chosen_replay_mode() >= tracing::ReplayMode::calls) return command_text(program);
   std::string command = fmt::format(
       "{} {} -n {} --seed {}", shell_quoted(settings::launcher.text().value_or("shmemlab")),
       options.checking == Checking::off ? "run" : "check", options.pes, options.seed);
@@ -145,7 +149,7 @@ std::string repeat_command(const Options& options, std::span<char* const> progra
       command += " --env " + shell_quoted(fmt::format("{}={}", setting->name, *text));
     }
   }
-  for (const char* word : program) command += " " + shell_quoted(word);
+  for (const std::string& word : program) command += " " + shell_quoted(word);
   return command;
 }
 

@@ -58,6 +58,8 @@ struct Options {
 
   /// The launcher fills one node after another.
   [[nodiscard]] int pes_per_node() const;
+  /// The PEs that share a node with that one.
+  [[nodiscard]] Triplet node_of(int rank) const;
   [[nodiscard]] bool allows(Rule rule) const { return allowed[static_cast<std::size_t>(rule)]; }
 };
 
@@ -70,6 +72,6 @@ std::string shell_quoted(std::string_view word);
 std::string command_text(const std::vector<std::string>& words);
 
 /// The command line that gives this run again. It reads settings from the environment.
-std::string repeat_command(const Options& options, std::span<char* const> program);
+std::string repeat_command(const Options& options, const std::vector<std::string>& program);
 
 }  // namespace shmemlab::sim

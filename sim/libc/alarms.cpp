@@ -1,20 +1,18 @@
-#include "sim/libc/alarms.hpp"
+// A PE's interval timers, which run on virtual time. One that is set has a thread in its PE, which
+// sleeps until it is due.
 
-#include <fmt/core.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstring>
 
 #include "sim/clocks/clocks.hpp"
-#include "sim/libc/libc.hpp"
+#include "sim/libc/pe_signals.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/system/errors.hpp"
 #include "sim/system/interpose.hpp"
-#include "sim/threads/threads.hpp"
 #include "src/backend/backend.hpp"
 
 namespace shmemlab::sim::libc {
@@ -27,21 +25,12 @@ struct Timer {
   Time deadline = never;
   Time interval{};
   Task* thread = nullptr;
-  SignalAction action{};
 };
+using Timers = std::array<Timer, timer_signals.size()>;
 
-struct Alarms {
-  std::array<Timer, timer_signals.size()> timers;
-  Task* sleeper = nullptr;
-  int signal_for_sleeper = 0;
-};
-
-/// The running PE's timer for the signal. Null if the system handles that signal.
-Timer* timer_of(int signal) {
-  const auto* found = std::ranges::find(timer_signals, signal);
-  if (running_task == nullptr || found == timer_signals.end()) return nullptr;
-  return &PerProcess<Alarms>::current().timers.at(
-      static_cast<std::size_t>(found - timer_signals.begin()));
+Timer& timer_of(int signal) {
+  return PerProcess<Timers>::current().at(
+      static_cast<std::size_t>(std::ranges::find(timer_signals, signal) - timer_signals.begin()));
 }
 
 bool is_timer(int which) {
@@ -50,25 +39,15 @@ bool is_timer(int which) {
 
 int signal_of(int which) { return timer_signals.at(static_cast<std::size_t>(which)); }
 
-void ring(int signal) {
-  Alarms& alarms = PerProcess<Alarms>::current();
-  if (timer_of(signal)->action.sa_handler == SIG_IGN) return;
-  if (alarms.sleeper == nullptr || alarms.sleeper->state != Task::State::suspended) {
-    return deliver_alarm(signal);
-  }
-  alarms.signal_for_sleeper = signal;
-  scheduler().wake(*alarms.sleeper);
-}
-
 void run_timer(int signal) {
-  Timer& timer = *timer_of(signal);
+  Timer& timer = timer_of(signal);
   const auto what = [] { return std::string("until the timer is due"); };
   while (timer.deadline != never) {
     scheduler().block({"setitimer", what}, timer.deadline);
     if (timer.deadline > scheduler().now()) continue;
     timer.deadline =
         timer.interval == Time::zero() ? never : later(scheduler().now(), timer.interval);
-    ring(signal);
+    signal_pe(this_process(), {.si_signo = signal, .si_code = SI_KERNEL});
   }
   timer.thread = nullptr;
 }
@@ -80,7 +59,7 @@ Time time_left(const Timer& timer) {
 
 /// A delay of zero stops the timer. Returns what was left of it.
 Time set_timer(int signal, Time delay, Time interval) {
-  Timer& timer = *timer_of(signal);
+  Timer& timer = timer_of(signal);
   const Time left = time_left(timer);
   timer.deadline = delay == Time::zero() ? never : later(scheduler().now(), delay);
   timer.interval = interval;
@@ -97,43 +76,6 @@ Time set_timer(int signal, Time delay, Time interval) {
 }
 
 }  // namespace
-
-SignalAction* alarm_action(int signal) {
-  Timer* timer = timer_of(signal);
-  return timer != nullptr ? &timer->action : nullptr;
-}
-
-void deliver_alarm(int signal) {
-  SignalAction& action = timer_of(signal)->action;
-  if (action.sa_handler == SIG_DFL) {
-    // Such an alarm is a watchdog, so what helps is to know what the PEs were doing.
-    write_message(fmt::format("shmemlab: PE {} has no handler for its SIG{}\n", this_process().rank,
-                              sigabbrev_np(signal)));
-    this_job().interrupting_signal = signal;
-    scheduler().end(Scheduler::Outcome::interrupted);
-  }
-  siginfo_t details{};
-  details.si_signo = signal;
-  ucontext_t context{};
-  call_handler(action, signal, &details, &context);
-}
-
-bool block_until_alarm(const Wait& wait, Time deadline) {
-  Alarms* alarms = PerProcess<Alarms>::if_used(this_process());
-  // The kernel, too, prefers the main thread.
-  if (alarms == nullptr || running_task->number != 0) {
-    while (threads::block_unless_cancelled(wait, deadline)) continue;
-    return false;
-  }
-  alarms->sleeper = running_task;
-  while (threads::block_unless_cancelled(wait, deadline) && alarms->signal_for_sleeper == 0)
-    continue;
-  alarms->sleeper = nullptr;
-  const int signal = std::exchange(alarms->signal_for_sleeper, 0);
-  if (signal != 0) deliver_alarm(signal);
-  return signal != 0;
-}
-
 }  // namespace shmemlab::sim::libc
 
 using namespace shmemlab::sim;
@@ -155,7 +97,7 @@ SHMEMLAB_EXPORT useconds_t ualarm(useconds_t delay, useconds_t interval) noexcep
 
 SHMEMLAB_EXPORT int getitimer(int which, itimerval* value) noexcept {
   if (!is_timer(which)) return SHMEMLAB_SYSTEM(getitimer)(which, value);
-  const Timer& timer = *timer_of(signal_of(which));
+  const Timer& timer = timer_of(signal_of(which));
   *value = {to_timeval(timer.interval), to_timeval(time_left(timer))};
   return 0;
 }

@@ -1,5 +1,6 @@
 // Descriptors 0, 1 and 2, which each PE may point somewhere of its own. A switch puts such a PE's
-// files at those numbers, so that its children and every system call find them.
+// files at those numbers, so that its children and every system call find them. The same goes for
+// any other number that a PE asks for with dup2.
 #pragma once
 
 #include <optional>
@@ -20,6 +21,9 @@ std::optional<int> job_stream(const Process& process, int standard);
 
 /// Takes the result of a call that opens a descriptor, and returns the number that the caller gets.
 int adopt_descriptor(int descriptor);
+
+/// The C library has closed the running PE's descriptor by itself, as fclose does.
+void note_closed_by_library(int descriptor);
 
 void enter_descriptors(const Process& process);
 void leave_descriptors(const Process& process);

@@ -12,6 +12,8 @@
 #include <string>
 #include <string_view>
 
+#include "sim/launch/rank_variables.hpp"
+#include "sim/libc/attributes.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/system/errors.hpp"
 #include "sim/system/interpose.hpp"
@@ -19,35 +21,6 @@
 
 namespace shmemlab::sim::libc {
 namespace {
-
-/// A variable whose value depends on the PE's rank.
-struct RankVariable {
-  enum Meaning : std::uint8_t { rank_in_job, rank_in_node, node_size };
-
-  std::string_view name;
-  Meaning meaning;
-
-  [[nodiscard]] int value_for(const Process& process) const {
-    if (meaning == rank_in_job) return process.rank;
-    const Triplet node = node_of(process);
-    return meaning == rank_in_node ? node.rank_of(process.rank) : node.size;
-  }
-};
-
-constexpr auto rank_variables = std::to_array<RankVariable>({
-    {"OMPI_COMM_WORLD_RANK", RankVariable::rank_in_job},
-    {"PMI_RANK", RankVariable::rank_in_job},
-    {"PMIX_RANK", RankVariable::rank_in_job},
-    {"SLURM_PROCID", RankVariable::rank_in_job},
-    {"OMPI_COMM_WORLD_LOCAL_RANK", RankVariable::rank_in_node},
-    {"OMPI_COMM_WORLD_NODE_RANK", RankVariable::rank_in_node},
-    {"MPI_LOCALRANKID", RankVariable::rank_in_node},
-    {"SLURM_LOCALID", RankVariable::rank_in_node},
-    {"OMPI_COMM_WORLD_LOCAL_SIZE", RankVariable::node_size},
-    {"MPI_LOCALNRANKS", RankVariable::node_size},
-});
-constexpr auto size_names = std::to_array<std::string_view>(
-    {"OMPI_COMM_WORLD_SIZE", "OMPI_UNIVERSE_SIZE", "PMI_SIZE", "SLURM_NTASKS", "SLURM_NPROCS"});
 
 /// Where each entry starts in a PE's text, and last the size of that.
 constexpr auto rank_offsets = [] {
@@ -88,11 +61,15 @@ bool has_name(std::string_view entry, std::string_view name) {
   return entry.starts_with(name) && entry.substr(name.size()).starts_with('=');
 }
 
+bool is_launch_option(std::string_view entry) {
+  return std::ranges::any_of(settings::launch_options,
+                             [&](const Setting* option) { return has_name(entry, option->name); });
+}
+
 bool is_inherited(const char* entry) {
   const auto names_it = [&](std::string_view name) { return has_name(entry, name); };
   return std::ranges::none_of(rank_variables, names_it, &RankVariable::name) &&
-         std::ranges::none_of(size_names, names_it) &&
-         std::ranges::none_of(settings::launch_options, names_it, &Setting::name);
+         std::ranges::none_of(size_variables, names_it) && !is_launch_option(entry);
 }
 
 bool is_valid_name(std::string_view name) {
@@ -115,6 +92,7 @@ void edit(const Change& change) {
 }
 
 void put(std::string_view name, char* entry) {
+  if (name == "TZ") note_own_time_zone();
   edit([&](std::vector<char*>& entries) {
     const auto old = std::ranges::find_if(entries, [&](char* e) { return has_name(e, name); });
     (old != entries.end() ? *old : entries.emplace_back()) = entry;
@@ -125,7 +103,7 @@ void put(std::string_view name, char* entry) {
 
 void prepare_environment() {
   job = new JobEnvironment{.original = environ};
-  for (const std::string_view name : size_names) {
+  for (const std::string_view name : size_variables) {
     job->sizes.push_back(fmt::format("{}={}", name, this_job().options.pes));
   }
   job->entries.resize(rank_variables.size());
@@ -138,8 +116,13 @@ void prepare_environment() {
 
 // One block holds the argument vector, the arguments and the rank entries.
 void create_environment(Process& process) {
-  const Program& program = this_job().program;
-  const std::span arguments(program.argv, static_cast<std::size_t>(program.argc));
+  std::span arguments = this_job().program.arguments();
+  std::vector<char*> own_arguments;
+  ScriptedPe* scripted = this_job().program.scripts.find(process.rank);
+  if (scripted != nullptr) {
+    for (std::string& argument : scripted->arguments) own_arguments.push_back(argument.data());
+    arguments = own_arguments;
+  }
   std::size_t text_bytes = rank_offsets.back();
   for (const char* argument : arguments) text_bytes += std::strlen(argument) + 1;
   process.arguments = new char*[arguments.size() + 2 + (text_bytes / sizeof(char*))]();
@@ -152,10 +135,17 @@ void create_environment(Process& process) {
   for (std::size_t i = 0; i < rank_variables.size(); ++i) {
     char* equals = std::ranges::copy(rank_variables[i].name, text + rank_offsets[i]).out;
     *equals = '=';
-    std::to_chars(equals + 1, text + rank_offsets[i + 1], rank_variables[i].value_for(process));
+    std::to_chars(equals + 1, text + rank_offsets[i + 1],
+                  rank_variables[i].value_for(process.rank, this_job().options));
   }
   process.libc.rank_entries = text;
   process.libc.environment = job->entries.data();
+  if (scripted == nullptr) return;
+  std::vector<char*>& own = PerProcess<OwnEnvironment>::of(process).entries;
+  for (std::string& entry : scripted->environment)
+    if (!is_launch_option(entry)) own.push_back(entry.data());
+  own.push_back(nullptr);
+  process.libc.environment = own.data();
 }
 
 void enter_environment(const LibcVariables& variables) {
@@ -200,6 +190,7 @@ SHMEMLAB_EXPORT int setenv(const char* name, const char* value, int replace) noe
 SHMEMLAB_EXPORT int unsetenv(const char* name) noexcept {
   if (running_task == nullptr) return SHMEMLAB_SYSTEM(unsetenv)(name);
   if (!is_valid_name(name)) return fail_with(EINVAL);
+  if (std::string_view(name) == "TZ") note_own_time_zone();
   edit([&](std::vector<char*>& entries) {
     std::erase_if(entries, [&](const char* entry) { return has_name(entry, name); });
   });

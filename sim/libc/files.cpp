@@ -13,9 +13,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/libc/channels.hpp"
 #include "sim/libc/descriptors.hpp"
 #include "sim/libc/entropy.hpp"
+#include "sim/libc/file_locks.hpp"
 #include "sim/libc/identity.hpp"
+#include "sim/libc/ownership.hpp"
 #include "sim/libc/parking.hpp"
 #include "sim/libc/streams.hpp"
 #include "sim/machine/emulated_job.hpp"
@@ -56,13 +59,15 @@ void forget(std::FILE* file) {
 
 std::FILE* adopt(std::FILE* file) {
   if (running_task == nullptr || file == nullptr) return file;
-  file->_fileno = make_parkable(file->_fileno);
+  file->_fileno = own_descriptor(make_parkable(file->_fileno));
   return track(file);
 }
 
 int open_at(int directory, const char* path, int flags, mode_t mode) {
   if (running_task == nullptr) return SHMEMLAB_SYSTEM(openat)(directory, path, flags, mode);
-  if ((flags & O_ACCMODE) != O_RDONLY) publish(events::FileOpenedForWriting{path});
+  publish(events::FileOpened{path, (flags & O_ACCMODE) != O_RDONLY});
+  if ((flags & (O_PATH | O_EXCL | O_DIRECTORY)) == 0 && is_fifo(directory, path))
+    return open_fifo(directory, path, flags);
   std::string storage;
   const int descriptor =
       adopt_descriptor(SHMEMLAB_SYSTEM(openat)(directory, real_path(path, storage), flags, mode));
@@ -104,7 +109,7 @@ bool is_standard_stream(std::FILE* stream) {
 
 /// Returns the path at which the system has the stream's file.
 const char* prepare_to_open(const char* path, const char* mode, std::string& storage) {
-  if (std::strpbrk(mode, "wa+") != nullptr) publish(events::FileOpenedForWriting{path});
+  publish(events::FileOpened{path, std::strpbrk(mode, "wa+") != nullptr});
   return real_path(path, storage);
 }
 
@@ -162,6 +167,13 @@ SHMEMLAB_EXPORT int mkstemp(char* pattern) {
 SHMEMLAB_EXPORT std::FILE* fopen(const char* path, const char* mode) {
   if (running_task == nullptr || path == nullptr) return SHMEMLAB_SYSTEM(fopen)(path, mode);
   if (is_entropy_device(path) && *mode == 'r') return fdopen(open(path, O_RDONLY), mode);
+  if (is_fifo(AT_FDCWD, path)) {
+    const int access = std::strchr(mode, '+') != nullptr ? O_RDWR
+                       : *mode == 'r'                    ? O_RDONLY
+                                                         : O_WRONLY;
+    const int descriptor = open(path, access);
+    return descriptor < 0 ? nullptr : fdopen(descriptor, mode);
+  }
   std::string storage;
   return adopt(SHMEMLAB_SYSTEM(fopen)(prepare_to_open(path, mode, storage), mode));
 }
@@ -169,8 +181,9 @@ SHMEMLAB_EXPORT std::FILE* fopen(const char* path, const char* mode) {
 SHMEMLAB_EXPORT std::FILE* fdopen(int descriptor, const char* mode) noexcept {
   if (running_task == nullptr) return SHMEMLAB_SYSTEM(fdopen)(descriptor, mode);
   if (is_standard(descriptor)) return standard_stream(descriptor);
-  return track(is_entropy_descriptor(descriptor) ? open_input_stream(descriptor)
-                                                 : SHMEMLAB_SYSTEM(fdopen)(descriptor, mode));
+  const bool is_ours =
+      is_entropy_descriptor(descriptor) || (is_own_channel(descriptor) && !uses_wide_streams());
+  return track(is_ours ? open_stream(descriptor, mode) : SHMEMLAB_SYSTEM(fdopen)(descriptor, mode));
 }
 
 SHMEMLAB_EXPORT std::FILE* tmpfile() { return adopt(SHMEMLAB_SYSTEM(tmpfile)()); }
@@ -182,7 +195,7 @@ SHMEMLAB_EXPORT std::FILE* freopen(const char* path, const char* mode, std::FILE
   std::string storage;
   if (running_task != nullptr && path != nullptr) path = prepare_to_open(path, mode, storage);
   std::FILE* result = SHMEMLAB_SYSTEM(freopen)(path, mode, stream);
-  if (result == nullptr && running_task != nullptr) note_closed(descriptor);
+  if (result == nullptr && running_task != nullptr) note_closed_by_library(descriptor);
   return track(result);
 }
 
@@ -190,18 +203,12 @@ SHMEMLAB_EXPORT int fclose(std::FILE* stream) {
   if (is_standard_stream(stream)) return close_standard(stream);
   const int descriptor = descriptor_of(stream);
   forget(stream);
+  if (running_task == nullptr || descriptor < 0) return SHMEMLAB_SYSTEM(fclose)(stream);
+  const int flushed = __fpending(stream) != 0 ? SHMEMLAB_SYSTEM(fflush)(stream) : 0;
+  release_locks_before_closing(descriptor);
   const int result = SHMEMLAB_SYSTEM(fclose)(stream);
-  if (running_task != nullptr) note_closed(descriptor);
-  return result;
-}
-
-SHMEMLAB_EXPORT std::FILE* popen(const char* command, const char* mode) {
-  return track(SHMEMLAB_SYSTEM(popen)(command, mode));
-}
-
-SHMEMLAB_EXPORT int pclose(std::FILE* stream) {
-  forget(stream);
-  return SHMEMLAB_SYSTEM(pclose)(stream);
+  note_closed_by_library(descriptor);
+  return flushed == 0 ? result : EOF;
 }
 
 SHMEMLAB_EXPORT int fflush(std::FILE* stream) {

@@ -1,6 +1,8 @@
 // What _FORTIFY_SOURCE turns some calls into. The system's versions would go round the emulator's.
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,6 +28,32 @@ SHMEMLAB_EXPORT ssize_t __read_chk(int descriptor, void* buffer, std::size_t byt
   // The system's version reports the overflow.
   if (bytes > room) return SHMEMLAB_SYSTEM(__read_chk)(descriptor, buffer, bytes, room);
   return read(descriptor, buffer, bytes);
+}
+
+SHMEMLAB_EXPORT ssize_t __recv_chk(int descriptor, void* buffer, std::size_t bytes,
+                                   std::size_t room, int flags) {
+  if (bytes > room) return SHMEMLAB_SYSTEM(__recv_chk)(descriptor, buffer, bytes, room, flags);
+  return recv(descriptor, buffer, bytes, flags);
+}
+
+SHMEMLAB_EXPORT ssize_t __recvfrom_chk(int descriptor, void* buffer, std::size_t bytes,
+                                       std::size_t room, int flags, sockaddr* address,
+                                       socklen_t* address_bytes) {
+  if (bytes > room) return __recv_chk(descriptor, buffer, bytes, room, flags);
+  return recvfrom(descriptor, buffer, bytes, flags, address, address_bytes);
+}
+
+SHMEMLAB_EXPORT int __poll_chk(pollfd* descriptors, nfds_t count, int milliseconds,
+                               std::size_t room) {
+  if (count > room / sizeof(pollfd))
+    return SHMEMLAB_SYSTEM(__poll_chk)(descriptors, count, milliseconds, room);
+  return poll(descriptors, count, milliseconds);
+}
+
+SHMEMLAB_EXPORT int __ppoll_chk(pollfd* descriptors, nfds_t count, const timespec* timeout,
+                                const sigset_t* mask, std::size_t room) {
+  if (count > room / sizeof(pollfd)) return __poll_chk(descriptors, count, 0, room);
+  return ppoll(descriptors, count, timeout, mask);
 }
 
 SHMEMLAB_EXPORT int __gethostname_chk(char* name, std::size_t capacity, std::size_t room) noexcept {

@@ -1,18 +1,17 @@
 #include "sim/libc/identity.hpp"
 
 #include <fmt/core.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 #include <string_view>
 
 #include "sim/machine/emulated_job.hpp"
 #include "sim/system/errors.hpp"
 #include "sim/system/interpose.hpp"
-#include "src/backend/misuse.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {
@@ -20,12 +19,15 @@ namespace {
 /// Linux allows no pid_max above 2^22.
 constexpr pid_t first_pid = 5'000'000;
 
-bool names_a_pe(pid_t pid) {
-  return running_task != nullptr && pid >= first_pid && pid - first_pid < this_job().options.pes;
+/// In a forked child: its PE's id, and the real id of the job's process.
+constinit pid_t parents_id = 0;
+constinit pid_t jobs_id = 0;
+
+bool is_id_of_pe(pid_t pid) {
+  return the_job != nullptr && pid >= first_pid && pid - first_pid < this_job().options.pes;
 }
 
-/// For calls in which zero means the caller.
-pid_t real_pid(pid_t pid) { return names_a_pe(pid) ? 0 : pid; }
+bool names_caller(pid_t pid) { return running_task != nullptr && (pid == 0 || pid == getpid()); }
 
 /// Empty if the run has no machine that gives it nodes.
 std::string own_host_name() {
@@ -34,6 +36,20 @@ std::string own_host_name() {
 }
 
 }  // namespace
+
+pid_t id_of(const Process& process) { return first_pid + process.rank; }
+
+Process* pe_with_id(pid_t pid) {
+  return running_task != nullptr && is_id_of_pe(pid) ? &this_job().process(pid - first_pid)
+                                                     : nullptr;
+}
+
+pid_t id_in_system(pid_t pid) { return jobs_id != 0 && is_id_of_pe(pid) ? jobs_id : pid; }
+
+void note_parent_of_child() {
+  parents_id = getpid();
+  jobs_id = SHMEMLAB_SYSTEM(getppid)();
+}
 
 const char* real_path(const char* path, std::string& storage) {
   const std::string_view given(path);
@@ -50,7 +66,12 @@ using namespace shmemlab::sim;
 using namespace shmemlab::sim::libc;
 
 SHMEMLAB_EXPORT pid_t getpid() noexcept {
-  return running_task == nullptr ? SHMEMLAB_SYSTEM(getpid)() : first_pid + this_process().rank;
+  return running_task == nullptr ? SHMEMLAB_SYSTEM(getpid)() : id_of(this_process());
+}
+
+SHMEMLAB_EXPORT pid_t getppid() noexcept {
+  const pid_t real = SHMEMLAB_SYSTEM(getppid)();
+  return real == jobs_id && real != 0 ? parents_id : real;
 }
 
 SHMEMLAB_EXPORT int gethostname(char* name, std::size_t capacity) noexcept {
@@ -67,21 +88,16 @@ SHMEMLAB_EXPORT int uname(utsname* names) noexcept {
   return result;
 }
 
-SHMEMLAB_EXPORT int kill(pid_t pid, int signal) noexcept {
-  if (!names_a_pe(pid)) return SHMEMLAB_SYSTEM(kill)(pid, signal);
-  if (pid == getpid()) return raise(signal);
-  if (this_job().process(pid - first_pid).exited) return fail_with(ESRCH);
-  if (signal == 0) return 0;
-  fatal_misuse(SHMEMLAB_THIS_CALL(), shmemlab::Rule::unsupported,
-               "a PE cannot send a signal to another, here PE {}", pid - first_pid);
-}
-
 SHMEMLAB_EXPORT int sched_getaffinity(pid_t pid, std::size_t bytes, cpu_set_t* set) noexcept {
-  return SHMEMLAB_SYSTEM(sched_getaffinity)(real_pid(pid), bytes, set);
+  if (!names_caller(pid)) return SHMEMLAB_SYSTEM(sched_getaffinity)(pid, bytes, set);
+  const int error = pthread_getaffinity_np(pthread_self(), bytes, set);
+  return error == 0 ? 0 : fail_with(error);
 }
 
 SHMEMLAB_EXPORT int sched_setaffinity(pid_t pid, std::size_t bytes, const cpu_set_t* set) noexcept {
-  return SHMEMLAB_SYSTEM(sched_setaffinity)(real_pid(pid), bytes, set);
+  if (!names_caller(pid)) return SHMEMLAB_SYSTEM(sched_setaffinity)(pid, bytes, set);
+  const int error = pthread_setaffinity_np(pthread_self(), bytes, set);
+  return error == 0 ? 0 : fail_with(error);
 }
 
 // The real answer differs from run to run.

@@ -1,17 +1,24 @@
 #include "sim/libc/libc.hpp"
 
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <ctime>
 
+#include "sim/libc/attributes.hpp"
 #include "sim/libc/descriptors.hpp"
 #include "sim/libc/directory.hpp"
 #include "sim/libc/environment.hpp"
 #include "sim/libc/exit.hpp"
+#include "sim/libc/file_locks.hpp"
 #include "sim/libc/files.hpp"
+#include "sim/libc/identity.hpp"
 #include "sim/libc/lines.hpp"
+#include "sim/libc/ownership.hpp"
 #include "sim/libc/parking.hpp"
+#include "sim/libc/pe_signals.hpp"
 #include "sim/libc/streams.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/system/interpose.hpp"
@@ -53,8 +60,25 @@ void switch_files(const Process* from, const Process& to) {
   errno = error;
 }
 
+void inherit_from_script(ScriptedPe& scripted) {
+  if (scripted.directory) static_cast<void>(fchdir(scripted.directory.get()));
+  for (int standard = 0; Descriptor & file : scripted.standard_files) {
+    if (file) dup2(std::exchange(file, Descriptor()).get(), standard);
+    ++standard;
+  }
+  umask(scripted.file_mask);
+  note_own_time_zone();
+  tzset();
+}
+
 /// A child is an ordinary process. It keeps the descriptors that its PE had in place.
 void become_child() {
+  if (running_task != nullptr) {
+    for_each_foreign_channel([](int descriptor) { SHMEMLAB_SYSTEM(close)(descriptor); });
+    hand_signals_to_child();
+    hand_limits_to_child();
+    note_parent_of_child();
+  }
   running_task = nullptr;
   if (stage == Stage::running) stage = Stage::forked;
 }
@@ -75,6 +99,8 @@ void start_job() {
   catch_inner_exits();
   pthread_atfork(drain_standard_streams, nullptr, become_child);
 }
+
+bool is_job_running() { return stage == Stage::running; }
 
 void end_job() {
   if (stage != Stage::running) return;
@@ -97,12 +123,16 @@ void start_process(Process& process) {
   create_environment(process);
   assign_standard_streams(process);
   load_variables(process.libc);
+  if (ScriptedPe* scripted = this_job().program.scripts.find(process.rank))
+    inherit_from_script(*scripted);
 }
 
 void end_process(Process& process) {
   drain_standard_streams();
   release_lines(process);
   flush_files(process);
+  release_all_locks();
+  close_own_channels();
   if (!process.libc.swaps_files) return;
   close_redirections(process);
   close_parked_descriptors(process);
@@ -114,10 +144,13 @@ void switch_process(Process* from, Process& to) {
     save_variables(from->libc);
   }
   if (to.libc.swaps_files || (from != nullptr && from->libc.swaps_files)) switch_files(from, to);
-  if (to.arguments != nullptr) load_variables(to.libc);
+  if (to.arguments != nullptr) {
+    load_variables(to.libc);
+  } else {
+    restore_environment();
+  }
+  if (to.libc.swaps_attributes || (from != nullptr && from->libc.swaps_attributes))
+    switch_attributes(from, to);
 }
 
 }  // namespace shmemlab::sim::libc
-
-// The child of a real vfork would share the scheduler with its parent.
-SHMEMLAB_EXPORT pid_t vfork() noexcept { return fork(); }

@@ -12,6 +12,8 @@ void start_job();
 /// Writes out what the PEs have left unwritten, and gives the job its own environment, standard
 /// descriptors and working directory back. It may be called more than once.
 void end_job();
+/// False in a forked child too.
+bool is_job_running();
 
 /// On the PE's main thread, before its constructors. Sets `process.arguments`.
 void start_process(Process& process);

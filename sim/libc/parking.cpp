@@ -15,9 +15,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/libc/libc.hpp"
 #include "sim/system/errors.hpp"
 #include "sim/system/interpose.hpp"
+#include "src/backend/backend.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {
@@ -129,7 +129,7 @@ bool add_shared_number() {
   const int number = shared->number(shared->occupants.size());
   if (number < shared->limit / 8 * 5) return false;
   if (shared->filler < 0) shared->filler = SHMEMLAB_SYSTEM(open)("/dev/null", O_PATH | O_CLOEXEC);
-  const int got = fcntl(shared->filler, F_DUPFD_CLOEXEC, number);
+  const int got = SHMEMLAB_SYSTEM(fcntl)(shared->filler, F_DUPFD_CLOEXEC, number);
   if (got == number) {
     shared->occupants.push_back(nullptr);
   } else if (got >= 0) {
@@ -138,13 +138,19 @@ bool add_shared_number() {
   return got == number;
 }
 
+std::string describe_scarcity() {
+  return fmt::format(
+      "the PEs hold too many files for the limit of {} (ulimit -Hn), so each PE's are closed while "
+      "others run; raise the limit, or use fewer PEs",
+      shared->limit);
+}
+
+// The job's end opens parked files again, and so may come here a second time.
 void report_loss(const Process& process, const ParkedFile& file) {
   if (std::exchange(shared->has_reported_loss, true)) return;
-  write_message(
-      fmt::format("shmemlab: warning: PE {} can no longer use its open file {}: {}. The PEs hold "
-                  "too many files for the limit of {} (ulimit -Hn), so it was closed while "
-                  "others ran\n",
-                  process.rank, file.path, std::strerror(errno), shared->limit));
+  backend::reject_usage(
+      fmt::format("PE {} has lost its open file {}, which another has renamed or removed: {}",
+                  process.rank, file.path, describe_scarcity()));
 }
 
 }  // namespace
@@ -172,6 +178,13 @@ int make_parkable(int descriptor) {
   park_occupant(slot);
   occupy(slot, process, descriptor, (fcntl(descriptor, F_GETFD) & FD_CLOEXEC) != 0);
   return shared->number(slot);
+}
+
+bool is_parkable(int descriptor) { return shared->slot(descriptor).has_value(); }
+
+void refuse_scarce(const char* action) {
+  backend::reject_usage(
+      fmt::format("PE {} cannot {}: {}", this_process().rank, action, describe_scarcity()));
 }
 
 int close_own_descriptor(int descriptor) {

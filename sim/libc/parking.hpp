@@ -17,6 +17,9 @@ bool is_scarce(int descriptor);
 
 /// Returns the number that a new descriptor has from now on.
 int make_parkable(int descriptor);
+bool is_parkable(int descriptor);
+/// Ends the job, because the PE wants to do what parking would undo.
+[[noreturn]] void refuse_scarce(const char* action);
 int close_own_descriptor(int descriptor);
 /// The C library has closed the descriptor by itself, as fclose does.
 void note_closed(int descriptor);

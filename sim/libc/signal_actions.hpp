@@ -1,12 +1,20 @@
-// What the handlers of alarms and of crashes have in common. Each PE has its own of both.
+// What the handlers of crashes and of other signals have in common. Each PE has its own of both.
 #pragma once
 
 #include <csignal>
+#include <cstring>
+#include <string>
 #include <utility>
 
 namespace shmemlab::sim::libc {
 
 using SignalAction = struct sigaction;
+
+/// Such as "SIGINT". Real-time signals have only numbers.
+inline std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name != nullptr ? std::string("SIG") + name : "signal " + std::to_string(signal);
+}
 
 inline bool has_flag(const SignalAction& action, unsigned flag) {
   return (static_cast<unsigned>(action.sa_flags) & flag) != 0;

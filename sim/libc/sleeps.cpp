@@ -1,8 +1,8 @@
 // Sleeps take virtual time only.
 
-#include <poll.h>
+#include "sim/libc/sleeps.hpp"
+
 #include <sched.h>
-#include <sys/select.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,16 +10,17 @@
 
 #include "sim/clocks/clocks.hpp"
 #include "sim/hooks/polling.hpp"
-#include "sim/libc/alarms.hpp"
+#include "sim/libc/children.hpp"
+#include "sim/libc/system_waits.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/system/errors.hpp"
 #include "sim/system/interpose.hpp"
-#include "sim/threads/threads.hpp"
+#include "sim/threads/thread.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {
 
-/// Returns the time that is left, which is zero unless an alarm came first.
+/// Returns the time that is left, which is zero unless a signal came first.
 Time sleep_until(const char* call, Time deadline) {
   if (deadline <= scheduler().now()) {
     idle_call(call);
@@ -27,14 +28,19 @@ Time sleep_until(const char* call, Time deadline) {
     return Time::zero();
   }
   const auto what = [&] { return std::string(deadline == never ? "for a signal" : "asleep"); };
-  const bool interrupted = block_until_alarm({call, what}, deadline);
+  // A child may yet send the signal.
+  while (deadline == never && has_running_children()) {
+    const SystemWaitEnd end = wait_for_system({.call = call,
+                                               .what = what,
+                                               .is_over = [] { return false; },
+                                               .peer = [] { return Peer::outside; },
+                                               .timeout = std::chrono::milliseconds(1)});
+    if (end == SystemWaitEnd::interrupted) return never;
+  }
+  WaitEnd end = WaitEnd::woken;
+  while (end == WaitEnd::woken) end = block_interruptibly({call, what}, deadline);
   threads::cancellation_point();
-  if (!interrupted) return Time::zero();
-  return std::max(deadline - scheduler().now(), Time(1));
-}
-
-Time sleep_for(const char* call, Time duration) {
-  return sleep_until(call, duration == never ? never : later(scheduler().now(), duration));
+  return end == WaitEnd::timed_out ? Time::zero() : std::max(deadline - scheduler().now(), Time(1));
 }
 
 int status_of(Time left) { return left == Time::zero() ? 0 : fail_with(EINTR); }
@@ -47,17 +53,24 @@ int wait_out(const char* call, const timespec* timeout, timespec* unslept = null
   return status_of(left);
 }
 
-bool is_only_a_sleep(int count, std::initializer_list<const fd_set*> sets) {
-  const auto is_empty = [&](const fd_set* set) {
-    for (int descriptor = 0; set != nullptr && descriptor < count; ++descriptor) {
-      if (descriptor >= FD_SETSIZE || FD_ISSET(descriptor, set)) return false;
-    }
-    return true;
-  };
-  return running_task != nullptr && count >= 0 && std::ranges::all_of(sets, is_empty);
+}  // namespace
+
+Time sleep_for(const char* call, Time duration) {
+  return sleep_until(call, duration == never ? never : later(scheduler().now(), duration));
 }
 
-}  // namespace
+TemporaryMask::TemporaryMask(const sigset_t* mask) {
+  if (mask == nullptr) return;
+  before_ = threads::this_thread().properties.blocked_signals;
+  ran_handler = set_blocked_signals(mask->__val[0]);
+}
+
+TemporaryMask::~TemporaryMask() {
+  const int error = errno;
+  if (before_) set_blocked_signals(*before_);
+  errno = error;
+}
+
 }  // namespace shmemlab::sim::libc
 
 using namespace shmemlab::sim;
@@ -98,39 +111,9 @@ SHMEMLAB_EXPORT int pause() {
 }
 
 SHMEMLAB_EXPORT int sigsuspend(const sigset_t* mask) {
-  return running_task == nullptr ? SHMEMLAB_SYSTEM(sigsuspend)(mask) : wait_out(__func__, nullptr);
-}
-
-SHMEMLAB_EXPORT int select(int count, fd_set* reads, fd_set* writes, fd_set* errors,
-                           timeval* timeout) {
-  if (!is_only_a_sleep(count, {reads, writes, errors})) {
-    return SHMEMLAB_SYSTEM(select)(count, reads, writes, errors, timeout);
-  }
-  if (timeout == nullptr) return wait_out(__func__, nullptr);
-  if (timeout->tv_sec < 0 || timeout->tv_usec < 0) return fail_with(EINVAL);
-  const Time left = sleep_for(__func__, to_duration(*timeout));
-  *timeout = to_timeval(left);
-  return status_of(left);
-}
-
-SHMEMLAB_EXPORT int pselect(int count, fd_set* reads, fd_set* writes, fd_set* errors,
-                            const timespec* timeout, const sigset_t* mask) {
-  if (is_only_a_sleep(count, {reads, writes, errors})) return wait_out(__func__, timeout);
-  return SHMEMLAB_SYSTEM(pselect)(count, reads, writes, errors, timeout, mask);
-}
-
-SHMEMLAB_EXPORT int poll(pollfd* descriptors, nfds_t count, int milliseconds) {
-  if (running_task == nullptr || count != 0) {
-    return SHMEMLAB_SYSTEM(poll)(descriptors, count, milliseconds);
-  }
-  const timespec timeout = to_timespec(std::chrono::milliseconds(milliseconds));
-  return wait_out(__func__, milliseconds < 0 ? nullptr : &timeout);
-}
-
-SHMEMLAB_EXPORT int ppoll(pollfd* descriptors, nfds_t count, const timespec* timeout,
-                          const sigset_t* mask) {
-  if (running_task != nullptr && count == 0) return wait_out(__func__, timeout);
-  return SHMEMLAB_SYSTEM(ppoll)(descriptors, count, timeout, mask);
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(sigsuspend)(mask);
+  const TemporaryMask during_call(mask);
+  return during_call.ran_handler ? fail_with(EINTR) : wait_out(__func__, nullptr);
 }
 
 SHMEMLAB_EXPORT int sched_yield() noexcept {

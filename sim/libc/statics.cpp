@@ -2,6 +2,9 @@
 
 #include "sim/libc/statics.hpp"
 
+#include <arpa/inet.h>
+#include <search.h>
+
 #include <cstring>
 #include <ctime>
 #include <string>
@@ -18,6 +21,10 @@ struct Tokenizer {
 
 struct TimeBuffers {
   std::tm fields{};
+  std::string text;
+};
+
+struct AddressText {
   std::string text;
 };
 
@@ -59,4 +66,27 @@ SHMEMLAB_EXPORT char* asctime(const std::tm* fields) noexcept {
 
 SHMEMLAB_EXPORT char* ctime(const std::time_t* time) noexcept {
   return own_copy(SHMEMLAB_SYSTEM(ctime)(time));
+}
+
+SHMEMLAB_EXPORT char* inet_ntoa(in_addr address) noexcept {
+  char* shared = SHMEMLAB_SYSTEM(inet_ntoa)(address);
+  return running_task == nullptr ? shared
+                                 : PerProcess<AddressText>::current().text.assign(shared).data();
+}
+
+SHMEMLAB_EXPORT int hcreate(std::size_t entries) noexcept {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(hcreate)(entries);
+  return hcreate_r(entries, &PerProcess<hsearch_data>::current());
+}
+
+SHMEMLAB_EXPORT ENTRY* hsearch(ENTRY item, ACTION action) noexcept {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(hsearch)(item, action);
+  ENTRY* found = nullptr;
+  hsearch_r(item, action, &found, &PerProcess<hsearch_data>::current());
+  return found;
+}
+
+SHMEMLAB_EXPORT void hdestroy() noexcept {
+  if (running_task == nullptr) return SHMEMLAB_SYSTEM(hdestroy)();
+  hdestroy_r(&PerProcess<hsearch_data>::current());
 }

@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdarg>
 #include <cstdint>
 
+#include "sim/image/modules.hpp"
 #include "sim/libc/descriptors.hpp"
 #include "sim/libc/iostreams.hpp"
 #include "sim/libc/lines.hpp"
@@ -23,7 +26,9 @@ std::FILE* errors = nullptr;
 int descriptor_in(void* cookie) { return static_cast<int>(address_of(cookie)); }
 
 ssize_t write_cookie(void* cookie, const char* data, std::size_t bytes) {
-  return write_output(descriptor_in(cookie), {data, bytes}) ? static_cast<ssize_t>(bytes) : 0;
+  const int descriptor = descriptor_in(cookie);
+  if (!is_standard(descriptor)) return std::max<ssize_t>(write(descriptor, data, bytes), 0);
+  return write_output(descriptor, {data, bytes}) ? static_cast<ssize_t>(bytes) : 0;
 }
 
 ssize_t read_cookie(void* cookie, char* buffer, std::size_t bytes) {
@@ -36,13 +41,6 @@ int seek_cookie(void* cookie, off64_t* offset, int whence) {
 }
 
 int close_cookie(void* cookie) { return close(descriptor_in(cookie)); }
-
-std::FILE* open_stream(int descriptor, const char* mode) {
-  std::FILE* stream = fopencookie(reinterpret_cast<void*>(std::intptr_t{descriptor}), mode,
-                                  {read_cookie, write_cookie, seek_cookie, close_cookie});
-  if (stream != nullptr) stream->_fileno = descriptor;  // For fileno.
-  return stream;
-}
 
 // Even stderr is line-buffered: printf on an unbuffered stream puts a buffer on the stack, which
 // would cost each PE more pages.
@@ -69,9 +67,10 @@ int print_to(int descriptor, const char* format, std::va_list values) {
 
 void replace_standard_streams() {
   std::fflush(nullptr);
-  // At a terminal, reading must first show the prompt.
-  first_input = isatty(STDIN_FILENO) != 0 ? open_input_stream(STDIN_FILENO) : stdin;
-  no_input = open_input_stream(STDIN_FILENO);
+  // At a terminal, reading must first show the prompt. On a pipe, it must let other PEs run.
+  const bool may_block = lseek(STDIN_FILENO, 0, SEEK_CUR) < 0 && !uses_wide_streams();
+  first_input = may_block || isatty(STDIN_FILENO) != 0 ? open_stream(STDIN_FILENO, "r") : stdin;
+  no_input = open_stream(STDIN_FILENO, "r");
   stdout = output = open_output_stream(STDOUT_FILENO);
   stderr = errors = open_output_stream(STDERR_FILENO);
   connect_iostreams();
@@ -98,10 +97,25 @@ bool is_our_stream(const std::FILE* stream) {
 }
 
 void follow_redirected_input() {
-  if (stdin == no_input) stdin = open_input_stream(STDIN_FILENO);
+  if (stdin == no_input) stdin = open_stream(STDIN_FILENO, "r");
 }
 
-std::FILE* open_input_stream(int descriptor) { return open_stream(descriptor, "r"); }
+std::FILE* open_stream(int descriptor, const char* mode) {
+  std::FILE* stream = fopencookie(reinterpret_cast<void*>(std::intptr_t{descriptor}), mode,
+                                  {read_cookie, write_cookie, seek_cookie, close_cookie});
+  if (stream != nullptr) stream->_fileno = descriptor;  // For fileno.
+  return stream;
+}
+
+bool uses_wide_streams() {
+  constexpr std::array names{"getwc", "getws", "wscanf", "putwc", "putws", "_ZSt4wcin"};
+  return std::ranges::any_of(LoadedObject::all(), [&](const LoadedObject& object) {
+    const auto is_used = [&](const char* name) {
+      return object.names().find(name) != std::string_view::npos;
+    };
+    return !notes_of(object, abi::Note::unit).empty() && std::ranges::any_of(names, is_used);
+  });
+}
 
 }  // namespace shmemlab::sim::libc
 

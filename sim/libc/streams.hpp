@@ -22,7 +22,9 @@ bool is_our_stream(const std::FILE* stream);
 /// After the running PE has changed what descriptor 0 is.
 void follow_redirected_input();
 
-/// A stream that reads with the emulator's `read`.
-std::FILE* open_input_stream(int descriptor);
+/// A stream that uses the emulator's `read` and `write`.
+std::FILE* open_stream(int descriptor, const char* mode);
+/// Whether the program reads or writes wide characters, which such a stream cannot do.
+bool uses_wide_streams();
 
 }  // namespace shmemlab::sim::libc

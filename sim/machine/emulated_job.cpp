@@ -3,16 +3,17 @@
 #include <algorithm>
 
 #include "sim/engine/happens_before.hpp"
-#include "sim/startup/module.h"
 #include "src/settings/settings.hpp"
 
 namespace shmemlab::sim {
 
-EmulatedJob::EmulatedJob(const Program& user_program, Scheduler& its_scheduler,
-                         Network& its_network)
+EmulatedJob::EmulatedJob(Program& user_program, Scheduler& its_scheduler, Network& its_network)
     : options(its_scheduler.options()),
       program(user_program),
-      repeat_command(sim::repeat_command(options, {program.argv, program.argv + program.argc})),
+      repeat_command(sim::repeat_command(
+          options, program.scripts.command.empty()
+                       ? std::vector<std::string>(program.argv, program.argv + program.argc)
+                       : program.scripts.command)),
       chooser(its_scheduler.chooser()),
       scheduler(its_scheduler),
       network(its_network),
@@ -45,18 +46,32 @@ int EmulatedJob::exit_status(int status) const {
   return first_failure && status != finding_exit_status ? first_failure->status : status;
 }
 
+std::string describe_call_outside_pe(std::string_view call) {
+  if (the_job != nullptr) {
+    return fmt::format(
+        "{} was called outside every PE: in a forked child, or on a thread that the emulator did "
+        "not start",
+        call);
+  }
+  return fmt::format(
+      "{} was called in a process that is no job of the emulator's. Start Python with `shmemlab "
+      "run -n 1 python3 ...`, and link any other program with shmemlab-cc or shmemlab-c++",
+      call);
+}
+
 Triplet node_of(const Process& process) {
-  const Options& options = process.scheduler->options();
-  const int first = process.rank - (process.rank % options.pes_per_node());
-  return {first, 1, std::min(options.pes_per_node(), options.pes - first)};
+  return process.scheduler->options().node_of(process.rank);
 }
 
 Task& spawn_thread(std::function<void()> body) {
-  Process& process = this_process();
+  return spawn_thread(this_process(), HappensBeforeToken::from_here(), std::move(body));
+}
+
+Task& spawn_thread(Process& process, const HappensBeforeToken& after, std::function<void()> body) {
   Task& task = this_job().spawn(process, std::move(body));
   task.number = ++process.threads_created;
   const auto name = [&] { return "thread " + std::to_string(task.number); };
-  publish(events::ThreadStarted{task, HappensBeforeToken::from_here(), name});
+  publish(events::ThreadStarted{task, after, name});
   expose(process);
   return task;
 }
@@ -68,16 +83,3 @@ void expose(Process& process) {
 }
 
 }  // namespace shmemlab::sim
-
-void shmemlab_start_loaded_modules(void* handle) {
-  using namespace shmemlab::sim;
-  if (running_task == nullptr) return;
-  EmulatedJob& job = this_job();
-  std::size_t batches = 0;
-  try {
-    batches = job.image.load(handle);
-  } catch (const shmemlab::UsageError& error) {
-    shmemlab::backend::reject_usage(error.what());
-  }
-  job.image.construct(*running_task, batches, job.program.argc);
-}

@@ -7,9 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include "sim/engine/happens_before.hpp"
 #include "sim/image/image.hpp"
+#include "sim/launch/scripts.hpp"
 #include "sim/machine/replay_control.hpp"
 #include "sim/network/network.hpp"
+#include "src/backend/backend.hpp"
 #include "src/findings/finding.hpp"
 
 namespace shmemlab::sim {
@@ -18,6 +21,9 @@ struct Program {
   int (*main)(int, char**, char**) = nullptr;
   int argc = 0;
   char** argv = nullptr;
+  ScriptedStart scripts;
+
+  [[nodiscard]] std::span<char*> arguments() const { return {argv, argv + argc}; }
 };
 
 struct Failure {
@@ -26,7 +32,7 @@ struct Failure {
 };
 
 struct EmulatedJob {
-  EmulatedJob(const Program& user_program, Scheduler& its_scheduler, Network& its_network);
+  EmulatedJob(Program& user_program, Scheduler& its_scheduler, Network& its_network);
 
   Process& add_process();
   /// Throws UsageError at a limit.
@@ -37,7 +43,7 @@ struct EmulatedJob {
   [[nodiscard]] Process& process(int rank) { return processes[static_cast<std::size_t>(rank)]; }
 
   const Options& options;
-  Program program;
+  Program& program;
   std::string repeat_command;
   Chooser& chooser;
   Scheduler& scheduler;
@@ -54,6 +60,7 @@ struct EmulatedJob {
   bool found_race = false;
   bool found_misuse = false;  ///< One that the run goes on after.
   [[nodiscard]] bool has_findings() const { return found_race || found_misuse; }
+  bool is_interpreted = false;      ///< The program is Python.
   bool started_by_explore = false;  ///< `shmemlab explore` will say how to repeat the run.
   volatile std::sig_atomic_t interrupting_signal = 0;  ///< Zero for the time-out.
 };
@@ -63,11 +70,20 @@ struct EmulatedJob {
 inline constinit EmulatedJob* the_job = nullptr;
 inline EmulatedJob& this_job() { return *the_job; }
 
+/// Says why a call has come with no running task, and what to do.
+std::string describe_call_outside_pe(std::string_view call);
+/// The running task. Without one, the process ends with that text.
+inline Task& calling_task(const char* call) {
+  if (running_task == nullptr) backend::reject_usage(describe_call_outside_pe(call));
+  return *running_task;
+}
+
 /// The PEs that share the PE's node, in the launcher's ranks.
 Triplet node_of(const Process& process);
 
 /// Gives the running PE another thread. Throws UsageError at a limit.
 Task& spawn_thread(std::function<void()> body);
+Task& spawn_thread(Process& process, const HappensBeforeToken& after, std::function<void()> body);
 /// From now on the PE's memory can change without a delivery; see Process::exposed.
 void expose(Process& process);
 
@@ -86,8 +102,9 @@ struct JobEnded {
   int status;
   bool& outputs_complete;
 };
-struct FileOpenedForWriting {
+struct FileOpened {
   const char* path;
+  bool for_writing;
 };
 
 }  // namespace events

@@ -15,7 +15,7 @@ namespace shmemlab::sim::mpi {
 
 /// One call of an MPI function, with the task, the PE and the job that it is made in.
 struct Invocation : Call {
-  Task& task = *running_task;
+  Task& task = calling_task(name);
   Process& process = *task.process;
   EmulatedJob& job = this_job();
   MPI_Errhandler handler = MPI_ERRORS_ARE_FATAL;
@@ -92,7 +92,7 @@ int invoke(const Call& call, Legal legal, FunctionRef<void(Invocation&)> body);
 
 #define SHMEMLAB_MPI_WHEN(LEGAL, NAME, PARAMETERS, ...) \
   SHMEMLAB_MPI_WITH_ALIAS(int, NAME, PARAMETERS) { \
-    return invoke({"MPI" #NAME, __builtin_return_address(0)}, LEGAL, \
+    return invoke({"MPI" #NAME, SHMEMLAB_THIS_SITE()}, LEGAL, \
                   [&]([[maybe_unused]] Invocation& call) { __VA_ARGS__; }); \
   }
 

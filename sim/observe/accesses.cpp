@@ -179,7 +179,8 @@ void Accesses::add_to_sweep(AccessSite& site, const void* code, std::uint64_t ke
   Sweep& sweep = sweep_of(site, code);
   const bool was_listed = sweep.is_listed;
   end(sweep);
-  if ((site.flags & abi::in_library_header) != 0) sweep.where = session->site_at(code, site.flags);
+  if ((site.flags & abi::in_library_header) != 0 || add_script_to_site != nullptr)
+    sweep.where = session->site_at(code, site.flags);
   const unsigned lane = lane_in(key);
   const Elements one{pointer_in(key), site.bytes};
   const Object& object = object_of(sweep, one, base, lane);
@@ -217,7 +218,8 @@ void Accesses::add_run(AccessSite& site, const void* code, const Elements& run, 
                        unsigned first_lane, std::uint64_t silent) {
   Sweep& sweep = sweep_of(site, code);
   sweep.actor = Session::actor();
-  if ((site.flags & abi::in_library_header) != 0) sweep.where = session->site_at(code, site.flags);
+  if ((site.flags & abi::in_library_header) != 0 || add_script_to_site != nullptr)
+    sweep.where = session->site_at(code, site.flags);
   SharedReads::Variable* variable =
       run.by_lanes ? shared.variable_at(*running_task->wave->group, run.lowest(), run.extent())
                    : nullptr;

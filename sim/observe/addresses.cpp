@@ -7,13 +7,9 @@ namespace shmemlab::sim::observe {
 
 Place place_of(check::Address address) {
   if ((address & swapped_bit) != 0) {
-    const auto bits = [&](unsigned from, unsigned to) {
-      return (address & ((check::Address{1} << to) - 1)) >> from;
-    };
-    const Bytes range =
-        this_job().image.swapped().range(bits(swapped_range_shift, swapped_pe_shift));
-    return {range.data() + bits(0, swapped_range_shift),
-            static_cast<int>(bits(swapped_pe_shift, 63))};
+    const check::Address position = address & ((check::Address{1} << swapped_pe_shift) - 1);
+    return {this_job().image.swapped().address_at(position),
+            static_cast<int>((address & ~swapped_bit) >> swapped_pe_shift)};
   }
   const auto* pointer = reinterpret_cast<const void*>(address);
   if (const std::shared_ptr<World>& world = this_process().world) {

@@ -10,18 +10,11 @@ namespace shmemlab::sim::observe {
 
 inline constexpr check::Address swapped_bit = check::Address{1} << 63U;
 inline constexpr unsigned swapped_pe_shift = 42;
-inline constexpr unsigned swapped_range_shift = 34;
 
 inline check::Address with_swapping(const Process& process, const void* pointer) {
-  const SwappedMemory& swapped = this_job().image.swapped();
-  for (std::size_t index = 0; index < swapped.ranges(); ++index) {
-    const Bytes range = swapped.range(index);
-    const std::size_t offset = address_of(pointer) - address_of(range.data());
-    if (offset >= range.size()) continue;
-    return swapped_bit | (process.index() << swapped_pe_shift) | (index << swapped_range_shift) |
-           offset;
-  }
-  return address_of(pointer);
+  const std::optional<std::size_t> position = this_job().image.swapped().position_of(pointer);
+  if (!position) return address_of(pointer);
+  return swapped_bit | (process.index() << swapped_pe_shift) | *position;
 }
 
 inline check::Address address_in(const Process& process, const void* pointer) {

@@ -50,11 +50,11 @@ SHMEMLAB_EXPORT void free(void* block) noexcept {
     looking = true;
     system_free = reinterpret_cast<Free>(dlsym(RTLD_NEXT, "free"));
   }
-  shmemlab::sim::observe::note_free(SHMEMLAB_THIS_CALL(), block);
+  shmemlab::sim::observe::note_free({__func__, __builtin_return_address(0)}, block);
   system_free(block);
 }
 
 SHMEMLAB_EXPORT void* realloc(void* block, std::size_t bytes) noexcept {
-  shmemlab::sim::observe::note_free(SHMEMLAB_THIS_CALL(), block);
+  shmemlab::sim::observe::note_free({__func__, __builtin_return_address(0)}, block);
   return SHMEMLAB_SYSTEM(realloc)(block, bytes);
 }

@@ -17,7 +17,7 @@ void on_kernel_started(const events::KernelStarted& started) {
   session->objects.note_change();
   session->send(check::event::Launch{Session::actor(), function_name(launch.kernel->symbol),
                                      launch.grid, launch.block, gpu::host_view.wave_size,
-                                     running_task->device});
+                                     running_task->device, launch.call.site});
 }
 
 void on_kernel_ended(const events::KernelEnded& /*ended*/) {

@@ -47,20 +47,28 @@ std::vector<SourceFrame> users_frames(const Backtrace& backtrace) {
 
 const void* instruction_before(const void* code) { return byte_at(code, 0) - 1; }
 
+/// The user's frames of an access that the running task has made.
+std::vector<SourceFrame> frames_with_callers(const void* instruction) {
+  Backtrace whole = capture_backtrace();
+  std::erase_if(whole, [](const void* each) { return frames_at(each).back().is_script; });
+  // The access may have been made a little earlier in its function, or on another stack.
+  const std::string function = frames_at(instruction).back().function;
+  const auto own = std::ranges::find_if(
+      whole, [&](const void* each) { return frames_at(each).back().function == function; });
+  Backtrace backtrace{instruction};
+  if (own != whole.end()) backtrace.insert(backtrace.end(), own + 1, whole.end());
+  return users_frames(own == whole.end() && users_frames(backtrace).empty() ? whole : backtrace);
+}
+
 RaceDetails::Access describe_access(const Race::Side& side, bool is_running) {
   const check::Site site = side.access.site;
-  std::vector<SourceFrame> frames = users_frames({instruction_before(site.code)});
-  if (is_running) {
-    // The access may have been made a little earlier in its function, or on another stack.
-    const Backtrace whole = capture_backtrace();
-    const std::string function = frames_at(instruction_before(site.code)).back().function;
-    const auto own = std::ranges::find_if(
-        whole, [&](const void* each) { return frames_at(each).back().function == function; });
-    Backtrace backtrace{instruction_before(site.code)};
-    if (own != whole.end()) backtrace.insert(backtrace.end(), own + 1, whole.end());
-    frames = users_frames(frames.empty() && own == whole.end() ? whole : backtrace);
-  }
-  if (frames.empty()) frames = frames_at(instruction_before(site.code));
+  auto [native, script] = split_instruction(instruction_before(site.code));
+  if (side.access.label && side.access.label->launch_site != nullptr)
+    script = split_instruction(instruction_before(side.access.label->launch_site)).script;
+  std::vector<SourceFrame> frames;
+  if (native != nullptr) frames = is_running ? frames_with_callers(native) : users_frames({native});
+  if (frames.empty() && script == nullptr) frames = frames_at(native);
+  if (script != nullptr) std::ranges::copy(frames_at(script), std::back_inserter(frames));
   RaceDetails::Access access{static_cast<int>(side.identity.slot.pe), name_of(side),
                              action_of(side.access), site.call, side.access.kind.writes};
   for (const SourceFrame& frame : frames) access.frames.push_back({frame.function, frame.place});
@@ -68,6 +76,7 @@ RaceDetails::Access describe_access(const Race::Side& side, bool is_running) {
   access.trace_step = side.access.trace_step;
   if (const check::Lane lane = side.identity.lane; lane.in_kernel())
     access.in_kernel = {lane.group(), (lane.wave() * side.access.label->wave_size) + lane.lane()};
+  access.script_frames = script != nullptr ? frames_at(script).size() : 0;
   return access;
 }
 
@@ -96,7 +105,7 @@ std::string cause_of(const Race& race, const RaceDetails& details) {
                               race.cause == RaceCause::outlived ||
                               (earlier.kind.writes && race.cause != RaceCause::unshared &&
                                race.cause != RaceCause::unready);
-  return fmt::format("{} {}", details.kind, details.accesses[blames_earlier ? 0 : 1].frame().place);
+  return fmt::format("{} {}", details.kind, details.accesses[blames_earlier ? 0 : 1].place());
 }
 
 bool is_debugged() {
@@ -195,7 +204,7 @@ std::uint64_t& Reporter::counter_for(const Race& race) {
       .fix = advice.fix};
   if (is_suppressed(details)) return suppressed_;
   const std::pair<std::string, std::string> lines =
-      std::minmax(details.accesses[0].frame().place, details.accesses[1].frame().place);
+      std::minmax({details.accesses[0].place(), details.accesses[1].place()});
   std::uint64_t*& counter = by_lines_[lines];
   if (counter != nullptr) return *counter;
   RaceDetails*& first = by_cause_[cause_of(race, details)];

@@ -79,7 +79,7 @@ class Session {
   /// The site of an access, from the caller of its hook and its abi::AccessFlags.
   check::Site site_at(const void* code, std::uint32_t flags, const char* call = nullptr) {
     const void* last = (flags & abi::in_library_header) != 0 ? notes().user_call : nullptr;
-    return {call, last != nullptr ? last : code,
+    return {call, call_site(last != nullptr ? last : code),
             static_cast<std::uint8_t>(flags >> abi::helpers_shift)};
   }
   TaskNotes& notes() { return notes_[running_task->observed_as]; }

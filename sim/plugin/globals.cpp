@@ -11,7 +11,9 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "sim/abi/abi.hpp"
@@ -79,6 +81,7 @@ class Rewriter {
           uses[user->getFunction()][entry.first].push_back(&use);
       }
     }
+    SmallVector<std::pair<GetElementPtrInst*, GlobalVariable*>> thread_locals;
     for (auto& [function, by_variable] : uses) {
       const DominatorTree tree(*function);
       const LoopInfo loops(tree);
@@ -86,9 +89,31 @@ class Rewriter {
         BasicBlock* block = place_for(its_uses, tree, loops);
         builder_.SetInsertPoint(block, block->getFirstNonPHIOrDbgOrAlloca());
         builder_.SetCurrentDebugLocation({});
-        replace(its_uses, compute_address(*variable));
+        Value* address = compute_address(*variable);
+        if (variable->isThreadLocal())
+          thread_locals.emplace_back(cast<GetElementPtrInst>(address), variable);
+        replace(its_uses, address);
       }
     }
+    for (const auto& [address, variable] : thread_locals)
+      fall_back_outside_jobs(*address, *variable);
+  }
+
+  /// In a process that is no job, nothing fills the descriptor in. Its base then stays the function
+  /// that finds the system thread's own copy.
+  void fall_back_outside_jobs(GetElementPtrInst& address, GlobalVariable& variable) {
+    Instruction* next = address.getNextNode();
+    Function* locator = locator_of(variable);
+    builder_.SetInsertPoint(next);
+    builder_.SetCurrentDebugLocation({});
+    Value* unfilled = builder_.CreateICmpEQ(address.getPointerOperand(), locator);
+    Instruction* outside = SplitBlockAndInsertIfThen(
+        unfilled, next, false, MDBuilder(module_.getContext()).createUnlikelyBranchWeights());
+    Value* own = IRBuilder<>(outside).CreateCall(locator);
+    PHINode* chosen = IRBuilder<>(next).CreatePHI(pointer_, 2);
+    address.replaceAllUsesWith(chosen);
+    chosen->addIncoming(&address, address.getParent());
+    chosen->addIncoming(own, outside->getParent());
   }
 
   /// As near the uses as possible, but outside every loop.
@@ -136,9 +161,11 @@ class Rewriter {
     }
   }
 
-  Constant* locator_of(GlobalVariable& variable) {
-    Function* locator = Function::Create(FunctionType::get(pointer_, false),
-                                         GlobalValue::PrivateLinkage, "shmemlab.locate", module_);
+  Function* locator_of(GlobalVariable& variable) {
+    Function*& locator = locators_[&variable];
+    if (locator != nullptr) return locator;
+    locator = Function::Create(FunctionType::get(pointer_, false), GlobalValue::PrivateLinkage,
+                               "shmemlab.locate", module_);
     IRBuilder<> body(BasicBlock::Create(module_.getContext(), "", locator));
     body.CreateRet(body.CreateThreadLocalAddress(&variable));
     return locator;
@@ -156,7 +183,8 @@ class Rewriter {
       alignment = module_.getDataLayout().getPreferredAlign(&variable).value();
       set_aside(variable);
     }
-    Constant* original = variable.isThreadLocal() ? locator_of(variable) : &variable;
+    Constant* original =
+        variable.isThreadLocal() ? static_cast<Constant*>(locator_of(variable)) : &variable;
     Constant* name =
         constant(ConstantDataArray::getString(module_.getContext(), variable.getName()));
     return ConstantStruct::get(descriptor_, original, builder_.getInt64(0), index_of(variable),
@@ -256,6 +284,7 @@ class Rewriter {
   Module& module_;
   IRBuilder<> builder_;
   ChosenGlobals variables_;
+  DenseMap<GlobalVariable*, Function*> locators_;
   PointerType* pointer_;
   IntegerType* size_;
   StructType* descriptor_;

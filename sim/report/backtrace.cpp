@@ -5,9 +5,12 @@
 
 #include <algorithm>
 
+#include "sim/gpu/grid.hpp"
 #include "sim/image/modules.hpp"
+#include "sim/python/frames.hpp"
 #include "sim/report/symbols.hpp"
 #include "src/backend/backend.hpp"
+#include "src/findings/finding.hpp"
 
 namespace shmemlab::sim {
 namespace {
@@ -20,8 +23,14 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* list) {
   int interrupted = 0;
   const _Unwind_Ptr next = _Unwind_GetIPInfo(context, &interrupted);
   const auto* instruction = reinterpret_cast<const void*>(interrupted != 0 ? next : next - 1);
-  if (is_program_code(instruction)) backtrace.push_back(instruction);
+  if (is_users_code(instruction)) backtrace.push_back(instruction);
   return backtrace.size() < max_instructions ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+/// A kernel's Python frames are those of its launch.
+const void* script_of(Task& task) {
+  if (task.wave == nullptr) return python::frames_of(task);
+  return split_instruction(byte_at(task.wave->group->grid->launch.call.site, 0) - 1).script;
 }
 
 }  // namespace
@@ -31,11 +40,12 @@ Backtrace backtrace_of(const tracing::ReplayThread& replay_thread) {
                                        : Backtrace{};
 }
 
-Backtrace capture_backtrace() {
-  if (running_task != nullptr && running_task->replay_thread != nullptr)
-    return backtrace_of(*running_task->replay_thread);
+Backtrace capture_backtrace(Task* task) {
+  if (task != nullptr && task->replay_thread != nullptr) return backtrace_of(*task->replay_thread);
   Backtrace backtrace;
   _Unwind_Backtrace(add_frame, &backtrace);
+  if (const void* script = task != nullptr ? script_of(*task) : nullptr)
+    backtrace.push_back(script);
   return backtrace;
 }
 
@@ -51,7 +61,9 @@ Position describe(const Backtrace& backtrace, std::string_view indent) {
   const auto repeats = std::ranges::unique(frames, {}, &SourceFrame::place);
   frames.erase(repeats.begin(), repeats.end());
   Position position{frames.front().place};
-  for (std::size_t i = 1; i < std::min(frames.size(), max_callers + 1); ++i) {
+  for (std::size_t i = 1, shown = 0; i < frames.size(); ++i) {
+    if (frames[i].is_script && !frames[i - 1].is_script) shown = 0;
+    if (shown++ >= max_callers) continue;
     position.callers +=
         fmt::format("{}called from {} at {}\n", indent, frames[i].function, frames[i].place);
   }
@@ -61,5 +73,8 @@ Position describe(const Backtrace& backtrace, std::string_view indent) {
 }  // namespace shmemlab::sim
 
 std::string shmemlab::backend::describe_site(const Call& call) {
-  return sim::describe({byte_at(call.site, 0) - 1}, "").place;
+  const void* instruction = byte_at(call.site, 0) - 1;
+  const std::string place = sim::describe({instruction}, "").place;
+  const void* script = split_instruction(instruction).script;
+  return script != nullptr ? with_script(place, frames_at(script).front().place) : place;
 }

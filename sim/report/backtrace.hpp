@@ -11,8 +11,8 @@ namespace shmemlab::sim {
 /// Instructions in the program's own modules, innermost first.
 using Backtrace = std::vector<const void*>;
 
-/// The backtrace of the stack that the caller is on.
-Backtrace capture_backtrace();
+/// The backtrace of the stack that the caller is on, which is that task's.
+Backtrace capture_backtrace(Task* task = running_task);
 Backtrace backtrace_of(const tracing::ReplayThread& replay_thread);
 
 struct Position {

@@ -5,6 +5,8 @@
 
 #include "sim/hooks/host_process.hpp"
 #include "sim/libc/libc.hpp"
+#include "sim/libc/signal_actions.hpp"
+#include "sim/libc/system_waits.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/report/backtrace.hpp"
 #include "sim/report/debugger.hpp"
@@ -161,6 +163,10 @@ void report_deadlock() {
     message += fmt::format("  Polling counts as endless after {} reads that change nothing ({}).\n",
                            this_job().options.poll_budget, settings::poll_budget.name);
   }
+  if (libc::may_await_other_process()) {
+    message += fmt::format("  No process outside the job has ended a wait within {} s ({}).\n",
+                           settings::outside_wait.value(), settings::outside_wait.name);
+  }
   end_with(with_reproduction({Finding::Kind::deadlock, message}), finding_exit_status);
 }
 
@@ -171,7 +177,7 @@ void report_interruption(int signal) {
                   fmt::format("the run did not end within its --timeout of {} s\n",
                               this_job().options.timeout_seconds)};
   if (signal != 0)
-    finding = {Finding::Kind::failure, fmt::format("stopped by SIG{}\n", sigabbrev_np(signal))};
+    finding = {Finding::Kind::failure, fmt::format("stopped by {}\n", libc::signal_name(signal))};
   finding.message += describe_tasks();
   end_with(with_reproduction(finding), signal != 0 ? 128 + signal : finding_exit_status);
 }

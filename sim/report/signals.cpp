@@ -13,6 +13,7 @@
 #include "sim/libc/crash_handlers.hpp"
 #include "sim/libc/libc.hpp"
 #include "sim/libc/pe_exit.hpp"
+#include "sim/libc/pe_signals.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/report/backtrace.hpp"
 #include "sim/report/debugger.hpp"
@@ -77,15 +78,14 @@ std::string describe_cause(const Task& task, int signal, const siginfo_t& info,
   return fmt::format("bad access to {}", describe_address(*task.process, info.si_addr));
 }
 
-std::string describe_crash(const Task& task, int signal, const siginfo_t& info,
-                           const void* context) {
+std::string describe_crash(Task& task, int signal, const siginfo_t& info, const void* context) {
   if (const PendingOp* op = this_job().network.delivering()) {
     return fmt::format(
         "PE {} crashed with SIG{} when its {} landed: the buffer must stay valid "
         "until a quiet\n",
         op->origin().rank, sigabbrev_np(signal), call_at(op->call));
   }
-  const Position position = describe(capture_backtrace(), "  ");
+  const Position position = describe(capture_backtrace(&task), "  ");
   return fmt::format("{} crashed with SIG{} at {}: {}\n{}", name_of(task), sigabbrev_np(signal),
                      position.place, describe_cause(task, signal, info, context), position.callers);
 }
@@ -182,10 +182,16 @@ void on_tick(int /*signal*/, siginfo_t* /*info*/, void* context) {
   }
 }
 
-void on_interruption(int signal, siginfo_t* /*info*/, void* /*context*/) {
-  if (running_task == nullptr || !has_timer) {
+// The first goes to the PEs' own handlers, if they have any. The next stops the job, and one more
+// ends it at once.
+void on_interruption(int signal, siginfo_t* info, void* /*context*/) {
+  static constinit bool was_passed_on = false;
+  if (!std::exchange(was_passed_on, true) && libc::note_outside_signal(*info)) return;
+  if (!has_timer || !libc::is_job_running() || is_stopping()) {
+    const OutsideEmulation outside;
     std::signal(signal, SIG_DFL);
     std::raise(signal);
+    return;
   }
   this_job().interrupting_signal = signal;
   start_timer(0);
@@ -242,11 +248,12 @@ void install_signal_handlers() {
   has_timer = create_timer(CLOCK_MONOTONIC, timer_signal(), timer);
   handle(timer_signal(), on_tick, SA_RESTART);
   for (const int signal : {SIGINT, SIGTERM}) {
-    if (std::signal(signal, SIG_IGN) != SIG_IGN)
-      handle(signal, on_interruption, SA_RESTART | static_cast<int>(SA_RESETHAND));
+    if (std::signal(signal, SIG_IGN) != SIG_IGN) handle(signal, on_interruption, SA_RESTART);
   }
   if (this_job().options.timeout_seconds > 0) start_timer(this_job().options.timeout_seconds);
 }
+
+bool is_stopping() { return ticks != 0 || this_job().interrupting_signal != 0; }
 
 void stop_timer() {
   if (std::exchange(has_timer, false)) timer_delete(timer);

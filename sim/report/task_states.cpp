@@ -46,7 +46,7 @@ Place place_of(Task& task, std::map<std::uint64_t, Backtrace>& known) {
   const std::uint64_t key = task.wait != nullptr ? task.wait->place : 0;
   Backtrace& backtrace = known[key];
   if (key == 0 || backtrace.empty())
-    scheduler().visit(task, [&] { backtrace = capture_backtrace(); });
+    scheduler().visit(task, [&] { backtrace = capture_backtrace(&task); });
   place.backtrace = backtrace;
   return place;
 }

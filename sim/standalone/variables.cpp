@@ -35,10 +35,6 @@ std::string describe_address(const Process& process, const void* address) {
 
 namespace host_process {
 
-void* load_library(const char* path) { return dlopen(path, RTLD_NOW | RTLD_NODELETE); }
-
-void* find_in_library(void* library, const char* name) { return dlsym(library, name); }
-
 std::optional<std::uint64_t> static_position(const void* address) { return address_of(address); }
 
 bool is_static_data(const void* address) { return rest_of_segment(address).has_value(); }

@@ -19,3 +19,15 @@ set_target_properties(shmemlab_main PROPERTIES LINKER_LANGUAGE C
                       ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 add_dependencies(shmemlab_startup shmemlab_main)
 install(TARGETS shmemlab_main ARCHIVE DESTINATION ${SHMEMLAB_PRIVATE_DIR})
+
+# See python.h. Any program may load the first, so it is never built with a sanitizer.
+add_library(shmemlab_python_starter MODULE python_starter.c)
+target_compile_options(shmemlab_python_starter PRIVATE -fno-sanitize=all)
+target_link_options(shmemlab_python_starter PRIVATE -fno-sanitize=all)
+add_library(shmemlab_python_host MODULE python_host.c)
+target_link_libraries(shmemlab_python_host PRIVATE shmemlab_sim)
+target_link_options(shmemlab_python_host PRIVATE LINKER:-z,initfirst)
+set_target_properties(shmemlab_python_host PROPERTIES INSTALL_RPATH $ORIGIN)
+add_dependencies(shmemlab_startup shmemlab_python_starter shmemlab_python_host)
+install(TARGETS shmemlab_python_starter shmemlab_python_host
+        LIBRARY DESTINATION ${SHMEMLAB_PRIVATE_DIR})

@@ -1,8 +1,4 @@
 /* The opening markers of a module, and its description. See module.h. */
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <stddef.h>
-
 #include "sim/startup/module.h"
 
 extern struct shmemlab_marker shmemlab_last_data, shmemlab_last_bss;
@@ -21,7 +17,7 @@ static void nothing(void) {}
 
 /* 101 is the first priority that programs may use. */
 __attribute__((section(".init_array.00101"),
-               used)) static void (*constructor)(void) = shmemlab_claim_modules;
+               used)) static void (*constructor)(void) = shmemlab_module_loaded;
 __attribute__((section(".fini_array.00101"), used)) static void (*destructor)(void) = nothing;
 
 static void find_thread_spans(struct shmemlab_span* initialized, struct shmemlab_span* zeroed) {
@@ -50,17 +46,3 @@ __asm__(
     ".balign 4\n"
     ".long shmemlab_this_module - .\n"
     ".popsection");
-
-/* This is in the module, not in the emulator, because dlopen searches its caller's run path. */
-void* __real_dlopen(const char* file, int flags);
-void* __wrap_dlopen(const char* file, int flags) {
-  /* One PE's dlclose must not take the code from the others. */
-  void* handle = __real_dlopen(file, flags | RTLD_NODELETE);
-  if (handle != NULL) shmemlab_start_loaded_modules(handle);
-  return handle;
-}
-
-void* __real_dlsym(void* handle, const char* name);
-void* __wrap_dlsym(void* handle, const char* name) {
-  return shmemlab_own_copy(__real_dlsym(handle, name));
-}

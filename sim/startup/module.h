@@ -15,7 +15,7 @@ struct shmemlab_span {
 };
 
 /* Rises with each change to this file or to sim/abi/abi.hpp that old programs cannot survive. */
-enum { shmemlab_abi_version = 1 };
+enum { shmemlab_abi_version = 2 };
 
 struct shmemlab_module {
   unsigned long abi_version;
@@ -34,12 +34,10 @@ extern "C" {
 #endif
 
 #pragma GCC visibility push(default)
-/* Holds back the constructors of the program's modules that have been loaded and not yet seen. */
+/* Before any constructor of the process: holds back those of the program's modules. */
 void shmemlab_claim_modules(void);
-/* Gives the calling PE its own copy of what dlopen has just loaded. */
-void shmemlab_start_loaded_modules(void* handle);
-/* The caller's copy of the variable that was linked at `address`; any other address is kept. */
-void* shmemlab_own_copy(void* address);
+/* Before a module's constructors: holds them back, if a PE's dlopen has loaded it. */
+void shmemlab_module_loaded(void);
 int shmemlab_run_job(int (*program_main)(int, char**, char**), int argc, char** argv);
 #pragma GCC visibility pop
 

@@ -14,3 +14,12 @@
     if (function == nullptr) function = dlsym(RTLD_NEXT, #name); \
     return reinterpret_cast<decltype(&::name)>(function); \
   }())
+
+/// The same for a function that has had several versions. Before glibc 2.36, dlsym finds the
+/// oldest.
+#define SHMEMLAB_SYSTEM_VERSION(name, version) \
+  ([] { \
+    static constinit void* function = nullptr; \
+    if (function == nullptr) function = dlvsym(RTLD_NEXT, #name, version); \
+    return reinterpret_cast<decltype(&::name)>(function); \
+  }())

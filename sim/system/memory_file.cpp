@@ -14,6 +14,7 @@
 #include <cstring>
 
 #include "sim/system/address_space.hpp"
+#include "sim/system/running_task.hpp"
 #include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim {
@@ -29,6 +30,7 @@ int open_in_system(const char* path, int flags) {
 /// The usual limit of 1,024 descriptors is meant for one process, not for all PEs of a job.
 int with_room(FunctionRef<int()> open) {
   const int descriptor = open();
+  const OutsideEmulation outside;
   rlimit limit{};
   if (descriptor >= 0 || errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0)
     return descriptor;

@@ -11,8 +11,10 @@
 namespace shmemlab::sim {
 namespace {
 
-/// Above this, two system calls are faster than two copies.
+/// A range above this is often an array that is mostly untouched, which copying would fill.
 constexpr std::size_t large_range = 128 * kib;
+/// An interpreter's libraries are mostly in use, and up to here two copies beat two system calls.
+constexpr std::size_t large_host_range = 512 * kib;
 constexpr std::size_t page_table_span = 2 * mib;
 
 void move_pages(std::byte* to, std::byte* from, std::size_t bytes) {
@@ -21,6 +23,12 @@ void move_pages(std::byte* to, std::byte* from, std::size_t bytes) {
         "too many PEs for the large static arrays in code that was built without the shmemlab "
         "drivers (vm.max_map_count); build that code with them");
   }
+}
+
+void zero_unchecked(std::byte* begin, const std::byte* end) {
+  static constexpr std::array<std::byte, 4 * kib> zeros{};
+  for (; begin < end; begin += zeros.size())
+    copy_unchecked(begin, zeros.data(), std::min<std::size_t>(zeros.size(), end - begin));
 }
 
 }  // namespace
@@ -34,12 +42,18 @@ void move_pages(std::byte* to, std::byte* from, std::size_t bytes) {
   for (std::size_t i = 0; i < bytes; ++i) static_cast<volatile std::byte*>(to)[i] = from[i];
 }
 
-void SwappedMemory::add(std::span<std::byte> memory, const std::byte* zero_from) {
-  Range range{.memory = memory, .pages = memory.last(0), .stride = align_up(memory.size(), 64)};
+void SwappedMemory::add(std::span<std::byte> memory, const std::byte* zero_from, Users users) {
   const std::uintptr_t begin = address_of(memory.data());
+  Range range{.memory = memory,
+              .pages = memory.last(0),
+              .users = users,
+              .position = begin % page_size(),
+              .stride = align_up(memory.size(), 64)};
+  if (!ranges_.empty())
+    range.position += align_up(ranges_.back().position + ranges_.back().memory.size(), mib) + mib;
   range.lead = begin % 64;
   std::size_t known = memory.size();
-  if (memory.size() >= large_range) {
+  if (memory.size() >= (users == Users::host ? large_host_range : large_range)) {
     const std::size_t head = align_up(begin, page_size()) - begin;
     range.pages = memory.subspan(head, align_down(memory.size() - head, page_size()));
     range.lead = begin % page_table_span;
@@ -59,34 +73,33 @@ void SwappedMemory::add(std::span<std::byte> memory, const std::byte* zero_from)
     Region blank = Region::reserve(range.pages.size(), "the program's static data");
     move_pages(range.pages.data(), blank.base(), range.pages.size());
   }
+  starts_.insert(std::ranges::upper_bound(starts_, begin, {}, &Start::address),
+                 {begin, ranges_.size()});
   ranges_.push_back(std::move(range));
 }
 
-bool SwappedMemory::covers(const void* address) const {
-  return std::ranges::any_of(ranges_, [&](const Range& range) {
-    return overlap(range.memory.data(), range.memory.size(), address, 1);
-  });
+std::byte* SwappedMemory::address_at(std::size_t position) const {
+  const Range& range = std::ranges::upper_bound(ranges_, position, {}, &Range::position)[-1];
+  return range.memory.data() + (position - range.position);
 }
 
-[[gnu::no_sanitize_address]] void SwappedMemory::initialize(std::size_t first,
-                                                            std::size_t last) const {
+void SwappedMemory::initialize(std::size_t first, std::size_t last) const {
   for (const Range& range : std::span(ranges_).subspan(first, last - first)) {
-    std::byte* end = range.memory.data() + range.memory.size();
     discard_pages(range.pages.data(), range.pages.size());
-    for (std::byte* at = range.memory.data(); at < end; ++at) {
-      if (at == range.pages.data()) at += range.pages.size();
-      if (at < end) *static_cast<volatile std::byte*>(at) = std::byte{0};
-    }
+    zero_unchecked(range.memory.data(), range.pages.data());
+    zero_unchecked(range.pages.data() + range.pages.size(),
+                   range.memory.data() + range.memory.size());
     range.initial.restore(range.memory.data(), copy_unchecked);
   }
 }
 
-void SwappedMemory::swap_in(std::size_t owner) const {
+void SwappedMemory::swap_in(std::size_t owner, Users users) const {
   for (const Range& range : ranges_) {
+    if (range.users != users) continue;
     const auto exchange = [&](std::byte* begin, std::byte* end, const auto& move) {
       if (begin == end) return;
       const auto bytes = static_cast<std::size_t>(end - begin);
-      move(range.parked(owner_, begin), begin, bytes);
+      move(range.parked(resident_of(users), begin), begin, bytes);
       move(begin, range.parked(owner, begin), bytes);
     };
     std::byte* pages_end = range.pages.data() + range.pages.size();

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,20 +20,30 @@ void copy_unchecked(std::byte* to, const std::byte* from, std::size_t bytes);
 /// are copied. Large ones move by their page tables, two megabytes an entry.
 class SwappedMemory {
  public:
+  /// Who uses a range. A switch to a kernel leaves the host's ranges as they are.
+  enum class Users : std::uint8_t { all, host };
+
   explicit SwappedMemory(std::size_t owners) : owners_(owners) {}
 
   /// Its present contents become every owner's initial value. Those from `zero_from` on are known
   /// to be zero; it may be null.
-  void add(std::span<std::byte> memory, const std::byte* zero_from = nullptr);
+  void add(std::span<std::byte> memory, const std::byte* zero_from = nullptr,
+           Users users = Users::all);
   [[nodiscard]] std::size_t ranges() const { return ranges_.size(); }
-  [[nodiscard]] std::span<std::byte> range(std::size_t index) const {
-    return ranges_[index].memory;
-  }
-  [[nodiscard]] bool covers(const void* address) const;
+  [[nodiscard]] bool covers(const void* address) const { return find(address) != nullptr; }
 
-  void switch_to(std::size_t owner) {
-    if (!ranges_.empty() && owner != owner_) swap_in(owner);
-    owner_ = owner;
+  /// A small number for a byte that is covered. Neighbours in a range have consecutive numbers.
+  [[nodiscard]] std::optional<std::size_t> position_of(const void* address) const {
+    const Range* range = find(address);
+    if (range == nullptr) return std::nullopt;
+    return range->position + (address_of(address) - address_of(range->memory.data()));
+  }
+  [[nodiscard]] std::byte* address_at(std::size_t position) const;
+
+  void switch_to(std::size_t owner, Users users) {
+    std::size_t& resident = residents_[static_cast<std::size_t>(users)];
+    if (!ranges_.empty() && owner != resident) swap_in(owner, users);
+    resident = owner;
   }
   /// Gives the running owner the initial value of ranges [first, last).
   void initialize(std::size_t first, std::size_t last) const;
@@ -38,21 +51,17 @@ class SwappedMemory {
   /// Where the byte that `owner` knows as `address` is at the moment.
   [[nodiscard]] std::byte* resident(std::size_t owner, const void* address) const {
     auto* byte = static_cast<std::byte*>(const_cast<void*>(address));
-    return ranges_.empty() || owner == owner_ ? byte : parked(owner, byte);
-  }
-  /// A place that stands for the byte whether or not `owner` is running.
-  [[nodiscard]] std::byte* parked(std::size_t owner, std::byte* address) const {
-    for (const Range& range : ranges_) {
-      if (overlap(range.memory.data(), range.memory.size(), address, 1))
-        return range.parked(owner, address);
-    }
-    return address;
+    const Range* range = find(address);
+    return range == nullptr || owner == resident_of(range->users) ? byte
+                                                                  : range->parked(owner, byte);
   }
 
  private:
   struct Range {
     std::span<std::byte> memory;
     std::span<std::byte> pages;  ///< The part that moves by page tables.
+    Users users = Users::all;
+    std::size_t position = 0;
     Region parking;
     std::size_t lead = 0;  ///< Gives a parked copy the alignment of the original.
     std::size_t stride = 0;
@@ -62,12 +71,26 @@ class SwappedMemory {
       return parking.base() + lead + (stride * owner) + (address - memory.data());
     }
   };
+  struct Start {
+    std::uintptr_t address;
+    std::size_t range;
+  };
 
-  void swap_in(std::size_t owner) const;
+  [[nodiscard]] const Range* find(const void* address) const {
+    const auto after = std::ranges::upper_bound(starts_, address_of(address), {}, &Start::address);
+    if (after == starts_.begin()) return nullptr;
+    const Range& range = ranges_[after[-1].range];
+    return address_of(address) - after[-1].address < range.memory.size() ? &range : nullptr;
+  }
+  [[nodiscard]] std::size_t resident_of(Users users) const {
+    return residents_[static_cast<std::size_t>(users)];
+  }
+  void swap_in(std::size_t owner, Users users) const;
 
   std::size_t owners_;
-  std::size_t owner_ = 0;
+  std::array<std::size_t, 2> residents_{};
   std::vector<Range> ranges_;
+  std::vector<Start> starts_;  ///< Sorted by address.
 };
 
 }  // namespace shmemlab::sim

@@ -19,7 +19,7 @@ namespace {
 /// Lower keys are the system's: a sanitizer makes one before the job, and reads it at any time.
 constexpr pthread_key_t first_key = PTHREAD_KEYS_MAX;
 
-/// Keys hold for the whole job, since a system library makes its own once, in whichever PE comes
+/// Keys hold for the whole job, since the C++ library makes its own once, in whichever PE comes
 /// first. They are never reused, so a deleted key's values need no search.
 struct Keys {
   struct Key {
@@ -78,7 +78,7 @@ bool destroy_values(Thread& thread) {
   return 0;
 }
 
-/// A system library has one copy of its thread-locals for the whole job.
+/// The C and C++ libraries have one copy of their thread-locals for the whole job.
 int at_thread_exit(const void* caller, void (*destroy)(void*), void* object, void* module) {
   if (running_task == nullptr || !is_program_code(caller)) {
     return SHMEMLAB_SYSTEM(__cxa_thread_atexit_impl)(destroy, object, module);

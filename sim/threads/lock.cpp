@@ -9,7 +9,7 @@ namespace shmemlab::sim::threads {
 // Taking a lock counts as a read, since loops poll under locks. So switches fall between critical
 // sections, where they cost no one a wait.
 bool Lock::acquire(const char* call, Time deadline) {
-  count_read(call, nullptr, 0);
+  count_use(call);
   const auto what = [&] { return describe_wait(); };
   while (!is_free()) {
     const WaitOptions options{.deadline = deadline, .waking_is_progress = false};
@@ -20,7 +20,7 @@ bool Lock::acquire(const char* call, Time deadline) {
 }
 
 bool Lock::try_acquire(const char* call) {
-  count_read(call, nullptr, 0);
+  count_use(call);
   if (is_free()) {
     take();
     return true;

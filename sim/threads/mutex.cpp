@@ -32,7 +32,7 @@ bool is_reentry(pthread_mutex_t& mutex) {
 }
 
 int reenter(const char* call, pthread_mutex_t& mutex) {
-  count_read(call, nullptr, 0);
+  count_use(call);
   if (mutex.__data.__count == UINT_MAX) return EAGAIN;
   ++mutex.__data.__count;
   return 0;
@@ -144,14 +144,7 @@ SHMEMLAB_EXPORT int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
   return unlock_mutex(*mutex);
 }
 
-/// Before glibc 2.36, dlsym finds x86-64's obsolete condition variables and not today's.
-#define SYSTEM_CONDITION(name) \
-  ([] { \
-    static constinit void* current = nullptr; \
-    if (current == nullptr) current = dlvsym(RTLD_NEXT, #name, "GLIBC_2.3.2"); \
-    if (current == nullptr) current = dlsym(RTLD_NEXT, #name); \
-    return reinterpret_cast<decltype(&::name)>(current); \
-  }())
+#define SYSTEM_CONDITION(name) SHMEMLAB_SYSTEM_VERSION(name, "GLIBC_2.3.2")
 
 SHMEMLAB_EXPORT int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
   if (running_task == nullptr) return SYSTEM_CONDITION(pthread_cond_wait)(condition, mutex);

@@ -5,13 +5,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <string_view>
 
 #include "sim/system/interpose.hpp"
 #include "sim/threads/thread.hpp"
-#include "src/backend/misuse.hpp"
 
 using namespace shmemlab;
 using namespace shmemlab::sim;
@@ -33,15 +31,6 @@ int set_priority(Thread& thread, int policy, int priority) {
   thread.properties.policy = policy;
   thread.properties.priority = priority;
   return 0;
-}
-
-int send_signal(const Call& call, pthread_t handle, int signal) {
-  if (signal < 0 || signal >= NSIG) return EINVAL;
-  return with_thread(handle, [&](const Thread& thread) {
-    if (signal == 0) return 0;
-    if (thread.task == running_task) return std::raise(signal) == 0 ? 0 : errno;
-    fatal_misuse(call, Rule::unsupported, "a thread cannot send signal {} to another", signal);
-  });
 }
 
 }  // namespace
@@ -86,7 +75,8 @@ SHMEMLAB_EXPORT int pthread_getaffinity_np(pthread_t handle, std::size_t bytes,
   }
   return with_thread(handle, [&](const Thread& thread) {
     const std::vector<unsigned char>& mask = thread.properties.affinity;
-    if (mask.empty()) return sched_getaffinity(0, bytes, processors) == 0 ? 0 : errno;
+    if (mask.empty())
+      return SHMEMLAB_SYSTEM(sched_getaffinity)(0, bytes, processors) == 0 ? 0 : errno;
     std::memset(processors, 0, bytes);
     std::memcpy(processors, mask.data(), std::min(bytes, mask.size()));
     return 0;
@@ -138,14 +128,4 @@ SHMEMLAB_EXPORT int pthread_getcpuclockid(pthread_t handle, clockid_t* clock) no
     *clock = CLOCK_THREAD_CPUTIME_ID;
     return 0;
   });
-}
-
-SHMEMLAB_EXPORT int pthread_kill(pthread_t handle, int signal) noexcept {
-  if (!is_emulated(handle)) return SHMEMLAB_SYSTEM(pthread_kill)(handle, signal);
-  return send_signal(SHMEMLAB_THIS_CALL(), handle, signal);
-}
-
-SHMEMLAB_EXPORT int pthread_sigqueue(pthread_t handle, int signal, const sigval value) noexcept {
-  if (!is_emulated(handle)) return SHMEMLAB_SYSTEM(pthread_sigqueue)(handle, signal, value);
-  fatal_misuse(SHMEMLAB_THIS_CALL(), Rule::unsupported, "threads have no queues of signals");
 }

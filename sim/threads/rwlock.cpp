@@ -28,7 +28,7 @@ class ReadWriteLock {
   int acquire(const char* call, Access access, std::optional<Time> deadline) {
     if (!deadline) return EINVAL;
     if (writer_ == this_thread().id) return EDEADLK;
-    count_read(call, nullptr, 0);
+    count_use(call);
     const auto what = [&] { return describe_wait(access); };
     while (!take(access)) {
       const WaitOptions options{.deadline = *deadline, .waking_is_progress = false};
@@ -38,7 +38,7 @@ class ReadWriteLock {
   }
 
   int try_acquire(const char* call, Access access) {
-    count_read(call, nullptr, 0);
+    count_use(call);
     if (take(access)) return 0;
     const auto what = [&] { return describe_wait(access); };
     after_failed_try(lock_, {call, what});

@@ -40,17 +40,9 @@ Thread& register_thread(Task& task) {
   thread.process = task.process;
   thread.number = task.number;
   thread.task = &task;
+  thread.is_programs = task.number == 0;
   if (registry->by_slot.size() <= task.slot) registry->by_slot.resize(task.slot + 1);
   return *(registry->by_slot[task.slot] = &thread);
-}
-
-/// A main thread has no record until it needs one.
-Thread* registered_thread(const Task& task) {
-  if (registry == nullptr || task.slot >= registry->by_slot.size()) return nullptr;
-  Thread* thread = registry->by_slot[task.slot];
-  const bool is_its =
-      thread != nullptr && thread->process == task.process && thread->number == task.number;
-  return is_its ? thread : nullptr;
 }
 
 Thread* find_by_id(Id id) {
@@ -101,6 +93,14 @@ int collect(const Thread& thread, void** result) {
 
 }  // namespace
 
+Thread* registered_thread(const Task& task) {
+  if (registry == nullptr || task.slot >= registry->by_slot.size()) return nullptr;
+  Thread* thread = registry->by_slot[task.slot];
+  const bool is_its =
+      thread != nullptr && thread->process == task.process && thread->number == task.number;
+  return is_its ? thread : nullptr;
+}
+
 Thread& this_thread() {
   Thread* thread = registered_thread(*running_task);
   return thread != nullptr ? *thread : register_thread(*running_task);
@@ -134,6 +134,7 @@ Thread& start_thread(std::function<void*()> body) {
     end_thread();
   }));
   thread.properties = this_thread().properties;
+  thread.is_programs = true;
   ++PerProcess<ThreadCount>::current().alive;
   // While this is set, the C++ library leaves out some of its wake-ups.
   __libc_single_threaded = 0;

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <clocale>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -22,8 +23,9 @@ namespace shmemlab::sim::threads {
 using Id = int;
 inline constexpr Id first_id = 1 << 24;
 
-/// What a thread can set and read back, and what has no effect on an emulated one.
+/// What a thread can set and read back. A new thread inherits its creator's.
 struct Properties {
+  std::uint64_t blocked_signals = 0;  ///< Bit 0 is for signal 1.
   std::string name;
   std::vector<unsigned char> affinity;
   int policy = SCHED_OTHER;
@@ -44,6 +46,7 @@ struct Thread {
   HappensBeforeToken ended;
   bool detached = false;
   bool has_joiner = false;
+  bool is_programs = false;  ///< Otherwise it is the emulator's, as a timer's thread is.
 
   bool cancel_requested = false;
   bool cancel_enabled = true;
@@ -55,6 +58,7 @@ struct Thread {
   std::map<pthread_key_t, void*> values;
   std::vector<Destructor> thread_locals;
   Properties properties;
+  locale_t locale = LC_GLOBAL_LOCALE;
   std::shared_ptr<void> openmp;  ///< The OpenMP runtime's state, released when the thread ends.
 
   [[nodiscard]] bool must_cancel() const { return cancel_requested && cancel_enabled && !exiting; }
@@ -63,6 +67,8 @@ struct Thread {
 };
 
 Thread& this_thread();
+/// Null if the task has made no call that needs a record.
+Thread* registered_thread(const Task& task);
 /// Whether the handle is of an emulated thread, so that the call must not reach the system.
 inline bool is_emulated(pthread_t handle) { return running_task != nullptr && handle % 2 == 1; }
 /// Null unless it is a thread of the running PE that is alive or can be joined.

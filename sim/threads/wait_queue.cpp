@@ -7,6 +7,7 @@
 #include "sim/clocks/clocks.hpp"
 #include "sim/hooks/polling.hpp"
 #include "sim/machine/emulated_job.hpp"
+#include "sim/threads/shared_mappings.hpp"
 #include "sim/threads/thread.hpp"
 
 namespace shmemlab::sim::threads {
@@ -19,10 +20,12 @@ struct Waiter {
 };
 
 /// An address in swapped memory is another object in each PE. Any other is one object for the whole
-/// job, such as a system library's mutex, or one that is reached through shmem_ptr.
+/// job, such as one that is reached through shmem_ptr. A mapped file has a number below the PEs'.
 using Key = std::pair<std::uintptr_t, int>;
 
 Key key_of(const void* object) {
+  if (const std::optional<PlaceInFile> place = place_in_mapped_file(object))
+    return {place->offset, no_pe - 1 - place->file};
   return {address_of(object),
           this_job().image.swapped().covers(object) ? this_process().rank : no_pe};
 }
@@ -92,8 +95,15 @@ std::size_t wake(const void* object, std::size_t most) {
   return woken;
 }
 
+// An interpreter takes its lock round each system call, and how many it makes depends on its caches
+// on disk. That must not change the schedule.
+void count_use(const char* call) {
+  if (!this_job().is_interpreted || this_process().threads_created != 0)
+    count_read(call, nullptr, 0);
+}
+
 void after_signal(const char* call, std::size_t woken) {
-  if (woken == 0) return count_read(call, nullptr, 0);
+  if (woken == 0) return count_use(call);
   scheduler().step();
 }
 

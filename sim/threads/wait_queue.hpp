@@ -26,6 +26,9 @@ WakeReason wait_at(const void* object, const Wait& wait, const WaitOptions& opti
 /// Wakes up to `most` waiters, which the seed picks, and returns how many. The caller runs on.
 std::size_t wake(const void* object, std::size_t most = SIZE_MAX);
 
+/// The use of a lock or its like counts as a read, since loops poll with them.
+void count_use(const char* call);
+
 /// Lets others run after a wake(), whose result is `woken`. Waking nobody counts as polling.
 void after_signal(const char* call, std::size_t woken);
 

@@ -23,9 +23,8 @@ std::int64_t trace_time() { return scheduler().now().count(); }
 
 Capture::Capture(const std::string& path)
     : output_(created(path)), recorder_(output_, 0, variable_holding), process_(getpid()) {
-  const auto& [main, argc, argv] = this_job().program;
   trace::Description description =
-      trace::describe_run("sim", this_job().options.pes, {argv, argv + argc});
+      trace::describe_run("sim", this_job().options.pes, this_job().program.arguments());
   add_options(description, this_job().options);
   output_.add_note(note_of(description));
 }

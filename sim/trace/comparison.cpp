@@ -58,8 +58,7 @@ Comparison::Comparison(EmulatedJob& job, const trace::Input& input, const trace:
       variables_(variable_holding),
       same_program_(input.description().program_hash == trace::hash_of_file("/proc/self/exe")),
       stop_at_(settings::stop_at.value()) {
-  const auto& [main, argc, argv] = job_.program;
-  same_arguments_ = std::ranges::equal(std::span(argv, argv + argc) | std::views::drop(1),
+  same_arguments_ = std::ranges::equal(job_.program.arguments() | std::views::drop(1),
                                        input.description().command | std::views::drop(1));
 }
 

@@ -134,14 +134,9 @@ void run_whole(Task& self, const Call& call, const Collective& collective,
 }  // namespace
 
 Pe& this_pe(const Call& call) {
-  if (running_task == nullptr) {
-    reject_usage(fmt::format(
-        "{} was called outside every PE: in a forked child, on a thread that the emulator did not "
-        "start, or in a program that shmemlab-cc or shmemlab-c++ did not link",
-        call.name));
-  }
-  if (call.on_device && running_task->wave != nullptr) check_device(*running_task, call);
-  return this_process().pe;
+  Task& task = calling_task(call.name);
+  if (call.on_device && task.wave != nullptr) check_device(task, call);
+  return task.process->pe;
 }
 
 ThreadId this_thread() { return ThreadId{running_task->number}; }

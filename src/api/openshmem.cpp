@@ -116,7 +116,7 @@ using namespace shmemlab;
 // The assembler's name keeps the three untyped functions on `long` apart from their overloads.
 #define DEFINE(R, NAME, PARAMS, PROLOGUE, ...) \
   R p##NAME PARAMS { \
-    const Call call{#NAME, __builtin_return_address(0)}; \
+    const Call call{#NAME, SHMEMLAB_THIS_SITE()}; \
     PROLOGUE; \
     return static_cast<R>(__VA_ARGS__); \
   } \
@@ -140,7 +140,7 @@ SHMEMLAB_OPENSHMEM_UNPREFIXED_ROWS(UNPREFIXED_FN)
 SHMEMLAB_EXTENSION_ROWS
 
 void pshmem_global_exit(int status) {
-  global_exit({"shmem_global_exit", __builtin_return_address(0)}, status);
+  global_exit({"shmem_global_exit", SHMEMLAB_THIS_SITE()}, status);
 }
 [[gnu::weak, gnu::alias("pshmem_global_exit")]] void shmem_global_exit(int status);
 }

@@ -7,7 +7,7 @@ namespace shmemlab::roc {
 using namespace rocshmem;
 
 Call begin_call(const char* name, const void* site, Callers callers) {
-  const Call call{name, site, Dialect::rocshmem, backend::in_kernel()};
+  const Call call{name, call_site(site), Dialect::rocshmem, backend::in_kernel()};
   if (callers == (call.on_device ? Callers::host : Callers::device)) {
     fatal_misuse(call, Rule::wrong_side, "only {} can make this call",
                  call.on_device ? "the host" : "a kernel");

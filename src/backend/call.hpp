@@ -21,6 +21,14 @@ struct Call {
   [[nodiscard]] constexpr bool rocshmem() const { return dialect == Dialect::rocshmem; }
 };
 
+/// Set in a job whose PEs are interpreters. It gives a site that stands for the script's frames
+/// too.
+inline const void* (*add_script_to_site)(const void* return_address) = nullptr;
+
+inline const void* call_site(const void* return_address) {
+  return add_script_to_site != nullptr ? add_script_to_site(return_address) : return_address;
+}
+
 enum class TeamHandle : std::uint64_t { invalid = 0, world = 1, shared = 2 };
 /// `predefined` is the default context of the caller's side: the host's or the device's.
 enum class ContextHandle : std::uint64_t { invalid = 0, predefined = 1 };
@@ -35,4 +43,5 @@ SHMEMLAB_HOST_DEVICE constexpr std::size_t slot_of(Handle handle) {
 
 /// The Call of the exported function in which this is written.
 #define SHMEMLAB_THIS_CALL(...) \
-  ::shmemlab::Call { __func__, __builtin_return_address(0), __VA_ARGS__ }
+  ::shmemlab::Call { __func__, SHMEMLAB_THIS_SITE(), __VA_ARGS__ }
+#define SHMEMLAB_THIS_SITE() ::shmemlab::call_site(__builtin_return_address(0))

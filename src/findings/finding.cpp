@@ -25,11 +25,20 @@ constexpr std::array<KindWords, 9> kind_words{{{"race", "race"},
 
 }  // namespace
 
+std::string with_script(const std::string& place, const std::string& script_place) {
+  return place == script_place ? place : fmt::format("{} from {}", place, script_place);
+}
+
+std::string RaceDetails::Access::place() const {
+  if (script_frames == 0 || call == nullptr) return frame().place;
+  return with_script(frame().place, frames[frames.size() - script_frames].place);
+}
+
 Finding finding_of(const RaceDetails& race, std::string repeat_command) {
   constexpr std::size_t most_frames = 5;
   const auto& [first, second] = race.accesses;
-  std::string message = fmt::format("on {}, between {} and {}\n", race.memory, first.frame().place,
-                                    second.frame().place);
+  std::string message =
+      fmt::format("on {}, between {} and {}\n", race.memory, first.place(), second.place());
   std::vector<Finding::Access> accesses;
   for (const RaceDetails::Access& access : race.accesses) {
     const std::string& place = access.frame().place;
@@ -37,9 +46,10 @@ Finding finding_of(const RaceDetails& race, std::string repeat_command) {
                         access.in_kernel, access.trace_step,
                         access.call != nullptr ? access.call : "", place});
     message += fmt::format("  {}\n", accesses.back().description);
-    for (std::size_t i = 0; i < std::min(access.frames.size(), access.own_frame + most_frames);
-         ++i) {
-      if (i == access.own_frame) continue;
+    const std::size_t first_script = access.frames.size() - access.script_frames;
+    for (std::size_t i = 0; i < access.frames.size(); ++i) {
+      const std::size_t from = i < first_script ? access.own_frame : first_script;
+      if (i == access.own_frame || i >= from + most_frames) continue;
       message +=
           fmt::format("    {} {} at {}\n", i < access.own_frame ? "by way of" : "called from",
                       access.frames[i].function, access.frames[i].place);
@@ -49,8 +59,8 @@ Finding finding_of(const RaceDetails& race, std::string repeat_command) {
   message += fmt::format("  Missing: {}.\n  Fix: {}.\n", race.missing, race.fix);
   if (!race.other_sites.empty()) message += "  The same cause leaves these unordered:\n";
   for (const auto& [earlier, later] : race.other_sites) {
-    message += fmt::format("    {} at {}, and {} at {}\n", earlier.action, earlier.frame().place,
-                           later.action, later.frame().place);
+    message += fmt::format("    {} at {}, and {} at {}\n", earlier.action, earlier.place(),
+                           later.action, later.place());
   }
   return {Finding::Kind::race, std::move(message), std::move(repeat_command), std::move(accesses)};
 }

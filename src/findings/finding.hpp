@@ -32,9 +32,13 @@ struct RaceDetails {
     /// The first of the frames that is not a helper's, which only makes the access for its caller.
     std::size_t own_frame = 0;
     std::optional<KernelThread> in_kernel;
-    std::uint64_t trace_step = 0;  ///< The steps that the run's trace had before it, if any.
+    std::uint64_t trace_step = 0;   ///< The steps that the run's trace had before it, if any.
+    std::size_t script_frames = 0;  ///< How many of the frames, at their end, are an interpreter's.
 
     [[nodiscard]] const Frame& frame() const { return frames[own_frame]; }
+    /// That frame's place. A library call also has its script's, since a binding makes all its
+    /// calls from one line.
+    [[nodiscard]] std::string place() const;
   };
 
   std::string_view kind;  ///< A fixed name, for programs that read reports.
@@ -84,6 +88,9 @@ struct Finding {
     return std::string_view(message).substr(0, message.find('\n'));
   }
 };
+
+/// Such as "binding.cpp:12 from app.py:7".
+std::string with_script(const std::string& place, const std::string& script_place);
 
 Finding finding_of(const RaceDetails& race, std::string repeat_command);
 

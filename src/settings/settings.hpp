@@ -135,6 +135,13 @@ inline constexpr Setting poll_budget{"SHMEMLAB_POLL_BUDGET",
                                      250'000'000,
                                      1000,
                                      1ULL << 56U};
+inline constexpr Setting outside_wait{
+    "SHMEMLAB_OUTSIDE_WAIT",
+    "Seconds for another process to end a wait that stops the job",
+    count,
+    5,
+    0,
+    1ULL << 30U};
 inline constexpr Setting collectives =
     one_of("SHMEMLAB_COLLECTIVES", "The emulator's collectives, or those that ship",
            "native|portable|audited");
@@ -267,6 +274,7 @@ inline constexpr std::array tunables{&max_teams,
                                      &max_pending,
                                      &max_memory,
                                      &poll_budget,
+                                     &outside_wait,
                                      &collectives,
                                      &broadcast,
                                      &reduce,

@@ -55,6 +55,16 @@ std::span<std::byte> LoadedObject::thread_block() const {
   return {static_cast<std::byte*>(__tls_get_addr(start.data())), memory_of_type(PT_TLS).size()};
 }
 
+std::span<std::byte> LoadedObject::function_slots() const {
+  constexpr std::size_t loaders_own = 3;
+  std::byte* first = address_in(DT_PLTGOT);
+  if (first == nullptr) return {};
+  std::byte* end = first + (loaders_own * sizeof(void*));
+  for (const ElfW(Rela) & relocation : table<const ElfW(Rela)>(DT_JMPREL, DT_PLTRELSZ))
+    end = std::max(end, at(relocation.r_offset) + sizeof(void*));
+  return {first, end};
+}
+
 std::vector<const void*> LoadedObject::notes(std::string_view owner, unsigned type) const {
   std::vector<const void*> targets;
   for (const ElfW(Phdr) & header : headers()) {

@@ -34,6 +34,8 @@ class LoadedObject {
   /// Empty if there is none.
   [[nodiscard]] std::span<std::byte> memory_of_type(ElfW(Word) type) const;
   [[nodiscard]] std::span<std::byte> thread_block() const;
+  /// The table in which the loader notes the addresses of the functions that the object calls.
+  [[nodiscard]] std::span<std::byte> function_slots() const;
 
   /// What the notes of one type point to. Each holds a 32-bit distance.
   [[nodiscard]] std::vector<const void*> notes(std::string_view owner, unsigned type) const;

@@ -19,7 +19,8 @@ namespace shmemlab {
 /// Owns a file descriptor. A negative number, as a failed call returns it, stands for none.
 class Descriptor {
  public:
-  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
   /// Throws std::system_error, with the text `failure`, if the number is negative.
   Descriptor(int number, const char* failure) : number_(number) {
     if (number < 0) throw_errno(failure);
@@ -37,7 +38,7 @@ class Descriptor {
   [[nodiscard]] int get() const { return number_; }
 
  private:
-  int number_;
+  int number_ = -1;
 };
 
 /// At most the first `most` bytes, since a file may have no end. On failure, `errno` says why.

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "src/support/bits.hpp"
 
@@ -39,7 +40,10 @@ bool is_library_header(const fs::path& file) {
   }();
   return is_inside(file, own_folder / "include") ||
          is_inside(file, own_folder.parent_path().parent_path() / "include") ||
-         is_inside(file, "/usr/include") || is_inside(file, "/usr/lib");
+         is_inside(file, "/usr/include") || is_inside(file, "/usr/lib") ||
+         std::ranges::any_of(file.parent_path(), [](const fs::path& folder) {
+           return folder == "pybind11" || folder == "nanobind";
+         });
 }
 
 const char* text_of(Dwarf_Die& entry, unsigned name) {
@@ -69,15 +73,10 @@ void find_functions(Dwarf_Die scope, Dwarf_Addr pc, std::vector<Dwarf_Die>& func
 
 SourceFrame make_frame(Dwarf_Die& unit, const char* file, Dwarf_Word line, std::string function) {
   const char* folder = text_of(unit, DW_AT_comp_dir);
-  fs::path path = (fs::path(folder != nullptr ? folder : "") / (file != nullptr ? file : "?"))
-                      .lexically_normal();
+  const fs::path path = (fs::path(folder != nullptr ? folder : "") / (file != nullptr ? file : "?"))
+                            .lexically_normal();
   const bool is_users = line != 0 && !is_library_header(path);
-  std::error_code ignored;
-  if (const fs::path here = fs::current_path(ignored);
-      here.has_filename() && is_inside(path, here)) {
-    path = path.lexically_relative(here);
-  }
-  return {std::move(function), fmt::format("{}:{}", path.string(), line), is_users};
+  return {std::move(function), place_text(path, line), is_users};
 }
 
 /// Optimised code has instructions of no line; the one before is the best guess.
@@ -152,7 +151,44 @@ std::map<const void*, std::vector<SourceFrame>>& known_frames() {
   return known;
 }
 
+/// The address of an entry stands for it.
+struct Joined {
+  std::set<ScriptedInstruction> entries;
+  std::set<const void*> addresses;
+};
+
+Joined& joined() {
+  static auto& all = *new Joined;
+  return all;
+}
+
 }  // namespace
+
+std::string place_text(const fs::path& file, unsigned long line) {
+  std::error_code ignored;
+  const fs::path here = fs::current_path(ignored);
+  const bool is_near = here.has_filename() && is_inside(file, here);
+  return fmt::format("{}:{}", (is_near ? file.lexically_relative(here) : file).string(), line);
+}
+
+const void* define_script(std::vector<SourceFrame> frames) {
+  static auto& scripts = *new std::set<std::vector<SourceFrame>>;
+  const auto [entry, is_new] = scripts.insert(std::move(frames));
+  if (is_new) known_frames()[&*entry] = *entry;
+  return &*entry;
+}
+
+const void* join_instruction(ScriptedInstruction parts) {
+  if (parts.script == nullptr) return parts.native;
+  const auto [entry, is_new] = joined().entries.insert(parts);
+  if (is_new) joined().addresses.insert(&*entry);
+  return &*entry;
+}
+
+ScriptedInstruction split_instruction(const void* instruction) {
+  if (!joined().addresses.contains(instruction)) return {instruction};
+  return *static_cast<const ScriptedInstruction*>(instruction);
+}
 
 void define_frame(const void* instruction, SourceFrame frame) {
   known_frames()[instruction] = {std::move(frame)};
@@ -160,7 +196,11 @@ void define_frame(const void* instruction, SourceFrame frame) {
 
 const std::vector<SourceFrame>& frames_at(const void* instruction) {
   std::vector<SourceFrame>& frames = known_frames()[instruction];
-  if (frames.empty()) frames = look_up(instruction);
+  if (!frames.empty()) return frames;
+  const auto [native, script] = split_instruction(instruction);
+  if (script == nullptr) return frames = look_up(instruction);
+  if (native != nullptr) frames = frames_at(native);
+  std::ranges::copy(frames_at(script), std::back_inserter(frames));
   return frames;
 }
 

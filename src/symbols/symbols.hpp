@@ -1,6 +1,7 @@
 // From code addresses to source lines, with the program's debug information.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -8,8 +9,10 @@ namespace shmemlab {
 
 struct SourceFrame {
   std::string function;
-  std::string place;      ///< "file:line", or else "module+offset".
-  bool is_users = false;  ///< It has a line, and not in a system's header or one of ours.
+  std::string place;       ///< "file:line", or else "module+offset".
+  bool is_users = false;   ///< It has a line, and not in a system's header or one of ours.
+  bool is_script = false;  ///< It is an interpreter's frame, above the native ones.
+  friend auto operator<=>(const SourceFrame&, const SourceFrame&) = default;
 };
 
 /// The functions that were inlined at an instruction, innermost first; never empty. One thread may
@@ -21,6 +24,23 @@ const SourceFrame& users_frame(const std::vector<SourceFrame>& frames);
 
 /// Has frames_at() give this for an address that only stands for an instruction.
 void define_frame(const void* instruction, SourceFrame frame);
+
+/// "file:line", with a file under the working directory named from there.
+std::string place_text(const std::filesystem::path& file, unsigned long line);
+
+/// An address that stands for an interpreter's frames, innermost first.
+const void* define_script(std::vector<SourceFrame> frames);
+
+/// A native instruction, and the result of define_script() for its callers. Either may be null.
+struct ScriptedInstruction {
+  const void* native = nullptr;
+  const void* script = nullptr;
+  friend auto operator<=>(const ScriptedInstruction&, const ScriptedInstruction&) = default;
+};
+/// An address for which frames_at() gives the frames of both. It is the same for the same two.
+const void* join_instruction(ScriptedInstruction parts);
+/// Undoes join_instruction(). Any other address is a native one.
+ScriptedInstruction split_instruction(const void* instruction);
 
 struct NamedPlace {
   std::string name;  ///< Empty if the address is in none that has a symbol.

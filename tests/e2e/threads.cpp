@@ -96,7 +96,4 @@ TEST_CASE("the limits of threads are named") {
   CHECK(large.status == 0);
   check_contains(large.err, {program.line("large"), "96 MiB", "SHMEMLAB_STACK_SIZE"});
   program.passes({.arguments = {"large_stack"}, .environment = {"SHMEMLAB_STACK_SIZE=96M"}}, 1);
-
-  check_finding(program.run({{"signal_another"}}), "misuse",
-                {"pthread_kill", program.line("kill"), "unsupported"});
 }

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 
 #include "tests/programs/scenario.h"
 
@@ -122,8 +121,6 @@ static void large_stack(void) {
   pthread_join(thread, NULL);
 }
 
-static void signal_another(void) { pthread_kill(start(await_signal), SIGUSR1); /* @kill */ }
-
 int main(int argc, char** argv) {
   SCENARIO(lock_order);
   SCENARIO(every_wait);
@@ -131,6 +128,5 @@ int main(int argc, char** argv) {
   SCENARIO(endless_trying);
   SCENARIO(too_many);
   SCENARIO(large_stack);
-  SCENARIO(signal_another);
   return no_scenario(argc, argv);
 }

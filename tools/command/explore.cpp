@@ -24,7 +24,7 @@ int explore_program(const Exploration& request) {
   const SearchOptions search(request.search, ranks);
   RunRequest runs = request.runs;
   if (ranks.rank() != 0) runs.junit.reset();
-  return explore(search, ranks, prepare(runs), runs.program);
+  return explore(search, ranks, prepare(runs));
 }
 
 }  // namespace

@@ -6,17 +6,18 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
-#include <fstream>
 
 #include "sim/launch/options.hpp"
 #include "sim/launch/recorded_options.hpp"
 #include "sim/launch/schedule.hpp"
+#include "sim/launch/scripts.hpp"
 #include "sim/launch/suppressions.hpp"
 #include "sim/timing/machine_file.hpp"
 #include "src/settings/output_file.hpp"
 #include "src/settings/settings.hpp"
 #include "src/support/parse.hpp"
 #include "src/trace/input.hpp"
+#include "tools/command/job_command.hpp"
 #include "tools/command/supervisor.hpp"
 #include "tools/common/elf_file.hpp"
 #include "tools/driver/backend.hpp"
@@ -64,32 +65,11 @@ void adopt_trace(const RunRequest& request) {
   unsetenv(settings::trace.name);
 }
 
-bool is_script(const fs::path& file) {
-  std::ifstream text(file);
-  return text.get() == '#' && text.get() == '!';
-}
-
-fs::path locate(const Words& program) {
-  const std::string& name = program.front();
-  std::optional<fs::path> file = find_executable(name);
-  // As mpirun does, look in the current folder too.
-  if (!file && !name.empty()) file = find_executable("./" + name);
-  if (!file) throw UsageError(fmt::format("there is no program '{}'", name));
-  // A script, or a tool such as gdb, may start the real program.
-  if (linked_for_emulator(*file) || is_script(*file) ||
-      std::ranges::any_of(program, linked_for_emulator)) {
-    return *file;
-  }
-  throw UsageError(
-      fmt::format("'{}' is not a program for the emulator; build it with shmemlab-cc, shmemlab-c++ "
-                  "or shmemlab-hipcc",
-                  name));
-}
-
-[[noreturn]] void become_gdb(const fs::path& executable, const Words& program) {
+[[noreturn]] void become_gdb(const JobCommand& job) {
+  const auto& [executable, program, runs_for_each_pe] = job;
   const std::optional<fs::path> gdb = find_executable("gdb");
   if (!gdb) throw UsageError("--gdb needs gdb, which is not on the PATH");
-  if (!linked_for_emulator(executable))
+  if (!linked_for_emulator(executable) && (runs_for_each_pe || !sim::is_python(executable)))
     throw UsageError(
         fmt::format("--gdb needs the program itself, and '{}' only starts it", program.front()));
   unsetenv(settings::timeout.name);  // It would run on while the job is stopped.
@@ -149,10 +129,10 @@ void pass_options(const RunRequest& request) {
   check_outputs_of_run(request.program, outputs);
 }
 
-fs::path prepare(const RunRequest& request) {
+JobCommand prepare(const RunRequest& request) {
   backend_named("sim");  // The build may have left it out.
   pass_options(request);
-  fs::path executable = locate(request.program);
+  JobCommand job = locate_job(request.program);
   if (request.junit) {
     const std::string size = request.pes ? fmt::format(" on {} PEs", *request.pes) : "";
     supervise({"shmemlab." + request.subcommand,
@@ -162,13 +142,13 @@ fs::path prepare(const RunRequest& request) {
   // A container may refuse this. The emulator's own mappings repeat all the same.
   constexpr unsigned long query = 0xffffffff;
   personality(static_cast<unsigned long>(personality(query)) | ADDR_NO_RANDOMIZE);
-  return executable;
+  return job;
 }
 
 int run(const RunRequest& request) {
-  const fs::path executable = prepare(request);
-  if (request.in_gdb) become_gdb(executable, request.program);
-  become(executable, request.program);
+  const JobCommand job = prepare(request);
+  if (request.in_gdb) become_gdb(job);
+  become_job(job);
 }
 
 void add_run_options(CLI::App& command, RunRequest& request) {

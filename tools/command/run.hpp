@@ -5,6 +5,7 @@
 
 #include "sim/launch/recorded_options.hpp"
 #include "tools/command/subcommand.hpp"
+#include "tools/common/script_job.hpp"
 
 namespace shmemlab::tools {
 
@@ -42,9 +43,9 @@ void add_single_run_options(CLI::App& command, RunRequest& request);
 
 /// Checks the request, and puts its options in the environment. Throws UsageError.
 void pass_options(const RunRequest& request);
-/// As pass_options(), and returns the file to execute, with address randomisation turned off. With
+/// As pass_options(), and returns what to execute, with address randomisation turned off. With
 /// `--junit` it returns in a child; see supervise().
-std::filesystem::path prepare(const RunRequest& request);
+JobCommand prepare(const RunRequest& request);
 
 /// Becomes the program, which holds the emulator. Throws UsageError.
 int run(const RunRequest& request);

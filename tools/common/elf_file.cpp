@@ -84,9 +84,19 @@ bool linked_for_emulator(const std::filesystem::path& file) {
         const char* name = entry.d_tag == DT_NEEDED
                                ? elf_strptr(object, table.sh_link, entry.d_un.d_val)
                                : nullptr;
-        found = found || (name != nullptr && std::string_view(name) == "libshmemlab_sim.so");
+        found = found || (name != nullptr && name == sim::abi::library_name);
       }
     });
+  });
+  return found;
+}
+
+bool is_dynamic_executable(const std::filesystem::path& file) {
+  bool found = false;
+  for_each_object(file, [&](Elf* object) {
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(object, i, &header) != nullptr; ++i)
+      found = found || header.p_type == PT_INTERP;
   });
   return found;
 }

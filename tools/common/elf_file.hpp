@@ -8,6 +8,8 @@ namespace shmemlab::tools {
 
 /// Whether this executable or shared library needs the emulator.
 bool linked_for_emulator(const std::filesystem::path& file);
+/// False for a shared library.
+bool is_dynamic_executable(const std::filesystem::path& file);
 
 /// What an object file, or any member of an archive, shows of how it was compiled.
 struct ObjectMarks {

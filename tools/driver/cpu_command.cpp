@@ -34,7 +34,7 @@ Words cpu_compile_flags(const Invocation& invocation) {
 }
 
 Words emulator_start(Invocation::Product product) {
-  Words words{"-Wl,--wrap=dlopen,--wrap=dlsym"};
+  Words words;
   if (product == Invocation::Product::executable)
     append(words, {"-Wl,--wrap=main", own_file("program.o")});
   words.push_back(own_file("first.o"));

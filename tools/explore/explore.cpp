@@ -120,17 +120,16 @@ SearchOptions::SearchOptions(const ExploreRequest& request, const Ranks& ranks)
       jobs(count_in(request.jobs, "--jobs", most_jobs).value_or(ranks.own_cores())),
       exhaustive(request.exhaustive) {}
 
-int explore(const SearchOptions& search, Ranks& ranks, const std::filesystem::path& executable,
-            const Words& program) try {
+int explore(const SearchOptions& search, Ranks& ranks, const JobCommand& program) try {
   const auto& [runs, jobs, exhaustive] = search;
   std::signal(SIGCHLD, SIG_DFL);
-  Session session({executable, program}, jobs);
+  Session session(program, jobs);
   if (ranks.rank() != 0) {
     help_to_sample(session, ranks, runs);
     return 0;
   }
   say(fmt::format("explore: {} schedules of {}", exhaustive ? "trying all" : "sampling the",
-                  sim::shell_quoted(program.front())));
+                  sim::shell_quoted(program.words.front())));
   if (exhaustive && ranks.size() > 1) say("explore: an exhaustive search runs on rank 0 alone");
   std::optional<Failure> failure = session.probe();
   if (failure) {

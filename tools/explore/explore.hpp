@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 
+#include "tools/common/script_job.hpp"
 #include "tools/explore/ranks.hpp"
 
 namespace shmemlab::tools {
@@ -26,7 +26,6 @@ struct SearchOptions {
 };
 
 /// The options of the runs are in the environment. Returns the exit status, or throws UsageError.
-int explore(const SearchOptions& search, Ranks& ranks, const std::filesystem::path& executable,
-            const Words& program);
+int explore(const SearchOptions& search, Ranks& ranks, const JobCommand& program);
 
 }  // namespace shmemlab::tools

@@ -28,8 +28,8 @@ const char* difference(const Verdict& a, const Verdict& b) {
   return nullptr;
 }
 
-Session::Session(const Program& program, std::size_t jobs)
-    : pool(program, jobs), program_(program.command) {
+Session::Session(const JobCommand& program, std::size_t jobs)
+    : pool(program, jobs), program_(program.words) {
   plain = {.seed = options.seed, .schedule = Schedule{}};
   plain.timeout_seconds =
       options.timeout_seconds > 0 ? options.timeout_seconds : first_timeout_seconds;
@@ -111,9 +111,7 @@ std::string Session::command_for(const Failure& failure) const {
   if (trial.serial_streams) setenv(settings::streams.name, "serial", 1);
   if (trial.pes_per_node != 0)
     setenv(settings::pes_per_node.name, std::to_string(trial.pes_per_node).c_str(), 1);
-  std::vector<char*> words;
-  for (const std::string& word : program_) words.push_back(const_cast<char*>(word.c_str()));
-  return sim::repeat_command(repeated, words);
+  return sim::repeat_command(repeated, program_);
 }
 
 }  // namespace shmemlab::tools

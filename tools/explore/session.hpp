@@ -12,7 +12,7 @@ const char* difference(const Verdict& a, const Verdict& b);
 class Session {
  public:
   /// The options of the runs are in the environment.
-  Session(const Program& program, std::size_t jobs);
+  Session(const JobCommand& program, std::size_t jobs);
 
   /// Runs the plain schedule, whose length and time set the limits of the other trials.
   Verdict run_plain();

@@ -74,7 +74,7 @@ void write_settings(const Trial& trial, Exchange& exchange) {
 
 }  // namespace
 
-Worker::Worker(const Program& program, const Input& input)
+Worker::Worker(const JobCommand& program, const Input& input)
     : program_(program),
       input_(input.open()),
       memory_(memfd_create("exchange", MFD_CLOEXEC), "cannot set up a run"),
@@ -104,7 +104,7 @@ void Worker::spawn() {
     // Otherwise each run would look its symbols up again.
     setenv("LD_BIND_NOW", "1", 0);
     try {
-      become(program_.executable, program_.command);
+      become_job(program_);
     } catch (const UsageError& error) {
       fmt::print(stderr, "{}\n", error.what());
     }
@@ -168,8 +168,7 @@ std::optional<Verdict> Worker::service(std::span<const pollfd, descriptors> stat
   std::string& said = verdict_.errors.tail;
   if (said.ends_with('\n')) said.pop_back();
   throw UsageError(fmt::format("'{}' ended outside the emulator's control{}{}",
-                               program_.command.front(), said.empty() ? "" : ", and said:\n",
-                               said));
+                               program_.words.front(), said.empty() ? "" : ", and said:\n", said));
 }
 
 Verdict Worker::conclude(int wait_status) {

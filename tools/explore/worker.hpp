@@ -5,17 +5,12 @@
 #include <filesystem>
 
 #include "src/findings/inbox.hpp"
-#include "tools/common/exec.hpp"
+#include "tools/common/script_job.hpp"
 #include "tools/explore/input.hpp"
 #include "tools/explore/stopwatch.hpp"
 #include "tools/explore/trial.hpp"
 
 namespace shmemlab::tools {
-
-struct Program {
-  std::filesystem::path executable;
-  Words command;
-};
 
 /// A process of the program that forks one run at a time; see sim/launch/exchange.hpp.
 class Worker {
@@ -23,7 +18,7 @@ class Worker {
   /// Its socket, and the run's two outputs.
   static constexpr std::size_t descriptors = 3;
 
-  Worker(const Program& program, const Input& input);
+  Worker(const JobCommand& program, const Input& input);
   ~Worker();
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -46,7 +41,7 @@ class Worker {
   void drain();
   Verdict conclude(int wait_status);
 
-  const Program& program_;
+  const JobCommand& program_;
   Descriptor input_;
   Descriptor memory_;
   Exchange* exchange_;

@@ -6,7 +6,7 @@
 
 namespace shmemlab::tools {
 
-WorkerPool::WorkerPool(Program program, std::size_t size)
+WorkerPool::WorkerPool(JobCommand program, std::size_t size)
     : program_(std::move(program)), size_(size), indices_(size) {
   workers_.emplace_back(program_, input_);
 }

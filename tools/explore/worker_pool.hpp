@@ -17,7 +17,7 @@ class WorkerPool {
   /// Takes a trial's index and verdict, and returns whether to stop.
   using Judge = FunctionRef<bool(std::uint64_t, Verdict&)>;
 
-  WorkerPool(Program program, std::size_t size);
+  WorkerPool(JobCommand program, std::size_t size);
 
   void run_all(Plan plan, Judge judge);
   Verdict run(const Trial& trial);
@@ -34,7 +34,7 @@ class WorkerPool {
   bool must_start_over();
   void cancel_all();
 
-  Program program_;
+  JobCommand program_;
   std::size_t size_;
   Input input_;
   std::deque<Worker> workers_;

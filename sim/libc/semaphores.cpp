@@ -5,7 +5,9 @@
 
 #include <cerrno>
 
+#include "sim/engine/scheduler.hpp"
 #include "sim/hooks/polling.hpp"
+#include "sim/libc/system_waits.hpp"
 #include "sim/system/errors.hpp"
 #include "sim/system/interpose.hpp"
 #include "sim/threads/thread.hpp"
@@ -15,6 +17,9 @@ using namespace shmemlab::sim;
 using namespace shmemlab::sim::threads;
 
 namespace {
+
+/// Whether other processes may use it. The C library notes that after its eight bytes of state.
+bool is_shared(const sem_t* semaphore) { return semaphore->__size[sizeof(std::uint64_t)] != 0; }
 
 bool take(sem_t* semaphore) {
   const int saved = errno;
@@ -30,9 +35,21 @@ std::string describe_wait(const sem_t* semaphore) {
 
 int wait_for_post(const char* call, sem_t* semaphore, std::optional<Time> deadline) {
   if (!deadline) return libc::fail_with(EINVAL);
-  count_read(call, nullptr, 0);
+  count_use(call);
   cancellation_point();
   const auto what = [&] { return describe_wait(semaphore); };
+  if (is_shared(semaphore)) {
+    using enum libc::SystemWaitEnd;
+    const libc::SystemWaitEnd end = libc::wait_for_system(
+        {.call = call,
+         .what = what,
+         .is_over = [&] { return take(semaphore); },
+         .peer = [] { return libc::peer_of_anyone(); },
+         .timeout =
+             *deadline == never ? never : std::max(*deadline - scheduler().now(), Time::zero()),
+         .restarts = true});
+    return end == over ? 0 : libc::fail_with(end == timed_out ? ETIMEDOUT : EINTR);
+  }
   while (!take(semaphore)) {
     const WakeReason reason =
         wait_at(semaphore, {call, what}, {.deadline = *deadline, .cancellable = true});
@@ -61,7 +78,7 @@ SHMEMLAB_EXPORT int sem_clockwait(sem_t* semaphore, clockid_t clock, const times
 
 SHMEMLAB_EXPORT int sem_trywait(sem_t* semaphore) noexcept {
   if (running_task == nullptr) return SHMEMLAB_SYSTEM(sem_trywait)(semaphore);
-  count_read(__func__, nullptr, 0);
+  count_use(__func__);
   if (take(semaphore)) return 0;
   const auto what = [&] { return describe_wait(semaphore); };
   after_failed_try(semaphore, {__func__, what});
@@ -76,6 +93,8 @@ SHMEMLAB_EXPORT int sem_getvalue(sem_t* semaphore, int* value) noexcept {
 SHMEMLAB_EXPORT int sem_post(sem_t* semaphore) noexcept {
   publish(events::Unlocked{semaphore});
   const int result = SHMEMLAB_SYSTEM(sem_post)(semaphore);
-  if (running_task != nullptr && result == 0) after_signal(__func__, wake(semaphore, 1));
+  if (running_task == nullptr || result != 0) return result;
+  if (is_shared(semaphore)) libc::recheck_system_waits();
+  after_signal(__func__, wake(semaphore, 1));
   return result;
 }
