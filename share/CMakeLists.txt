@@ -53,6 +53,10 @@ if(NOT SHMEMLAB_SIM_MISSING)
   configure_file(shmemlab.pc.in ${prefix}/share/pkgconfig/shmemlab.pc @ONLY)
 endif()
 configure_file(gdb/commands.py ${prefix}/share/shmemlab/gdb.py COPYONLY)
+file(GLOB python_files CONFIGURE_DEPENDS python/shmemlab/*.py python/shmemlab/py.typed)
+foreach(file ${python_files})
+  shmemlab_copy_into(${prefix}/share/shmemlab/python/shmemlab ${file})
+endforeach()
 configure_file(completion/shmemlab.bash ${prefix}/share/bash-completion/completions/shmemlab COPYONLY)
 configure_file(completion/shmemlab.zsh ${prefix}/share/zsh/site-functions/_shmemlab COPYONLY)
 shmemlab_copy_into(${prefix}/share/fish/vendor_completions.d completion/shmemlab.fish)
@@ -63,7 +67,8 @@ add_custom_command(
 add_custom_target(shmemlab_man_pages ALL DEPENDS ${prefix}/share/man/man1/shmemlab.1)
 
 foreach(folder shmemlab cmake pkgconfig bash-completion zsh fish man)
-  install(DIRECTORY ${prefix}/share/${folder} DESTINATION share OPTIONAL)
+  install(DIRECTORY ${prefix}/share/${folder} DESTINATION share OPTIONAL
+          PATTERN __pycache__ EXCLUDE)
 endforeach()
 
 include(compat/layout.cmake)

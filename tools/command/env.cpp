@@ -23,6 +23,9 @@ int print_exports(const NoOptions& /*request*/) {
   put_first("PATH", own_file("compat/bin"));
   put_first("PKG_CONFIG_PATH", installed_file("share/pkgconfig"));
   put_first("PKG_CONFIG_PATH", own_file("compat/lib/pkgconfig"));
+  put_first("PYTHONPATH", installed_file("share/shmemlab/python"));
+  set("CC", installed_file("bin/shmemlab-cc"));
+  set("CXX", installed_file("bin/shmemlab-c++"));
   if (const auto rocm = find_rocm()) set("SHMEMLAB_ROCM", *rocm);
   for (const char* variable : {"ROCM_PATH", "HIP_PATH", "MPI_HOME", "ROCSHMEM_INSTALL_DIR"})
     set(variable, own_file("compat"));
@@ -33,12 +36,13 @@ int print_exports(const NoOptions& /*request*/) {
 }  // namespace
 
 void add_env(CLI::App& app) {
-  add_action(add_subcommand(
-                 app, {"env",
-                       "Print shell commands that make hipcc, oshcc and mpirun the emulator's",
-                       {"eval \"$(shmemlab env)\" && make && mpirun -np 8 ./ring"},
-                       "They also point CMake, pkg-config and ROCM_PATH at it, in that shell."}),
-             print_exports);
+  add_action(
+      add_subcommand(app, {"env",
+                           "Print shell commands that make hipcc, oshcc and mpirun the emulator's",
+                           {"eval \"$(shmemlab env)\" && make && mpirun -np 8 ./ring"},
+                           "They also point CC, CXX, CMake, pkg-config, Python and ROCM_PATH at "
+                           "it, in that shell."}),
+      print_exports);
 }
 
 }  // namespace shmemlab::tools
