@@ -82,6 +82,7 @@ void on_fatal_signal(int number, siginfo_t* cause, void* /*context*/) {
   if (getpid() == own_process && the_job != nullptr && claim_ending()) {
     print_message(signal.report.data());
     if (signal.notes != nullptr) std::ranges::for_each(*signal.notes, capture::try_add_note);
+    if (number != SIGTERM && the_job->watchdog) the_job->watchdog->tell_of_crash(number);
   }
   // The GPU's last calls need a moment to reach the trace.
   constexpr timespec moment{.tv_nsec = 20'000'000};
@@ -158,8 +159,12 @@ void report_death(const Node* node, int pe) {
     if (local_position()) capture::add_note(trace::note_of_status(failure_exit_status));
   }
   flush_output();
+  end_after_grace(failure_exit_status);
+}
+
+void end_after_grace(int status) {
   std::this_thread::sleep_for(local_position() ? grace_without_mpi : grace);
-  abort_processes(failure_exit_status);
+  abort_processes(status);
 }
 
 // Flushing all streams waits for each one's lock, which a thread that reads may hold for ever.

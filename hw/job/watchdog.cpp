@@ -53,6 +53,7 @@ Watchdog::Watchdog(Job& job)
 void Watchdog::run() {
   while (thread_.sleep_for(tick)) {
     job_.kernels.report_misuses();
+    if (untold_signal_ != 0) pass_crash_on();
     if (talks_) read_notices();
     const std::optional<Finding> cause = find_hang();
     if (!cause) continue;
@@ -101,7 +102,33 @@ void Watchdog::flush_all_pes() {
   std::this_thread::sleep_for(50ms);  // For the launcher to pass the output on.
 }
 
+// The handler cannot call MPI itself.
+void Watchdog::tell_of_crash(int signal) {
+  if (!talks_ || notices_.size() == 1) return;
+  untold_signal_ = signal;
+  constexpr timespec pause{.tv_nsec = 1'000'000};
+  for (int left = 1000; left > 0 && untold_signal_ != 0; --left) nanosleep(&pause, nullptr);
+}
+
+// srun lets a job go on without a task by default, and the PE may have no neighbour to miss it.
+void Watchdog::pass_crash_on() {
+  send(notices_.rank() == 0 ? notices_.size() - 1 : 0, Notice::crashed,
+       std::to_string(untold_signal_));
+  for (int left = 1000; left > 0 && !receive(Notice::flushed); --left)
+    std::this_thread::sleep_for(1ms);
+  untold_signal_ = 0;
+}
+
 void Watchdog::read_notices() {
+  if (const std::optional<Message> message = receive(Notice::crashed)) {
+    if (job_.node.claim_ending()) {
+      print_message(text_of({.message = fmt::format("{} ends the job, since PE {} has crashed\n",
+                                                    own_name(), message->sender)}));
+    }
+    flush_output();
+    send(message->sender, Notice::flushed);
+    end_after_grace(128 + static_cast<int>(parse_count(message->text).value_or(0)));
+  }
   while (const std::optional<Message> message = receive(Notice::flush)) {
     static_cast<void>(job_.node.claim_ending());
     flush_output();

@@ -31,6 +31,8 @@ Finding error_of(std::string_view cause);
 [[noreturn]] void fail(std::string_view cause);
 /// `node` is null while the job is being made.
 [[noreturn]] void report_death(const Node* node, int pe);
+/// Ends the job, unless the launcher does so within a few seconds.
+[[noreturn]] void end_after_grace(int status);
 
 /// Of a process that is about to be aborted: the program's streams, and the trace.
 void flush_output();
