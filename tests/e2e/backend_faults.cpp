@@ -71,8 +71,12 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
     check_contains(ending_of({.arguments = {"killed"}, .pes = 3, .wrapper = late}).err,
                    {"shmemlab: PE 1 died"});
     check_contains(ending_of({{"crash"}, 3}).err, {"PE 1", "SIGSEGV"});
-    // A PE with no neighbour tells a far one, since srun would let the job go on.
-    check_contains(ending_of({{"crash"}, 2, far}).err,
+  }
+
+  TEST_CASE(
+      "a PE that crashes alone on its host tells another, since srun would let the job go on" *
+      doctest::skip(!has_mpi_backend() || !can_make_hosts())) {
+    check_contains(ending_of({.arguments = {"crash"}, .on_two_hosts = true}).err,
                    {"PE 0 ends the job, since PE 1 has crashed"});
   }
 
