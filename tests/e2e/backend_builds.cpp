@@ -106,6 +106,9 @@ TEST_CASE("libraries for the mpi backend, from a moved installation" *
   refuses({object, "-o", folder / "mixed"},
           {"part.o", "compiled for the mpi backend", "is for sim"});
   builds(tool("shmemlab-cc"), {"-c", part("main.c"), "-o", folder / "main.o"});
+  // As CMake passes it for shmemlab::shmemlab. Open MPI's own shmem.h has no teams.
+  builds(tool("shmemlab-cc"), {"--backend=mpi", "-isystem", build / "include", "-fsyntax-only",
+                               source_path("examples/lost_member.c")});
   refuses({"--backend=mpi", folder / "main.o", object}, {"main.o", "compiled for the sim backend"});
 }
 

@@ -238,7 +238,7 @@ TEST_CASE("the ranks of mpirun share a search, and report what one machine does"
   const Result passing =
       explore_on_ranks({.arguments = {"message", "fixed"}, .options = {"--runs", "50"}}, 2);
   CHECK(passing.status == 0);
-  CHECK(lines_of(passing.err).back() == "shmemlab: explore: no failure in 50 schedules");
+  check_contains(passing.err, {"2 ranks share the schedules", "no failure in 50 schedules"});
 }
 
 TEST_CASE("ranks do not share the runs of a program that writes files" *

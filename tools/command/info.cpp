@@ -37,7 +37,9 @@ int print_info(const NoOptions& /*request*/) {
 
   fmt::print("\nFiles\n");
   print_row("installation", installed_file("").parent_path().string());
-  print_row("CMake toolchain", installed_file("share/shmemlab/sim.cmake").string());
+  const std::filesystem::path toolchain = installed_file("share/shmemlab/sim.cmake");
+  print_row("CMake toolchain",
+            (exists(toolchain) ? toolchain : toolchain.parent_path() / "hip.cmake").string());
   print_row("hipcc, oshcc, mpirun and others", own_file("compat/bin").string());
   print_row("gdb's commands", installed_file("share/shmemlab/gdb.py").string());
 

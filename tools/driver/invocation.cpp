@@ -11,6 +11,7 @@
 #include "tools/common/elf_file.hpp"
 #include "tools/driver/backend.hpp"
 #include "tools/driver/flags.hpp"
+#include "tools/driver/installation.hpp"
 #include "tools/driver/queries.hpp"
 #include "tools/driver/response_file.hpp"
 #include "tools/driver/toolchains.hpp"
@@ -115,6 +116,8 @@ class Parser {
     if (word.starts_with("-l")) return take_library(value_of("-l"));
     if (word.starts_with("-L"))
       return keep({"-L" + folders_.emplace_back(value_of("-L")).string()});
+    if (word.starts_with("-isystem") && !word.starts_with("-isystem-"))
+      return take_system_headers(value_of("-isystem"));
     if (word.starts_with("-x")) {
       chosen_type_ = value_of("-x");
     } else if (word == "-fopenmp" || word.starts_with("-fopenmp=")) {
@@ -128,6 +131,12 @@ class Parser {
     } else {
       take_flag(word);
     }
+  }
+
+  /// CMake names our own headers like this, which would put them behind Open MPI's shmem.h.
+  void take_system_headers(const std::string& folder) {
+    std::error_code ignored;
+    if (!fs::equivalent(folder, installed_file("include"), ignored)) keep({"-isystem", folder});
   }
 
   bool take_own_flag(const std::string& word) {

@@ -48,6 +48,17 @@ void describe_run(Json& json, const Summary& summary, Clock clock) {
 void add_span(Json& json, Span span) { json.add(std::vector{span.time, span.steps}); }
 
 /// A row is its cells, then its category, site and event; page/tables.js shows it.
+void describe_row(Json& json, const Table::Row& row) {
+  for (const Table::Cell& cell : row.cells) {
+    if (const auto* text = std::get_if<std::string>(&cell)) json.add(printable(*text));
+    if (const auto* number = std::get_if<std::uint64_t>(&cell)) json.add(*number);
+    if (const auto* span = std::get_if<Span>(&cell)) add_span(json, *span);
+  }
+  if (row.kind) json.add(category_name_of(*row.kind));
+  if (row.site) json.add(*row.site);
+  if (row.event != 0) json.add(row.event);
+}
+
 void describe_table(Json& json, const Table& table) {
   constexpr std::array<std::string_view, 6> units{"text", "label", "count",
                                                   "size", "span",  "steps"};
@@ -56,18 +67,7 @@ void describe_table(Json& json, const Table& table) {
       json.add(std::vector{heading, units.at(static_cast<std::size_t>(unit))});
   });
   json["rows"].array([&] {
-    for (const Table::Row& row : table.rows) {
-      json.array([&] {
-        for (const Table::Cell& cell : row.cells) {
-          if (const auto* text = std::get_if<std::string>(&cell)) json.add(printable(*text));
-          if (const auto* number = std::get_if<std::uint64_t>(&cell)) json.add(*number);
-          if (const auto* span = std::get_if<Span>(&cell)) add_span(json, *span);
-        }
-        if (row.kind) json.add(category_name_of(*row.kind));
-        if (row.site) json.add(*row.site);
-        if (row.event != 0) json.add(row.event);
-      });
-    }
+    for (const Table::Row& row : table.rows) json.array([&] { describe_row(json, row); });
   });
 }
 

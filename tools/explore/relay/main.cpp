@@ -55,6 +55,11 @@ int main(int argc, char** argv) {
   for (const int number : {rank, ranks}) send_message(STDIN_FILENO, std::to_string(number));
   while (pass_on(STDIN_FILENO, ranks)) {
   }
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40200000
+  // Between hosts, MPICH hangs if a rank hears of a peer's disconnection while it is still in MPI.
+  MPI_Barrier(MPI_COMM_WORLD);
+  usleep(100'000);
+#endif
   MPI_Finalize();
   return 0;
 }

@@ -11,6 +11,7 @@ class Matrix {
     this.search = search;
     this.canvas = byId("matrix");
     this.groups = Math.ceil(run.pes / run.group);
+    this.canvas.style.maxWidth = `${clamp(60 * (this.groups + 1), 300, 560)}px`;
     this.window = { from: 0, to: 0, side: this.groups };
     this.cursor = null; // The pair of groups that the user has picked.
     offerChoice("measures", 0, (index) => {

@@ -31,7 +31,7 @@ class Painter {
     const card = palette.rgb("card");
     const colours = run.categories.map((name) => palette.rgb(name));
     const faded = colours.map((rgb) =>
-      rgb.map((part, at) => Math.round(0.18 * part + 0.82 * card[at])),
+      rgb.map((part, at) => Math.round(0.3 * part + 0.7 * card[at])),
     );
     return [...colours, ...faded];
   }

@@ -28,7 +28,8 @@ class Timeline {
 
   get box() {
     const { needNames, count } = this.view.rows;
-    const left = needNames && this.canvas.clientWidth > 600 ? 124 : 64;
+    const left =
+      needNames && this.canvas.clientWidth > 600 ? 124 : Math.max(64, 26 + 8 * `${run.pes}`.length);
     const height = clamp(TALLEST_ROW * count, TALLEST_ROW, roomForRows());
     return {
       left,
