@@ -66,8 +66,7 @@ void on_wave_resumed(const events::WaveResumed& /*resumed*/) {
 
 void on_wave_ended(const events::WaveEnded& /*ended*/) {
   on_wave_stopped({});
-  const Stack& stack = running_task->fiber.stack();
-  if (std::exchange(session->notes().lent_stack, false)) session->forget(stack.bottom, stack.bytes);
+  session->forget_lent();
 }
 
 void on_lanes_met(const events::LanesMet& /*met*/) {

@@ -31,7 +31,7 @@ check::Span remote_span(Memory memory, const Shape& shape, std::size_t stride) {
 }
 
 check::Address lend(const void* buffer) {
-  if (session->is_unshared(buffer)) session->notes().lent_stack = true;
+  session->note_lent(buffer);
   if (const gpu::Wave* wave = running_task->wave) {
     session->inside([&] {
       SharedReads& shared = session->accesses.shared;

@@ -1,6 +1,9 @@
 #include "sim/observe/session.hpp"
 
+#include <algorithm>
+
 #include "sim/observe/checking.hpp"
+#include "sim/system/sanitizer.hpp"
 
 namespace shmemlab::sim::observe {
 
@@ -42,6 +45,27 @@ void Session::tie_to_thread() {
   for (TaskNotes* each = &notes(); each->interrupted != 0 && !std::exchange(each->tied, true);
        each = &notes_[each->interrupted])
     each->before_it.acquire();
+}
+
+void Session::note_lent(const void* buffer) {
+  if (is_unshared(buffer)) notes().lent_stack = true;
+  if (running_task->wave == nullptr || !is_on_fake_stack(buffer)) return;
+  void* first = nullptr;
+  void* end = nullptr;
+  __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), const_cast<void*>(buffer), &first,
+                               &end);
+  TaskNotes& own = notes();
+  if (own.lent_first == 0 || address_of(first) < own.lent_first) own.lent_first = address_of(first);
+  own.lent_end = std::max(own.lent_end, address_of(end));
+}
+
+void Session::forget_lent() {
+  if (!std::exchange(notes().lent_stack, false)) return;
+  const Stack& stack = running_task->fiber.stack();
+  forget(stack.bottom, stack.bytes);
+  const std::uintptr_t first = std::exchange(notes().lent_first, 0);
+  const std::uintptr_t end = std::exchange(notes().lent_end, 0);
+  if (first != 0) forget(reinterpret_cast<const void*>(first), end - first);
 }
 
 void Session::free(const Call& call, const void* memory, std::size_t bytes) {

@@ -37,6 +37,9 @@ struct TaskNotes {
   bool ignores_signal = false;
   bool fetches_alone = false;  ///< The result of its next atomic fetch decides no wait.
   bool lent_stack = false;  ///< A kernel thread has given a local variable to a non-blocking call.
+  /// The part of AddressSanitizer's stack that holds all such variables, or zeros.
+  std::uintptr_t lent_first = 0;
+  std::uintptr_t lent_end = 0;
   // The rest is for nested work; see events::NestedWorkStarted.
   bool tied = false;              ///< See events::TiedToThread.
   std::uint32_t interrupted = 0;  ///< The actor that it runs on top of.
@@ -86,8 +89,14 @@ class Session {
   /// A kernel thread's local variables are its own, unless it has lent one to an operation.
   bool is_unshared(const void* address) {
     const Task& task = *running_task;
-    return task.wave != nullptr && task.fiber.stack().contains(address) && !notes().lent_stack;
+    return task.wave != nullptr &&
+           (task.fiber.stack().contains(address) || is_on_fake_stack(address)) &&
+           !notes().lent_stack;
   }
+  /// The running task has given this buffer to an operation.
+  void note_lent(const void* buffer);
+  /// The running wave has ended, and the next may have its local variables at the same addresses.
+  void forget_lent();
 
   TaskNotes& notes_of(std::uint32_t actor) { return notes_[actor]; }
   std::uint32_t new_actor();
