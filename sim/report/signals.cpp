@@ -20,6 +20,7 @@
 #include "sim/report/ending.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/monitor.hpp"
+#include "sim/report/shadow_fault.hpp"
 #include "sim/report/task_names.hpp"
 #include "sim/system/sanitizer.hpp"
 #include "sim/transport/direct_pointers.hpp"
@@ -75,7 +76,8 @@ std::string describe_cause(const Task& task, int signal, const siginfo_t& info,
                        (task.light ? settings::kernel_stack_size : settings::stack_size).name);
   }
   if (info.si_code <= 0) return sigdescr_np(signal);
-  return fmt::format("bad access to {}", describe_address(*task.process, info.si_addr));
+  const void* address = address_behind_shadow(context).value_or(info.si_addr);
+  return fmt::format("bad access to {}", describe_address(*task.process, address));
 }
 
 std::string describe_crash(Task& task, int signal, const siginfo_t& info, const void* context) {
@@ -109,10 +111,11 @@ bool others_should_go_on(int signal, const void* context) {
 }
 
 /// Returns unless the fault is the use of a null pointer to another node's memory.
-void report_off_node_pointer(Task& task, int signal, const siginfo_t& info) {
-  const bool has_address = signal == SIGSEGV && info.si_code == SEGV_MAPERR;
-  if (!has_address || crash_status != 0 || this_job().network.delivering() != nullptr) return;
-  const std::string what = take_off_node_pointer(*task.process, info.si_addr);
+void report_off_node_pointer(Task& task, int signal, const siginfo_t& info, const void* context) {
+  if (signal != SIGSEGV || crash_status != 0 || this_job().network.delivering() != nullptr) return;
+  const std::optional<const void*> checked = address_behind_shadow(context);
+  if (!checked && info.si_code != SEGV_MAPERR) return;
+  const std::string what = take_off_node_pointer(*task.process, checked.value_or(info.si_addr));
   if (what.empty()) return;
   running_task = &task;
   report_access(Rule::off_node_pointer, what);
@@ -138,7 +141,7 @@ void on_crash(int signal, siginfo_t* info, void* context) {
     std::raise(signal);
     return;
   }
-  report_off_node_pointer(*task, signal, *info);
+  report_off_node_pointer(*task, signal, *info, context);
   const bool goes_on = !task->process->exited && others_should_go_on(signal, context);
   if (crash_status == 0) {
     crash_status = this_job().exit_status(128 + signal);
