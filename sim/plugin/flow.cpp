@@ -57,6 +57,25 @@ bool steers(const Instruction& instruction) {
                  [](const BasicBlock* arm) { return isa<UnreachableInst>(arm->getTerminator()); });
 }
 
+/// The next block, if this one ends with a check by which UBSan may end the program. Else null.
+const BasicBlock* after_fatal_check(const BasicBlock& block) {
+  const auto* branch = dyn_cast<BranchInst>(block.getTerminator());
+  const bool is_one = branch != nullptr && branch->isConditional() &&
+                      branch->hasMetadata(LLVMContext::MD_nosanitize) &&
+                      isa<UnreachableInst>(branch->getSuccessor(1)->getTerminator());
+  return is_one ? branch->getSuccessor(0) : nullptr;
+}
+
+/// Whether a run that comes to `from`, and passes UBSan's checks, also comes to `to`.
+bool leads_to(const BasicBlock& from, const BasicBlock& to, const PostDominatorTree& after) {
+  SmallPtrSet<const BasicBlock*, 8> seen;
+  for (const BasicBlock* block = &from; block != nullptr && seen.insert(block).second;
+       block = after_fatal_check(*block)) {
+    if (after.dominates(&to, block)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool is_direct_call(const Use& use) {
@@ -247,8 +266,10 @@ bool ValueFlow::is_used(Value& value, BasicBlock& from) {
 bool ValueFlow::is_use(Use& use, BasicBlock& from) {
   auto& user = cast<Instruction>(*use.getUser());
   Function& function = *from.getParent();
-  if (user.getParent() != &from && !shape_of(function).after.dominates(user.getParent(), &from))
+  if (user.getParent() != &from && !leads_to(from, *user.getParent(), shape_of(function).after))
     return false;
+  // UBSan marks the program's own signed arithmetic as a part of its check.
+  if (isa<WithOverflowInst>(user)) return true;
   if (user.hasMetadata(LLVMContext::MD_nosanitize) || is_mark(user) ||
       (isa<ICmpInst>(user) && any_of(user.operands(), [](const Value* operand) {
          const auto* load = dyn_cast<LoadInst>(operand);

@@ -54,7 +54,11 @@ bool is_fetch_of_library(const Instruction& instruction) {
 /// A function such as `load_acquire(p)`, whose every access is at a pointer that it is given.
 bool is_accessor(const Function& function) {
   constexpr unsigned most_instructions = 80;
-  if (is_kernel(function) || function.getInstructionCount() > most_instructions) return false;
+  // UBSan's checks do not count.
+  auto written = make_filter_range(instructions(function), [](const Instruction& instruction) {
+    return isa<LoadInst>(instruction) || !instruction.hasMetadata(LLVMContext::MD_nosanitize);
+  });
+  if (is_kernel(function) || hasNItemsOrMore(written, most_instructions + 1)) return false;
   // Unoptimised code keeps each parameter in a variable.
   const auto is_parameter = [](const Value* pointer) {
     const auto* load = dyn_cast<LoadInst>(pointer);
@@ -63,7 +67,7 @@ bool is_accessor(const Function& function) {
            });
   };
   unsigned accesses = 0;
-  for (const Instruction& instruction : instructions(function)) {
+  for (const Instruction& instruction : written) {
     if (!instruction.mayReadOrWriteMemory() || isa<FenceInst>(instruction)) continue;
     const bool is_store = isa<StoreInst>(instruction);
     for (const Value* operand : drop_begin(instruction.operands(), is_store ? 1 : 0)) {

@@ -68,6 +68,16 @@ TEST_CASE("a use of memory that nothing has written is a misuse, and a copy is n
     check_clean(program, {{"copies_are_no_use"}}, 1);
 }
 
+TEST_CASE("a use of unwritten memory is found behind UBSan's fatal checks") {
+  const Program program(
+      "memory_errors.hip",
+      {"-DSHMEMLAB_LEAN_HEADERS", "-fsanitize=shmem,undefined", "-fno-sanitize-recover=all"});
+  const Result result = check(program.path(), {{"unwritten_shared"}});
+  CHECK(result.status == 66);
+  check_contains(result.err, {program.line("unwritten_shared"), "nothing has written"});
+  check_clean(program, {{"copies_are_no_use"}}, 1);
+}
+
 TEST_CASE("a race on new memory is reported as the race") {
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
     const Result result = check(errors("-O2").path(), {{"race_on_new_memory"}, 1, seed});
