@@ -88,7 +88,27 @@ void copy_parameters_in_body(Function& function) {
   }
 }
 
+/// A card's build has no sanitizer, whose checks would keep local arrays out of registers.
+void remove_sanitizers(Function& function) {
+  function.removeFnAttr(Attribute::SanitizeAddress);
+  for (Instruction* instruction : instructions_now(function)) {
+    if (!instruction->hasMetadata(LLVMContext::MD_nosanitize)) continue;
+    IRBuilder<> builder(instruction);
+    if (auto* branch = dyn_cast<BranchInst>(instruction);
+        branch != nullptr && branch->isConditional()) {
+      branch->setCondition(builder.getTrue());
+    } else if (auto* checked = dyn_cast<WithOverflowInst>(instruction)) {
+      BinaryOperator* plain = builder.Insert(
+          BinaryOperator::Create(checked->getBinaryOp(), checked->getLHS(), checked->getRHS()));
+      plain->setHasNoSignedWrap(checked->isSigned());
+      checked->replaceAllUsesWith(
+          builder.CreateInsertValue(Constant::getNullValue(checked->getType()), plain, 0));
+    }
+  }
+}
+
 void adapt_function(Function& function) {
+  remove_sanitizers(function);
   const StringRef name = function.getName();
   if (name.starts_with("__ubsan_handle_")) {
     IRBuilder<>(BasicBlock::Create(function.getContext(), "", &function)).CreateUnreachable();
