@@ -58,7 +58,8 @@ std::string as_found_by(const void* caller, std::string name) {
        !folders.empty() && !common.empty() && folders.back() == common.back(); common.pop_back())
     folders.pop_back();
   for (const std::string& folder : folders) {
-    if (std::string path = folder + "/" + name; access(path.c_str(), R_OK) == 0) return path;
+    if (std::string path = std::filesystem::path(folder) / name; access(path.c_str(), R_OK) == 0)
+      return path;
   }
   return name;
 }

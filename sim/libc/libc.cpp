@@ -22,6 +22,7 @@
 #include "sim/libc/streams.hpp"
 #include "sim/machine/emulated_job.hpp"
 #include "sim/system/interpose.hpp"
+#include "sim/threads/threads.hpp"
 
 namespace shmemlab::sim::libc {
 namespace {
@@ -77,6 +78,7 @@ void become_child() {
     for_each_foreign_channel([](int descriptor) { SHMEMLAB_SYSTEM(close)(descriptor); });
     hand_signals_to_child();
     hand_limits_to_child();
+    threads::hand_thread_to_child();
     note_parent_of_child();
   }
   running_task = nullptr;

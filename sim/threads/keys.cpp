@@ -28,6 +28,7 @@ struct Keys {
   };
   std::map<pthread_key_t, Key> live;
   pthread_key_t next = first_key;
+  std::map<pthread_key_t, pthread_key_t> in_child;  ///< In a forked child: the system's for each.
 };
 
 struct KeyCount {
@@ -78,6 +79,10 @@ bool destroy_values(Thread& thread) {
   return 0;
 }
 
+[[gnu::no_sanitize_address]] pthread_key_t key_in_system(pthread_key_t key) {
+  return key < first_key || !keys().in_child.contains(key) ? key : keys().in_child.at(key);
+}
+
 /// The C and C++ libraries have one copy of their thread-locals for the whole job.
 int at_thread_exit(const void* caller, void (*destroy)(void*), void* object, void* module) {
   if (running_task == nullptr || !is_program_code(caller)) {
@@ -88,6 +93,17 @@ int at_thread_exit(const void* caller, void (*destroy)(void*), void* object, voi
 }
 
 }  // namespace
+
+void hand_thread_to_child() {
+  const Thread& self = this_thread();
+  forked_handle = {self.handle(), SHMEMLAB_SYSTEM(pthread_self)()};
+  for (const auto& [key, about] : keys().live) {
+    if (about.creator != self.process && !self.values.contains(key)) continue;
+    pthread_key_t& own = keys().in_child[key];
+    if (SHMEMLAB_SYSTEM(pthread_key_create)(&own, about.destroy) != 0) own = key;
+    SHMEMLAB_SYSTEM(pthread_setspecific)(own, value_of(key));
+  }
+}
 
 void run_key_destructors() {
   for (int round = 0; round < PTHREAD_DESTRUCTOR_ITERATIONS; ++round) {
@@ -110,20 +126,22 @@ SHMEMLAB_EXPORT [[gnu::no_sanitize_address]] int pthread_key_create(
 }
 
 SHMEMLAB_EXPORT [[gnu::no_sanitize_address]] void* pthread_getspecific(pthread_key_t key) noexcept {
-  if (key < first_key || running_task == nullptr) return SHMEMLAB_SYSTEM(pthread_getspecific)(key);
+  if (key < first_key || running_task == nullptr)
+    return SHMEMLAB_SYSTEM(pthread_getspecific)(key_in_system(key));
   return value_of(key);
 }
 
 SHMEMLAB_EXPORT [[gnu::no_sanitize_address]] int pthread_setspecific(pthread_key_t key,
                                                                      const void* value) noexcept {
   if (key < first_key || running_task == nullptr) {
-    return SHMEMLAB_SYSTEM(pthread_setspecific)(key, value);
+    return SHMEMLAB_SYSTEM(pthread_setspecific)(key_in_system(key), value);
   }
   return set_value(key, const_cast<void*>(value));
 }
 
 SHMEMLAB_EXPORT int pthread_key_delete(pthread_key_t key) noexcept {
-  if (key < first_key || running_task == nullptr) return SHMEMLAB_SYSTEM(pthread_key_delete)(key);
+  if (key < first_key || running_task == nullptr)
+    return SHMEMLAB_SYSTEM(pthread_key_delete)(key_in_system(key));
   const auto found = keys().live.find(key);
   if (found == keys().live.end()) return EINVAL;
   --PerProcess<KeyCount>::of(*found->second.creator).live;

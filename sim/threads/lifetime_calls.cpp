@@ -76,5 +76,7 @@ SHMEMLAB_EXPORT int pthread_clockjoin_np(pthread_t handle, void** result, clocki
 }
 
 SHMEMLAB_EXPORT pthread_t pthread_self() noexcept {
-  return running_task == nullptr ? SHMEMLAB_SYSTEM(pthread_self)() : this_thread().handle();
+  if (running_task != nullptr) return this_thread().handle();
+  const pthread_t own = SHMEMLAB_SYSTEM(pthread_self)();
+  return own == forked_handle.in_system ? forked_handle.kept : own;
 }

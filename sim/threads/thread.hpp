@@ -69,8 +69,19 @@ struct Thread {
 Thread& this_thread();
 /// Null if the task has made no call that needs a record.
 Thread* registered_thread(const Task& task);
-/// Whether the handle is of an emulated thread, so that the call must not reach the system.
-inline bool is_emulated(pthread_t handle) { return running_task != nullptr && handle % 2 == 1; }
+
+/// In a forked child: the handle that the forking thread has kept, and the system's for it.
+struct ForkedHandle {
+  pthread_t kept = 0;
+  pthread_t in_system = 0;
+};
+inline constinit ForkedHandle forked_handle;
+
+/// Whether the handle is of an emulated thread. If not, it is left as the system knows it.
+inline bool is_emulated(pthread_t& handle) {
+  if (handle == forked_handle.kept) handle = forked_handle.in_system;
+  return running_task != nullptr && handle % 2 == 1;
+}
 /// Null unless it is a thread of the running PE that is alive or can be joined.
 Thread* find_thread(pthread_t handle);
 /// Names a thread from the running one's point of view: "thread 2", or "this thread itself".

@@ -151,7 +151,15 @@ void unhandled() {
 }
 
 void children() {
-  if (fork() == 0) _exit(10 + me);
+  pthread_key_t key{};
+  pthread_key_create(&key, nullptr);
+  pthread_setspecific(key, &me);
+  const pthread_t self = pthread_self();
+  if (fork() == 0) {
+    const bool is_same_thread = pthread_getspecific(key) == &me && pthread_kill(self, 0) == 0 &&
+                                pthread_equal(self, pthread_self()) != 0;
+    _exit(is_same_thread ? 10 + me : 1);
+  }
   meet();
   int status = 0;
   EXPECT(wait(&status) > 0 && WEXITSTATUS(status) == 10 + me);
