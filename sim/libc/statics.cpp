@@ -3,11 +3,15 @@
 #include "sim/libc/statics.hpp"
 
 #include <arpa/inet.h>
+#include <grp.h>
+#include <netdb.h>
+#include <pwd.h>
 #include <search.h>
 
 #include <cstring>
 #include <ctime>
 #include <string>
+#include <vector>
 
 #include "sim/engine/process.hpp"
 #include "sim/system/interpose.hpp"
@@ -24,6 +28,12 @@ struct TimeBuffers {
   std::string text;
 };
 
+template <class Entry>
+struct FoundEntry {
+  Entry entry{};
+  std::vector<char> texts = std::vector<char>(1024);
+};
+
 struct AddressText {
   std::string text;
 };
@@ -36,6 +46,18 @@ std::tm* own_copy(std::tm* shared) {
 char* own_copy(char* shared) {
   if (running_task == nullptr || shared == nullptr) return shared;
   return PerProcess<TimeBuffers>::current().text.assign(shared).data();
+}
+
+/// `look_up` is a function such as getpwnam_r, with its key bound.
+template <class Entry, class LookUp>
+Entry* own_entry(const LookUp& look_up) {
+  FoundEntry<Entry>& own = PerProcess<FoundEntry<Entry>>::current();
+  Entry* found = nullptr;
+  int error = 0;
+  while ((error = look_up(&own.entry, own.texts.data(), own.texts.size(), &found)) == ERANGE)
+    own.texts.resize(2 * own.texts.size());
+  if (error != 0) errno = error;
+  return found;
 }
 
 }  // namespace
@@ -90,3 +112,15 @@ SHMEMLAB_EXPORT void hdestroy() noexcept {
   if (running_task == nullptr) return SHMEMLAB_SYSTEM(hdestroy)();
   hdestroy_r(&PerProcess<hsearch_data>::current());
 }
+
+#define OWN_ENTRY(Entry, name, Key, ...) \
+  SHMEMLAB_EXPORT Entry* name(Key key) { \
+    if (running_task == nullptr) return SHMEMLAB_SYSTEM(name)(key); \
+    return own_entry<Entry>( \
+        [&](auto... rest) { return name##_r(key, rest... __VA_OPT__(, ) __VA_ARGS__); }); \
+  }
+OWN_ENTRY(passwd, getpwnam, const char*)
+OWN_ENTRY(passwd, getpwuid, uid_t)
+OWN_ENTRY(group, getgrnam, const char*)
+OWN_ENTRY(group, getgrgid, gid_t)
+OWN_ENTRY(hostent, gethostbyname, const char*, &h_errno)

@@ -1,7 +1,7 @@
 // What a process has to itself in the system and in the C and C++ libraries.
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sched.h>
+#include <pwd.h>
 #include <search.h>
 #include <shmem.h>
 #include <sys/resource.h>
@@ -89,7 +89,9 @@ void small_state() {
   getrlimit(RLIMIT_NOFILE, &files);
   const rlimit lower{static_cast<rlim_t>(100 + me), files.rlim_max};
   EXPECT(setrlimit(RLIMIT_NOFILE, &lower) == 0);
+  const passwd* user = getpwnam(is_odd() ? "nobody" : "root");
   meet();
+  EXPECT((user->pw_uid != 0) == is_odd());
   EXPECT(std::fetestexcept(FE_OVERFLOW | FE_DIVBYZERO) ==
          (is_odd() ? FE_OVERFLOW | FE_DIVBYZERO : 0));
   EXPECT(hsearch({key.data(), nullptr}, FIND)->data == &me);
