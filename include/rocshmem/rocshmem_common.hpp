@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <rocshmem/rocshmem_config.h>
 #include <array>
 
 #define HAVE_EXTERNAL_MPI 1
@@ -18,7 +19,6 @@
 #define ROCSHMEM_VENDOR_MAJOR_VERSION 3
 #define ROCSHMEM_VENDOR_MINOR_VERSION 7
 #define ROCSHMEM_VENDOR_PATCH_VERSION 0
-#define ROCSHMEM_VERSION "3.7.0"
 #define ROCSHMEM_VENDOR_STRING "rocSHMEM 3.7.0 (shmemlab)"
 #define ROCSHMEM_UNIQUE_ID_BYTES 128
 

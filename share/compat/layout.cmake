@@ -13,7 +13,7 @@ foreach(part MAJOR MINOR PATCH)
   shmemlab_read_macro(hip_${part} sim/include/hip/hip_version.h HIP_VERSION_${part})
 endforeach()
 set(hip_version ${hip_MAJOR}.${hip_MINOR}.${hip_PATCH})
-shmemlab_read_macro(rocshmem_version include/rocshmem/rocshmem_common.hpp ROCSHMEM_VERSION)
+shmemlab_read_macro(rocshmem_version include/rocshmem/rocshmem_config.h ROCSHMEM_VERSION)
 file(CONFIGURE OUTPUT ${compat}/.info/version CONTENT "${hip_version}\n")
 
 function(shmemlab_add_aliases command)

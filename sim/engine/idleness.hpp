@@ -68,9 +68,9 @@ class Idleness {
   }
   [[nodiscard]] std::uint64_t reads_spent() const { return spent_ / read_weight; }
   [[nodiscard]] Time first_clock_read() const { return first_clock_read_; }
-  /// A loop that reads the clock may have a time-out, so it gets a day first.
-  [[nodiscard]] bool may_time_out(Time now) const {
-    return clock_reads_ != 0 && now - first_clock_read_ < std::chrono::hours(24);
+  /// A loop that reads the clock may have a time-out of up to `longest`.
+  [[nodiscard]] bool may_time_out(Time now, Time longest) const {
+    return clock_reads_ != 0 && now - first_clock_read_ < longest;
   }
   /// The most volatile reads until the next sample. It grows, so that long loops run at full speed.
   [[nodiscard]] std::uint32_t sample_interval() const;

@@ -44,8 +44,8 @@ bool Pollers::are_stuck(Time now) {
   std::vector<Task*> long_loops;
   for (Task* task : all) {
     Idleness& idleness = task->idleness;
-    idleness.exhausted =
-        (spent_together || idleness.has_spent(budget_ / all.size())) && !idleness.may_time_out(now);
+    idleness.exhausted = (spent_together || idleness.has_spent(budget_ / all.size())) &&
+                         !idleness.may_time_out(now, longest_time_out_);
     if (idleness.exhausted && idleness.may_end_by_itself()) {
       idleness.exhausted = false;
       long_loops.push_back(task);

@@ -16,7 +16,8 @@ class Pollers {
   using Queue = TaskList<&Task::in_turns>;
   using Timers = TaskSet<&Task::in_timers, &Task::deadline>;
 
-  Pollers(Chooser& chooser, std::uint64_t budget) : chooser_(chooser), budget_(budget) {}
+  Pollers(Chooser& chooser, std::uint64_t budget, Time longest_time_out)
+      : chooser_(chooser), budget_(budget), longest_time_out_(longest_time_out) {}
 
   /// Some task has made progress, so all that was held against the others is void.
   void note_progress() {
@@ -75,6 +76,7 @@ class Pollers {
 
   Chooser& chooser_;
   std::uint64_t budget_;
+  Time longest_time_out_;
   bool active_ = false;
   Idle idle_;
   std::uint64_t focus_budget_ = 0;  ///< What the task with the focus has spent when that ends.

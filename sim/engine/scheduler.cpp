@@ -28,7 +28,7 @@ void check_stack(const Task& self) {
 
 Scheduler::Scheduler(const Options& options, Chooser& chooser, SchedulingPolicy& policy,
                      TimeModel& time, void (*enter)(Task&))
-    : pollers(chooser, options.poll_budget),
+    : pollers(chooser, options.poll_budget, options.longest_time_out),
       options_(options),
       chooser_(chooser),
       policy_(policy),

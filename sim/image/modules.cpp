@@ -77,12 +77,14 @@ bool is_in_system_folder(const LoadedObject& object) {
   });
 }
 
-/// Whether it is a part of the C library, or a run-time that watches or serves the whole process.
+/// Whether it is a part of the C library, or a run-time that watches, patches or serves the whole
+/// process.
 bool serves_whole_job(const LoadedObject& object) {
-  constexpr std::array names{
-      "linux-vdso.", "libpthread.", "libdl.",     "librt.",   "libutil.",   "libresolv.",
-      "libmvec.",    "libnss_",     "libatomic.", "libomp.",  "libgomp",    "libiomp",
-      "libasan.",    "libclang_rt", "libubsan.",  "liblsan.", "vgpreload_", "libshmemlab_"};
+  constexpr std::array names{"linux-vdso.", "libpthread.",  "libdl.",    "librt.",
+                             "libutil.",    "libresolv.",   "libmvec.",  "libnss_",
+                             "libatomic.",  "libomp.",      "libgomp",   "libiomp",
+                             "libasan.",    "libclang_rt",  "libubsan.", "liblsan.",
+                             "vgpreload_",  "libshmemlab_", "libucm.",   "libucs."};
   const std::string_view path(object.path());
   const std::string_view file = path.substr(path.rfind('/') + 1);
   if (file.empty() || is_built_by_drivers(object)) return false;

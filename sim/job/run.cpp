@@ -135,11 +135,23 @@ int end_job(EmulatedJob& job, Scheduler::Outcome outcome) {
   return status;
 }
 
+// A turn of a Python loop takes far longer, and an endless one should be reported as soon.
+Options options_for(bool is_interpreted) {
+  constexpr std::uint64_t slowdown = 50;
+  Options options = Options::from_environment();
+  if (is_interpreted && !settings::poll_budget.text()) {
+    options.poll_budget /= slowdown;
+    options.longest_time_out = std::chrono::hours(1);
+  }
+  return options;
+}
+
 int run_job(Program& program) {
   program.scripts = join_scripts({program.argv, program.argv + program.argc});
   find_memory_limits();
+  const bool is_interpreted = is_python("/proc/self/exe");
   const bool started_by_explore = explore::serve_if_asked();
-  static const Options& options = *new Options(Options::from_environment());
+  static const Options& options = *new Options(options_for(is_interpreted));
   check_room_for_pes(options);
   for (const std::string& warning : warnings_of_unknown_settings())
     report({Finding::Kind::warning, warning});
@@ -149,7 +161,7 @@ int run_job(Program& program) {
   EmulatedJob& job = *(the_job = &wire_job(options, program));
   job.started_by_explore = started_by_explore;
   gpu::host_view.wave_size = options.gpu->wave_size;
-  job.is_interpreted = is_python("/proc/self/exe");
+  job.is_interpreted = is_interpreted;
   if (job.is_interpreted) python::find_interpreter();
   job.image.load();
   libc::start_job();

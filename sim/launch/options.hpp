@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bitset>
+#include <chrono>
 #include <climits>
 #include <cstdint>
 #include <memory>
@@ -46,6 +47,8 @@ struct Options {
   std::size_t max_pending_bytes = 0;
   std::size_t max_memory_bytes = 0;
   std::uint64_t progress_seconds = 0;  ///< Zero for none.
+  /// A loop that reads the clock may have a time-out, so it gets this long before it is endless.
+  std::chrono::hours longest_time_out{24};
   std::uint64_t poll_budget = 0;
   bool serial_streams = false;
   bool portable_collectives = false;

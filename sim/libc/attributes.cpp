@@ -95,6 +95,24 @@ auto change_attribute(const Change& change) {
   return result;
 }
 
+int get_own_limit(int resource, rlimit& limit) {
+  const OwnAttributes* own = PerProcess<OwnAttributes>::if_used(this_process());
+  if (own == nullptr || !own->limits.contains(resource))
+    return SHMEMLAB_SYSTEM(getrlimit)(resource, &limit);
+  limit = own->limits.at(resource);
+  return 0;
+}
+
+// A real limit would hold for all PEs together, so a PE's only reaches its children.
+int set_own_limit(int resource, const rlimit& limit) {
+  rlimit present{};
+  if (get_own_limit(resource, present) != 0) return -1;
+  if (limit.rlim_cur > limit.rlim_max) return fail_with(EINVAL);
+  if (limit.rlim_max > present.rlim_max) return fail_with(EPERM);
+  own_attributes().limits[resource] = limit;
+  return 0;
+}
+
 }  // namespace
 
 void switch_attributes(const Process* from, const Process& to) {
@@ -164,24 +182,16 @@ std::locale* _ZNSt6locale6globalERKS_(std::locale* old, const std::locale* local
   return change_attribute([&] { return SHMEMLAB_SYSTEM(_ZNSt6locale6globalERKS_)(old, locale); });
 }
 
-// A real limit would hold for all PEs together, so a PE's only reaches its children.
-SHMEMLAB_EXPORT int getrlimit(int resource, rlimit* limit) noexcept {
-  const auto* own =
-      running_task != nullptr ? PerProcess<OwnAttributes>::if_used(this_process()) : nullptr;
-  if (own == nullptr || !own->limits.contains(resource))
-    return SHMEMLAB_SYSTEM(getrlimit)(resource, limit);
-  *limit = own->limits.at(resource);
-  return 0;
+// AddressSanitizer calls these two before it has set up its shadow memory.
+SHMEMLAB_EXPORT [[gnu::no_sanitize_address]] int getrlimit(int resource, rlimit* limit) noexcept {
+  return running_task == nullptr ? SHMEMLAB_SYSTEM(getrlimit)(resource, limit)
+                                 : get_own_limit(resource, *limit);
 }
 
-SHMEMLAB_EXPORT int setrlimit(int resource, const rlimit* limit) noexcept {
-  if (running_task == nullptr) return SHMEMLAB_SYSTEM(setrlimit)(resource, limit);
-  rlimit present{};
-  if (getrlimit(resource, &present) != 0) return -1;
-  if (limit->rlim_cur > limit->rlim_max) return fail_with(EINVAL);
-  if (limit->rlim_max > present.rlim_max) return fail_with(EPERM);
-  own_attributes().limits[resource] = *limit;
-  return 0;
+SHMEMLAB_EXPORT [[gnu::no_sanitize_address]] int setrlimit(int resource,
+                                                           const rlimit* limit) noexcept {
+  return running_task == nullptr ? SHMEMLAB_SYSTEM(setrlimit)(resource, limit)
+                                 : set_own_limit(resource, *limit);
 }
 
 SHMEMLAB_EXPORT int getrlimit64(int resource, rlimit64* limit) noexcept {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -64,10 +65,22 @@ std::string as_found_by(const void* caller, std::string name) {
   return name;
 }
 
+/// The emulator stands in for these, whatever their folder and version. Python asks for them by
+/// name.
+bool is_emulated_library(const std::filesystem::path& file) {
+  const std::string name = file.filename();
+  return std::ranges::any_of(std::array{"libamdhip64.so", "libhiprtc.so", "librocshmem.so"},
+                             [&](const char* start) { return name.starts_with(start); });
+}
+
 void* open_for_pe(const char* name, int flags) {
   void* handle = nullptr;
-  // One PE's dlclose must not take the code from the others.
-  claim_modules_during([&] { handle = SHMEMLAB_SYSTEM(dlopen)(name, flags | RTLD_NODELETE); });
+  claim_modules_during([&] {
+    // No other task may run while the loader holds its lock.
+    const OutsideEmulation outside;
+    // One PE's dlclose must not take the code from the others.
+    handle = SHMEMLAB_SYSTEM(dlopen)(name, flags | RTLD_NODELETE);
+  });
   if (handle == nullptr) return nullptr;
   EmulatedJob& job = this_job();
   try {
@@ -131,6 +144,8 @@ dlsym:
 SHMEMLAB_EXPORT void* dlopen(const char* file, int flags) noexcept {
   using namespace shmemlab::sim;
   if (file == nullptr || *file == '\0') return SHMEMLAB_SYSTEM(dlopen)(file, flags);
+  if (running_task != nullptr && libc::is_emulated_library(file))
+    file = shmemlab::sim::abi::library_name.data();
   const std::string name = libc::as_found_by(__builtin_return_address(0), file);
   return running_task != nullptr ? libc::open_for_pe(name.c_str(), flags)
                                  : SHMEMLAB_SYSTEM(dlopen)(name.c_str(), flags);

@@ -236,6 +236,11 @@ void signal_pe(Process& process, const siginfo_t& info, Task* thread) {
 }
 
 WaitEnd block_interruptibly(const Wait& wait, Time deadline, SignalSet awaited) {
+  // A launcher ends the others soon after a PE has failed. They may be polling for it, with sleeps.
+  constexpr Time grace_after_failure = std::chrono::seconds(10);
+  const std::optional<Failure>& failure = this_job().first_failure;
+  if (failure && scheduler().now() - failure->moment > grace_after_failure)
+    scheduler().end(Scheduler::Outcome::stuck);
   for (int signal = 1; awaited != 0 && signal < NSIG; ++signal)
     if ((awaited & bit_of(signal)) != 0 && !is_crash_signal(signal)) catch_in_system(signal, true);
   PeSignals* own = PerProcess<PeSignals>::if_used(this_process());

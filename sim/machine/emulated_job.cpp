@@ -38,7 +38,8 @@ Task& EmulatedJob::spawn(Process& process, std::function<void()> body) {
 
 void EmulatedJob::note_exit(Process& process, int status) {
   process.exit_status = status & 0xff;  // NOLINT(hicpp-signed-bitwise)
-  if (process.exit_status != 0 && !first_failure) first_failure = {&process, process.exit_status};
+  if (process.exit_status != 0 && !first_failure)
+    first_failure = {&process, process.exit_status, scheduler.now()};
 }
 
 int EmulatedJob::exit_status(int status) const {
@@ -55,7 +56,8 @@ std::string describe_call_outside_pe(std::string_view call) {
   }
   return fmt::format(
       "{} was called in a process that is no job of the emulator's. Start Python with `shmemlab "
-      "run -n 1 python3 ...`, and link any other program with shmemlab-cc or shmemlab-c++",
+      "run -n 1 python3 ...`, and link any other program with shmemlab-cc or shmemlab-c++. A PE's "
+      "children are no PEs: use the package shmemlab in place of multiprocessing",
       call);
 }
 

@@ -29,6 +29,7 @@ struct Program {
 struct Failure {
   const Process* process = nullptr;
   int status = 0;
+  Time moment{};
 };
 
 struct EmulatedJob {

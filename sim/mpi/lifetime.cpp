@@ -6,6 +6,7 @@
 #include "sim/mpi/position.hpp"
 #include "src/backend/backend.hpp"
 #include "src/pe/wording.hpp"
+#include "src/symbols/symbols.hpp"
 
 namespace shmemlab::sim::mpi {
 namespace {
@@ -34,10 +35,25 @@ std::vector<bool>::reference started(const Process& process) {
 
 bool is_finalized(const Invocation& call) { return lifetime(call).finalized.name != nullptr; }
 
+/// A module that was built for another MPI would pass us that one's handles.
+void refuse_other_mpi(const Invocation& call) {
+  if (!call.job.is_interpreted || split_instruction(byte_at(call.site, 0) - 1).native != nullptr)
+    return;
+  for (const LoadedObject& object : LoadedObject::all()) {
+    const std::string_view path(object.path());
+    if (path.find("/libmpi.so") == std::string_view::npos &&
+        path.find("/libmpich.so") == std::string_view::npos)
+      continue;
+    fatal_misuse(call, Rule::unsupported,
+                 "its module was built for the MPI in {}; build it after `shmemlab env`", path);
+  }
+}
+
 int initialize(const Invocation& call, int thread_level) {
   if (thread_level < MPI_THREAD_SINGLE || thread_level > MPI_THREAD_MULTIPLE) {
     fail(call, bad_argument, "{} is no thread level", thread_level);
   }
+  refuse_other_mpi(call);
   if (is_finalized(call)) {
     check_started(call);
   } else if (lifetime(call).initialized.name != nullptr) {

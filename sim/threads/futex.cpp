@@ -1,7 +1,8 @@
-// The system calls about threads that libraries make through `syscall`. The C++ library builds
+// The system calls that libraries make through `syscall`. The C++ library builds
 // futures, latches, barriers, semaphores and atomic waits on futexes.
 
 #include <linux/futex.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -90,6 +91,9 @@ SHMEMLAB_EXPORT long syscall(long number, ...) noexcept {
   const Arguments arguments = read_arguments(list);
   va_end(list);
   if (running_task != nullptr && number == SYS_gettid) return thread_id();
+  if (running_task != nullptr && number == SYS_getrandom)
+    return getrandom(reinterpret_cast<void*>(arguments[0]), static_cast<std::size_t>(arguments[1]),
+                     0);
   if (running_task == nullptr || number != SYS_futex) {
     const auto [a, b, c, d, e, f] = arguments;
     return SHMEMLAB_SYSTEM(syscall)(number, a, b, c, d, e, f);

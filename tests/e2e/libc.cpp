@@ -68,7 +68,7 @@ TEST_CASE("a PE can start children, which repeat none of its output") {
 }
 
 TEST_CASE("entropy differs between PEs and seeds, and repeats with the seed") {
-  for (const auto& [program, draws] : {std::pair{state(), 6U}, std::pair{streams(), 2U}}) {
+  for (const auto& [program, draws] : {std::pair{state(), 7U}, std::pair{streams(), 2U}}) {
     const Run run{.arguments = {"entropy"}, .pes = 3};
     const std::string first = program.run(run).out;
     CHECK(program.run(run).out == first);

@@ -82,6 +82,12 @@ TEST_CASE("a loop of Python code that waits for another PE ends" * doctest::skip
   check_contains(result.err, {"warning: PE 0 has run Python for 2 s"});
 }
 
+TEST_CASE("PEs that poll for one that has failed are ended" * doctest::skip(sanitized())) {
+  const Result result = execute(job("sleepers"));
+  CHECK(result.status == 3);
+  check_contains(result.err, {"PE 1 exited with status 3, and left other PEs waiting"});
+}
+
 TEST_CASE("a finding gives the Python lines above the native ones" * doctest::skip(sanitized())) {
   const auto check_race = [](const char* scenario, const Words& parts) {
     const Result result = execute(job(scenario, {"check", "-n", "2"}));

@@ -5,6 +5,7 @@
 
 #include <fstream>
 #include <iterator>
+#include <rocshmem/qp_introspect.hpp>
 #include <rocshmem/rocshmem.hpp>
 #include <string>
 
@@ -91,6 +92,7 @@ void launches() {
 void with_rocshmem() {
   rocshmem_init();
   EXPECT(rocshmem_query_backend_type() == BackendType::IPC_BACKEND);
+  EXPECT(!rocshmem_qp_introspect_available());
   const int me = rocshmem_team_my_pe(host::ROCSHMEM_TEAM_WORLD);
   auto* word = static_cast<int*>(rocshmem_calloc(1, sizeof(int)));
   hipModule_t module = loaded();

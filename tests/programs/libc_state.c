@@ -11,6 +11,7 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/times.h>
 #include <sys/wait.h>
@@ -168,17 +169,18 @@ static void children(void) {
 }
 
 static void entropy(void) {
-  unsigned long words[6] = {0};
+  unsigned long words[7] = {0};
   const int device = open("/dev/urandom", O_RDONLY);
   FILE* stream = fopen("/dev/random", "rb");
   EXPECT(getrandom(words, 8, 0) == 8 && getentropy(words + 1, 8) == 0);
   EXPECT(read(device, words + 2, 8) == 8 && fread(words + 3, 8, 1, stream) == 1);
   arc4random_buf(words + 4, 8);
+  EXPECT(syscall(SYS_getrandom, words + 6, 8, 0) == 8);
   const int copy = dup(device);
   EXPECT(read(copy, words + 5, 8) == 8);
   EXPECT(dup2(open("/dev/null", O_RDONLY), copy) == copy && read(copy, words, 8) == 0);
   EXPECT(arc4random_uniform(3) < 3 && close(device) == 0 && fclose(stream) == 0);
-  for (int i = 0; i < 6; ++i) printf("%lx\n", words[i]);
+  for (int i = 0; i < 7; ++i) printf("%lx\n", words[i]);
 }
 
 /* Shows the schedule, with or without reading entropy. */

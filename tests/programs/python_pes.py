@@ -30,6 +30,7 @@ def ring():
     values = numpy.full(64, me, dtype=numpy.float32)
     assert lib.double_on_gpu(ctypes.c_void_p(values.ctypes.data), 64) == 0
     assert (values == 2 * me).all()
+    assert ctypes.CDLL("libamdhip64.so").hipDeviceSynchronize() == 0
     lib.shmem_finalize()
 
 
@@ -56,6 +57,14 @@ def spin():
         time.sleep(0.001)
         lib.put(flag, 1, 0)
     lib.shmem_finalize()
+
+
+def sleepers():
+    me, _, _ = start()
+    if me == 1:
+        sys.exit(3)
+    while True:
+        time.sleep(0.01)
 
 
 def send(inbox, value):

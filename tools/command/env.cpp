@@ -27,7 +27,8 @@ int print_exports(const NoOptions& /*request*/) {
   set("CC", installed_file("bin/shmemlab-cc"));
   set("CXX", installed_file("bin/shmemlab-c++"));
   if (const auto rocm = find_rocm()) set("SHMEMLAB_ROCM", *rocm);
-  for (const char* variable : {"ROCM_PATH", "HIP_PATH", "MPI_HOME", "ROCSHMEM_INSTALL_DIR"})
+  for (const char* variable : {"ROCM_PATH", "ROCM_HOME", "HIP_PATH", "MPI_HOME", "ROCSHMEM_HOME",
+                               "ROCSHMEM_DIR", "ROCSHMEM_INSTALL_DIR"})
     set(variable, own_file("compat"));
   set("CMAKE_TOOLCHAIN_FILE", installed_file("share/shmemlab/sim.cmake"));
   return 0;

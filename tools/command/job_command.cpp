@@ -72,7 +72,7 @@ JobCommand locate_job(const Words& words) {
                     "shmemlab-cc, shmemlab-c++ or shmemlab-hipcc",
                     words.front()));
   }
-  if (first == Starter::program) return {*file, words};
+  if (first == Starter::program) return {.executable = *file, .words = words, .is_direct = true};
   // Python that is given a program for the emulator only starts it.
   const bool has_program = std::any_of(word, words.end(), [](const std::string& later) {
     return starter_named(later) == Starter::program;

@@ -66,7 +66,7 @@ void adopt_trace(const RunRequest& request) {
 }
 
 [[noreturn]] void become_gdb(const JobCommand& job) {
-  const auto& [executable, program, runs_for_each_pe] = job;
+  const auto& [executable, program, runs_for_each_pe, is_direct] = job;
   const std::optional<fs::path> gdb = find_executable("gdb");
   if (!gdb) throw UsageError("--gdb needs gdb, which is not on the PATH");
   if (!linked_for_emulator(executable) && (runs_for_each_pe || !sim::is_python(executable)))

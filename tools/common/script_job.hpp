@@ -12,6 +12,7 @@ struct JobCommand {
   std::filesystem::path executable;
   Words words;
   bool runs_for_each_pe = false;  ///< It has a script in front of the program.
+  bool is_direct = false;         ///< It has neither a script nor an interpreter.
 };
 
 /// Runs the job with the options in the environment, and exits with its status. Throws UsageError.

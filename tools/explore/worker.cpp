@@ -101,8 +101,9 @@ void Worker::spawn() {
     const std::string passed = fmt::format("{},{}", dup(sockets.theirs.get()), dup(memory_.get()));
     setenv(settings::explorer.name, passed.c_str(), 1);
     setenv(inbox_variable, inbox_.path().c_str(), 1);
-    // Otherwise each run would look its symbols up again.
-    setenv("LD_BIND_NOW", "1", 0);
+    // Otherwise each run would look its symbols up again. Some of Python's libraries cannot bear
+    // it.
+    if (program_.is_direct) setenv("LD_BIND_NOW", "1", 0);
     try {
       become_job(program_);
     } catch (const UsageError& error) {
