@@ -178,8 +178,9 @@ int run_job(Program& program) {
 }  // namespace shmemlab::sim
 
 int shmemlab_run_job(int (*program_main)(int, char**, char**), int argc, char** argv) {
+  static auto& program = *new shmemlab::sim::Program{program_main, argc, argv};
   try {
-    return shmemlab::sim::run_job(*new shmemlab::sim::Program{program_main, argc, argv});
+    return shmemlab::sim::run_job(program);
   } catch (const shmemlab::UsageError& error) {
     shmemlab::sim::report({shmemlab::Finding::Kind::error, fmt::format("{}\n", error.what())});
     return shmemlab::usage_exit_status;
