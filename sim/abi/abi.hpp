@@ -263,6 +263,8 @@ inline constexpr const char* device_code_variable = "SHMEMLAB_DEVICE_CODE";
 /// If the driver is still writing those files, this names a pipe that ends when it has. A file
 /// that is empty then has failed.
 inline constexpr const char* device_code_gate_variable = "SHMEMLAB_DEVICE_CODE_GATE";
+/// The driver sets this if device code is to be optimised, although the host's is not.
+inline constexpr const char* optimize_kernels_variable = "SHMEMLAB_OPTIMIZE_KERNELS";
 /// The bitcode file of sim/instructions, and the processor to imitate, such as `gfx942`.
 inline constexpr const char* instructions_variable = "SHMEMLAB_INSTRUCTIONS";
 inline constexpr const char* processor_variable = "SHMEMLAB_PROCESSOR";

@@ -4,6 +4,10 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassManager.h>
 
+namespace llvm {
+class PassBuilder;
+}
+
 namespace shmemlab::plugin {
 
 /// Whether the program will run as a real process; see abi::plugin_mode_variable.
@@ -27,6 +31,10 @@ void hook_polling(llvm::Function& function, llvm::FunctionAnalysisManager& analy
 /// Turns device code into code for whole waves, with its polling hooks; see waves.hpp.
 void compile_for_waves(llvm::Module& module, llvm::FunctionAnalysisManager& analyses,
                        bool optimizes);
+
+/// For an unoptimised build, after compile_for_waves(); see abi::optimize_kernels_variable.
+void optimize_device_code(llvm::Module& module, llvm::FunctionAnalysisManager& analyses,
+                          llvm::PassBuilder& builder);
 
 /// Makes code find each global variable through a descriptor, so that each PE has its own.
 void privatize_globals(llvm::Module& module);

@@ -3,6 +3,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
 
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/flow.hpp"
@@ -13,7 +14,7 @@
 namespace shmemlab::plugin {
 namespace {
 
-using Stage = void (*)(llvm::Module&, llvm::ModuleAnalysisManager&);
+using Stage = std::function<void(llvm::Module&, llvm::ModuleAnalysisManager&)>;
 
 struct RequiredPass : llvm::PassInfoMixin<RequiredPass> {
   Stage stage;
@@ -54,9 +55,14 @@ llvm::FunctionAnalysisManager& of_functions(llvm::Module& module,
   return analyses.getResult<llvm::FunctionAnalysisManagerModuleProxy>(module).getManager();
 }
 
-template <bool optimizes>
-void before_simplifying(llvm::Module& module, llvm::ModuleAnalysisManager& analyses) {
-  compile_for_waves(module, of_functions(module, analyses), optimizes);
+Stage before_simplifying(llvm::PassBuilder& builder, llvm::OptimizationLevel level) {
+  const bool optimizes_all = level != llvm::OptimizationLevel::O0;
+  const bool optimizes_kernels =
+      !optimizes_all && std::getenv(sim::abi::optimize_kernels_variable) != nullptr;
+  return [=, &builder](llvm::Module& module, llvm::ModuleAnalysisManager& analyses) {
+    compile_for_waves(module, of_functions(module, analyses), optimizes_all || optimizes_kernels);
+    if (optimizes_kernels) optimize_device_code(module, of_functions(module, analyses), builder);
+  };
 }
 
 // Hooks and indirect addressing come last, so that the optimiser sees the program as it is written
@@ -93,10 +99,8 @@ void register_steps(llvm::PassBuilder& builder) {
       [](llvm::FunctionPassManager& passes, auto...) { passes.addPass(HoistingPass{}); });
   // This follows the passes that add counters for coverage, which count each thread.
   builder.registerPipelineEarlySimplificationEPCallback(
-      [](llvm::ModulePassManager& passes, llvm::OptimizationLevel level) {
-        const bool optimizes = level != llvm::OptimizationLevel::O0;
-        passes.addPass(
-            RequiredPass{{}, optimizes ? before_simplifying<true> : before_simplifying<false>});
+      [&builder](llvm::ModulePassManager& passes, llvm::OptimizationLevel level) {
+        passes.addPass(RequiredPass{{}, before_simplifying(builder, level)});
       });
   builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(
       [](llvm::StringRef /*pass*/, llvm::Any code) {

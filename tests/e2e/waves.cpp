@@ -37,8 +37,11 @@ Program write_and_build(const RandomKernels& kernels, Words flags) {
 
 TEST_CASE("random kernels agree with a reference in lock-step, which check finds in order") {
   std::uint64_t seed = 0;
-  for (const Words& flags :
-       {Words{"-O0", "-g"}, {"-O1", "-fsanitize=shmem"}, {"-O2"}, {"-O3", "-g"}}) {
+  for (const Words& flags : {Words{"-O0", "-g"},
+                             {"-O1", "-fsanitize=shmem"},
+                             {"-O2"},
+                             {"-O3", "-g"},
+                             {"-fsanitize=shmem"}}) {
     const RandomKernels kernels = random_kernels(++seed, sanitized() ? 2 : 12);
     INFO("seed ", seed);
     const Program program = write_and_build(kernels, flags);

@@ -1,5 +1,3 @@
-#include <cstdlib>
-
 #include "sim/abi/abi.hpp"
 #include "tools/driver/commands.hpp"
 #include "tools/driver/hip.hpp"
@@ -8,14 +6,6 @@
 
 namespace shmemlab::tools {
 namespace {
-
-void tell_plugin(const char* variable, const char* value) {
-  if (value == nullptr) {
-    unsetenv(variable);
-  } else {
-    setenv(variable, value, 1);
-  }
-}
 
 Words cpu_compile_flags(const Invocation& invocation) {
   const bool emulated = invocation.backend == Backend::sim;

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -12,6 +13,7 @@
 #include "src/settings/settings.hpp"
 #include "tools/driver/architectures.hpp"
 #include "tools/driver/assembly.hpp"
+#include "tools/driver/flags.hpp"
 #include "tools/driver/installation.hpp"
 #include "tools/driver/toolchains.hpp"
 
@@ -25,9 +27,21 @@ void pass_to_front_end(Words& words, const Words& flags) {
   for (const std::string& flag : flags) append(words, {"-Xclang", flag});
 }
 
+/// hipcc optimises unless there is an `-O`. Here that is left out if a debugger is to see
+/// variables.
+bool optimizes_only_kernels(const Invocation& invocation) {
+  return std::ranges::none_of(invocation.compile_flags, [](const std::string& flag) {
+    return starts_with_any(flag, {"-O", "-g"}) &&
+           !is_one_of(flag, {"-g0", "-g1", "-gline-tables-only"});
+  });
+}
+
 Words device_pass(const Invocation& invocation, Words command, const std::string& source) {
   append(command, invocation.compile_flags);
   append(command, invocation.device_flags);
+  // The macros stay as the host's pass has them, so that both see the same declarations.
+  if (optimizes_only_kernels(invocation))
+    append(command, {"-O2", "-U__OPTIMIZE__", "-D__NO_INLINE__"});
   command.emplace_back("-fno-sanitize=vptr");  // Device code has no type information.
   const std::string architecture = imitated_architecture(invocation);
   // The plugin reads the blocks' names, and finds the branches as they are written.
@@ -121,6 +135,14 @@ Passes run_passes(const Invocation& invocation, Words compiler, const Words& res
 
 }  // namespace
 
+void tell_plugin(const char* variable, const char* value) {
+  if (value == nullptr) {
+    unsetenv(variable);
+  } else {
+    setenv(variable, value, 1);
+  }
+}
+
 Words hip_flags(const Invocation& invocation) {
   const std::string architecture = imitated_architecture(invocation);
   if (invocation.has_wide_waves &&
@@ -159,6 +181,8 @@ int build_with_device_code(const Invocation& invocation, const Words& compiler, 
   }
   setenv(sim::abi::instructions_variable, own_file("instructions.bc").c_str(), 1);
   setenv(sim::abi::processor_variable, imitated_architecture(invocation).c_str(), 1);
+  tell_plugin(sim::abi::optimize_kernels_variable,
+              optimizes_only_kernels(invocation) ? "1" : nullptr);
   AssemblyCopies copies;
   // `warpSize` follows --machine, unless the source compiles only with it as a constant, as ROCm 6
   // allows.

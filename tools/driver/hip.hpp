@@ -8,6 +8,9 @@
 
 namespace shmemlab::tools {
 
+/// Sets a variable that the plugin reads, or unsets it if the value is null.
+void tell_plugin(const char* variable, const char* value);
+
 /// The flags that both passes have.
 Words hip_flags(const Invocation& invocation);
 
