@@ -63,6 +63,11 @@ REAL_DOT(fdot2, f16x2, f16, half_format())
 REAL_DOT(fdot2_f32_bf16, i16x2, bf16, bfloat_format())
 BUILTIN(f32, fdot2c_f32_bf16, (i16x2 a, i16x2 b, f32 sum, bool clamps),
         __builtin_amdgcn_fdot2_f32_bf16(a, b, sum, clamps))
+BUILTIN(f16, fdot2_f16_f16, (f16x2 a, f16x2 b, f16 sum),
+        nearest<f16>(MNEMONIC(v_dot2_f32_f16)(bit_cast<u32>(a), bit_cast<u32>(b), value_of(sum))))
+BUILTIN(i16, fdot2_bf16_bf16, (i16x2 a, i16x2 b, i16 sum),
+        encode(bfloat_format(), MNEMONIC(v_dot2_f32_bf16)(bit_cast<u32>(a), bit_cast<u32>(b),
+                                                          decode(bfloat_format(), u16(sum)))))
 EXPORTED f32 __ockl_fdot2(Pair<f16> a, Pair<f16> b, f32 sum, bool clamps) {
   return __builtin_amdgcn_fdot2(a, b, sum, clamps);
 }

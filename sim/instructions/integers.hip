@@ -119,14 +119,24 @@ INTEGER_COMPARISONS(u64)
 
 /// LLVM numbers its predicates from 32: equal, unequal, and then `>`, `>=`, `<` and `<=` without
 /// and with a sign.
-SHMEMLAB_ON_DEVICE bool holds(int predicate, u32 a, u32 b) {
+template <class Word>
+SHMEMLAB_ON_DEVICE bool holds(int predicate, Word a, Word b) {
   if (predicate < 34) return (a == b) == (predicate == 32);
-  const u32 bias = predicate >= 38 ? 1U << 31 : 0;
+  const Word bias = predicate >= 38 ? ~(~Word{0} >> 1) : 0;
   const int relation = (predicate - 34) % 4;
   return a == b ? relation % 2 != 0 : (a + bias > b + bias) == (relation < 2);
 }
 BUILTIN(u64, uicmp, (u32 a, u32 b, int predicate), __ballot(holds(predicate, a, b)))
 BUILTIN(u64, sicmp, (i32 a, i32 b, int predicate), __builtin_amdgcn_uicmp(a, b, predicate))
+BUILTIN(u64, uicmpl, (u64 a, u64 b, int predicate), __ballot(holds(predicate, a, b)))
+BUILTIN(u64, sicmpl, (i64 a, i64 b, int predicate), __builtin_amdgcn_uicmpl(a, b, predicate))
+// A predicate on floats has a bit each for equal, greater, less and unordered.
+BUILTIN(u64, fcmp, (f64 a, f64 b, int predicate),
+        __ballot((predicate & (a == b  ? 1
+                               : a > b ? 2
+                               : a < b ? 4
+                                       : 8)) != 0))
+BUILTIN(u64, fcmpf, (f32 a, f32 b, int predicate), __builtin_amdgcn_fcmp(a, b, predicate))
 INTRINSIC(u64, icmp, (u32 a, u32 b, int predicate), __builtin_amdgcn_uicmp(a, b, predicate))
 
 }  // namespace shmemlab_isa

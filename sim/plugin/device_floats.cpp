@@ -166,6 +166,16 @@ void bind_saturation(Module& device) {
   }
 }
 
+/// x86's back end lacks this intrinsic. A product with one is canonical too.
+void replace_canonicalize(Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  if (call == nullptr || call->getIntrinsicID() != Intrinsic::canonicalize) return;
+  instruction.replaceAllUsesWith(
+      IRBuilder<>(&instruction)
+          .CreateFMul(call->getArgOperand(0), ConstantFP::get(call->getType(), 1)));
+  instruction.eraseFromParent();
+}
+
 }  // namespace
 
 void match_gpu_floats(Module& device) {
@@ -175,6 +185,7 @@ void match_gpu_floats(Module& device) {
     // code must do that itself.
     const bool flushes = function->getDenormalModeF32Raw() == DenormalMode::getPreserveSign();
     function->removeFnAttr("denormal-fp-math-f32");
+    for (Instruction* instruction : instructions_now(*function)) replace_canonicalize(*instruction);
     for (Instruction* instruction : instructions_now(*function)) {
       if (flushes && computes(*instruction)) flush_denormals(*instruction);
       if (!isa<FPToSIInst, FPToUIInst>(instruction) ||

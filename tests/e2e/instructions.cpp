@@ -57,6 +57,7 @@ TEST_CASE("any other instruction is a compile error with its line") {
       {R"(asm("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1");)", "FP16_OVFL"},
       {"*p = unknown(*p);", "'llvm.amdgcn.s.getreg': it is not supported"},
       {"*p = too_few(*p);", "it takes 4 arguments, and has 1"},
+      {"*p = (long)&mistyped;", "its address cannot be taken"},
       {"*p = mistyped(*p);", "'llvm.fma.f32'"},
       {"*p = __ocml_unheard_of_f32(1);", "'__ocml_unheard_of_f32'"}};
   const std::filesystem::path source = scratch_folder("source") / "refused.hip";

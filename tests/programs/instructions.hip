@@ -59,6 +59,9 @@ __global__ void arithmetic() {
   CHECK(llvm_median(x, 9, 3) == min(max(lane, 3), 9));
   CHECK(bits<unsigned>(llvm_pack(x, 2051)) == halves(x, 2050));
   CHECK(static_cast<float>(static_cast<__bf16>(256 + x)) == 256 + 2 * rintf(x / 2));
+  CHECK(__builtin_amdgcn_fcmpf(lane == 5 ? NAN : x, 2, 8 | 4) == 0b100011);
+  CHECK(__builtin_amdgcn_sicmpl((int64_t{lane} - 3) * 0x100000000, 0, 40) == 0b111);
+  CHECK(__builtin_canonicalizef(x) == x);
   CHECK(__builtin_amdgcn_classf(-x, 0x20) == (lane == 0));
 
   // Several instructions, with a mask in scalar registers, and registers that the text names.
@@ -80,7 +83,8 @@ __global__ void arithmetic() {
   asm volatile("s_memrealtime %0\n s_waitcnt lgkmcnt(0)" : "=s"(before));
   const uint64_t between = wall_clock64();
   asm volatile("s_sleep 9\n s_memrealtime %0\n s_waitcnt lgkmcnt(0)" : "=s"(after));
-  CHECK(before <= between && between < after);
+  CHECK(before <= between && between < after && after <= __builtin_amdgcn_s_sendmsg_rtnl(0x83));
+  CHECK(after <= __builtin_readsteadycounter());
 }
 
 __global__ void packed_math() {
@@ -97,6 +101,9 @@ __global__ void packed_math() {
 
   CHECK(OF_3(float, "v_dot2_f32_f16 %0, %1, %2, %3", a, b, 0.25F) == x + 0.25F);
   CHECK(__builtin_amdgcn_fdot2(bits<Halves>(a), bits<Halves>(b), 0.25F, false) == x + 0.25F);
+  CHECK(__builtin_amdgcn_fdot2_f16_f16(bits<Halves>(a), bits<Halves>(b), 1) == x + 1);
+  const Vector<short, 2> two_one{0x4000, 0x3f80}, three_one{0x4040, 0x3f80};
+  CHECK(__builtin_amdgcn_fdot2_bf16_bf16(two_one, three_one, 0x3f80) == 0x4100);
   CHECK(__builtin_amdgcn_sdot4(0x01ff0203, 0x04050607, 1, false) == 33);
   CHECK(__builtin_amdgcn_udot4(0x01ff0203, 0x04050607, 1, false) == 1313);
   CHECK(__builtin_amdgcn_sdot8(0x77777777, 0x77777777, INT_MAX - 9, true) == INT_MAX);
@@ -190,6 +197,8 @@ __global__ void memory() {
   CHECK(OF_2(unsigned, "ds_max_rtn_u32 %0, %1, %2", address, lane + 1) == lane);
   __builtin_amdgcn_global_load_lds(&data[4 * lane + 2], shared, 4, 0, 0);
   CHECK(shared[63 - lane] == 0xfffe);
+  CHECK(__builtin_amdgcn_atomic_inc32(shared, 9, __ATOMIC_ACQ_REL, "workgroup") ==
+        (lane == 0 ? 0xfffe : (lane - 1) % 10));
 }
 
 __global__ void buffers() {

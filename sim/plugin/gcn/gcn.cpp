@@ -133,6 +133,10 @@ void lower_other_uses(Function& declared, StringRef symbol, Library& library) {
     if (found == nullptr) refuse("its address cannot be taken");
     declared.replaceAllUsesWith(found);
   } catch (const Unsupported& error) {
+    for (const User* user : declared.users()) {
+      if (const auto* place = dyn_cast<Instruction>(user))
+        return report(*place, "'" + symbol + "'", error);
+    }
     declared.getContext().emitError("shmemlab cannot run '" + symbol + "': " + error.reason);
   }
 }

@@ -18,6 +18,12 @@ SHMEMLAB_ON_DEVICE void s_waitcnt(int = 0) { __asm__ volatile("s_waitcnt 0" ::: 
 template <class... Operands>
 SHMEMLAB_ON_DEVICE void hint(Operands...) {}
 
+template <unsigned Message>
+SHMEMLAB_ON_DEVICE uint64_t answer_to() {
+  static_assert(Message == 0x83, "shmemlab has only the message MSG_RTN_GET_REALTIME");
+  return ::wall_clock64();
+}
+
 template <class Value>
 SHMEMLAB_ON_DEVICE Value write_lane(Value value, unsigned lane, Value old) {
   return (lane & (warpSize - 1)) == __lane_id() ? value : old;
@@ -79,6 +85,7 @@ extern "C" SHMEMLAB_ON_DEVICE void __shmemlab_s_sleep(int) {
 #define __builtin_amdgcn_buffer_wbinvl1 shmemlab_hip::s_waitcnt
 #define __builtin_amdgcn_buffer_wbinvl1_vol shmemlab_hip::s_waitcnt
 #define __builtin_amdgcn_s_dcache_inv shmemlab_hip::s_waitcnt
+#define __builtin_amdgcn_s_dcache_inv_vol shmemlab_hip::s_waitcnt
 #define __builtin_amdgcn_s_dcache_wb shmemlab_hip::s_waitcnt
 #define __builtin_amdgcn_sched_barrier shmemlab_hip::hint
 #define __builtin_amdgcn_sched_group_barrier shmemlab_hip::hint
@@ -87,6 +94,10 @@ extern "C" SHMEMLAB_ON_DEVICE void __shmemlab_s_sleep(int) {
 #define __builtin_amdgcn_s_nop shmemlab_hip::hint
 #define __builtin_amdgcn_s_memtime() static_cast<uint64_t>(::clock64())
 #define __builtin_amdgcn_s_memrealtime() static_cast<uint64_t>(::wall_clock64())
+#ifdef __HIP_DEVICE_COMPILE__
+#define __builtin_readsteadycounter __builtin_amdgcn_s_memrealtime
+#endif
+#define __builtin_amdgcn_s_sendmsg_rtnl(...) shmemlab_hip::answer_to<(__VA_ARGS__)>()
 
 #define __builtin_amdgcn_wavefrontsize() static_cast<unsigned>(::warpSize)
 #define __builtin_amdgcn_workitem_id_x() (+::threadIdx.x)
