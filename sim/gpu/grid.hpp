@@ -140,7 +140,7 @@ struct WaveLayout {
   std::array<abi::Extent, abi::most_lanes> threads;
 };
 
-/// The GPU of one PE.
+/// One of a PE's devices.
 struct Gpu {
   std::uint64_t used = 0;  ///< The part of `whole_gpu` that the resident groups take.
   std::vector<Grid*> grids;

@@ -74,12 +74,12 @@ void run_kernel(const Launch& launch) {
   };
   const auto threads = static_cast<unsigned>(launch.block.volume());
   const unsigned waves = align_up(threads, host_view.wave_size) / host_view.wave_size;
-  Gpu& gpu = PerProcess<Gpu>::of(*self.process);
+  Gpu& gpu = PerProcess<std::map<int, Gpu>>::of(*self.process)[self.device];
   Grid grid{launch, self, scheduler, gpu, ++launches, threads, waves, launch.grid.volume()};
   lay_out_waves(grid);
   grid.most_resident = resident_groups(launch);
   // Registers limit only the grid itself: a smaller kernel may fit in those that it leaves over.
-  grid.share = whole_gpu / resident_groups_but_for_registers(launch);
+  grid.share = whole_gpu / most_resident_groups(launch);
   grid.window = launch.cooperative ? grid.group_count : std::max(first_window_waves / waves, 2U);
   gpu.grids.push_back(&grid);
   tally.launched += grid.group_count;

@@ -18,6 +18,7 @@ struct Launch {
   bool cooperative = false;
   std::vector<std::byte> arguments;  ///< Laid out as the kernel's parameters say.
   Call call;                         ///< The host's call that launched it.
+  unsigned compute_units = 0;        ///< Of its stream's mask. Zero if it may use all.
 };
 
 /// Counts of all the job's work-groups so far.
@@ -37,7 +38,8 @@ unsigned groups_a_compute_unit(const abi::Kernel& kernel, unsigned threads,
                                std::size_t dynamic_shared_bytes);
 /// How many groups of the launch can be resident at once on an idle GPU.
 std::uint64_t resident_groups(const Launch& launch);
-std::uint64_t resident_groups_but_for_registers(const Launch& launch);
+/// The same, if neither registers nor a mask were a limit.
+std::uint64_t most_resident_groups(const Launch& launch);
 
 /// Blocks the running task, which stands for a stream, until every thread has ended. The launch has
 /// been checked.

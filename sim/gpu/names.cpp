@@ -71,7 +71,9 @@ std::string describe_progress(const Grid& grid) {
   if (unstarted == 0) return text;
   text += fmt::format("; at most {} can be resident on the {}", grid.most_resident,
                       grid.scheduler.options().gpu->name);
-  if (grid.most_resident == resident_groups_but_for_registers(grid.launch)) return text;
+  if (const unsigned units = grid.launch.compute_units; units != 0)
+    return text + fmt::format(", since its stream's mask has {}", count_of(units, "compute unit"));
+  if (grid.most_resident == most_resident_groups(grid.launch)) return text;
   return text + fmt::format(", since each thread needs at least {} vector registers",
                             registers_of(*grid.launch.kernel));
 }

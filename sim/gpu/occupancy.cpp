@@ -21,9 +21,10 @@ unsigned groups_by_threads_and_memory(const abi::Kernel& kernel, unsigned thread
                                            : std::min(by_waves, model.shared_bytes / shared));
 }
 
-std::uint64_t on_all_units(std::uint64_t groups) {
+std::uint64_t on_units(std::uint64_t groups, unsigned units = 0) {
   const Options& options = scheduler().options();
-  return std::min<std::uint64_t>(groups * options.gpu->compute_units, options.max_resident_groups);
+  if (units == 0) units = options.gpu->compute_units;
+  return std::min<std::uint64_t>(groups * units, options.max_resident_groups);
 }
 
 }  // namespace
@@ -56,12 +57,14 @@ unsigned groups_a_compute_unit(const abi::Kernel& kernel, unsigned threads,
 }
 
 std::uint64_t resident_groups(const Launch& launch) {
-  return on_all_units(groups_a_compute_unit(
-      *launch.kernel, static_cast<unsigned>(launch.block.volume()), launch.dynamic_shared_bytes));
+  return on_units(
+      groups_a_compute_unit(*launch.kernel, static_cast<unsigned>(launch.block.volume()),
+                            launch.dynamic_shared_bytes),
+      launch.compute_units);
 }
 
-std::uint64_t resident_groups_but_for_registers(const Launch& launch) {
-  return on_all_units(groups_by_threads_and_memory(
+std::uint64_t most_resident_groups(const Launch& launch) {
+  return on_units(groups_by_threads_and_memory(
       *launch.kernel, static_cast<unsigned>(launch.block.volume()), launch.dynamic_shared_bytes));
 }
 

@@ -9,6 +9,7 @@
 #include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
 #include "sim/hip/streams.hpp"
+#include "sim/system/address_space.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {
@@ -32,11 +33,12 @@ struct Advice {
   bool operator==(const Advice&) const = default;
 };
 
+/// Advice holds for whole pages.
 class AdviceMap {
  public:
   void change(const void* address, std::size_t bytes, FunctionRef<void(Advice&)> edit) {
-    const auto first = split(address_of(address));
-    const auto end = split(address_of(address) + bytes);
+    const auto first = split(address_of(address) / page_size() * page_size());
+    const auto end = split(align_up(address_of(address) + bytes, page_size()));
     for (auto part = first; part != end; ++part) edit(part->second);
     for (auto part = first, after = std::next(end); part != after;) {
       const bool repeats = part != from_.begin() && std::prev(part)->second == part->second;
@@ -96,7 +98,7 @@ std::function<void(Advice&)> effect_of(hipMemoryAdvise advice, int device) {
 
 void advise(const Call& call, const void* pointer, std::size_t bytes, hipMemoryAdvise advice,
             int device) {
-  advised_range(call, pointer, bytes);
+  require(advised_range(call, pointer, bytes).kind != MemoryKind::device);
   advice_map().change(pointer, bytes, effect_of(advice, device));
 }
 
@@ -115,10 +117,6 @@ void attach(const Call& call, hipStream_t stream, const void* pointer, std::size
   submit(call, *uncaptured_stream(call, stream), Delay::none, nullptr);
 }
 
-bool takes_advice(const Allocation& memory) {
-  return !memory.on_device() && memory.kind != MemoryKind::pinned;
-}
-
 /// Only managed memory takes its coherency from advice.
 hipMemRangeCoherencyMode coherency_of(const Allocation& memory, const Advice& advice) {
   const bool coarse = memory.on_device() ? memory.flags == hipDeviceMallocDefault
@@ -133,7 +131,7 @@ void give_range_attribute(const Call& call, void* data, std::size_t room,
   const std::span values(static_cast<int*>(data), room / sizeof(int));
   require(data != nullptr && !values.empty() && values.size_bytes() == room);
   require(values.size() == 1 || attribute == hipMemRangeAttributeAccessedBy);
-  require(takes_advice(memory) || attribute == hipMemRangeAttributeCoherencyMode);
+  require(memory.takes_advice() || attribute == hipMemRangeAttributeCoherencyMode);
   const Advice advice = advice_map().common(pointer, bytes);
   switch (attribute) {
     case hipMemRangeAttributeReadMostly: values[0] = advice.read_mostly ? 1 : 0; break;

@@ -1,11 +1,14 @@
 // HIP's functions that allocate, register and free memory.
 
+#include <sys/mman.h>
+
 #include "sim/hip/arena.hpp"
 #include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
 #include "sim/hip/graph_memory.hpp"
 #include "sim/hip/ipc_memory.hpp"
 #include "sim/hip/streams.hpp"
+#include "sim/system/address_space.hpp"
 #include "src/support/bits.hpp"
 
 namespace shmemlab::sim::hip {
@@ -67,9 +70,15 @@ void free_memory(const Call& call, void* pointer, bool host_only) {
     return free.memory->wipe(call);
   }
   const auto is_right = [&](const Allocation& found) {
-    return found.in_arena() && !(host_only && found.on_device());
+    return found.is_freeable() && !(host_only && found.on_device());
   };
   release_block(call, withdraw(call, pointer, is_right, hipErrorInvalidValue));
+}
+
+/// With this flag, msync only looks for a gap.
+bool is_mapped(void* pointer, std::size_t bytes) {
+  const std::size_t into_page = address_of(pointer) % page_size();
+  return msync(static_cast<std::byte*>(pointer) - into_page, into_page + bytes, MS_ASYNC) == 0;
 }
 
 void register_memory(const Call& call, void* pointer, std::size_t bytes, unsigned flags) {
@@ -79,7 +88,7 @@ void register_memory(const Call& call, void* pointer, std::size_t bytes, unsigne
   require(pointer != nullptr && bytes != 0 && bytes <= PTRDIFF_MAX && (flags & ~known) == 0);
   check_capture_modes();
   const Allocation found = find_allocation(pointer);
-  require(!found.on_device() && found.kind != MemoryKind::invalid);
+  require(!found.on_device() && found.kind != MemoryKind::invalid && is_mapped(pointer, bytes));
   require(adopt({MemoryKind::registered, static_cast<std::byte*>(pointer), bytes, current_device(),
                  flags, call}),
           hipErrorHostMemoryAlreadyRegistered);
@@ -105,7 +114,8 @@ SHMEMLAB_HIP(hipMalloc, (void** pointer, size_t bytes),
              give_memory(call, pointer, MemoryKind::device, bytes, hipDeviceMallocDefault))
 SHMEMLAB_HIP(hipExtMallocWithFlags, (void** pointer, size_t bytes, unsigned flags),
              give_memory(call, pointer, MemoryKind::device, bytes, flags,
-                         flags <= hipDeviceMallocContiguous))
+                         flags <= hipDeviceMallocContiguous &&
+                             (flags != hipMallocSignalMemory || bytes == sizeof(std::uint64_t))))
 SHMEMLAB_HIP(hipMallocPitch, (void** pointer, size_t* pitch, size_t width, size_t height),
              give_pitched(call, pointer, pitch, width, height))
 SHMEMLAB_HIP(hipMemAllocPitch,

@@ -162,6 +162,9 @@ void move_frontier(const Stream& stream, GivenNodes after, unsigned flags) {
 void enqueue(const Call& call, Stream& stream, Operation operation) {
   if (stream.capture != nullptr) {
     NodeList& frontier = frontier_of(stream);
+    if (auto* kernel = std::get_if<op::Kernel>(&operation);
+        kernel != nullptr && stream.device != stream.capture->origin->device)
+      kernel->device = stream.device;
     frontier = {add_node(*stream.capture->graph, call, std::move(operation), frontier).handle};
     return;
   }

@@ -44,7 +44,7 @@ struct WorkFolder {
 
 void write_source(const fs::path& file, const std::string& text) {
   fs::create_directories(file.parent_path());
-  if (!(std::ofstream(file) << text << std::flush))
+  if (!(std::ofstream(file, std::ios::binary) << text << std::flush))
     throw std::system_error(errno, std::generic_category(), "cannot write " + file.string());
 }
 
@@ -71,7 +71,8 @@ void run_to_end(std::vector<std::string> command, const fs::path& log) {
   words.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(),
+                                   O_WRONLY | O_CREAT | O_APPEND, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   pid_t child = 0;
   const int error = posix_spawn(&child, words.front(), &actions, nullptr, words.data(), environ);
@@ -124,10 +125,26 @@ std::string whole_source(const CompileRequest& request) {
   std::erase_if(name, [](char each) { return each == '"' || each == '\\' || each == '\n'; });
   std::string text = fmt::format("#line 1 \"{}\"\n{}\n", name, request.source);
   for (std::size_t number = 0; const std::string& expression : request.expressions) {
-    text += fmt::format("extern \"C\" const void* const {}{} = (const void*)({});\n",
-                        pointer_prefix, number++, expression);
+    text += fmt::format(
+        "extern \"C\" __attribute__((weak)) const void* const {}{} = (const void*)({});\n",
+        pointer_prefix, number++, expression);
   }
   return text;
+}
+
+std::vector<std::string> driver_command() {
+  return {find_driver(), host_process::identity().emulated ? "--backend=sim" : "--backend=mpi"};
+}
+
+Compiled make_module(std::vector<std::string> command, const WorkFolder& folder) {
+  command.insert(command.end(), {"--genco", "-o", folder.path / "module"});
+  run_to_end(std::move(command), folder.path / "log");
+  return {read_product(folder.path / "module"), read_product(folder.path / "object.o"),
+          read_product(folder.path / "log")};
+}
+
+Compiled failure(const std::system_error& error) {
+  return {.log = fmt::format("shmemlab: error: {}\n", error.what())};
 }
 
 Compiled run_driver(const CompileRequest& request, bool emulated) try {
@@ -136,28 +153,28 @@ Compiled run_driver(const CompileRequest& request, bool emulated) try {
   write_source(folder.path / "source.hip", whole_source(request));
   for (const auto& [name, text] : request.headers) write_source(headers / name, text);
   // ROCm's compiler also optimises by default, and knows the kernel language without a header.
-  std::vector<std::string> command{find_driver(),
-                                   emulated ? "--backend=sim" : "--backend=mpi",
-                                   "--genco",
-                                   "-O3",
-                                   "-D__HIPCC_RTC__",
-                                   "-include",
-                                   "hip/hip_runtime.h",
-                                   "-I",
-                                   headers};
+  std::vector<std::string> command = driver_command();
+  command.insert(command.end(),
+                 {"-O3", "-D__HIPCC_RTC__", "-include", "hip/hip_runtime.h", "-I", headers});
   if (emulated && scheduler().options().checking != Checking::off)
     command.emplace_back("-fsanitize=shmem");
   command.insert(command.end(), request.options.begin(), request.options.end());
-  command.insert(command.end(), {folder.path / "source.hip", "-o", folder.path / "module"});
-  run_to_end(std::move(command), folder.path / "log");
-  Compiled compiled{read_product(folder.path / "module"), read_product(folder.path / "log")};
+  command.push_back(folder.path / "source.hip");
+  if (std::ranges::count(request.options, "-fgpu-rdc") != 0) {
+    const fs::path object = folder.path / "object.o";
+    command.insert(command.end(), {"-c", "-fPIC", "-o", object});
+    run_to_end(std::exchange(command, driver_command()), folder.path / "log");
+    if (!fs::exists(object)) return {.log = read_product(folder.path / "log")};
+    command.push_back(object);
+  }
+  Compiled compiled = make_module(std::move(command), folder);
   if (compiled.code.empty()) return compiled;
   const Linked linked(compiled.code);
   for (std::size_t number = 0; const std::string& expression : request.expressions)
     compiled.symbols[expression] = linked.target_of(fmt::format("{}{}", pointer_prefix, number++));
   return compiled;
 } catch (const std::system_error& error) {
-  return {.log = fmt::format("shmemlab: error: {}\n", error.what())};
+  return failure(error);
 }
 
 }  // namespace
@@ -168,6 +185,20 @@ Compiled compile(const CompileRequest& request) {
   static auto& known = *new std::map<CompileRequest, Compiled>;
   if (!known.contains(request)) known.emplace(request, run_driver(request, true));
   return known.at(request);
+}
+
+Compiled link_module(const std::vector<std::string>& inputs) try {
+  const WorkFolder folder;
+  std::vector<std::string> command = driver_command();
+  command.emplace_back("-Wl,--no-undefined");
+  for (std::size_t number = 0; const std::string& input : inputs) {
+    command.push_back(folder.path / fmt::format("input{}.{}", number++,
+                                                input.starts_with("!<arch>") ? 'a' : 'o'));
+    write_source(command.back(), input);
+  }
+  return make_module(std::move(command), folder);
+} catch (const std::system_error& error) {
+  return failure(error);
 }
 
 }  // namespace shmemlab::sim::hip

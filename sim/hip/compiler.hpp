@@ -18,11 +18,14 @@ struct CompileRequest {
 };
 
 struct Compiled {
-  std::string code;  ///< Empty if it has failed.
+  std::string code;    ///< Empty if it has failed.
+  std::string object;  ///< With `-fgpu-rdc`: the same, before it is linked.
   std::string log;
   std::map<std::string, std::string> symbols;  ///< By expression.
 };
 
 Compiled compile(const CompileRequest& request);
+/// Makes one module of objects and archives, which must leave no symbol undefined.
+Compiled link_module(const std::vector<std::string>& inputs);
 
 }  // namespace shmemlab::sim::hip

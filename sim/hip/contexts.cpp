@@ -1,6 +1,8 @@
 // As in ROCm, a context is only another name for a device.
 
 #include "sim/hip/devices.hpp"
+#include "sim/hip/memory.hpp"
+#include "sim/hip/streams.hpp"
 #include "src/support/bits.hpp"
 
 namespace shmemlab::sim::hip {
@@ -40,6 +42,16 @@ void destroy_context(hipCtx_t context) {
   if (device_of(context) == current_device()) set_context(nullptr);
 }
 
+void give_state(int device, unsigned& flags, int& active) {
+  flags = 0;
+  active = has_had_memory(device) || has_had_streams(device) ? 1 : 0;
+}
+
+void refuse_flags(int device) {
+  checked_device(device);
+  fail(hipErrorContextAlreadyInUse);
+}
+
 }  // namespace
 
 SHMEMLAB_HIP(hipCtxCreate, (hipCtx_t * context, unsigned /*flags*/, hipDevice_t device),
@@ -54,5 +66,24 @@ SHMEMLAB_HIP(hipDevicePrimaryCtxRetain, (hipCtx_t * context, hipDevice_t device)
              given(context) = context_of(device))
 SHMEMLAB_HIP(hipDevicePrimaryCtxRelease, (hipDevice_t device),
              static_cast<void>(checked_device(device)))
+SHMEMLAB_HIP(hipDevicePrimaryCtxGetState, (hipDevice_t device, unsigned* flags, int* active),
+             give_state(checked_device(device), given(flags), given(active)))
+
+// In ROCm these succeed, and do nothing.
+SHMEMLAB_HIP(hipDevicePrimaryCtxReset, (hipDevice_t device),
+             static_cast<void>(checked_device(device)))
+SHMEMLAB_HIP(hipCtxEnablePeerAccess, (hipCtx_t /*peer*/, unsigned /*flags*/), hipSuccess)
+SHMEMLAB_HIP(hipCtxDisablePeerAccess, (hipCtx_t /*peer*/), hipSuccess)
+
+// ROCm refuses these.
+SHMEMLAB_HIP(hipDevicePrimaryCtxSetFlags, (hipDevice_t device, unsigned /*flags*/),
+             refuse_flags(device))
+SHMEMLAB_HIP(hipCtxGetApiVersion, (hipCtx_t, int*), fail(hipErrorNotSupported))
+SHMEMLAB_HIP(hipCtxGetCacheConfig, (hipFuncCache_t*), fail(hipErrorNotSupported))
+SHMEMLAB_HIP(hipCtxSetCacheConfig, (hipFuncCache_t), fail(hipErrorNotSupported))
+SHMEMLAB_HIP(hipCtxGetSharedMemConfig, (hipSharedMemConfig*), fail(hipErrorNotSupported))
+SHMEMLAB_HIP(hipCtxSetSharedMemConfig, (hipSharedMemConfig), fail(hipErrorNotSupported))
+SHMEMLAB_HIP(hipCtxGetFlags, (unsigned*), fail(hipErrorNotSupported))
+SHMEMLAB_HIP(hipCtxSynchronize, (), fail(hipErrorNotSupported))
 
 }  // namespace shmemlab::sim::hip

@@ -14,6 +14,7 @@
 #include "sim/hip/capture.hpp"
 #include "sim/hip/events.hpp"
 #include "sim/hip/memory.hpp"
+#include "sim/hip/pools.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/hip/views.hpp"
 #include "sim/hooks/host_process.hpp"
@@ -97,6 +98,7 @@ void give_entry_point(std::string_view name, void*& function, std::uint64_t flag
 void wait_for_device(const Call& call) {
   check_no_capture(hipErrorStreamCaptureUnsupported);
   synchronize(call, backlog_of_device(current_device()));
+  trim_pools();
 }
 
 void reset(const Call& call) {
@@ -111,6 +113,12 @@ void reset(const Call& call) {
 }  // namespace
 
 const gpu::Model& model() { return *scheduler().options().gpu; }
+
+// After "gfx" come the major version, and a digit each for the minor one and the stepping.
+int architecture_version() {
+  const std::string_view name = model().architecture;
+  return std::stoi(std::string(name.substr(3, name.size() - 4)));
+}
 
 // Programs pass their rank on the node to hipSetDevice, and one node may hold every PE.
 int device_count() { return std::max(devices_a_node, host_process::launched_processes()); }

@@ -7,6 +7,8 @@
 namespace shmemlab::sim::hip {
 
 const gpu::Model& model();
+/// 94 for gfx942.
+int architecture_version();
 int device_count();
 /// Fails for a number that is no device's.
 int checked_device(int device);

@@ -8,6 +8,7 @@
 #include "sim/engine/scheduler.hpp"
 #include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
+#include "sim/hip/pools.hpp"
 #include "sim/hip/shared_event.hpp"
 #include "sim/hooks/polling.hpp"
 
@@ -101,6 +102,7 @@ void wait_on_host(const Call& call, hipEvent_t handle) {
   const Awaited awaited = awaited_of(event_of(handle));
   if (awaited.shared) awaited.shared->await(call, awaited.record);
   synchronize(call, awaited.backlog);
+  trim_pools();
 }
 
 hipError_t ask_on_host(const Call& call, hipEvent_t handle) {

@@ -156,8 +156,10 @@ void update_all(const Executable& executable, const Graph& fresh, hipGraphNode_t
 
 Operation with_attributes_of(const Node& node, Operation operation) {
   const auto* old = std::get_if<op::Kernel>(&node.operation);
-  if (auto* kernel = std::get_if<op::Kernel>(&operation); kernel != nullptr && old != nullptr)
+  if (auto* kernel = std::get_if<op::Kernel>(&operation); kernel != nullptr && old != nullptr) {
     copy_attributes(*kernel, *old);
+    kernel->device = old->device;
+  }
   return operation;
 }
 

@@ -7,6 +7,7 @@
 #include "sim/hip/graph_exec.hpp"
 #include "sim/hip/graph_memory.hpp"
 #include "sim/hip/launches.hpp"
+#include "sim/hip/stream_values.hpp"
 #include "sim/hip/symbols.hpp"
 
 namespace shmemlab::sim::hip {
@@ -131,6 +132,10 @@ hipMemsetParams parameters_of(const op::Fill& fill) {
 op::Host host_operation(const hipHostNodeParams& function) {
   require(function.fn != nullptr);
   return {function};
+}
+
+hipBatchMemOpNodeParams parameters_of(op::Batch& batch) {
+  return {batch.context, static_cast<unsigned>(batch.steps.size()), batch.steps.data(), 0};
 }
 
 op::Child child_operation(hipGraph_t handle) {
@@ -289,6 +294,19 @@ SHMEMLAB_HIP(hipGraphExecHostNodeSetParams,
              update_node(call, exec, node, host_operation(given(parameters))))
 SHMEMLAB_HIP(hipGraphHostNodeGetParams, (hipGraphNode_t node, hipHostNodeParams* parameters),
              given(parameters) = operation_of<op::Host>(node).function)
+SHMEMLAB_HIP(hipGraphAddBatchMemOpNode,
+             (hipGraphNode_t * node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+              const hipBatchMemOpNodeParams* parameters),
+             add_given(call, node, graph, {after, count}, batch_operation(call, given(parameters))))
+SHMEMLAB_HIP(hipGraphBatchMemOpNodeSetParams,
+             (hipGraphNode_t node, hipBatchMemOpNodeParams* parameters),
+             set_operation(call, node_of(node), batch_operation(call, given(parameters))))
+SHMEMLAB_HIP(hipGraphExecBatchMemOpNodeSetParams,
+             (hipGraphExec_t exec, hipGraphNode_t node, const hipBatchMemOpNodeParams* parameters),
+             update_node(call, exec, node, batch_operation(call, given(parameters))))
+SHMEMLAB_HIP(hipGraphBatchMemOpNodeGetParams,
+             (hipGraphNode_t node, hipBatchMemOpNodeParams* parameters),
+             given(parameters) = parameters_of(operation_of<op::Batch>(node)))
 SHMEMLAB_HIP(hipGraphAddChildGraphNode,
              (hipGraphNode_t * node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
               hipGraph_t child),

@@ -7,7 +7,6 @@
 #include "sim/engine/scheduler.hpp"
 #include "sim/hip/arena.hpp"
 #include "sim/hip/devices.hpp"
-#include "sim/hip/sharing.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/hip/window.hpp"
 #include "sim/hooks/host_process.hpp"
@@ -37,36 +36,8 @@ void give_memory_handle(const Call& call, hipIpcMemHandle_t& handle, const void*
     fatal_misuse(call, Rule::unsupported,
                  "the symmetric heap has no IPC handles here; rocshmem_ptr gives a peer's address");
   }
-  require(found.kind == MemoryKind::device && found.origin == Origin::program && !found.pool);
-  std::shared_ptr<Share>& share = edit_allocation(found.base).share;
-  if (!share) {
-    auto made = std::make_shared<Share>(found.call, Ticket::Kind::memory, found.bytes, found.base);
-    require(made->file.take_over(found.base, found.bytes), hipErrorOutOfMemory);
-    share = std::move(made);
-  }
-  Ticket ticket = share->ticket;
-  ticket.offset = address_of(pointer) - address_of(found.base);
-  handle = handle_with<hipIpcMemHandle_t>(ticket);
-}
-
-std::byte* map_ticket(const Call& call, const Ticket& ticket) {
-  const std::shared_ptr<Share> share =
-      open_ticket(call, ticket, Ticket::Kind::memory, hipErrorInvalidDevicePointer);
-  std::byte* base = window::reserve(call, ticket.bytes);
-  require(base != nullptr, hipErrorOutOfMemory);
-  if (!share->file.map(base, ticket.bytes, PROT_READ | PROT_WRITE)) {
-    window::release(call, base);
-    fail(hipErrorOutOfMemory);
-  }
-  forbid_access(base + ticket.bytes, spare_bytes(ticket.bytes));
-  adopt({.kind = MemoryKind::device,
-         .base = base,
-         .bytes = ticket.bytes,
-         .device = current_device(),
-         .call = call,
-         .origin = Origin::peer,
-         .share = share});
-  return base;
+  require(can_have_handle(found));
+  handle = handle_with<hipIpcMemHandle_t>(ticket_for(pointer, Ticket::Kind::memory));
 }
 
 /// Each opening of one allocation gives the same mapping, and needs a close of its own.
@@ -76,7 +47,7 @@ void open_memory(const Call& call, void*& pointer, const hipIpcMemHandle_t& hand
   require(flags == hipIpcMemLazyEnablePeerAccess && ticket.kind == Ticket::Kind::memory);
   check_node(call, ticket, hipErrorInvalidDevicePointer);
   if (!openings().contains(key_of(ticket))) {
-    std::byte* base = map_ticket(call, ticket);
+    std::byte* base = map_ticket(call, ticket, nullptr);
     openings()[key_of(ticket)].base = base;
   }
   Opening& opening = openings()[key_of(ticket)];
@@ -88,7 +59,7 @@ void open_memory(const Call& call, void*& pointer, const hipIpcMemHandle_t& hand
 void close_memory(const Call& call, const void* pointer) {
   const auto find = [&] {
     Allocation found = find_allocation(pointer);
-    require(found.origin == Origin::peer);
+    require(found.origin == Origin::peer && !found.pool);
     return found;
   };
   synchronize(call, backlog_of_device(find().device));
@@ -114,6 +85,40 @@ void check_closed_before(const Call& call, const Home& home) {
 
 }  // namespace
 
+Ticket ticket_for(const void* pointer, Ticket::Kind kind) {
+  Allocation& block = edit_allocation(pointer);
+  if (!block.share) {
+    auto made = std::make_shared<Share>(block.call, kind, block.bytes, block.base);
+    require(made->file.take_over(block.base, block.bytes), hipErrorOutOfMemory);
+    block.share = std::move(made);
+  }
+  Ticket ticket = block.share->ticket;
+  ticket.offset = address_of(pointer) - address_of(block.base);
+  return ticket;
+}
+
+std::byte* map_ticket(const Call& call, const Ticket& ticket, std::shared_ptr<PoolState> pool) {
+  const std::shared_ptr<Share> share =
+      open_ticket(call, ticket, pool ? Ticket::Kind::pool_memory : Ticket::Kind::memory,
+                  hipErrorInvalidDevicePointer);
+  std::byte* base = window::reserve(call, ticket.bytes);
+  require(base != nullptr, hipErrorOutOfMemory);
+  if (!share->file.map(base, ticket.bytes, PROT_READ | PROT_WRITE)) {
+    window::release(call, base);
+    fail(hipErrorOutOfMemory);
+  }
+  forbid_access(base + ticket.bytes, spare_bytes(ticket.bytes));
+  adopt({.kind = MemoryKind::device,
+         .base = base,
+         .bytes = ticket.bytes,
+         .device = current_device(),
+         .call = call,
+         .pool = std::move(pool),
+         .origin = Origin::peer,
+         .share = share});
+  return base;
+}
+
 void release_block(const Call& call, const Allocation& block) {
   if (!block.share) return arena::release(call, block.base);
   if (const Home* home = block.share->home) publish(events::PeMemoryWritten{*home->owner});
@@ -128,7 +133,8 @@ void release_block(const Call& call, const Allocation& block) {
     return window::release(call, block.base);
   }
   const std::optional<std::int32_t> user = block.share->file.other_user();
-  if (user) {
+  // A process may have imported a block of its own pool.
+  if (user && *user != host_process::identity().process) {
     misuse(call, Rule::free_while_open, "{} still has the memory from {} open",
            host_process::name_process(*user), call_at(block.call));
   } else if (const Home* home = block.share->home) {

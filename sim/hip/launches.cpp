@@ -31,7 +31,7 @@ std::size_t most_dynamic_shared(const abi::Kernel& kernel) {
          std::min<std::size_t>(model().shared_bytes, kernel.static_shared_bytes);
 }
 
-void check_shape(abi::Extent grid, abi::Extent block) {
+void check_shape(abi::Extent grid, abi::Extent block, hipError_t error) {
   // A card counts the threads along each axis in 32 bits.
   const auto fits = [](std::uint64_t groups, std::uint64_t threads) {
     return groups != 0 && threads != 0 && threads <= gpu::max_group_threads &&
@@ -40,7 +40,7 @@ void check_shape(abi::Extent grid, abi::Extent block) {
   const std::size_t groups = saturating_multiply(std::size_t{grid.x} * grid.y, grid.z);
   require(fits(grid.x, block.x) && fits(grid.y, block.y) && fits(grid.z, block.z) &&
               block.volume() <= gpu::max_group_threads && groups != SIZE_MAX,
-          hipErrorInvalidConfiguration);
+          error);
 }
 
 void check_wave_size(const gpu::Launch& launch) {
@@ -66,11 +66,22 @@ void check_processor(const gpu::Launch& launch) {
   fail(hipErrorNoBinaryForGpu);
 }
 
+/// Few programs look at the error of a `<<<>>>`, and older releases of ROCm run the kernel.
+void check_device(const Call& call, const Stream& stream) {
+  if (stream.device == current_device() || stream.capture != nullptr) return;
+  warn(call, "it fails: {} is of device {}, and the current device is {}", stream.name,
+       stream.device, current_device());
+  fail(hipErrorInvalidResourceHandle);
+}
+
 void start(Request request, const void* function) {
   const Call call = request.launch.call;
   const std::shared_ptr<Stream> stream = stream_of(call, request.stream);
-  require(stream->device == current_device(), hipErrorInvalidResourceHandle);
+  check_device(call, *stream);
   check_launch(request.launch);
+  // ROCm runs cooperative launches and graphs in queues of its own, which have no mask.
+  if (!request.launch.cooperative && stream->capture == nullptr)
+    request.launch.compute_units = static_cast<unsigned>(stream->compute_units.size());
   if (request.stop != nullptr) check_event(request.stop);
   if (request.start != nullptr) record_event(call, request.start, *stream);
   enqueue(call, *stream, op::Kernel{std::move(request.launch), function});
@@ -105,25 +116,42 @@ void launch_function(Request request, hipFunction_t function, void* const* argum
   start(std::move(request), function);
 }
 
+/// hipModuleLaunchKernel and its cooperative form have another error for a bad shape.
+void launch_from_module(Request request, hipFunction_t function, void* const* arguments,
+                        void* const* extra) {
+  check_shape(request.launch.grid, request.launch.block, hipErrorInvalidValue);
+  launch_function(std::move(request), function, arguments, extra);
+}
+
 Request between(Request request, hipEvent_t start, hipEvent_t stop) {
   request.start = start;
   request.stop = stop;
   return request;
 }
 
-/// For a launch that counts its threads, not its blocks.
-dim3 grid_for(const Call& call, dim3 threads, dim3 block) {
-  const auto blocks = [&](std::uint32_t all, std::uint32_t each) {
-    require(each != 0, hipErrorInvalidConfiguration);
-    if (all % each != 0) {
-      fatal_misuse(
-          call, Rule::unsupported,
-          "{} threads in blocks of {} leave a partial block, which the emulator cannot run", all,
-          each);
-    }
+/// For a launch that counts its threads, not its blocks. As in ROCm, a block shrinks to the size of
+/// the launch, and a partial block is refused.
+Request request_for_threads(const Call& call, dim3 threads, dim3 block, std::size_t shared_bytes,
+                            hipStream_t stream) {
+  const auto blocks = [](std::uint32_t all, std::uint32_t& each) {
+    require(each <= gpu::max_group_threads, hipErrorInvalidConfiguration);
+    require(all != 0 && each != 0);
+    each = std::min(each, all);
+    require(all % each == 0);
     return all / each;
   };
-  return {blocks(threads.x, block.x), blocks(threads.y, block.y), blocks(threads.z, block.z)};
+  const dim3 grid{blocks(threads.x, block.x), blocks(threads.y, block.y),
+                  blocks(threads.z, block.z)};
+  return request_for(call, grid, block, shared_bytes, stream);
+}
+
+hipLaunchConfig_t config_of(const HIP_LAUNCH_CONFIG& config) {
+  return {{config.gridDimX, config.gridDimY, config.gridDimZ},
+          {config.blockDimX, config.blockDimY, config.blockDimZ},
+          config.sharedMemBytes,
+          config.hStream,
+          config.attrs,
+          config.numAttrs};
 }
 
 Request configured_request(const Call& call, const hipLaunchConfig_t& config) {
@@ -159,9 +187,12 @@ void launch_configured(const void* handle) {
 }
 
 hipFuncAttributes attributes_of(const abi::Kernel& kernel) {
-  return {.maxDynamicSharedSizeBytes = static_cast<int>(most_dynamic_shared(kernel)),
+  const int version = architecture_version();
+  return {.binaryVersion = version,
+          .maxDynamicSharedSizeBytes = static_cast<int>(most_dynamic_shared(kernel)),
           .maxThreadsPerBlock = static_cast<int>(most_threads(kernel)),
           .numRegs = static_cast<int>(gpu::registers_of(kernel)),
+          .ptxVersion = version,
           .sharedSizeBytes = kernel.static_shared_bytes};
 }
 
@@ -169,6 +200,8 @@ int function_attribute(const abi::Kernel& kernel, hipFunction_attribute attribut
   const hipFuncAttributes all = attributes_of(kernel);
   switch (attribute) {
     case HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return all.maxThreadsPerBlock;
+    case HIP_FUNC_ATTRIBUTE_PTX_VERSION:
+    case HIP_FUNC_ATTRIBUTE_BINARY_VERSION: return all.binaryVersion;
     case HIP_FUNC_ATTRIBUTE_NUM_REGS: return all.numRegs;
     case HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return static_cast<int>(all.sharedSizeBytes);
     case HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return all.maxDynamicSharedSizeBytes;
@@ -240,7 +273,7 @@ void check_launch(const gpu::Launch& launch) {
   const abi::Kernel& kernel = *launch.kernel;
   check_wave_size(launch);
   check_processor(launch);
-  check_shape(launch.grid, launch.block);
+  check_shape(launch.grid, launch.block, hipErrorInvalidConfiguration);
   require(saturating_add(kernel.static_shared_bytes, launch.dynamic_shared_bytes) <=
           model().shared_bytes);
   require(launch.block.volume() <= most_threads(kernel), hipErrorLaunchFailure);
@@ -305,28 +338,41 @@ SHMEMLAB_HIP_AND_SPT(hipModuleLaunchKernel,
                      (hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                       hipStream_t stream, void** arguments, void** extra),
-                     launch_function(request_for(call, {grid_x, grid_y, grid_z},
-                                                 {block_x, block_y, block_z}, shared_bytes, stream),
-                                     function, arguments, extra))
+                     launch_from_module(request_for(call, {grid_x, grid_y, grid_z},
+                                                    {block_x, block_y, block_z}, shared_bytes,
+                                                    stream),
+                                        function, arguments, extra))
 SHMEMLAB_HIP_AND_SPT(hipModuleLaunchCooperativeKernel,
                      (hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                       hipStream_t stream, void** arguments),
-                     launch_function(request_for(call, {grid_x, grid_y, grid_z},
-                                                 {block_x, block_y, block_z}, shared_bytes, stream,
-                                                 true),
-                                     function, arguments, nullptr))
+                     launch_from_module(request_for(call, {grid_x, grid_y, grid_z},
+                                                    {block_x, block_y, block_z}, shared_bytes,
+                                                    stream, true),
+                                        function, arguments, nullptr))
 SHMEMLAB_HIP_AND_SPT(
     hipExtModuleLaunchKernel,
     (hipFunction_t function, unsigned threads_x, unsigned threads_y, unsigned threads_z,
      unsigned block_x, unsigned block_y, unsigned block_z, size_t shared_bytes, hipStream_t stream,
      void** arguments, void** extra, hipEvent_t start, hipEvent_t stop, unsigned /*flags*/),
-    launch_function(between(request_for(call,
-                                        grid_for(call, {threads_x, threads_y, threads_z},
-                                                 {block_x, block_y, block_z}),
-                                        {block_x, block_y, block_z}, shared_bytes, stream),
+    launch_function(between(request_for_threads(call, {threads_x, threads_y, threads_z},
+                                                {block_x, block_y, block_z}, shared_bytes, stream),
                             start, stop),
                     function, arguments, extra))
+SHMEMLAB_HIP_AND_SPT(
+    hipHccModuleLaunchKernel,
+    (hipFunction_t function, unsigned threads_x, unsigned threads_y, unsigned threads_z,
+     unsigned block_x, unsigned block_y, unsigned block_z, size_t shared_bytes, hipStream_t stream,
+     void** arguments, void** extra, hipEvent_t start, hipEvent_t stop),
+    launch_function(between(request_for_threads(call, {threads_x, threads_y, threads_z},
+                                                {block_x, block_y, block_z}, shared_bytes, stream),
+                            start, stop),
+                    function, arguments, extra))
+SHMEMLAB_HIP_AND_SPT(hipDrvLaunchKernelEx,
+                     (const HIP_LAUNCH_CONFIG* config, hipFunction_t function, void** arguments,
+                      void** extra),
+                     launch_function(configured_request(call, config_of(given(config))), function,
+                                     arguments, extra))
 SHMEMLAB_HIP(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
              (int* blocks, hipFunction_t function, int threads, size_t shared_bytes),
              given(blocks) = occupancy(kernel_of(function), threads, shared_bytes))

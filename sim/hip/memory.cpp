@@ -26,6 +26,7 @@ struct AllocationTable {
   std::map<std::uintptr_t, Allocation> by_base;
   std::map<int, std::size_t> device_bytes;
   std::size_t host_bytes = 0;
+  std::uint32_t entries = 0;
 };
 
 AllocationTable& allocations() { return PerProcess<AllocationTable>::current(); }
@@ -41,7 +42,9 @@ bool is_runtimes(const void* address) {
 }
 
 void enter(const Allocation& allocation) {
-  allocations().by_base[address_of(allocation.base)] = allocation;
+  Allocation& entry = allocations().by_base[address_of(allocation.base)] = allocation;
+  entry.serial = ++allocations().entries;
+  if (Usage* pool = entry.pool.get()) pool->most = std::max(pool->most, pool->now += entry.bytes);
   if (is_runtimes(allocation.base)) owners()[address_of(allocation.base)] = &this_process();
   note_change_of_memory();
 }
@@ -148,14 +151,16 @@ void* allocate(Allocation wanted) {
   const std::size_t room = wanted.on_device() ? free_device_bytes(wanted.device)
                                               : max_host_bytes - allocations().host_bytes;
   require(wanted.bytes <= room, hipErrorOutOfMemory);
-  wanted.base = arena::allocate(wanted.call, wanted.bytes, wanted.on_device());
+  if (wanted.base == nullptr)
+    wanted.base = arena::allocate(wanted.call, wanted.bytes, wanted.kind != MemoryKind::pinned);
   require(wanted.base != nullptr, hipErrorOutOfMemory);
   account_of(wanted) += align_up(wanted.bytes, arena::alignment);
-  if (Usage* pool = wanted.pool.get()) pool->most = std::max(pool->most, pool->now += wanted.bytes);
   enter(wanted);
   publish(events::MemoryAllocated{wanted.call, wanted.base, wanted.bytes, wanted.on_device()});
   return wanted.base;
 }
+
+bool has_had_memory(int device) { return allocations().device_bytes.contains(device); }
 
 std::size_t free_device_bytes(int device) {
   const std::size_t heap = host_process::heap_bytes_on_device();
@@ -172,7 +177,7 @@ bool adopt(const Allocation& allocation) {
 void forget(const Allocation& allocation) {
   if (allocation.in_arena()) account_of(allocation) -= align_up(allocation.bytes, arena::alignment);
   if (allocation.pool) allocation.pool->now -= allocation.bytes;
-  forget_advice(allocation.base, allocation.bytes);
+  if (allocation.kind != MemoryKind::pinned) forget_advice(allocation.base, allocation.bytes);
   owners().erase(address_of(allocation.base));
   note_change_of_memory();
   allocations().by_base.erase(address_of(allocation.base));

@@ -33,7 +33,7 @@ enum class MemoryKind : std::uint8_t {
 enum class Origin : std::uint8_t {
   program,
   graph,
-  peer,     ///< From hipIpcOpenMemHandle.
+  peer,     ///< From hipIpcOpenMemHandle or hipMemPoolImportPointer.
   mapping,  ///< From hipMemMap.
 };
 
@@ -45,6 +45,8 @@ struct Usage {
 /// What a pool shares with its allocations, which can outlive it.
 struct PoolState : Usage {
   std::set<int> peers;  ///< The other devices that have access.
+  hipMemPool_t handle = nullptr;
+  hipMemAllocationHandleType exported_as = hipMemHandleTypeNone;
 };
 
 struct Allocation {
@@ -58,8 +60,13 @@ struct Allocation {
   Origin origin = Origin::program;
   std::shared_ptr<Share> share;             ///< If it has, or can get, other addresses too.
   std::map<int, hipMemAccessFlags> access;  ///< For a mapping, by device.
+  std::uint32_t serial = 0;                 ///< Counts the entries of the PE's table from 1.
+  bool syncs_transfers = false;             ///< HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS.
 
+  /// The program gives it back with hipFree or its like.
+  [[nodiscard]] bool is_freeable() const { return in_arena() || (origin == Origin::peer && pool); }
   [[nodiscard]] bool on_device() const { return kind <= MemoryKind::symbol; }
+  [[nodiscard]] bool takes_advice() const { return !on_device() && kind != MemoryKind::pinned; }
   /// The runtime knows its bounds, and can use it without the host's help.
   [[nodiscard]] bool known() const { return kind <= MemoryKind::registered; }
   [[nodiscard]] bool in_arena() const {
@@ -98,7 +105,9 @@ Allocation checked_range(const Call& call, std::string_view name, const void* ad
                          std::size_t bytes);
 
 /// Allocates the memory that `wanted` describes, and returns its base. That is null for zero bytes.
+/// If it has a base already, that is of a block of its size which a pool has kept.
 void* allocate(Allocation wanted);
+bool has_had_memory(int device);
 std::size_t free_device_bytes(int device);
 /// Adds memory that the program owns. Returns false if some of it is known already.
 bool adopt(const Allocation& allocation);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "sim/hip/graph_memory.hpp"
+#include "sim/hip/stream_values.hpp"
 #include "sim/hooks/host_process.hpp"
 
 namespace shmemlab::sim::hip {
@@ -14,7 +15,12 @@ struct MakeAction {
   const Call& call;
 
   Action operator()(op::Kernel& kernel) const {
-    return [launch = std::move(kernel.launch)] { gpu::run_kernel(launch); };
+    return [launch = std::move(kernel.launch), device = kernel.device] {
+      int& current = running_task->device;
+      const int of_stream = std::exchange(current, device.value_or(current));
+      gpu::run_kernel(launch);
+      current = of_stream;
+    };
   }
   Action operator()(op::LibraryCall& library) const { return std::move(library.work); }
   Action operator()(op::Copy& copy) const {
@@ -27,6 +33,9 @@ struct MakeAction {
     return [call = call, function = host.function] {
       host_process::call_back(call, [&] { function.fn(function.userData); });
     };
+  }
+  Action operator()(op::Batch& batch) const {
+    return [call = call, batch = std::move(batch)] { run_batch(call, batch); };
   }
   Action operator()(op::Free& free) const {
     return [call = call, memory = free.memory] { memory->wipe(call); };
@@ -41,7 +50,7 @@ hipGraphNodeType type_of(const Operation& operation) {
       hipGraphNodeTypeEmpty,    hipGraphNodeTypeKernel,      hipGraphNodeTypeKernel,
       hipGraphNodeTypeMemcpy,   hipGraphNodeTypeMemset,      hipGraphNodeTypeHost,
       hipGraphNodeTypeGraph,    hipGraphNodeTypeEventRecord, hipGraphNodeTypeWaitEvent,
-      hipGraphNodeTypeMemAlloc, hipGraphNodeTypeMemFree};
+      hipGraphNodeTypeMemAlloc, hipGraphNodeTypeMemFree,     hipGraphNodeTypeBatchMemOp};
   return by_alternative.at(operation.index());
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "sim/hip/transfers.hpp"
 
@@ -20,6 +21,8 @@ struct Empty {};
 struct Kernel {
   gpu::Launch launch;
   const void* function = nullptr;  ///< As the program named it.
+  /// If it was captured in a stream of another device than the capture's first.
+  std::optional<int> device;
   // The program can read these back. They change nothing else.
   int priority = 0;
   hipAccessPolicyWindow window{};
@@ -48,6 +51,12 @@ struct Host {
   hipHostNodeParams function{};
 };
 
+/// Waits for words of memory, and writes of them.
+struct Batch {
+  std::vector<hipStreamBatchMemOpParams> steps;
+  hipCtx_t context = nullptr;  ///< The program can read it back.
+};
+
 struct Child {
   std::shared_ptr<Graph> graph;
 };
@@ -71,7 +80,7 @@ struct Free {
 }  // namespace op
 
 using Operation = std::variant<op::Empty, op::Kernel, op::LibraryCall, op::Copy, op::Fill, op::Host,
-                               op::Child, op::Record, op::Wait, op::Allocate, op::Free>;
+                               op::Child, op::Record, op::Wait, op::Allocate, op::Free, op::Batch>;
 
 hipGraphNodeType type_of(const Operation& operation);
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "sim/hip/devices.hpp"
-#include "sim/hip/memory.hpp"
+#include "sim/hip/ipc_memory.hpp"
 
 namespace shmemlab::sim::hip {
 namespace {
@@ -37,31 +37,57 @@ hipPointerAttribute_t attributes_of(const void* pointer) {
 }
 
 template <class T>
-void store(void* to, T value) {
+bool store(void* to, T value) {
   given(static_cast<T*>(to)) = value;
+  return true;
 }
 
-void give_attribute(void* to, hipPointer_attribute attribute, void* pointer) {
-  const Allocation found = known_allocation(pointer);
+/// Stores zero where the memory has no such attribute. Returns false, and stores nothing, for one
+/// that ROCm lacks. The widths are ROCm's, which are often less than CUDA's.
+bool store_attribute(void* to, hipPointer_attribute attribute, void* pointer) {
+  const Allocation found = find_allocation(pointer);
   const hipPointerAttribute_t all = attributes_of(pointer);
   switch (attribute) {
     case HIP_POINTER_ATTRIBUTE_MEMORY_TYPE: return store<unsigned>(to, all.type);
-    case HIP_POINTER_ATTRIBUTE_DEVICE_POINTER: return store(to, pointer);
-    case HIP_POINTER_ATTRIBUTE_HOST_POINTER: require(!found.on_device()); return store(to, pointer);
-    case HIP_POINTER_ATTRIBUTE_IS_MANAGED: return store(to, all.isManaged);
+    case HIP_POINTER_ATTRIBUTE_DEVICE_POINTER: return store(to, all.devicePointer);
+    case HIP_POINTER_ATTRIBUTE_HOST_POINTER: return store(to, all.hostPointer);
+    case HIP_POINTER_ATTRIBUTE_IS_MANAGED: return store(to, all.isManaged != 0);
     case HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return store(to, all.device);
     case HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR: return store<void*>(to, found.base);
-    case HIP_POINTER_ATTRIBUTE_RANGE_SIZE: return store(to, found.bytes);
-    case HIP_POINTER_ATTRIBUTE_MAPPED: return store(to, 1);
-    default: fail(hipErrorNotSupported);
+    case HIP_POINTER_ATTRIBUTE_RANGE_SIZE: return store(to, static_cast<unsigned>(found.bytes));
+    case HIP_POINTER_ATTRIBUTE_MAPPED: return store(to, found.known());
+    case HIP_POINTER_ATTRIBUTE_BUFFER_ID: return store(to, found.serial);
+    case HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS: return store(to, found.syncs_transfers);
+    case HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS: return store(to, found.flags);
+    case HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE: return store(to, can_have_handle(found));
+    case HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+      return store(to, found.pool ? found.pool->handle : nullptr);
+    default:
+      require(attribute >= HIP_POINTER_ATTRIBUTE_CONTEXT &&
+              attribute <= HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE);
+      return false;
   }
 }
 
+void give_attribute(void* to, hipPointer_attribute attribute, void* pointer) {
+  require(store_attribute(to, attribute, pointer), hipErrorNotSupported);
+  const Allocation found = known_allocation(pointer);
+  require(attribute != HIP_POINTER_ATTRIBUTE_HOST_POINTER || !found.on_device());
+}
+
+void set_pointer_attribute(unsigned value, hipPointer_attribute attribute, const void* pointer) {
+  require(pointer != nullptr && attribute == HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS && value <= 1);
+  // Variables and the symmetric heap have no entry in the table, and no serial.
+  if (known_allocation(pointer, hipErrorInvalidDevicePointer).serial != 0)
+    edit_allocation(pointer).syncs_transfers = value != 0;
+}
+
+/// Libraries ask this of any pointer, so it succeeds for memory that HIP does not know.
 void give_attributes(std::span<const hipPointer_attribute> attributes, void** values,
                      void* pointer) {
   require(!attributes.empty());
   for (const hipPointer_attribute attribute : attributes)
-    give_attribute(*values++, attribute, pointer);
+    store_attribute(*values++, attribute, pointer);
 }
 
 void give_range(void** base, std::size_t* bytes, const void* pointer) {
@@ -83,6 +109,9 @@ SHMEMLAB_HIP(hipPointerGetAttributes, (hipPointerAttribute_t * attributes, const
 SHMEMLAB_HIP(hipPointerGetAttribute,
              (void* value, hipPointer_attribute attribute, hipDeviceptr_t pointer),
              give_attribute(value, attribute, pointer))
+SHMEMLAB_HIP(hipPointerSetAttribute,
+             (const void* value, hipPointer_attribute attribute, hipDeviceptr_t pointer),
+             set_pointer_attribute(given(static_cast<const unsigned*>(value)), attribute, pointer))
 SHMEMLAB_HIP(hipDrvPointerGetAttributes,
              (unsigned count, hipPointer_attribute* attributes, void** values,
               hipDeviceptr_t pointer),

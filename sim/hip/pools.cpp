@@ -1,4 +1,4 @@
-// Allocation in stream order. A pool only keeps count: it holds no memory back.
+#include "sim/hip/pools.hpp"
 
 #include <array>
 #include <map>
@@ -7,6 +7,7 @@
 #include "sim/engine/process.hpp"
 #include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
+#include "sim/hip/freed_blocks.hpp"
 #include "sim/hip/graph_memory.hpp"
 #include "sim/hip/ipc_memory.hpp"
 #include "sim/hip/streams.hpp"
@@ -23,6 +24,12 @@ struct Pool {
   std::shared_ptr<PoolState> state = std::make_shared<PoolState>();
   std::uint64_t release_threshold = 0;
   std::array<int, 3> reuse{1, 1, 1};  ///< The first three attributes.
+  FreedBlocks freed;
+  std::size_t most_reserved = 0;
+  std::shared_ptr<Share> share;  ///< Once it has been exported.
+
+  [[nodiscard]] std::size_t reserved() const { return state->now + freed.bytes(); }
+  void trim_to(std::size_t bytes) { freed.trim_to(bytes - std::min(bytes, state->now)); }
 };
 
 struct DevicePools {
@@ -40,7 +47,9 @@ Pool& pool_of(hipMemPool_t handle) {
   return live_value(pools().table, handle, hipErrorInvalidValue);
 }
 
-hipMemPool_t add(const Pool& pool) { return new_handle<hipMemPool_t>(pools().table, pool); }
+hipMemPool_t add(const Pool& pool) {
+  return pool.state->handle = new_handle<hipMemPool_t>(pools().table, pool);
+}
 
 DevicePools& pools_of(int device) {
   DevicePools& own = pools().devices[checked_device(device)];
@@ -51,13 +60,20 @@ DevicePools& pools_of(int device) {
 void create(hipMemPool_t* handle, const hipMemPoolProps& properties) {
   require(handle != nullptr && properties.allocType == hipMemAllocationTypePinned &&
           is_device(properties.location));
+  require(properties.handleTypes == hipMemHandleTypeNone ||
+          properties.handleTypes == hipMemHandleTypePosixFileDescriptor);
   *handle = add({properties.location.id, properties.maxSize != 0 ? properties.maxSize : SIZE_MAX});
+  pool_of(*handle).state->exported_as = properties.handleTypes;
 }
 
 void destroy(const Call& call, hipMemPool_t handle) {
   DevicePools& own = pools_of(pool_of(handle).device);
   require(handle != own.preset);
   if (handle == own.current) own.current = own.preset;
+  Pool& pool = pool_of(handle);
+  pool.freed.release_all();
+  pool.state->handle = nullptr;
+  pool.share = nullptr;
   pools().table.erase(call, handle_of<PoolHandle>(handle));
 }
 
@@ -66,11 +82,17 @@ void make_current(int device, hipMemPool_t handle) {
   pools_of(device).current = handle;
 }
 
+int* reuse_flag(Pool& pool, hipMemPoolAttr attribute) {
+  const std::size_t index =
+      static_cast<std::size_t>(attribute) - hipMemPoolReuseFollowEventDependencies;
+  return index < pool.reuse.size() ? &pool.reuse.at(index) : nullptr;
+}
+
 void give_memory(const Call& call, void** pointer, std::size_t bytes, hipMemPool_t handle,
                  hipStream_t target) {
   given(pointer) = nullptr;
   const std::shared_ptr<Stream> stream = stream_of(call, target);
-  const Pool& pool = pool_of(handle);
+  Pool& pool = pool_of(handle);
   if (stream->capture != nullptr && bytes != 0) {
     hipMemAllocNodeParams node{.poolProps = {.allocType = hipMemAllocationTypePinned,
                                              .location = {hipMemLocationTypeDevice, pool.device}},
@@ -80,7 +102,11 @@ void give_memory(const Call& call, void** pointer, std::size_t bytes, hipMemPool
     return;
   }
   require(bytes <= pool.max_bytes - pool.state->now, hipErrorOutOfMemory);
-  *pointer = allocate({MemoryKind::device, nullptr, bytes, pool.device, 0, call, pool.state});
+  require(bytes <= free_device_bytes(pool.device), hipErrorOutOfMemory);
+  std::byte* kept =
+      pool.freed.take(*stream, bytes, *reuse_flag(pool, hipMemPoolReuseAllowOpportunistic) != 0);
+  *pointer = allocate({MemoryKind::device, kept, bytes, pool.device, 0, call, pool.state});
+  pool.most_reserved = std::max(pool.most_reserved, pool.reserved());
 }
 
 // The device has room again at once, as a pool would hand the block to later work of the stream.
@@ -94,23 +120,19 @@ void free_later(const Call& call, void* pointer, hipStream_t handle) {
   }
   const Allocation found = find_allocation(pointer);
   if (found.origin == Origin::graph) return enqueue(call, *stream, free_outside_graph(pointer));
-  require(found.in_arena() && found.base == pointer);
+  require(found.is_freeable() && found.base == pointer);
   forget(found);
+  if (found.pool && found.pool->handle != nullptr && found.origin == Origin::program)
+    return pool_of(found.pool->handle).freed.add(call, *stream, found);
   submit(call, *stream, Delay::none, [call, found] { release_block(call, found); });
-}
-
-int* reuse_flag(Pool& pool, hipMemPoolAttr attribute) {
-  const std::size_t index =
-      static_cast<std::size_t>(attribute) - hipMemPoolReuseFollowEventDependencies;
-  return index < pool.reuse.size() ? &pool.reuse.at(index) : nullptr;
 }
 
 std::uint64_t size_attribute(const Pool& pool, hipMemPoolAttr attribute) {
   switch (attribute) {
     case hipMemPoolAttrReleaseThreshold: return pool.release_threshold;
-    case hipMemPoolAttrReservedMemCurrent:
+    case hipMemPoolAttrReservedMemCurrent: return pool.reserved();
     case hipMemPoolAttrUsedMemCurrent: return pool.state->now;
-    case hipMemPoolAttrReservedMemHigh:
+    case hipMemPoolAttrReservedMemHigh: return std::max(pool.most_reserved, pool.reserved());
     case hipMemPoolAttrUsedMemHigh: return pool.state->most;
     default: fail(hipErrorInvalidValue);
   }
@@ -136,7 +158,11 @@ void set_attribute(Pool& pool, hipMemPoolAttr attribute, const void* value) {
   }
   require(size == 0 &&
           (attribute == hipMemPoolAttrReservedMemHigh || attribute == hipMemPoolAttrUsedMemHigh));
-  pool.state->most = pool.state->now;
+  if (attribute == hipMemPoolAttrUsedMemHigh) {
+    pool.state->most = pool.state->now;
+  } else {
+    pool.most_reserved = 0;
+  }
 }
 
 void set_pool_access(Pool& pool, const hipMemAccessDesc* list, std::size_t count) {
@@ -164,7 +190,40 @@ hipMemAccessFlags pool_access(const Pool& pool, hipMemLocation location) {
   return has ? hipMemAccessFlagsProtReadWrite : hipMemAccessFlagsProtNone;
 }
 
+/// The descriptor only proves that the importer is on the pool's node. Each block has its own file.
+void export_pool(const Call& call, int& descriptor, Pool& pool, hipMemAllocationHandleType type,
+                 unsigned flags) {
+  require(flags == 0 && type != hipMemHandleTypeNone && type == pool.state->exported_as);
+  if (!pool.share) pool.share = std::make_shared<Share>(call, Ticket::Kind::pool, 0);
+  descriptor = export_descriptor(*pool.share);
+}
+
+void import_pool(const Call& call, hipMemPool_t& handle, const void* descriptor,
+                 hipMemAllocationHandleType type, unsigned flags) {
+  require(flags == 0 && type == hipMemHandleTypePosixFileDescriptor);
+  import_descriptor(call, descriptor, Ticket::Kind::pool);
+  handle = add({current_device()});
+}
+
+void export_pointer(hipMemPoolPtrExportData& data, const void* pointer) {
+  const Allocation found = find_allocation(pointer);
+  require(found.pool && found.origin == Origin::program);
+  data = handle_with<hipMemPoolPtrExportData>(ticket_for(pointer, Ticket::Kind::pool_memory));
+}
+
+void import_pointer(const Call& call, void*& pointer, const Pool& pool, const Ticket& ticket) {
+  pointer = map_ticket(call, ticket, pool.state) + ticket.offset;
+}
+
 }  // namespace
+
+void trim_pools() {
+  if (PerProcess<Pools>::if_used(this_process()) == nullptr) return;
+  for (const PoolHandle handle : pools().table.live_handles([](const Pool&) { return true; })) {
+    Pool& pool = pool_of(pointer_of<hipMemPool_t>(handle));
+    pool.trim_to(pool.release_threshold);
+  }
+}
 
 SHMEMLAB_HIP_AND_SPT(hipMallocAsync, (void** pointer, size_t bytes, hipStream_t stream),
                      give_memory(call, pointer, bytes,
@@ -191,7 +250,18 @@ SHMEMLAB_HIP(hipMemPoolSetAccess, (hipMemPool_t pool, const hipMemAccessDesc* li
 SHMEMLAB_HIP(hipMemPoolGetAccess,
              (hipMemAccessFlags * flags, hipMemPool_t pool, hipMemLocation* location),
              given(flags) = pool_access(pool_of(pool), given(location)))
-SHMEMLAB_HIP(hipMemPoolTrimTo, (hipMemPool_t pool, size_t /*bytes*/),
-             static_cast<void>(pool_of(pool)))
+SHMEMLAB_HIP(hipMemPoolTrimTo, (hipMemPool_t pool, size_t bytes), pool_of(pool).trim_to(bytes))
+SHMEMLAB_HIP(hipMemPoolExportToShareableHandle,
+             (void* descriptor, hipMemPool_t pool, hipMemAllocationHandleType type, unsigned flags),
+             export_pool(call, given(static_cast<int*>(descriptor)), pool_of(pool), type, flags))
+SHMEMLAB_HIP(hipMemPoolImportFromShareableHandle,
+             (hipMemPool_t * pool, void* descriptor, hipMemAllocationHandleType type,
+              unsigned flags),
+             import_pool(call, given(pool), descriptor, type, flags))
+SHMEMLAB_HIP(hipMemPoolExportPointer, (hipMemPoolPtrExportData * data, void* pointer),
+             export_pointer(given(data), pointer))
+SHMEMLAB_HIP(hipMemPoolImportPointer,
+             (void** pointer, hipMemPool_t pool, hipMemPoolPtrExportData* data),
+             import_pointer(call, given(pointer), pool_of(pool), ticket_in(given(data))))
 
 }  // namespace shmemlab::sim::hip

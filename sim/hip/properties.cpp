@@ -39,9 +39,8 @@ void fill_identity(hipDeviceProp_t& p, int device) {
   write_text(p.gcnArchName, fmt::format("{}{}", architecture, instinct ? ":sramecc+:xnack-" : ""));
   fmt::format("{:016x}", scramble(static_cast<unsigned>(device) + 1))
       .copy(p.uuid.bytes, sizeof p.uuid);
-  // After "gfx" come the major version, and a digit each for the minor one and the stepping.
-  p.major = std::stoi(std::string(architecture.substr(3, architecture.size() - 5)));
-  p.minor = architecture[architecture.size() - 2] - '0';
+  p.major = architecture_version() / 10;
+  p.minor = architecture_version() % 10;
   const int stepping = std::stoi(std::string(1, architecture.back()), nullptr, 16);
   p.gcnArch = (p.major * 100) + (p.minor * 10) + stepping;
   p.pciDomainID = device / buses_a_domain;

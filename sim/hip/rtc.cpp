@@ -142,4 +142,18 @@ SHMEMLAB_EXPORT hiprtcResult hiprtcGetCode(hiprtcProgram program, char* code) {
   return HIPRTC_SUCCESS;
 }
 
+SHMEMLAB_EXPORT hiprtcResult hiprtcGetBitcodeSize(hiprtcProgram program, size_t* bytes) {
+  if (!has_code(program) || program->compiled->object.empty()) return HIPRTC_ERROR_INVALID_PROGRAM;
+  if (bytes == nullptr) return HIPRTC_ERROR_INVALID_INPUT;
+  *bytes = program->compiled->object.size();
+  return HIPRTC_SUCCESS;
+}
+
+SHMEMLAB_EXPORT hiprtcResult hiprtcGetBitcode(hiprtcProgram program, char* bitcode) {
+  if (!has_code(program) || program->compiled->object.empty()) return HIPRTC_ERROR_INVALID_PROGRAM;
+  if (bitcode == nullptr) return HIPRTC_ERROR_INVALID_INPUT;
+  std::ranges::copy(program->compiled->object, bitcode);
+  return HIPRTC_SUCCESS;
+}
+
 }  // namespace shmemlab::sim::hip

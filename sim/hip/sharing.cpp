@@ -1,5 +1,7 @@
 #include "sim/hip/sharing.hpp"
 
+#include <unistd.h>
+
 #include <deque>
 #include <map>
 #include <set>
@@ -33,6 +35,18 @@ Home* home_of(const Ticket& ticket) {
   const bool is_here = self.emulated || ticket.process == self.process;
   return is_here && ticket.serial < homes().by_serial.size() ? &homes().by_serial[ticket.serial]
                                                              : nullptr;
+}
+
+off_t ticket_position(const MemoryFile& file) {
+  return static_cast<off_t>(file.bytes() - page_size());
+}
+
+/// Some releases of ROCm take the descriptor's address, and others the descriptor as a pointer.
+int descriptor_in(const void* given_handle) {
+  constexpr std::uintptr_t most_descriptors = 1U << 20U;
+  if (address_of(given_handle) < most_descriptors)
+    return static_cast<int>(address_of(given_handle));
+  return *static_cast<const int*>(given_handle);
 }
 
 }  // namespace
@@ -79,12 +93,34 @@ std::shared_ptr<Share> open_ticket(const Call& call, const Ticket& ticket, Ticke
                                    hipError_t error) {
   require(ticket.kind == kind);
   check_node(call, ticket, error);
-  require(ticket.process != host_process::identity().process, hipErrorInvalidContext);
+  require(kind == Ticket::Kind::pool_memory || ticket.process != host_process::identity().process,
+          hipErrorInvalidContext);
   const Home* home = home_of(ticket);
   if (home != nullptr) publish(events::PeMemoryRead{*home->owner, nullptr});
   MemoryFile file = MemoryFile::open(home != nullptr ? home->location : ticket.location);
   require(file && ticket.bytes < file.bytes() && ticket.offset < ticket.bytes, error);
   return std::make_shared<Share>(ticket, std::move(file));
+}
+
+int export_descriptor(const Share& share) {
+  const MemoryFile& file = share.file;
+  const bool labelled = pwrite(file.descriptor(), &share.ticket, sizeof(Ticket),
+                               ticket_position(file)) == sizeof(Ticket);
+  const int descriptor = labelled ? dup(file.descriptor()) : -1;
+  require(descriptor >= 0, hipErrorOutOfMemory);
+  return descriptor;
+}
+
+std::pair<Ticket, MemoryFile> import_descriptor(const Call& call, const void* descriptor,
+                                                Ticket::Kind kind) {
+  require(descriptor != nullptr);
+  MemoryFile file = MemoryFile::open(descriptor_in(descriptor));
+  Ticket ticket;
+  require(file &&
+          pread(file.descriptor(), &ticket, sizeof ticket, ticket_position(file)) == sizeof ticket);
+  require(ticket.kind == kind && ticket.bytes < file.bytes());
+  check_node(call, ticket, hipErrorInvalidValue);
+  return {ticket, std::move(file)};
 }
 
 const Home* home_around(const void* address) {

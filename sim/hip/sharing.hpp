@@ -33,7 +33,9 @@ struct Ticket {
   enum class Kind : std::uint32_t {
     memory = 0x6d656d69,
     event = 0x74766569,
-    physical = 0x73796870
+    physical = 0x73796870,
+    pool = 0x6c6f6f70,
+    pool_memory = 0x6d6c6f70
   };
 
   Kind kind{};
@@ -66,6 +68,11 @@ void check_node(const Call& call, const Ticket& ticket, hipError_t error);
 /// Opens what another process has offered. Fails with `error` if that is out of reach, or gone.
 std::shared_ptr<Share> open_ticket(const Call& call, const Ticket& ticket, Ticket::Kind kind,
                                    hipError_t error);
+/// A new descriptor of the memory, which carries its ticket.
+int export_descriptor(const Share& share);
+/// Opens such a descriptor, as the program passes it.
+std::pair<Ticket, MemoryFile> import_descriptor(const Call& call, const void* descriptor,
+                                                Ticket::Kind kind);
 /// The memory that has its home address there, or null.
 const Home* home_around(const void* address);
 /// For a PE that exits: as the system would, it closes its files.

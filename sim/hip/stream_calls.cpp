@@ -1,14 +1,12 @@
 // HIP's functions on streams.
 
 #include <algorithm>
-#include <cstring>
 
-#include "sim/engine/scheduler.hpp"
 #include "sim/hip/capture.hpp"
-#include "sim/hip/memory.hpp"
+#include "sim/hip/devices.hpp"
+#include "sim/hip/pools.hpp"
 #include "sim/hip/streams.hpp"
 #include "sim/hooks/host_process.hpp"
-#include "sim/hooks/polling.hpp"
 #include "src/core/stream.hpp"
 
 namespace shmemlab::sim::hip {
@@ -52,62 +50,31 @@ void call_host(const Call& call, hipStream_t stream, hipHostNodeParams function)
   enqueue(call, *stream_of(call, stream), op::Host{function});
 }
 
-/// A word of 32 or 64 bits that a stream waits for or writes.
-struct Word {
-  void* address;
-  std::size_t bytes;
-};
-
-void check_word(const Call& call, Word word) {
-  require(word.address != nullptr && address_of(word.address) % word.bytes == 0);
-  require(checked_range(call, "the address", word.address, word.bytes).known());
+void wait_for_stream(const Call& call, hipStream_t handle) {
+  synchronize(call, awaited_backlog(call, handle));
+  trim_pools();
 }
 
-struct Condition {
-  unsigned test;
-  std::uint64_t value;
-  std::uint64_t mask;
-
-  [[nodiscard]] bool holds(std::uint64_t word) const {
-    word &= mask;
-    switch (test) {
-      case hipStreamWaitValueGte: return word >= value;
-      case hipStreamWaitValueEq: return word == value;
-      case hipStreamWaitValueAnd: return (word & value) != 0;
-      default: return (~(word | value) & mask) != 0;
-    }
+/// A mask that names none of the card's compute units stands for all of them.
+void create_with_mask(const Call& call, hipStream_t* handle, const std::uint32_t* mask,
+                      std::size_t words) {
+  require(handle != nullptr, hipErrorInvalidHandle);
+  require(mask != nullptr && words != 0);
+  *handle = create_stream(hipStreamDefault, 0);
+  std::vector<unsigned>& units = stream_of(call, *handle)->compute_units;
+  for (unsigned unit = 0; unit < model().compute_units && unit / 32 < words; ++unit) {
+    if ((mask[unit / 32] >> unit % 32 & 1U) != 0) units.push_back(unit);
   }
-};
+}
 
-void await_word(const Call& call, Word word, Condition condition) {
-  const auto what = [&] {
-    constexpr std::array tests{"to be at least", "to equal", "to have a bit of",
-                               "to lack a bit outside"};
-    return fmt::format("called at {}, waiting for {} {} {}; it is {}", backend::describe_site(call),
-                       describe_address(this_process(), word.address), tests.at(condition.test),
-                       condition.value, peek(word.address, word.bytes));
-  };
-  while (!condition.holds(peek(word.address, word.bytes))) {
-    scheduler().watch({this_process().watchers, word.address, word.bytes}, {call.name, what}, true);
+void give_mask(const Stream& stream, std::uint32_t* mask, std::size_t room) {
+  const std::size_t words = align_up(model().compute_units, 32U) / 32;
+  require(mask != nullptr && room >= words);
+  std::fill_n(mask, words, 0);
+  for (unsigned unit = 0; unit < model().compute_units; ++unit) {
+    if (stream.compute_units.empty() || std::ranges::binary_search(stream.compute_units, unit))
+      mask[unit / 32] |= 1U << unit % 32;
   }
-  publish(events::WaitSatisfied{call, word.address, word.bytes});
-}
-
-void wait_value(const Call& call, hipStream_t stream, Word word, Condition condition) {
-  check_word(call, word);
-  require(condition.test <= hipStreamWaitValueNor);
-  submit(call, *uncaptured_stream(call, stream), Delay::none,
-         [=] { await_word(call, word, condition); });
-}
-
-template <class T>
-void write_value(const Call& call, hipStream_t stream, void* address, T value) {
-  check_word(call, {address, sizeof value});
-  submit(call, *uncaptured_stream(call, stream), Delay::always, [=] {
-    publish(events::BufferAccessed{call, {address, sizeof value}, true});
-    std::memcpy(address, &value, sizeof value);
-    host_process::note_write(address, sizeof value);
-  });
 }
 
 }  // namespace
@@ -117,6 +84,11 @@ SHMEMLAB_HIP(hipStreamCreateWithFlags, (hipStream_t * stream, unsigned flags),
              create(stream, flags, 0))
 SHMEMLAB_HIP(hipStreamCreateWithPriority, (hipStream_t * stream, unsigned flags, int priority),
              create(stream, flags, priority))
+SHMEMLAB_HIP(hipExtStreamCreateWithCUMask,
+             (hipStream_t * stream, uint32_t words, const uint32_t* mask),
+             create_with_mask(call, stream, mask, words))
+SHMEMLAB_HIP(hipExtStreamGetCUMask, (hipStream_t stream, uint32_t words, uint32_t* mask),
+             give_mask(*stream_of(call, stream), mask, words))
 SHMEMLAB_HIP(hipDeviceGetStreamPriorityRange, (int* least, int* greatest),
              give_priorities(least, greatest))
 SHMEMLAB_HIP(hipStreamDestroy, (hipStream_t stream), destroy_stream(call, stream))
@@ -134,29 +106,13 @@ SHMEMLAB_EXPORT int hipGetStreamDeviceId(hipStream_t stream) {
 }
 SHMEMLAB_HIP_AND_SPT(hipStreamQuery, (hipStream_t stream),
                      query(call, awaited_backlog(call, stream)))
-SHMEMLAB_HIP_AND_SPT(hipStreamSynchronize, (hipStream_t stream),
-                     synchronize(call, awaited_backlog(call, stream)))
+SHMEMLAB_HIP_AND_SPT(hipStreamSynchronize, (hipStream_t stream), wait_for_stream(call, stream))
 
 SHMEMLAB_HIP_AND_SPT(hipStreamAddCallback,
                      (hipStream_t stream, hipStreamCallback_t callback, void* data, unsigned flags),
                      add_callback(call, stream, callback, data, flags))
 SHMEMLAB_HIP_AND_SPT(hipLaunchHostFunc, (hipStream_t stream, hipHostFn_t function, void* data),
                      call_host(call, stream, {function, data}))
-
-SHMEMLAB_HIP_AND_SPT(hipStreamWaitValue32,
-                     (hipStream_t stream, void* address, uint32_t value, unsigned flags,
-                      uint32_t mask),
-                     wait_value(call, stream, {address, sizeof value}, {flags, value, mask}))
-SHMEMLAB_HIP_AND_SPT(hipStreamWaitValue64,
-                     (hipStream_t stream, void* address, uint64_t value, unsigned flags,
-                      uint64_t mask),
-                     wait_value(call, stream, {address, sizeof value}, {flags, value, mask}))
-SHMEMLAB_HIP_AND_SPT(hipStreamWriteValue32,
-                     (hipStream_t stream, void* address, uint32_t value, unsigned /*flags*/),
-                     write_value(call, stream, address, value))
-SHMEMLAB_HIP_AND_SPT(hipStreamWriteValue64,
-                     (hipStream_t stream, void* address, uint64_t value, unsigned /*flags*/),
-                     write_value(call, stream, address, value))
 
 }  // namespace shmemlab::sim::hip
 

@@ -56,6 +56,7 @@ std::shared_ptr<Stream> new_stream(Stream::Role role, std::string name) {
   stream->name = std::move(name);
   stream->device = current_device();
   stream->id = ++streams().last_id;
+  streams().devices.try_emplace(stream->device);
   return stream;
 }
 
@@ -197,6 +198,8 @@ void destroy_streams(const Call& call, int device) {
     destroy_stream(call, pointer_of<hipStream_t>(handle));
   }
 }
+
+bool has_had_streams(int device) { return streams().devices.contains(device); }
 
 Stream& branch_of(Stream& stream, std::size_t number) {
   if (stream.branches.size() < number) {

@@ -48,10 +48,11 @@ struct Stream : std::enable_shared_from_this<Stream> {
   int device = 0;
   unsigned flags = hipStreamDefault;
   int priority = 0;
-  std::uint64_t number = 0;      ///< Counts the PE's created streams from 1.
-  std::uint32_t id = 0;          ///< Counts all of the PE's streams from 1.
-  std::deque<SharedWork> queue;  ///< The first is running.
-  HappensBeforeToken token;      ///< Released by the work that ended last.
+  std::vector<unsigned> compute_units;  ///< Those of its mask, in order. Empty if it has all.
+  std::uint64_t number = 0;             ///< Counts the PE's created streams from 1.
+  std::uint32_t id = 0;                 ///< Counts all of the PE's streams from 1.
+  std::deque<SharedWork> queue;         ///< The first is running.
+  HappensBeforeToken token;             ///< Released by the work that ended last.
   Time last_record = -std::chrono::seconds(1);
   Capture* capture = nullptr;
   std::vector<std::shared_ptr<Stream>> branches;  ///< They run the independent nodes of its graphs.
@@ -66,6 +67,7 @@ hipStream_t create_stream(unsigned flags, int priority);
 /// The work that is in the stream's queue still runs.
 void destroy_stream(const Call& call, hipStream_t handle);
 void destroy_streams(const Call& call, int device);
+bool has_had_streams(int device);
 /// `number` counts from 1, and no lower one is unused.
 Stream& branch_of(Stream& stream, std::size_t number);
 

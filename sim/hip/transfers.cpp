@@ -220,7 +220,9 @@ void copy(const Call& call, Rows to_rows, Rows from_rows, hipExtent box, hipMemc
   if (stream->capture != nullptr)
     return enqueue(call, *stream, op::Copy{to_rows, from_rows, box, kind});
   if (to.memory.known() && from.memory.known()) {
-    if (is_deferred(*stream, queueing, to.memory.on_device() && from.memory.on_device())) {
+    const bool may_return_early = to.memory.on_device() && from.memory.on_device() &&
+                                  !to.memory.syncs_transfers && !from.memory.syncs_transfers;
+    if (is_deferred(*stream, queueing, may_return_early)) {
       submit(call, *stream, Delay::always, copy_later(call, to, from, box));
       return;
     }
@@ -239,7 +241,7 @@ void fill(const Call& call, Rows to_rows, Pattern pattern, hipExtent box, Queuei
   const bool whole_block = memory.kind == MemoryKind::device && memory.base == to_rows.first;
   // Programs that count on an ordered network also count on a set being quicker than a peer's put.
   const bool at_once = scheduler().options().delivery == Delivery::ordered && is_clear(*stream);
-  if (!at_once && is_deferred(*stream, queueing, whole_block)) {
+  if (!at_once && is_deferred(*stream, queueing, whole_block && !memory.syncs_transfers)) {
     submit(call, *stream, Delay::always, std::move(action));
     return;
   }

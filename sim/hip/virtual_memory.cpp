@@ -1,7 +1,6 @@
 // Virtual memory: addresses and physical memory that the program puts together itself.
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <map>
 #include <span>
@@ -168,40 +167,19 @@ void retain_physical(hipMemGenericAllocationHandle_t& handle, const void* pointe
   handle = hold(physical_in(mapping_at(pointer)));
 }
 
-off_t ticket_position(const MemoryFile& file) {
-  return static_cast<off_t>(file.bytes() - page_size());
-}
-
 void export_physical(int& descriptor, Physical& physical, hipMemAllocationHandleType type,
                      unsigned long long flags) {
   require(flags == 0 && type == hipMemHandleTypePosixFileDescriptor &&
           type == physical.properties.requestedHandleType);
   require(!physical.is_lent, hipErrorNotSupported);
-  const MemoryFile& file = physical.file;
-  const bool labelled = pwrite(file.descriptor(), &physical.ticket, sizeof(Ticket),
-                               ticket_position(file)) == sizeof(Ticket);
-  descriptor = labelled ? dup(file.descriptor()) : -1;
-  require(descriptor >= 0, hipErrorOutOfMemory);
+  descriptor = export_descriptor(physical);
   physical.is_exported = true;
-}
-
-/// Some releases of ROCm take the descriptor's address, and others the descriptor as a pointer.
-int descriptor_in(const void* given_handle) {
-  constexpr std::uintptr_t most_descriptors = 1U << 20U;
-  if (address_of(given_handle) < most_descriptors)
-    return static_cast<int>(address_of(given_handle));
-  return *static_cast<const int*>(given_handle);
 }
 
 void import_physical(const Call& call, hipMemGenericAllocationHandle_t& handle,
                      const void* descriptor, hipMemAllocationHandleType type) {
-  require(descriptor != nullptr && type == hipMemHandleTypePosixFileDescriptor);
-  MemoryFile file = MemoryFile::open(descriptor_in(descriptor));
-  Ticket ticket;
-  require(file &&
-          pread(file.descriptor(), &ticket, sizeof ticket, ticket_position(file)) == sizeof ticket);
-  require(ticket.kind == Ticket::Kind::physical && ticket.bytes < file.bytes());
-  check_node(call, ticket, hipErrorInvalidValue);
+  require(type == hipMemHandleTypePosixFileDescriptor);
+  auto [ticket, file] = import_descriptor(call, descriptor, Ticket::Kind::physical);
   const auto physical = std::make_shared<Physical>(ticket, std::move(file));
   physical->properties = {.type = hipMemAllocationTypePinned,
                           .requestedHandleType = type,
@@ -252,5 +230,10 @@ SHMEMLAB_HIP(hipMemImportFromShareableHandle,
              (hipMemGenericAllocationHandle_t * handle, void* descriptor,
               hipMemAllocationHandleType type),
              import_physical(call, given(handle), descriptor, type))
+// Only a driver can make a dma-buf. Libraries then register the memory with their network by
+// address.
+SHMEMLAB_HIP(hipMemGetHandleForAddressRange,
+             (void*, hipDeviceptr_t, size_t, hipMemRangeHandleType, unsigned long long),
+             fail(hipErrorNotSupported))
 
 }  // namespace shmemlab::sim::hip

@@ -15,6 +15,12 @@ TEST_CASE("modules are loaded, launched and compiled at run time") {
   loader().passes({{"compiled"}}, 1);
 }
 
+TEST_CASE("hipRTC links programs, and says what is undefined") {
+  const Result result = loader().run({{"linked"}, 1});
+  CHECK(result.status == 0);
+  check_contains(result.err, {"hiprtcLinkComplete", "halved(int)"});
+}
+
 TEST_CASE("check names the lines of a module") {
   const Result result =
       run_command({"check", "-n", "1", loader().path(), "race", kernels().path()});

@@ -51,10 +51,17 @@ TEST_CASE("device memory has repeatable addresses, and no limit on blocks or PEs
 }
 
 TEST_CASE("HIP's allocations, copies and sets") {
-  for (const char* scenario :
-       {"mistakes", "kinds", "boxes", "advice", "driver_copies", "symbols", "pools", "symmetric"}) {
+  for (const char* scenario : {"mistakes", "kinds", "boxes", "advice", "driver_copies", "symbols",
+                               "pools", "attributes", "symmetric"}) {
     memory().passes({{scenario}}, 2);
   }
+}
+
+TEST_CASE("a pool gives a block out again, unless a stale pointer would be found") {
+  CHECK(memory().outputs({{"pool_reuse"}, 1}, 3) ==
+        std::set<std::string>{sanitized() ? "fresh\n" : "reused\n"});
+  CHECK(execute({tool("shmemlab"), "check", "-n", "1", memory().path(), "pool_reuse"}).out ==
+        "fresh\n");
 }
 
 TEST_CASE("device memory beside the symmetric heap") {

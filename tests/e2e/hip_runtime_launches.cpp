@@ -20,6 +20,21 @@ TEST_CASE("code that is built for one wave size does not launch on the other") {
   check_contains(result.err, {"--offload-arch=gfx1100", launches().line("first_launch")});
 }
 
+TEST_CASE("a stream's mask limits the resident blocks") {
+  const Result result = launches().run({{"masked"}, 1});
+  CHECK(result.out == "3 met\n");
+  check_finding(result, "deadlock", {"at most 3 can be resident", "mask has 3 compute units"});
+}
+
+TEST_CASE("a launch on another device's stream fails, and says why") {
+  const Result result = launches().run({{"other_stream"}, 1});
+  CHECK(result.status == 0);
+  check_contains(result.err, {launches().line("other_stream"), "stream 1 is of device 0"});
+}
+
+TEST_CASE("each device has its own compute units") { launches().passes({{"two_devices"}, 1}, 1); }
+TEST_CASE("a graph waits for words and writes them") { launches().passes({{"batch"}, 1}); }
+
 TEST_CASE("a launch returns before its kernel has run") {
   CHECK(launches().outputs({{"forgotten_wait"}, 1}, 5).contains("0"));
 }

@@ -55,7 +55,9 @@ TEST_CASE("check knows shared memory by any of its addresses") {
   check_pair("race", {"race: on byte 8 of the 64 bytes from hipMalloc at ",
                       sharing().line("allocation") + " on PE 0", sharing().line("store"), load});
   check_pair("narrow_scope", {"race: ", "scope"});
+  check_pair("narrow_swap", {"race: ", "scope"});
   check_pair("exported", {"race: ", sharing().line("create"), sharing().line("store"), load});
+  check_pair("pooled", {"race: ", sharing().line("pooled"), sharing().line("store"), load});
   check_pair("registered", {"race: ", sharing().line("put"), load});
 }
 
@@ -63,6 +65,7 @@ TEST_CASE("memory that a card could not reach is reported") {
   const std::string load = sharing().line("load");
   check_pair("raw_pointer", {"misuse: ", "foreign-pointer", "is PE 1's", load});
   check_pair("peer_access", {"misuse: ", "device 1 has not enabled peer access", load});
+  check_pair("graph_of_devices", {"misuse: ", "device 1 has not enabled peer access", load});
   check_pair("pool_access", {"misuse: ", "hipMemPoolSetAccess has not given device 1", load});
   check_pair("no_access", {"misuse: ", "hipMemSetAccess has not given device 1 access", load});
   check_finding(sharing().run({{"raw_copy"}}), "misuse", {"hipMemcpy", "foreign-pointer"});

@@ -70,10 +70,18 @@ void launches() {
   OK(hipModuleLaunchKernel(function, 2, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
   OK(hipExtModuleLaunchKernel(function_in(second, "add"), 6, 1, 1, 3, 1, 1, 0, nullptr, nullptr,
                               extra));
+  // A block shrinks to fit the launch, but it cannot be partial.
+  OK(hipHccModuleLaunchKernel(function, 3, 1, 1, 64, 1, 1, 0, nullptr, arguments, nullptr));
+  FAILS(hipErrorInvalidValue,
+        hipExtModuleLaunchKernel(function, 7, 1, 1, 3, 1, 1, 0, nullptr, arguments, nullptr));
+  FAILS(hipErrorInvalidValue,
+        hipModuleLaunchKernel(function, 0, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+  const HIP_LAUNCH_CONFIG config{2, 1, 1, 2, 1, 1};
+  OK(hipDrvLaunchKernelEx(&config, function, nullptr, extra));
   FAILS(hipErrorInvalidValue,
         hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, extra));
   OK(hipModuleUnload(second));
-  EXPECT(*values.sum == 2 * 111 + 6 * 1011);
+  EXPECT(*values.sum == 9 * 111 + 6 * 1011);
   OK(hipGetFuncBySymbol(&function, reinterpret_cast<const void*>(add)));
   launch(function, 1, values.sum);
   EXPECT(*values.sum == -1);
@@ -154,6 +162,35 @@ void compiled() {
   EXPECT(hiprtcDestroyProgram(&program) == HIPRTC_SUCCESS);
 }
 
+void linked() {
+  hiprtcLinkState state = nullptr;
+  void* code = nullptr;
+  size_t bytes = 0;
+  EXPECT(hiprtcLinkCreate(0, nullptr, nullptr, &state) == HIPRTC_SUCCESS);
+  for (const char* source : {"__device__ int halved(int);\n"
+                             "extern \"C\" __global__ void set(int* to) { *to = halved(84); }",
+                             "__device__ int halved(int x) { return x / 2; }"}) {
+    EXPECT(hiprtcLinkComplete(state, &code, &bytes) != HIPRTC_SUCCESS);
+    hiprtcProgram program = nullptr;
+    const char* options[] = {"-fgpu-rdc", "-DSHMEMLAB_LEAN_HEADERS"};
+    EXPECT(hiprtcCreateProgram(&program, source, "", 0, nullptr, nullptr) == HIPRTC_SUCCESS);
+    EXPECT(hiprtcCompileProgram(program, 2, options) == HIPRTC_SUCCESS);
+    EXPECT(hiprtcGetBitcodeSize(program, &bytes) == HIPRTC_SUCCESS);
+    std::string bitcode(bytes, 0);
+    EXPECT(hiprtcGetBitcode(program, bitcode.data()) == HIPRTC_SUCCESS);
+    EXPECT(hiprtcLinkAddData(state, HIPRTC_JIT_INPUT_LLVM_BITCODE, bitcode.data(), bytes, "", 0,
+                             nullptr, nullptr) == HIPRTC_SUCCESS);
+    EXPECT(hiprtcDestroyProgram(&program) == HIPRTC_SUCCESS);
+  }
+  EXPECT(hiprtcLinkComplete(state, &code, &bytes) == HIPRTC_SUCCESS);
+  hipModule_t module = nullptr;
+  OK(hipModuleLoadData(&module, code));
+  EXPECT(hiprtcLinkDestroy(state) == HIPRTC_SUCCESS);
+  int* result = pinned_ints(1);
+  launch(function_in(module, "set"), 1, result);
+  EXPECT(*result == 42);
+}
+
 void all() {
   for (auto* scenario : {launches, contexts, with_rocshmem}) scenario();
 }
@@ -172,6 +209,7 @@ int main(int argc, char** argv) {
   if (argc > 2) path = argv[2];
   SCENARIO(all);
   SCENARIO(compiled);
+  SCENARIO(linked);
   SCENARIO(race);
   SCENARIO(refused);
   return no_scenario(argc, argv);

@@ -34,6 +34,13 @@ __global__ void await(volatile int* flag) {
   }
 }
 
+/// No block ends before `all` have started.
+__global__ void meet(int* arrived, int all) {
+  atomicAdd_system(arrived, 1);
+  while (atomicAdd_system(arrived, 0) < all) {
+  }
+}
+
 int store_and_return(int* to, int value) {
   store<<<1, 1>>>(to, value);
   return value;
@@ -120,6 +127,7 @@ void occupancy() {
   hipFuncAttributes attributes;
   OK(hipFuncGetAttributes(&attributes, bounded));
   EXPECT(attributes.maxThreadsPerBlock == 128 && attributes.sharedSizeBytes == 16 * 1024);
+  EXPECT(attributes.binaryVersion == 94);
   FAILS(hipErrorInvalidValue,
         hipFuncSetAttribute(bounded, hipFuncAttributeMaxDynamicSharedMemorySize, 64 * 1024));
 }
@@ -129,6 +137,70 @@ void two_streams() {
   await<<<1, 1, 0, new_stream(hipStreamDefault)>>>(flag);  // @await
   store<<<1, 1, 0, new_stream(hipStreamDefault)>>>(flag, 1);
   OK(hipDeviceSynchronize());
+}
+
+void masked() {
+  const uint32_t wanted[] = {0b1001, 0b10};
+  uint32_t mask[10] = {};
+  hipStream_t stream = nullptr;
+  OK(hipExtStreamCreateWithCUMask(&stream, 2, wanted));
+  OK(hipExtStreamGetCUMask(stream, 10, mask));
+  EXPECT(mask[0] == wanted[0] && mask[1] == wanted[1] && mask[2] == 0);
+  OK(hipExtStreamGetCUMask(nullptr, 10, mask));
+  EXPECT(mask[0] == ~0U && mask[9] == 0xffff);
+  FAILS(hipErrorInvalidValue, hipExtStreamGetCUMask(stream, 9, mask));
+  for (const int blocks : {3, 4}) {
+    meet<<<blocks, 1, 64 * 1024, stream>>>(pinned_ints(1), blocks);
+    OK(hipStreamSynchronize(stream));
+    printf("%d met\n", blocks);
+  }
+}
+
+/// Each kernel fills its device.
+void two_devices() {
+  int* arrived = pinned_ints(1);
+  int all = 2 * 304;
+  void* arguments[] = {&arrived, &all};
+  hipLaunchParams parts[2];
+  for (const int device : {0, 1}) {
+    OK(hipSetDevice(device));
+    parts[device] = {reinterpret_cast<void*>(meet), 304, 1, arguments, 64 * 1024, new_stream(0)};
+  }
+  OK(hipExtLaunchMultiKernelMultiDevice(parts, 2, 0));
+  EXPECT(*arrived == all);
+  parts[0].stream = parts[1].stream;
+  FAILS(hipErrorInvalidDevice, hipLaunchCooperativeKernelMultiDevice(parts, 2, 0));
+}
+
+void other_stream() {
+  hipStream_t stream = new_stream(0);
+  OK(hipSetDevice(1));
+  count<<<1, 1, 0, stream>>>();  // @other_stream
+  EXPECT(hipGetLastError() == hipErrorInvalidResourceHandle);
+}
+
+void batch() {
+  int* words = pinned_ints(4);
+  hipStreamBatchMemOpParams steps[2] = {};
+  steps[0].waitValue = {hipStreamMemOpWaitValue32, words, {1}, hipStreamWaitValueGte};
+  steps[1].writeValue = {hipStreamMemOpWriteValue64, words + 2};
+  steps[1].writeValue.value64 = 0x200000003;
+  hipStream_t stream = new_stream(hipStreamNonBlocking);
+  hipGraph_t graph = nullptr;
+  hipGraphExec_t exec = nullptr;
+  OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  OK(hipStreamBatchMemOp(stream, 2, steps, 0));
+  OK(hipStreamEndCapture(stream, &graph));
+  OK(hipGraphInstantiateWithFlags(&exec, graph, 0));
+  OK(hipGraphLaunch(exec, stream));
+  store<<<1, 1>>>(words + 1, 1);
+  OK(hipStreamSynchronize(nullptr));
+  EXPECT(hipStreamQuery(stream) == hipErrorNotReady && words[2] == 0);
+  store<<<1, 1>>>(words, 5);
+  OK(hipStreamSynchronize(stream));
+  EXPECT(words[2] == 3 && words[3] == 2);
+  steps[1].operation = hipStreamMemOpBarrier;
+  FAILS(hipErrorInvalidValue, hipStreamBatchMemOp(stream, 2, steps, 0));
 }
 
 void forgotten_wait() {
@@ -154,6 +226,10 @@ int main(int argc, char** argv) {
   SCENARIO(bad_launches);
   SCENARIO(occupancy);
   SCENARIO(two_streams);
+  SCENARIO(masked);
+  SCENARIO(two_devices);
+  SCENARIO(other_stream);
+  SCENARIO(batch);
   SCENARIO(forgotten_wait);
   SCENARIO(first_launch);
   return no_scenario(argc, argv);

@@ -74,6 +74,8 @@ void mistakes() {
   OK(hipMemPoolDestroy(pool));
   FAILS(hipErrorInvalidValue, hipMemPoolDestroy(pool));
   FAILS(hipErrorInvalidValue, hipHostRegister(table, sizeof table, 0x10));
+  FAILS(hipErrorInvalidValue, hipHostRegister(&flags, size_t{1} << 50U, 0));
+  FAILS(hipErrorInvalidValue, hipExtMallocWithFlags(&reserved, 16, hipMallocSignalMemory));
   FAILS(hipErrorInvalidValue,
         hipMemRangeGetAttribute(&flags, sizeof flags, hipMemRangeAttributeReadMostly,
                                 pinned_ints(1), 1));
@@ -200,6 +202,79 @@ void pools() {
   FAILS(hipErrorInvalidValue, hipMemPoolDestroy(pool));
 }
 
+void pool_reuse() {
+  hipStream_t stream = new_stream(hipStreamNonBlocking);
+  hipMemPool_t pool = nullptr;
+  OK(hipDeviceGetDefaultMemPool(&pool, 0));
+  const auto reserved = [&] {
+    uint64_t bytes = 0;
+    OK(hipMemPoolGetAttribute(pool, hipMemPoolAttrReservedMemCurrent, &bytes));
+    return bytes;
+  };
+  int* gate = pinned_ints(1);
+  int* first = nullptr;
+  int* elsewhere = nullptr;
+  int* again = nullptr;
+  OK(hipStreamWaitValue32(stream, gate, 1, hipStreamWaitValueEq));
+  OK(hipMallocAsync(&first, 100, stream));
+  OK(hipFreeAsync(first, stream));
+  OK(hipMallocAsync(&elsewhere, 100, new_stream(hipStreamNonBlocking)));
+  OK(hipMallocAsync(&again, 100, stream));
+  EXPECT(elsewhere != first && reserved() == 200);
+  puts(again == first ? "reused" : "fresh");
+  OK(hipMemsetD32Async(again, 7, 1, stream));
+  OK(hipStreamWriteValue32(nullptr, gate, 1, 0));
+  OK(hipStreamSynchronize(stream));
+  EXPECT(*again == 7);
+
+  uint64_t threshold = 150;
+  OK(hipMemPoolSetAttribute(pool, hipMemPoolAttrReleaseThreshold, &threshold));
+  OK(hipFreeAsync(again, stream));
+  OK(hipFreeAsync(elsewhere, stream));
+  EXPECT(reserved() == 200);
+  OK(hipStreamSynchronize(stream));
+  EXPECT(reserved() == 100);
+  OK(hipMemPoolTrimTo(pool, 0));
+  EXPECT(reserved() == 0);
+}
+
+void attributes() {
+  const auto id_of = [](void* pointer) {
+    uint64_t id = 0;
+    OK(hipPointerGetAttribute(&id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, pointer));
+    return id;
+  };
+  int* block = device_ints(2);
+  EXPECT(id_of(block) == id_of(block + 1) && id_of(block) != id_of(device_ints(2)));
+
+  bool answers[2] = {true, true};
+  OK(hipPointerGetAttribute(answers, HIP_POINTER_ATTRIBUTE_IS_MANAGED, block));
+  EXPECT(!answers[0] && answers[1]);
+  unsigned numbers[3] = {9, 9, 9};
+  hipPointer_attribute asked[] = {HIP_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                  HIP_POINTER_ATTRIBUTE_RANGE_SIZE};
+  void* places[] = {numbers, numbers + 1};
+  OK(hipDrvPointerGetAttributes(2, asked, places, block));
+  EXPECT(numbers[0] == hipMemoryTypeDevice && numbers[1] == 8 && numbers[2] == 9);
+  OK(hipDrvPointerGetAttributes(2, asked, places, answers));
+  EXPECT(numbers[0] == hipMemoryTypeUnregistered && numbers[1] == 0);
+  FAILS(hipErrorInvalidValue, hipMemAdvise(block, 1, hipMemAdviseSetReadMostly, 0));
+
+  // With this attribute, a set waits even where it could return early.
+  const unsigned syncs = 1;
+  OK(hipPointerSetAttribute(&syncs, HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS, block));
+  OK(hipMemsetD32Async(block, 1, 2));
+  OK(hipMemsetD32(block, 2, 1));
+  EXPECT(block[0] == 2 && block[1] == 1);
+
+  unsigned flags = 0;
+  int active = 0;
+  OK(hipDevicePrimaryCtxGetState(0, &flags, &active));
+  EXPECT(active == 1);
+  OK(hipDevicePrimaryCtxGetState(1, &flags, &active));
+  EXPECT(active == 0);
+}
+
 void symmetric() {
   const size_t before = free_bytes();
   rocshmem_init();
@@ -221,28 +296,29 @@ void symmetric_overrun() {
 }
 
 void advice() {
+  constexpr size_t page = 4096;
   char* managed = nullptr;
-  OK(hipMallocManaged(&managed, 3000));
+  OK(hipMallocManaged(&managed, 3 * page));
   const auto attribute = [&](hipMemRangeAttribute which, size_t first, size_t bytes) {
     int value = 99;
     OK(hipMemRangeGetAttribute(&value, sizeof value, which, managed + first, bytes));
     return value;
   };
-  OK(hipMemAdvise(managed, 2000, hipMemAdviseSetReadMostly, 0));
-  OK(hipMemAdvise(managed + 1000, 2000, hipMemAdviseSetPreferredLocation, 3));
-  OK(hipMemPrefetchAsync(managed + 2000, 1000, hipCpuDeviceId));
-  EXPECT(attribute(hipMemRangeAttributeReadMostly, 0, 2000) == 1);
-  EXPECT(attribute(hipMemRangeAttributeReadMostly, 0, 2001) == 0);
-  EXPECT(attribute(hipMemRangeAttributePreferredLocation, 1000, 2000) == 3);
-  EXPECT(attribute(hipMemRangeAttributePreferredLocation, 999, 2) == hipInvalidDeviceId);
-  EXPECT(attribute(hipMemRangeAttributeLastPrefetchLocation, 2500, 1) == hipCpuDeviceId);
+  OK(hipMemAdvise(managed + 1, page, hipMemAdviseSetReadMostly, 0));
+  OK(hipMemAdvise(managed + page, 2 * page, hipMemAdviseSetPreferredLocation, 3));
+  OK(hipMemPrefetchAsync(managed + (2 * page), 1, hipCpuDeviceId));
+  EXPECT(attribute(hipMemRangeAttributeReadMostly, 0, 2 * page) == 1);
+  EXPECT(attribute(hipMemRangeAttributeReadMostly, 0, (2 * page) + 1) == 0);
+  EXPECT(attribute(hipMemRangeAttributePreferredLocation, page, 2 * page) == 3);
+  EXPECT(attribute(hipMemRangeAttributePreferredLocation, page - 1, 2) == hipInvalidDeviceId);
+  EXPECT(attribute(hipMemRangeAttributeLastPrefetchLocation, (3 * page) - 1, 1) == hipCpuDeviceId);
 
-  OK(hipMemAdvise(managed, 3000, hipMemAdviseSetAccessedBy, 1));
-  OK(hipMemAdvise(managed, 3000, hipMemAdviseSetAccessedBy, 2));
+  OK(hipMemAdvise(managed, 3 * page, hipMemAdviseSetAccessedBy, 1));
+  OK(hipMemAdvise(managed, 3 * page, hipMemAdviseSetAccessedBy, 2));
   OK(hipMemAdvise(managed + 10, 1, hipMemAdviseUnsetAccessedBy, 1));
   int devices[2] = {};
   OK(hipMemRangeGetAttribute(devices, sizeof devices, hipMemRangeAttributeAccessedBy, managed,
-                             3000));
+                             3 * page));
   EXPECT(devices[0] == 2 && devices[1] == hipInvalidDeviceId);
   FAILS(hipErrorInvalidValue, hipMemRangeGetAttribute(devices, sizeof devices,
                                                       hipMemRangeAttributeReadMostly, managed, 1));
@@ -311,6 +387,8 @@ int main(int argc, char** argv) {
   SCENARIO(driver_copies);
   SCENARIO(symbols);
   SCENARIO(pools);
+  SCENARIO(pool_reuse);
+  SCENARIO(attributes);
   SCENARIO(symmetric);
   SCENARIO(symmetric_overrun);
   SCENARIO(unregistered_source);

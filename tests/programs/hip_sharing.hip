@@ -292,6 +292,41 @@ void exported() {
   EXPECT(loaded(peer) == 30 + rank);
 }
 
+void pooled() {
+  const hipMemPoolProps properties{hipMemAllocationTypePinned,
+                                   hipMemHandleTypePosixFileDescriptor,
+                                   {hipMemLocationTypeDevice, 0}};
+  hipMemPool_t pool = nullptr;
+  hipMemPool_t imported = nullptr;
+  int descriptor = -1;
+  OK(hipDeviceGetDefaultMemPool(&pool, 0));
+  FAILS(hipErrorInvalidValue,
+        hipMemPoolExportToShareableHandle(&descriptor, pool, properties.handleTypes, 0));
+  OK(hipMemPoolCreate(&pool, &properties));
+  OK(hipMemPoolExportToShareableHandle(&descriptor, pool, properties.handleTypes, 0));
+  descriptor = swapped_descriptor(descriptor);
+  OK(hipMemPoolImportFromShareableHandle(&imported, &descriptor, properties.handleTypes, 0));
+  close(descriptor);
+
+  int* own = nullptr;
+  void* peer = nullptr;
+  hipMemPoolPtrExportData data;
+  OK(hipMallocFromPoolAsync(&own, sizeof(int), pool, nullptr));  // @pooled
+  OK(hipMemPoolExportPointer(&data, own));
+  OK(hipStreamSynchronize(nullptr));
+  data = swapped(data);
+  OK(hipMemPoolImportPointer(&peer, imported, &data));
+  store<<<1, 1>>>(static_cast<int*>(peer), 60 + rank);
+  if (fixed) meet();
+  EXPECT(loaded(own) == 61 - rank || !fixed);
+  OK(rank == 0 ? hipFreeAsync(peer, nullptr) : hipFree(peer));
+  meet();
+  OK(hipFreeAsync(own, nullptr));
+  OK(hipMemPoolDestroy(pool));
+  meet();
+  FAILS(hipErrorInvalidDevicePointer, hipMemPoolImportPointer(&peer, imported, &data));
+}
+
 void registered() {
   rocshmem_init();
   int* own = mapped(create(large), large);
@@ -314,7 +349,7 @@ void registered() {
 
 void all() {
   fixed = true;
-  for (auto* scenario : {handles, events, virtual_memory, exported, registered}) scenario();
+  for (auto* scenario : {handles, events, virtual_memory, exported, pooled, registered}) scenario();
 }
 
 void not_registered() {
@@ -357,6 +392,19 @@ void narrow_scope() {
   if (rank == 0) consume<<<1, 1>>>(pinned_ints(1), own);
   if (rank == 1 && fixed) publish<__HIP_MEMORY_SCOPE_SYSTEM><<<1, 1>>>(peer, 1);
   if (rank == 1 && !fixed) publish<__HIP_MEMORY_SCOPE_AGENT><<<1, 1>>>(peer, 1);
+  meet();
+}
+
+__global__ void take_flag(int* flag, bool from_system) {
+  while ((from_system ? atomicCAS_system(flag, 1, 2) : atomicCAS(flag, 1, 2)) == 0) {
+  }
+}
+
+void narrow_swap() {
+  int* own = flag_memory(2);
+  int* peer = peer_of(own);
+  if (rank == 0) publish<__HIP_MEMORY_SCOPE_SYSTEM><<<1, 1>>>(peer, 1);
+  if (rank == 1) take_flag<<<1, 1>>>(own + 1, fixed);
   meet();
 }
 
@@ -440,6 +488,33 @@ void pool_access() {
   loaded(pooled);
 }
 
+/// One graph has a kernel for each of two devices.
+void graph_of_devices() {
+  int* results = pinned_ints(2);
+  int* words[2];
+  hipStream_t streams[2];
+  hipEvent_t events[2];
+  for (const int device : {1, 0}) {
+    OK(hipSetDevice(device));
+    words[device] = flag_memory(1);
+    streams[device] = new_stream(hipStreamNonBlocking);
+    OK(hipEventCreate(&events[device]));
+  }
+  OK(hipStreamBeginCapture(streams[0], hipStreamCaptureModeGlobal));
+  for (const int device : {0, 1}) {
+    OK(hipSetDevice(device));
+    load<<<1, 1, 0, streams[device]>>>(results + device, words[fixed ? device : 0]);
+    OK(hipEventRecord(events[device], streams[device]));
+    OK(hipStreamWaitEvent(streams[1 - device], events[device]));
+  }
+  hipGraph_t graph = nullptr;
+  hipGraphExec_t exec = nullptr;
+  OK(hipStreamEndCapture(streams[0], &graph));
+  OK(hipGraphInstantiateWithFlags(&exec, graph, 0));
+  OK(hipGraphLaunch(exec, streams[0]));
+  OK(hipStreamSynchronize(streams[0]));
+}
+
 void no_access() {
   int* on_first = mapped(create(page), page);
   if (fixed) allow(1, on_first, page);
@@ -450,12 +525,14 @@ void no_access() {
 int run(int argc, char** argv) {
   SCENARIO(all);
   SCENARIO(exported);
+  SCENARIO(pooled);
   SCENARIO(registered);
   SCENARIO(not_registered);
   SCENARIO(other_node);
   SCENARIO(race);
   SCENARIO(stale_read);
   SCENARIO(narrow_scope);
+  SCENARIO(narrow_swap);
   SCENARIO(hang);
   SCENARIO(raw_pointer);
   SCENARIO(raw_copy);
@@ -464,6 +541,7 @@ int run(int argc, char** argv) {
   SCENARIO(free_after_exit);
   SCENARIO(peer_access);
   SCENARIO(pool_access);
+  SCENARIO(graph_of_devices);
   SCENARIO(no_access);
   return no_scenario(argc, argv);
 }

@@ -1,4 +1,4 @@
-/* Compiles kernels at run time, with shmemlab-hipcc. There is no bitcode, and no linker. */
+/* Compiles kernels at run time, with shmemlab-hipcc. What HIP calls bitcode is an object file. */
 #ifndef SHMEMLAB_HIP_HIPRTC_H
 #define SHMEMLAB_HIP_HIPRTC_H
 
@@ -24,6 +24,28 @@ typedef enum hiprtcResult { SHMEMLAB_HIPRTC_RESULTS(SHMEMLAB_HIPRTC_ENUMERATOR) 
 #undef SHMEMLAB_HIPRTC_ENUMERATOR
 
 typedef struct _hiprtcProgram* hiprtcProgram;
+typedef struct ihiprtcLinkState* hiprtcLinkState;
+
+/* clang-format off */
+typedef enum hiprtcJIT_option {
+  HIPRTC_JIT_MAX_REGISTERS, HIPRTC_JIT_THREADS_PER_BLOCK, HIPRTC_JIT_WALL_TIME,
+  HIPRTC_JIT_INFO_LOG_BUFFER, HIPRTC_JIT_INFO_LOG_BUFFER_SIZE_BYTES, HIPRTC_JIT_ERROR_LOG_BUFFER,
+  HIPRTC_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, HIPRTC_JIT_OPTIMIZATION_LEVEL,
+  HIPRTC_JIT_TARGET_FROM_HIPCONTEXT, HIPRTC_JIT_TARGET, HIPRTC_JIT_FALLBACK_STRATEGY,
+  HIPRTC_JIT_GENERATE_DEBUG_INFO, HIPRTC_JIT_LOG_VERBOSE, HIPRTC_JIT_GENERATE_LINE_INFO,
+  HIPRTC_JIT_CACHE_MODE, HIPRTC_JIT_NEW_SM3X_OPT, HIPRTC_JIT_FAST_COMPILE,
+  HIPRTC_JIT_GLOBAL_SYMBOL_NAMES, HIPRTC_JIT_GLOBAL_SYMBOL_ADDRESS, HIPRTC_JIT_GLOBAL_SYMBOL_COUNT,
+  HIPRTC_JIT_LTO, HIPRTC_JIT_FTZ, HIPRTC_JIT_PREC_DIV, HIPRTC_JIT_PREC_SQRT, HIPRTC_JIT_FMA,
+  HIPRTC_JIT_NUM_OPTIONS, HIPRTC_JIT_IR_TO_ISA_OPT_EXT = 10000, HIPRTC_JIT_IR_TO_ISA_OPT_COUNT_EXT
+} hiprtcJIT_option;
+
+typedef enum hiprtcJITInputType {
+  HIPRTC_JIT_INPUT_CUBIN, HIPRTC_JIT_INPUT_PTX, HIPRTC_JIT_INPUT_FATBINARY, HIPRTC_JIT_INPUT_OBJECT,
+  HIPRTC_JIT_INPUT_LIBRARY, HIPRTC_JIT_INPUT_NVVM, HIPRTC_JIT_NUM_LEGACY_INPUT_TYPES,
+  HIPRTC_JIT_INPUT_LLVM_BITCODE = 100, HIPRTC_JIT_INPUT_LLVM_BUNDLED_BITCODE,
+  HIPRTC_JIT_INPUT_LLVM_ARCHIVES_OF_BUNDLED_BITCODE
+} hiprtcJITInputType;
+/* clang-format on */
 
 #ifdef __cplusplus
 extern "C" {
@@ -43,6 +65,18 @@ hiprtcResult hiprtcGetProgramLogSize(hiprtcProgram program, size_t* bytes);
 hiprtcResult hiprtcGetProgramLog(hiprtcProgram program, char* log);
 hiprtcResult hiprtcGetCodeSize(hiprtcProgram program, size_t* bytes);
 hiprtcResult hiprtcGetCode(hiprtcProgram program, char* code);
+hiprtcResult hiprtcGetBitcodeSize(hiprtcProgram program, size_t* bytes);
+hiprtcResult hiprtcGetBitcode(hiprtcProgram program, char* bitcode);
+
+hiprtcResult hiprtcLinkCreate(unsigned count, hiprtcJIT_option* options, void** values,
+                              hiprtcLinkState* state);
+hiprtcResult hiprtcLinkAddData(hiprtcLinkState state, hiprtcJITInputType type, void* image,
+                               size_t bytes, const char* name, unsigned count,
+                               hiprtcJIT_option* options, void** values);
+hiprtcResult hiprtcLinkAddFile(hiprtcLinkState state, hiprtcJITInputType type, const char* path,
+                               unsigned count, hiprtcJIT_option* options, void** values);
+hiprtcResult hiprtcLinkComplete(hiprtcLinkState state, void** code, size_t* bytes);
+hiprtcResult hiprtcLinkDestroy(hiprtcLinkState state);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -68,6 +68,10 @@ typedef enum hipGraphDebugDotFlags {
   hipGraphDebugDotFlagsKernelNodeAttributes = 1 << 9, hipGraphDebugDotFlagsHandles = 1 << 10
 } hipGraphDebugDotFlags;
 
+typedef enum hipGraphDependencyType {
+  hipGraphDependencyTypeDefault, hipGraphDependencyTypeProgrammatic
+} hipGraphDependencyType;
+
 typedef enum hipUserObjectFlags { hipUserObjectNoDestructorSync = 1 } hipUserObjectFlags;
 typedef enum hipUserObjectRetainFlags { hipGraphUserObjectMove = 1 } hipUserObjectRetainFlags;
 
@@ -110,6 +114,13 @@ typedef struct hipMemAllocNodeParams {
   size_t accessDescCount, bytesize;
   void* dptr;
 } hipMemAllocNodeParams;
+
+typedef struct hipBatchMemOpNodeParams {
+  hipCtx_t ctx;
+  unsigned count;
+  hipStreamBatchMemOpParams* paramArray;
+  unsigned flags;
+} hipBatchMemOpNodeParams;
 
 typedef struct hipGraphNodeParams {
   hipGraphNodeType type;

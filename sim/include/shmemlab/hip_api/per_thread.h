@@ -4,6 +4,7 @@
 #define SHMEMLAB_HIP_API_PER_THREAD_H
 
 #ifdef HIP_API_PER_THREAD_DEFAULT_STREAM
+#define hipDrvLaunchKernelEx hipDrvLaunchKernelEx_spt
 #define hipDrvMemcpy2DUnaligned hipDrvMemcpy2DUnaligned_spt
 #define hipDrvMemcpy3D hipDrvMemcpy3D_spt
 #define hipDrvMemcpy3DAsync hipDrvMemcpy3DAsync_spt
@@ -14,6 +15,7 @@
 #define hipFreeAsync hipFreeAsync_spt
 #define hipGraphLaunch hipGraphLaunch_spt
 #define hipGraphUpload hipGraphUpload_spt
+#define hipHccModuleLaunchKernel hipHccModuleLaunchKernel_spt
 #define hipLaunchCooperativeKernel hipLaunchCooperativeKernel_spt
 #define hipLaunchHostFunc hipLaunchHostFunc_spt
 #define hipLaunchKernel hipLaunchKernel_spt
@@ -58,6 +60,7 @@
 #define hipModuleLaunchKernel hipModuleLaunchKernel_spt
 #define hipStreamAddCallback hipStreamAddCallback_spt
 #define hipStreamAttachMemAsync hipStreamAttachMemAsync_spt
+#define hipStreamBatchMemOp hipStreamBatchMemOp_spt
 #define hipStreamBeginCapture hipStreamBeginCapture_spt
 #define hipStreamBeginCaptureToGraph hipStreamBeginCaptureToGraph_spt
 #define hipStreamEndCapture hipStreamEndCapture_spt

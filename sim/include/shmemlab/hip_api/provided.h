@@ -50,6 +50,8 @@ hipError_t hipProfilerStop(void);
 hipError_t hipStreamCreate(hipStream_t* stream);
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags);
 hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int priority);
+hipError_t hipExtStreamCreateWithCUMask(hipStream_t* stream, uint32_t words, const uint32_t* mask);
+hipError_t hipExtStreamGetCUMask(hipStream_t stream, uint32_t words, uint32_t* mask);
 hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest);
 hipError_t hipStreamDestroy(hipStream_t stream);
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags);
@@ -67,6 +69,8 @@ hipError_t hipStreamWaitValue64(hipStream_t stream, void* address, uint64_t valu
                                 uint64_t mask SHMEMLAB_HIP_OR(UINT64_MAX));
 hipError_t hipStreamWriteValue32(hipStream_t stream, void* address, uint32_t value, unsigned flags);
 hipError_t hipStreamWriteValue64(hipStream_t stream, void* address, uint64_t value, unsigned flags);
+hipError_t hipStreamBatchMemOp(hipStream_t stream, unsigned count,
+                               hipStreamBatchMemOpParams* operations, unsigned flags);
 
 /* Events. */
 hipError_t hipEventCreate(hipEvent_t* event);
@@ -124,6 +128,15 @@ hipError_t hipIpcOpenMemHandle(void** pointer, hipIpcMemHandle_t handle, unsigne
 hipError_t hipIpcCloseMemHandle(void* pointer);
 hipError_t hipIpcGetEventHandle(hipIpcEventHandle_t* handle, hipEvent_t event);
 hipError_t hipIpcOpenEventHandle(hipEvent_t* event, hipIpcEventHandle_t handle);
+hipError_t hipMemPoolExportToShareableHandle(void* descriptor, hipMemPool_t pool,
+                                             hipMemAllocationHandleType type, unsigned flags);
+hipError_t hipMemPoolImportFromShareableHandle(hipMemPool_t* pool, void* descriptor,
+                                               hipMemAllocationHandleType type, unsigned flags);
+hipError_t hipMemPoolExportPointer(hipMemPoolPtrExportData* data, void* pointer);
+hipError_t hipMemPoolImportPointer(void** pointer, hipMemPool_t pool,
+                                   hipMemPoolPtrExportData* data);
+hipError_t hipMemGetHandleForAddressRange(void* handle, hipDeviceptr_t pointer, size_t bytes,
+                                          hipMemRangeHandleType type, unsigned long long flags);
 
 /* Virtual memory. */
 hipError_t hipMemGetAllocationGranularity(size_t* bytes, const hipMemAllocationProp* properties,
@@ -152,6 +165,8 @@ hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t* hand
 /* Pointers. */
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer);
 hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute attribute,
+                                  hipDeviceptr_t pointer);
+hipError_t hipPointerSetAttribute(const void* value, hipPointer_attribute attribute,
                                   hipDeviceptr_t pointer);
 hipError_t hipDrvPointerGetAttributes(unsigned count, hipPointer_attribute* attributes,
                                       void** values, hipDeviceptr_t pointer);
@@ -250,6 +265,9 @@ hipError_t hipLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block,
 hipError_t hipExtLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
                               size_t shared_bytes, hipStream_t stream, hipEvent_t start,
                               hipEvent_t stop, int flags);
+hipError_t hipExtLaunchMultiKernelMultiDevice(hipLaunchParams* launches, int count, unsigned flags);
+hipError_t hipLaunchCooperativeKernelMultiDevice(hipLaunchParams* launches, int count,
+                                                 unsigned flags);
 
 /* Kernels. */
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* kernel);
@@ -292,6 +310,16 @@ hipError_t hipExtModuleLaunchKernel(hipFunction_t function, unsigned threads_x, 
                                     hipEvent_t start SHMEMLAB_HIP_OR(0),
                                     hipEvent_t stop SHMEMLAB_HIP_OR(0),
                                     unsigned flags SHMEMLAB_HIP_OR(0));
+hipError_t hipHccModuleLaunchKernel(hipFunction_t function, unsigned threads_x, unsigned threads_y,
+                                    unsigned threads_z, unsigned block_x, unsigned block_y,
+                                    unsigned block_z, size_t shared_bytes, hipStream_t stream,
+                                    void** arguments, void** extra,
+                                    hipEvent_t start SHMEMLAB_HIP_OR(0),
+                                    hipEvent_t stop SHMEMLAB_HIP_OR(0));
+hipError_t hipDrvLaunchKernelEx(const HIP_LAUNCH_CONFIG* config, hipFunction_t function,
+                                void** arguments, void** extra);
+hipError_t hipModuleLaunchCooperativeKernelMultiDevice(hipFunctionLaunchParams* launches,
+                                                       unsigned count, unsigned flags);
 hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t function,
                                                               int threads, size_t shared_bytes);
 hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
@@ -315,3 +343,15 @@ hipError_t hipCtxSetCurrent(hipCtx_t context);
 hipError_t hipCtxGetDevice(hipDevice_t* device);
 hipError_t hipDevicePrimaryCtxRetain(hipCtx_t* context, hipDevice_t device);
 hipError_t hipDevicePrimaryCtxRelease(hipDevice_t device);
+hipError_t hipDevicePrimaryCtxGetState(hipDevice_t device, unsigned* flags, int* active);
+hipError_t hipDevicePrimaryCtxSetFlags(hipDevice_t device, unsigned flags);
+hipError_t hipDevicePrimaryCtxReset(hipDevice_t device);
+hipError_t hipCtxEnablePeerAccess(hipCtx_t peer, unsigned flags);
+hipError_t hipCtxDisablePeerAccess(hipCtx_t peer);
+hipError_t hipCtxGetApiVersion(hipCtx_t context, int* version);
+hipError_t hipCtxGetCacheConfig(hipFuncCache_t* config);
+hipError_t hipCtxSetCacheConfig(hipFuncCache_t config);
+hipError_t hipCtxGetSharedMemConfig(hipSharedMemConfig* config);
+hipError_t hipCtxSetSharedMemConfig(hipSharedMemConfig config);
+hipError_t hipCtxGetFlags(unsigned* flags);
+hipError_t hipCtxSynchronize(void);

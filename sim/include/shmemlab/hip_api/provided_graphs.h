@@ -103,6 +103,15 @@ hipError_t hipGraphHostNodeSetParams(hipGraphNode_t node, const hipHostNodeParam
 hipError_t hipGraphExecHostNodeSetParams(hipGraphExec_t exec, hipGraphNode_t node,
                                          const hipHostNodeParams* parameters);
 hipError_t hipGraphHostNodeGetParams(hipGraphNode_t node, hipHostNodeParams* parameters);
+hipError_t hipGraphAddBatchMemOpNode(hipGraphNode_t* node, hipGraph_t graph,
+                                     const hipGraphNode_t* after, size_t count,
+                                     const hipBatchMemOpNodeParams* parameters);
+hipError_t hipGraphBatchMemOpNodeGetParams(hipGraphNode_t node,
+                                           hipBatchMemOpNodeParams* parameters);
+hipError_t hipGraphBatchMemOpNodeSetParams(hipGraphNode_t node,
+                                           hipBatchMemOpNodeParams* parameters);
+hipError_t hipGraphExecBatchMemOpNodeSetParams(hipGraphExec_t exec, hipGraphNode_t node,
+                                               const hipBatchMemOpNodeParams* parameters);
 hipError_t hipGraphAddChildGraphNode(hipGraphNode_t* node, hipGraph_t graph,
                                      const hipGraphNode_t* after, size_t count, hipGraph_t child);
 hipError_t hipGraphExecChildGraphNodeSetParams(hipGraphExec_t exec, hipGraphNode_t node,

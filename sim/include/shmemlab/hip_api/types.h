@@ -44,6 +44,26 @@ typedef void (*hipHostFn_t)(void* data);
 #define hipEventWaitDefault 0x0
 #define hipEventWaitExternal 0x1
 
+/* clang-format off */
+typedef enum hipStreamBatchMemOpType {
+  hipStreamMemOpWaitValue32 = 1, hipStreamMemOpWriteValue32, hipStreamMemOpFlushRemoteWrites,
+  hipStreamMemOpWaitValue64, hipStreamMemOpWriteValue64, hipStreamMemOpBarrier
+} hipStreamBatchMemOpType;
+
+typedef union hipStreamBatchMemOpParams_union {
+  hipStreamBatchMemOpType operation;
+  struct {
+    hipStreamBatchMemOpType operation;
+    hipDeviceptr_t address;
+    union { uint32_t value; uint64_t value64; };
+    unsigned flags;
+    hipDeviceptr_t alias;
+  } waitValue, writeValue;
+  struct { hipStreamBatchMemOpType operation; unsigned flags; } flushRemoteWrites, memoryBarrier;
+  uint64_t pad[6];
+} hipStreamBatchMemOpParams;
+/* clang-format on */
+
 /* Memory. */
 
 #define hipDeviceMallocDefault 0x0
@@ -167,6 +187,11 @@ typedef struct ihipMemGenericAllocationHandle* hipMemGenericAllocationHandle_t;
 /* clang-format off */
 typedef struct hipIpcMemHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcMemHandle_t;
 typedef struct hipIpcEventHandle_st { char reserved[HIP_IPC_HANDLE_SIZE]; } hipIpcEventHandle_t;
+typedef struct hipMemPoolPtrExportData { unsigned char reserved[64]; } hipMemPoolPtrExportData;
+
+typedef enum hipMemRangeHandleType {
+  hipMemRangeHandleTypeDmaBufFd = 1, hipMemRangeHandleTypeMax = 0x7fffffff
+} hipMemRangeHandleType;
 
 typedef enum hipMemAllocationGranularity_flags {
   hipMemAllocationGranularityMinimum, hipMemAllocationGranularityRecommended
@@ -196,6 +221,8 @@ typedef struct ihipModuleSymbol_t* hipFunction_t;
 #define hipOccupancyDefault 0x0
 #define hipOccupancyDisableCachingOverride 0x1
 #define hipExtAnyOrderLaunch 0x1
+#define hipCooperativeLaunchMultiDeviceNoPreSync 0x1
+#define hipCooperativeLaunchMultiDeviceNoPostSync 0x2
 #define HIP_LAUNCH_PARAM_BUFFER_POINTER ((void*)1)
 #define HIP_LAUNCH_PARAM_BUFFER_SIZE ((void*)2)
 #define HIP_LAUNCH_PARAM_END ((void*)3)
@@ -278,5 +305,27 @@ typedef struct hipLaunchConfig_st {
   hipLaunchAttribute* attrs;
   unsigned numAttrs;
 } hipLaunchConfig_t;
+
+typedef struct HIP_LAUNCH_CONFIG_st {
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  hipStream_t hStream;
+  hipLaunchAttribute* attrs;
+  unsigned numAttrs;
+} HIP_LAUNCH_CONFIG;
+
+typedef struct hipLaunchParams_t {
+  void* func;
+  dim3 gridDim, blockDim;
+  void** args;
+  size_t sharedMem;
+  hipStream_t stream;
+} hipLaunchParams;
+
+typedef struct hipFunctionLaunchParams_t {
+  hipFunction_t function;
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  hipStream_t hStream;
+  void** kernelParams;
+} hipFunctionLaunchParams;
 
 #endif

@@ -1,18 +1,12 @@
 /* The functions that link, and fail by name when called. The includer defines SHMEMLAB_HIP_ROW. */
 
-/* Rare nodes of graphs. */
-SHMEMLAB_HIP_ROW(hipGraphAddBatchMemOpNode, (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*,
-                                             size_t, const hipBatchMemOpNodeParams*))
+/* The nodes of graphs for graphics APIs. */
 SHMEMLAB_HIP_ROW(hipGraphAddExternalSemaphoresSignalNode,
                  (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
                   const hipExternalSemaphoreSignalNodeParams*))
 SHMEMLAB_HIP_ROW(hipGraphAddExternalSemaphoresWaitNode,
                  (hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
                   const hipExternalSemaphoreWaitNodeParams*))
-SHMEMLAB_HIP_ROW(hipGraphBatchMemOpNodeGetParams, (hipGraphNode_t, hipBatchMemOpNodeParams*))
-SHMEMLAB_HIP_ROW(hipGraphBatchMemOpNodeSetParams, (hipGraphNode_t, hipBatchMemOpNodeParams*))
-SHMEMLAB_HIP_ROW(hipGraphExecBatchMemOpNodeSetParams,
-                 (hipGraphExec_t, hipGraphNode_t, const hipBatchMemOpNodeParams*))
 SHMEMLAB_HIP_ROW(hipGraphExternalSemaphoresSignalNodeSetParams,
                  (hipGraphNode_t, const hipExternalSemaphoreSignalNodeParams*))
 SHMEMLAB_HIP_ROW(hipGraphExternalSemaphoresWaitNodeSetParams,
@@ -25,11 +19,6 @@ SHMEMLAB_HIP_ROW(hipGraphExecExternalSemaphoresSignalNodeSetParams,
                  (hipGraphExec_t, hipGraphNode_t, const hipExternalSemaphoreSignalNodeParams*))
 SHMEMLAB_HIP_ROW(hipGraphExecExternalSemaphoresWaitNodeSetParams,
                  (hipGraphExec_t, hipGraphNode_t, const hipExternalSemaphoreWaitNodeParams*))
-
-/* Launches on several devices, or on part of one. */
-SHMEMLAB_HIP_ROW(hipLaunchCooperativeKernelMultiDevice, (hipLaunchParams*, int, unsigned))
-SHMEMLAB_HIP_ROW(hipExtLaunchMultiKernelMultiDevice, (hipLaunchParams*, int, unsigned))
-SHMEMLAB_HIP_ROW(hipExtStreamCreateWithCUMask, (hipStream_t*, uint32_t, const uint32_t*))
 
 /* Arrays and textures. */
 SHMEMLAB_HIP_ROW(hipMallocArray, (hipArray_t*, const hipChannelFormatDesc*, size_t,
@@ -87,20 +76,6 @@ SHMEMLAB_HIP_ROW(hipMemMapArrayAsync, (hipArrayMapInfo*, unsigned, hipStream_t))
 SHMEMLAB_HIP_ROW(hipCreateSurfaceObject, (hipSurfaceObject_t*, const hipResourceDesc*))
 SHMEMLAB_HIP_ROW(hipDestroySurfaceObject, (hipSurfaceObject_t))
 
-/* The settings of contexts. */
-SHMEMLAB_HIP_ROW(hipCtxGetApiVersion, (hipCtx_t, int*))
-SHMEMLAB_HIP_ROW(hipCtxGetCacheConfig, (hipFuncCache_t*))
-SHMEMLAB_HIP_ROW(hipCtxSetCacheConfig, (hipFuncCache_t))
-SHMEMLAB_HIP_ROW(hipCtxSetSharedMemConfig, (hipSharedMemConfig))
-SHMEMLAB_HIP_ROW(hipCtxGetSharedMemConfig, (hipSharedMemConfig*))
-SHMEMLAB_HIP_ROW(hipCtxSynchronize, (void))
-SHMEMLAB_HIP_ROW(hipCtxGetFlags, (unsigned*))
-SHMEMLAB_HIP_ROW(hipCtxEnablePeerAccess, (hipCtx_t, unsigned))
-SHMEMLAB_HIP_ROW(hipCtxDisablePeerAccess, (hipCtx_t))
-SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxGetState, (hipDevice_t, unsigned*, int*))
-SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxReset, (hipDevice_t))
-SHMEMLAB_HIP_ROW(hipDevicePrimaryCtxSetFlags, (hipDevice_t, unsigned))
-
 /* Sharing with graphics APIs. */
 SHMEMLAB_HIP_ROW(hipImportExternalSemaphore,
                  (hipExternalSemaphore_t*, const hipExternalSemaphoreHandleDesc*))
@@ -130,14 +105,3 @@ SHMEMLAB_HIP_ROW(hipGraphicsUnregisterResource, (hipGraphicsResource_t))
 
 /* Others. */
 SHMEMLAB_HIP_ROW(hipSetValidDevices, (int*, int))
-SHMEMLAB_HIP_ROW(hipExtStreamGetCUMask, (hipStream_t, uint32_t, uint32_t*))
-SHMEMLAB_HIP_ROW(hipStreamBatchMemOp, (hipStream_t, unsigned, hipStreamBatchMemOpParams*, unsigned))
-SHMEMLAB_HIP_ROW(hipPointerSetAttribute, (const void*, hipPointer_attribute, hipDeviceptr_t))
-SHMEMLAB_HIP_ROW(hipMemPoolExportToShareableHandle,
-                 (void*, hipMemPool_t, hipMemAllocationHandleType, unsigned))
-SHMEMLAB_HIP_ROW(hipMemPoolImportFromShareableHandle,
-                 (hipMemPool_t*, void*, hipMemAllocationHandleType, unsigned))
-SHMEMLAB_HIP_ROW(hipMemPoolExportPointer, (hipMemPoolPtrExportData*, void*))
-SHMEMLAB_HIP_ROW(hipMemPoolImportPointer, (void**, hipMemPool_t, hipMemPoolPtrExportData*))
-SHMEMLAB_HIP_ROW(hipModuleLaunchCooperativeKernelMultiDevice,
-                 (hipFunctionLaunchParams*, unsigned, unsigned))

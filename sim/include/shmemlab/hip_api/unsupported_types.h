@@ -18,8 +18,6 @@ typedef void* hipExternalSemaphore_t;
 #define hipArraySurfaceLoadStore 0x2
 #define hipArrayCubemap 0x4
 #define hipArrayTextureGather 0x8
-#define hipCooperativeLaunchMultiDeviceNoPreSync 0x1
-#define hipCooperativeLaunchMultiDeviceNoPostSync 0x2
 
 /* clang-format off */
 typedef enum hipArray_Format {
@@ -73,20 +71,8 @@ typedef struct HIP_ARRAY3D_DESCRIPTOR {
   unsigned NumChannels, Flags;
 } HIP_ARRAY3D_DESCRIPTOR;
 
-typedef struct hipMemPoolPtrExportData {
-  unsigned char reserved[64];
-} hipMemPoolPtrExportData;
-
-typedef struct hipFunctionLaunchParams_t {
-  hipFunction_t function;
-  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
-  hipStream_t hStream;
-  void** kernelParams;
-} hipFunctionLaunchParams;
-
 /* These have only their names: a program that fills one in does not compile. */
 typedef struct hipResourceViewDesc hipResourceViewDesc;
-typedef struct hipBatchMemOpNodeParams hipBatchMemOpNodeParams;
 typedef struct hipExternalSemaphoreSignalNodeParams hipExternalSemaphoreSignalNodeParams;
 typedef struct hipExternalSemaphoreWaitNodeParams hipExternalSemaphoreWaitNodeParams;
 typedef struct HIP_TEXTURE_DESC HIP_TEXTURE_DESC;
@@ -100,14 +86,5 @@ typedef struct hipExternalMemoryMipmappedArrayDesc hipExternalMemoryMipmappedArr
 typedef struct hipExternalSemaphoreHandleDesc hipExternalSemaphoreHandleDesc;
 typedef struct hipExternalSemaphoreSignalParams hipExternalSemaphoreSignalParams;
 typedef struct hipExternalSemaphoreWaitParams hipExternalSemaphoreWaitParams;
-typedef union hipStreamBatchMemOpParams hipStreamBatchMemOpParams;
-
-typedef struct hipLaunchParams_t {
-  void* func;
-  dim3 gridDim, blockDim;
-  void** args;
-  size_t sharedMem;
-  hipStream_t stream;
-} hipLaunchParams;
 
 #endif

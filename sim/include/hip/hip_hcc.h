@@ -1,0 +1,2 @@
+/* An older name of this header. */
+#include <hip/hip_ext.h>
