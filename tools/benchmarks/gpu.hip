@@ -86,10 +86,14 @@ __global__ void signal_ping_pong(long* ball, const long* source, long first, int
   }
 }
 
-/// Each word of `source` is the index of the next, so each get waits for the one before.
+constexpr long words_a_line = 16;
+
+/// Each word of `source` is the index of the next, so each get waits for the one before. Each goes
+/// to another cache line, since the first cache could serve a plain load from the same one.
 __global__ void chase(long* result, const long* source, int rounds) {
   long index = 0;
-  for (int round = 0; round < rounds; ++round) index = SHMEM(long_g)(source + index, 1);
+  for (int round = 0; round < rounds; ++round)
+    index = SHMEM(long_g)(source + index, 1) + words_a_line - 1;
   *result = index;
 }
 
@@ -229,7 +233,7 @@ static void latencies(long* dest, const long* source, int rounds) {
   const long index = time("get", [&] {
     if (me == 0) chase<<<1, 1>>>(dest, source, rounds);
   });
-  REQUIRE(index == (me == 0 ? rounds : 0));
+  REQUIRE(index == (me == 0 ? rounds * words_a_line : 0));
   const auto time_adds = [&](const char* name, auto kernel) {
     const long sum = time(name, [&] {
       if (me == 0) kernel<<<1, 1>>>(dest, rounds);
@@ -358,7 +362,7 @@ static void start() {
 }
 
 static void transfer_times(long mebibytes, int rounds, int blocks) {
-  REQUIRE(pes == 2 && mebibytes > 0 && rounds > 0 && rounds < mebibytes << 17U);
+  REQUIRE(pes == 2 && mebibytes > 0 && rounds > 0 && rounds * words_a_line < mebibytes << 17U);
   REQUIRE(blocks > 0 && (blocks & (blocks - 1)) == 0 && blocks <= 32 * mebibytes);
   const size_t bytes = static_cast<size_t>(mebibytes) << 20U;
   void* source = SHMEM(malloc)(bytes);
