@@ -78,9 +78,10 @@ endfunction()
 #   LINKS   other libraries
 #   OBJECT  a shared library takes all of it, since it defines what programs or lower folders call
 #   HEADERS its sources need a backend's headers or another compiler, so other targets take them
+#   HOT     every emulated operation runs its code, so it is worth a slower compilation
 #   ALONE   files that are compiled apart from the others, so that a program can link only them
 function(shmemlab_folder folder)
-  cmake_parse_arguments(PARSE_ARGV 1 its "OBJECT;HEADERS" "" "USES;LINKS;ALONE")
+  cmake_parse_arguments(PARSE_ARGV 1 its "OBJECT;HEADERS;HOT" "" "USES;LINKS;ALONE")
   string(REPLACE / _ target shmemlab_${folder})
   list(TRANSFORM its_USES REPLACE / _)
   list(TRANSFORM its_USES PREPEND shmemlab_)
@@ -96,6 +97,13 @@ function(shmemlab_folder folder)
   endif()
   target_link_libraries(${target} PUBLIC ${its_USES} ${its_LINKS})
   shmemlab_compile_by_folder(${target})
+  if(its_HOT AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # GCC's generic tuning clears a record of 100 bytes by `rep stos`, which is slow to start. This
+    # one uses plain stores, and needs no newer processor. Vector loads of fields that were just
+    # stored one by one would stall.
+    target_compile_options(${target} PRIVATE -mtune=skylake -fno-tree-slp-vectorize
+                                             $<$<CONFIG:Release>:-O3>)
+  endif()
   list(TRANSFORM its_ALONE PREPEND ${PROJECT_SOURCE_DIR}/${folder}/)
   set_property(SOURCE ${its_ALONE} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

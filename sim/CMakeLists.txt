@@ -26,11 +26,11 @@ shmemlab_folder(sim/check USES sim/launch LINKS Boost::headers)
 # The engine. Swapping memory needs a backend for its reports, which a unit test lacks.
 shmemlab_folder(sim/system USES src/backend src/settings LINKS ${CMAKE_DL_LIBS}
                 ALONE swapped_memory.cpp)
-shmemlab_folder(sim/engine USES sim/launch sim/system LINKS Boost::headers)
+shmemlab_folder(sim/engine HOT USES sim/launch sim/system LINKS Boost::headers)
 shmemlab_folder(sim/hooks OBJECT USES sim/engine)
 
 # The machine.
-shmemlab_folder(sim/network USES sim/engine)
+shmemlab_folder(sim/network HOT USES sim/engine)
 shmemlab_folder(sim/gpu OBJECT USES sim/hooks LINKS shmemlab_sim_headers)
 shmemlab_folder(sim/image OBJECT USES sim/engine)
 shmemlab_folder(sim/machine OBJECT USES sim/image sim/network)
@@ -43,7 +43,7 @@ shmemlab_folder(sim/threads OBJECT USES sim/clocks sim/machine)
 shmemlab_folder(sim/openmp OBJECT USES sim/threads LINKS shmemlab_sim_headers ALONE unsupported.cpp)
 shmemlab_folder(sim/libc OBJECT USES sim/hip sim/threads)
 shmemlab_folder(sim/mpi OBJECT USES sim/hooks sim/machine LINKS shmemlab_sim_headers)
-shmemlab_folder(sim/transport OBJECT USES sim/libc sim/mpi)
+shmemlab_folder(sim/transport OBJECT HOT USES sim/libc sim/mpi)
 
 # The analyses.
 shmemlab_folder(sim/python OBJECT USES sim/libc)
@@ -51,7 +51,7 @@ target_include_directories(shmemlab_sim_python SYSTEM PRIVATE ${UTFCPP_INCLUDE_D
 shmemlab_folder(sim/report OBJECT USES sim/python sim/transport)
 shmemlab_folder(sim/observe OBJECT USES sim/check sim/report)
 shmemlab_folder(sim/explore OBJECT USES sim/report)
-shmemlab_folder(sim/trace OBJECT USES sim/observe src/replay)
+shmemlab_folder(sim/trace OBJECT HOT USES sim/observe src/replay)
 shmemlab_folder(sim/testing OBJECT USES sim/report)
 
 # The two that wire the others: an emulated job, and the kernels of a real process.

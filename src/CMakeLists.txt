@@ -9,14 +9,14 @@ shmemlab_folder(src/backend USES src/support)
 find_package(nlohmann_json 3 REQUIRED)
 shmemlab_folder(src/findings USES src/backend LINKS nlohmann_json::nlohmann_json ALONE json.cpp)
 # The `shmemlab` command starts sooner without the recorder, which needs libdw.
-shmemlab_folder(src/trace USES src/findings src/settings src/symbols LINKS PkgConfig::libzstd
+shmemlab_folder(src/trace HOT USES src/findings src/settings src/symbols LINKS PkgConfig::libzstd
                 ALONE recorder.cpp)
 shmemlab_folder(src/rules USES src/trace)
-shmemlab_folder(src/pe USES src/trace)
+shmemlab_folder(src/pe HOT USES src/trace)
 # The tools read the tuning, and have no backend.
 shmemlab_folder(src/collectives USES src/pe ALONE tuning.cpp)
 # Only a backend whose kernels call the core as the host does links group_calls.cpp.
-shmemlab_folder(src/core USES src/collectives src/rules ALONE group_calls.cpp)
+shmemlab_folder(src/core HOT USES src/collectives src/rules ALONE group_calls.cpp)
 shmemlab_folder(src/replay USES src/core)
 
 # The API's sources need a backend's <mpi.h> and HIP headers, so the backends compile them.

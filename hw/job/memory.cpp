@@ -8,8 +8,8 @@ namespace shmemlab::backend {
 
 using hw::the_job;
 
-std::optional<std::size_t> heap_offset(const void* address) {
-  return the_job->memory.area(Segment::heap).offset_of(address);
+std::size_t find_in_heap(const void* address) {
+  return the_job->memory.area(Segment::heap).offset_of(address).value_or(outside_heap);
 }
 
 std::optional<StaticObject> find_static(const void* address) {

@@ -33,10 +33,13 @@ bool Idleness::record_clock_read(Time now) {
   return waits_for_clock();
 }
 
-std::uint32_t Idleness::sample_interval() const {
+std::uint32_t Idleness::sample_interval(bool others_work) const {
   constexpr std::uint64_t shortest = 3;
   constexpr std::uint64_t longest = 1U << 16U;
+  constexpr std::uint64_t reads_of_a_wait = 4096;
   if (exhausted || waits_for_clock()) return 16;
+  // A loop that waits would spin through a long interval in vain, each time that it gets a turn.
+  if (others_work && has_spent(reads_of_a_wait)) return may_end_by_itself() ? 256 : 16;
   return static_cast<std::uint32_t>(std::min(
       shortest + (std::min(samples_, longest) * std::min(samples_, longest) / 8), longest));
 }

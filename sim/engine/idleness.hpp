@@ -72,8 +72,11 @@ class Idleness {
   [[nodiscard]] bool may_time_out(Time now, Time longest) const {
     return clock_reads_ != 0 && now - first_clock_read_ < longest;
   }
+  /// Whether all of its sampled reads were of one address.
+  [[nodiscard]] bool reads_one_address() const { return last_values_ && last_values_->size() == 1; }
   /// The most volatile reads until the next sample. It grows, so that long loops run at full speed.
-  [[nodiscard]] std::uint32_t sample_interval() const;
+  /// `others_work` says that other tasks have done something since the last sample.
+  [[nodiscard]] std::uint32_t sample_interval(bool others_work) const;
 
   /// Set once the thread's share of the budget is spent; its turns are then short.
   bool exhausted = false;

@@ -59,6 +59,9 @@ class Pollers {
   Queue watching;  ///< They go on only if memory changes, but a plain store may change it unseen.
   Queue polling;   ///< They may also give up by themselves.
   Queue round;     ///< Those of both whose turn in this round is still to come.
+  /// Their word has changed, but so many poll it that they take turns to look. Only one of them can
+  /// win a lock, and waking all at each hand-over would cost the square of their number.
+  Queue notified;
   Timers timers;
 
  private:

@@ -18,6 +18,10 @@ constexpr std::uint64_t most_local_reads = 2048;
 /// Waves that may wait at once, so that groups overlap as on a GPU.
 constexpr std::size_t overlapping_waves = 16384;
 
+bool is_polling(const Task& task) {
+  return task.in_turns.is_linked() || task.in_timers.is_linked();
+}
+
 }  // namespace
 
 void PredictedTime::work_since(Task& self, FineTime start, FineTime cost) {
@@ -38,7 +42,8 @@ void PredictedTime::owe_until(Task& self, FineTime moment) {
 void PredictedTime::wake_at(Task& task, Time moment) {
   task.state = Task::State::busy;
   task.deadline = moment;
-  busy_.insert(task);
+  // Tasks that keep in step end their work in the order in which they began it.
+  busy_.insert(busy_.end(), task);
 }
 
 const timing::CallerCosts& PredictedTime::costs_of(const Task& task) const {
@@ -63,7 +68,10 @@ void PredictedTime::poll(Task& self, const Sample& sample, Idleness::Verdict ver
     return step(self, sample.paid);
   if (scheduler_->frozen()) return;
   const Time before = now_;
+  if (!sample.paid && self.idleness.reads_one_address())
+    self.polled = PolledWord(sample.address, sample.bytes);
   pay_for_read(self, sample, verdict == Idleness::Verdict::steady, watch, wait);
+  self.polled = {};
   self.last_clock_read += now_ - before;  // Polling is not work that the task measures.
 }
 
@@ -149,9 +157,13 @@ void PredictedTime::plan_look(Watchers& watchers) {
 void PredictedTime::look(Watchers& first) {
   first.look_planned = false;
   first.last_look_size = 0;
+  std::size_t pollers = 0;
   const auto wake_if_polling = [&](Task& task) {
     ++first.last_look_size;
-    if (task.in_turns.is_linked() || task.in_timers.is_linked()) scheduler_->wake(task);
+    if (!is_polling(task)) return;
+    task.note_others_work();
+    if (++pollers <= pollers_woken_unseen) return scheduler_->wake(task);
+    if (task.polled.may_have_changed()) candidates_.push_back(&task);
   };
   Watchers* each = &first;
   do {
@@ -164,11 +176,25 @@ void PredictedTime::look(Watchers& first) {
   } while (each != &first);
 }
 
+bool PredictedTime::wake_candidate() {
+  while (!candidates_.empty()) {
+    Task& task = *candidates_.front();
+    candidates_.pop_front();
+    if (task.state != Task::State::suspended || !is_polling(task) ||
+        !task.polled.may_have_changed())
+      continue;
+    scheduler_->wake(task);
+    return true;
+  }
+  return false;
+}
+
 // A turn makes its poller busy and then ready again. Enough pollers would so bring on the next
 // round for ever, and never be found stuck.
 bool PredictedTime::allows_round_while_busy() { return scheduler_->pollers.take_activity(); }
 
 bool PredictedTime::advance() {
+  if (wake_candidate()) return true;
   round_is_due_ = round_is_due_ && !scheduler_->pollers.round.empty();
   if (!round_is_due_ && leap_to_next_event()) return true;
   round_is_due_ = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "sim/engine/time_model.hpp"
@@ -47,11 +48,15 @@ class PredictedTime final : public TimeModel {
   void wait_as_poller(Task& self, const Watch& watch, const Wait& wait);
   void plan_look(Watchers& watchers);
   void look(Watchers& first);
+  bool wake_candidate();
   bool leap_to_next_event();
 
   timing::Noise& noise_;
   TaskSet<&Task::in_timers, &Task::deadline> busy_;  ///< With the pollers that pay for their reads.
   std::multimap<Time, Watchers*> looks_;
+  /// The pollers in a crowd whose words a look has found changed. They run one at a time, since the
+  /// first may change the word back, as the winner of a lock does.
+  std::deque<Task*> candidates_;
   bool has_held_groups_ = false;
   bool round_is_due_ = false;  ///< All turns of the pollers' round come before time passes.
 };

@@ -18,6 +18,8 @@ constinit Scheduler* the_scheduler = nullptr;
 namespace {
 
 constexpr Time park_cost{10};
+/// A change of one word wakes this many pollers at once; see Pollers::notified.
+constexpr std::size_t most_woken_pollers = 8;
 
 // For a stack that has no guard; see Stacks.
 void check_stack(const Task& self) {
@@ -57,7 +59,7 @@ Task& Scheduler::spawn_light(const Task& parent, std::function<void()> body) {
 Task& Scheduler::start(Pool& pool, Process& process, std::function<void()> body) {
   if (pool.spare.empty()) {
     const Stack stack = pool.stacks.allocate();
-    Task& fresh = pool.all.emplace_back();
+    Task& fresh = pool.all.add();
     fresh.slot = static_cast<std::uint32_t>(pool.all.size() - 1);
     fresh.fiber.prepare(stack, run_body);
     pool.spare.push_back(&fresh);
@@ -72,6 +74,7 @@ Task& Scheduler::start(Pool& pool, Process& process, std::function<void()> body)
   task.number = 0;
   task.loaded_batches = 0;
   task.free_at = {};
+  task.polled = {};
   task.idleness.reset();
   ++live_tasks_;
   make_ready(task);
@@ -105,6 +108,10 @@ Task* Scheduler::pick() {
     if (!pollers.timers.empty()) fire_timers();
     if (Task* task = policy_.pick()) return task;
     if (time_.advance()) continue;
+    if (!pollers.notified.empty()) {
+      wake(pollers.notified.front());
+      continue;
+    }
     if (Task* poller = take_turn()) return poller;
     if (time_.wait_while_idle()) continue;
     outcome_ = live_tasks_ == 0 ? Outcome::finished : Outcome::stuck;
@@ -142,7 +149,7 @@ void Scheduler::note_progress(Task& self) {
   ++progress_;
   pollers.note_progress();
   time_.last_progress_ = time_.now_;
-  time_.note_running(*self.process);
+  if (time_.follows_each_task()) time_.note_running(*self.process);
 }
 
 void Scheduler::yield_to(Task& other) {
@@ -194,7 +201,10 @@ void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
   Task& self = *running_task;
   start_watching(self, watch);
   if (unannounced) pollers.watching.push_back(self);
+  if (unannounced && time_.follows_each_task() && watch.bytes <= Watchers::narrow_bytes)
+    self.polled = PolledWord(watch.address, watch.bytes);
   suspend(self, &wait);
+  self.polled = {};
 }
 
 void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait) {
@@ -227,7 +237,9 @@ void Scheduler::start_watching(Task& self, const Watch& watch) {
 }
 
 void Scheduler::restart_countdown(Task& self) {
-  const std::uint32_t most = pollers.has_focus(self) ? 4096 : self.idleness.sample_interval();
+  const bool others_work = std::exchange(self.progress_at_sample, progress_) != progress_;
+  const std::uint32_t most =
+      pollers.has_focus(self) ? 4096 : self.idleness.sample_interval(others_work);
   // The jitter keeps samples from falling on the same read of a loop every time.
   self.sampled_reads = most - static_cast<std::uint32_t>(chooser_.draw((most / 2) + 2));
   shmemlab_poll_countdown = static_cast<std::int32_t>(self.sampled_reads) - 1;
@@ -273,17 +285,39 @@ void Scheduler::kill(Task& task) {
 
 bool Scheduler::memory_changed(Watchers& watchers, const void* address, std::size_t bytes) {
   const std::size_t ready_before = ready.size();
-  const std::uintptr_t begin = address_of(address);
-  const std::uintptr_t end = saturating_add(begin, bytes);
-  const auto wake_if_touched = [&](Task& task) {
-    if (task.watch_begin < end && begin < task.watch_end) wake(task);
-  };
-  auto narrow = watchers.narrow.lower_bound(begin - std::min(begin, Watchers::narrow_bytes));
-  while (narrow != watchers.narrow.end() && narrow->watch_begin < end) wake_if_touched(*narrow++);
-  for (auto wide = watchers.wide.begin(); wide != watchers.wide.end();) wake_if_touched(*wide++);
+  if (!watchers.narrow.empty() || !watchers.wide.empty())
+    wake_watchers(watchers, address_of(address), saturating_add(address_of(address), bytes));
   pollers.mark_active();
-  time_.memory_changed(watchers);
+  if (time_.follows_each_task()) time_.memory_changed(watchers);
   return ready.size() != ready_before;
+}
+
+void Scheduler::wake_watchers(Watchers& watchers, std::uintptr_t begin, std::uintptr_t end) {
+  const auto is_touched = [&](const Task& task) {
+    return task.watch_begin < end && begin < task.watch_end;
+  };
+  std::size_t woken_pollers = 0;
+  auto narrow = watchers.narrow.lower_bound(begin - std::min(begin, Watchers::narrow_bytes));
+  while (narrow != watchers.narrow.end() && narrow->watch_begin < end) {
+    Task& task = *narrow++;
+    if (!is_touched(task)) continue;
+    task.note_others_work();
+    if (task.in_turns.is_linked() && ++woken_pollers > most_woken_pollers && allows_batching()) {
+      task.leave_wait_queues();
+      pollers.notified.push_back(task);
+    } else {
+      wake(task);
+    }
+  }
+  std::size_t woken_unseen = 0;
+  for (auto wide = watchers.wide.begin(); wide != watchers.wide.end();) {
+    Task& task = *wide++;
+    if (!is_touched(task) ||
+        (!task.polled.may_lie_in(begin, end) && ++woken_unseen > pollers_woken_unseen))
+      continue;
+    task.note_others_work();
+    wake(task);
+  }
 }
 
 void Scheduler::visit(Task& task, FunctionRef<void()> visitor) {

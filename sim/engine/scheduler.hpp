@@ -20,6 +20,7 @@
 #include "sim/engine/scheduling_policy.hpp"
 #include "sim/engine/time_model.hpp"
 #include "sim/launch/options.hpp"
+#include "sim/system/record_store.hpp"
 
 /// See sim/abi/abi.hpp.
 extern "C" [[gnu::visibility("default")]] std::int32_t shmemlab_poll_countdown;
@@ -140,7 +141,7 @@ class Scheduler {
   [[nodiscard]] std::size_t slots_in_use() const { return threads_.in_use(); }
   [[nodiscard]] std::size_t light_tasks() const { return light_.in_use(); }
   [[nodiscard]] bool has_pollers() const {
-    return !pollers.polling.empty() || !pollers.timers.empty();
+    return !pollers.polling.empty() || !pollers.notified.empty() || !pollers.timers.empty();
   }
   [[nodiscard]] bool is_stack(const void* address) const {
     return threads_.stacks.contains(address) || light_.stacks.contains(address);
@@ -184,7 +185,7 @@ class Scheduler {
   /// Tasks with one size of stack.
   struct Pool {
     Stacks stacks;
-    std::deque<Task> all;
+    RecordStore<Task> all;
     std::vector<Task*> spare;
 
     [[nodiscard]] std::size_t in_use() const { return all.size() - spare.size(); }
@@ -195,6 +196,7 @@ class Scheduler {
   /// Null if run() must return.
   Task* pick();
   void fire_timers();
+  void wake_watchers(Watchers& watchers, std::uintptr_t begin, std::uintptr_t end);
   void switch_away(Task& self, Task* next);
   void serve_visitors(Task& self);
 

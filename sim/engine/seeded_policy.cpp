@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "sim/engine/process.hpp"
 #include "sim/engine/scheduler.hpp"
 
 namespace shmemlab::sim {
@@ -15,6 +16,17 @@ constexpr std::uint64_t picks_a_busy_check = 1U << 20U;
 constexpr std::size_t most_ready_at_once = 1024;
 constexpr std::size_t cohort = 32;
 constexpr std::uint64_t picks_a_cohort = 512;
+
+/// Starts to load what a task uses in its next call of the library.
+void prefetch_state(const Task& task) {
+  constexpr std::size_t usual_frames = 1536;
+  const Stack& stack = task.fiber.stack();
+  const std::byte* top = stack.bottom + stack.bytes - stack.unused_top;
+  if (task.fiber.started())
+    prefetch_record(
+        *reinterpret_cast<const std::array<std::byte, usual_frames>*>(top - usual_frames));
+  prefetch_record(*task.process);
+}
 
 }  // namespace
 
@@ -29,6 +41,9 @@ Task* SeededPolicy::pick() {
   const ReadyQueue& ready = scheduler.ready;
   if (ready.empty()) return nullptr;
   maybe_advance_background();
+  // The notified pollers together run as often as one ready task.
+  if (!scheduler.pollers.notified.empty() && chooser_.draw(ready.size() + 1) == 0)
+    scheduler.wake(scheduler.pollers.notified.front());
   if (++picks_ % picks_a_turn == 0) {
     if (picks_ % picks_a_busy_check == 0) {
       scheduler.idle_handlers.gpu(IdleState::busy);
@@ -36,7 +51,10 @@ Task* SeededPolicy::pick() {
     }
     if (scheduler.pollers.round.empty() && scheduler.time().allows_round_while_busy())
       scheduler.pollers.begin_round(true);
-    if (Task* poller = scheduler.take_turn()) return poller;
+    if (Task* poller = scheduler.take_turn()) {
+      poller->note_others_work();
+      return poller;
+    }
   }
   if (ready.size() > most_ready_at_once) return &pick_in_cohort();
   return &scheduler.take_ready(ready[chooser_.draw(ready.size())]);
@@ -53,8 +71,10 @@ Task& SeededPolicy::pick_in_cohort() {
         std::min(chooser_.draw((first / cohort) + 1) * cohort, first - cohort);
     for (std::size_t i = 0; i < cohort; ++i) ready.swap(first + i, other + i);
   }
-  __builtin_prefetch(&ready[first - 2]);
-  ready[first - 1].fiber.prefetch();
+  if (Task& next = ready[first - 1]; std::exchange(prefetched_, &next) != &next) {
+    prefetch_record(ready[first - 4]);
+    prefetch_state(next);
+  }
   return scheduler_->take_ready(ready[first + chooser_.draw(cohort)]);
 }
 

@@ -28,6 +28,7 @@ class SeededPolicy : public SchedulingPolicy {
   std::size_t steps_a_switch_;
   std::size_t steps_a_delivery_;
   std::uint64_t picks_ = 0;
+  const Task* prefetched_ = nullptr;
 };
 
 }  // namespace shmemlab::sim

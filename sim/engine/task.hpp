@@ -9,6 +9,7 @@
 
 #include "sim/engine/fiber.hpp"
 #include "sim/engine/idleness.hpp"
+#include "sim/engine/polled_word.hpp"
 #include "sim/system/running_task.hpp"
 #include "src/support/function_ref.hpp"
 
@@ -72,6 +73,8 @@ struct alignas(64) Task {
   FineTime free_at{};  ///< In predicted time: when all that it has done so far is paid for.
   std::uintptr_t watch_begin = 0;
   std::uintptr_t watch_end = 0;
+  PolledWord polled;                     ///< In predicted time, while it polls or watches one word.
+  std::uint64_t progress_at_sample = 0;  ///< Scheduler::progress() at its last sampled read.
   Idleness idleness;
   std::function<void()> body;
 
@@ -80,6 +83,9 @@ struct alignas(64) Task {
   ListHook in_wide_watchers;
   SetHook in_narrow_watchers;
   SetHook in_timers;
+
+  /// Says that others are at work although none may have made progress, so that it polls briefly.
+  void note_others_work() { progress_at_sample = UINT64_MAX; }
 
   bool takes_deferral() {
     if (deferrals == 0) return false;
@@ -136,6 +142,7 @@ struct Sample {
   std::uint64_t weight = 0;       ///< Its share of the poll budget; see Idleness.
   bool changes_are_news = false;  ///< The reader cannot have changed the value itself.
   bool paid = false;              ///< The network has charged the reader for it.
+  std::size_t bytes = 0;          ///< Zero if it is not known.
 };
 
 }  // namespace shmemlab::sim

@@ -47,6 +47,7 @@ class TimeModel {
                     const Wait& wait) = 0;
   virtual void share_processor(Task& self, Time taken) = 0;
   virtual Time read_clock(Task& self, const Watch& watch, const Wait& wait) = 0;
+  /// Only if it follows_each_task(), as is note_running().
   virtual void memory_changed(Watchers& /*watchers*/) {}
   /// Makes a woken task ready at a later moment.
   virtual void wake_at(Task& task, Time moment);

@@ -24,8 +24,8 @@ void sample_read(Task& self, const char* call, const void* address, std::size_t 
                        value);
   };
   // The loop may read other addresses too, so any delivery to this PE wakes it.
-  scheduler.poll({address, value, weight * std::max(reads, 1U)}, {self.process->watchers},
-                 {call, what});
+  scheduler.poll({address, value, weight * std::max(reads, 1U), false, false, bytes},
+                 {self.process->watchers}, {call, what});
   if (peek(address, bytes) != value) scheduler.note_progress(self);
   scheduler.restart_countdown(self);
 }
@@ -37,6 +37,8 @@ void sample_read(Task& self, const char* call, const void* address, std::size_t 
 [[gnu::no_sanitize_address]] std::uint64_t peek(const void* address, std::size_t bytes) {
   std::uint64_t value = 0;
   if (address == nullptr) return value;
+  if (bytes >= sizeof value && address_of(address) % sizeof value == 0)
+    return *static_cast<const volatile std::uint64_t*>(address);
   for (std::size_t i = 0; i < std::min(bytes, sizeof value); ++i) {
     value |= std::uint64_t{static_cast<const volatile std::uint8_t*>(address)[i]} << (8 * i);
   }

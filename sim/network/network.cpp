@@ -4,26 +4,40 @@ namespace shmemlab::sim {
 namespace {
 
 // A vector whose elements know their places, so that a random one is found and removed at once.
-template <class T>
-void add(std::vector<T*>& all, T& element, std::size_t T::* position) {
+template <class List, class T>
+void add(List& all, T& element, std::size_t T::* position) {
   element.*position = all.size();
   all.push_back(&element);
 }
 
-template <class T>
-void remove(std::vector<T*>& all, T& element, std::size_t T::* position) {
+template <class List, class T>
+void remove(List& all, T& element, std::size_t T::* position) {
   all.back()->*position = element.*position;
   all[element.*position] = all.back();
   all.pop_back();
 }
 
-/// What an operation counts against SHMEMLAB_MAX_PENDING. Its times are left out, so that they have
-/// no part in an untimed schedule.
-std::size_t cost_of(const PendingOp& op) {
-  return sizeof op - sizeof op.times + op.transfer.copied_bytes();
-}
+std::size_t cost_of(const PendingOp& op) { return pending_op_bytes + op.transfer.copied_bytes(); }
 
 }  // namespace
+
+void ChannelTable::link(Channel& channel) {
+  channel.next_in_bucket = std::exchange(buckets_[bucket_of(channel.key)], &channel);
+}
+
+void ChannelTable::insert(Channel& channel, const ShortList<Channel>& others) {
+  if (others.size() == buckets_.size()) [[unlikely]] {
+    buckets_.assign(4 * buckets_.size(), nullptr);
+    for (Channel* other : others) link(*other);
+  }
+  link(channel);
+}
+
+void ChannelTable::erase(const Channel& channel) {
+  Channel** place = &buckets_[bucket_of(channel.key)];
+  while (*place != &channel) place = &(*place)->next_in_bucket;
+  *place = channel.next_in_bucket;
+}
 
 Network::Network(Scheduler& scheduler)
     : scheduler_(scheduler),
@@ -98,21 +112,18 @@ void Network::drain(Endpoint& endpoint, std::optional<WorldPe> target,
     if (channel == nullptr) channel = find(endpoint, {*target, false});
     if (channel == nullptr) return;
     PendingOp& op = any_of(channel->deliverable);
-    const Reordering seen{Reordering::Kind::overtook, endpoint.owner, op.call,
-                          channel->ops.front().call};
-    const bool overtakes = &op != &channel->ops.front();
-    const bool overwritten =
-        overtakes && op.transfer.writes_same_place_as(channel->ops.front().transfer);
+    const PendingOp& oldest = channel->ops.front();
+    if (&op == &oldest) {
+      if (deliver(op)) between();
+      continue;
+    }
+    const Reordering seen{Reordering::Kind::overtook, endpoint.owner, op.call, oldest.call};
+    const bool overwritten = op.transfer.writes_same_place_as(oldest.transfer);
     const bool woke = deliver(op);
     // Nobody else runs during a quiet, so most of its reorderings cannot show.
-    if (overwritten || (overtakes && (woke || !last_reordering))) last_reordering = seen;
+    if (overwritten || woke || !last_reordering) last_reordering = seen;
     if (woke) between();
   }
-}
-
-Channel* Network::find(Endpoint& endpoint, ChannelKey key) {
-  const auto found = endpoint.by_key.find(key);
-  return found == endpoint.by_key.end() ? nullptr : &*found;
 }
 
 void Network::enqueue(PendingOp& op, Endpoint& endpoint, ChannelKey key) {
@@ -122,7 +133,7 @@ void Network::enqueue(PendingOp& op, Endpoint& endpoint, ChannelKey key) {
     channel->endpoint = &endpoint;
     channel->key = key;
     channel->fenced_due = channel->latest_due = {};
-    endpoint.by_key.insert(*channel);
+    endpoint.by_key.insert(*channel, endpoint.channels);
     add(endpoint.channels, *channel, &Channel::endpoint_position);
     add(channels_, *channel, &Channel::network_position);
   }
@@ -146,7 +157,7 @@ void Network::dequeue(PendingOp& op) {
   on_dequeued(op);
   if (channel.ops.empty()) {
     Endpoint& endpoint = *channel.endpoint;
-    endpoint.by_key.erase(endpoint.by_key.iterator_to(channel));
+    endpoint.by_key.erase(channel);
     remove(endpoint.channels, channel, &Channel::endpoint_position);
     remove(channels_, channel, &Channel::network_position);
     spare_channels_.give_back(channel);
@@ -158,11 +169,9 @@ void Network::dequeue(PendingOp& op) {
   }
 }
 
-bool Network::deliver(PendingOp& op, std::optional<std::size_t> piece) {
+bool Network::conclude_delivery(PendingOp& op, bool woke) {
   Transfer& transfer = op.transfer;
   const bool in_order = delivery_ == Delivery::ordered;
-  delivering_ = &op;
-  bool woke = piece ? transfer.deliver_piece(*piece) : transfer.deliver_rest();
   if (in_order && transfer.only_returning()) woke |= transfer.deliver_rest();
   delivering_ = nullptr;
 
@@ -173,7 +182,7 @@ bool Network::deliver(PendingOp& op, std::optional<std::size_t> piece) {
     op.in_age_order.unlink();
     bytes_ -= cost_of(op);
     on_done(op);
-    transfer = {};
+    transfer.reset();
     ops_.give_back(op);
   } else if (transfer.only_returning() && key.fenced) {
     dequeue(op);

@@ -8,19 +8,23 @@
 // TimedNetwork or explore::ControlledNetwork.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <boost/intrusive/list.hpp>
-#include <boost/intrusive/set.hpp>
-#include <deque>
 #include <optional>
 #include <vector>
 
 #include "sim/engine/scheduler.hpp"
 #include "sim/network/transfer.hpp"
+#include "sim/system/record_store.hpp"
 #include "sim/timing/fabric.hpp"
 
 namespace shmemlab::sim {
 
 struct Channel;
+
+/// A list that mostly has one or two entries, and then needs no allocation.
+template <class T>
+using ShortList = boost::container::small_vector<T*, 2>;
 
 /// Only TimedNetwork sets these.
 struct DeliveryTimes {
@@ -45,6 +49,10 @@ struct PendingOp {
   [[nodiscard]] Process& origin() const;
 };
 
+/// What an operation counts against SHMEMLAB_MAX_PENDING, beside its copy of the data. It covers
+/// the operation's records, and is fixed so that their layout has no part in a schedule.
+inline constexpr std::size_t pending_op_bytes = 288;
+
 template <ListHook PendingOp::* hook>
 using PendingOpList =
     boost::intrusive::list<PendingOp, boost::intrusive::member_hook<PendingOp, ListHook, hook>,
@@ -57,17 +65,13 @@ struct ChannelKey {
 };
 
 /// An endpoint's operations to one target. It exists only while it has some.
-struct Channel : boost::intrusive::set_base_hook<> {
-  struct Key {
-    using type = ChannelKey;
-    const ChannelKey& operator()(const Channel& channel) const { return channel.key; }
-  };
-
+struct Channel {
   backend::Endpoint* endpoint = nullptr;
   ChannelKey key;
+  Channel* next_in_bucket = nullptr;
   std::uint64_t own_epochs = 0;
   PendingOpList<&PendingOp::in_channel> ops;  ///< In the order of issue.
-  std::vector<PendingOp*> deliverable;
+  ShortList<PendingOp> deliverable;
   std::size_t endpoint_position = 0;
   std::size_t network_position = 0;
   // For TimedNetwork.
@@ -78,6 +82,29 @@ struct Channel : boost::intrusive::set_base_hook<> {
   /// The epoch of an operation that is sent now.
   [[nodiscard]] std::uint64_t epoch() const;
   [[nodiscard]] bool has_fenced_ops() const { return ops.front().epoch != epoch(); }
+};
+
+/// Finds an endpoint's channels by their keys.
+class ChannelTable {
+ public:
+  [[nodiscard]] Channel* find(ChannelKey key) const {
+    Channel* channel = buckets_[bucket_of(key)];
+    while (channel != nullptr && channel->key != key) channel = channel->next_in_bucket;
+    return channel;
+  }
+  /// `others` are the channels that it has.
+  void insert(Channel& channel, const ShortList<Channel>& others);
+  void erase(const Channel& channel);
+
+ private:
+  [[nodiscard]] std::size_t bucket_of(ChannelKey key) const {
+    const std::uint64_t number =
+        (2 * static_cast<std::uint64_t>(key.target)) + (key.fenced ? 1 : 0);
+    return ((number * 0x9e3779b97f4a7c15U) >> 32U) & (buckets_.size() - 1);
+  }
+  void link(Channel& channel);
+
+  ShortList<Channel> buckets_{nullptr, nullptr};  ///< A power of two of them.
 };
 
 /// An operation that took effect before an earlier one, to explain a failure.
@@ -94,15 +121,16 @@ template <class T>
 class Pool {
  public:
   T& take() {
-    if (spare_.empty()) return all_.emplace_back();
+    if (spare_.empty()) return all_.add();
     T& object = *spare_.back();
     spare_.pop_back();
+    if (!spare_.empty()) prefetch_record(*spare_.back());
     return object;
   }
   void give_back(T& object) { spare_.push_back(&object); }
 
  private:
-  std::deque<T> all_;
+  RecordStore<T> all_;
   std::vector<T*> spare_;
 };
 
@@ -119,8 +147,8 @@ struct shmemlab::backend::Endpoint {
   // For the race detector.
   std::uint32_t number = 0;  ///< Its number among its owner's endpoints.
   bool in_shared_domain = false;
-  boost::intrusive::set<sim::Channel, boost::intrusive::key_of_value<sim::Channel::Key>> by_key;
-  std::vector<sim::Channel*> channels;
+  sim::ChannelTable by_key;
+  sim::ShortList<sim::Channel> channels;
   std::vector<Waiter> waiters;  ///< Only ControlledNetwork uses them.
   sim::Time all_done{};         ///< Only TimedNetwork uses it.
 };
@@ -232,19 +260,25 @@ class Network : public BackgroundWork {
   virtual void on_dequeued(PendingOp& /*op*/) {}
   virtual void on_done(PendingOp& /*op*/) {}
 
-  static Channel* find(Endpoint& endpoint, ChannelKey key);
+  static Channel* find(Endpoint& endpoint, ChannelKey key) { return endpoint.by_key.find(key); }
   /// Delivers the piece that has this many before it, or else all. Returns whether that woke a
   /// task.
-  bool deliver(PendingOp& op, std::optional<std::size_t> piece = std::nullopt);
+  bool deliver(PendingOp& op, std::optional<std::size_t> piece = std::nullopt) {
+    delivering_ = &op;
+    return conclude_delivery(
+        op, piece ? op.transfer.deliver_piece(*piece) : op.transfer.deliver_rest());
+  }
   /// Delivers what a fence has ordered before the endpoint's next operation to the target.
   virtual void deliver_fenced(Endpoint& endpoint, WorldPe target);
   /// Delivers everything, in any allowed order. `between` is called after a delivery that woke a
   /// task.
   void drain(Endpoint& endpoint, std::optional<WorldPe> target, FunctionRef<void()> between);
   void note_overtaking(const PendingOp& op);
-  template <class T>
-  T& any_of(const std::vector<T*>& all) {
-    return *all[chooser_.pick(all.size())];
+  template <class List>
+  auto& any_of(const List& all) {
+    auto& chosen = *all[chooser_.pick(all.size())];
+    prefetch_record(chosen);
+    return chosen;
   }
 
   Scheduler& scheduler_;
@@ -257,6 +291,7 @@ class Network : public BackgroundWork {
   PendingOpList<&PendingOp::in_age_order> by_age_;
 
  private:
+  bool conclude_delivery(PendingOp& op, bool woke);
   void enqueue(PendingOp& op, Endpoint& endpoint, ChannelKey key);
   void dequeue(PendingOp& op);
   void make_deliverable(Channel& channel, PendingOp& op);

@@ -45,14 +45,21 @@ void TimedNetwork::wait_for(Task& self, Endpoint& endpoint,
                             std::optional<WorldPe> target, Time all_done) {
   const std::uint64_t last = sent_;
   const auto awaits = [&](const PendingOp& op) { return op.serial <= last && is_awaited(op); };
-  const auto channels = [&] {
-    if (!target) return endpoint.channels;
-    std::vector<Channel*> own{find(endpoint, {*target}), find(endpoint, {*target, false})};
-    std::erase(own, nullptr);
-    return own;
+  // A delivery may end a channel, so they are listed first.
+  ShortList<Channel> listed;
+  const auto channels = [&]() -> const ShortList<Channel>& {
+    listed.clear();
+    if (!target) {
+      for (Channel* channel : endpoint.channels) listed.push_back(channel);
+      return listed;
+    }
+    for (const bool fenced : {true, false}) {
+      if (Channel* channel = find(endpoint, {*target, fenced})) listed.push_back(channel);
+    }
+    return listed;
   };
   Time done = all_done;
-  for (const Channel* channel : all_done == Time{} ? channels() : std::vector<Channel*>{}) {
+  for (const Channel* channel : all_done == Time{} ? channels() : listed) {
     for (const PendingOp& op : channel->ops) {
       if (!awaits(op)) break;
       done = std::max(done, op.times.done);
@@ -125,12 +132,12 @@ DeliveryTimes TimedNetwork::wait_to_send(const Caller& caller, ChannelKey key,
                                          std::size_t copied) {
   const auto& [self, call, endpoint] = caller;
   time_.wait_until(self, returns);
-  while (!by_age_.empty() && bytes_ + sizeof(PendingOp) > max_bytes_ && !scheduler_.frozen())
+  while (!by_age_.empty() && bytes_ + pending_op_bytes > max_bytes_ && !scheduler_.frozen())
     time_.wait_until(self, std::max(by_age_.front().times.due, time_.now() + Time(1)));
   DeliveryTimes times{whole(passage.delivered), whole(passage.completed)};
   // Half is kept free of copies, so that no flag has to wait for room behind them.
   const bool has_room =
-      copied <= Transfer::small_copy_bytes || bytes_ + sizeof(PendingOp) + copied <= copy_limit();
+      copied <= Transfer::small_copy_bytes || bytes_ + pending_op_bytes + copied <= copy_limit();
   if (delivery_ == Delivery::eager || !has_room) {
     time_.wait_until(self, std::max(times.due, clear_at(endpoint, key)));
     make_way(endpoint, key, call);

@@ -19,6 +19,11 @@ using Kind = CollectiveKind;
 constexpr std::size_t max_pending_collectives = 64;
 constexpr std::size_t max_held_bytes = 16 * mib;
 
+/// A sync has no arguments but its group, so the commonest collective needs no full comparison.
+bool are_equal_syncs(const Collective& a, const Collective& b) {
+  return a.kind == Kind::sync && b.kind == Kind::sync && a.group.sync == b.group.sync;
+}
+
 void check_agreement(const Pe& pe, PendingCollective& pending, const Call& call,
                      const Collective& mine) {
   const auto disagreement = find_disagreement(pe, mine, pending.first);
@@ -81,12 +86,12 @@ void CollectiveMatcher::participate(Task& self, const Call& call, const Collecti
   PendingCollective& pending = arrive(self, queue, call, collective);
   const CollectiveScope barrier(pending.serial, call,
                                 !moves_data(collective.kind) && !needs_nobody(collective));
-  push_early(self, queue, pending, call, collective);
 
   const bool may_run_ahead = queue.open().size() <= max_pending_collectives;
   if (needs_nobody(collective)) {
     if (may_run_ahead) pending.release(rank);
-  } else {
+  } else if (collective.kind != Kind::sync) {
+    push_early(self, queue, pending, call, collective);
     queue.held_bytes -= pending.data.size();
     move_data(pending, collective,
               may_run_ahead && queue.held_bytes + collective.bytes() <= max_held_bytes);
@@ -111,9 +116,9 @@ void CollectiveMatcher::participate(Task& self, const Call& call, const Collecti
     --queue.members_inside;
     member.inside = nullptr;
     member.has_unread_result = false;
-    return erase_if_idle(place);
+    return retire_if_idle(place);
   }
-  erase_if_idle(place);
+  retire_if_idle(place);
   if (!moves_data(collective.kind)) scheduler_.step(self);
 }
 
@@ -140,7 +145,7 @@ void CollectiveMatcher::record(Task& self, const Call& call, const Collective& c
   run();
   --queue.members_inside;
   member.inside = nullptr;
-  erase_if_idle(place);
+  retire_if_idle(place);
 }
 
 void CollectiveMatcher::check_all_finished(const Task& self, const Call& finalize,
@@ -156,9 +161,11 @@ void CollectiveMatcher::check_all_finished(const Task& self, const Call& finaliz
 
 CollectiveMatcher::Queues::iterator CollectiveMatcher::queue_of(const Pe& pe, const Call& call,
                                                                 const Group& group) {
-  const auto place = queues_.try_emplace(queue_key_of(pe, call, group)).first;
-  place->second.members.resize(static_cast<std::size_t>(group.members.size));
-  return place;
+  const CollectiveQueueKey key = queue_key_of(pe, call, group);
+  if (latest_ != queues_.end() && latest_->first == key) return latest_;
+  latest_ = queues_.try_emplace(key).first;
+  latest_->second.members.resize(static_cast<std::size_t>(group.members.size));
+  return latest_;
 }
 
 PendingCollective& CollectiveMatcher::arrive(Task& self, TeamQueue& queue, const Call& call,
@@ -172,9 +179,13 @@ PendingCollective& CollectiveMatcher::arrive(Task& self, TeamQueue& queue, const
   }
   const auto [pending, is_first, lead] = queue.join(rank);
   if (is_first) {
-    pending = {collective, call, self.process, std::vector<Participant>(queue.members.size()),
-               CollectiveScope::new_serial()};
-  } else {
+    pending.first = collective;
+    pending.first_call = call;
+    pending.first_process = self.process;
+    pending.participants.swap(spare_participants_);
+    pending.participants.assign(queue.members.size(), {});
+    pending.serial = CollectiveScope::new_serial();
+  } else if (!are_equal_syncs(collective, pending.first)) {
     check_agreement(self.process->pe, pending, call, collective);
   }
   Participant& participant = pending.participants[rank];
@@ -226,11 +237,16 @@ void CollectiveMatcher::close(Task& self, TeamQueue& queue, PendingCollective& o
   }
   for (std::size_t rank = 0; rank < oldest.participants.size(); ++rank) oldest.release(rank);
   queue.held_bytes -= oldest.data.size();
+  spare_participants_.swap(oldest.participants);
   queue.close_oldest();
 }
 
-void CollectiveMatcher::erase_if_idle(Queues::iterator queue) {
-  if (queue->second.open().empty() && queue->second.members_inside == 0) queues_.erase(queue);
+void CollectiveMatcher::retire_if_idle(Queues::iterator queue) {
+  if (queue == spared_ || !queue->second.is_idle()) return;
+  const auto earlier = std::exchange(spared_, queue);
+  if (earlier == queues_.end() || !earlier->second.is_idle()) return;
+  if (earlier == latest_) latest_ = queues_.end();
+  queues_.erase(earlier);
 }
 
 }  // namespace shmemlab::sim

@@ -93,20 +93,26 @@ class CollectiveMatcher {
     std::size_t held_bytes = 0;
     std::size_t members_inside = 0;
     std::vector<Member> members;
+
+    [[nodiscard]] bool is_idle() const { return members_inside == 0 && open().empty(); }
   };
   using Queues = std::map<CollectiveQueueKey, TeamQueue>;
 
   Queues::iterator queue_of(const Pe& pe, const Call& call, const Group& group);
-  static PendingCollective& arrive(Task& self, TeamQueue& queue, const Call& call,
-                                   const Collective& collective);
+  PendingCollective& arrive(Task& self, TeamQueue& queue, const Call& call,
+                            const Collective& collective);
   void push_early(Task& self, const TeamQueue& queue, PendingCollective& pending, const Call& call,
                   const Collective& mine);
   void close(Task& self, TeamQueue& queue, PendingCollective& oldest);
-  void erase_if_idle(Queues::iterator queue);
+  void retire_if_idle(Queues::iterator queue);
 
   Scheduler& scheduler_;
   Network& network_;
   Queues queues_;
+  // A team's next collective mostly follows soon, so these save building its records again.
+  Queues::iterator latest_ = queues_.end();  ///< The queue that was looked up last.
+  Queues::iterator spared_ = queues_.end();  ///< The one queue that may be idle.
+  std::vector<Participant> spare_participants_;
   std::vector<Task*> leaving_;  ///< The latest collective's members, with `--delivery ordered`.
 };
 

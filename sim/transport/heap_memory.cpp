@@ -67,16 +67,6 @@ std::byte* HeapMemory::address(WorldPe pe, std::size_t offset) const {
   return tiers_[tier].base() + (static_cast<std::size_t>(pe) << tier) + offset;
 }
 
-std::optional<HeapMemory::Place> HeapMemory::find(const void* address) const {
-  for (unsigned tier = lowest_; tier <= highest_; ++tier) {
-    const std::size_t distance = address_of(address) - address_of(tiers_[tier].base());
-    if (!tiers_[tier] || distance >> tier >= pes_) continue;
-    return Place{WorldPe{static_cast<int>(distance >> tier)},
-                 distance & ((std::size_t{1} << tier) - 1)};
-  }
-  return std::nullopt;
-}
-
 unsigned HeapMemory::tier_of(const Heap::Block& block) const {
   return std::max(lowest_, tier_holding(block.offset + block.extent));
 }

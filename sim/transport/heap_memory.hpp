@@ -31,7 +31,15 @@ class HeapMemory {
   /// Tells ASan and Valgrind that the block is freed, so that they report any use of it.
   void retire(const Heap::Block& block);
   [[nodiscard]] std::byte* address(WorldPe pe, std::size_t offset) const;
-  [[nodiscard]] std::optional<Place> find(const void* address) const;
+  [[nodiscard]] std::optional<Place> find(const void* address) const {
+    for (unsigned tier = lowest_; tier <= highest_; ++tier) {
+      const std::size_t distance = address_of(address) - address_of(tiers_[tier].base());
+      if (!tiers_[tier] || distance >> tier >= pes_) continue;
+      return Place{WorldPe{static_cast<int>(distance >> tier)},
+                   distance & ((std::size_t{1} << tier) - 1)};
+    }
+    return std::nullopt;
+  }
   [[nodiscard]] std::span<const Region> tiers() const { return tiers_; }
 
  private:

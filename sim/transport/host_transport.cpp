@@ -41,9 +41,9 @@ struct TransportCall : Caller {
   void poll(Memory memory, std::size_t bytes, std::size_t flags, FunctionRef<std::string()> what,
             bool paid) const {
     const std::uint64_t weight = Idleness::library_call_weight + (flags * Idleness::read_weight);
-    job.scheduler.poll(
-        {memory.address, peek(memory.resident(), bytes), paid ? 2 * weight : weight, true, paid},
-        {memory.process->watchers, memory.address, bytes}, {call.name, what});
+    job.scheduler.poll({memory.address, peek(memory.resident(), bytes), paid ? 2 * weight : weight,
+                        true, paid, bytes},
+                       {memory.process->watchers, memory.address, bytes}, {call.name, what});
   }
   void poll_remote(Memory memory, std::size_t bytes) const {
     const auto what = [&] {

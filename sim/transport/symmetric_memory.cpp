@@ -21,13 +21,14 @@ void for_each_pe(const Action& action) {
 
 }  // namespace
 
-std::optional<std::size_t> heap_offset(const void* address) {
+std::size_t find_in_heap(const void* address) {
   const Process& process = this_process();
   const std::optional<HeapMemory::Place> place = process.world->heap_memory.find(address);
-  return place && place->owner == process.pe.job.me ? std::optional(place->offset) : std::nullopt;
+  return place && place->owner == process.pe.job.me ? place->offset : outside_heap;
 }
 
 std::optional<StaticObject> find_static(const void* address) {
+  if (running_task != nullptr && running_task->fiber.stack().contains(address)) return std::nullopt;
   const std::optional<Image::Location> found = this_job().image.find(address);
   if (!found || (found->owner != no_pe && found->owner != this_process().rank)) return std::nullopt;
   return found->object;

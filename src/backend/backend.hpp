@@ -83,7 +83,14 @@ Endpoint& open_endpoint();
 void close_endpoint(Endpoint& endpoint);
 
 // Memory. Addresses are the caller's own.
-std::optional<std::size_t> heap_offset(const void* address);
+inline constexpr std::size_t outside_heap = SIZE_MAX;
+/// The offset in the heap, or `outside_heap`.
+std::size_t find_in_heap(const void* address);
+/// It is inline because GCC returns an optional through memory, which stalls every operation.
+inline std::optional<std::size_t> heap_offset(const void* address) {
+  const std::size_t offset = find_in_heap(address);
+  return offset != outside_heap ? std::optional(offset) : std::nullopt;
+}
 std::optional<StaticObject> find_static(const void* address);
 /// Why a real backend has no symmetric copies of a variable that this one has them of. Else null.
 const char* why_not_shared(const Call& call, const void* address, Segment segment);

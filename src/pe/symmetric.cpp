@@ -75,7 +75,7 @@ void check_static(const Call& call, const Access& access, const StaticObject& ob
 
 Symmetric checked(const Pe& pe, const Call& call, const Access& access) {
   if (address_of(access.address) < null_page_end) report_null(pe, call, access);
-  if ((address_of(access.address) & (access.alignment - 1)) != 0) {
+  if (!is_aligned(access)) {
     misuse(call, Rule::misaligned, "{} is {}, not a multiple of {}", access.name, access.address,
            access.alignment);
   }
@@ -134,9 +134,7 @@ void check_local_in_full(const Pe& pe, const Call& call, const Access& access) {
 }
 
 Symmetric find_symmetric(const Pe& pe, const void* address) {
-  // The value of a `p` is in a caller's frame. Every stack has more than this above our frames.
-  constexpr std::size_t near_frames = 512;
-  if (address_of(address) - address_of(__builtin_frame_address(0)) < near_frames) return {};
+  if (is_in_near_frame(address)) return {};
   if (const std::optional<std::size_t> offset = backend::heap_offset(address)) {
     if (pe.job.production()) return {Segment::heap, *offset};
     const Heap::Block* block = pe.job.heap->find(*offset);

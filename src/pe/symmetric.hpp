@@ -16,6 +16,17 @@ namespace shmemlab {
 Symmetric locate_in_full(const Pe& pe, const Call& call, const Access& access, bool may_be_private);
 void check_local_in_full(const Pe& pe, const Call& call, const Access& access);
 
+inline bool is_aligned(const Access& access) {
+  return (address_of(access.address) & (access.alignment - 1)) == 0;
+}
+
+/// The value of a `p` or a `g` is in a caller's frame. Every stack has more than this above our
+/// frames.
+[[gnu::always_inline]] inline bool is_in_near_frame(const void* address) {
+  constexpr std::size_t near_frames = 512;
+  return address_of(address) - address_of(__builtin_frame_address(0)) < near_frames;
+}
+
 /// The place of an argument that must be symmetric. If it `may_be_private`, breaking that rule can
 /// be allowed, and gives a place without a segment whose offset is the address.
 [[gnu::always_inline]] inline Symmetric locate(const Pe& pe, const Call& call, const Access& access,
@@ -31,6 +42,7 @@ void check_local_in_full(const Pe& pe, const Call& call, const Access& access);
 [[gnu::always_inline]] inline void check_local(const Pe& pe, const Call& call,
                                                const Access& access) {
   if (pe.job.production() && address_of(access.address) >= null_page_end) return;
+  if (is_in_near_frame(access.address) && is_aligned(access)) return;
   check_local_in_full(pe, call, Access(access));
 }
 

@@ -85,6 +85,23 @@ TEST_CASE("nobody in a crowd of busy PEs is starved") {
   host().passes({.arguments = {"crowd"}, .pes = 2000, .options = {"--timeout", "200"}}, 2);
 }
 
+TEST_CASE("the attempts to take a lock do not grow with the crowd that waits for it") {
+  for (const std::string& attempts :
+       host().outputs({.arguments = {"contended_lock"}, .pes = 600}, 3))
+    CHECK(std::stoi(attempts) < 500);
+}
+
+TEST_CASE("all of a crowd that polls one word see it change") {
+  host().passes({.arguments = {"polled_flag"}, .pes = 100, .options = {"--timeout", "200"}}, 3);
+}
+
+TEST_CASE("in a timed run, a chained block does not spin whenever another block moves") {
+  const Result result = kernels().run(
+      {.arguments = {"chained_blocks"}, .pes = 1, .options = {"--machine", "mi300x"}});
+  REQUIRE_MESSAGE(result.status == 0, result.err);
+  CHECK(std::stoi(result.out) < 50'000);
+}
+
 TEST_CASE("each PE has its own rounding mode") {
   host().passes({.arguments = {"rounding_modes"}, .pes = 6}, 2);
 }

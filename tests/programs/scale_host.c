@@ -87,6 +87,45 @@ static void crowd(void) {
   shmem_finalize();
 }
 
+/* PE 0 prints the attempts for each time that the lock is taken. */
+static void contended_lock(void) {
+  enum { turns = 4 };
+  static long lock, count, attempts, all_attempts;
+  shmem_init();
+  for (int turn = 0; turn < turns; ++turn) {
+    for (++attempts; shmem_long_atomic_compare_swap(&lock, 0, shmem_my_pe() + 1, 0) != 0;)
+      ++attempts;
+    shmem_long_p(&count, shmem_long_g(&count, 0) + 1, 0);
+    shmem_quiet();
+    shmem_long_atomic_set(&lock, 0, 0);
+  }
+  shmem_barrier_all();
+  shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &all_attempts, &attempts, 1);
+  if (shmem_my_pe() == 0) {
+    EXPECT(count == (long)turns * shmem_n_pes());
+    printf("%ld\n", all_attempts / count);
+  }
+  shmem_finalize();
+}
+
+/* All poll one word, which PE 0 changes once they have settled. It stays busy until all have seen
+ * that. */
+static void polled_flag(void) {
+  static long seen, busy;
+  shmem_init();
+  if (shmem_my_pe() == 0) {
+    usleep(100);
+    shmem_long_atomic_set(&flag, 1, 0);
+    while (shmem_long_atomic_fetch(&seen, 0) != shmem_n_pes() - 1)
+      shmem_long_atomic_fetch_inc(&busy, 0);
+  } else {
+    while (shmem_long_atomic_fetch(&flag, 0) == 0) {
+    }
+    shmem_long_atomic_fetch_inc(&seen, 0);
+  }
+  shmem_finalize();
+}
+
 static void rounding_modes(void) {
   static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD};
   static volatile float one = 1, tiny = 1e-20F;
@@ -123,6 +162,8 @@ int main(int argc, char** argv) {
   SCENARIO(unfenced_large_puts);
   SCENARIO(late_large_puts);
   SCENARIO(crowd);
+  SCENARIO(contended_lock);
+  SCENARIO(polled_flag);
   SCENARIO(rounding_modes);
   SCENARIO(fill_heap);
   SCENARIO(compute_until_told);

@@ -245,6 +245,27 @@ void shared_waits() {
   rocshmem::rocshmem_finalize();
 }
 
+/// Each block polls until the one before it has made a call and set its flag. It counts its reads.
+__global__ void follow_chain(int* flags, int* remote, unsigned long long* reads) {
+  unsigned long long own_reads = 1;
+  while (blockIdx.x != 0 && atomicAdd(&flags[blockIdx.x - 1], 0) == 0) ++own_reads;
+  rocshmem::rocshmem_int_atomic_fetch_inc(remote, rocshmem::rocshmem_my_pe());
+  atomicAdd(reads, own_reads);
+  atomicExch(&flags[blockIdx.x], 1);
+}
+
+/// Prints the reads of a block.
+void chained_blocks() {
+  rocshmem::rocshmem_init();
+  int* flags = zeroed(total);
+  auto* remote = static_cast<int*>(rocshmem::rocshmem_calloc(1, sizeof(int)));
+  auto* reads = reinterpret_cast<unsigned long long*>(zeroed(2));
+  follow_chain<<<blocks, 1>>>(flags, remote, reads);
+  expect_all(flags, [](int i) { return i < blocks ? 1 : 0; });
+  printf("%llu\n", *reads / blocks);
+  rocshmem::rocshmem_finalize();
+}
+
 void too_many_waits() {
   rocshmem::rocshmem_init();
   int* turn = static_cast<int*>(rocshmem::rocshmem_calloc(1, sizeof(int)));
@@ -266,6 +287,7 @@ int main(int argc, char** argv) {
   SCENARIO(crash_in_grid);
   SCENARIO(misuse_in_grid);
   SCENARIO(shared_waits);
+  SCENARIO(chained_blocks);
   SCENARIO(too_many_waits);
   return no_scenario(argc, argv);
 }
