@@ -37,6 +37,14 @@ bool depends_on_others(const Event& event) {
 
 }  // namespace
 
+RecordedOperation::RecordedOperation(const Event& recorded)
+    : number(recorded.number),
+      found(recorded.outcome.digest),
+      has_found(recorded.delivered &&
+                (recorded.kind() == Kind::atomic ||
+                 (recorded.kind() == Kind::put && recorded.has(Flags::signals)))),
+      from_trace(recorded.outcome.from_trace) {}
+
 ReplayOrder::ReplayOrder(const trace::Input& input, Callers callers, Delivery delivery,
                          std::function<void(const RecordPointer&)> introduce)
     : reader_(input),
@@ -82,29 +90,39 @@ void ReplayOrder::read() {
   if (event->number > events_before_inits) missing_inits_ = 0;
   if (callers_ == Callers::program && is_local(event->kind())) return;
 
-  const auto record = std::make_shared<RecordedCall>();
-  record->depends_on_others = depends_on_others(*event);
-  record->reads = returns_from_memory(*event, emulated_);
-  record->event = std::move(*event);
+  const auto record = std::make_shared<RecordedCall>(std::move(*event));
   const Event& own = record->event;
-  const auto add = [&](trace::Moment when, ReplayStep::What what) {
-    steps_.push({when, what, own.number, record});
-  };
-  add(moment_to_act(*record), ReplayStep::What::act);
-  if (own.is_one_sided() && !record->reads && !eager_)
-    add((emulated_ ? own.delivered : own.ended).value_or(after_all), ReplayStep::What::deliver);
+  record->depends_on_others = depends_on_others(own);
+  record->reads = returns_from_memory(own, emulated_);
+  using enum ReplayStep::What;
+  if (const trace::Moment when = moment_to_act(*record); when.order == own.begun.order) {
+    beginnings_.push_back({when, act, own.number, record});
+  } else {
+    steps_.push({when, act, own.number, record});
+  }
+  if (own.is_one_sided() && !record->reads && !eager_) {
+    record->operation = std::make_shared<RecordedOperation>(own);
+    steps_.push({(emulated_ ? own.delivered : own.ended).value_or(after_all), deliver, own.number,
+                 record->operation});
+  }
   // A program makes its later calls only after this one has ended, so it needs no step for that.
   if (callers_ == Callers::replay_threads && record->depends_on_others && own.ended)
-    add(*own.ended, ReplayStep::What::end);
+    steps_.push({*own.ended, end, own.number, record});
   introduce_(record);
 }
 
 std::optional<ReplayStep> ReplayOrder::next() {
   while (!all_read_ &&
-         (steps_.empty() || steps_.top().when.order > read_up_to_ || missing_inits_ > 0))
+         (missing_inits_ > 0 ||
+          (beginnings_.empty() && (steps_.empty() || steps_.top().when.order > read_up_to_))))
     read();
+  if (!beginnings_.empty() && (steps_.empty() || steps_.top() < beginnings_.front())) {
+    ReplayStep step = std::move(beginnings_.front());
+    beginnings_.pop_front();
+    return step;
+  }
   if (steps_.empty()) return std::nullopt;
-  // Only the step's record is moved from, which has no bearing on the heap's order.
+  // Only the step's subject is moved from, which has no bearing on the heap's order.
   ReplayStep step = std::move(const_cast<ReplayStep&>(steps_.top()));
   steps_.pop();
   return step;

@@ -6,7 +6,9 @@
 // every write that it can have seen.
 #pragma once
 
+#include <deque>
 #include <memory>
+#include <optional>
 #include <queue>
 
 #include "sim/network/transfer.hpp"
@@ -15,8 +17,29 @@
 
 namespace shmemlab::sim::tracing {
 
+/// What a one-sided call leaves in flight. Millions may be pending, so it outlives the call's
+/// record, which is several times as large.
+struct RecordedOperation {
+  explicit RecordedOperation(const trace::Event& recorded);
+
+  Transfer transfer;  ///< It is done unless the operation has been sent, and awaits its step.
+  ListHook in_endpoint;
+  std::uint64_t number;  ///< Of its event.
+  std::uint64_t found;   ///< The old value of its atomic or its signal, if it `has_found`.
+  bool has_found;
+  bool from_trace;  ///< Only traced calls have written that value.
+  bool may_deliver = false;
+  std::unique_ptr<std::vector<std::byte>> spares;  ///< Taken over from a non-blocking call.
+  std::unique_ptr<trace::Event> event;  ///< Only for a real trace, where a read may need it early.
+};
+
+using OperationPointer = std::shared_ptr<RecordedOperation>;
+
 /// A recorded call, and how far the replay has come with it.
 struct RecordedCall {
+  RecordedCall() = default;
+  explicit RecordedCall(trace::Event&& recorded) : event(std::move(recorded)) {}
+
   trace::Event event;
   /// The call's end depends on other calls, so the replay goes on without waiting for it.
   bool depends_on_others = false;
@@ -28,14 +51,10 @@ struct RecordedCall {
   bool given_up = false;  ///< Memory will never hold what the recorded call found.
   bool entered = false;   ///< Its task has returned from ReplayScheduler::await_step().
   bool over = false;
-  bool may_deliver = false;
   Task* task = nullptr;  ///< Null until the call is being made.
   LiveCall* live = nullptr;
 
-  // An operation that has been sent, and waits for the step that delivers it.
-  std::optional<Transfer> held;
-  const backend::Endpoint* endpoint = nullptr;
-  std::vector<Task*> completers;
+  OperationPointer operation;  ///< Null unless its operation has a step of its own.
 
   std::unique_ptr<trace::Event> own;  ///< The program's call, if there is a program.
   std::vector<std::byte> spares;      ///< Without a program: the call's private buffers.
@@ -48,8 +67,15 @@ struct ReplayStep {
 
   trace::Moment when;
   What what = What::act;
-  std::uint64_t number = 0;  ///< The number of the record's event.
-  RecordPointer record;
+  std::uint64_t number = 0;       ///< The number of the record's event.
+  std::shared_ptr<void> subject;  ///< A RecordedOperation to deliver, or else a RecordedCall.
+
+  [[nodiscard]] RecordPointer record() const {
+    return std::static_pointer_cast<RecordedCall>(subject);
+  }
+  [[nodiscard]] RecordedOperation& operation() const {
+    return *static_cast<RecordedOperation*>(subject.get());
+  }
 
   bool operator<(const ReplayStep& other) const {
     return std::tie(when.order, what, number) >
@@ -81,6 +107,8 @@ class ReplayOrder {
   bool eager_;
   std::function<void(const RecordPointer&)> introduce_;
   std::priority_queue<ReplayStep> steps_;
+  /// Most calls act as they begin, which is before most of `steps_`. Those queue up here instead.
+  std::deque<ReplayStep> beginnings_;
   std::uint64_t read_up_to_ = 0;
   /// A real PE records its init only when all have joined, so those are looked for first.
   int missing_inits_;

@@ -124,15 +124,18 @@ void ReplayScheduler::schedule_call(const RecordPointer& record) {
 }
 
 void ReplayScheduler::follow(const ReplayStep& step) {
-  RecordedCall& record = *step.record;
   now_ = step.when;
+  if (step.what == ReplayStep::What::deliver) {
+    RecordedOperation& operation = step.operation();
+    operation.may_deliver = true;
+    if (!operation.transfer.done()) deliver(operation);
+    return;
+  }
+  RecordPointer record = step.record();
   if (step.what == ReplayStep::What::act) {
-    if (!record.scheduled) schedule_call(step.record);
-  } else if (step.what == ReplayStep::What::deliver) {
-    record.may_deliver = true;
-    if (record.held) deliver(record);
-  } else if (!record.over) {
-    current_ = step.record;
+    if (!record->scheduled) schedule_call(record);
+  } else if (!record->over) {
+    current_ = std::move(record);
     awaits_end_ = true;
   }
 }
@@ -211,24 +214,34 @@ bool ReplayScheduler::holds(backend::Endpoint& endpoint, FunctionRef<void(Transf
   const LiveCall* live = direct_call();
   const RecordPointer record = live != nullptr ? record_of(*live) : nullptr;
   if (!record) return false;
-  const bool at_once =
-      record->may_deliver || record->reads || job.options.delivery == Delivery::eager;
-  describe(record->held.emplace());
-  record->endpoint = &endpoint;
-  if (at_once) {
-    deliver(*record);
-  } else {
-    held_[&endpoint].emplace(record->event.number, record);
+  if (!record->operation) {
+    RecordedOperation at_once(record->event);
+    describe(at_once.transfer);
+    deliver(at_once);
+    return true;
   }
+  RecordedOperation& operation = *record->operation;
+  describe(operation.transfer);
+  if (operation.may_deliver) {
+    deliver(operation);
+    return true;
+  }
+  held_[&endpoint].push_back(operation);
+  latest_held_ = std::max(latest_held_, operation.number);
+  if (record->event.has(trace::Flags::nbi) && !record->spares.empty())
+    operation.spares = std::make_unique<std::vector<std::byte>>(std::move(record->spares));
+  if (!emulated_) operation.event = std::make_unique<Event>(record->event);
   return true;
 }
 
-void ReplayScheduler::deliver(RecordedCall& record) {
-  const auto kept = held_[record.endpoint].extract(record.event.number);
-  prepare_delivery(record);
-  while (!record.held->done()) record.held->deliver_rest();
-  record.held.reset();
-  for (Task* task : std::exchange(record.completers, {})) job.scheduler.wake(*task);
+void ReplayScheduler::deliver(RecordedOperation& operation) {
+  operation.in_endpoint.unlink();
+  prepare_delivery(operation);
+  while (!operation.transfer.done()) operation.transfer.deliver_rest();
+  const auto [first, last] = completers_.equal_range(operation.number);
+  for (auto completer = first; completer != last; ++completer)
+    job.scheduler.wake(*completer->second);
+  completers_.erase(first, last);
 }
 
 void ReplayScheduler::complete(const backend::Endpoint& endpoint) {
@@ -238,14 +251,14 @@ void ReplayScheduler::complete(const backend::Endpoint& endpoint) {
   const RecordedCall* call = active_ != nullptr ? active_ : current_.get();
   if (call != nullptr && call->task == running_task && !call->depends_on_others) return;
   const auto what = [] { return std::string("waiting for operations that the trace lands later"); };
-  const std::uint64_t last = held->second.rbegin()->first;
-  for (auto& records = held->second; !records.empty() && records.begin()->first <= last;) {
-    const RecordPointer record = records.begin()->second;
+  HeldOperations& operations = held->second;
+  const std::uint64_t last = latest_held_;
+  while (!operations.empty() && operations.front().number <= last) {
     if (emulated_) {
-      record->completers.push_back(running_task);
+      completers_.emplace(operations.front().number, running_task);
       job.scheduler.block({"a quiet", what});
     } else {
-      deliver(*record);
+      deliver(operations.front());
     }
   }
 }
@@ -258,14 +271,14 @@ bool ReplayScheduler::deliver_writes_for(const RecordedCall& read) {
     return place.object == from.object && from.offset < place.offset + bytes &&
            place.offset < from.offset + wanted.request.shape().bytes();
   };
-  std::map<std::uint64_t, RecordPointer> writes;
-  for (const auto& [endpoint, records] : held_) {
-    for (const auto& [number, record] : records) {
-      const Event& write = record->event;
+  std::map<std::uint64_t, RecordedOperation*> writes;
+  for (auto& [endpoint, operations] : held_) {
+    for (RecordedOperation& operation : operations) {
+      const Event& write = *operation.event;
       const Shape shape = write.request.shape();
       if (write.kind() != Kind::get && write.request.peer == owner &&
           (touches(write.dest, shape.dest_extent()) || touches(write.signal, trace::word_bytes)))
-        writes.emplace(number, record);
+        writes.emplace(operation.number, &operation);
     }
   }
   return std::ranges::any_of(writes, [&](const auto& write) {

@@ -51,7 +51,7 @@ class ReplayScheduler : public Replayer {
   virtual bool find_task_for(const RecordPointer& /*record*/) { return false; }
   /// The run has left the recorded order.
   virtual void lose_order(const RecordedCall& /*late*/) {}
-  virtual void prepare_delivery(RecordedCall& /*record*/) {}
+  virtual void prepare_delivery(const RecordedOperation& /*operation*/) {}
   virtual void finish() {}
 
   EmulatedJob& job;
@@ -61,6 +61,11 @@ class ReplayScheduler : public Replayer {
  private:
   /// A PE, a word there, and what a fetch has found in it.
   using FoundWord = std::tuple<std::int64_t, trace::Place, std::uint64_t>;
+  /// In the order in which they were sent. The steps that deliver them own them.
+  using HeldOperations = boost::intrusive::list<
+      RecordedOperation,
+      boost::intrusive::member_hook<RecordedOperation, ListHook, &RecordedOperation::in_endpoint>,
+      boost::intrusive::constant_time_size<false>>;
   /// A read that waits for a later write, in case the clocks were wrong.
   struct DeferredRead {
     RecordPointer read;
@@ -73,7 +78,7 @@ class ReplayScheduler : public Replayer {
   void follow(const ReplayStep& step);
   void schedule_call(const RecordPointer& record);
   void release(const RecordedCall& record);
-  void deliver(RecordedCall& record);
+  void deliver(RecordedOperation& operation);
   bool deliver_writes_for(const RecordedCall& read);
   [[nodiscard]] RecordPointer fetch_before(const RecordedCall& read) const;
   /// Makes a read wait for the write that it has seen. Returns false if no such write can come.
@@ -93,7 +98,9 @@ class ReplayScheduler : public Replayer {
   std::vector<RecordPointer> urgent_;   ///< A stack of calls that go before the next step.
   std::vector<RecordPointer> stalled_;  ///< Reads that look again when nothing else can run.
   std::vector<DeferredRead> deferred_reads_;
-  std::unordered_map<const backend::Endpoint*, std::map<std::uint64_t, RecordPointer>> held_;
+  std::unordered_map<const backend::Endpoint*, HeldOperations> held_;
+  std::uint64_t latest_held_ = 0;  ///< The highest number of an event that has been held.
+  std::multimap<std::uint64_t, Task*> completers_;  ///< By the event whose delivery they await.
   /// The fetching atomics that write, until their steps.
   std::multimap<FoundWord, RecordPointer> open_fetches_;
   bool has_passed_over_ = false;

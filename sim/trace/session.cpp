@@ -82,7 +82,7 @@ void on_delivered(const events::Delivered& delivered) {
   const CallId id{delivered.tags.traced};
   LiveCall& live = (*live_calls)[id];
   live.in_flight = false;
-  if (capture != nullptr) capture->deliver(live, delivered.old, delivered.dest);
+  capture->deliver(live, delivered.old, delivered.dest);
   live_calls->give_back_if_over(id);
 }
 
@@ -120,8 +120,8 @@ void start() {
   if (const auto path = settings::trace.text()) capture = new Capture(std::string(*path));
   if (capture == nullptr && replayer == nullptr) return;
   if (replayer != nullptr) this_job().replay = replayer;
-  if (capture != nullptr) subscribe(on_values_read, on_report, on_job_ended);
-  subscribe(on_put, on_get, on_atomic, on_delivered);
+  if (capture != nullptr)
+    subscribe(on_put, on_get, on_atomic, on_delivered, on_values_read, on_report, on_job_ended);
   live_calls = new LiveCalls;
   const bool keeps_payloads = capture != nullptr && settings::trace_payloads.value() != 0;
   for (Process& process : this_job().processes) {

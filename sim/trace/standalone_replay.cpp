@@ -25,6 +25,15 @@ void overwrite(Memory word, std::uint64_t bits, std::size_t bytes) {
   word.changed(bytes);
 }
 
+/// An operation's event is gone by the time of its delivery, so this reads it again.
+std::string describe_event(const trace::Input& input, std::uint64_t number) {
+  trace::Reader reader(input);
+  while (const Event* event = next_event(reader)) {
+    if (event->number == number) return describe(reader.catalog(), *event);
+  }
+  return {};
+}
+
 }  // namespace
 
 StandaloneReplay::StandaloneReplay(EmulatedJob& its_job, const trace::Input& trace)
@@ -79,6 +88,11 @@ StandaloneReplay::Worker& StandaloneReplay::take_worker(PeReplayState& state) tr
 void StandaloneReplay::on_scheduled(const RecordPointer& record) {
   PeReplayState& state = states_[static_cast<std::size_t>(record->event.actor.pe)];
   const ActorKey actor = words_of(record->event.actor);
+  if (state.spare_entry && !state.busy.contains(actor)) {
+    state.spare_entry.key() = actor;
+    state.spare_entry.mapped() = nullptr;
+    state.busy.insert(std::move(state.spare_entry));
+  }
   Worker*& worker = state.busy[actor];
   if (worker == nullptr) (worker = &take_worker(state))->actor = actor;
   worker->records.push_back(record);
@@ -103,7 +117,7 @@ void StandaloneReplay::work(PeReplayState& state, Worker& worker) {
     play(state, worker, *record);
     worker.records.pop_front();
     if (worker.records.empty()) {
-      state.busy.erase(worker.actor);
+      state.spare_entry = state.busy.extract(worker.actor);
       state.idle.push_back(&worker);
     }
     conclude(*record);
@@ -145,26 +159,24 @@ void StandaloneReplay::play(PeReplayState& state, Worker& worker, RecordedCall& 
       fmt::format("there is no memory for the buffers of event {}", record.event.number));
 }
 
-void StandaloneReplay::correct(const Event& event, Memory word, std::size_t bytes) {
+void StandaloneReplay::correct(const RecordedOperation& operation, Memory word, std::size_t bytes) {
   const std::uint64_t found = peek(word.resident(), bytes);
-  if (found == event.outcome.digest) return;
-  if (event.outcome.from_trace) {
+  if (found == operation.found) return;
+  if (operation.from_trace) {
     backend::reject_usage(fmt::format(
         "the replay differs from '{}' at event {}, which finds {:#x} where the trace has {:#x}\n"
         "  {}",
-        input.path(), event.number, found, event.outcome.digest, describe(catalog(), event)));
+        input.path(), operation.number, found, operation.found,
+        describe_event(input, operation.number)));
   }
-  overwrite(word, event.outcome.digest, bytes);
+  overwrite(word, operation.found, bytes);
 }
 
 // The emulator's traces have what each atomic found, so the word is put right before it is updated.
-void StandaloneReplay::prepare_delivery(RecordedCall& record) {
-  const Event& event = record.event;
-  const bool signals = event.kind() == Kind::put && event.has(trace::Flags::signals);
-  if (!event.delivered || (!signals && event.kind() != Kind::atomic)) return;
-  const Remote word{WorldPe{static_cast<int>(event.request.peer)},
-                    layout_.find(signals ? event.signal : event.dest)};
-  correct(event, record.live->world->memory(word), event.request.atomic().bytes);
+void StandaloneReplay::prepare_delivery(const RecordedOperation& operation) {
+  if (!operation.has_found || !operation.transfer.has_atomic()) return;
+  const Transfer::Range word = operation.transfer.atomic_word();
+  correct(operation, word.first, word.block_bytes);
 }
 
 std::optional<trace::Result> StandaloneReplay::begin(LiveCall& live, const Call& call,
@@ -191,7 +203,7 @@ std::optional<trace::Result> StandaloneReplay::begin(LiveCall& live, const Call&
     // A real read may only have missed a write, which must then stay.
     if (!has_found_word(event) || (!input.description().emulated() && !has_changed_word(event)))
       return recorded_result(*record);
-    correct(event, word_of(live), event.request.bytes);
+    correct(RecordedOperation(event), word_of(live), event.request.bytes);
   }
   if (!event.is_condition()) return std::nullopt;
   return recorded_result(*record);

@@ -39,6 +39,7 @@ class StandaloneReplay final : public ReplayScheduler {
     std::deque<Worker> workers;
     std::vector<Worker*> idle;
     std::map<ActorKey, Worker*> busy;
+    std::map<ActorKey, Worker*>::node_type spare_entry;  ///< Saves an allocation for each call.
     /// A trace does not say how a PE's threads synchronise, so all its calls count as being in
     /// order.
     HappensBeforeToken order;
@@ -47,13 +48,13 @@ class StandaloneReplay final : public ReplayScheduler {
 
   void on_scheduled(const RecordPointer& record) override;
   void lose_order(const RecordedCall& /*late*/) override { BlindSpots::enter(); }
-  void prepare_delivery(RecordedCall& record) override;
+  void prepare_delivery(const RecordedOperation& operation) override;
 
   Worker& take_worker(PeReplayState& state);
   [[noreturn]] void work(PeReplayState& state, Worker& worker);
   void play(PeReplayState& state, Worker& worker, RecordedCall& record);
   /// Puts in the word what the recorded call has found there, unless the replay is at fault.
-  void correct(const trace::Event& event, Memory word, std::size_t bytes);
+  void correct(const RecordedOperation& operation, Memory word, std::size_t bytes);
   /// Whether the PE is in a call that cannot end, or has been polling in vain.
   [[nodiscard]] bool is_stuck(int pe) const;
   [[nodiscard]] bool is_deadlocked() const;

@@ -127,7 +127,6 @@ std::optional<trace::Result> SteeredReplay::begin(LiveCall& live, const Call& ca
   const RecordPointer record = is_steered ? arrival.record : std::make_shared<RecordedCall>();
   record->own = std::make_unique<Event>(std::move(arrival.own));
   if (!is_steered) {
-    record->may_deliver = true;
     live.replay_state = record;
     return std::nullopt;
   }

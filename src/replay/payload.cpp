@@ -1,5 +1,7 @@
 #include "src/replay/payload.hpp"
 
+#include <cstring>
+
 namespace shmemlab::replay {
 namespace {
 
@@ -14,6 +16,10 @@ static_assert(unscramble(scramble(0x0123456789abcdefU)) == 0x0123456789abcdefU);
 
 void store_word(const StridedRange& data, std::size_t index, std::uint64_t bits) {
   const std::size_t begin = index * trace::word_bytes;
+  if (data.dense() && begin + trace::word_bytes <= data.bytes()) {
+    std::memcpy(byte_at(const_cast<void*>(data.first), begin), &bits, sizeof bits);
+    return;
+  }
   for (std::size_t at = begin; at < at_most(begin + trace::word_bytes, data.bytes()); ++at) {
     *byte_at(const_cast<void*>(data.first), data.offset_of(at)) = static_cast<std::byte>(bits);
     bits >>= 8U;

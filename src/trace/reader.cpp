@@ -10,14 +10,39 @@ namespace {
 /// A job of the most PEs and threads that the emulator takes has fewer.
 constexpr std::size_t max_open_calls = 8 * mib;
 constexpr std::size_t max_waiting_words = 4 * mib;
+constexpr const char* ends_twice = "a call ends twice";
+
+/// What an operation reads is known at its delivery, but for a wait or a blocking get at its end.
+bool reads_on_delivery(const Event& event) {
+  return event.is_one_sided() && (event.kind() != Kind::get || event.has(Flags::nbi));
+}
+
+bool has_outcome(const Record& record, bool is_read_on_delivery, bool is_delivered) {
+  const bool ends = record.tag == Tag::end;
+  return is_read_on_delivery ? !ends || !is_delivered : ends;
+}
 
 }  // namespace
+
+bool Reader::Progress::advance(const Record& record) {
+  const bool ends = record.tag == Tag::end;
+  if (!open || (ends ? has_ended : is_delivered)) return false;
+  open = ends ? record.in_flight && !is_delivered : !has_ended;
+  has_ended = has_ended || ends;
+  is_delivered = is_delivered || !ends;
+  return true;
+}
+
+Reader::Progress Reader::progress_of(const Slot& slot) {
+  const Event& event = slot.event;
+  return {event.number, event.ended.has_value(), event.delivered.has_value(), slot.open};
+}
 
 Reader::Reader(const Input& input)
     : input_(input),
       catalog_(input.description().pes),
       window_(1),
-      most_waiting_((64 * kib) + (4 * static_cast<std::size_t>(input.description().pes))) {
+      most_waiting_((8 * kib) + (4 * static_cast<std::size_t>(input.description().pes))) {
   window_[0] = std::make_unique<Slot>();
   for (const Variable& variable : input.notes().variables) catalog_.add_variable(variable);
   for (std::size_t number = 0; number < input.streams(); ++number) {
@@ -66,13 +91,16 @@ void Reader::widen() {
 }
 
 void Reader::begin(Stream& stream) {
-  if (overdue_.size() >= max_open_calls) return stream.decoder.reject("too many calls never end");
+  if (overdue_.size() + open_operations_ >= max_open_calls)
+    return stream.decoder.reject("too many calls never end");
   if (end_ - first_ == window_.size()) widen();
   Record& record = stream.decoder.record;
   Slot& slot = slot_of(end_);
   slot.open = true;
   Event& event = slot.event;
-  static_cast<CallCompletion&>(event) = {};
+  event.ended = event.delivered = std::nullopt;
+  event.outcome = {};
+  event.results.clear();
   event.number = end_++;
   event.begun = now_;
   event.actor = record.actor;
@@ -94,29 +122,96 @@ void Reader::conclude(Stream& stream) {
   const auto late = number < first_ ? overdue_.find(number) : overdue_.end();
   Slot* slot = number >= first_ ? &slot_of(number) : nullptr;
   if (late != overdue_.end()) slot = &late->second;
+  if (slot == nullptr) {
+    const auto is_earlier = [&](const Progress& each) { return each.number < number; };
+    const auto operation = std::ranges::partition_point(overdue_operations_, is_earlier);
+    if (operation == overdue_operations_.end() || operation->number != number)
+      return stream.decoder.reject(ends_twice);
+    return conclude_operation(stream,
+                              static_cast<std::size_t>(operation - overdue_operations_.begin()));
+  }
+  Progress progress = progress_of(*slot);
+  if (!progress.advance(record)) return stream.decoder.reject(ends_twice);
   const bool ends = record.tag == Tag::end;
-  if (slot == nullptr || !slot->open || (ends ? slot->event.ended : slot->event.delivered))
-    return stream.decoder.reject("a call ends twice");
   Event& event = slot->event;
   if (ends &&
       !is_valid_result(event.request, record.outcome, record.list, input_.description().pes))
     return stream.decoder.reject("a call has impossible results");
 
   (ends ? event.ended : event.delivered) = now_;
-  slot->open = ends ? record.in_flight && !event.delivered : !event.ended;
-  // What an operation reads is known at its delivery, but for a wait or a blocking get at its end.
-  const bool reads_on_delivery =
-      event.is_one_sided() && (event.kind() != Kind::get || event.has(Flags::nbi));
-  if (reads_on_delivery ? !ends || !event.delivered : ends) event.outcome = record.outcome;
+  slot->open = progress.open;
+  if (has_outcome(record, reads_on_delivery(event), progress.is_delivered))
+    event.outcome = record.outcome;
   if (ends) {
     event.results = std::move(record.list);
     if (number >= first_) waiting_words_ += event.results.size();
     if (Catalog::learns_from(event.kind())) catalog_.end(event);
   }
-  if (late != overdue_.end() && found_ != nullptr) (*found_)[number] = event;
+  if (late != overdue_.end() && looks_ahead_) found_[number] = event;
   if (slot->open) return;
   if (streams_.size() > 1) stream.open_calls.erase(record.call);
   if (late != overdue_.end()) overdue_.erase(late);
+}
+
+void Reader::conclude_operation(Stream& stream, std::size_t index) {
+  const Record& record = stream.decoder.record;
+  Progress& progress = overdue_operations_[index];
+  if (!progress.advance(record)) return stream.decoder.reject(ends_twice);
+  if (looks_ahead_) {
+    OperationEnd& end = found_operations_[index];
+    (record.tag == Tag::end ? end.ended : end.delivered) = now_;
+    if (record.tag == Tag::end && !record.list.empty())
+      found_[progress.number].results = record.list;
+    if (has_outcome(record, end.reads_on_delivery, progress.is_delivered)) {
+      end.result = record.outcome.result;
+      end.digest = record.outcome.digest;
+      end.from_trace = record.outcome.from_trace;
+    }
+  }
+  if (progress.open) return;
+  --open_operations_;
+  if (streams_.size() > 1) stream.open_calls.erase(record.call);
+  while (!looks_ahead_ && !overdue_operations_.empty() && !overdue_operations_.front().open)
+    overdue_operations_.pop_front();
+}
+
+void Reader::keep_overdue(const Slot& slot) {
+  const Event& event = slot.event;
+  if (!event.is_one_sided()) {
+    overdue_.emplace(event.number, slot).first->second.event.list = {};
+    return;
+  }
+  overdue_operations_.push_back(progress_of(slot));
+  ++open_operations_;
+  if (!looks_ahead_) return;
+  const auto [result, digest, from_trace] = event.outcome;
+  found_operations_.push_back({event.ended.value_or(Moment{}), event.delivered.value_or(Moment{}),
+                               result, digest, from_trace, reads_on_delivery(event)});
+}
+
+// Both readers find the same calls overdue, and are asked for them in order.
+void Reader::complete(Event& event) {
+  const auto is_open = [&] {
+    if (first_ <= event.number) return true;
+    return event.is_one_sided() ? !overdue_operations_.empty() && overdue_operations_.front().open
+                                : overdue_.contains(event.number);
+  };
+  while (is_open() && take() != nullptr) {
+  }
+  if (!event.is_one_sided()) {
+    if (auto completion = found_.extract(event.number))
+      static_cast<CallCompletion&>(event) = std::move(completion.mapped());
+    return;
+  }
+  if (found_operations_.empty()) return;  // The file has changed between the two readings.
+  const OperationEnd& end = found_operations_.front();
+  if (end.ended.order != 0) event.ended = end.ended;
+  if (end.delivered.order != 0) event.delivered = end.delivered;
+  event.outcome = {end.result, end.digest, end.from_trace};
+  if (auto listed = found_.extract(event.number))
+    event.results = std::move(listed.mapped().results);
+  found_operations_.pop_front();
+  overdue_operations_.pop_front();
 }
 
 Reader::Slot* Reader::take() {
@@ -128,7 +223,7 @@ Reader::Slot* Reader::take() {
   Slot& slot = slot_of(first_++);
   waiting_words_ -= slot.event.list.size() + slot.event.results.size();
   slot.open = slot.open && !due_.empty();
-  if (slot.open) overdue_.emplace(slot.event.number, slot).first->second.event.list = {};
+  if (slot.open) keep_overdue(slot);
   return &slot;
 }
 
@@ -137,14 +232,11 @@ Event* Reader::next() {
   if (slot == nullptr) return nullptr;
   Event& event = slot->event;
   if (!slot->open) return &event;
-  if (!found_ahead_) {
-    Reader look_ahead(input_);
-    look_ahead.found_ = &found_ahead_.emplace();
-    while (look_ahead.take() != nullptr) {
-    }
+  if (!look_ahead_) {
+    look_ahead_ = std::make_unique<Reader>(input_);
+    look_ahead_->looks_ahead_ = true;
   }
-  if (auto completion = found_ahead_->extract(event.number))
-    static_cast<CallCompletion&>(event) = std::move(completion.mapped());
+  look_ahead_->complete(event);
   return &event;
 }
 

@@ -37,14 +37,37 @@ class Reader {
     Event event;
     bool open = true;
   };
-  using CallCompletions = std::unordered_map<std::uint64_t, CallCompletion>;
+  /// How far a call has come with its end and its delivery.
+  struct Progress {
+    std::uint64_t number : 61;
+    bool has_ended : 1;
+    bool is_delivered : 1;
+    bool open : 1;
+
+    /// Takes in an end or a delivery. Returns false if the call cannot have that one now.
+    bool advance(const Record& record);
+  };
+  /// The CallCompletion of a one-sided call, in less room. A moment of order zero has not come.
+  struct OperationEnd {
+    Moment ended;
+    Moment delivered;
+    std::uint64_t result = 0;
+    std::uint64_t digest = 0;
+    bool from_trace = false;
+    bool reads_on_delivery = false;
+  };
 
   bool read_record();
   void begin(Stream& stream);
   void conclude(Stream& stream);
+  void conclude_operation(Stream& stream, std::size_t index);
+  static Progress progress_of(const Slot& slot);
   Slot& slot_of(std::uint64_t number) { return *window_[number & (window_.size() - 1)]; }
   void widen();
   Slot* take();
+  void keep_overdue(const Slot& slot);
+  /// For the look-ahead reader: reads on until it knows how the overdue event has ended.
+  void complete(Event& event);
 
   const Input& input_;
   Catalog catalog_;
@@ -53,15 +76,22 @@ class Reader {
   Moment now_;
 
   // The events from `first_` to before `end_` wait here for their ends. One that takes too long
-  // goes out with the completion that a look-ahead reader, in a second pass, has found for it.
+  // goes out with the completion that a second reader finds by reading further ahead.
   std::vector<std::unique_ptr<Slot>> window_;
   std::uint64_t first_ = 1;
   std::uint64_t end_ = 1;
   std::size_t most_waiting_;
   std::size_t waiting_words_ = 0;
+  // Of the overdue calls, the one-sided ones may be millions, and so are kept apart.
   std::unordered_map<std::uint64_t, Slot> overdue_;
-  std::optional<CallCompletions> found_ahead_;
-  CallCompletions* found_ = nullptr;  ///< Where a look-ahead reader keeps what it finds.
+  std::deque<Progress> overdue_operations_;  ///< By number.
+  std::size_t open_operations_ = 0;
+  std::unique_ptr<Reader> look_ahead_;
+
+  // What a look-ahead reader has found, until it is asked for.
+  bool looks_ahead_ = false;
+  std::unordered_map<std::uint64_t, CallCompletion> found_;
+  std::deque<OperationEnd> found_operations_;  ///< One for each of `overdue_operations_`.
 };
 
 }  // namespace shmemlab::trace

@@ -54,6 +54,10 @@ class RandomRun {
     for (; records != 0; --records) open_.empty() || below(5) < 2 ? begin() : conclude();
     return *this;
   }
+  RandomRun& begin_calls(std::size_t count) {
+    for (; count != 0; --count) begin();
+    return *this;
+  }
   /// Leaves a call open while `others` begin and end.
   void outlast(std::size_t others) {
     begin();
@@ -230,9 +234,17 @@ TEST_CASE("a trace gives back what was written, from any number of streams") {
 
 TEST_CASE("a call that outlasts the reader's window still comes with its end") {
   RandomRun run(1, 2, max_journal_bytes);
-  run.go_on(20).outlast(66 * kib);
+  run.go_on(20).outlast(10 * kib);
   const Reading reading = read_trace(run.go_on(200).close().path);
   CHECK(reading.calls == run.calls);
+}
+
+TEST_CASE("calls that outlast the reader's window in their thousands come with their ends") {
+  for (const std::uint32_t streams : {1, 3}) {
+    RandomRun run(streams, streams, max_journal_bytes);
+    run.begin_calls(10 * kib).go_on(12 * kib).begin_calls(10 * kib).go_on(12 * kib);
+    CHECK(read_trace(run.close().path).calls == run.calls);
+  }
 }
 
 TEST_CASE("the trace of a run that is killed at any moment holds all of its calls") {
