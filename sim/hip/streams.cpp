@@ -29,6 +29,8 @@ struct DeviceStreams {
   std::map<std::uint32_t, std::shared_ptr<Stream>> by_thread;
   Backlog finished;
   Backlog finished_blocking;
+  /// The latest work, which the next waits for. It is kept only if streams are serial.
+  SharedWork newest;
 };
 
 struct Streams {
@@ -38,8 +40,6 @@ struct Streams {
   std::map<int, DeviceStreams> devices;
   std::map<std::uint32_t, std::shared_ptr<Stream>> busy;  ///< By Stream::id.
   std::uint32_t last_id = 0;
-  /// The PE's latest work, which the next waits for. It is kept only if streams are serial.
-  SharedWork newest;
   bool serial = scheduler().options().serial_streams;
 };
 
@@ -221,7 +221,7 @@ SharedWork append(const Call& call, Stream& stream, Delay delay, std::function<v
   TimeModel& time = scheduler().time();
   work->earliest =
       later(time.now(), delay == Delay::none ? Time{} : time.stream_delay(delay == Delay::mostly));
-  if (all.serial) work->queued_behind = std::exchange(all.newest, work);
+  if (all.serial) work->queued_behind = std::exchange(all.devices[stream.device].newest, work);
   work->stream = &stream;
   stream.queue.push_back(work);
   if (stream.queue.size() == 1) start(stream);
@@ -285,12 +285,12 @@ hipError_t query(const Call& call, const Backlog& backlog) {
 }
 
 bool is_clear(const Stream& stream) {
-  const SharedWork& newest = streams().newest;
+  const SharedWork& newest = streams().devices[stream.device].newest;
   return is_done(ahead_of_new_work(stream)) && (!newest || newest->done());
 }
 
 void wait_until_clear(const Call& call, const Stream& stream) {
-  const SharedWork ahead = streams().newest;
+  const SharedWork ahead = streams().devices[stream.device].newest;
   come_after(call, ahead_of_new_work(stream)).acquire();
   wait_for_serial_order(call, ahead);
 }

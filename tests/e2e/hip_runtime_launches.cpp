@@ -32,7 +32,11 @@ TEST_CASE("a launch on another device's stream fails, and says why") {
   check_contains(result.err, {launches().line("other_stream"), "stream 1 is of device 0"});
 }
 
-TEST_CASE("each device has its own compute units") { launches().passes({{"two_devices"}, 1}, 1); }
+TEST_CASE("each device has its own compute units and queues") {
+  launches().passes(
+      {.arguments = {"two_devices"}, .pes = 1, .environment = {"SHMEMLAB_STREAMS=serial"}}, 1);
+}
+
 TEST_CASE("a graph waits for words and writes them") { launches().passes({{"batch"}, 1}); }
 
 TEST_CASE("a launch returns before its kernel has run") {
