@@ -90,6 +90,9 @@ inline constexpr std::string_view guided_symbol = "shmemlab_guided";
 /// uint64_t (): the virtual cycle counter.
 inline constexpr std::string_view cycles_symbol = "shmemlab_cycles";
 
+/// void (): `shmem_ptr` has just given a null pointer, and the caller tests for that.
+inline constexpr std::string_view null_tested_symbol = "shmemlab_null_tested";
+
 /// The driver sets this for `-fsanitize=shmem`: plain loads and stores are hooked too.
 inline constexpr const char* hook_accesses_variable = "SHMEMLAB_HOOK_ACCESSES";
 
@@ -118,6 +121,7 @@ enum AccessFlags : std::uint8_t {
   allocates_bytes = 8,
   in_library_header = 16,  ///< The user's line is that of the last `call` hook.
   only_bounds = 32,        ///< No access is made here, but the bytes must lie in one object.
+  copies_value = 64,       ///< The lane's next store writes what this loads.
 };
 
 /// Above the AccessFlags is the number of inlined functions that only make the access for their
@@ -126,6 +130,9 @@ inline constexpr unsigned helpers_shift = 8;
 
 /// One plain access in the program's code. While its addresses advance evenly, as in a loop over an
 /// array, the code calls no hook, and only does `if (key == next && key != stop) next += stride`.
+/// A host's scattered accesses call none either while they stay in the site's window. They only set
+/// their bits in `masks`, which has one for every four bytes, or for each element if that is
+/// smaller.
 struct AccessSite {
   // A key is the address, and in a kernel has these on top.
   static constexpr unsigned silent_bit = 55;  ///< The store writes what is there already.
@@ -134,10 +141,19 @@ struct AccessSite {
   std::uint64_t next;
   std::uint64_t stop;
   std::uint64_t stride;
+  std::uint64_t window_first;
+  std::uint64_t window_elements;
+  const void* window_base;
+  std::uint64_t masks;           ///< The address that the mask for address zero would have.
   void* state;                   ///< The emulator's.
   std::uint64_t variable_bytes;  ///< If not zero, the hook's `base` is a variable of this size.
   std::uint32_t bytes;
   std::uint32_t flags;
+
+  /// A bit of `masks` stands for two to this power of bytes.
+  static constexpr unsigned mask_shift(std::uint64_t bytes) {
+    return bytes % 4 == 0 ? 2 : bytes % 2 == 0 ? 1 : 0;
+  }
 };
 
 /// All are null unless the run is checked, but for `shared` in one that is traced. A `base` is the
@@ -158,8 +174,9 @@ struct CheckHooks {
   void (*shared)(const void* address, std::uint32_t bytes, std::uint32_t sharing,
                  std::uint32_t flags, const void* base);
   void (*fence)(std::uint32_t sharing);
-  /// Before the user's code calls a function from a library's header.
-  void (*call)();
+  /// Before the user's code calls a function from a library's header, with null; and at the start
+  /// of a C library function that is called through a pointer, with its return address.
+  void (*call)(const void* caller);
   /// Before a call of `signal_wait_until` whose result is not used.
   void (*blind_wait)();
   /// Before a call that fetches a word atomically, and whose result decides no wait.
@@ -167,6 +184,11 @@ struct CheckHooks {
   /// These lanes of the running wave are active together. `asked` says that the program has asked
   /// for that, as with a fence or a shuffle, and does not only get it from lock-step.
   void (*converge)(std::uint64_t lanes, std::uint32_t asked);
+  /// Before a call that gets one value, which the program then computes with.
+  void (*used_get)();
+  /// The life of the host's local variables in these bytes ends. `first` is null for all that lie
+  /// below `end`. The hook is set only while there are any that hold a copy of unwritten memory.
+  void (*variables_end)(const void* first, const void* end);
 };
 inline constexpr std::string_view check_hooks_symbol = "shmemlab_check_hooks";
 

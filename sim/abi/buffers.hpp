@@ -31,7 +31,6 @@ struct Buffer {
     found_last,  ///< It starts at the result, if there is one, and ends at the limit.
     compared,    ///< It and the text `other`, after their first difference.
     case_blind,  ///< The same, but for letter case.
-    searched,    ///< The key and the elements that `bsearch` has had `strcmp` compare.
     integer,     ///< After the character that ends a number in base `count`, or in decimal.
     real,        ///< After the character that ends a floating-point number.
     copied,      ///< At the result, or else at the limit; it is a copy of `other`.

@@ -33,6 +33,7 @@ constexpr Buffer prints(Operand format) { return reads(format, printed); }
 constexpr Buffer prints_list(Operand format) { return from_list(prints(format)); }
 constexpr Buffer scans(Operand format) { return reads(format, scanned); }
 constexpr Buffer scans_list(Operand format) { return from_list(scans(format)); }
+constexpr Buffer wide(Buffer narrow) { return narrow.as<wchar_t>(); }
 template <class Value>
 constexpr LibraryFunction extractor(std::string_view symbol) {
   return {symbol, {writes(1).as<Value>().when(stream_had_input)}, "operator>>"};
@@ -81,6 +82,7 @@ inline constexpr LibraryFunction functions[] = {
   {"strsep",
    {reads(1, text), writes(its_result, token).with(0), writes(0).as<char*>().when(not_zero)}},
   {"wcslen", {reads(0, text).as<wchar_t>()}},
+  {"wcsnlen", {wide(reads(0, text).at_most(1))}},
   {"wcsdup", {reads(0, text).as<wchar_t>()}},
   {"wcscpy", {reads(1, text).as<wchar_t>(), writes(0, text).as<wchar_t>()}},
   {"wcsncpy", {reads(1, text).at_most(2).as<wchar_t>(), writes(0).of(2).as<wchar_t>()}},
@@ -122,7 +124,6 @@ inline constexpr LibraryFunction functions[] = {
   {"arc4random_buf", {writes(0).of(1)}},
   {"qsort", {writes(0).of(1, 2)}},
   {"qsort_r", {writes(0).of(1, 2)}},
-  {"bsearch", {reads(1, searched).with(4).of(2, 3)}},
 
   // Descriptors and sockets.
   {"read", {writes(1).of(its_result)}},
@@ -319,6 +320,61 @@ inline constexpr LibraryFunction functions[] = {
    {writes(1).of(its_result)}, "string::copy"},
   {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareEPKc",
    {reads(1, text)}, "string::compare"},
+
+  // Their wide forms.
+  {"_ZNSt13basic_ostreamIwSt11char_traitsIwEE5writeEPKwl", {wide(reads(1).of(2))}, "ostream::write"},
+  {"_ZSt16__ostream_insertIwSt11char_traitsIwEERSt13basic_ostreamIT_T0_ES6_PKS3_l",
+   {wide(reads(1).of(2))}, "operator<<"},
+  {"_ZStlsIwSt11char_traitsIwEERSt13basic_ostreamIT_T0_ES6_PKS3_",
+   {wide(reads(1, text))}, "operator<<"},
+  {"_ZStlsIwSt11char_traitsIwEERSt13basic_ostreamIT_T0_ES6_PKc", {reads(1, text)}, "operator<<"},
+  {"_ZStlsIwSt11char_traitsIwESaIwEERSt13basic_ostreamIT_T0_ES7_"
+   "RKNSt7__cxx1112basic_stringIS4_S5_T1_EE",
+   {wide(reads(1, std_string))}, "operator<<"},
+  {"_ZNSt13basic_istreamIwSt11char_traitsIwEE4readEPwl",
+   {wide(writes(1, extracted))}, "istream::read"},
+  {"_ZNSt13basic_istreamIwSt11char_traitsIwEE8readsomeEPwl",
+   {wide(writes(1, extracted))}, "istream::readsome"},
+  {"_ZNSt13basic_istreamIwSt11char_traitsIwEE3getERw", {wide(writes(1, extracted))}, "istream::get"},
+  {"_ZNSt13basic_istreamIwSt11char_traitsIwEE3getEPwl",
+   {wide(writes(1, text).at_most(2))}, "istream::get"},
+  {"_ZNSt13basic_istreamIwSt11char_traitsIwEE3getEPwlw",
+   {wide(writes(1, text).at_most(2))}, "istream::get"},
+  {"_ZNSt13basic_istreamIwSt11char_traitsIwEE7getlineEPwl",
+   {wide(writes(1, text).at_most(2))}, "istream::getline"},
+  {"_ZNSt13basic_istreamIwSt11char_traitsIwEE7getlineEPwlw",
+   {wide(writes(1, text).at_most(2))}, "istream::getline"},
+  extractor<bool>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERb"),
+  extractor<short>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERs"),
+  extractor<short>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERt"),
+  extractor<int>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERi"),
+  extractor<int>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERj"),
+  extractor<long>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERl"),
+  extractor<long>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERm"),
+  extractor<long>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERx"),
+  extractor<long>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERy"),
+  extractor<float>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERf"),
+  extractor<double>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERd"),
+  extractor<long double>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERe"),
+  extractor<void*>("_ZNSt13basic_istreamIwSt11char_traitsIwEErsERPv"),
+  extractor<wchar_t>("_ZStrsIwSt11char_traitsIwEERSt13basic_istreamIT_T0_ES6_RS3_"),
+  {"_ZSt17__istream_extractIwSt11char_traitsIwEEvRSt13basic_istreamIT_T0_EPS3_l",
+   {wide(writes(1, text).when(stream_had_input))}, "operator>>"},
+  {"_ZStrsIwSt11char_traitsIwEERSt13basic_istreamIT_T0_ES6_PS3_",
+   {wide(writes(1, text).when(stream_had_input))}, "operator>>"},
+  {"_ZStrsIwSt11char_traitsIwESaIwEERSt13basic_istreamIT_T0_ES7_"
+   "RNSt7__cxx1112basic_stringIS4_S5_T1_EE",
+   {wide(writes(1, std_string).when(stream_had_input))}, "operator>>"},
+  {"_ZSt7getlineIwSt11char_traitsIwESaIwEERSt13basic_istreamIT_T0_ES7_"
+   "RNSt7__cxx1112basic_stringIS4_S5_T1_EE",
+   {wide(writes(1, std_string).when(stream_had_input))}, "std::getline"},
+  {"_ZSt7getlineIwSt11char_traitsIwESaIwEERSt13basic_istreamIT_T0_ES7_"
+   "RNSt7__cxx1112basic_stringIS4_S5_T1_EES4_",
+   {wide(writes(1, std_string).when(stream_had_input))}, "std::getline"},
+  {"_ZNSt15basic_streambufIwSt11char_traitsIwEE5sputnEPKwl",
+   {wide(reads(1).of(its_result))}, "streambuf::sputn"},
+  {"_ZNSt15basic_streambufIwSt11char_traitsIwEE5sgetnEPwl",
+   {wide(writes(1).of(its_result))}, "streambuf::sgetn"},
 };
 // clang-format on
 

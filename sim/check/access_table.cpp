@@ -3,9 +3,8 @@
 namespace shmemlab::sim::check {
 
 AccessRef AccessTable::add(Record&& record) {
-  retain(record.replaced);
   const LaneMap lanes = LaneMap::of(record.actor.lane.lane());
-  return {records_.add(std::move(record)), lanes};
+  return {records_.add(std::move(record), references_[0]), lanes};
 }
 
 AccessRef AccessTable::push(AccessRef first, AccessRef rest) {
@@ -19,7 +18,7 @@ AccessRef AccessTable::push(AccessRef first, AccessRef rest) {
     list.length = link(rest).length + 1;
     list.compact_length = link(rest).compact_length;
   }
-  return {AccessRef::list_bit + links_.add(Link(list))};
+  return {AccessRef::list_bit + links_.add(Link(list), references_[1])};
 }
 
 // A list may be too long for recursion.
@@ -35,8 +34,8 @@ void AccessTable::remove(AccessRef refs) {
       record.label.reset();
       record.published.reset();
       record.seen.sequence.reset();
-      records_.remove(refs.index);
-      refs = record.replaced;
+      record.versions.reset();
+      return records_.remove(refs.index);
     }
   } while (refs && --references(refs) == 0);
 }

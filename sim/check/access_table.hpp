@@ -2,18 +2,19 @@
 // shared by all the bytes that it touched and all the lanes of a wave that made it at one site.
 #pragma once
 
-#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "sim/check/release_clocks.hpp"
+#include "sim/check/versions.hpp"
 
 namespace shmemlab::sim::check {
 
 /// Refers to nothing, to one access, or to a list of accesses with the newest first.
-struct AccessRef {
+struct alignas(std::uint64_t) AccessRef {
   static constexpr std::uint32_t list_bit = 1U << 31U;
 
   std::uint32_t index = 0;
@@ -21,13 +22,23 @@ struct AccessRef {
 
   explicit operator bool() const { return index != 0; }
   [[nodiscard]] bool is_list() const { return index >= list_bit; }
-  friend bool operator==(AccessRef, AccessRef) = default;
+  friend bool operator==(AccessRef a, AccessRef b) {
+    return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b);
+  }
 };
 
 /// The shadow state of some bytes: their last write, and the reads and atomics since.
 struct Cell {
   AccessRef write;
   AccessRef others;
+
+  /// Nothing has written the bytes, or `write` has copied them from such memory.
+  [[nodiscard]] bool is_unwritten() const { return write.lanes.is_tagged(); }
+  [[nodiscard]] Cell with_unwritten(bool unwritten) const {
+    Cell cell = *this;
+    cell.write.lanes.set_tag(unwritten);
+    return cell;
+  }
 
   friend bool operator==(const Cell&, const Cell&) = default;
 };
@@ -36,6 +47,9 @@ struct Cell {
 using KindBits = std::uint64_t;
 inline constexpr KindBits last_kind_bit = KindBits{1} << 63U;
 
+/// The values of successive puts to one word, in the order of their calls.
+struct PutVersions : Counted<PutVersions>, Versions {};
+
 struct Record : AccessInfo {
   Identity actor;  ///< With the lane that made the record. A reference has the lanes of its bytes.
   /// A wave's store to bytes that it has just loaded, as in `++count`.
@@ -43,18 +57,25 @@ struct Record : AccessInfo {
   bool is_one_word = false;  ///< It is a copy for the bytes that a read of a flag has seen.
   Tick tick = 0;
   KindBits kind_bit = 0;
-  /// Caches the serial of a clock that includes this access.
+  /// Caches the serials of a clock that includes this access, and of one that does not.
   std::uint64_t included_in = UINT64_MAX;
+  std::uint64_t missing_from = UINT64_MAX;
   PlaceInSequence seen;    ///< How a clock includes it by a flag's value alone.
   ReleaseClock published;  ///< The clock that a read of the written value acquires.
 
   // The remaining fields are for puts.
   std::uint64_t value = 0;
   std::uint64_t value_before = 0;
-  AccessRef replaced;  ///< The previous put to the same word, whose value a reader may still see.
-  std::uint16_t depth = 0;
+  /// Set if a reader may still see an earlier put, or end a wait at one.
+  boost::intrusive_ptr<PutVersions> versions;
   std::uint8_t bytes = 0;     ///< Zero if it can be delivered in pieces.
-  bool hides_writes = false;  ///< A reader may see writes that the chain of `replaced` lacks.
+  bool hides_writes = false;  ///< A reader may see writes that `versions` lacks.
+  /// A wait that `value_before` would have ended needs no order from any write.
+  bool follows_known_value = false;
+
+  [[nodiscard]] IssuedOperation operation() const {
+    return {published->clock(), actor, tick, route};
+  }
 };
 
 class AccessTable {
@@ -112,7 +133,7 @@ class AccessTable {
     return list.first;
   }
 
-  Record& operator[](AccessRef ref) const { return records_[ref.index].value; }
+  Record& operator[](AccessRef ref) const { return records_[ref.index]; }
   /// With the lane that accessed this byte.
   [[nodiscard]] Identity identity_of(AccessRef ref, Address address) const {
     Identity identity = (*this)[ref].actor;
@@ -120,7 +141,7 @@ class AccessTable {
     return identity;
   }
   [[nodiscard]] Link& link(AccessRef list) const {
-    return links_[list.index - AccessRef::list_bit].value;
+    return links_[list.index - AccessRef::list_bit];
   }
   [[nodiscard]] const ActorLabel* sole_label(AccessRef refs) const {
     return refs.is_list() ? link(refs).sole_label : (*this)[refs].label.get();
@@ -129,25 +150,23 @@ class AccessTable {
     return refs.is_list() ? link(refs).kind_bits : refs ? (*this)[refs].kind_bit : 0;
   }
 
-  void retain(AccessRef refs, std::uint32_t times = 1) const {
+  void retain(AccessRef refs, std::uint32_t times = 1) {
     if (refs) references(refs) += times;
   }
   void release(AccessRef refs, std::uint32_t times = 1) {
     if (refs && (references(refs) -= times) == 0) remove(refs);
   }
-  /// Moves the references of `count` cells that have been given another value.
-  void exchange(Cell old, Cell value, std::uint32_t count) {
-    retain(value.write, count);
-    retain(value.others, count);
-    release(old.write, count);
-    release(old.others, count);
+  void retain(Cell cell, std::uint32_t times = 1) {
+    retain(cell.write, times);
+    retain(cell.others, times);
   }
-  /// Gives `count` equal cells another value.
-  void assign(Cell* cells, std::uint32_t count, Cell value) {
-    const Cell old = *cells;
-    if (old == value) return;
-    std::fill_n(cells, count, value);
-    exchange(old, value, count);
+  void release(Cell cell, std::uint32_t times = 1) {
+    release(cell.write, times);
+    release(cell.others, times);
+  }
+  void assign(Cell& cell, Cell value) {
+    retain(value);
+    release(std::exchange(cell, value));
   }
 
  private:
@@ -155,21 +174,19 @@ class AccessTable {
   template <class T>
   class Table {
    public:
-    struct Slot {
-      std::uint32_t references = 0;
-      T value;
-    };
+    T& operator[](std::uint32_t index) const { return pages_[index / page][index % page]; }
 
-    Slot& operator[](std::uint32_t index) const { return pages_[index / page][index % page]; }
-
-    std::uint32_t add(T&& value) {
+    std::uint32_t add(T&& value, std::vector<std::uint32_t>& references) {
       if (spare_.empty()) {
-        if (++last_ / page == pages_.size()) pages_.push_back(std::make_unique<Slot[]>(page));
+        if (++last_ / page == pages_.size()) {
+          pages_.push_back(std::make_unique<T[]>(page));
+          references.resize(pages_.size() * page);
+        }
         spare_.push_back(last_);
       }
       const std::uint32_t index = spare_.back();
       spare_.pop_back();
-      (*this)[index].value = std::move(value);
+      (*this)[index] = std::move(value);
       return index;
     }
 
@@ -177,19 +194,20 @@ class AccessTable {
 
    private:
     static constexpr std::uint32_t page = 1024;
-    std::vector<std::unique_ptr<Slot[]>> pages_;
+    std::vector<std::unique_ptr<T[]>> pages_;
     std::vector<std::uint32_t> spare_;
     std::uint32_t last_ = 0;
   };
 
-  [[nodiscard]] std::uint32_t& references(AccessRef refs) const {
-    return refs.is_list() ? links_[refs.index - AccessRef::list_bit].references
-                          : records_[refs.index].references;
+  std::uint32_t& references(AccessRef refs) {
+    return references_[refs.index / AccessRef::list_bit][refs.index % AccessRef::list_bit];
   }
   void remove(AccessRef refs);
 
   Table<Record> records_;
   Table<Link> links_;
+  /// The counts of the records and of the links. They lie apart from those, to fit in the cache.
+  std::array<std::vector<std::uint32_t>, 2> references_;
 };
 
 }  // namespace shmemlab::sim::check

@@ -23,25 +23,35 @@ void Detector::on(const event::Access& access) {
     // A copy may set a flag, so it releases all that came before it.
     Record record = history_.describe(actor, access.site, kind);
     record.published = new SharedClocks(timeline_.publish(actor));
-    check_new(actor, std::move(record), access.span);
-    return;
+    const AccessTable::Owned ref(history_.accesses, history_.accesses.add(std::move(record)));
+    return history_.check({actor, ref, false, access.is_coarse_grained}, access.span);
   }
   AccessRef ref =
       history_.shared_record(actor, access.site, kind, [&] { return released_by(actor); });
   ref.lanes = access.lanes.value_or(ref.lanes);
-  if (access.role != Role::release) return history_.check({actor, ref, access.silent}, access.span);
+  if (access.role != Role::release)
+    return history_.check({actor, ref, access.silent, access.is_coarse_grained}, access.span);
   history_.release({actor, ref}, access.span.first, access.span.block_bytes);
   flags_.forget(access.span.first, access.span.block_bytes);
 }
 
-void Detector::on(const event::PastRead& read) {
-  const Group& group = groups_[read.workgroup];
-  ActorState wave{.id = {group.kernel->slot, {group.first.group(), read.wave, 0}},
-                  .tick = read.tick,
+void Detector::on(const event::ScatteredAccesses& accesses) {
+  ActorState& actor = actors_[accesses.actor];
+  const AccessRef ref = history_.shared_record(actor, accesses.site, {.writes = accesses.writes},
+                                               [&] { return released_by(actor); });
+  history_.check({actor, ref, false, accesses.is_coarse_grained}, accesses.bytes);
+}
+
+void Detector::on(const event::PastAccess& access) {
+  const Group& group = groups_[access.workgroup];
+  ActorState wave{.id = {group.kernel->slot, {group.first.group(), access.wave, 0}},
+                  .tick = access.tick,
                   .label = group.kernel->label};
-  history_.add_read(
-      {history_.shared_record(wave, read.site, {}, publishes_nothing).index, read.lanes},
-      read.span);
+  const AccessKind kind{.mode = access.updates ? Mode::native : Mode::plain,
+                        .writes = access.updates};
+  history_.add_past(
+      {history_.shared_record(wave, access.site, kind, publishes_nothing).index, access.lanes},
+      access.span);
 }
 
 AccessTable::Owned Detector::check_new(ActorState& actor, Record record, const Span& span) {
@@ -55,9 +65,29 @@ void Detector::on(const event::Allocate& allocate) {
   flags_.forget(allocate.first, allocate.bytes);
 }
 
-Address Detector::first_unwritten(Address first, Address end) {
-  return history_.shadow.find_first(
-      first, end, [&](const Cell& cell) { return history_.is_unwritten(cell.write); });
+void Detector::on(const event::SetUnwritten& change) {
+  history_.shadow.update(change.span,
+                         [&](Cell cell, Address) { return cell.with_unwritten(change.unwritten); });
+}
+
+Holes Detector::holes_in(const Span& span) {
+  Holes holes;
+  const std::size_t bytes = span.dense() ? span.bytes() : span.block_bytes;
+  for (std::size_t offset = 0; offset < span.bytes(); offset += bytes) {
+    const Address start = span.first + span.offset_of(offset);
+    const Address end = start + bytes;
+    for (Address first = start; (first = first_unwritten(first, end)) != end;) {
+      const Address stop = history_.shadow.find_first(first, end, false);
+      holes.push_back({offset + (first - start), stop - first});
+      first = stop;
+    }
+  }
+  return holes;
+}
+
+std::optional<Site> Detector::writer_of(Address address) {
+  const AccessRef write = history_.shadow.at(address).write;
+  return write ? std::optional(history_.accesses[write].site) : std::nullopt;
 }
 
 void Detector::on(const event::Forget& forget) {
@@ -75,8 +105,9 @@ void Detector::on(const event::SharedAccess& access) {
   const Sharing sharing = access.sharing;
   if (!sharing.writes && is_repeated_poll(actor, access.address, access.site)) return;
   // A GPU's cache keeps coarse-grained memory until the kernel ends, whatever the scope.
-  const bool is_cached = access.is_coarse_grained && !sharing.writes && !sharing.lone &&
-                         sharing.reach >= Scope::device;
+  const bool is_cached =
+      access.is_coarse_grained && sharing.reach >= Scope::device &&
+      (sharing.writes ? sharing.atomic && actor.id.lane.in_kernel() : !sharing.lone);
   const AccessKind kind{.mode = sharing.atomic ? Mode::native : Mode::volatile_access,
                         .writes = sharing.writes,
                         .scope = is_cached ? Scope::device : sharing.reach,
@@ -97,9 +128,11 @@ void Detector::on(const event::SharedAccess& access) {
   // write.
   const bool synchronizes = sharing.reads || sharing.acquires;
   if (synchronizes && !sharing.lone) history_.note_sighting(ref, access.address, access.value);
-  if (synchronizes && sharing.atomic && !is_cached) flags_.synchronize_native(actor, read);
-  history_.check({actor, ref, sharing.silent, sharing.decides && sharing.writes},
-                 {access.address, access.bytes});
+  if (synchronizes && sharing.atomic && (sharing.writes || !is_cached))
+    flags_.synchronize_native(actor, read);
+  history_.check(
+      {actor, ref, sharing.silent, access.is_coarse_grained, sharing.decides && sharing.writes},
+      {access.address, access.bytes});
   if (synchronizes) flags_.synchronize(actor, read);
   if (sharing.writes) publish_atomic(actor, access);
 }
@@ -153,14 +186,25 @@ void Detector::on(const event::WaitSatisfied& satisfied) {
   flags_.synchronize(actor, read);
 }
 
+bool Detector::has_copies_of(Address lock) const {
+  const auto found = locks_.find(lock);
+  return found != locks_.end() && found->second.disturbances == history_.lock_disturbances;
+}
+
+// The actor has the lock, so whatever follows it follows the earlier holders too.
 void Detector::on(const event::LockAccess& access) {
   ActorState& actor = actors_[access.actor];
-  const AccessKind kind{.mode = Mode::lock, .role = Role::target, .writes = true};
-  // It has the lock, so whatever follows it follows the earlier holders too.
-  history_.check({.actor = actor,
-                  .ref = history_.shared_record(actor, access.site, kind, publishes_nothing),
-                  .supersedes = true},
-                 {access.address, sizeof(long)});
+  AccessTable& accesses = history_.accesses;
+  Record record = history_.describe(actor, access.site,
+                                    {.mode = Mode::lock, .role = Role::target, .writes = true});
+  LockWord& word = locks_[access.lock];
+  if (access.copies.empty()) {
+    accesses[word.record] = std::move(record);
+    return;
+  }
+  word = {{accesses, accesses.add(std::move(record))}, history_.lock_disturbances};
+  for (const Address copy : access.copies)
+    history_.check({.actor = actor, .ref = word.record, .supersedes = true}, {copy, sizeof(long)});
 }
 
 }  // namespace shmemlab::sim::check

@@ -54,6 +54,8 @@ struct ActorState {
   /// or of its last collective.
   Clock base;
   boost::intrusive_ptr<const ActorLabel> label;
+  /// While it waits in a collective of the whole job, the number of PEs that have arrived there.
+  const int* awaited = nullptr;
   WorkgroupId workgroup{};
   LockStep lock_step;
   bool accessed_since_convergence = false;

@@ -48,6 +48,16 @@ Advice on_conflict(Conflict conflict) {
               "memory only at the boundaries of its kernels",
               "allocate the flag with hipDeviceMallocUncached or hipDeviceMallocFinegrained, with "
               "hipHostMalloc, or in the symmetric heap"};
+    case Conflict::coarse_data:
+      return {"coarse-grained",
+              "the end of a kernel between the two: while one runs, no flag or atomic makes "
+              "coarse-grained memory coherent with another GPU or the host",
+              "end the kernel first, or allocate the data with hipDeviceMallocUncached or "
+              "hipDeviceMallocFinegrained, with hipHostMalloc, or in the symmetric heap"};
+    case Conflict::store_scope:
+      return {"narrow-scope", "a scope that includes the reader: the store may stay in a cache",
+              "store at agent scope between blocks, and at system scope between GPUs or with the "
+              "host"};
     default:
       return {"narrow-scope", "a scope that includes both threads",
               "widen the atomics' scope: agent between blocks, and system between PEs or with the "

@@ -1,6 +1,8 @@
 // A member of a collective acquires the clocks of the members on whose calls its result depends,
 // and no others.
 
+#include <numeric>
+
 #include "sim/check/detector.hpp"
 
 namespace shmemlab::sim::check {
@@ -18,6 +20,8 @@ void Detector::on(const event::Arrival& arrival) {
   ActorState& actor = actors_[arrival.actor];
   const Clock& clock = timeline_.publish(actor);
   participants_[arrival.actor] = {queue.open[position], arrival, clock.serial()};
+  if (arrival.blocks && arrival.flow == Flow::everyone && arrival.size == policy_.pes)
+    actor.awaited = &collective.arrived;
   if (arrival.flow == Flow::lower_ranks) {
     collective.by_rank.resize(size);
     collective.by_rank[rank] = clock;
@@ -32,6 +36,11 @@ void Detector::on(const event::Arrival& arrival) {
       early.back().members.emplace_back(clock, actor.id.slot.pe);
     }
   }
+  if (!arrival.holes.empty()) collective.holes.emplace_back(rank, arrival.holes);
+  if (arrival.spread == event::Arrival::Spread::side_by_side) {
+    collective.sizes.resize(size);
+    collective.sizes[rank] = arrival.contribution;
+  }
   collective.contributions += arrival.contribution;
   if (++collective.arrived < arrival.size) return;
   queue.open.pop_front();
@@ -39,11 +48,35 @@ void Detector::on(const event::Arrival& arrival) {
   if (queue.open.empty()) collectives_.erase(arrival.team);
 }
 
+Holes Detector::holes_received(Actor id) {
+  const auto& [collective, arrival, serial] = participants_[id];
+  Holes received;
+  if (collective->holes.empty()) return received;
+  std::vector<std::size_t> starts = collective->sizes;
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::size_t{0});
+  const bool by_blocks = arrival.spread == event::Arrival::Spread::block_each;
+  const std::size_t first =
+      by_blocks ? static_cast<std::size_t>(arrival.rank) * arrival.contribution : 0;
+  const std::size_t end = by_blocks ? first + arrival.contribution : SIZE_MAX;
+  for (const auto& [rank, holes] : collective->holes) {
+    const std::size_t start = by_blocks        ? rank * arrival.contribution
+                              : starts.empty() ? 0
+                                               : starts[rank];
+    for (const auto [offset, bytes] : holes) {
+      const std::size_t from = std::max(offset, first);
+      const std::size_t to = std::min(offset + bytes, end);
+      if (from < to) received.push_back({start + from - first, to - from});
+    }
+  }
+  return received;
+}
+
 void Detector::on(const event::Departure& departure) {
   using Early = event::Departure::Early;
   ActorState& actor = actors_[departure.actor];
   const Participant participant = std::move(participants_[departure.actor]);
   PendingCollective& collective = *participant.collective;
+  actor.awaited = nullptr;
   Span dest = departure.dest;
   if (departure.concatenates) dest.block_bytes = collective.contributions;
   if (dest.block_bytes != 0) {

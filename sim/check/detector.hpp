@@ -21,13 +21,26 @@ class Detector {
   [[nodiscard]] bool follows(Actor id, SyncObject object);
 
   /// The first byte from `first` on that nothing has written since an event::Allocate, or `end`.
-  Address first_unwritten(Address first, Address end);
-  /// The tick of a read that the actor makes now, and that may be sent later as an event::PastRead.
-  Tick tick_of_read(Actor id) {
+  Address first_unwritten(Address first, Address end) {
+    return history_.shadow.find_first(first, end, true);
+  }
+  Holes holes_in(const Span& span);
+  /// Those that the actor's collective is about to bring to its `dest`.
+  Holes holes_received(Actor id);
+  /// The site of the last write to the byte.
+  std::optional<Site> writer_of(Address address);
+  /// Whether only the lock's calls have touched its copies since an event::LockAccess listed them.
+  [[nodiscard]] bool has_copies_of(Address lock) const;
+  /// The tick of an access that the actor makes now, and that may be sent later as an
+  /// event::PastAccess.
+  Tick tick_of_access(Actor id) {
     ActorState& actor = actors_[id];
     actor.unpublished = actor.accessed_since_convergence = true;
     return actor.tick;
   }
+
+  /// If not, its relaxed atomics release nothing to its own kernel.
+  bool has_fenced(Actor id) { return actors_[id].view.fenced; }
 
   // threads.cpp
   void on(const event::Start& start);
@@ -41,11 +54,13 @@ class Detector {
   void on(const event::Lock& lock);
   // accesses.cpp
   void on(const event::Access& access);
-  void on(const event::PastRead& read);
+  void on(const event::ScatteredAccesses& accesses);
+  void on(const event::PastAccess& access);
   void on(const event::SharedAccess& access);
   void on(const event::MemoryFence& fence);
   void on(const event::Forget& forget);
   void on(const event::Allocate& allocate);
+  void on(const event::SetUnwritten& change);
   void on(const event::WaitSatisfied& satisfied);
   void on(const event::LockAccess& access);
   // operations.cpp
@@ -107,6 +122,8 @@ class Detector {
     /// lower ranks.
     std::vector<Clock> by_rank;
     std::size_t scanned = 1;
+    std::vector<std::pair<std::size_t, Holes>> holes;  ///< Of the ranks that have any.
+    std::vector<std::size_t> sizes;  ///< Each rank's contribution, if they land side by side.
   };
 
   struct CollectiveQueue {
@@ -145,6 +162,12 @@ class Detector {
     bool has_released = false;
   };
 
+  /// All copies of a lock's word share one record, which each next holder takes over.
+  struct LockWord {
+    AccessTable::Owned record;
+    std::uint64_t disturbances = 0;  ///< History::lock_disturbances, when they were given it.
+  };
+
   ClockSlot take_slot(std::uint32_t pe, const Clock& known);
   Context& context_of(std::uint32_t pe, Route route);
   ReleaseClock released_by(ActorState& actor);
@@ -153,7 +176,9 @@ class Detector {
   bool is_repeated_poll(ActorState& actor, Address address, Site site);
   Record operation_record(ActorState& actor, Site site, const AccessKind& kind, Route route,
                           Timing timing);
-  void chain_put(Record& put, const event::Transfer& transfer);
+  bool will_follow(const ActorState& waiter, Identity issuer);
+  void trim(Versions& versions, int pe, std::uint64_t present);
+  void add_version(Record& put, const event::Transfer& transfer);
   AccessTable::Owned check_new(ActorState& actor, Record record, const Span& span);
   void pass_barrier(WaveBarrier& barrier, const ClockKey& lanes);
 
@@ -167,6 +192,7 @@ class Detector {
   IdMap<std::uint32_t, PeState> pes_;
   IdMap<AmoId, PendingAmo> pending_amos_;
   std::unordered_map<std::uint64_t, CollectiveQueue> collectives_;
+  std::unordered_map<Address, LockWord> locks_;
   IdMap<Actor, Participant> participants_;
   IdMap<Actor, Kernel> kernels_;
   IdMap<WorkgroupId, Group> groups_;

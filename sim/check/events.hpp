@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "sim/abi/abi.hpp"
 #include "src/backend/transport.hpp"
@@ -39,6 +41,23 @@ struct Site {
 
 using Span = Strided<Address>;
 
+/// Scattered bytes. Each bit of a mask stands for 2^shift of them, and `first` is a multiple of
+/// what a whole mask stands for.
+struct Bitmap {
+  static constexpr unsigned widest_shift = 2;
+
+  Address first = 0;
+  std::span<const std::uint64_t> masks;
+  unsigned shift = widest_shift;
+};
+
+/// Unwritten bytes of a span. The offset counts only the span's own bytes, and not its gaps.
+struct Hole {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;
+};
+using Holes = std::vector<Hole>;
+
 /// Which lane of a wave accesses each byte, so that a whole run of lanes needs only one record.
 class LaneMap {
  public:
@@ -63,10 +82,15 @@ class LaneMap {
     return (stride() > 0 ? bits_ + element : bits_ - element) % abi::most_lanes;
   }
 
+  /// A spare bit, for Cell.
+  [[nodiscard]] bool is_tagged() const { return (bits_ & tag_bit) != 0; }
+  void set_tag(bool tagged) { bits_ = (bits_ & ~tag_bit) | (tagged ? tag_bit : 0); }
+
   friend auto operator<=>(LaneMap, LaneMap) = default;
 
  private:
   static constexpr std::uint32_t shared_bit = 1U << 24U;
+  static constexpr std::uint32_t tag_bit = 1U << 25U;
 
   explicit LaneMap(std::uint32_t bits) : bits_(bits) {}
 
@@ -94,8 +118,7 @@ enum class Role : std::uint8_t {
   buffer,   ///< A one-sided operation, at its local end.
   copy,     ///< A HIP copy or set, or an MPI call.
   collective,
-  release,     ///< The freeing of the memory.
-  allocation,  ///< It stands for the lack of any write; see event::Allocate.
+  release,  ///< The freeing of the memory.
 };
 
 namespace event {
@@ -153,16 +176,26 @@ struct Access {
   Role role = Role::program;
   bool silent = false;           ///< The store writes the value that is there already.
   std::optional<LaneMap> lanes;  ///< Empty for the running lane alone.
+  bool is_coarse_grained = false;
 };
-/// A read of a work-group's shared memory, which is told of late. No write that it could race with
-/// has been made yet. Its tick is from Detector::tick_of_read().
-struct PastRead {
+/// A host thread's loads or stores at one site, with no other event of its own between them.
+struct ScatteredAccesses {
+  Actor actor;
+  Site site;
+  Bitmap bytes;
+  bool writes = false;
+  bool is_coarse_grained = false;
+};
+/// A read of a work-group's shared memory, or a relaxed atomic update, which is told of late. No
+/// access that it could race with has been made yet. Its tick is from Detector::tick_of_access().
+struct PastAccess {
   WorkgroupId workgroup;
   unsigned wave = 0;
   Tick tick = 0;
   Site site;
   Span span;
   LaneMap lanes;
+  bool updates = false;
 };
 /// The program's own atomic or volatile access.
 struct SharedAccess {
@@ -189,6 +222,13 @@ struct Forget {
 struct Allocate {
   Address first = 0;
   std::size_t bytes = 0;
+};
+
+/// The bytes keep their history. A copy has just filled them from unwritten memory; or, without
+/// `unwritten`, they count as written again.
+struct SetUnwritten {
+  Span span;
+  bool unwritten = true;
 };
 
 // One-sided operations.
@@ -257,11 +297,13 @@ struct WaitSatisfied {
   bool failed = false;   ///< The program learns that the comparison does not hold.
   bool is_lone = false;  ///< See abi::Sharing::lone.
 };
-/// An OpenSHMEM lock call's access to one PE's copy of the lock word.
+/// An OpenSHMEM lock has been taken. The library may have used any PE's copy of its word for that.
 struct LockAccess {
   Actor actor;
   Site site;
-  Address address = 0;
+  Address lock = 0;  ///< The first PE's copy.
+  /// All of them. It may be empty if Detector::has_copies_of() holds.
+  std::span<const Address> copies;
 };
 
 // Collectives.
@@ -269,6 +311,8 @@ struct LockAccess {
 struct Arrival {
   /// Whose calls a member's result depends on.
   enum class Flow : std::uint8_t { nobody, root, lower_ranks, everyone };
+  /// Where a member's source lands in the others' `dest`.
+  enum class Spread : std::uint8_t { whole, side_by_side, block_each };
 
   Actor actor;
   std::uint64_t team = 0;  ///< Names the team. Its members' nth calls are one collective.
@@ -277,6 +321,9 @@ struct Arrival {
   Flow flow = Flow::everyone;
   int root = 0;
   std::size_t contribution = 0;
+  bool blocks = true;  ///< The actor does nothing else until its Departure.
+  Spread spread = Spread::whole;
+  Holes holes;  ///< Of its source.
 };
 struct Departure {
   /// What other members may write to `dest` before this member has made its call.

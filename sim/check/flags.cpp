@@ -1,6 +1,5 @@
 #include "sim/check/flags.hpp"
 
-#include <bit>
 #include <boost/container/small_vector.hpp>
 
 namespace shmemlab::sim::check {
@@ -27,7 +26,7 @@ void acquire_launch(ActorState& actor, const SyncRead& read, const Record& atomi
 
 }  // namespace
 
-void Flags::deliver(Update update, std::span<const ActorState* const> waiters) {
+Versions& Flags::deliver(Update update) {
   ++history_.changes;
   Word& word = words_[update.address];
   const bool goes_on =
@@ -51,17 +50,7 @@ void Flags::deliver(Update update, std::span<const ActorState* const> waiters) {
     history_.accesses[ref].seen = {word.sequence, tick};
   }
   word.versions.append({std::move(update.operation), tick, update.after});
-
-  // A wait gains nothing from a version whose issuer it has synchronised with since.
-  constexpr std::size_t fewest_worth_a_look = 16;
-  if (word.versions.size() < fewest_worth_a_look || !std::has_single_bit(word.versions.size()))
-    return;
-  const auto is_known = [&](const IssuedOperation& operation) {
-    return std::ranges::all_of(waiters, [&](const ActorState* waiter) {
-      return waiter->view.known.includes(progress_key(operation.issuer), operation.tick);
-    });
-  };
-  word.versions.consume_while(is_known, delivery_);
+  return word.versions;
 }
 
 void Flags::publish(const ActorState& writer, Address address, std::size_t bytes,
@@ -80,23 +69,19 @@ void Flags::publish(const ActorState& writer, Address address, std::size_t bytes
 }
 
 void Flags::write_without_release(Address address, bool replaces) {
-  const auto found = words_.find(address);
-  if (found == words_.end()) return;
-  if (replaces) {
-    words_.erase(found);
-  } else {
-    found->second.versions.append_unknown({}, delivery_);
-  }
+  Word* word = words_.find(address);
+  if (word == nullptr) return;
+  if (replaces) return words_.erase(address, address + 1);
+  word->versions.append_unknown({}, delivery_);
 }
 
-void Flags::forget(Address first, std::size_t bytes) {
-  auto word = words_.lower_bound(first);
-  while (word != words_.end() && word->first < first + bytes) word = words_.erase(word);
-}
+void Flags::forget(Address first, std::size_t bytes) { words_.erase(first, first + bytes); }
 
 Clock Flags::newest(Address address) {
-  const auto found = words_.find(address);
-  return found != words_.end() ? found->second.versions.newest(true, delivery_).clock : Clock();
+  Word* word = words_.find(address);
+  if (word == nullptr) return {};
+  Versions& versions = word->versions;
+  return versions.up_to(versions.last_position(), true, delivery_).clock;
 }
 
 void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
@@ -104,10 +89,11 @@ void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
   const bool knows_value = value && read.value && word.bytes == read.bytes;
   // A plain write has replaced the atomics' value.
   if (knows_value && value != read.value) return;
+  const std::size_t position = word.versions.last_position();
   const Versions::Prefix& seen =
       knows_value && read.wait != nullptr
-          ? word.versions.at_end_of(*read.wait, delivery_)
-          : word.versions.newest(static_cast<int>(actor.id.slot.pe) == word.pe, delivery_);
+          ? word.versions.at_end_of(*read.wait, position, delivery_)
+          : word.versions.up_to(position, static_cast<int>(actor.id.slot.pe) == word.pe, delivery_);
   // The specification has no scopes, so any polling read acquires what the library wrote.
   if (!word.writer) {
     actor.view.known.join(seen.clock);
@@ -127,12 +113,11 @@ void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
 
 void Flags::acquire_words(ActorState& actor, const SyncRead& read, bool only_native) {
   constexpr Address widest_word = 16;
-  for (auto entry = words_.lower_bound(read.address - widest_word + 1);
-       entry != words_.end() && entry->first < read.address + read.bytes; ++entry) {
-    Word& word = entry->second;
-    if (entry->first + word.bytes > read.address && (!only_native || word.writer))
+  const auto acquire = [&](Address address, Word& word) {
+    if (address + word.bytes > read.address && (!only_native || word.writer))
       acquire_word(actor, word, read);
-  }
+  };
+  words_.for_each(read.address - widest_word + 1, read.address + read.bytes, acquire);
 }
 
 void Flags::synchronize_native(ActorState& actor, const SyncRead& read) {
@@ -180,25 +165,28 @@ AccessRef Flags::included(ActorState& reader, AccessRef write) {
 // Shadow memory holds the newest put that was issued, but the reader may see an earlier one that
 // was delivered first.
 AccessRef Flags::acquire_put(ActorState& actor, AccessRef put, const SyncRead& read) {
-  AccessTable& accesses = history_.accesses;
-  AccessRef seen = put;
-  if (read.value && accesses[put].bytes == read.bytes) {
-    while (accesses[seen].value != read.value && accesses[seen].replaced)
-      seen = accesses[seen].replaced;
-    if (accesses[seen].value != read.value && !accesses[seen].hides_writes) return put;
-    while (read.wait != nullptr && accesses[seen].replaced &&
-           would_end(*read.wait, accesses[accesses[seen].replaced].value))
-      seen = accesses[seen].replaced;
-    // A test that fails has most likely found the value from before the puts as wanting.
-    if (read.wait != nullptr && read.wait->failed && !accesses[seen].replaced &&
-        would_end(*read.wait, accesses[seen].value_before))
-      return put;
+  const Record& record = history_.accesses[put];
+  const bool knows_value = read.value && record.bytes == read.bytes;
+  if (knows_value && record.versions) {
+    Versions& versions = *record.versions;
+    const std::optional<std::size_t> position = versions.position_of(*read.value);
+    const std::size_t oldest = std::min(versions.first_position() + (record.hides_writes ? 1 : 0),
+                                        versions.last_position());
+    const bool is_target = static_cast<int>(actor.id.slot.pe) == record.route.target;
+    const Versions::Prefix& seen =
+        position && read.wait != nullptr
+            ? versions.at_end_of(*read.wait, *position, delivery_)
+            : versions.up_to(position.value_or(oldest), position && is_target, delivery_);
+    actor.view.known.join(seen.clock);
+    return seen.delivered == record.tick ? included(actor, put) : put;
   }
-  const Record& record = accesses[seen];
-  const IssuedOperation operation{record.published->clock(), record.actor, record.tick,
-                                  record.route};
-  actor.view.known.join(operation.clock(delivery_));
-  return seen == put ? included(actor, put) : put;
+  if (knows_value && record.value != read.value && !record.hides_writes) return put;
+  // A test that fails has most likely found the value from before the put as wanting.
+  if (knows_value && read.wait != nullptr && (record.follows_known_value || read.wait->failed) &&
+      would_end(*read.wait, record.value_before))
+    return put;
+  actor.view.known.join(record.operation().clock(delivery_));
+  return included(actor, put);
 }
 
 AccessRef Flags::acquire_store(ActorState& actor, AccessRef store, const SyncRead& read) {

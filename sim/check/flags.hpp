@@ -8,6 +8,7 @@
 #include "sim/check/history.hpp"
 #include "sim/check/timeline.hpp"
 #include "sim/check/versions.hpp"
+#include "sim/check/word_map.hpp"
 
 namespace shmemlab::sim::check {
 
@@ -41,8 +42,8 @@ class Flags {
   Flags(const Policy& policy, Timeline& timeline, History& history)
       : delivery_(policy.delivery), timeline_(timeline), history_(history) {}
 
-  /// `waiters` are all the threads and streams of the word's PE.
-  void deliver(Update update, std::span<const ActorState* const> waiters);
+  /// Returns the word's versions.
+  Versions& deliver(Update update);
   /// Records the clocks that an atomic write of the program's own releases.
   void publish(const ActorState& writer, Address address, std::size_t bytes,
                const ScopedClocks& clocks, bool replaces);
@@ -81,7 +82,7 @@ class Flags {
   Delivery delivery_;
   Timeline& timeline_;
   History& history_;
-  std::map<Address, Word> words_;
+  WordMap<Word> words_;
 };
 
 }  // namespace shmemlab::sim::check

@@ -4,11 +4,6 @@
 
 namespace shmemlab::sim::check {
 
-History::History(const Policy& policy, RaceSink sink)
-    : policy_(policy),
-      sink_(std::move(sink)),
-      unwritten_(accesses, accesses.add({{.kind = {.role = Role::allocation}}})) {}
-
 Record History::describe(ActorState& actor, Site site, const AccessKind& kind) {
   actor.unpublished = actor.accessed_since_convergence = true;
   Record record{{.site = site, .kind = kind, .label = actor.label}, actor.id};
@@ -42,6 +37,7 @@ KindBits History::bit_of(const AccessKind& kind) {
   const KindBits kind_bit = KindBits{1} << index;
   if (index < kinds_.size()) return kind_bit;
   if (kind.writes) writes_ |= kind_bit;
+  if (kind.mode == Mode::lock) locks_ |= kind_bit;
   if (kind.mode == Mode::native && kind.writes) native_writes_ |= kind_bit;
   const KindBits always = kind_bit == last_kind_bit ? ~KindBits{0} : last_kind_bit;
   conflicting_[index] = {always, always};
@@ -63,48 +59,57 @@ void History::check(const CurrentAccess& current, const Span& span) {
   if (Cell* cell = span.blocks == 1 ? shadow.exactly(span.first, span.block_bytes) : nullptr) {
     // Only a thread's own record is used for many scattered accesses.
     if (current.actor.id.lane.in_kernel() || accesses[current.ref].site.call != nullptr)
-      return accesses.assign(cell, 1, examine(*cell, span.first, current));
+      return accesses.assign(*cell, examine(*cell, span.first, current));
     Outcome& last = outcomes_[current.ref.index % outcomes_.size()];
     if (last.access != current.ref || last.before != *cell) {
       last.access = {accesses, current.ref};
-      accesses.assign(&last.before, 1, *cell);
-      accesses.assign(&last.after, 1, examine(*cell, span.first, current));
+      accesses.assign(last.before, *cell);
+      accesses.assign(last.after, examine(*cell, span.first, current));
     }
-    return accesses.assign(cell, 1, last.after);
+    return accesses.assign(*cell, last.after);
   }
   shadow.update(span, [&](Cell cell, Address address) { return examine(cell, address, current); });
 }
 
-void History::add_read(AccessRef read, const Span& span) {
+void History::check(const CurrentAccess& current, const Bitmap& bytes) {
+  if (accesses[current.ref].kind.writes) ++changes;
+  shadow.update(bytes, [&](Cell cell, Address address) { return examine(cell, address, current); });
+}
+
+void History::add_past(AccessRef access, const Span& span) {
   shadow.update(span, [&](Cell cell, Address) {
-    // A newer read by the same lanes stands for the older one.
+    // A newer access by the same lanes stands for the older one.
     AccessRef rest = cell.others;
     const AccessRef newest = rest ? accesses.pop(rest) : rest;
-    const bool repeats = newest && newest.lanes == read.lanes &&
-                         accesses[newest].kind == accesses[read].kind &&
-                         accesses[newest].actor == accesses[read].actor;
-    return Cell{cell.write, accesses.push(read, repeats ? rest : cell.others)};
+    const bool repeats = newest && newest.lanes == access.lanes &&
+                         accesses[newest].kind == accesses[access].kind &&
+                         accesses[newest].actor == accesses[access].actor;
+    return Cell{cell.write, accesses.push(access, repeats ? rest : cell.others)};
   });
 }
 
 void History::mark_unwritten(Address first, std::size_t bytes) {
-  shadow.update({first, bytes}, [&](Cell, Address) { return Cell{unwritten_}; });
+  shadow.update({first, bytes}, [&](Cell cell, Address) {
+    note_disturbance(cell);
+    return Cell().with_unwritten(true);
+  });
 }
 
 void History::note_sighting(AccessRef read, Address address, std::uint64_t value) {
   const Cell cell = shadow.at(address);
   AccessRef write = cell.write;
-  for (AccessRef rest = cell.others; (accesses.kind_bits(rest) & writes_) != 0;) {
+  for (AccessRef rest = cell.others; has_writes(rest);) {
     write = accesses.pop(rest);
     if (accesses[write].kind.writes) break;
   }
-  if (write && !is_unwritten(write)) sightings_.add(write, read, value);
+  if (write) sightings_.add(write, read, value);
 }
 
 // Libraries synchronise their frees in ways that the detector does not see, so a free is checked
 // only against one-sided operations.
 void History::release(const CurrentAccess& current, Address first, std::size_t bytes) {
   shadow.clear(first, bytes, [&](Cell cell, Address address) {
+    note_disturbance(cell);
     for (AccessRef refs : {cell.write, cell.others}) {
       while (refs) {
         const AccessRef ref = accesses.pop(refs);
@@ -115,7 +120,7 @@ void History::release(const CurrentAccess& current, Address first, std::size_t b
 }
 
 void History::forget(Address first, std::size_t bytes) {
-  shadow.clear(first, bytes, [](Cell, Address) {});
+  shadow.clear(first, bytes, [&](Cell cell, Address) { note_disturbance(cell); });
 }
 
 void History::report_deferred(const DeferredConflicts& deferred, const Clock& wave) {
@@ -129,11 +134,10 @@ void History::report_deferred(const DeferredConflicts& deferred, const Clock& wa
 Cell History::examine(Cell cell, Address address, const CurrentAccess& current) {
   const AccessKind& kind = accesses[current.ref].kind;
   if (cell.others == current.ref) return cell;
-  if (is_unwritten(cell.write)) {
-    if (kind.writes) cell.write = {};
-  } else if (cell.write) {
-    compare(cell.write, address, current);
-  }
+  if (kind.mode != Mode::lock) note_disturbance(cell);
+  const AccessRef write = cell.with_unwritten(false).write;
+  if (kind.writes) cell.write = write;
+  if (write) compare(write, address, current);
   if (cell.others) compare_with_list(cell.others, address, current);
   if (kind.overwrites()) return {current.ref};
   return {cell.write, with_newest(cell.others, address, current)};
@@ -188,6 +192,9 @@ void History::compare(AccessRef earlier, Address address, const CurrentAccess& c
   if (is_ordered_before(earlier, address, current)) {
     if (current.actor.deferred != nullptr || !current.early_writers.empty())
       compare_for_other_callers(earlier, address, current);
+    if (current.is_coarse_grained && lacks_kernel_boundary(earlier, current.actor)) [[unlikely]]
+      sink_(
+          race_of(earlier, current.ref, address, Conflict::coarse_data, RaceCause::unsynchronized));
   } else if (const Conflict conflict = conflict_of(earlier, current); counts(conflict)) {
     Race race =
         race_of(earlier, current.ref, address, conflict, cause_of_race(earlier, address, current));

@@ -40,6 +40,7 @@ class History {
     ActorState& actor;
     AccessRef ref;
     bool silent = false;
+    bool is_coarse_grained = false;
     /// It has read the value of the earlier atomics, so they need not stay recorded.
     bool supersedes = false;
     /// For a collective's write, and whether an early one would race with earlier reads.
@@ -47,7 +48,7 @@ class History {
     bool early_writes_hit_reads = false;
   };
 
-  History(const Policy& policy, RaceSink sink);
+  History(const Policy& policy, RaceSink sink) : policy_(policy), sink_(std::move(sink)) {}
 
   /// A new record of an access that the actor makes now.
   Record describe(ActorState& actor, Site site, const AccessKind& kind);
@@ -57,10 +58,13 @@ class History {
                           FunctionRef<ReleaseClock()> published);
 
   void check(const CurrentAccess& current, const Span& span);
-  /// Records a read that races with nothing so far.
-  void add_read(AccessRef read, const Span& span);
+  void check(const CurrentAccess& current, const Bitmap& bytes);
+  /// Records a read or an atomic that races with nothing so far.
+  void add_past(AccessRef access, const Span& span);
   void mark_unwritten(Address first, std::size_t bytes);
-  [[nodiscard]] bool is_unwritten(AccessRef write) const { return write == unwritten_; }
+  [[nodiscard]] bool has_writes(AccessRef others) const {
+    return (accesses.kind_bits(others) & writes_) != 0;
+  }
   /// Notes the write whose value a wait or a poll has just read.
   void note_sighting(AccessRef read, Address address, std::uint64_t value);
   /// For memory that is freed: reports the operations that may still use it, and forgets it.
@@ -73,9 +77,6 @@ class History {
   [[nodiscard]] bool happens_before(AccessRef ref, const Clock& clock) const;
   [[nodiscard]] bool happens_before_actor(AccessRef ref, const ActorState& actor,
                                           Address address) const;
-  [[nodiscard]] bool is_completed(AccessRef ref, const Clock& clock) const {
-    return has_state(clock, ref, OpState::completed);
-  }
   /// The kind bits of the program's own atomic writes.
   [[nodiscard]] KindBits native_writes() const { return native_writes_; }
 
@@ -83,6 +84,10 @@ class History {
   Shadow shadow{accesses};
   /// Counts writes and deliveries, so that a repeated poll can be skipped.
   std::uint64_t changes = 0;
+  /// Counts the times that anything but a lock's calls has touched a lock's word.
+  std::uint64_t lock_disturbances = 0;
+  /// For each PE, what happens before any of its kernels' starts.
+  IdMap<std::uint32_t, Clock> launched;
 
  private:
   /// For one kind of access, the kinds that it may race with.
@@ -120,6 +125,11 @@ class History {
                                         const CurrentAccess& current) const;
   [[nodiscard]] Conflict conflict_of(AccessRef earlier, const CurrentAccess& current) const;
 
+  bool lacks_kernel_boundary(AccessRef write, const ActorState& actor);
+  void note_disturbance(Cell cell) {
+    if (locks_ != 0 && (accesses.kind_bits(cell.others) & locks_) != 0) ++lock_disturbances;
+  }
+
   Cell examine(Cell cell, Address address, const CurrentAccess& current);
   void compare_with_list(AccessRef others, Address address, const CurrentAccess& current);
   void compare(AccessRef earlier, Address address, const CurrentAccess& current);
@@ -135,9 +145,9 @@ class History {
   std::array<Conflicting, 64> conflicting_{};  ///< By that index.
   KindBits native_writes_ = 0;
   KindBits writes_ = 0;
+  KindBits locks_ = 0;
   std::array<AccessTable::Owned, 1024> recent_;
   std::array<Outcome, 64> outcomes_;  ///< By the index of their record.
-  AccessTable::Owned unwritten_;
   Sightings sightings_{accesses};
 };
 

@@ -16,6 +16,7 @@ void Detector::pass_barrier(WaveBarrier& barrier, const ClockKey& lanes) {
 void Detector::on(const event::Launch& launch) {
   ActorState& stream = actors_[launch.stream];
   View view{timeline_.publish(stream)};
+  history_.launched[stream.id.slot.pe].join(view.known);
   view.released.set_up_to(Scope::system, view.known);
   view.cached_release = new SharedClocks(view.released);
   kernels_[launch.stream] = {{view, view, timeline_.advance()},

@@ -27,9 +27,36 @@ Record Detector::operation_record(ActorState& actor, Site site, const AccessKind
   return record;
 }
 
-// Links a small put to the earlier puts to its word, whose values a reader may see until they are
-// known to be complete.
-void Detector::chain_put(Record& put, const event::Transfer& transfer) {
+// A thread that waits for a collective of the whole job will come after all that the others' only
+// threads have done so far.
+bool Detector::will_follow(const ActorState& waiter, Identity issuer) {
+  const std::vector<const ActorState*>& actors = pes_[issuer.slot.pe].actors;
+  return waiter.awaited != nullptr && *waiter.awaited != policy_.pes && actors.size() == 1 &&
+         actors.front()->id == issuer;
+}
+
+// A wait gains nothing from a version whose issuer it has synchronised with since.
+void Detector::trim(Versions& versions, int pe, std::uint64_t present) {
+  if (!versions.is_due_for_trimming()) return;
+  // A short list costs less to keep than to join into a clock.
+  constexpr std::size_t shortest_looked_ahead = 1024;
+  const bool looks_ahead = versions.size() >= shortest_looked_ahead;
+  const auto is_known = [&](const Versions::Version& version) {
+    const IssuedOperation& operation = version.operation;
+    const auto knows_it = [&](const ActorState* waiter) {
+      const Clock& known = waiter->view.known;
+      return !Clock(known).join(version.folded) &&
+             ((looks_ahead && will_follow(*waiter, operation.issuer)) ||
+              known.includes(progress_key(operation.issuer), operation.tick));
+    };
+    return std::ranges::all_of(pes_[static_cast<std::uint32_t>(pe)].actors, knows_it);
+  };
+  versions.trim(is_known, present, policy_.delivery);
+}
+
+// A small put may be a flag. It joins the earlier puts to its word, unless all who could wait for
+// that know them to be complete.
+void Detector::add_version(Record& put, const event::Transfer& transfer) {
   const Span& span = transfer.remote;
   const bool lands_whole = span.block_bytes <= transfer.element_bytes ||
                            (span.first % sizeof put.value) + span.block_bytes <= sizeof put.value;
@@ -37,22 +64,31 @@ void Detector::chain_put(Record& put, const event::Transfer& transfer) {
   put.bytes = static_cast<std::uint8_t>(span.block_bytes);
   put.value = transfer.value;
   put.value_before = transfer.value_before;
-  const AccessRef last = history_.shadow.at(span.first).write;
-  if (!last || history_.is_unwritten(last)) return;
-  AccessTable& accesses = history_.accesses;
-  const Record& before = accesses[last];
+  const Cell cell = history_.shadow.at(span.first);
+  put.follows_known_value = !history_.has_writes(cell.others);
+  if (!cell.write) return;
+  const Record& before = history_.accesses[cell.write];
+  const auto target = static_cast<std::uint32_t>(transfer.route.target);
   put.hides_writes = before.kind.role != Role::program || before.kind.mode != Mode::plain;
-  if (before.kind.role != Role::target || before.bytes != put.bytes ||
-      history_.is_completed(last, actors_[transfer.actor].view.known))
+  const auto knows_it = [&](const ActorState* waiter) {
+    return history_.happens_before(cell.write, waiter->view.known) ||
+           (will_follow(*waiter, put.actor) &&
+            history_.happens_before(cell.write, actors_[transfer.actor].view.known));
+  };
+  if ((!put.hides_writes && before.actor.slot.pe == target) ||
+      std::ranges::all_of(pes_[target].actors, knows_it))
     return;
-  put.replaced = last;
-  put.depth = before.depth + 1;
-  if (put.depth < 2 * most_values_behind) return;
-  put.depth = most_values_behind;
-  Record* oldest = &put;
-  for (int i = 0; i < put.depth && oldest->replaced; ++i) oldest = &accesses[oldest->replaced];
-  oldest->hides_writes = true;
-  accesses.release(std::exchange(oldest->replaced, {}));
+  put.follows_known_value = false;
+  if (before.kind.role != Role::target || before.bytes != put.bytes) return;
+  put.hides_writes = before.hides_writes;
+  put.versions = before.versions;
+  if (!put.versions) {
+    put.versions = new PutVersions;
+    if (before.follows_known_value) put.versions->start_at(before.value_before);
+    put.versions->append({before.operation(), before.tick, before.value});
+  }
+  trim(*put.versions, transfer.route.target, put.value_before);
+  put.versions->append({put.operation(), put.tick, put.value});
 }
 
 void Detector::on(const event::Transfer& transfer) {
@@ -77,7 +113,7 @@ void Detector::on(const event::Transfer& transfer) {
     if (!actor.issued || actor.issued->clock().serial() != actor.view.known.serial())
       actor.issued = new SharedClocks(actor.view.known);
     remote.published = actor.issued;
-    chain_put(remote, transfer);
+    add_version(remote, transfer);
   }
   actor.last_put = {std::move(local), check_new(actor, std::move(remote), transfer.remote)};
   actor.has_released = true;
@@ -142,10 +178,10 @@ void Detector::on(const event::AmoDelivered& delivered) {
   if (op == AtomicOp::fetch ||
       (op == AtomicOp::compare_swap && delivered.before != amo.atomic.expected))
     return;
-  flags_.deliver(
+  Versions& versions = flags_.deliver(
       {amo.address, amo.atomic.bytes, std::move(pending.operation), pending.records,
-       op == AtomicOp::set && !blocks && amo.fetched == 0, delivered.before, delivered.after},
-      pes_[static_cast<std::uint32_t>(amo.route.target)].actors);
+       op == AtomicOp::set && !blocks && amo.fetched == 0, delivered.before, delivered.after});
+  trim(versions, amo.route.target, delivered.after);
 }
 
 void Detector::on(const event::Fence& fence) {

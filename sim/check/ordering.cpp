@@ -23,14 +23,15 @@ bool History::has_state(const Clock& clock, AccessRef ref, OpState which) const 
 bool History::happens_before(AccessRef ref, const Clock& clock) const {
   Record& record = accesses[ref];
   if (record.included_in == clock.serial()) return true;
+  if (record.missing_from == clock.serial()) return false;
   const bool is_over =
-      record.timing == Timing::at_once
-          ? has_call(clock, record)
-          : has_state(clock, ref, OpState::completed) ||
-                (record.timing == Timing::fenceable && has_state(clock, ref, OpState::delivered));
-  if (!is_over && !record.seen.is_in(clock)) return false;
-  record.included_in = clock.serial();
-  return true;
+      record.seen.is_in(clock) ||
+      (record.timing == Timing::at_once
+           ? has_call(clock, record)
+           : has_state(clock, ref, OpState::completed) ||
+                 (record.timing == Timing::fenceable && has_state(clock, ref, OpState::delivered)));
+  (is_over ? record.included_in : record.missing_from) = clock.serial();
+  return is_over;
 }
 
 // The lanes of one instruction are all active together, so any one of them shows its order with
@@ -60,8 +61,7 @@ bool History::happens_before_lanes(AccessRef ref, const ActorState& actor, LaneM
 }
 
 bool History::happens_before_actor(AccessRef ref, const ActorState& actor, Address address) const {
-  return is_unwritten(ref) ||
-         happens_before_lanes(ref, actor, LaneMap::of(actor.id.lane.lane()), address);
+  return happens_before_lanes(ref, actor, LaneMap::of(actor.id.lane.lane()), address);
 }
 
 bool History::is_fenced_before(AccessRef earlier, AccessRef later, const Clock& clock) const {
@@ -87,6 +87,22 @@ bool History::is_ordered_before(AccessRef earlier, Address address,
   const Record& second = accesses[current.ref];
   const bool one_operation = first.tick == second.tick && first.actor == second.actor;
   return one_operation || is_fenced_before(earlier, current.ref, current.actor.view.known);
+}
+
+// What a GPU writes to coarse-grained memory reaches others at the end of its kernel, and what the
+// host writes there reaches a GPU at the start of one. It is enough that the writer's side has
+// passed such a boundary: all-reduces start their kernels first, and then wait for each other's
+// inputs.
+bool History::lacks_kernel_boundary(AccessRef earlier, const ActorState& actor) {
+  const Record& write = accesses[earlier];
+  if (!write.kind.writes || write.timing != Timing::at_once ||
+      scope_between(write.actor, actor.id) != Scope::system)
+    return false;
+  if (write.actor.lane.in_kernel())
+    return !actor.view.known.includes(progress_key(write.actor.slot), write.tick);
+  return actor.id.lane.in_kernel() && write.actor.slot.pe == actor.id.slot.pe &&
+         !happens_before(earlier, actor.base) &&
+         !happens_before(earlier, launched[write.actor.slot.pe]);
 }
 
 RaceCause History::cause_of_race(AccessRef earlier, Address address,

@@ -30,7 +30,10 @@ AccessRef History::with_newest(AccessRef others, Address address, const CurrentA
   bool dropped = false;
   bool ends_kernel = false;
   AccessRef rest = others;
-  for (std::size_t left = window; rest && left != 0; --left) {
+  // Many operations in flight are seldom ordered, and the next compaction finds those that are.
+  const bool is_crowded =
+      mine.timing != Timing::at_once && others.is_list() && accesses.link(others).length > window;
+  for (std::size_t left = is_crowded ? 0 : window; rest && left != 0; --left) {
     const AccessRef ref = accesses.pop(rest);
     const Record& record = accesses[ref];
     if (ref.index == current.ref.index) {

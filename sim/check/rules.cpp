@@ -42,9 +42,14 @@ Conflict conflict_between(const AccessKind& a, const AccessKind& b, Scope apart)
   if (a.is_library_atomic() && b.is_library_atomic()) return between_library_atomics(a, b);
   if (const AccessKind& read = a.writes ? b : a; read.polls_narrowly() && read.scope < apart)
     return read.is_coarse_grained ? Conflict::coarse_poll : Conflict::poll_scope;
+  // Agent scope is what HIP's atomics have, and a store at it does reach fine-grained memory.
+  if (const AccessKind& write = a.writes ? a : b;
+      a.writes != b.writes && (a.writes ? b : a).mode != Mode::plain && write.scope < apart &&
+      write.scope < Scope::device)
+    return Conflict::store_scope;
   if (a.mode == Mode::native && b.mode == Mode::native) {
-    const bool narrow = std::min(a.scope, b.scope) < apart;
-    return narrow && a.writes && b.writes ? Conflict::scopes : Conflict::none;
+    if (std::min(a.scope, b.scope) >= apart || !a.writes || !b.writes) return Conflict::none;
+    return a.is_coarse_grained && b.is_coarse_grained ? Conflict::coarse_data : Conflict::scopes;
   }
   if (a.writes && b.writes) return between_writes(a, b);
   return a.writes ? between_read_and_write(b, a) : between_read_and_write(a, b);

@@ -51,6 +51,9 @@ enum class Conflict : std::uint8_t {
   scopes,        ///< One of two atomic writes is outside the other's scope.
   poll_scope,    ///< A poll's scope leaves out the writer.
   coarse_poll,   ///< The same, because the memory is coarse-grained.
+  /// Only a flag, or nothing, orders two devices' accesses to coarse-grained memory.
+  coarse_data,
+  store_scope,  ///< A store's scope leaves out its reader, in another block or wave.
 };
 
 /// `apart` is the narrowest scope that holds both actors.

@@ -1,41 +1,68 @@
 #include "sim/check/shadow.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace shmemlab::sim::check {
+namespace {
 
-/// Applies one change to the bytes [first, end), and merges the parts that it leaves equal.
+/// Calls `action` for the bytes in each block of 2^bits.
+template <unsigned bits, class Action>
+void for_each_block(Address first, Address end, const Action& action) {
+  while (first < end) {
+    const Address stop = std::min(end, ((first >> bits) + 1) << bits);
+    action(first, stop);
+    first = stop;
+  }
+}
+
+/// Calls `action` for the bytes of each run of set bits, where a bit stands for 2^shift bytes.
+template <class Action>
+void for_each_run(std::uint64_t bits, Address start, unsigned shift, const Action& action) {
+  while (bits != 0) {
+    const std::uint64_t carried = bits + (bits & -bits);
+    action(start + (static_cast<Address>(std::countr_zero(bits)) << shift),
+           start + (static_cast<Address>(std::countr_zero(carried)) << shift));
+    bits &= carried;
+  }
+}
+
+}  // namespace
+
+template <class Part>
+void Shadow::split(Branch<Part>& branch) {
+  if (branch.parts) return;
+  branch.parts = std::make_unique<Part[]>(1U << fan_bits);
+  for (Part& part : std::span(branch.parts.get(), 1U << fan_bits)) part.cell = branch.cell;
+  accesses_.retain(std::exchange(branch.cell, {}), (1U << fan_bits) - 1);
+}
+
+/// Applies one change to some bytes, and merges the parts that it leaves equal.
 class Shadow::Pass {
  public:
-  Pass(AccessTable& accesses, Change change) : accesses_(accesses), change_(change) {}
+  Pass(Shadow& shadow, Change change)
+      : shadow_(shadow), accesses_(shadow.accesses_), change_(change) {}
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
   ~Pass() {
-    accesses_.assign(&before_, 1, {});
-    accesses_.assign(&after_, 1, {});
+    for (const Outcome& outcome : known()) {
+      accesses_.release(outcome.before);
+      accesses_.release(outcome.after);
+    }
   }
 
-  /// Calls `action` for the bytes in each block of 2^bits.
-  template <unsigned bits, class Action>
-  static void for_each_block(Address first, Address end, const Action& action) {
-    while (first < end) {
-      const Address stop = std::min(end, ((first >> bits) + 1) << bits);
-      action(first, stop);
-      first = stop;
+  void visit(Address first, Address end) {
+    if (first >> Leaf::bits == (end - 1) >> Leaf::bits && first != end) {
+      if (Leaf* leaf = shadow_.find_leaf(first)) return visit(*leaf, first, end);
     }
+    for_each_block<Chunk::bits>(
+        first, end, [&](Address from, Address to) { visit(shadow_.chunk_at(from), from, to); });
   }
 
   template <class Part>
   void visit(Branch<Part>& branch, Address first, Address end) {
     const bool whole = end - first == Address{1} << branch.bits;
-    if (!branch.parts) {
-      if (change_whole(branch.cell, first, whole)) return;
-      branch.parts = std::make_unique<Part[]>(1U << fan_bits);
-      for (Part& part : std::span(branch.parts.get(), 1U << fan_bits))
-        accesses_.assign(&part.cell, 1, branch.cell);
-      accesses_.assign(&branch.cell, 1, {});
-    }
+    if (!branch.parts && change_whole(branch.cell, first, whole)) return;
+    shadow_.split(branch);
     for_each_block<Part::bits>(
         first, end, [&](Address from, Address to) { visit(branch.part(from), from, to); });
     if (!whole) return;
@@ -44,116 +71,270 @@ class Shadow::Pass {
       return part.is_uniform() && part.cell == parts[0].cell;
     };
     if (!std::ranges::all_of(parts, is_alike)) return;
-    accesses_.assign(&branch.cell, 1, parts[0].cell);
-    for (Part& part : parts) accesses_.assign(&part.cell, 1, {});
+    accesses_.release(branch.cell = parts[0].cell, (1U << fan_bits) - 1);
     branch.parts.reset();
   }
 
   void visit(Leaf& leaf, Address first, Address end) {
     const bool whole = end - first == Address{1} << Leaf::bits;
-    if (!leaf.cells && change_whole(leaf.cell, first, whole)) return;
-    const auto alignment = static_cast<unsigned>(std::countr_zero(first | end));
-    if (alignment < leaf.shift) refine(leaf, alignment);
-    Cell* const last = &leaf.cell_at(end - 1);
-    for (Cell* cell = &leaf.cell_at(first); cell <= last;) {
-      std::uint32_t count = 1;
-      while (cell + count <= last && cell[count] == *cell) ++count;
-      accesses_.assign(cell, count, changed(*cell, first));
-      cell += count;
-      first += Address{count} << leaf.shift;
-    }
-    if (!whole) return;
-    const std::span cells(leaf.cells.get(), last + 1);
-    if (std::ranges::count(cells, cells[0]) != std::ssize(cells)) return;
-    accesses_.assign(&leaf.cell, 1, cells[0]);
-    accesses_.assign(cells.data(), static_cast<std::uint32_t>(cells.size()), {});
-    leaf = {leaf.cell};
+    if (leaf.is_uniform() && change_whole(leaf.cell, first, whole)) return;
+    if (leaf.cells || (first | end) % (1U << word_bits) != 0) return visit_cells(leaf, first, end);
+    visit_words(leaf, first >> Leaf::bits << Leaf::bits, Leaf::mask_of(first, end));
   }
 
-  /// For the elements of a strided span that each have a cell already. Returns how many it changed.
-  std::size_t visit_elements(Shadow& shadow, Address first, std::size_t bytes, std::size_t count,
-                             std::size_t stride) {
-    std::uint32_t alike = 0;  // So many cells have gone from `before_` to `after_`.
-    std::size_t done = 0;
-    for (; done != count && alike != UINT32_MAX / 2; ++done, first += stride) {
-      Cell* cell = shadow.exactly(first, bytes);
-      if (cell == nullptr) break;
-      if (!begun_ || *cell != before_) {
-        accesses_.exchange(before_, after_, std::exchange(alike, 0));
-        changed(*cell, first);
+  /// `start` is the leaf's first byte.
+  void visit_words(Leaf& leaf, Address start, Mask words) {
+    while (words != 0 && !leaf.cells) {
+      const Pattern* pattern = leaf.pattern;
+      const unsigned part = pattern != nullptr ? pattern->part_at(words) : 0;
+      const Mask alike = pattern != nullptr ? pattern->masks[part] & words : words;
+      const Cell cell = pattern != nullptr ? pattern->cells[part] : leaf.cell;
+      const Cell value =
+          changed(cell, start + (static_cast<Address>(std::countr_zero(words)) << word_bits));
+      if (alike == all_words) return accesses_.assign(leaf.cell, value);
+      if (value == cell || shadow_.assign_words(leaf, alike, value)) {
+        words &= ~alike;
+      } else {
+        shadow_.refine(leaf, Leaf::bits);
       }
-      *cell = after_;
-      ++alike;
     }
-    accesses_.exchange(before_, after_, alike);
-    return done;
+    for_each_run(words, start, word_bits,
+                 [&](Address first, Address end) { visit_cells(leaf, first, end); });
   }
 
  private:
+  /// It holds references, so that its records are not reused.
+  struct Outcome {
+    Cell before;
+    Cell after;
+  };
+
+  std::span<Outcome> known() { return {outcomes_.data(), std::min(changes_, outcomes_.size())}; }
+
   Cell changed(Cell cell, Address address) {
-    if (!std::exchange(begun_, true) || cell != before_) {
-      accesses_.assign(&before_, 1, cell);
-      accesses_.assign(&after_, 1, change_(cell, address));
+    for (const Outcome& outcome : known()) {
+      if (outcome.before == cell) return outcome.after;
     }
-    return after_;
+    const Cell value = change_(cell, address);
+    Outcome& oldest = outcomes_[changes_++ % outcomes_.size()];
+    accesses_.assign(oldest.after, value);
+    accesses_.assign(oldest.before, cell);
+    return value;
   }
 
   /// Makes the change and returns true, unless the cell's bytes must be split for it.
   bool change_whole(Cell& cell, Address address, bool whole) {
     const Cell value = changed(cell, address);
-    if (whole) accesses_.assign(&cell, 1, value);
+    if (whole) accesses_.assign(cell, value);
     return cell == value;
   }
 
-  void refine(Leaf& leaf, unsigned shift) {
-    auto finer = std::make_unique<Cell[]>(1U << (Leaf::bits - shift));
-    const std::uint32_t each = 1U << (leaf.shift - shift);
-    Cell* to = finer.get();
-    for (Cell& cell :
-         std::span(leaf.cells ? leaf.cells.get() : &leaf.cell, 1U << (Leaf::bits - leaf.shift))) {
-      accesses_.assign(std::exchange(to, to + each), each, cell);
-      accesses_.assign(&cell, 1, {});
+  void visit_cells(Leaf& leaf, Address first, Address end) {
+    const bool whole = end - first == Address{1} << Leaf::bits;
+    const auto alignment = static_cast<unsigned>(std::countr_zero(first | end));
+    if (alignment < leaf.shift) shadow_.refine(leaf, alignment);
+    Cell* const last = &leaf.cell_at(end - 1);
+    for (Cell* cell = &leaf.cell_at(first); cell <= last;) {
+      std::uint32_t count = 1;
+      while (cell + count <= last && cell[count] == *cell) ++count;
+      const Cell old = *cell;
+      const Cell value = changed(old, first);
+      cell = std::fill_n(cell, count, value);
+      accesses_.retain(value, count);
+      accesses_.release(old, count);
+      first += Address{count} << leaf.shift;
     }
-    leaf.cells = std::move(finer);
-    leaf.shift = shift;
+    if (!whole) return;
+    const std::span cells(leaf.cells.get(), last + 1);
+    if (!std::ranges::all_of(cells, [&](Cell cell) { return cell == cells[0]; })) return;
+    accesses_.release(cells[0], static_cast<std::uint32_t>(cells.size()) - 1);
+    leaf = {{cells[0]}};
   }
 
+  Shadow& shadow_;
   AccessTable& accesses_;
   Change change_;
-  bool begun_ = false;
-  /// The last change's input and result. They hold references, so that their records are not
-  /// reused.
-  Cell before_;
-  Cell after_;
+  std::size_t changes_ = 0;
+  std::array<Outcome, 4> outcomes_;
+};
+
+/// A pass over some words of many leaves. Those that were alike stay so, and share their pattern.
+class Shadow::ScatteredPass {
+ public:
+  ScatteredPass(Shadow& shadow, Change change) : shadow_(shadow), pass_(shadow, change) {}
+  ScatteredPass(const ScatteredPass&) = delete;
+  ScatteredPass& operator=(const ScatteredPass&) = delete;
+  ~ScatteredPass() {
+    count_references();
+    for (Step& step : std::span(steps_).first(std::min(made_, steps_.size()))) {
+      shadow_.release(step.before, 1);
+      shadow_.release(step.after, 1);
+    }
+  }
+
+  Page& split_page(Address address) {
+    Chunk& chunk = shadow_.chunk_at(address);
+    shadow_.split(chunk);
+    shadow_.split(chunk.part(address));
+    return chunk.part(address);
+  }
+
+  void visit(Address first, Address end) {
+    count_references();
+    pass_.visit(first, end);
+  }
+
+  /// `start` is the leaf's first byte.
+  [[gnu::always_inline]] void visit(Leaf& leaf, Address start, Mask words) {
+    for (Step& step : std::span(steps_).first(std::min(made_, steps_.size()))) {
+      if (step.words != words || step.before != leaf || leaf.cells) continue;
+      static_cast<Contents&>(leaf) = step.after;
+      ++step.uncounted;
+      has_uncounted_ = true;
+      return;
+    }
+    take_new_step(leaf, start, words);
+  }
+
+ private:
+  struct Step {
+    Mask words = 0;
+    Contents before;
+    Contents after;
+    std::uint32_t uncounted = 0;  ///< So many leaves have taken it, and not moved their references.
+  };
+
+  void take_new_step(Leaf& leaf, Address start, Mask words) {
+    count_references();
+    // Words that are picked at random never repeat, and nor does a pattern of one leaf.
+    Mask& tried = tried_[(words * 0x9e3779b97f4a7c15U) >> 58U];
+    if (leaf.cells || (leaf.pattern != nullptr && leaf.pattern->references == 1) ||
+        std::exchange(tried, words) != words)
+      return pass_.visit_words(leaf, start, words);
+    Step& step = steps_[made_++ % steps_.size()];
+    shadow_.assign(step.before, leaf);
+    pass_.visit_words(leaf, start, words);
+    shadow_.assign(step.after, leaf);
+    step.words = leaf.cells ? 0 : words;
+  }
+
+  void count_references() {
+    if (!std::exchange(has_uncounted_, false)) return;
+    for (const Step& step : steps_) shadow_.retain(step.after, step.uncounted);
+    for (Step& step : steps_) shadow_.release(step.before, std::exchange(step.uncounted, 0));
+  }
+
+  Shadow& shadow_;
+  Pass pass_;
+  std::size_t made_ = 0;
+  bool has_uncounted_ = false;
+  std::array<Step, 8> steps_;
+  std::array<Mask, 64> tried_{};
 };
 
 void Shadow::update(const Span& span, Change change) {
-  Pass pass(accesses_, change);
-  const bool dense = span.dense();
-  const std::size_t bytes = dense ? span.bytes() : span.block_bytes;
-  for (std::size_t block = 0; block < (dense ? 1 : span.blocks); ++block) {
-    if (!dense) {
-      block += pass.visit_elements(*this, span.first + (block * span.stride), bytes,
-                                   span.blocks - block, span.stride);
-      if (block == span.blocks) return;
+  if (span.dense()) return Pass(*this, change).visit(span.first, span.first + span.bytes());
+  if ((span.first | span.block_bytes | span.stride) % (1U << word_bits) != 0 ||
+      span.block_bytes >= span.stride || span.stride >= 1U << Leaf::bits) {
+    Pass pass(*this, change);
+    for (std::size_t block = 0; block < span.blocks; ++block) {
+      const Address first = span.first + (block * span.stride);
+      pass.visit(first, first + span.block_bytes);
     }
-    const Address start = span.first + (block * span.stride);
-    Pass::for_each_block<Chunk::bits>(start, start + bytes, [&](Address first, Address end) {
-      Chunk* chunk = find(first >> Chunk::bits);
-      pass.visit(chunk != nullptr ? *chunk : chunks_[first >> Chunk::bits], first, end);
-    });
+    return;
   }
+  // In words: the blocks of a leaf that starts with one, and how far into the next leaf one starts.
+  const auto stride = static_cast<unsigned>(span.stride >> word_bits);
+  const Mask block = Leaf::mask_of(0, span.block_bytes);
+  Mask blocks = 0;
+  for (unsigned word = 0; word < 64; word += stride) blocks |= block << word;
+  const unsigned slip = 64 % stride;
+  unsigned phase = static_cast<unsigned>(span.first >> word_bits) % 64 % stride;
+  ScatteredPass pass(*this, change);
+  for_each_block<Page::bits>(
+      span.first, span.first + span.extent(), [&](Address first, Address end) {
+        Page& page = pass.split_page(first);
+        for_each_block<Leaf::bits>(first, end, [&](Address from, Address to) {
+          const Mask words =
+              ((blocks << phase) | (block >> (stride - phase))) & Leaf::mask_of(from, to);
+          if (words != 0) pass.visit(page.part(from), from >> Leaf::bits << Leaf::bits, words);
+          phase += (phase < slip ? stride : 0) - slip;
+        });
+      });
 }
 
-std::pair<const Cell*, unsigned> Shadow::part_at(Address address) {
-  static constexpr Cell empty;
+void Shadow::update(const Bitmap& bitmap, Change change) {
+  ScatteredPass pass(*this, change);
+  const unsigned bits = bitmap.shift + 6;
+  const Address stop = bitmap.first + (bitmap.masks.size() << bits);
+  for_each_block<Page::bits>(bitmap.first, stop, [&](Address first, Address end) {
+    const std::span masks =
+        bitmap.masks.subspan((first - bitmap.first) >> bits, (end - first) >> bits);
+    if (std::ranges::all_of(masks, [](Mask mask) { return mask == all_words; }))
+      return pass.visit(first, end);
+    Page* page = nullptr;
+    for (const Mask mask : masks) {
+      if (bitmap.shift != word_bits) {
+        for_each_run(mask, first, bitmap.shift,
+                     [&](Address from, Address to) { pass.visit(from, to); });
+      } else if (mask != 0) {
+        if (page == nullptr) page = &pass.split_page(first);
+        pass.visit(page->part(first), first, mask);
+      }
+      first += Address{1} << bits;
+    }
+  });
+}
+
+std::pair<Cell, unsigned> Shadow::branch_at(Address address) {
   const Chunk* chunk = find(address >> Chunk::bits);
-  if (chunk == nullptr) return {&empty, Chunk::bits};
-  if (!chunk->parts) return {&chunk->cell, Chunk::bits};
-  const Page& page = chunk->part(address);
-  if (!page.parts) return {&page.cell, Page::bits};
-  const Leaf& leaf = page.part(address);
-  return {leaf.cells ? &leaf.cell_at(address) : &leaf.cell, leaf.shift};
+  if (chunk == nullptr) return {{}, Chunk::bits};
+  if (!chunk->parts) return {chunk->cell, Chunk::bits};
+  return {chunk->part(address).cell, Page::bits};
+}
+
+Cell Shadow::at(Address address) {
+  const Leaf* leaf = find_leaf(address);
+  if (leaf == nullptr) return branch_at(address).first;
+  if (leaf->cells) return leaf->cell_at(address);
+  if (leaf->pattern == nullptr) return leaf->cell;
+  return leaf->pattern->cells[leaf->pattern->part_at(Leaf::mask_of(address, address + 1))];
+}
+
+Address Shadow::find_first(const Leaf& leaf, Address first, Address end, bool unwritten) {
+  if (leaf.cells) {
+    while (first < end && leaf.cell_at(first).is_unwritten() != unwritten)
+      first = ((first >> leaf.shift) + 1) << leaf.shift;
+    return std::min(first, end);
+  }
+  if (leaf.pattern == nullptr) return leaf.cell.is_unwritten() == unwritten ? first : end;
+  Mask words = 0;
+  for (unsigned part = 0; part < leaf.pattern->parts; ++part)
+    words |= leaf.pattern->cells[part].is_unwritten() == unwritten ? leaf.pattern->masks[part] : 0;
+  words &= Leaf::mask_of(first, end);
+  if (words == 0) return end;
+  return std::max(first, (first >> Leaf::bits << Leaf::bits) +
+                             (static_cast<Address>(std::countr_zero(words)) << word_bits));
+}
+
+Address Shadow::find_first(Address first, Address end, bool unwritten) {
+  const auto end_of_block = [&](unsigned bits) {
+    return std::min(end, ((first >> bits) + 1) << bits);
+  };
+  while (first < end) {
+    if (const Leaf* leaf = find_leaf(first)) {
+      for (const Address page_end = end_of_block(Page::bits); first < page_end; ++leaf) {
+        const Address stop = end_of_block(Leaf::bits);
+        first = find_first(*leaf, first, stop, unwritten);
+        if (first != stop) return first;
+      }
+    } else {
+      const auto [cell, bits] = branch_at(first);
+      if (cell.is_unwritten() == unwritten) return first;
+      first = end_of_block(bits);
+    }
+  }
+  return end;
 }
 
 void Shadow::clear(Address start, std::size_t bytes, FunctionRef<void(Cell, Address)> on_clear) {
@@ -161,8 +342,8 @@ void Shadow::clear(Address start, std::size_t bytes, FunctionRef<void(Cell, Addr
     if (cell != Cell{}) on_clear(cell, address);
     return Cell{};
   };
-  Pass pass(accesses_, empty);
-  Pass::for_each_block<Chunk::bits>(start, start + bytes, [&](Address first, Address end) {
+  Pass pass(*this, empty);
+  for_each_block<Chunk::bits>(start, start + bytes, [&](Address first, Address end) {
     if (Chunk* chunk = find(first >> Chunk::bits)) pass.visit(*chunk, first, end);
   });
 }

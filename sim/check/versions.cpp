@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <unordered_set>
 
 namespace shmemlab::sim::check {
 
@@ -55,6 +56,7 @@ void Versions::extend(Prefix& prefix, std::size_t count, Delivery delivery) cons
   const IssuedOperation* newer = nullptr;
   for (std::size_t index = count; index-- != prefix.count;) {
     const IssuedOperation& operation = list_[index].operation;
+    prefix.clock.join(list_[index].folded);
     if (newer != nullptr && newer->issuer == operation.issuer && newer->route == operation.route &&
         newer->tick > operation.tick && !operation.issuer.lane.in_kernel())
       continue;
@@ -77,17 +79,25 @@ void Versions::consume(std::size_t count, Delivery delivery) {
   read_.count -= count;
 }
 
-const Versions::Prefix& Versions::newest(bool consumes, Delivery delivery) {
-  extend(read_, list_.size(), delivery);
-  if (consumes) {
-    consume(list_.size(), delivery);
-  } else if (size() > 2 * most_values_behind) {
-    consume(list_.size() - most_values_behind, delivery);
-  }
+std::optional<std::size_t> Versions::position_of(std::uint64_t value) const {
+  const auto first = list_.begin() + static_cast<std::ptrdiff_t>(consumed_.count);
+  const auto end = rises_ ? std::ranges::upper_bound(first, list_.end(), value, {}, &Version::value)
+                          : std::ranges::find(list_.rbegin(), std::reverse_iterator(first), value,
+                                              &Version::value)
+                                .base();
+  if (value != (end != first ? std::prev(end)->value : first_value_)) return std::nullopt;
+  return end - list_.begin();
+}
+
+const Versions::Prefix& Versions::up_to(std::size_t position, bool consumes, Delivery delivery) {
+  extend(read_, position, delivery);
+  if (consumes) consume(position, delivery);
   return read_;
 }
 
-const Versions::Prefix& Versions::at_end_of(const event::WaitSatisfied& wait, Delivery delivery) {
+const Versions::Prefix& Versions::at_end_of(const event::WaitSatisfied& wait, std::size_t position,
+                                            Delivery delivery) {
+  const auto end = list_.begin() + static_cast<std::ptrdiff_t>(position);
   const auto ends_it = [&](const Version& version) { return would_end(wait, version.value); };
   const auto first = list_.begin() + static_cast<std::ptrdiff_t>(consumed_.count);
   const bool wants_any_other = (wait.comparison == Comparison::ne && !wait.failed) ||
@@ -95,18 +105,49 @@ const Versions::Prefix& Versions::at_end_of(const event::WaitSatisfied& wait, De
   // The values from this one on would all have ended the wait.
   const auto earliest =
       rises_ && !wants_any_other && size_of(wait.type) >= sizeof(std::int32_t)
-          ? std::partition_point(first, list_.end(), std::not_fn(ends_it))
-          : std::find_if_not(list_.rbegin(), std::reverse_iterator(first), ends_it).base();
+          ? std::partition_point(first, end, std::not_fn(ends_it))
+          : std::find_if_not(std::reverse_iterator(end), std::reverse_iterator(first), ends_it)
+                .base();
   const bool needed_none = earliest == first && first_value_ && would_end(wait, *first_value_);
-  if (!needed_none && earliest != list_.end())
+  if (!needed_none && earliest != end)
     consume(static_cast<std::size_t>(earliest - list_.begin()) + 1, delivery);
   return consumed_;
 }
 
-void Versions::consume_while(FunctionRef<bool(const IssuedOperation&)> is_old, Delivery delivery) {
+void Versions::trim(FunctionRef<bool(const Version&)> is_known, std::uint64_t present,
+                    Delivery delivery) {
+  constexpr std::size_t fewest_folded = 256;
+  const std::size_t delivered = position_of(present).value_or(consumed_.count);
   std::size_t count = consumed_.count;
-  while (count != list_.size() && is_old(list_[count].operation)) ++count;
+  while (count != delivered && is_known(list_[count])) ++count;
+  const std::size_t left = delivered - count;
   consume(count, delivery);
+  if (left >= fewest_folded) fold_repeats(consumed_.count + left, delivery);
+  trimmed_at_ =
+      static_cast<std::uint32_t>(std::clamp<std::size_t>(2 * size(), fewest_trimmed, UINT32_MAX));
+}
+
+// A wait ends at the version after the last one that fails its test, and that one's value does not
+// come again. So the others can go, and a lock's word keeps only a few.
+void Versions::fold_repeats(std::size_t count, Delivery delivery) {
+  std::unordered_set<std::uint64_t> later;
+  std::vector<bool> is_last(count);
+  for (std::size_t index = count; index-- != consumed_.count;)
+    is_last[index] = later.insert(list_[index].value).second;
+  std::size_t kept = consumed_.count + 1;
+  Clock folded;
+  for (std::size_t index = kept; index < list_.size(); ++index) {
+    Version& version = list_[index];
+    folded.join(version.folded);
+    if (index < count && !is_last[index] && !is_last[index - 1]) {
+      folded.join(version.operation.clock(delivery));
+      continue;
+    }
+    version.folded = std::exchange(folded, {});
+    std::swap(list_[kept++], version);
+  }
+  if (kept != list_.size()) read_ = consumed_;
+  list_.resize(kept);
 }
 
 }  // namespace shmemlab::sim::check

@@ -134,6 +134,11 @@ struct BufferAccessed {
   StridedRange memory;
   bool writes;
 };
+/// Follows any such write that is a copy. Either end may be a buffer of the emulator's own.
+struct BufferCopied {
+  StridedRange to;
+  StridedRange from;
+};
 /// A wait has ended, with the value that the word holds now.
 struct WaitSatisfied {
   const Call& call;

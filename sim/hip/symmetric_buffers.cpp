@@ -48,6 +48,7 @@ bool join_buffer(std::byte* block, const void* address, std::size_t bytes) {
   if (host_process::identity().emulated) {
     if (!physical.file.map(block, bytes, PROT_READ | PROT_WRITE)) return false;
     buffer.old_home = std::exchange(physical.home->address, block);
+    publish(events::MemoryReused{block, bytes});  // It has the buffer's contents now.
   } else {
     // Peers and MPI have the heap's pages already, so here it is the program's mapping that moves.
     std::memcpy(block, address, bytes);

@@ -77,9 +77,16 @@ void publish_access(const Call& call, const End& end, hipExtent box, bool writes
         call, {end.row(0, z), box.width, box.height, end.rows.pitch}, writes});
 }
 
+void publish_arrival(const Call& call, const End& to, const End& from, hipExtent box) {
+  publish_access(call, to, box, true);
+  for (std::size_t z = 0; z < box.depth; ++z)
+    publish(events::BufferCopied{{to.row(0, z), box.width, box.height, to.rows.pitch},
+                                 {from.row(0, z), box.width, box.height, from.rows.pitch}});
+}
+
 void publish_copy(const Call& call, const End& to, const End& from, hipExtent box) {
   publish_access(call, from, box, false);
-  publish_access(call, to, box, true);
+  publish_arrival(call, to, from, box);
 }
 
 /// `from` is null for a fill.
@@ -128,11 +135,12 @@ bool try_staging(const Call& call, Stream& stream, const End& to, const End& fro
   staged += from.span;
   publish_access(call, from, box, false);
   std::vector<std::byte> buffer(from.row(0, 0), from.row(0, 0) + from.span);
+  publish(events::BufferCopied{{buffer.data(), from.span}, {from.row(0, 0), from.span}});
   submit(call, stream, Delay::always,
          [call, to, source = from, box, &staged, buffer = std::move(buffer)]() mutable {
            source.rows.first = buffer.data();
            pay_for_transfer(to, &source, box);
-           publish_access(call, to, box, true);
+           publish_arrival(call, to, source, box);
            copy_now(to, source, box);
            staged -= buffer.size();
          });

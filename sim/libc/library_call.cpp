@@ -18,6 +18,17 @@
 namespace shmemlab::sim::libc {
 namespace {
 
+// Narrow and wide streams have the same layout, but for the characters that they point to.
+static_assert(sizeof(std::istream) == sizeof(std::wistream));
+
+template <class String>
+void access_std_string(const LibraryCall& call, const abi::Buffer& buffer) {
+  const String& string = *call.pointer<String>(buffer.pointer);
+  call.access(&string, sizeof(char*) + sizeof(std::size_t), buffer.writes);
+  call.access(string.data(), (string.size() + (buffer.writes ? 1 : 0)) * buffer.unit,
+              buffer.writes);
+}
+
 bool has_used(const LibraryCall& call, const abi::Buffer& buffer) {
   using enum abi::Buffer::Condition;
   switch (buffer.condition) {
@@ -59,13 +70,12 @@ void access_buffer(const LibraryCall& call, const abi::Buffer& buffer) {
       return call.access(*call.pointer<char*>(buffer.pointer),
                          static_cast<std::size_t>(call.result) + 1, true);
     case extracted:
-      return call.access(start, static_cast<std::size_t>(call.pointer<std::istream>(0)->gcount()),
-                         true);
-    case std_string: {
-      const std::string& string = *call.pointer<std::string>(buffer.pointer);
-      call.access(&string, sizeof(char*) + sizeof(std::size_t), buffer.writes);
-      return call.access(string.data(), string.size() + (buffer.writes ? 1 : 0), buffer.writes);
-    }
+      return call.access(
+          start, static_cast<std::size_t>(call.pointer<std::istream>(0)->gcount()) * buffer.unit,
+          true);
+    case std_string:
+      return buffer.unit == 1 ? access_std_string<std::string>(call, buffer)
+                              : access_std_string<std::wstring>(call, buffer);
     case printed:
     case scanned: return access_format(call, buffer);
     case parts:

@@ -18,9 +18,8 @@ std::size_t bytes_between(const char* start, const char* end) {
   return static_cast<std::size_t>(end - start);
 }
 
-/// Returns the texts' order, as `strncmp` does.
-int read_compared(const LibraryCall& call, const char* left, const char* right, std::size_t limit,
-                  bool folds_case) {
+void read_compared(const LibraryCall& call, const char* left, const char* right, std::size_t limit,
+                   bool folds_case) {
   const auto value = [&](char letter) {
     const int code = static_cast<unsigned char>(letter);
     return folds_case ? std::tolower(code) : code;
@@ -33,25 +32,6 @@ int read_compared(const LibraryCall& call, const char* left, const char* right, 
   }
   call.access(left, length, false);
   call.access(right, length, false);
-  return order;
-}
-
-/// `bsearch` itself touches no element, and a comparison of the program's own has its loads marked.
-void read_searched(const LibraryCall& call, const abi::Buffer& array) {
-  const auto compare = reinterpret_cast<decltype(&strcasecmp)>(call.number(array.other));
-  if (compare != std::strcmp && compare != strcasecmp) return;
-  std::int64_t low = 0;
-  for (std::int64_t high = call.number(array.count); low < high;) {
-    const std::int64_t middle = (low + high) / 2;
-    const char* element = call.pointer(array.pointer) + (middle * call.number(array.times));
-    const int order =
-        read_compared(call, call.pointer(0), element, SIZE_MAX, compare == strcasecmp);
-    if (order == 0) return;
-    if (order < 0)
-      high = middle;
-    else
-      low = middle + 1;
-  }
 }
 
 void read_number(const LibraryCall& call, const abi::Buffer& buffer) {
@@ -109,8 +89,7 @@ void access_string(const LibraryCall& call, const abi::Buffer& buffer) {
       call.access(other, up_to_result(0), false);
       return call.access(start, up_to_result(0), true);
     case compared:
-    case case_blind: read_compared(call, start, other, limit, buffer.shape == case_blind); return;
-    case searched: return read_searched(call, buffer);
+    case case_blind: return read_compared(call, start, other, limit, buffer.shape == case_blind);
     case appended: return access_appended(call, start, strnlen(other, limit));
     case token: return access_token(call, buffer);
     default: return read_number(call, buffer);

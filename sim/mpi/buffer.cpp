@@ -52,6 +52,8 @@ void Buffer::pack_onto(Packed& packed) const {
   for_each_run(*type, base, count, [&](std::span<const std::byte> run) {
     publish_access(call, {run.data(), run.size()}, false);
     packed.insert(packed.end(), run.begin(), run.end());
+    publish(events::BufferCopied{{packed.data() + (packed.size() - run.size()), run.size()},
+                                 {run.data(), run.size()}});
     return true;
   });
 }
@@ -69,6 +71,7 @@ void Buffer::unpack(std::span<const std::byte> packed) const {
     const std::size_t length = std::min(run.size(), packed.size());
     publish_access(call, {run.data(), length}, true);
     std::memcpy(run.data(), packed.data(), length);
+    publish(events::BufferCopied{{run.data(), length}, {packed.data(), length}});
     packed = packed.subspan(length);
     return !packed.empty();
   });

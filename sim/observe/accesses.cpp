@@ -46,14 +46,28 @@ void blame_lane(unsigned lane) {
 
 }  // namespace
 
-bool sees_all_writes() { return this_job().image.hooks_all_accesses(); }
-
 Accesses::Sweep& Accesses::sweep_of(AccessSite& site, const void* code) {
   if (site.state == nullptr) [[unlikely]] {
     site.state = &sweeps_.emplace_back(&site, session->site_at(code, site.flags));
+    sweeps_.back().in_kernel = running_task->wave != nullptr;
     site.stride = site.bytes + (running_task->wave != nullptr ? next_lane : 0);
   }
   return *static_cast<Sweep*>(site.state);
+}
+
+// A quick way to the object, if the elements and their base lie in one shared variable.
+bool Accesses::enter_shared(Sweep& sweep, const Elements& elements, const void* base) {
+  SharedLists::Variable* variable =
+      shared.variable_at(*running_task->wave->group, elements.lowest(), elements.extent());
+  if (variable == nullptr) return false;
+  const std::uintptr_t first = address_of(variable->memory);
+  if (address_of(base) - first > variable->bytes) return false;
+  sweep.object = {Object::Kind::shared, first, variable->bytes, first};
+  if (needs_written(sweep)) find_written(*variable);
+  sweep.written_first = first;
+  sweep.written_end = first + variable->written_bytes;
+  sweep.fills = copies.fills();
+  return true;
 }
 
 // It checks the first element.
@@ -65,12 +79,20 @@ const Object& Accesses::object_of(Sweep& sweep, const Elements& elements, const 
       (sweep.base == base || (sweep.object.holds(base, 0) && sweep.site->variable_bytes == 0))) {
     return sweep.object;
   }
+  if (sweep.in_kernel && enter_shared(sweep, {elements.first, elements.bytes}, base)) {
+    sweep.base = base;
+    sweep.base_is_inside = true;
+    sweep.changes = objects_.changes();
+    sweep.user = Session::owner();
+    return sweep.object;
+  }
   const Origin origin{base, sweep.site->variable_bytes,
                       is_current && sweep.base == base && sweep.base_is_inside};
   if (elements.by_lanes) blame_lane(lane);
   const Object before = std::exchange(
       sweep.object, objects_.checked(sweep.where, elements.first, elements.bytes, origin));
   const Object& object = sweep.object;
+  if (object.first != before.first || object.bytes != before.bytes) send_collected(sweep);
   if (!is_current || object.first != before.first || object.kind == Object::Kind::shared)
     sweep.written_first = sweep.written_end = 0;
   sweep.base_is_inside = object.holds(base, 0);
@@ -97,42 +119,75 @@ void Accesses::check_written(const check::Site& where, check::Address address, s
   for (check::Address byte = address; byte != address + bytes; ++byte) {
     if (detector_.first_unwritten(byte, byte + 1) != byte) return;
   }
-  session->reporter.add_use_of_unwritten(where, address, bytes);
+  session->reporter.add_use_of_unwritten(where, address, bytes, detector_.writer_of(address));
 }
 
-// Returns how many of the elements, from the first on, hold no unwritten byte. With `reports`, they
-// are about to be read, and all count.
-std::size_t Accesses::count_written(Sweep& sweep, const Elements& elements, unsigned lane,
-                                    bool reports) {
-  const Object& object = sweep.object;
-  if ((sweep.site->flags & abi::uses_value) == 0 || !object.starts_unwritten() ||
-      !sees_all_writes())
-    return elements.count;
+// Returns how many of the elements, from the first on, hold no unwritten byte.
+std::size_t Accesses::count_written(Sweep& sweep, const Elements& elements) {
+  if (!needs_written(sweep)) return elements.count;
   const std::uintptr_t first = address_of(elements.lowest());
   const std::uintptr_t end = first + elements.extent();
-  if (first >= sweep.written_first && end <= sweep.written_end) return elements.count;
-  const check::Address start = object.address_of(elements.lowest());
-  sweep.written_first = first;
-  sweep.written_end = first + (detector_.first_unwritten(start, start + elements.extent()) - start);
-  if (sweep.written_end == end) return elements.count;
-  if (!reports) return count_within(elements, first, sweep.written_end);
+  if (first >= sweep.written_first && end <= sweep.written_end && sweep.fills == copies.fills())
+    return elements.count;
+  const Object& object = sweep.object;
+  const auto search = [&](std::uintptr_t from, std::uintptr_t to) {
+    const check::Address address = object.address + (from - object.first);
+    sweep.written_first = from;
+    sweep.written_end =
+        from + (detector_.first_unwritten(address, address + (to - from)) - address);
+  };
+  // Once the searches have cost as much as one of the whole object, that may end them.
+  constexpr std::size_t least_cost = 2 * kib;
+  const bool tries_all = (sweep.searched += least_cost + (end - first)) >= object.bytes;
+  if (tries_all) {
+    sweep.searched = 0;
+    search(object.first, object.first + object.bytes);
+  }
+  if (!tries_all || sweep.written_end < end) search(first, end);
+  sweep.fills = copies.fills();
+  return sweep.written_end >= end ? elements.count
+                                  : count_within(elements, first, sweep.written_end);
+}
+
+// The elements are about to be read.
+void Accesses::check_load(Sweep& sweep, const Elements& elements, unsigned lane) {
+  const bool is_copied = (sweep.site->flags & abi::copies_value) != 0;
+  if (is_copied) copies.begin_load(*sweep.site);
+  if (count_written(sweep, elements) == elements.count) return;
+  if (is_copied) {
+    end_sweeps();
+    return copies.note_source(*sweep.site,
+                              elements.moved_to(sweep.object.address_of(elements.first)), lane);
+  }
   for (std::size_t index = 0; index < elements.count && !session->reporter.has_use_at(sweep.where);
        ++index) {
     if (elements.by_lanes) blame_lane(lane + static_cast<unsigned>(index));
-    report_if_unwritten(sweep.where, object, elements.at(index), elements.bytes);
+    report_if_unwritten(sweep.where, sweep.object, elements.at(index), elements.bytes);
   }
-  return elements.count;
 }
 
-void Accesses::send(const Sweep& sweep, const Elements& elements, unsigned lane, bool silent) {
+void Accesses::send(Sweep& sweep, const Elements& elements, unsigned lane, bool silent) {
+  if (copies.awaits_store() && (sweep.site->flags & abi::writes_bytes) != 0) [[unlikely]]
+    return send_store_of_copy(sweep, elements, lane, silent);
+  if (sweep.in_kernel || !collect(sweep, elements)) send_now(sweep, elements, lane, silent);
+}
+
+void Accesses::send_store_of_copy(const Sweep& sweep, const Elements& elements, unsigned lane,
+                                  bool silent) {
+  copies.store(elements.moved_to(sweep.object.address_of(elements.first)), lane,
+               [&] { send_now(sweep, elements, lane, silent); });
+}
+
+void Accesses::send_now(const Sweep& sweep, const Elements& elements, unsigned lane, bool silent) {
   const bool writes = (sweep.site->flags & abi::writes_bytes) != 0;
   if (sweep.object.kind == Object::Kind::shared) {
     const gpu::Wave& wave = *running_task->wave;
-    SharedReads::Variable* variable = shared.variable_at(*wave.group, elements.first, 1);
-    if (writes) shared.note_write(*variable);
+    SharedLists::Variable* variable = shared.variable_at(*wave.group, elements.first, 1);
+    if (writes || !variable->updates.empty()) shared.note_write(*variable);
     if (!variable->is_changing) {
-      return shared.add(*variable, {&sweep.where, elements, lane, wave.number,
-                                    detector_.tick_of_read(sweep.actor)});
+      return shared.add(
+          *variable, variable->reads,
+          {&sweep.where, elements, lane, wave.number, detector_.tick_of_access(sweep.actor)});
     }
   }
   const check::Address first = sweep.object.address_of(elements.first);
@@ -140,11 +195,12 @@ void Accesses::send(const Sweep& sweep, const Elements& elements, unsigned lane,
   // The lanes of one store that overlap race with each other.
   if (writes && lanes.is_shared()) {
     for (unsigned index = 0; index < elements.count; ++index)
-      send(sweep, {elements.at(index), elements.bytes}, lane + index, silent);
+      send_now(sweep, {elements.at(index), elements.bytes}, lane + index, silent);
     return;
   }
   detector_.on(check::event::Access{sweep.actor, sweep.where, elements.span(first), writes,
-                                    check::Role::program, silent, lanes});
+                                    check::Role::program, silent, lanes,
+                                    sweep.object.is_coarse_grained});
 }
 
 void Accesses::end(Sweep& sweep) {
@@ -167,6 +223,7 @@ void Accesses::end(Sweep& sweep) {
 void Accesses::end_open_sweeps() {
   for (Sweep* sweep : open_) {
     end(*sweep);
+    send_collected(*sweep);
     sweep->is_listed = false;
   }
   open_.clear();
@@ -179,12 +236,11 @@ void Accesses::add_to_sweep(AccessSite& site, const void* code, std::uint64_t ke
   Sweep& sweep = sweep_of(site, code);
   const bool was_listed = sweep.is_listed;
   end(sweep);
-  if ((site.flags & abi::in_library_header) != 0 || add_script_to_site != nullptr)
-    sweep.where = session->site_at(code, site.flags);
+  if (takes_callers_line(site)) sweep.where = session->site_at(code, site.flags);
   const unsigned lane = lane_in(key);
   const Elements one{pointer_in(key), site.bytes};
   const Object& object = object_of(sweep, one, base, lane);
-  count_written(sweep, one, lane, true);
+  check_load(sweep, one, lane);
   sweep.actor = Session::actor();
 
   // A sweep that had more than one element keeps its stride, as the next row of a matrix would.
@@ -194,48 +250,60 @@ void Accesses::add_to_sweep(AccessSite& site, const void* code, std::uint64_t ke
                  step == site.bytes + next_lane;
     if (is_regular) site.stride = step;
   }
-  if (!is_regular) {
+  if (!is_regular || sweep.touched != nullptr || copies.awaits_store()) {
     sweep.first_key = sweep.last_key = key;
-    return send(sweep, one, lane, is_silent(key));
+    send(sweep, one, lane, is_silent(key));
+    return open_window(sweep, one.first);
   }
   std::size_t count = 1;
   if (std::optional<Elements> ahead = elements_from(key, site.stride, site.bytes);
       ahead && object.kind != Object::Kind::nothing) {
     ahead->count = ahead->by_lanes ? abi::most_lanes - lane : most_elements;
     ahead->count = count_within(*ahead, object.first, object.first + object.bytes);
-    if (ahead->count > 1) count = std::max(count_written(sweep, *ahead, lane, false), count);
+    if (ahead->count > 1) count = std::max(count_written(sweep, *ahead), count);
   }
   // The first access of a thread's sweep goes at once, so that a report has its callers.
-  if (!was_listed && running_task->wave == nullptr) send(sweep, one, lane, false);
+  if (!was_listed && running_task->wave == nullptr) send_now(sweep, one, lane, false);
   sweep.first_key = key;
   sweep.is_open = true;
   site.next = key + site.stride;
   site.stop = site.stride == 0 && count > 1 ? 0 : key + (count * site.stride);
-  if (!std::exchange(sweep.is_listed, true)) open_.push_back(&sweep);
+  list(sweep);
+}
+
+void Accesses::find_written(SharedLists::Variable& variable) {
+  const check::Address first = address_of(variable.memory);
+  if (variable.written_bytes != variable.bytes)
+    variable.written_bytes =
+        detector_.first_unwritten(first + variable.written_bytes, first + variable.bytes) - first;
+}
+
+bool Accesses::list_update(const check::Site& where, const Elements& word, const void* base) {
+  const gpu::Wave& wave = *running_task->wave;
+  SharedLists::Variable* variable = shared.variable_at(*wave.group, word.first, word.bytes);
+  if (variable == nullptr || address_of(base) - address_of(variable->memory) > variable->bytes ||
+      detector_.has_fenced(Session::actor()))
+    return false;
+  end_sweeps();
+  if (variable->is_changing || variable->is_read || !variable->reads.empty()) return false;
+  find_written(*variable);
+  if (word.first + word.bytes > variable->memory + variable->written_bytes) return false;
+  if (update_site_ == nullptr || *update_site_ != where)
+    update_site_ = &*update_sites_.insert(where).first;
+  shared.add(
+      *variable, variable->updates,
+      {update_site_, word, wave.lane, wave.number, detector_.tick_of_access(Session::actor())});
+  return true;
 }
 
 void Accesses::add_run(AccessSite& site, const void* code, const Elements& run, const void* base,
                        unsigned first_lane, std::uint64_t silent) {
   Sweep& sweep = sweep_of(site, code);
   sweep.actor = Session::actor();
-  if ((site.flags & abi::in_library_header) != 0 || add_script_to_site != nullptr)
-    sweep.where = session->site_at(code, site.flags);
-  SharedReads::Variable* variable =
-      run.by_lanes ? shared.variable_at(*running_task->wave->group, run.lowest(), run.extent())
-                   : nullptr;
-  if (variable != nullptr && address_of(base) - address_of(variable->memory) <= variable->bytes) {
-    sweep.object = {Object::Kind::shared, address_of(variable->memory), variable->bytes,
-                    address_of(variable->memory)};
-    sweep.written_first = sweep.object.first;
-    if (variable->written_bytes != variable->bytes && (site.flags & abi::writes_bytes) == 0) {
-      variable->written_bytes =
-          detector_.first_unwritten(sweep.object.first + variable->written_bytes,
-                                    sweep.object.first + variable->bytes) -
-          sweep.object.first;
-    }
-    sweep.written_end = sweep.object.first + variable->written_bytes;
-    count_written(sweep, run, first_lane, true);
-    if (silent == 0) return send(sweep, run, first_lane, false);
+  if (takes_callers_line(site)) sweep.where = session->site_at(code, site.flags);
+  if (run.by_lanes && silent == 0 && enter_shared(sweep, run, base)) {
+    check_load(sweep, run, first_lane);
+    return send(sweep, run, first_lane, false);
   }
   // The run is cut where its object ends, and where its stores begin or cease to be silent.
   for (std::size_t done = 0; done < run.count;) {
@@ -249,7 +317,7 @@ void Accesses::add_run(AccessSite& site, const void* code, const Elements& run, 
       part.count =
           std::min(part.count, static_cast<std::size_t>((rest & 1U) != 0 ? std::countr_one(rest)
                                                                          : std::countr_zero(rest)));
-    count_written(sweep, part, lane, true);
+    check_load(sweep, part, lane);
     send(sweep, part, lane, (rest & 1U) != 0);
     done += part.count;
   }
@@ -258,25 +326,42 @@ void Accesses::add_run(AccessSite& site, const void* code, const Elements& run, 
 Object Accesses::admit(const check::Site& where, const void* pointer, std::size_t bytes,
                        unsigned flags, Origin origin) {
   const Object object = objects_.checked(where, pointer, bytes, origin);
-  if (object.kind == Object::Kind::shared && (flags & abi::writes_bytes) != 0) {
+  if (object.kind == Object::Kind::shared) {
     end_sweeps();
-    shared.note_write(*shared.variable_at(*running_task->wave->group, pointer, 1));
+    SharedLists::Variable& variable = *shared.variable_at(*running_task->wave->group, pointer, 1);
+    (flags & abi::writes_bytes) != 0 ? shared.note_write(variable) : shared.note_read(variable);
   }
   return object;
 }
 
 void Accesses::add(const check::Site& where, const void* pointer, std::size_t bytes, unsigned flags,
-                   Origin origin) {
-  const Object object = admit(where, pointer, bytes, flags, origin);
+                   const AccessSite* site, const void* base) {
+  const Object object =
+      admit(where, pointer, bytes, flags, {base, site != nullptr ? site->variable_bytes : 0});
   if ((flags & abi::only_bounds) != 0) return;
-  const gpu::Wave* wave = running_task->wave;
-  detector_.on(check::event::Access{Session::actor(),
-                                    where,
-                                    {object.address_of(pointer), bytes},
-                                    (flags & abi::writes_bytes) != 0,
-                                    check::Role::program,
-                                    false,
-                                    check::LaneMap::of(wave != nullptr ? wave->lane : 0)});
+  const unsigned lane = running_task->wave != nullptr ? running_task->wave->lane : 0;
+  const check::Address address = object.address_of(pointer);
+  const bool writes = (flags & abi::writes_bytes) != 0;
+  const auto send_it = [&] {
+    detector_.on(check::event::Access{Session::actor(),
+                                      where,
+                                      {address, bytes},
+                                      writes,
+                                      check::Role::program,
+                                      false,
+                                      check::LaneMap::of(lane),
+                                      object.is_coarse_grained});
+  };
+  const Elements all = Elements{.bytes = bytes}.moved_to(address);
+  if (writes && copies.awaits_store()) return copies.store(all, lane, send_it);
+  send_it();
+  if ((flags & abi::copies_value) == 0) return;
+  copies.begin_load(*site);
+  if (copies.may_be_unwritten(object) &&
+      detector_.first_unwritten(address, address + bytes) != address + bytes) {
+    end_sweeps();
+    copies.note_source(*site, all, lane);
+  }
 }
 
 }  // namespace shmemlab::sim::observe

@@ -57,6 +57,18 @@ bool is_audited(const Collective& c) {
   return this_job().options.audits_collectives && c.kind < Kind::destroy_team;
 }
 
+/// A reduction computes with its source.
+void check_folded(const Call& call, const StridedRange& source, const check::Holes& holes) {
+  const std::size_t element = source.block_bytes;
+  for (const auto [offset, bytes] : holes) {
+    const std::size_t first = (offset + element - 1) / element * element;
+    if (first + element > offset + bytes) continue;
+    const void* pointer = byte_at(source.first, source.offset_of(first));
+    session->accesses.report_if_unwritten(site_of(call), session->objects.at(pointer), pointer,
+                                          element);
+  }
+}
+
 void arrive(const Call& call, const Collective& c) {
   const std::uint64_t queue_id = std::apply(
       [](auto... parts) { return hash_of(address_of(this_process().world.get()), parts...); },
@@ -64,11 +76,29 @@ void arrive(const Call& call, const Collective& c) {
   const bool audited = is_audited(c);
   session->notes().in_collective = true;
   session->notes().in_audit = audited;
-  session->send(check::event::Arrival{Session::actor(), queue_id, c.group.rank,
-                                      c.group.members.size, audited ? Flow::nobody : flow_of(c),
-                                      c.root, c.bytes()});
-  if (audited || !has_users_buffers(c) || (c.kind == Kind::broadcast && c.group.rank != c.root))
-    return;
+  using Spread = check::event::Arrival::Spread;
+  check::event::Arrival arrival{Session::actor(),
+                                queue_id,
+                                c.group.rank,
+                                c.group.members.size,
+                                audited ? Flow::nobody : flow_of(c),
+                                c.root,
+                                c.bytes(),
+                                c.group.sequence == 0,
+                                c.kind == Kind::alltoall ? Spread::block_each
+                                : c.kind == Kind::collect || c.kind == Kind::fcollect
+                                    ? Spread::side_by_side
+                                    : Spread::whole};
+  const bool sends =
+      !audited && has_users_buffers(c) && (c.kind != Kind::broadcast || c.group.rank == c.root);
+  if (const StridedRange source = trace::sent_by(c); sends && source.bytes() != 0) {
+    session->inside([&] {
+      arrival.holes = session->accesses.copies.holes_in(span_of(source));
+      if (c.kind >= Kind::reduce) check_folded(call, source, std::exchange(arrival.holes, {}));
+    });
+  }
+  session->send(arrival);
+  if (!sends) return;
   if (c.kind == Kind::alltoallv) return touch_blocks(call, c, c.source, false);
   touch(call, span_of(trace::sent_by(c)), false);
 }
@@ -87,7 +117,13 @@ void depart(const Call& call, const Collective& c) {
                                             : span_of(trace::received_by(c));
     departure.early = early_of(call, c);
   }
+  const check::Holes holes = session->detector.holes_received(Session::actor());
   session->send(departure);
+  if (departure.concatenates) {
+    for (const auto [offset, bytes] : holes)
+      departure.dest.block_bytes = std::max(departure.dest.block_bytes, offset + bytes);
+  }
+  session->inside([&] { session->accesses.copies.fill(departure.dest, holes); });
 }
 
 void on_collective_progressed(const events::CallProgressed& stage) {

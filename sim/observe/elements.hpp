@@ -20,6 +20,14 @@ struct Elements {
     return bytes + ((count - 1) * static_cast<std::size_t>(std::abs(stride)));
   }
 
+  [[nodiscard]] abi::Lanes lane_mask(unsigned first_lane) const {
+    return (~abi::Lanes{0} >> (abi::most_lanes - (by_lanes ? count : 1))) << first_lane;
+  }
+  /// The same elements, as the detector's addresses.
+  [[nodiscard]] Elements moved_to(check::Address address) const {
+    return {reinterpret_cast<const std::byte*>(address), bytes, count, stride, by_lanes};
+  }
+
   /// For elements whose first byte the detector knows by this address.
   [[nodiscard]] check::Span span(check::Address address) const {
     const auto distance = static_cast<std::size_t>(std::abs(stride));

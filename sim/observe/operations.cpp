@@ -34,8 +34,8 @@ check::Address lend(const void* buffer) {
   session->note_lent(buffer);
   if (const gpu::Wave* wave = running_task->wave) {
     session->inside([&] {
-      SharedReads& shared = session->accesses.shared;
-      if (SharedReads::Variable* variable = shared.variable_at(*wave->group, buffer, 1))
+      SharedLists& shared = session->accesses.shared;
+      if (SharedLists::Variable* variable = shared.variable_at(*wave->group, buffer, 1))
         shared.note_write(*variable, true);
     });
   }
@@ -82,20 +82,23 @@ void saw_element(const Call& call, const Event& seen) {
   session->send(satisfied);
 }
 
-// A real library may use any PE's copy of the lock. The first few copies stand for them all.
+// A real library may use any PE's copy of the lock.
 void used_lock(const Call& call, const Event& use) {
-  constexpr int most_copies = 16;
   const World& world = *this_process().world;
   const auto copy_on = [&](WorldPe pe) {
     const Memory memory = world.memory({pe, use.target.at});
     return address_in(*memory.process, memory.address);
   };
   const check::Actor actor = Session::actor();
-  if (use.stage == Stage::giving) return session->send(event::Unlock{actor, copy_on(WorldPe{0})});
-  for (int pe = 0; pe < std::min(world.size(), most_copies); ++pe)
-    session->send(event::LockAccess{actor, site_of(call), copy_on(WorldPe{pe})});
-  session->send(event::LockAccess{actor, site_of(call), copy_on(use.target.pe)});
-  session->send(event::Lock{actor, copy_on(WorldPe{0})});
+  const check::Address lock = copy_on(WorldPe{0});
+  if (use.stage == Stage::giving) return session->send(event::Unlock{actor, lock});
+  session->inside([] { session->accesses.end_sweeps(); });
+  std::vector<check::Address> copies;
+  if (!session->detector.has_copies_of(lock)) {
+    for (int pe = 0; pe < world.size(); ++pe) copies.push_back(copy_on(WorldPe{pe}));
+  }
+  session->send(event::LockAccess{actor, site_of(call), lock, copies});
+  session->send(event::Lock{actor, lock});
 }
 
 void created_context(ContextHandle handle) {
@@ -137,14 +140,23 @@ void send_atomic(const events::Issued& op, Memory word, const Atomic& atomic, ev
                            is_lone});
 }
 
+void send_copy(const event::Transfer& transfer) {
+  Copies& copies = session->accesses.copies;
+  check::Holes holes;
+  session->inside(
+      [&] { holes = copies.holes_in(transfer.puts ? transfer.local : transfer.remote); });
+  session->send(transfer);
+  session->inside([&] { copies.fill(transfer.puts ? transfer.remote : transfer.local, holes); });
+}
+
 void on_put(const events::PutIssued& put) {
   if (is_own(put.endpoint)) return;
   const Shape& shape = put.shape;
-  session->send(event::Transfer{
-      Session::actor(), site_of(put.call), route_of(put), true, put.completion,
-      remote_span(put.remote, shape, shape.dest_stride),
-      local_span(put, put.source, shape, shape.source_stride, put.completion), shape.element_bytes,
-      peek(put.source, shape.block_bytes), peek(put.remote.address, shape.block_bytes)});
+  send_copy({Session::actor(), site_of(put.call), route_of(put), true, put.completion,
+             remote_span(put.remote, shape, shape.dest_stride),
+             local_span(put, put.source, shape, shape.source_stride, put.completion),
+             shape.element_bytes, peek(put.source, shape.block_bytes),
+             peek(put.remote.address, shape.block_bytes)});
   if (put.signal != nullptr)
     send_atomic(put, put.signal_word, *put.signal, event::Amo::Form::after_put, nullptr);
 }
@@ -153,10 +165,18 @@ void on_put(const events::PutIssued& put) {
 void on_get(const events::GetIssued& get) {
   if (session->notes().in_collective && !session->notes().in_audit) return;
   const Shape& shape = get.shape;
-  session->send(
-      event::Transfer{Session::actor(), site_of(get.call), route_of(get), false, get.completion,
-                      remote_span(get.remote, shape, shape.source_stride),
-                      local_span(get, get.dest, shape, shape.dest_stride, get.completion)});
+  const event::Transfer transfer{
+      Session::actor(),
+      site_of(get.call),
+      route_of(get),
+      false,
+      get.completion,
+      remote_span(get.remote, shape, shape.source_stride),
+      local_span(get, get.dest, shape, shape.dest_stride, get.completion)};
+  if (std::exchange(session->notes().uses_get, false))
+    check_written(get.call, transfer.remote.first, shape.block_bytes);
+  // A single value comes back through a variable of the library's own.
+  std::string_view(get.call.name).ends_with("_g") ? session->send(transfer) : send_copy(transfer);
 }
 
 void on_atomic(const events::AtomicIssued& op) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "sim/hooks/polling.hpp"
+#include "sim/image/modules.hpp"
 #include "sim/libc/events.hpp"
 #include "sim/observe/addresses.hpp"
 #include "sim/observe/session.hpp"
@@ -33,29 +34,44 @@ abi::Sharing sharing_from(std::uint32_t bits) {
   return true;
 }
 
+/// For an access that is not checked.
+void skip(const abi::AccessSite& site, const Elements& elements, unsigned lane) {
+  if ((site.flags & abi::writes_bytes) != 0) session->accesses.copies.drop(elements, lane);
+}
+
+unsigned running_lane() {
+  return running_task != nullptr && running_task->wave != nullptr ? running_task->wave->lane : 0;
+}
+
+[[gnu::noinline]] void add_to_sweep(abi::AccessSite& site, const void* code, std::uint64_t key,
+                                    const void* base) {
+  if (!begins_check(pointer_in(key))) return skip(site, {}, running_lane());
+  session->inside([&] { session->accesses.add_to_sweep(site, code, key, base); });
+}
+
 void on_access(abi::AccessSite* site, std::uint64_t key, const void* base) {
   if (key == site->next && key != site->stop) {
     site->next += site->stride;
-  } else if (begins_check(pointer_in(key))) {
-    const void* code = __builtin_return_address(0);
-    session->inside([&] { session->accesses.add_to_sweep(*site, code, key, base); });
+  } else if (!Accesses::add_in_window(*site, key, base)) {
+    add_to_sweep(*site, __builtin_return_address(0), key, base);
   }
 }
 
 void on_range(abi::AccessSite* site, const void* address, const void* base, std::size_t bytes) {
-  if (bytes == 0 || !begins_check(address)) return;
+  if (bytes == 0 || !begins_check(address)) return skip(*site, {}, running_lane());
   const check::Site where = session->site_at(__builtin_return_address(0), site->flags);
-  if ((site->flags & abi::allocates_bytes) != 0)
+  if ((site->flags & abi::allocates_bytes) != 0) {
+    // The emulator may have freed a copy of unwritten memory here, outside any task.
+    if (session->accesses.copies.fills() != 0) session->forget(address, bytes);
     return session->objects.note_host_block(address, bytes, where.code);
-  session->inside([&] {
-    session->accesses.add(where, address, bytes, site->flags, {base, site->variable_bytes});
-  });
+  }
+  session->inside([&] { session->accesses.add(where, address, bytes, site->flags, site, base); });
 }
 
 [[gnu::noinline]] void add_run(abi::AccessSite& site, const void* code, const Elements& run,
                                const void* base, unsigned first_lane, std::uint64_t silent) {
-  if (begins_check(run.first))
-    session->inside([&] { session->accesses.add_run(site, code, run, base, first_lane, silent); });
+  if (!begins_check(run.first)) return skip(site, run, first_lane);
+  session->inside([&] { session->accesses.add_run(site, code, run, base, first_lane, silent); });
 }
 
 void on_run(abi::AccessSite* site, const void* address, const void* base, std::int32_t stride,
@@ -89,6 +105,14 @@ void on_shared(const void* address, std::uint32_t bytes, std::uint32_t bits, std
   if (!begins_check(address)) return;
   const abi::Sharing sharing = sharing_from(bits);
   const check::Site where = session->site_at(__builtin_return_address(0), flags);
+  bool is_listed = false;
+  if (running_task->wave != nullptr && sharing.updates && !sharing.releases && !sharing.acquires &&
+      sharing.reach >= abi::Reach::group) {
+    session->inside([&] {
+      is_listed = session->accesses.list_update(where, {byte_at(address, 0), bytes}, base);
+    });
+  }
+  if (is_listed) return;
   const std::uint64_t value = peek(address, bytes);
   Object object;
   session->inside([&] {
@@ -96,7 +120,7 @@ void on_shared(const void* address, std::uint32_t bytes, std::uint32_t bits, std
                                      {base});
     const bool uses =
         sharing.writes ? sharing.updates && !sharing.replaces : !sharing.lone && value == 0;
-    if (uses && object.starts_unwritten())
+    if (uses && session->accesses.copies.may_be_unwritten(object))
       session->accesses.check_written(where, object.address_of(address), bytes);
   });
   const Process& process = this_process();
@@ -111,8 +135,14 @@ void on_fence(std::uint32_t bits) {
     session->send(check::event::MemoryFence{Session::actor(), sharing_from(bits)});
 }
 
-void on_call() {
-  if (session->listens()) session->notes().user_call = __builtin_return_address(0);
+// A library that calls back, as `qsort` does, leaves the user's call of it as the last.
+void on_call(const void* caller) {
+  if (session->listens() && (caller == nullptr || is_program_code(caller)))
+    session->notes().user_call = caller != nullptr ? caller : __builtin_return_address(0);
+}
+
+void on_used_get() {
+  if (session->listens()) session->notes().uses_get = true;
 }
 
 void on_blind_wait() {
@@ -131,8 +161,9 @@ void on_converge(std::uint64_t lanes, std::uint32_t asked) {
 }  // namespace
 
 void hook_program() {
-  shmemlab_check_hooks = {on_access, on_range, on_run,        on_loop,       on_shared,
-                          on_fence,  on_call,  on_blind_wait, on_lone_fetch, on_converge};
+  shmemlab_check_hooks = {on_access,     on_range,    on_run,     on_loop,
+                          on_shared,     on_fence,    on_call,    on_blind_wait,
+                          on_lone_fetch, on_converge, on_used_get};
   subscribe(on_library_accessed);
 }
 

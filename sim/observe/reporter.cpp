@@ -69,8 +69,9 @@ RaceDetails::Access describe_access(const Race::Side& side, bool is_running) {
   if (native != nullptr) frames = is_running ? frames_with_callers(native) : users_frames({native});
   if (frames.empty() && script == nullptr) frames = frames_at(native);
   if (script != nullptr) std::ranges::copy(frames_at(script), std::back_inserter(frames));
-  RaceDetails::Access access{static_cast<int>(side.identity.slot.pe), name_of(side),
-                             action_of(side.access), site.call, side.access.kind.writes};
+  RaceDetails::Access access{static_cast<int>(side.identity.slot.pe),
+                             side.access.label ? name_of(side) : "", action_of(side.access),
+                             site.call, side.access.kind.writes};
   for (const SourceFrame& frame : frames) access.frames.push_back({frame.function, frame.place});
   access.own_frame = std::min<std::size_t>(site.helpers, frames.size() - 1);
   access.trace_step = side.access.trace_step;
@@ -94,6 +95,8 @@ std::string cause_of(const Race& race, const RaceDetails& details) {
   const check::AccessInfo& later = race.later.access;
   if (race.conflict == check::Conflict::poll_scope || race.conflict == check::Conflict::coarse_poll)
     return "poll " + describe_place(later.kind.writes ? earlier : later);
+  if (race.conflict == check::Conflict::store_scope)
+    return "flag " + describe_place(later.kind.writes ? later : earlier);
   if (race.flag) {
     return race.cause == RaceCause::unacquired ? "poll " + describe_place(*race.flag->read)
                                                : "flag " + describe_place(*race.flag->write);
@@ -228,11 +231,16 @@ std::uint64_t& Reporter::counter_for(const Race& race) {
 }
 
 void Reporter::add_use_of_unwritten(const check::Site& site, check::Address address,
-                                    std::size_t bytes) {
+                                    std::size_t bytes, const std::optional<check::Site>& copy) {
   const void* pointer = place_of(address).pointer;
-  const std::string what =
-      fmt::format("nothing has written {}\n{}", objects_.describe(this_process(), pointer),
-                  objects_.describe_allocation(pointer));
+  const std::string memory = objects_.describe(this_process(), pointer);
+  const std::string what = fmt::format(
+      "{}\n{}",
+      copy
+          ? fmt::format("{} is a copy of memory that nothing has written, made by {} at {}", memory,
+                        copy->call != nullptr ? copy->call : "the store", describe_place({*copy}))
+          : "nothing has written " + memory,
+      objects_.describe_allocation(pointer));
   uses_[site] = {address, bytes,
                  finding_of_access(site.call, site.code, Rule::uninitialized, what)};
   note_uses();

@@ -21,8 +21,9 @@ class Reporter {
 
   /// Called while the task that made the later access is running.
   void add(const check::Race& race);
-  /// Called while the task that uses the memory is running.
-  void add_use_of_unwritten(const check::Site& site, check::Address address, std::size_t bytes);
+  /// Called while the task that uses the memory is running. `copy` has brought it there, if any.
+  void add_use_of_unwritten(const check::Site& site, check::Address address, std::size_t bytes,
+                            const std::optional<check::Site>& copy);
   [[nodiscard]] bool has_use_at(const check::Site& site) const { return uses_.contains(site); }
   /// Reports are held back until the run ends, so that each has all its sites and the worst are
   /// first.

@@ -10,6 +10,8 @@
 #include "sim/observe/accesses.hpp"
 #include "sim/observe/reporter.hpp"
 
+extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::CheckHooks shmemlab_check_hooks;
+
 namespace shmemlab::sim::observe {
 
 /// Small numbers from 1, which are used again.
@@ -36,6 +38,7 @@ struct TaskNotes {
   /// The program ignores the value that its next `signal_wait_until` returns.
   bool ignores_signal = false;
   bool fetches_alone = false;  ///< The result of its next atomic fetch decides no wait.
+  bool uses_get = false;       ///< The program computes with the value that its next get returns.
   bool lent_stack = false;  ///< A kernel thread has given a local variable to a non-blocking call.
   /// The part of AddressSanitizer's stack that holds all such variables, or zeros.
   std::uintptr_t lent_first = 0;

@@ -100,7 +100,28 @@ void on_buffer_accessed(const events::BufferAccessed& access) {
                                      site_of(access.call),
                                      {own_address(first), block_bytes, blocks, stride},
                                      access.writes,
-                                     check::Role::copy});
+                                     check::Role::copy,
+                                     false,
+                                     std::nullopt,
+                                     session->objects.at(first).is_coarse_grained});
+}
+
+void on_buffer_copied(const events::BufferCopied& copy) {
+  if (!session->listens()) return;
+  session->inside([&] {
+    // Mappings that lie side by side are not neighbours to the detector.
+    const auto span_of = [](const StridedRange& range) {
+      const Object& object = session->objects.at(range.first);
+      const bool is_even = object.kind != Object::Kind::unknown || object.owner == no_pe ||
+                           object.holds(range.first, range.extent());
+      return is_even ? check::Span{object.address_of(range.first), range.block_bytes, range.blocks,
+                                   range.stride}
+                     : check::Span{};
+    };
+    Copies& copies = session->accesses.copies;
+    const check::Holes holes = copies.holes_in(span_of(copy.from));
+    if (!holes.empty()) copies.fill(span_of(copy.to), holes);
+  });
 }
 
 void on_wait_satisfied(const events::WaitSatisfied& wait) {
@@ -127,8 +148,8 @@ void on_reused(const events::MemoryReused& reused) { session->forget(reused.memo
 void observe_threads() {
   subscribe(on_thread_started, on_thread_ended, on_nested_started, on_tied, on_nested_ended,
             on_released, on_acquired, on_merged, on_discarded, on_unlocked, on_locked,
-            on_memory_fenced, on_buffer_accessed, on_wait_satisfied, on_allocated, on_freed,
-            on_reused);
+            on_memory_fenced, on_buffer_accessed, on_buffer_copied, on_wait_satisfied, on_allocated,
+            on_freed, on_reused);
 }
 
 }  // namespace shmemlab::sim::observe

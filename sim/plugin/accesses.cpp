@@ -10,6 +10,7 @@
 #include "sim/plugin/flow.hpp"
 #include "sim/plugin/lane_place.hpp"
 #include "sim/plugin/library_calls.hpp"
+#include "sim/plugin/library_pointers.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
@@ -29,6 +30,15 @@ bool is_only_accessed(const Value& pointer) {
   });
 }
 
+/// Whether nothing but `writer` writes the variable. It adds the variable's loads.
+bool is_only_loaded(Value& pointer, const Instruction& writer, SmallVectorImpl<LoadInst*>& loads) {
+  return all_of(pointer.users(), [&](User* user) {
+    if (auto* load = dyn_cast<LoadInst>(user)) return loads.push_back(load), true;
+    if (isa<GetElementPtrInst>(user)) return is_only_loaded(*user, writer, loads);
+    return user == &writer || cast<Instruction>(user)->isLifetimeStartOrEnd();
+  });
+}
+
 class SharingAnalysis {
  public:
   /// False for constants, private variables, and the emulator's own data. But an index into a
@@ -39,9 +49,14 @@ class SharingAnalysis {
         local != nullptr && local->isStaticAlloca() && !is_device_code(*local->getFunction()) &&
         pointer->stripInBoundsConstantOffsets() != local)
       return true;
+    return !is_unshared(pointer);
+  }
+
+  bool is_unshared(const Value* pointer) {
+    const Value* object = getUnderlyingObject(pointer);
     const auto [known, is_new] = known_.try_emplace(object);
     if (is_new)
-      known->second = pointer->getType()->getPointerAddressSpace() == 0 && is_shared(object);
+      known->second = pointer->getType()->getPointerAddressSpace() != 0 || !is_shared(object);
     return known->second;
   }
 
@@ -124,19 +139,47 @@ class Marker {
     }
     mark_copy_of_hip(call);
     if (call.isMustTailCall() || isa<CallBrInst>(call)) return;
+    // The callee may be a library's function, whose accesses are named by its return address.
+    if (auto* plain = dyn_cast<CallInst>(&call); plain != nullptr && call.isIndirectCall())
+      plain->setTailCallKind(CallInst::TCK_NoTail);
     auto* invoke = dyn_cast<InvokeInst>(&call);
     if (invoke != nullptr && invoke->getNormalDest()->getSinglePredecessor() == nullptr) return;
     builder_.SetInsertPoint(invoke != nullptr ? &*invoke->getNormalDest()->getFirstInsertionPt()
                                               : call.getNextNode());
     builder_.SetCurrentDebugLocation(call.getDebugLoc());
     if (auto* fill = dyn_cast<MemIntrinsic>(&call)) {
+      if (auto* copy = dyn_cast<MemTransferInst>(fill)) mark_used_fields(*copy);
       if (auto* copy = dyn_cast<MemTransferInst>(fill))
-        add(copy->getRawSource(), fill->getLength(), 0U);
+        add(copy->getRawSource(), fill->getLength(),
+            sharing_.needs_mark(fill->getRawDest()) ? unsigned{copies_value} : 0U);
       return add(fill->getRawDest(), fill->getLength(), writes_bytes);
     }
     mark_library_call(call, builder_, [&](Value* pointer, Value* bytes, unsigned flags) {
       add(pointer, bytes, flags);
     });
+  }
+
+  // A structure that is copied to a private variable is used through that. Device code is asked
+  // later, as for a load.
+  void mark_used_fields(MemTransferInst& copy) {
+    auto* local = dyn_cast<AllocaInst>(copy.getDest());
+    const auto* length = dyn_cast<ConstantInt>(copy.getLength());
+    SmallVector<LoadInst*> loads;
+    if (local == nullptr || length == nullptr || is_device_code(*copy.getFunction()) ||
+        !is_only_loaded(*local, copy, loads))
+      return;
+    for (LoadInst* load : loads) {
+      const std::optional<std::int64_t> offset =
+          load->getPointerOperand()->getPointerOffsetFrom(local, layout_);
+      if (!offset ||
+          static_cast<std::uint64_t>(*offset) + layout_.getTypeStoreSize(load->getType()) >
+              length->getZExtValue() ||
+          !flow_.is_used(*load, *copy.getParent()))
+        continue;
+      add(builder_.CreateConstGEP1_64(builder_.getInt8Ty(), copy.getRawSource(),
+                                      static_cast<std::uint64_t>(*offset)),
+          size_of(load->getType()), uses_value);
+    }
   }
 
   // HIP cannot know the bounds of the host's variables, and a program may ignore its errors.
@@ -181,6 +224,7 @@ bool is_private(const Value* pointer) {
 
 void mark_accesses(Module& module) {
   if (!hooks_accesses()) return;
+  wrap_library_pointers(module);
   ValueFlow flow;
   for (Function& function : module) {
     if (function.isDeclaration() || function.getName().starts_with("shmemlab.") ||
@@ -188,6 +232,7 @@ void mark_accesses(Module& module) {
       continue;
     Marker marker(function, flow);
     for (Instruction* instruction : instructions_now(function)) marker.mark(*instruction);
+    if (!is_device_code(function)) pair_copies(function);
   }
 }
 
@@ -196,7 +241,11 @@ bool prune_marks(Function& function) {
   SharingAnalysis sharers;
   bool pruned = false;
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-    if (!is_mark(instruction) || sharers.needs_mark(instruction.getOperand(0))) continue;
+    if (!is_mark(instruction)) continue;
+    const Value* address = instruction.getOperand(Mark::address);
+    if (!sharers.is_unshared(address)) continue;
+    unpair_copy(instruction);
+    if (sharers.needs_mark(address)) continue;
     instruction.eraseFromParent();
     pruned = true;
   }

@@ -1,6 +1,7 @@
 // Turns the marks of plain accesses into calls of the detector's hooks, which are made only in a
 // checked run.
 
+#include <llvm/ADT/SCCIterator.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Support/Path.h>
@@ -10,6 +11,7 @@
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/lane_place.hpp"
+#include "sim/plugin/library_pointers.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
@@ -31,30 +33,6 @@ void insert_mark(IRBuilder<>& builder, StringRef name, const Instruction& mark,
   call->setDebugLoc(mark.getDebugLoc());
 }
 
-bool is_library_header(const DIFile* file) {
-  if (file == nullptr) return false;
-  SmallString<256> path;
-  if (!sys::path::is_absolute(file->getFilename())) path = file->getDirectory();
-  sys::path::append(path, file->getFilename());
-  sys::path::remove_dots(path, true);
-  return path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") ||
-         path.str().contains("/include/shmemlab/") || path.str().contains("/include/hip/");
-}
-
-bool enters_library_header(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallBase>(&instruction);
-  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
-  return callee != nullptr && !callee->isDeclaration() && callee->getSubprogram() != nullptr &&
-         is_library_header(callee->getSubprogram()->getFile()) && place_flags(instruction, {}) == 0;
-}
-
-bool is_blind_wait(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallBase>(&instruction);
-  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
-  return callee != nullptr && callee->isDeclaration() && call->getType()->isIntegerTy(64) &&
-         call->use_empty() && callee->getName().contains("shmem_signal_wait_until");
-}
-
 /// Zero unless the pointer is a whole variable.
 std::uint64_t variable_bytes(const Value& base, const DataLayout& layout) {
   if (const auto* local = dyn_cast<AllocaInst>(&base))
@@ -67,6 +45,18 @@ std::uint64_t variable_bytes(const Value& base, const DataLayout& layout) {
              : 0;
 }
 
+DenseSet<const Instruction*> marks_in_hosts_loops(const Function& function) {
+  DenseSet<const Instruction*> marks;
+  if (!hooks_accesses() || function.isDeclaration() || is_device_code(function)) return marks;
+  for (auto cycle = scc_begin(&function); !cycle.isAtEnd(); ++cycle) {
+    if (!cycle.hasCycle()) continue;
+    for (const BasicBlock* block : *cycle) {
+      for (const Instruction& mark : make_filter_range(*block, is_mark)) marks.insert(&mark);
+    }
+  }
+  return marks;
+}
+
 /// Turns a mark into the code that calls a hook.
 class MarkHook {
  public:
@@ -76,15 +66,10 @@ class MarkHook {
         address_(mark.getArgOperand(Mark::address)),
         base_(mark.getArgOperand(Mark::base)),
         bytes_(mark.getArgOperand(Mark::bytes)),
-        variable_bytes_(variable_bytes(*base_, mark.getDataLayout())) {
-    // Only a store's flags vary, by whether it is silent.
-    const auto* fixed = dyn_cast<ConstantInt>(mark.getArgOperand(Mark::flags));
-    flags_ = (fixed != nullptr ? static_cast<unsigned>(fixed->getZExtValue())
-                               : unsigned{sim::abi::writes_bytes}) |
-             place_flags(mark, accessors);
-  }
+        variable_bytes_(variable_bytes(*base_, mark.getDataLayout())),
+        flags_(flags_of(mark) | place_flags(mark, accessors)) {}
 
-  void emit() {
+  void emit(bool has_window) {
     const auto* length = dyn_cast<ConstantInt>(bytes_);
     if (mark_.arg_size() > Mark::stride) {
       SmallVector<Value*, 6> arguments{address_, base_};
@@ -97,7 +82,8 @@ class MarkHook {
                (flags_ & (sim::abi::allocates_bytes | sim::abi::only_bounds)) != 0) {
       call(mark_, offsetof(CheckHooks, range), {address_, base_, bytes_});
     } else {
-      emit_sweep();
+      emit_sweep(has_window && isPowerOf2_64(length->getZExtValue()) &&
+                 length->getZExtValue() <= 16);
     }
     mark_.eraseFromParent();
   }
@@ -113,7 +99,7 @@ class MarkHook {
     const auto* length = dyn_cast<ConstantInt>(bytes_);
     Constant* zero = builder_.getInt64(0);
     Constant* fields = ConstantStruct::getAnon(
-        {zero, zero, zero, zero, builder_.getInt64(variable_bytes_),
+        {zero, zero, zero, zero, zero, zero, zero, zero, builder_.getInt64(variable_bytes_),
          builder_.getInt32(length != nullptr ? static_cast<std::uint32_t>(length->getZExtValue())
                                              : 0),
          builder_.getInt32(flags_)});
@@ -149,26 +135,58 @@ class MarkHook {
         key, builder_.CreateShl(builder_.CreateZExt(lane, word), AccessSite::lane_shift));
   }
 
-  // The hook makes the same test, so unoptimised code leaves it out and stays small.
-  void emit_sweep() {
+  Value* field(std::size_t offset) {
+    return builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), site(), offset);
+  }
+  Value* load(std::size_t offset) {
+    return load_unchecked(builder_, builder_.getInt64Ty(), field(offset));
+  }
+
+  /// Leaves the builder in the other arm.
+  void emit_if(Value* condition, function_ref<void()> body) {
+    Instruction* holds = nullptr;
+    Instruction* fails = nullptr;
+    SplitBlockAndInsertIfThenElse(condition, builder_.GetInsertPoint(), &holds, &fails);
+    builder_.SetInsertPoint(holds);
+    body();
+    builder_.SetInsertPoint(fails);
+  }
+
+  void emit_window(Value* now) {
+    Type* word = builder_.getInt64Ty();
+    const std::uint64_t bytes = cast<ConstantInt>(bytes_)->getZExtValue();
+    const unsigned shift = AccessSite::mask_shift(bytes);
+    // The rotation puts an element that is not aligned far outside.
+    Value* offset = builder_.CreateSub(now, load(offsetof(AccessSite, window_first)));
+    Value* index = builder_.CreateIntrinsic(Intrinsic::fshr, {word},
+                                            {offset, offset, builder_.getInt64(Log2_64(bytes))});
+    Value* is_inside = builder_.CreateICmpULT(index, load(offsetof(AccessSite, window_elements)));
+    Value* has_base = builder_.CreateICmpEQ(builder_.CreatePtrToInt(base_, word),
+                                            load(offsetof(AccessSite, window_base)));
+    emit_if(builder_.CreateAnd(is_inside, has_base), [&] {
+      Value* masks =
+          builder_.CreateIntToPtr(load(offsetof(AccessSite, masks)), builder_.getPtrTy());
+      Value* mask = builder_.CreateGEP(word, masks, builder_.CreateLShr(now, shift + 6));
+      Value* bits = builder_.CreateShl(
+          builder_.getInt64(maskTrailingOnes<std::uint64_t>(static_cast<unsigned>(bytes >> shift))),
+          builder_.CreateAnd(builder_.CreateLShr(now, shift), 63));
+      store_unchecked(builder_, builder_.CreateOr(load_unchecked(builder_, word, mask), bits),
+                      mask);
+    });
+  }
+
+  // The hook makes the same tests, so unoptimised code leaves them out and stays small.
+  void emit_sweep(bool has_window) {
     Value* now = key();
     if (!mark_.getFunction()->hasOptNone()) {
-      const auto field = [&](std::size_t offset) {
-        return builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), site(), offset);
-      };
-      const auto load = [&](std::size_t offset) {
-        return load_unchecked(builder_, builder_.getInt64Ty(), field(offset));
-      };
-      Instruction* goes_on = nullptr;
-      Instruction* breaks = nullptr;
-      SplitBlockAndInsertIfThenElse(
-          builder_.CreateAnd(builder_.CreateICmpEQ(now, load(offsetof(AccessSite, next))),
-                             builder_.CreateICmpNE(now, load(offsetof(AccessSite, stop)))),
-          &mark_, &goes_on, &breaks);
-      builder_.SetInsertPoint(goes_on);
-      store_unchecked(builder_, builder_.CreateAdd(now, load(offsetof(AccessSite, stride))),
-                      field(offsetof(AccessSite, next)));
-      builder_.SetInsertPoint(breaks);
+      emit_if(builder_.CreateAnd(builder_.CreateICmpEQ(now, load(offsetof(AccessSite, next))),
+                                 builder_.CreateICmpNE(now, load(offsetof(AccessSite, stop)))),
+              [&] {
+                store_unchecked(builder_,
+                                builder_.CreateAdd(now, load(offsetof(AccessSite, stride))),
+                                field(offsetof(AccessSite, next)));
+              });
+      if (has_window) emit_window(now);
     }
     call(*builder_.GetInsertPoint(), offsetof(CheckHooks, access), {now, base_});
   }
@@ -179,7 +197,7 @@ class MarkHook {
   Value* base_;
   Value* bytes_;
   std::uint64_t variable_bytes_;
-  unsigned flags_ = 0;
+  unsigned flags_;
   GlobalVariable* site_ = nullptr;
 };
 
@@ -201,7 +219,18 @@ Value* is_silent(StoreInst& store) {
       builder.CreateICmpEQ(old, builder.CreateBitOrPointerCast(value, bits)));
 }
 
+bool is_library_header(const DIFile* file) {
+  if (file == nullptr) return false;
+  SmallString<256> path;
+  if (!sys::path::is_absolute(file->getFilename())) path = file->getDirectory();
+  sys::path::append(path, file->getFilename());
+  sys::path::remove_dots(path, true);
+  return path.starts_with("/usr/include/") || path.starts_with("/usr/lib/") ||
+         path.str().contains("/include/shmemlab/") || path.str().contains("/include/hip/");
+}
+
 unsigned place_flags(const Instruction& instruction, const Accessors& accessors) {
+  if (is_library_wrapper(*instruction.getFunction())) return sim::abi::in_library_header;
   const DILocation* location = instruction.getDebugLoc();
   if (location == nullptr) return 0;
   unsigned helpers = 0;
@@ -250,22 +279,17 @@ void hook_marks(Module& module, const Accessors& accessors) {
   for (Function& function : module) {
     // Splitting a block moves all that follows, so the marks are handled from last to first.
     const auto all = instructions_now(function);
+    const DenseSet<const Instruction*> repeated = marks_in_hosts_loops(function);
     for (Instruction* instruction : reverse(all)) {
-      if (is_blind_wait(*instruction))
-        call_check_hook(*instruction, *instruction, offsetof(CheckHooks, blind_wait), {});
-      if (hooks_accesses() && enters_library_header(*instruction))
-        call_check_hook(*instruction, *instruction, offsetof(CheckHooks, call), {});
       auto* call = dyn_cast<CallBase>(instruction);
       if (call == nullptr) continue;
-      if (call->hasMetadata(lone_metadata))
-        call_check_hook(*call, *call, offsetof(CheckHooks, lone_fetch), {});
       const StringRef name = call->getCalledOperand()->getName();
       if (name == convergence_name) {
         call_check_hook(*call, *call, offsetof(CheckHooks, converge),
                         {call->getArgOperand(0), call->getArgOperand(1)});
         call->eraseFromParent();
       } else if (name == run_name || name == loop_name || is_mark(*call)) {
-        MarkHook(*call, accessors).emit();
+        MarkHook(*call, accessors).emit(repeated.contains(call));
       }
     }
   }

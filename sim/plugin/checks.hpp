@@ -28,6 +28,14 @@ void mark_accesses(llvm::Module& module);
 /// Finds the functions that do nothing but make an access for their caller.
 void note_accessors(llvm::Module& module);
 
+/// Finds the calls of `shmem_ptr` that are ready for a null; see abi::null_tested_symbol.
+void note_tested_pointers(llvm::Module& module);
+
+/// Gives abi::copies_value to the marks of loads whose values go straight to a store.
+void pair_copies(llvm::Function& function);
+/// For the mark of either end of a copy that cannot be followed.
+void unpair_copy(llvm::Instruction& mark);
+
 /// Drops the marks on variables that inlining has shown to be private. Returns whether it did.
 bool prune_marks(llvm::Function& function);
 
@@ -55,12 +63,19 @@ void mark_convergence(llvm::IRBuilder<>& builder, llvm::Value* lanes, bool asked
 using Accessors = llvm::DenseSet<const llvm::DISubprogram*>;
 Accessors take_accessors(llvm::Module& module);
 void hook_marks(llvm::Module& module, const Accessors& accessors);
+/// The hooks around calls and returns. Some are for every build.
+void hook_calls(llvm::Module& module);
 void hook_atomics(llvm::Module& module, const Accessors& accessors);
 
 // Helpers of these passes and of the polling hooks.
 
 bool hooks_accesses();
 bool is_mark(const llvm::Instruction& instruction);
+/// Its abi::AccessFlags, but for `stores_silently`.
+unsigned flags_of(const llvm::Instruction& mark);
+bool is_copy_mark(const llvm::Instruction& instruction);
+/// The next mark, if nothing is written or called before it.
+llvm::Instruction* mark_after(llvm::Instruction& mark);
 /// Whether it points to a local variable whose address does not escape.
 bool is_private(const llvm::Value* pointer);
 /// On a plain store that has a mark, and on a volatile load that has one since it is no poll.
@@ -70,11 +85,14 @@ inline constexpr llvm::StringLiteral old_value_metadata = "shmemlab.old_value";
 
 /// On a read whose value decides no wait.
 inline constexpr llvm::StringLiteral lone_metadata = "shmemlab.lone";
+/// On a call that gets one value, which is computed with.
+inline constexpr llvm::StringLiteral used_metadata = "shmemlab.used";
 
 /// The pointer from which this one was computed.
 llvm::Value* base_of(llvm::Value* pointer);
 /// Whether the store is a kernel's, and writes what is there already. It inserts before the store.
 llvm::Value* is_silent(llvm::StoreInst& store);
+bool is_library_header(const llvm::DIFile* file);
 /// The flags that say where the user's line is: abi::in_library_header, or the number of helpers.
 unsigned place_flags(const llvm::Instruction& instruction, const Accessors& accessors);
 /// Calls the hook at this offset in abi::CheckHooks, if it is set, with the line of `origin`.

@@ -81,7 +81,8 @@ bool LaneLoop::fits_runs(const Instruction& instruction, bool is_conditional,
     Value* address = instruction.getOperand(Mark::address);
     const std::optional<std::int64_t> stride = wave_.lanes.stride_of(*address);
     const auto* flags = dyn_cast<ConstantInt>(instruction.getOperand(Mark::flags));
-    constexpr unsigned plain = sim::abi::writes_bytes | sim::abi::uses_value;
+    constexpr unsigned plain =
+        sim::abi::writes_bytes | sim::abi::uses_value | sim::abi::copies_value;
     if (is_conditional || !stride || std::abs(*stride) > most_stride || computes(*address) ||
         !isa<ConstantInt>(instruction.getOperand(Mark::bytes)) ||
         (flags != nullptr && (flags->getZExtValue() & ~plain) != 0))
@@ -190,12 +191,14 @@ void LaneLoop::probe_and_prefetch(LaneRun& run) const {
 void LaneLoop::emit_by_runs(ArrayRef<Value*> addresses) {
   IRBuilder<>& builder = wave_.builder;
   LaneRun::for_each(wave_, addresses, [&](LaneRun& run) {
-    // A store's mark must wait until the loop has found which lanes store silently.
+    // A store's mark must wait until the loop has found which lanes store silently, and that of a
+    // load that it copies stays with it.
     SmallVector<std::pair<Instruction*, AllocaInst*>> late_marks;
     for (const Step* step : steps_) {
       Instruction& mark = *step->instruction;
       if (!is_mark(mark)) continue;
-      if (isa<Constant>(mark.getOperand(Mark::flags))) {
+      const Instruction* last = is_copy_mark(mark) ? mark_after(mark) : nullptr;
+      if (isa<Constant>((last != nullptr ? *last : mark).getOperand(Mark::flags))) {
         mark_lanes(mark, run, builder.getInt64(0));
       } else {
         late_marks.emplace_back(&mark, wave_.storage.new_variable(builder.getInt64Ty()));

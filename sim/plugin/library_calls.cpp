@@ -2,6 +2,7 @@
 
 #include "sim/abi/abi.hpp"
 #include "sim/abi/buffers.hpp"
+#include "sim/plugin/checks.hpp"
 #include "sim/plugin/library_hooks.hpp"
 
 namespace shmemlab::plugin {
@@ -22,10 +23,10 @@ struct Effect {
 
 // clang-format off
 constexpr Effect effects[] = {
-  {"memcpy", 1, 0, 2},           {"memcpy", 0, writes_bytes, 2},
-  {"memmove", 1, 0, 2},          {"memmove", 0, writes_bytes, 2},
-  {"mempcpy", 1, 0, 2},          {"mempcpy", 0, writes_bytes, 2},
-  {"bcopy", 0, 0, 2},            {"bcopy", 1, writes_bytes, 2},
+  {"memcpy", 1, copies_value, 2},           {"memcpy", 0, writes_bytes, 2},
+  {"memmove", 1, copies_value, 2},          {"memmove", 0, writes_bytes, 2},
+  {"mempcpy", 1, copies_value, 2},          {"mempcpy", 0, writes_bytes, 2},
+  {"bcopy", 0, copies_value, 2},            {"bcopy", 1, writes_bytes, 2},
   {"memset", 0, writes_bytes, 2}, {"bzero", 0, writes_bytes, 1},
   {"memcmp", 0, 0, 2},           {"memcmp", 1, 0, 2},
   {"bcmp", 0, 0, 2},             {"bcmp", 1, 0, 2},
@@ -51,10 +52,17 @@ void mark_effect(CallBase& call, const Effect& effect, IRBuilder<>& builder, Add
     if (factor == nullptr || !factor->getType()->isIntegerTy()) return;
     bytes = builder.CreateMul(bytes, builder.CreateZExtOrTrunc(factor, builder.getInt64Ty()));
   }
-  add(pointer, bytes, effect.flags);
+  const Value* dest = operand(1 - effect.pointer);
+  const bool is_followed = effect.flags != copies_value || (dest != nullptr && !is_private(dest));
+  add(pointer, bytes, is_followed ? effect.flags : 0);
 }
 
 }  // namespace
+
+bool has_known_buffers(StringRef symbol) {
+  return has_library_hook(symbol) ||
+         any_of(effects, [&](const Effect& effect) { return effect.function == symbol; });
+}
 
 void mark_library_call(CallBase& call, IRBuilder<>& after, AddMark add) {
   const Function* callee = call.getCalledFunction();

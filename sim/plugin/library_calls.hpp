@@ -11,5 +11,6 @@ using AddMark = llvm::function_ref<void(llvm::Value* pointer, llvm::Value* bytes
 
 /// Marks the buffers of a call, if it is of such a function. `after` inserts after the call.
 void mark_library_call(llvm::CallBase& call, llvm::IRBuilder<>& after, AddMark add);
+bool has_known_buffers(llvm::StringRef symbol);
 
 }  // namespace shmemlab::plugin

@@ -92,6 +92,11 @@ Value* as_word(IRBuilder<>& builder, Value* value) {
 
 }  // namespace
 
+bool has_library_hook(StringRef symbol) {
+  SmallVector<Value*> arguments;
+  return find_library_function(standard_name(symbol, arguments)) != nullptr;
+}
+
 void hook_library_call(CallBase& call, IRBuilder<>& after) {
   // The call of a header's inline version, such as _FORTIFY_SOURCE's, has the hook already.
   const Function& caller = *call.getFunction();

@@ -11,5 +11,6 @@ void hook_library_call(llvm::CallBase& call, llvm::IRBuilder<>& after);
 void place_library_hooks(llvm::Module& module);
 
 bool is_library_hook(const llvm::Instruction& instruction);
+bool has_library_hook(llvm::StringRef symbol);
 
 }  // namespace shmemlab::plugin

@@ -18,10 +18,6 @@ namespace {
 
 using namespace llvm;
 
-unsigned flags_of(const CallBase& mark) {
-  return static_cast<unsigned>(cast<ConstantInt>(mark.getArgOperand(Mark::flags))->getZExtValue());
-}
-
 bool writes(const CallBase& mark) { return (flags_of(mark) & sim::abi::writes_bytes) != 0; }
 
 bool may_synchronize(const Instruction& instruction) {
@@ -52,7 +48,7 @@ class LoopMarker {
     // Memory must be written before it is used, so a read goes after the writes, unless it is ahead
     // of one.
     SmallVector<Sweep> ordered;
-    for (const Turn turn : {Turn::early_read, Turn::write, Turn::late_read}) {
+    for (const Turn turn : {Turn::early_read, Turn::copied_read, Turn::write, Turn::late_read}) {
       for (const Sweep& sweep : sweeps_) {
         if (turn_of(sweep) == turn) ordered.push_back(sweep);
       }
@@ -67,10 +63,12 @@ class LoopMarker {
     const SCEV* start;
     const SCEV* stride;
   };
-  enum class Turn : std::uint8_t { early_read, write, late_read };
+  enum class Turn : std::uint8_t { early_read, copied_read, write, late_read };
 
   bool collect() {
     bool keeps_a_write = false;
+    unsigned stores = 0;
+    SmallVector<std::array<const Instruction*, 2>> copies;
     for (BasicBlock* block : loop_.blocks()) {
       for (Instruction& instruction : *block) {
         if (may_synchronize(instruction)) return false;
@@ -79,7 +77,16 @@ class LoopMarker {
         const std::optional<Sweep> sweep = sweep_of(mark);
         if (sweep) sweeps_.push_back(*sweep);
         keeps_a_write = keeps_a_write || (!sweep && writes(mark));
+        stores += writes(mark) ? 1 : 0;
+        if (is_copy_mark(mark)) copies.push_back({&mark, mark_after(mark)});
       }
+    }
+    // A copy's two marks move together, and only if no other store could come between its turns.
+    for (const auto& ends : copies) {
+      const auto is_end = [&](const Sweep& sweep) { return is_contained(ends, sweep.mark); };
+      if (stores == 1 && count_if(sweeps_, is_end) == 2) continue;
+      erase_if(sweeps_, is_end);
+      keeps_a_write = true;
     }
     if (keeps_a_write)
       erase_if(sweeps_, [](const Sweep& sweep) {
@@ -89,7 +96,8 @@ class LoopMarker {
   }
 
   std::optional<Sweep> sweep_of(CallBase& mark) {
-    constexpr unsigned plain = sim::abi::writes_bytes | sim::abi::uses_value;
+    constexpr unsigned plain =
+        sim::abi::writes_bytes | sim::abi::uses_value | sim::abi::copies_value;
     const auto* bytes = dyn_cast<ConstantInt>(mark.getArgOperand(Mark::bytes));
     if (!is_mark(mark) || bytes == nullptr || bytes->getZExtValue() > UINT16_MAX ||
         (flags_of(mark) & ~plain) != 0 || loops_.getLoopFor(mark.getParent()) != &loop_ ||
@@ -109,6 +117,7 @@ class LoopMarker {
 
   [[nodiscard]] Turn turn_of(const Sweep& sweep) const {
     if (writes(*sweep.mark)) return Turn::write;
+    if (is_copy_mark(*sweep.mark)) return Turn::copied_read;
     bool is_ahead_of_one = false;
     for (const Sweep& write : sweeps_) {
       const auto* lead =
@@ -155,6 +164,7 @@ class LoopMarker {
 bool hoist_marks(Function& function, FunctionAnalysisManager& analyses) {
   if (!hooks_accesses() || is_device_code(function)) return false;
   LoopInfo& loops = analyses.getResult<LoopAnalysis>(function);
+  pair_copies(function);
   bool changed = false;
   const auto outer_first = loops.getLoopsInPreorder();
   for (Loop* loop : reverse(outer_first)) {

@@ -45,6 +45,7 @@ struct HoistingPass : llvm::PassInfoMixin<HoistingPass> {
 void before_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
   link_device_code(module);
   keep_call_sites(module);
+  note_tested_pointers(module);
   apply_scopes(module);
   if (hooks_accesses()) note_accessors(module);
   mark_accesses(module);
@@ -83,6 +84,7 @@ void after_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& analyse
   }
   const Accessors accessors = take_accessors(module);
   hook_atomics(module, accessors);
+  hook_calls(module);
   hook_marks(module, accessors);
   place_library_hooks(module);
   virtualize_cycle_counter(module);

@@ -15,6 +15,7 @@
 
 #include <csignal>
 
+#include "sim/abi/abi.hpp"
 #include "sim/plugin/amdgpu_module.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/device.hpp"
@@ -124,6 +125,14 @@ std::uint32_t with_margin(std::uint32_t count, const BoundedKernel& kernel) {
              : count;
 }
 
+/// The one that the source is built for, if it is an Instinct card that this LLVM knows.
+StringRef counted_processor() {
+  const char* wanted = std::getenv(sim::abi::processor_variable);
+  const bool is_known =
+      wanted != nullptr && is_contained({"gfx90a", "gfx940", "gfx941"}, StringRef(wanted));
+  return is_known ? wanted : "gfx942";
+}
+
 void count_in_child(Module& module, ArrayRef<BoundedKernel> kernels, std::uint32_t* counts) {
   module.getContext().setDiagnosticHandler(std::make_unique<DiagnosticHandler>());
   module.getContext().setDiagnosticHandlerCallBack([](const DiagnosticInfo* info, void*) {
@@ -135,7 +144,7 @@ void count_in_child(Module& module, ArrayRef<BoundedKernel> kernels, std::uint32
   const Target* target = TargetRegistry::lookupTarget(triple, error);
   if (target == nullptr) return;
   const std::unique_ptr<TargetMachine> machine(target->createTargetMachine(
-      triple, "gfx942", "", {}, Reloc::PIC_, std::nullopt, CodeGenOptLevel::Aggressive));
+      triple, counted_processor(), "", {}, Reloc::PIC_, std::nullopt, CodeGenOptLevel::Aggressive));
   const std::vector<Function*> entries = retarget_to_amdgpu(module, *machine, kernels);
   optimize_for(*machine, module);
   for (std::size_t i = 0; i < entries.size(); ++i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/machine/emulated_job.hpp"
+#include "sim/system/interpose.hpp"
 #include "sim/transport/world.hpp"
 #include "src/pe/wording.hpp"
 
@@ -39,6 +40,9 @@ void note_off_node_pointer(const Call& call, const Process& owner) {
   OffNodePointer& latest = PerProcess<OffNodePointer>::current();
   if (latest.owner == no_pe || latest.call.site != call.site) latest = {call, owner.rank};
 }
+
+/// See abi::null_tested_symbol. A later fault is then of some other pointer.
+SHMEMLAB_EXPORT void shmemlab_null_tested() { PerProcess<OffNodePointer>::current() = {}; }
 
 std::string take_off_node_pointer(const Process& process, const void* fault) {
   OffNodePointer* latest = PerProcess<OffNodePointer>::if_used(process);

@@ -50,7 +50,7 @@ bool HeapMemory::map(const Heap::Block& block) {
 }
 
 void HeapMemory::retire(const Heap::Block& block) {
-  last_permitted_ = nullptr;
+  if (last_permitted_ == &block) last_permitted_ = nullptr;
   for (int pe = 0; (guarded_ || is_observed<events::MemoryReused>()) && pe < static_cast<int>(pes_);
        ++pe) {
     const std::byte* start = address(WorldPe{pe}, block.offset);

@@ -61,6 +61,7 @@ void copy_block(const Heap::Block& to, const Heap::Block& from, std::size_t byte
   for_each_pe([&](const auto& start_of) {
     copy_sparsely(start_of(to), start_of(from), bytes);
     publish(events::MemoryReused{start_of(to), bytes});
+    publish(events::BufferCopied{{start_of(to), bytes}, {start_of(from), bytes}});
   });
 }
 

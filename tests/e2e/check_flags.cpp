@@ -30,6 +30,33 @@ TEST_CASE("a flag gives only the order of its value, and only if that decides a 
   check_clean(program, {{"old_flag", "fixed"}}, 1);
 }
 
+TEST_CASE("a wait gets the order of the value that it needs, however many have followed") {
+  check_pairs(flags("-O2"), {{"very_late_wait", "between the PEs"},
+                             {"repeating_values", "between the PEs"},
+                             {"fenced_puts", "between the PEs"},
+                             {"quiet_puts", "between the PEs"}});
+}
+
+TEST_CASE("a lock uses every PE's copy of its word") {
+  check_pairs(flags("-O2"), {{"far_lock_copy", "`flag` on PE 19", 20}});
+}
+
+TEST_CASE("a flag does not make up for coarse-grained memory, or for its own narrow scope") {
+  check_pairs(flags("-O2"), {{"coarse_data", "the end of a kernel between the two"},
+                             {"coarse_host_data", "the end of a kernel between the two"},
+                             {"coarse_atomics", "no flag or atomic makes"},
+                             {"group_store", "a scope that includes the reader"}});
+}
+
+TEST_CASE("a loop's scattered accesses race on exactly their own bytes") {
+  for (const Program& program : {flags("-O0"), flags("-O2")}) {
+    check_pairs(program, {{"gather", "between the PEs"},
+                          {"scatter", "between the PEs"},
+                          {"columns", "between the PEs"},
+                          {"fields", "between the PEs"}});
+  }
+}
+
 TEST_CASE("there is one report for each cause, and the worst comes first") {
   const Program program = flags("-O2");
   const std::filesystem::path json = scratch_folder("causes") / "races.json";

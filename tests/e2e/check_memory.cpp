@@ -78,6 +78,24 @@ TEST_CASE("a use of unwritten memory is found behind UBSan's fatal checks") {
   check_clean(program, {{"copies_are_no_use"}}, 1);
 }
 
+// AddressSanitizer moves local variables to where copies are not followed.
+TEST_CASE("a use of a copy of unwritten memory is a misuse too" * doctest::skip(sanitized())) {
+  check_mistakes("uninitialized",
+                 {{"copy_by_put", "put", "a copy of memory that nothing has written"},
+                  {"copy_by_get", "sum_up", "byte 252 of the 256 bytes"},
+                  {"get_of_value", "get_of_value", "rocshmem_int_g"},
+                  {"copy_by_broadcast", "sum_up", "made by rocshmem_ctx_int_broadcast"},
+                  {"unwritten_summand", "unwritten_summand", "byte 252 of the block"},
+                  {"copy_to_local", "sum_up", "made by hipMemcpy"},
+                  {"copy_by_memcpy", "sum_up", "byte 252 of the 256 bytes"},
+                  {"copy_by_realloc", "sum_up", "byte 252 of the block"},
+                  {"copy_by_message", "sum_up", "made by MPI_Sendrecv"},
+                  {"copy_of_structure", "copy_of_structure", "byte 252 of the block"},
+                  {"copy_by_loop", "sum_up", "made by the store"},
+                  {"copy_by_kernel", "add", "thread 63 used memory"},
+                  {"copy_to_shared", "add_mirrored", "thread 0 used memory"}});
+}
+
 TEST_CASE("a race on new memory is reported as the race") {
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
     const Result result = check(errors("-O2").path(), {{"race_on_new_memory"}, 1, seed});

@@ -49,6 +49,7 @@ TEST_CASE("the use of a null pointer to another node is named") {
   }
   check_fails(under("run", nodes, {"host_pointer"}), {line("host_pointer"), "on another node"});
   CHECK(under("run", nodes, {"host_pointer", "fixed"}).status == 139);
+  CHECK(under("run", nodes, {"other_null_pointer"}).status == 139);
 }
 
 TEST_CASE("explore tries node boundaries, unless the user has chosen the nodes") {

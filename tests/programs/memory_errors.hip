@@ -2,6 +2,8 @@
 // each only just keeps the rules.
 // clang-format off: a marker must stay on the line of its access.
 #include <hip/hip_runtime.h>
+#include <mpi.h>
+#include <shmem.h>
 
 #include <rocshmem/rocshmem.hpp>
 #include <vector>
@@ -158,6 +160,111 @@ __global__ void sum_tile(int* to, unsigned count) {
 }
 void unwritten_shared() { sum_tile<<<40, 128>>>(fresh(40 * 64), fixed ? 128 : 100); }
 
+/// The last of its 64 words is unwritten, unless `fixed`.
+int* all_but_last(int* words) {
+  EXPECT(hipMemset(words, 0, (fixed ? 64 : 63) * sizeof(int)) == hipSuccess && hipDeviceSynchronize() == hipSuccess);
+  return words;
+}
+int* symmetric(int count) { return static_cast<int*>(rocshmem_malloc(count * sizeof(int))); }
+
+[[gnu::noinline]] void sum_up(const int* words, int count = 64) {
+  int sum = 0;
+  for (int i = 0; i < count; ++i) sum += words[i];  // @sum_up
+  EXPECT(sum == 0);
+}
+
+void copy_by_put() {
+  int* from = all_but_last(symmetric(64));
+  int* to = symmetric(64);
+  rocshmem_int_put(to, from, 64, 1 - rocshmem_my_pe());  // @put
+  rocshmem_barrier_all();
+  sum_up(to);
+}
+
+void copy_by_get() {
+  int* from = all_but_last(symmetric(64));
+  std::vector<int> to(64);
+  rocshmem_barrier_all();
+  rocshmem_int_get(to.data(), from, 64, 0);
+  sum_up(to.data());
+}
+
+void get_of_value() {
+  int* from = all_but_last(symmetric(64));
+  rocshmem_barrier_all();
+  EXPECT(rocshmem_int_g(from + 63, 0) == 0);  // @get_of_value
+}
+
+void copy_by_broadcast() {
+  int* from = all_but_last(symmetric(64));
+  int* to = all_but_last(symmetric(64));
+  rocshmem_barrier_all();
+  rocshmem_ctx_int_broadcast(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, to, from, 64, 0);
+  if (rocshmem_my_pe() == 1) sum_up(to);
+}
+
+void unwritten_summand() {
+  int* from = all_but_last(symmetric(64));
+  rocshmem_ctx_int_sum_reduce(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, symmetric(64), from, 64);  // @unwritten_summand
+}
+
+void copy_to_local() {
+  int own[64];
+  EXPECT(hipMemcpy(own, all_but_last(fresh(64)), sizeof own, hipMemcpyDeviceToHost) == hipSuccess);
+  sum_up(own);
+}
+
+void copy_by_memcpy() {
+  std::vector<int> to(64);
+  memcpy(to.data(), all_but_last(symmetric(64)), to.size() * sizeof(int));
+  sum_up(to.data());
+}
+
+[[gnu::noinline]] void copy_backwards(int* to, const int* from) {
+  for (int i = 0; i < 64; ++i) to[63 - i] = from[i];
+}
+void copy_by_realloc() { sum_up(static_cast<int*>(shmem_realloc(all_but_last(symmetric(64)), 4096))); }
+
+void copy_by_message() {
+  int own[64];
+  const int peer = 1 - rocshmem_my_pe();
+  MPI_Sendrecv(all_but_last(symmetric(64)), 64, MPI_INT, peer, 0, own, 64, MPI_INT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  sum_up(own);
+}
+
+void copy_of_structure() {
+  struct Pair { int first, second; };
+  const Pair pair = reinterpret_cast<Pair*>(all_but_last(symmetric(64)))[31];  // @copy_of_structure
+  EXPECT(pair.first == pair.second);
+}
+
+void copy_by_loop() {
+  int* to = symmetric(64);
+  copy_backwards(to, all_but_last(symmetric(64)));
+  sum_up(to, 1);
+}
+
+void copy_by_kernel() {
+  int* to = zeros(64);
+  copy<<<1, 16>>>(reinterpret_cast<int4*>(to), reinterpret_cast<int4*>(all_but_last(fresh(64))));
+  add<<<1, 64>>>(fresh(64), to);
+}
+
+__global__ void add_mirrored(int* to, const int* from) {
+  __shared__ int tile[64];
+  tile[threadIdx.x] = from[threadIdx.x];
+  __syncthreads();
+  to[threadIdx.x] = tile[63 - threadIdx.x] + 1;  // @add_mirrored
+}
+void copy_to_shared() { add_mirrored<<<1, 64>>>(fresh(64), all_but_last(fresh(64))); }
+
+// The library writes a zero unseen, where an earlier call had a copy of unwritten memory.
+[[gnu::noinline]] void use_local(const int* unwritten) {
+  int own[64];
+  if (unwritten != nullptr) EXPECT(hipMemcpy(own, unwritten, sizeof own, hipMemcpyDeviceToHost) == hipSuccess);
+  else EXPECT(hipGetDevice(own) == hipSuccess && own[0] == 0);
+}
+
 // None of these computes with what it reads before something has written it.
 void copies_are_no_use() {
   int* from = fresh(256);
@@ -168,6 +275,10 @@ void copies_are_no_use() {
   words[0] = 1;
   for (int i = 1; i < 32; ++i) words[i] = 2 * words[i - 1];
   rocshmem_long_put(words + 48, words + 32, 16, 1 - rocshmem_my_pe());
+  use_local(from);
+  use_local(nullptr);
+  own[0] = 0;
+  sum_up(own, 1);
 }
 
 // The reader is early, and so the memory is unwritten only by chance.
@@ -187,6 +298,10 @@ int run(int argc, char** argv) {
   SCENARIO(copy_past_device); SCENARIO(long_after_free); SCENARIO(long_after_symmetric_free);
   SCENARIO(unwritten_device); SCENARIO(unwritten_counter); SCENARIO(unwritten_symmetric);
   SCENARIO(unwritten_target); SCENARIO(unwritten_shared); SCENARIO(copies_are_no_use);
+  SCENARIO(copy_by_put); SCENARIO(copy_by_get); SCENARIO(get_of_value); SCENARIO(copy_by_broadcast);
+  SCENARIO(unwritten_summand); SCENARIO(copy_to_local); SCENARIO(copy_by_memcpy);
+  SCENARIO(copy_by_loop); SCENARIO(copy_by_kernel); SCENARIO(copy_to_shared);
+  SCENARIO(copy_by_realloc); SCENARIO(copy_by_message); SCENARIO(copy_of_structure);
   SCENARIO(race_on_new_memory);
   if (strcmp(argv[1], "past_global") == 0) return past_global(argc), 0;
   if (strcmp(argv[1], "past_local") == 0) return past_local(argc), 0;

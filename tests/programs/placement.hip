@@ -65,12 +65,20 @@ void host_pointer() {
   there[-1] = 1;  // @host_pointer
 }
 
+/// It tests the library's pointer, and crashes on another.
+void other_null_pointer() {
+  if (rocshmem_ptr(words, rocshmem_n_pes() - 1 - rocshmem_my_pe()) != nullptr) return;
+  static int* volatile never_set = nullptr;
+  *never_set = 1;
+}
+
 int run(int argc, char** argv) {
   SCENARIO(call);
   SCENARIO(on_stream);
   SCENARIO(heap);
   SCENARIO(kernel_pointer);
   SCENARIO(host_pointer);
+  SCENARIO(other_null_pointer);
   return no_scenario(argc, argv);
 }
 

@@ -53,6 +53,91 @@ void late_wait() {
   EXPECT(data[1] == 1);  // @late_wait.2
 }
 
+// Each fetch reads the newest value, and the wait still ends at the first.
+void very_late_wait() {
+  if (me == 0) {
+    FIX(shmem_long_p(data, 1, 1); shmem_quiet());
+    shmem_long_atomic_fetch_inc(&flag, 1);
+    if (!fixed) shmem_long_p(data, 1, 1);  // @very_late_wait.1
+    shmem_quiet();
+    for (int i = 0; i < 10000; ++i) shmem_long_atomic_fetch_inc(&flag, 1);
+    return;
+  }
+  sleep(60);
+  shmem_long_wait_until(&flag, SHMEM_CMP_GE, 1);
+  EXPECT(data[0] == 1);  // @very_late_wait.2
+}
+
+// The values repeat, so most of them are dropped. The last zero comes before the data, or after it.
+void repeating_values() {
+  if (me == 0) {
+    for (int i = 0; i < 3000; ++i) {
+      if (i == (fixed ? 1498 : 1502)) shmem_long_p(data, 1, 1), shmem_quiet();  // @repeating_values.1
+      shmem_long_atomic_swap(&flag, i <= 1500 ? i % 3 : 1 + (i % 2), 1);
+    }
+    return;
+  }
+  sleep(60);
+  shmem_long_wait_until(&flag, SHMEM_CMP_NE, 0);
+  EXPECT(data[0] == 1);  // @repeating_values.2
+}
+
+void late_puts(void (*order)()) {
+  for (int i = 1; me == 0 && i <= 10000; ++i) {
+    if (i == 2) shmem_long_p(data, 1, 1);  // @fenced_puts.1 @quiet_puts.1
+    order();
+    shmem_long_p(&flag, i, 1);
+  }
+  if (me == 0) return shmem_quiet();
+  sleep(60);
+  shmem_long_wait_until(&flag, SHMEM_CMP_GE, fixed ? 2 : 1);
+  EXPECT(data[0] == 1);  // @fenced_puts.2 @quiet_puts.2
+}
+void fenced_puts() { late_puts(shmem_fence); }
+void quiet_puts() { late_puts(shmem_quiet); }
+
+// The last PE clears its copy of the lock between the first PE's two turns.
+void far_lock_copy() {
+  for (int turn = 0; turn < 2; ++turn) {
+    if (me == 0) shmem_set_lock(&flag), shmem_clear_lock(&flag);  // @far_lock_copy.1
+    if (turn == 0 || fixed) shmem_barrier_all();
+    if (me == shmem_n_pes() - 1 && turn == 0) flag = 0;  // @far_lock_copy.2
+    FIX(shmem_barrier_all());
+  }
+}
+
+// Loops that touch every element but those of one class, in no order or field by field.
+template <class T>
+void scattered(void (*loop)(T*, unsigned), unsigned touched, unsigned spared) {
+  constexpr unsigned count = 1 << 14;
+  T* all = static_cast<T*>(shmem_calloc(count, sizeof(T)));
+  const T zero{};
+  if (me == 0) loop(all, count);
+  else shmem_putmem(&all[fixed ? spared : touched], &zero, sizeof zero, 0);  // @gather.1 @scatter.1 @columns.1 @fields.1
+}
+void gather() {
+  scattered<long>([](long* all, unsigned count) {
+    for (unsigned i = 0; i < count; ++i) data[0] += all[(i * (i + 1) / 2 % count) | 1U];  // @gather.2
+  }, 8193, 8192);
+}
+void scatter() {
+  scattered<char>([](char* all, unsigned count) {
+    for (unsigned i = 0; i < count; ++i) all[(i * (i + 1) / 2 % count) | 1U] = 1;  // @scatter.2
+  }, 8193, 8192);
+}
+void columns() {
+  scattered<int>([](int* all, unsigned count) {
+    for (std::size_t x = 0; x < 127; ++x) {
+      for (std::size_t y = 0; y < count / 128; ++y) all[(y * 128) + x] = 1;  // @columns.2
+    }
+  }, 8190, 8191);
+}
+void fields() {
+  scattered<int>([](int* all, unsigned count) {
+    for (std::size_t i = 0; i < count / 3; ++i) all[(3 * i) + 1] = 1;  // @fields.2
+  }, 9001, 9002);
+}
+
 void lone_fetch() {
   if (me == 0) return shmem_long_p(&flag, 100, 1);  // @lone_fetch.1
   if (!fixed) printf("%ld\n", shmem_long_atomic_fetch(&flag, 1));  // @lone_fetch.2
@@ -119,6 +204,52 @@ void coarse_flag() {
   EXPECT(hipDeviceSynchronize() == hipSuccess && hipSetDevice(0) == hipSuccess);
 }
 
+__global__ void send(int* word, int* ready, bool writes, bool signals) {
+  if (writes) *word = 1;  // @coarse_data.1
+  if (signals) __hip_atomic_store(ready, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
+}
+__global__ void receive(int* word, int* ready) {
+  while (__hip_atomic_load(ready, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_SYSTEM) == 0) {}
+  word[1] = *word;  // @coarse_data.2 @coarse_host_data.2
+}
+
+// The flag is fine-grained. It is enough that the kernel that wrote the data has ended.
+void coarse_data() {
+  int* word = zeroed<int>();
+  int* ready = zeroed<int>(hipDeviceMallocFinegrained);
+  receive<<<1, 1>>>(word, ready);
+  EXPECT(hipSetDevice(1) == hipSuccess && hipDeviceEnablePeerAccess(0, 0) == hipSuccess);
+  send<<<1, 1>>>(word, ready, true, !fixed);
+  FIX(send<<<1, 1>>>(word, ready, false, true));
+  EXPECT(hipDeviceSynchronize() == hipSuccess && hipSetDevice(0) == hipSuccess);
+}
+
+void coarse_host_data() {
+  int* word = nullptr;
+  int* ready = nullptr;
+  EXPECT(hipHostMalloc(&word, 8, fixed ? hipHostMallocCoherent : hipHostMallocNonCoherent) == hipSuccess);
+  EXPECT(hipHostMalloc(&ready, 4) == hipSuccess);
+  *ready = 0;
+  receive<<<1, 1>>>(word, ready);
+  *word = 1;  // @coarse_host_data.1
+  __atomic_store_n(ready, 1, __ATOMIC_RELEASE);
+}
+
+__global__ void add_one(int* word) { atomicAdd_system(word, 1); }  // @coarse_atomics.1 @coarse_atomics.2
+void coarse_atomics() {
+  int* word = zeroed<int>(fixed ? hipDeviceMallocUncached : hipDeviceMallocDefault);
+  add_one<<<1, 1>>>(word);
+  EXPECT(hipSetDevice(1) == hipSuccess && hipDeviceEnablePeerAccess(0, 0) == hipSuccess);
+  add_one<<<1, 1>>>(word);
+  EXPECT(hipDeviceSynchronize() == hipSuccess && hipSetDevice(0) == hipSuccess);
+}
+
+__global__ void tell_other_block(int* word, int scope) {
+  if (blockIdx.x == 0) __hip_atomic_store(word, 1, __ATOMIC_RELAXED, scope);  // @group_store.1
+  else while (__hip_atomic_load(word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT) == 0) {}  // @group_store.2
+}
+void group_store() { tell_other_block<<<2, 1>>>(zeroed<int>(), fixed ? __HIP_MEMORY_SCOPE_AGENT : __HIP_MEMORY_SCOPE_WORKGROUP); }
+
 __device__ void store_word(int* word, int value) { *word = value; }  // @helper
 
 // The flag lacks its fence, which leaves two words unordered. After it, nothing orders a third.
@@ -143,9 +274,12 @@ void causes() {
 
 int run(int argc, char** argv) {
   SCENARIO(old_flag); SCENARIO(late_wait); SCENARIO(lone_fetch); SCENARIO(failed_test);
+  SCENARIO(very_late_wait); SCENARIO(repeating_values); SCENARIO(fenced_puts); SCENARIO(quiet_puts);
+  SCENARIO(far_lock_copy); SCENARIO(gather); SCENARIO(scatter); SCENARIO(columns); SCENARIO(fields);
   if (me != 0) return 0;
   SCENARIO(many_readers); SCENARIO(volatile_sum); SCENARIO(host_flag); SCENARIO(coarse_flag);
-  SCENARIO(causes);
+  SCENARIO(coarse_data); SCENARIO(coarse_host_data); SCENARIO(coarse_atomics);
+  SCENARIO(group_store); SCENARIO(causes);
   return no_scenario(argc, argv);
 }
 

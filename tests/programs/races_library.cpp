@@ -49,6 +49,9 @@ template <class T> T* as(Buffer& b) { return reinterpret_cast<T*>(b); }
 constexpr int by_letter_line = __LINE__ + 1;
 int by_letter(const void* key, const void* element) { return *(const char*)key - *(const char*)element; }
 const auto by_text = reinterpret_cast<int (*)(const void*, const void*)>(strcmp);
+void* (*volatile copy)(void*, const void*, std::size_t) = memcpy;
+ssize_t (*volatile receive)(int, void*, std::size_t) = read;
+int (*volatile format)(char*, const char*, ...) = sprintf;
 
 #define CASE(line, writes, bytes, ...) {line, writes, bytes, [](Buffer& b) { __VA_ARGS__; }}
 #define READS(bytes, ...) CASE(__LINE__, false, bytes, __VA_ARGS__)
@@ -121,6 +124,16 @@ const Case cases[] = {
   WRITES(2, EXPECT(std::stringbuf("ab").sgetn(b, 50) == 2)),
   READS(7, EXPECT(std::string(b, 7).size() == 7)),
   READS(6, std::string text; EXPECT(text.append(b, 6).size() == 6)),
+
+  READS(8, std::wostringstream().write(as<wchar_t>(b), 2)),
+  READS(12, std::wostringstream out; out << as<wchar_t>(b)),
+  WRITES(12, std::wistringstream(L"abc").read(as<wchar_t>(b), 50)),
+  WRITES(16, std::wistringstream(L"abc\nd").getline(as<wchar_t>(b), 50)),
+  WRITES(8, std::wistringstream in(L"2.5"); in >> *as<double>(b)),
+
+  READS(5, copy(scratch, b, 5)),
+  WRITES(5, EXPECT(receive(with_mail(), b, 99) == 5)),
+  WRITES(4, format(b, "%d", 123)),
 };
 
 alignas(16) Buffer buffers[std::size(cases)];

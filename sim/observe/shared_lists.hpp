@@ -1,8 +1,9 @@
-// Keeps most reads of shared memory away from the detector.
+// Keeps most reads and atomics of shared memory away from the detector.
 //
-// Between two barriers, a variable is mostly either written or read. A read then races with nothing
-// unless a write follows before the next barrier. So it is only listed, and the list is sent to the
-// detector if such a write comes, and dropped at the barrier otherwise.
+// Between two barriers, a variable is mostly either written, or read, or updated by atomics. A read
+// or an update then races with nothing unless another kind of access follows before the next
+// barrier. So it is only listed, and the list is sent to the detector if such an access comes, and
+// dropped at the barrier otherwise.
 #pragma once
 
 #include <vector>
@@ -13,9 +14,9 @@
 
 namespace shmemlab::sim::observe {
 
-class SharedReads {
+class SharedLists {
  public:
-  struct Read {
+  struct Listed {
     const check::Site* site;
     Elements elements;
     unsigned lane;
@@ -31,17 +32,19 @@ class SharedReads {
     /// It has been written since the last barrier, or may be at any time.
     bool is_changing = false;
     bool is_lent = false;
+    bool is_read = false;           ///< Since the last barrier, by reads that are not in `reads`.
     std::size_t written_bytes = 0;  ///< So many at its start are known to have been written.
-    std::vector<Read> reads;
+    std::vector<Listed> reads;
+    std::vector<Listed> updates;  ///< Relaxed atomics that release nothing.
 
     /// Whether the read needs no check, and `reads` has room for it.
     [[nodiscard]] bool can_list(const Elements& read) const {
-      return !is_changing && reads.size() != reads.capacity() &&
+      return !is_changing && updates.empty() && reads.size() != reads.capacity() &&
              read.lowest() + read.extent() <= memory + written_bytes;
     }
   };
 
-  explicit SharedReads(check::Detector& detector) : detector_(detector) {}
+  explicit SharedLists(check::Detector& detector) : detector_(detector) {}
 
   /// Null unless the bytes lie in a variable of the group's.
   Variable* variable_at(const gpu::Group& group, const void* first, std::size_t bytes) {
@@ -54,11 +57,17 @@ class SharedReads {
                : nullptr;
   }
 
-  /// The variable must not be changing.
-  void add(Variable& variable, const Read& read) {
+  /// The variable must not be changing, and the other list must be empty.
+  void add(Variable& variable, std::vector<Listed>& list, const Listed& access) {
     constexpr std::size_t most_listed = 1U << 14U;
-    variable.reads.push_back(read);
-    if (variable.reads.size() >= most_listed) send(variable);
+    list.push_back(access);
+    if (list.size() < most_listed) return;
+    &list == &variable.updates ? note_write(variable) : send(variable);
+  }
+  /// Before the detector is told of a read.
+  void note_read(Variable& variable) {
+    if (!variable.updates.empty()) note_write(variable);
+    variable.is_read = true;
   }
   /// Before the detector is told of a write. One that `lends` the variable completes at any time.
   void note_write(Variable& variable, bool lends = false) {
@@ -72,12 +81,19 @@ class SharedReads {
     if (slot >= variables_.size()) variables_.resize(slot + 1);
     Variable& variable = variables_[slot];
     variable.reads.clear();
-    variable = {&group, shared.memory, shared.bytes, false, false, 0, std::move(variable.reads)};
+    variable.updates.clear();
+    variable = {.group = &group,
+                .memory = shared.memory,
+                .bytes = shared.bytes,
+                .reads = std::move(variable.reads),
+                .updates = std::move(variable.updates)};
   }
   void pass_barrier(const gpu::Group& group) {
     for (const gpu::SharedMemory& shared : group.shared) {
       Variable& variable = variables_[gpu::SharedMemory::slot_of(shared.memory)];
       variable.reads.clear();
+      variable.updates.clear();
+      variable.is_read = false;
       variable.is_changing = variable.is_lent;
     }
   }
@@ -87,13 +103,16 @@ class SharedReads {
 
  private:
   void send(Variable& variable) {
-    for (const auto& [site, elements, lane, wave, tick] : variable.reads) {
+    const bool updates = !variable.updates.empty();
+    std::vector<Listed>& list = updates ? variable.updates : variable.reads;
+    for (const auto& [site, elements, lane, wave, tick] : list) {
       const check::Address first = address_of(elements.first);
-      detector_.on(check::event::PastRead{check::WorkgroupId{variable.group->observed_as}, wave,
-                                          tick, *site, elements.span(first),
-                                          elements.lanes(first, lane)});
+      detector_.on(check::event::PastAccess{check::WorkgroupId{variable.group->observed_as}, wave,
+                                            tick, *site, elements.span(first),
+                                            elements.lanes(first, lane), updates});
     }
-    variable.reads.clear();
+    variable.is_read = variable.is_read || !list.empty();
+    list.clear();
   }
 
   check::Detector& detector_;

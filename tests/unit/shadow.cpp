@@ -1,0 +1,107 @@
+// Compares shadow memory with an array that has a cell for each byte.
+
+#include "sim/check/shadow.hpp"
+
+#include <doctest/doctest.h>
+
+#include <random>
+
+namespace shmemlab::test {
+namespace {
+
+using namespace sim::check;
+
+/// Its bytes cross the borders of leaves, pages and a chunk.
+class Model {
+ public:
+  static constexpr Address start = (Address{1} << 20U) - (1U << 14U) - 512;
+  static constexpr std::size_t size = (1U << 14U) + 4096;
+
+  Model() {
+    for (AccessTable::Owned& record : records_) record = {accesses_, accesses_.add({})};
+  }
+
+  /// Each change keeps a part of the old cell, and so would show if it were made twice.
+  template <class Bytes>
+  void update(const Bytes& bytes, unsigned change) {
+    const auto changed = [&](Cell cell, Address) {
+      const AccessRef record = records_.at(change % records_.size());
+      if (change % 7 == 0) return cell.with_unwritten(!cell.is_unwritten());
+      return change % 3 == 0 ? Cell{record} : Cell{cell.others, record};
+    };
+    shadow_.update(bytes, changed);
+    for_each_byte(bytes, [&](Address byte) { cell(byte) = changed(cell(byte), byte); });
+  }
+
+  bool agrees() {
+    Address unwritten = start + size;
+    for (Address byte = start + size; byte-- != start;) {
+      if (shadow_.at(byte) != cell(byte)) return false;
+      if (cell(byte).is_unwritten()) unwritten = byte;
+      if (byte % 251 == 0 && shadow_.find_first(byte, start + size, true) != unwritten)
+        return false;
+    }
+    return true;
+  }
+
+  /// Whether the records are free for reuse once nothing has them.
+  bool frees_records() {
+    shadow_.clear(start, size, [](Cell, Address) {});
+    records_ = {};
+    std::uint32_t highest = 0;
+    for (std::size_t i = 0; i < records_.size(); ++i)
+      highest = std::max(highest, accesses_.add({}).index);
+    return highest == records_.size();
+  }
+
+ private:
+  Cell& cell(Address byte) { return cells_.at(byte - start); }
+
+  static void for_each_byte(const Span& span, FunctionRef<void(Address)> action) {
+    for (std::size_t i = 0; i < span.bytes(); ++i) action(span.first + span.offset_of(i));
+  }
+  static void for_each_byte(const Bitmap& bitmap, FunctionRef<void(Address)> action) {
+    for (std::size_t i = 0; i < bitmap.masks.size() * 64 << bitmap.shift; ++i) {
+      const std::size_t bit = i >> bitmap.shift;
+      if (((bitmap.masks[bit / 64] >> (bit % 64)) & 1U) != 0) action(bitmap.first + i);
+    }
+  }
+
+  AccessTable accesses_;
+  std::array<AccessTable::Owned, 11> records_;
+  Shadow shadow_{accesses_};
+  std::vector<Cell> cells_{size};
+};
+
+TEST_CASE("shadow memory keeps each byte's cell, whatever the shapes of the changes") {
+  for (unsigned seed = 1; seed <= 30; ++seed) {
+    CAPTURE(seed);
+    std::mt19937_64 random(seed);
+    const std::size_t unit = std::size_t{1} << (seed % 5 == 0 ? 0 : 2 + (seed % 2));
+    const auto up_to = [&](std::size_t most) { return (1 + (random() % (most / unit))) * unit; };
+    Model model;
+    for (int step = 0; step < 14; ++step) {
+      const auto change = static_cast<unsigned>(random());
+      const std::size_t offset = up_to(1024);
+      const std::size_t room = Model::size - offset;
+      if (const std::uint64_t shape = random() % 4; shape == 0) {
+        model.update(Span{Model::start + offset, up_to(step % 2 == 0 ? room : 64)}, change);
+      } else if (shape == 1) {
+        const std::uint64_t repeated = step % 2 == 0 ? random() : ~std::uint64_t{0};
+        std::vector<std::uint64_t> masks(Model::size / 256, repeated);
+        for (std::size_t i = step % 3 == 0 ? masks.size() : 1; i-- != 0;) masks[i] = random();
+        model.update(Bitmap{Model::start, masks, unit == 1 ? 0U : 2U}, change);
+      } else {
+        const std::size_t block = up_to(24);
+        const std::size_t stride = block + up_to(shape == 2 ? 48 : 400);
+        model.update(Span{Model::start + offset, block, 1 + (random() % (room / stride)), stride},
+                     change);
+      }
+      if (step % 7 == 6) REQUIRE(model.agrees());
+    }
+    CHECK(model.frees_records());
+  }
+}
+
+}  // namespace
+}  // namespace shmemlab::test
