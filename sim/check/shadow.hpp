@@ -25,14 +25,18 @@ class Shadow {
   void update(const Bitmap& bitmap, Change change);
   /// Null unless one cell stands for exactly these bytes.
   Cell* exactly(Address first, std::size_t bytes) {
-    constexpr std::size_t widest = 16;
-    const Leaf* leaf = bytes <= widest && (first & (bytes - 1)) == 0 ? find_leaf(first) : nullptr;
+    const bool is_in_leaf = first >> Leaf::bits == (first + bytes - 1) >> Leaf::bits;
+    const Leaf* leaf = is_in_leaf && bytes != 0 ? find_leaf(first) : nullptr;
     if (leaf == nullptr) return nullptr;
     if (leaf->cells)
-      return bytes == std::size_t{1} << leaf->shift ? &leaf->cell_at(first) : nullptr;
+      return bytes == std::size_t{1} << leaf->shift && (first & (bytes - 1)) == 0
+                 ? &leaf->cell_at(first)
+                 : nullptr;
     Pattern* pattern = leaf->pattern;
-    if (pattern == nullptr || pattern->references != 1 || (bytes != 4 && bytes != 8))
-      return nullptr;
+    if (pattern == nullptr || (first | bytes) % (1U << word_bits) != 0) return nullptr;
+    // The masks and the cell then miss the cache together.
+    __builtin_prefetch(&pattern->cells[3]);
+    if (pattern->references != 1) return nullptr;
     const Mask words = Leaf::mask_of(first, first + bytes);
     const unsigned part = pattern->part_at(words);
     return pattern->masks[part] == words ? &pattern->cells[part] : nullptr;

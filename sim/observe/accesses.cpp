@@ -130,6 +130,12 @@ std::size_t Accesses::count_written(Sweep& sweep, const Elements& elements) {
   if (first >= sweep.written_first && end <= sweep.written_end && sweep.fills == copies.fills())
     return elements.count;
   const Object& object = sweep.object;
+  if (object.kind == Object::Kind::shared) {
+    SharedLists::Variable* variable =
+        shared.variable_at(*running_task->wave->group, elements.lowest(), elements.extent());
+    if (variable != nullptr && !variable->is_changing && shared.is_written(*variable, elements))
+      return elements.count;
+  }
   const auto search = [&](std::uintptr_t from, std::uintptr_t to) {
     const check::Address address = object.address + (from - object.first);
     sweep.written_first = from;
@@ -273,7 +279,7 @@ void Accesses::add_to_sweep(AccessSite& site, const void* code, std::uint64_t ke
 
 void Accesses::find_written(SharedLists::Variable& variable) {
   const check::Address first = address_of(variable.memory);
-  if (variable.written_bytes != variable.bytes)
+  if (variable.written_bytes != variable.bytes && variable.unwritten.empty())
     variable.written_bytes =
         detector_.first_unwritten(first + variable.written_bytes, first + variable.bytes) - first;
 }

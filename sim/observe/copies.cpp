@@ -41,8 +41,10 @@ void Copies::fill(const check::Span& dest, const check::Holes& holes) {
       on_stacks_.push_back(whole);
     shmemlab_check_hooks.variables_end = on_variables_end;
   } else if (wave != nullptr) {
-    if (SharedLists::Variable* variable = accesses_.shared.variable_at(*wave->group, pointer, 1))
+    if (SharedLists::Variable* variable = accesses_.shared.variable_at(*wave->group, pointer, 1)) {
       variable->written_bytes = 0;
+      variable->unwritten.clear();
+    }
   }
   ++fills_;
   const std::size_t block = dest.dense() ? dest.bytes() : dest.block_bytes;

@@ -34,6 +34,8 @@ class SharedLists {
     bool is_lent = false;
     bool is_read = false;           ///< Since the last barrier, by reads that are not in `reads`.
     std::size_t written_bytes = 0;  ///< So many at its start are known to have been written.
+    /// Empty, or a flag for each byte that was unwritten at some time since the last barrier.
+    std::vector<std::uint8_t> unwritten;
     std::vector<Listed> reads;
     std::vector<Listed> updates;  ///< Relaxed atomics that release nothing.
 
@@ -64,6 +66,23 @@ class SharedLists {
     if (list.size() < most_listed) return;
     &list == &variable.updates ? note_write(variable) : send(variable);
   }
+  /// A quick test for a variable that is written only in parts, as a tile with padded rows is. It
+  /// may give false for bytes that have been written lately.
+  bool is_written(Variable& variable, const Elements& elements) {
+    std::vector<std::uint8_t>& flags = variable.unwritten;
+    if (flags.empty()) {
+      flags.resize(variable.bytes);
+      for (const check::Hole& hole :
+           detector_.holes_in({address_of(variable.memory), variable.bytes}))
+        std::fill_n(&flags[hole.offset], hole.bytes, 1);
+    }
+    unsigned any = 0;
+    for (std::size_t index = 0; index < elements.count; ++index) {
+      const auto offset = static_cast<std::size_t>(elements.at(index) - variable.memory);
+      for (const std::uint8_t flag : std::span(flags).subspan(offset, elements.bytes)) any |= flag;
+    }
+    return any == 0;
+  }
   /// Before the detector is told of a read.
   void note_read(Variable& variable) {
     if (!variable.updates.empty()) note_write(variable);
@@ -93,6 +112,7 @@ class SharedLists {
       Variable& variable = variables_[gpu::SharedMemory::slot_of(shared.memory)];
       variable.reads.clear();
       variable.updates.clear();
+      variable.unwritten.clear();
       variable.is_read = false;
       variable.is_changing = variable.is_lent;
     }

@@ -73,31 +73,35 @@ class Model {
   std::vector<Cell> cells_{size};
 };
 
+/// All its addresses and lengths are multiples of `unit`.
+void change_at_random(Model& model, std::mt19937_64& random, std::size_t unit) {
+  const auto up_to = [&](std::size_t most) { return (1 + (random() % (most / unit))) * unit; };
+  const auto change = static_cast<unsigned>(random());
+  const bool is_even = random() % 2 == 0;
+  const std::size_t offset = up_to(1024);
+  const std::size_t room = Model::size - offset;
+  const std::uint64_t shape = random() % 4;
+  if (shape == 0)
+    return model.update(Span{Model::start + offset, up_to(is_even ? room : 64)}, change);
+  if (shape == 1) {
+    std::vector<std::uint64_t> masks(Model::size / 256, is_even ? random() : ~std::uint64_t{0});
+    for (std::size_t i = random() % 3 == 0 ? masks.size() : 1; i-- != 0;) masks[i] = random();
+    return model.update(Bitmap{Model::start, masks, unit == 1 ? 0U : 2U}, change);
+  }
+  const std::size_t block = up_to(24);
+  const std::size_t stride = block + up_to(shape == 2 ? 48 : 400);
+  model.update(Span{Model::start + offset, block, 1 + (random() % (room / stride)), stride},
+               change);
+}
+
 TEST_CASE("shadow memory keeps each byte's cell, whatever the shapes of the changes") {
   for (unsigned seed = 1; seed <= 30; ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
-    const std::size_t unit = std::size_t{1} << (seed % 5 == 0 ? 0 : 2 + (seed % 2));
-    const auto up_to = [&](std::size_t most) { return (1 + (random() % (most / unit))) * unit; };
     Model model;
-    for (int step = 0; step < 14; ++step) {
-      const auto change = static_cast<unsigned>(random());
-      const std::size_t offset = up_to(1024);
-      const std::size_t room = Model::size - offset;
-      if (const std::uint64_t shape = random() % 4; shape == 0) {
-        model.update(Span{Model::start + offset, up_to(step % 2 == 0 ? room : 64)}, change);
-      } else if (shape == 1) {
-        const std::uint64_t repeated = step % 2 == 0 ? random() : ~std::uint64_t{0};
-        std::vector<std::uint64_t> masks(Model::size / 256, repeated);
-        for (std::size_t i = step % 3 == 0 ? masks.size() : 1; i-- != 0;) masks[i] = random();
-        model.update(Bitmap{Model::start, masks, unit == 1 ? 0U : 2U}, change);
-      } else {
-        const std::size_t block = up_to(24);
-        const std::size_t stride = block + up_to(shape == 2 ? 48 : 400);
-        model.update(Span{Model::start + offset, block, 1 + (random() % (room / stride)), stride},
-                     change);
-      }
-      if (step % 7 == 6) REQUIRE(model.agrees());
+    for (int step = 1; step <= 14; ++step) {
+      change_at_random(model, random, seed % 5 == 0 ? 1 : 4U << (seed % 2));
+      if (step % 7 == 0) REQUIRE(model.agrees());
     }
     CHECK(model.frees_records());
   }
