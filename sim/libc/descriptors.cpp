@@ -128,7 +128,10 @@ int redirect_to(int standard, int source) {
   const std::optional<int> stream = find_job_stream(standard, source);
   const int own = stream ? job_descriptors[*stream] : make_parkable(copy_of(source));
   if (own < 0) return -1;
-  if (!stream) own_copy_of(source, own);
+  if (!stream) {
+    own_copy_of(source, own);
+    find_own(own)->is_hidden = true;
+  }
   redirect(standard, {own, stream});
   return standard;
 }

@@ -128,7 +128,8 @@ bool has_owner(int descriptor) {
 
 void for_each_own_descriptor(FunctionRef<void(int)> action) {
   const OwnDescriptors copy = PerProcess<OwnDescriptors>::current();
-  for (const int number : std::views::keys(copy)) action(number);
+  for (const auto& [number, entry] : copy)
+    if (!entry.is_hidden) action(number);
 }
 
 Peer peer_at(int descriptor) {

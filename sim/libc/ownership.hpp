@@ -32,6 +32,7 @@ struct OwnDescriptor {
   bool is_first_end = false;  ///< The reading end of a pipe or FIFO.
   bool is_second_end = false;
   bool reached_child = false;
+  bool is_hidden = false;  ///< It is our copy of one of the PE's standard descriptors.
 
   [[nodiscard]] bool is_channel() const { return kind >= Kind::pipe; }
 };
@@ -48,6 +49,7 @@ void disown_descriptor(int descriptor);
 OwnDescriptor* find_own(int descriptor);
 /// Whether any PE has opened it.
 bool has_owner(int descriptor);
+/// Those that the program knows of.
 void for_each_own_descriptor(FunctionRef<void(int)> action);
 
 Peer peer_at(int descriptor);

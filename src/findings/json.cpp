@@ -1,6 +1,7 @@
 #include "src/findings/json.hpp"
 
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "src/support/parse.hpp"
 
@@ -9,19 +10,25 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json json_of(const RaceDetails::Access& access) {
-  const RaceDetails::Frame& frame = access.frame();
+Json json_of(const RaceDetails::Frame& frame) {
   const std::size_t colon = frame.place.rfind(':');
   const std::optional<std::uint64_t> line =
       colon != std::string::npos ? parse_count(frame.place.substr(colon + 1)) : std::nullopt;
-  return {{"pe", access.pe},
-          {"actor", access.actor},
-          {"action", access.action},
-          {"call", access.call != nullptr ? Json(access.call) : Json()},
-          {"writes", access.writes},
-          {"function", frame.function},
+  return {{"function", frame.function},
           {"file", line ? frame.place.substr(0, colon) : frame.place},
           {"line", line ? Json(*line) : Json()}};
+}
+
+Json json_of(const RaceDetails::Access& access) {
+  Json json{{"pe", access.pe},
+            {"actor", access.actor},
+            {"action", access.action},
+            {"call", access.call != nullptr ? Json(access.call) : Json()},
+            {"writes", access.writes}};
+  json.update(json_of(access.frame()));
+  for (const RaceDetails::Frame& frame : std::span(access.frames).last(access.script_frames))
+    json["python"].push_back(json_of(frame));
+  return json;
 }
 
 Json json_of(const std::array<RaceDetails::Access, 2>& pair) {

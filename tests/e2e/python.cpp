@@ -103,6 +103,9 @@ TEST_CASE("a finding gives the Python lines above the native ones" * doctest::sk
   const Result crash = execute(job("crash"));
   CHECK(crash.status == 139);
   check_contains(crash.err, {native_line("crash"), python_line("null")});
+  const std::string json = scratch_folder("json") / "races.json";
+  CHECK(execute(job("race", {"check", "-n", "2", "--json", json})).status == 66);
+  check_contains(contents_of(json), {R"("python": [)", R"("function": "send")"});
   const Result explored = execute(job("race", {"explore", "--check", "--runs", "4", "-n", "2"}));
   CHECK(explored.status == 66);
   check_contains(explored.err, {python_line("send")});
