@@ -19,10 +19,18 @@ extern "C" [[gnu::weak]] int __sanitizer_get_ownership(const volatile void*);
 namespace shmemlab::sim::observe {
 namespace {
 
-void note_free(const Call& call, void* block) {
-  if (session == nullptr || block == nullptr || running_task == nullptr || session->busy()) return;
-  session->free(call, block, malloc_usable_size(block));
+/// With `release`, the block may go into quarantine. Returns whether it has.
+bool note_free(const Call& call, void* block, void (*release)(void*) = nullptr) {
+  if (session == nullptr || block == nullptr || running_task == nullptr || session->busy())
+    return false;
+  const std::size_t bytes = malloc_usable_size(block);
+  session->free(call, block, bytes);
+  // A program that is allowed to read a block after freeing it expects to find its data.
+  if (release != nullptr && !this_job().options.allows(Rule::use_after_free) &&
+      session->objects.quarantine(call, block, bytes, release))
+    return true;
   session->objects.forget_host_block(block);
+  return false;
 }
 
 }  // namespace
@@ -50,8 +58,9 @@ SHMEMLAB_EXPORT void free(void* block) noexcept {
     looking = true;
     system_free = reinterpret_cast<Free>(dlsym(RTLD_NEXT, "free"));
   }
-  shmemlab::sim::observe::note_free({__func__, __builtin_return_address(0)}, block);
-  system_free(block);
+  if (!shmemlab::sim::observe::note_free({__func__, __builtin_return_address(0)}, block,
+                                         system_free))
+    system_free(block);
 }
 
 SHMEMLAB_EXPORT void* realloc(void* block, std::size_t bytes) noexcept {

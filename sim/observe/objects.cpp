@@ -102,8 +102,10 @@ Object Objects::find(const void* pointer) const {
             view->owner,
             view->is_coarse_grained};
   }
-  if (const auto* block = host_block_at(pointer))
+  if (const auto* block = host_block_at(pointer)) {
+    if (block->second.freed_at != nullptr) return nothing_at(pointer);
     return spanning(ObjectKind::host, pointer_to(block->first), block->second.bytes);
+  }
   if (const std::optional<Image::Location> found = this_job().image.find(pointer)) {
     const StaticObject& variable = found->object;
     const bool is_named = this_job().image.segment(variable.at.segment).symbol != nullptr;
@@ -191,6 +193,14 @@ void Objects::report_overrun(const check::Site& site, const void* pointer, std::
   });
 }
 
+void Objects::report_freed_host_block(const check::Site& site, const void* pointer,
+                                      const HostBlock& block) const {
+  report_survivable_access(site.call, site.code, Rule::use_after_free, [&] {
+    return fmt::format("it is {}, which was freed at {}", describe(this_process(), pointer),
+                       backend::describe_site({nullptr, block.freed_at}));
+  });
+}
+
 void Objects::report_stray(const check::Site& site, const void* pointer, std::size_t bytes) const {
   const auto report_freed = [&](const Heap::Block& block) {
     report_survivable_access(site.call, site.code, Rule::use_after_free, [&] {
@@ -199,6 +209,8 @@ void Objects::report_stray(const check::Site& site, const void* pointer, std::si
                          backend::describe_site(block.freed));
     });
   };
+  if (const auto* block = host_block_at(pointer))
+    return report_freed_host_block(site, pointer, block->second);
   if (const gpu::SharedMemory* shared = shared_near(pointer))
     return report_overrun(site, pointer, bytes, shared->memory, shared->bytes);
   if (const std::optional<HeapBlock> near = heap_block_near(pointer);
@@ -260,6 +272,37 @@ void Objects::forget_host_block(const void* block) {
   if (std::exchange(is_changing_blocks_, true)) return;
   changes_ += host_blocks_.erase(address_of(block));
   is_changing_blocks_ = false;
+}
+
+bool Objects::quarantine(const Call& call, void* block, std::size_t usable_bytes,
+                         void (*release)(void*)) {
+  constexpr std::size_t most_cost = 64 * mib;
+  constexpr std::size_t entry_cost = 128;
+  const auto found =
+      is_changing_blocks_ ? host_blocks_.end() : host_blocks_.find(address_of(block));
+  if (found == host_blocks_.end()) return false;
+  HostBlock& freed = found->second;
+  if (freed.freed_at != nullptr) {
+    report_freed_host_block({call.name, call.site}, block, freed);
+    return true;
+  }
+  is_changing_blocks_ = true;
+  freed = {std::min(freed.bytes, usable_bytes), freed.code, call.site};
+  ++changes_;
+  // A large block keeps only its addresses.
+  const bool is_large = usable_bytes >= mib;
+  if (is_large) discard_pages(static_cast<std::byte*>(block), usable_bytes);
+  quarantine_cost_ +=
+      quarantine_.emplace_back(block, entry_cost + (is_large ? usable_bytes / 256 : usable_bytes))
+          .second;
+  for (; quarantine_cost_ > most_cost; quarantine_.pop_front()) {
+    const auto [oldest, cost] = quarantine_.front();
+    quarantine_cost_ -= cost;
+    host_blocks_.erase(address_of(oldest));
+    release(oldest);
+  }
+  is_changing_blocks_ = false;
+  return true;
 }
 
 std::string Objects::describe(const Process& process, const void* pointer) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <map>
 #include <string>
 
@@ -61,6 +62,9 @@ class Objects {
   // The blocks from malloc and its like.
   void note_host_block(const void* block, std::size_t bytes, const void* code);
   void forget_host_block(const void* block);
+  /// Keeps a freed block from the allocator for a while, so that a use of it can be told. Returns
+  /// false if the block is not known. `release` really frees one.
+  bool quarantine(const Call& call, void* block, std::size_t usable_bytes, void (*release)(void*));
 
   /// Such as "byte 8 of the 64 bytes from hipMalloc at ring.hip:12".
   [[nodiscard]] std::string describe(const Process& process, const void* pointer) const;
@@ -71,6 +75,7 @@ class Objects {
   struct HostBlock {
     std::size_t bytes = 0;
     const void* code = nullptr;
+    const void* freed_at = nullptr;  ///< Set while it is in quarantine.
   };
   struct Known {
     Object object;
@@ -86,10 +91,14 @@ class Objects {
       const void* pointer) const;
   void report_overrun(const check::Site& site, const void* pointer, std::size_t bytes,
                       const void* start, std::size_t size) const;
+  void report_freed_host_block(const check::Site& site, const void* pointer,
+                               const HostBlock& block) const;
   void report_stray(const check::Site& site, const void* pointer, std::size_t bytes) const;
 
   std::array<Known, 1024> known_;
   std::map<std::uintptr_t, HostBlock> host_blocks_;
+  std::deque<std::pair<void*, std::size_t>> quarantine_;  ///< With their costs, oldest first.
+  std::size_t quarantine_cost_ = 0;
   /// By a block's first byte. All copies of a symmetric block have that of the first PE's.
   std::map<std::uintptr_t, Backtrace> allocations_;
   std::uint64_t changes_ = 0;

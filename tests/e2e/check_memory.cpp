@@ -54,6 +54,7 @@ TEST_CASE("an access outside its object is a misuse" * doctest::skip(sanitized()
 TEST_CASE("a use after a free is a misuse, however old" * doctest::skip(sanitized())) {
   check_mistakes("use-after-free",
                  {{"long_after_free", "free", "which hipFree freed"},
+                  {"after_host_free", "after_host_free", "which was freed at"},
                   {"long_after_symmetric_free", "poke", "which rocshmem_free freed"}});
 }
 

@@ -6,6 +6,7 @@
 #include <shmem.h>
 
 #include <rocshmem/rocshmem.hpp>
+#include <memory>
 #include <vector>
 
 #include "races.h"
@@ -120,6 +121,17 @@ void long_after_free() {
   for (int i = 0; i < 3000; ++i) EXPECT(hipFree(fresh(i % 100 == 0 ? 1 << 24 : 64)) == hipSuccess);
   zeros(64);
   poke<<<1, 1>>>(old, 0);
+}
+
+void after_host_free() {
+  auto values = std::make_unique<std::vector<int>>(100);
+  volatile int* first = values->data();
+  if (!fixed) values.reset();
+  for (int i = 0; i < 3000; ++i) {
+    std::vector<int> other(100);
+    *static_cast<volatile int*>(other.data()) = i;
+  }
+  *first = 1;  // @after_host_free
 }
 
 void long_after_symmetric_free() {
@@ -296,6 +308,7 @@ int run(int argc, char** argv) {
   SCENARIO(peer_by_distance); SCENARIO(past_static_shared); SCENARIO(past_dynamic_shared);
   SCENARIO(far_past_shared); SCENARIO(past_vector); SCENARIO(copy_past_local);
   SCENARIO(copy_past_device); SCENARIO(long_after_free); SCENARIO(long_after_symmetric_free);
+  SCENARIO(after_host_free);
   SCENARIO(unwritten_device); SCENARIO(unwritten_counter); SCENARIO(unwritten_symmetric);
   SCENARIO(unwritten_target); SCENARIO(unwritten_shared); SCENARIO(copies_are_no_use);
   SCENARIO(copy_by_put); SCENARIO(copy_by_get); SCENARIO(get_of_value); SCENARIO(copy_by_broadcast);
