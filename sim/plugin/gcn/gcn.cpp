@@ -4,6 +4,7 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Support/Regex.h>
 
 #include "sim/plugin/gcn/lowering.hpp"
@@ -133,6 +134,8 @@ void lower_other_uses(Function& declared, StringRef symbol, Library& library) {
     if (found == nullptr) refuse("its address cannot be taken");
     declared.replaceAllUsesWith(found);
   } catch (const Unsupported& error) {
+    // A cast of the address is a constant, which has no line until it is an instruction.
+    convertUsersOfConstantsToInstructions({&declared});
     for (const User* user : declared.users()) {
       if (const auto* place = dyn_cast<Instruction>(user))
         return report(*place, "'" + symbol + "'", error);
