@@ -66,6 +66,12 @@ class Idleness {
   [[nodiscard]] bool may_end_by_itself() const {
     return samples_without_turn_ < samples_of_a_turn && repeating_loop_ == 0 && !waits_for_clock();
   }
+  /// Whether its reads are as likely to be part of some work as of a wait. Code that the plugin has
+  /// not seen may be working if all it does is take locks, which have no address here.
+  [[nodiscard]] bool may_be_working() const {
+    return may_end_by_itself() ||
+           (repeating_loop_ == 0 && reads_one_address() && last_values_->contains(nullptr));
+  }
   [[nodiscard]] std::uint64_t reads_spent() const { return spent_ / read_weight; }
   [[nodiscard]] Time first_clock_read() const { return first_clock_read_; }
   /// A loop that reads the clock may have a time-out of up to `longest`.

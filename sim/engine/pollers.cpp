@@ -1,5 +1,6 @@
 #include "sim/engine/pollers.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <vector>
 
@@ -28,6 +29,13 @@ bool Pollers::keeps_focus(const Task& task, bool interrupted) {
     idle_.focus = nullptr;
   }
   return idle_.focus != nullptr;
+}
+
+bool Pollers::may_be_working() const {
+  const std::uint64_t share = budget_ / std::max<std::size_t>(polling.size(), 1);
+  return std::ranges::any_of(polling, [&](const Task& task) {
+    return task.idleness.may_be_working() && !task.idleness.has_spent(share);
+  });
 }
 
 // Each poller gets an equal share of the budget, so that many do not take longer than one. Then one

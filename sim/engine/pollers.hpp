@@ -49,6 +49,8 @@ class Pollers {
   [[nodiscard]] bool awaits_fresh_timer() const {
     return !timers.empty() && !timers.begin()->idleness.has_spent(1);
   }
+  /// Whether a poller may in truth be working, and has some of its share of the budget left.
+  [[nodiscard]] bool may_be_working() const;
   [[nodiscard]] bool are_stuck(Time now);
 
   /// One poller at a time may have the *focus*: it runs for a whole budget without a switch.

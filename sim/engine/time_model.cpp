@@ -36,6 +36,14 @@ void TimeModel::pass_time_to_first_timer(Time clock_step) {
   const Pollers::Timers& timers = scheduler_->pollers.timers;
   if (timers.empty()) return;
   const Task& first = *timers.begin();
+  // A real thread can be kept from its core for this long, but a watchdog must not expire merely
+  // because the work that it watches takes a lock again and again.
+  constexpr Time likely_pause = std::chrono::milliseconds(1);
+  if (first.deadline - now_ > std::max(likely_pause, clock_step) &&
+      scheduler_->pollers.may_be_working()) {
+    now_ += clock_step;
+    return;
+  }
   now_ = std::max(first.idleness.waits_for_clock() ? now_ + clock_step : now_, first.deadline);
 }
 

@@ -98,8 +98,13 @@ std::size_t wake(const void* object, std::size_t most) {
 // An interpreter takes its lock round each system call, and how many it makes depends on its caches
 // on disk. That must not change the schedule.
 void count_use(const char* call) {
-  if (!this_job().is_interpreted || this_process().threads_created != 0)
-    count_read(call, nullptr, 0);
+  if (this_job().is_interpreted) {
+    if (this_process().threads_created == 0) return;
+    // This stands for the interpreter's work between two uses, which nothing else counts.
+    constexpr Time interpreted_work{250};
+    scheduler().time().spend(interpreted_work);
+  }
+  count_read(call, nullptr, 0);
 }
 
 void after_signal(const char* call, std::size_t woken) {

@@ -31,7 +31,7 @@ TEST_CASE("objects in swapped memory are apart in each PE") {
 TEST_CASE("the C++ library's threads work in each PE") {
   const Program program("threads_std.cpp");
   for (const char* scenario :
-       {"futures", "futexes", "initialization", "locks", "stopping", "unwinding"}) {
+       {"futures", "futexes", "initialization", "locks", "stopping", "unwinding", "watchdog"}) {
     program.passes({{scenario}, 3}, 4);
   }
   check_finding(program.run({{"broken_promise"}}), "deadlock", {program.line("future"), "futex"});

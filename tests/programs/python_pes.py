@@ -43,6 +43,10 @@ def threads_and_children():
     for worker in workers:
         worker.join()
     assert sorted(counts) == [11, 21]
+    importer = threading.Thread(target=__import__, args=["asyncio"])
+    importer.start()
+    importer.join(timeout=30)
+    assert not importer.is_alive()
     child = [sys.executable, "-c", "import os, time; print(os.environ['PMI_RANK'], time.time() > 1.75e9)"]
     assert subprocess.run(child, capture_output=True, text=True, timeout=30).stdout == f"{me} True\n"
     lib.shmem_finalize()

@@ -172,6 +172,30 @@ void unwinding() {
   EXPECT(rethrown && destroyed == 2);
 }
 
+// Taking a free lock and reading a steady flag look like polling, and are work here.
+void watchdog() {
+  std::mutex mutex;
+  std::atomic<bool> cancelled = false;
+  int items = 0;
+  auto locking = std::async(std::launch::async, [&] {
+    for (int i = 0; i < 20'000; ++i) {
+      const std::scoped_lock lock(mutex);
+      ++items;
+    }
+  });
+  EXPECT(locking.wait_for(30s) == std::future_status::ready);
+  const auto work = [&](unsigned most) {
+    unsigned done = 0;
+    while (done < most && !cancelled) ++done;
+    return done;
+  };
+  auto brief = std::async(std::launch::async, work, 20'000U);
+  EXPECT(brief.wait_for(30s) == std::future_status::ready);
+  auto lengthy = std::async(std::launch::async, work, 4'000'000'000U);
+  EXPECT(lengthy.wait_for(2ms) == std::future_status::timeout);
+  cancelled = true;
+}
+
 void broken_promise() {
   std::promise<int> promise;
   promise.get_future().wait();  // @future
@@ -186,6 +210,7 @@ int main(int argc, char** argv) {
   SCENARIO(locks);
   SCENARIO(stopping);
   SCENARIO(unwinding);
+  SCENARIO(watchdog);
   SCENARIO(broken_promise);
   return no_scenario(argc, argv);
 }
