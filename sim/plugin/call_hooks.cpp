@@ -34,14 +34,15 @@ bool is_blind_wait(const CallBase& call, const Function& callee) {
 
 constexpr StringLiteral tested_attribute = "shmemlab-tested";
 
-/// Whether every path from the call compares its result with null.
+/// Whether every path from the call compares its result with null. UBSan's tests do not count.
 bool is_tested(CallBase& call) {
   const PostDominatorTree after(*call.getFunction());
   const auto* invoke = dyn_cast<InvokeInst>(&call);
   const BasicBlock* start = invoke != nullptr ? invoke->getNormalDest() : call.getParent();
   return flows_to(call, [&](const Use& use) {
     const auto* test = dyn_cast<ICmpInst>(use.getUser());
-    return test != nullptr && isa<ConstantPointerNull>(test->getOperand(1 - use.getOperandNo())) &&
+    return test != nullptr && !test->hasMetadata(LLVMContext::MD_nosanitize) &&
+           isa<ConstantPointerNull>(test->getOperand(1 - use.getOperandNo())) &&
            after.dominates(test->getParent(), start);
   });
 }
