@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -67,13 +66,17 @@ struct BorrowedNumber {
 };
 using BorrowedNumbers = std::map<int, BorrowedNumber>;
 
+void move_to_number(int number, const BorrowedNumber& borrowed) {
+  SHMEMLAB_SYSTEM(dup3)(borrowed.other, number, borrowed.other_flags != 0 ? O_CLOEXEC : 0);
+  SHMEMLAB_SYSTEM(close)(borrowed.other);
+}
+
 void exchange_borrowed(const Process& process) {
   BorrowedNumbers* own = PerProcess<BorrowedNumbers>::if_used(process);
   if (own == nullptr) return;
   for (auto& [number, borrowed] : *own) {
     const BorrowedNumber present{copy_of(number), SHMEMLAB_SYSTEM(fcntl)(number, F_GETFD)};
-    SHMEMLAB_SYSTEM(dup3)(borrowed.other, number, borrowed.other_flags != 0 ? O_CLOEXEC : 0);
-    SHMEMLAB_SYSTEM(close)(std::exchange(borrowed, present).other);
+    move_to_number(number, std::exchange(borrowed, present));
   }
 }
 
@@ -81,9 +84,7 @@ void exchange_borrowed(const Process& process) {
 bool give_back(int number) {
   BorrowedNumbers* own = PerProcess<BorrowedNumbers>::if_used(this_process());
   if (own == nullptr || !own->contains(number)) return false;
-  const BorrowedNumber borrowed = own->extract(number).mapped();
-  SHMEMLAB_SYSTEM(dup3)(borrowed.other, number, borrowed.other_flags != 0 ? O_CLOEXEC : 0);
-  SHMEMLAB_SYSTEM(close)(borrowed.other);
+  move_to_number(number, own->extract(number).mapped());
   return true;
 }
 
@@ -204,10 +205,8 @@ bool is_pe_output(int descriptor) {
 }
 
 bool is_same_file(int descriptor, int other) {
-  struct stat first{};
-  struct stat second{};
-  return fstat(descriptor, &first) == 0 && fstat(other, &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  const std::optional<FileId> file = file_at(descriptor);
+  return file && file == file_at(other);
 }
 
 int job_descriptor(int standard) { return job_descriptors[standard]; }

@@ -75,6 +75,11 @@ std::optional<FileId> file_at(int descriptor) {
   return FileId{file.st_dev, file.st_ino};
 }
 
+std::string name_at(int descriptor) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor), ignored);
+}
+
 int own_descriptor(int descriptor, OwnKind kind) {
   if (running_task == nullptr || descriptor < 0) return descriptor;
   OwnDescriptor& entry = PerProcess<OwnDescriptors>::current()[descriptor] = {kind};
@@ -150,10 +155,7 @@ std::string describe_descriptor(int descriptor) {
   const OwnKind kind = own != nullptr ? own->kind : OwnKind::file;
   if (kind == OwnKind::pipe) return "a pipe";
   if (kind == OwnKind::socket || kind == OwnKind::socket_pair) return "a socket";
-  std::error_code ignored;
-  const std::filesystem::path path =
-      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor), ignored);
-  return fmt::format("{} {}", kind == OwnKind::fifo ? "the FIFO" : "the file", path.string());
+  return fmt::format("{} {}", kind == OwnKind::fifo ? "the FIFO" : "the file", name_at(descriptor));
 }
 
 const Process* locker_of(FileId file) {

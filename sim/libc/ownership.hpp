@@ -22,6 +22,8 @@ struct FileId {
   friend auto operator<=>(const FileId&, const FileId&) = default;
 };
 std::optional<FileId> file_at(int descriptor);
+/// The system's name for its file, which need not be a path. Empty if it is not open.
+std::string name_at(int descriptor);
 
 struct OwnDescriptor {
   enum class Kind : std::uint8_t { file, locked_file, pipe, fifo, socket_pair, socket, counter };

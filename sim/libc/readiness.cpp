@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <fstream>
 #include <vector>
 
@@ -25,15 +24,13 @@ namespace {
 std::vector<int> watched_through(int descriptor) {
   if (find_own(descriptor) != nullptr) return {descriptor};
   const OutsideEmulation outside;
+  if (name_at(descriptor) != "anon_inode:[eventpoll]") return {descriptor};
   std::vector<int> watched;
   std::ifstream listing(fmt::format("/proc/self/fdinfo/{}", descriptor));
   for (std::string word; listing >> word;) {
     if (word == "tfd:") listing >> watched.emplace_back();
   }
-  std::error_code ignored;
-  const bool is_epoll = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor),
-                                                      ignored) == "anon_inode:[eventpoll]";
-  return is_epoll ? watched : std::vector{descriptor};
+  return watched;
 }
 
 /// Returns what `look` does once that is not zero, or else zero at the time-out.
