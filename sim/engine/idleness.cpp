@@ -30,6 +30,7 @@ Idleness::Verdict Idleness::record(const void* address, std::uint64_t value, std
 
 bool Idleness::record_clock_read(Time now) {
   if (clock_reads_++ == 0) first_clock_read_ = now;
+  spent_at_clock_read_ = spent_;
   return waits_for_clock();
 }
 

@@ -74,9 +74,11 @@ class Idleness {
   }
   [[nodiscard]] std::uint64_t reads_spent() const { return spent_ / read_weight; }
   [[nodiscard]] Time first_clock_read() const { return first_clock_read_; }
-  /// A loop that reads the clock may have a time-out of up to `longest`.
-  [[nodiscard]] bool may_time_out(Time now, Time longest) const {
-    return clock_reads_ != 0 && now - first_clock_read_ < longest;
+  /// A loop that reads the clock may have a time-out of up to `longest`. One that has not read it
+  /// for `patience` reads has none: it only follows the start of a measurement.
+  [[nodiscard]] bool may_time_out(Time now, Time longest, std::uint64_t patience) const {
+    return clock_reads_ != 0 && now - first_clock_read_ < longest &&
+           (spent_ - spent_at_clock_read_) / read_weight <= patience;
   }
   /// Whether all of its sampled reads were of one address.
   [[nodiscard]] bool reads_one_address() const { return last_values_ && last_values_->size() == 1; }
@@ -96,6 +98,7 @@ class Idleness {
   std::uint64_t samples_ = 0;
   std::uint64_t spent_ = 0;
   std::uint64_t clock_reads_ = 0;
+  std::uint64_t spent_at_clock_read_ = 0;
   std::uint64_t repeats_ = 0;
   bool sampled_ = false;
   std::uint32_t samples_without_turn_ = samples_of_a_turn;

@@ -52,8 +52,9 @@ bool Pollers::are_stuck(Time now) {
   std::vector<Task*> long_loops;
   for (Task* task : all) {
     Idleness& idleness = task->idleness;
-    idleness.exhausted = (spent_together || idleness.has_spent(budget_ / all.size())) &&
-                         !idleness.may_time_out(now, longest_time_out_);
+    const std::uint64_t share = budget_ / all.size();
+    idleness.exhausted = (spent_together || idleness.has_spent(share)) &&
+                         !idleness.may_time_out(now, longest_time_out_, share);
     if (idleness.exhausted && idleness.may_end_by_itself()) {
       idleness.exhausted = false;
       long_loops.push_back(task);

@@ -15,9 +15,9 @@ TEST_CASE("a long loop that reads a flag runs to its end") {
   for (const char* level : {"-O0", "-O2"}) {
     INFO(std::string(level));
     const Program host("loops.cpp", {level});
-    for (const char* scenario :
-         {"counted", "flag_in_a_callee", "nested_across_calls", "converging", "sets_its_own_flag",
-          "to_a_sentinel", "bounded_tests", "beside_pollers", "ended_by_a_callee"})
+    for (const char* scenario : {"counted", "flag_in_a_callee", "nested_across_calls", "converging",
+                                 "sets_its_own_flag", "to_a_sentinel", "bounded_tests",
+                                 "beside_pollers", "ended_by_a_callee", "rare_clock_reads"})
       host.passes({{scenario}, 3, 1, patient, small_budget}, 2);
     const Program kernels("loops.hip", {level});
     for (const char* scenario : {"counted", "with_barriers"})
@@ -43,8 +43,9 @@ TEST_CASE("a loop on a plain flag sees it change") {
 TEST_CASE("a loop that gets nowhere is a deadlock, whatever else it counts") {
   for (const char* level : {"-O0", "-O2"}) {
     const Program program("loops.cpp", {level});
-    for (const char* scenario : {"endless_plain", "endless_with_a_counter", "endless_retries",
-                                 "endless_round_robin", "endless_without_a_real_limit"}) {
+    for (const char* scenario :
+         {"endless_plain", "endless_with_a_counter", "endless_retries", "endless_round_robin",
+          "endless_without_a_real_limit", "endless_after_a_clock_read"}) {
       // UBSan's handlers are calls that the plugin cannot see into, and they might set a plain
       // flag.
       if (sanitized() && std::string_view(scenario) == "endless_plain") continue;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <thread>
 #include <vector>
@@ -155,6 +156,18 @@ void endless_retries() {
   while (!try_for_a_while()) continue;
 }
 
+void endless_after_a_clock_read() {
+  static_cast<void>(std::chrono::steady_clock::now());
+  while (shmem_long_atomic_fetch(&flag, 0) == 0) continue;
+}
+
+void rare_clock_reads() {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(20);
+  do {
+    for (int i = 0; i < 2000 && shmem_long_atomic_fetch(&flag, 0) == 0; ++i) continue;
+  } while (std::chrono::steady_clock::now() < deadline);
+}
+
 void endless_round_robin() {
   bool seen[8] = {};
   flags[2] = flags[5] = 1;
@@ -186,6 +199,8 @@ int run(int argc, char** argv) {
   SCENARIO(endless_plain);
   SCENARIO(endless_with_a_counter);
   SCENARIO(endless_retries);
+  SCENARIO(endless_after_a_clock_read);
+  SCENARIO(rare_clock_reads);
   SCENARIO(endless_round_robin);
   SCENARIO(endless_without_a_real_limit);
   return no_scenario(argc, argv);
