@@ -36,11 +36,9 @@ void TimeModel::pass_time_to_first_timer(Time clock_step) {
   const Pollers::Timers& timers = scheduler_->pollers.timers;
   if (timers.empty()) return;
   const Task& first = *timers.begin();
-  // A real thread can be kept from its core for this long, but a watchdog must not expire merely
-  // because the work that it watches takes a lock again and again.
-  constexpr Time likely_pause = std::chrono::milliseconds(1);
-  if (first.deadline - now_ > std::max(likely_pause, clock_step) &&
-      scheduler_->pollers.may_be_working()) {
+  // A watchdog must not expire merely because the work that it watches takes a lock again and
+  // again.
+  if (first.deadline - now_ > clock_step && scheduler_->pollers.may_be_working()) {
     now_ += clock_step;
     return;
   }

@@ -191,6 +191,11 @@ void watchdog() {
   };
   auto brief = std::async(std::launch::async, work, 20'000U);
   EXPECT(brief.wait_for(30s) == std::future_status::ready);
+  auto briefer = std::async(std::launch::async, work, 20'000U);
+  EXPECT(briefer.wait_for(1ms) == std::future_status::ready);
+  auto watched = std::async(std::launch::async, work, 200'000U);
+  for (int naps = 0; watched.wait_for(500us) != std::future_status::ready; ++naps)
+    EXPECT(naps < 10);
   auto lengthy = std::async(std::launch::async, work, 4'000'000'000U);
   EXPECT(lengthy.wait_for(2ms) == std::future_status::timeout);
   cancelled = true;
