@@ -104,7 +104,7 @@ void Image::destruct(Process& process) const {
 
 Image::View Image::view() { return {shmemlab_pe_index, shmemlab_thread_index}; }
 
-void Image::switch_to(View view, SwappedMemory::Users users) {
+[[gnu::always_inline]] inline void Image::switch_to(View view, SwappedMemory::Users users) {
   shmemlab_pe_index = view.pe;
   shmemlab_thread_index = view.thread_slot;
   per_pe_.swapped.switch_to(view.pe, users);
@@ -119,13 +119,14 @@ void Image::show(View view) {
 void Image::enter(Task& task) {
   const View view{task.process->index(), task.slot};
   if (task.light) return switch_to(view, SwappedMemory::Users::all);
-  show(view);
+  switch_to(view, SwappedMemory::Users::all);
+  switch_to(view, SwappedMemory::Users::host);
   if (task.loaded_batches < batches_.size()) initialize_new_batches(task);
 }
 
 // A PE gets the variables even of libraries that it has not opened, since the loader may bind its
 // own libraries' symbols to them.
-void Image::initialize_new_batches(Task& task) {
+[[gnu::noinline]] void Image::initialize_new_batches(Task& task) {
   Process& process = *task.process;
   while (process.loaded_batches < batches_.size())
     initialize(batches_[process.loaded_batches++].per_pe, per_pe_, process.index());

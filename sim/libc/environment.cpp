@@ -150,9 +150,11 @@ void create_environment(Process& process) {
 
 void enter_environment(const LibcVariables& variables) {
   environ = variables.environment;
-  for (std::size_t i = 0; i < rank_variables.size(); ++i) {
-    job->entries[i] = variables.rank_entries + rank_offsets[i];
-  }
+  // Each switch between PEs comes here.
+  char** entries = job->entries.data();
+  char* text = variables.rank_entries;
+#pragma GCC unroll 32
+  for (std::size_t i = 0; i < rank_variables.size(); ++i) entries[i] = text + rank_offsets[i];
 }
 
 void restore_environment() { environ = job->original; }
