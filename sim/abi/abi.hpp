@@ -68,8 +68,14 @@ inline constexpr std::string_view spin_symbol = "shmemlab_spin";
 // A loop that reads a flag may be waiting, or may be long and end by itself. Only the second kind
 // keeps finding new values in the conditions that can end it, such as a counter's.
 
-/// uint8_t: each turn of a loop that may poll sets this.
+/// LoopTurn: each turn of a loop that may poll sets this.
 inline constexpr std::string_view loop_turned_symbol = "shmemlab_loop_turned";
+enum class LoopTurn : std::uint8_t {
+  none,
+  some,
+  /// A host's loop has found values that it had before, and reads no flag of its own PE.
+  repeats,
+};
 /// void (uint32_t loop, LoopInput input, const void* flag, uint32_t bytes): the loop's conditions
 /// have found values that they had before, for another `repeats_a_call` times. `flag` is a plain
 /// variable that they read, or null.

@@ -7,10 +7,6 @@
 
 namespace shmemlab::sim {
 
-/// Of the pollers that may concern one change, this many are woken whatever their words hold, since
-/// a loop may read other words too. Beyond them, such a loop waits for its turn in a round.
-inline constexpr std::size_t pollers_woken_unseen = 16;
-
 /// The word that a waiting task has read, and its value then. It shows whether a plain store has
 /// changed the word, at a small part of the cost of letting the task look.
 class PolledWord {
@@ -26,6 +22,8 @@ class PolledWord {
     value_ = read();
   }
 
+  /// Null if the task may be waiting for anything.
+  [[nodiscard]] const void* address() const { return word_; }
   [[nodiscard]] bool may_have_changed() const { return word_ == nullptr || read() != value_; }
   [[nodiscard]] bool may_lie_in(std::uintptr_t begin, std::uintptr_t end) const {
     return word_ == nullptr || (address_of(word_) < end && begin < address_of(word_ + 1));

@@ -15,6 +15,7 @@ constexpr Time least_debt{100};
 constexpr Time barrier_cost{10};
 /// A loop that has read its own PE's memory this often is taken to wait, and no longer counted.
 constexpr std::uint64_t most_local_reads = 2048;
+constexpr std::uint64_t most_local_reads_in_crowd = 128;
 /// Waves that may wait at once, so that groups overlap as on a GPU.
 constexpr std::size_t overlapping_waves = 16384;
 
@@ -41,9 +42,16 @@ void PredictedTime::owe_until(Task& self, FineTime moment) {
 
 void PredictedTime::wake_at(Task& task, Time moment) {
   task.state = Task::State::busy;
-  task.deadline = moment;
-  // Tasks that keep in step end their work in the order in which they began it.
-  busy_.insert(busy_.end(), task);
+  busy_.push({moment, ++events_, &task});
+}
+
+bool PredictedTime::watch_until(Task& self, const Watch& watch, const Wait& wait, Time deadline) {
+  scheduler_->start_watching(self, watch);
+  self.deadline = deadline;
+  self.timed_out = false;
+  watching_.insert(watching_.end(), self);
+  scheduler_->suspend(self, &wait);
+  return !self.timed_out;
 }
 
 const timing::CallerCosts& PredictedTime::costs_of(const Task& task) const {
@@ -88,36 +96,39 @@ void PredictedTime::pay_for_read(Task& self, const Sample& sample, bool steady, 
     now_ = std::max(now_, deadline);
     return;
   }
+  const bool is_crowded = watch.watchers.is_crowded();
   const bool waits =
-      steady && self.idleness.has_spent(sample.paid ? most_remote_reads() : most_local_reads);
+      steady && (sample.paid ? has_polled_remotely_for_long(self)
+                             : self.idleness.has_spent(is_crowded ? most_local_reads_in_crowd
+                                                                  : most_local_reads));
   if (deadline - now_ >= (steady ? Time(1) : least_debt)) {
-    scheduler.start_watching(self, watch);
-    self.deadline = deadline;
-    self.timed_out = false;
-    busy_.insert(self);
-    scheduler.suspend(self, &wait);
+    const bool was_woken = watch_until(self, watch, wait, deadline);
     self.free_at = {};
-    if (waits && !self.timed_out) return;
+    if (waits && was_woken) return;
   } else if (!steady && !sample.paid) {
     scheduler.follow_poll_hint(self);
     scheduler.requeue(self, &wait);
   }
+  // In a crowd, a delivery should not have to pass over all who poll other words.
+  if (const void* word = self.polled.address(); waits && is_crowded && word != nullptr)
+    return wait_as_poller(self, {watch.watchers, word, Watchers::narrow_bytes}, wait);
   if (waits) return wait_as_poller(self, watch, wait);
   note_running(*self.process);
 }
 
 // Benchmarks read one remote word again and again, so such a loop is followed for far longer.
-std::uint64_t PredictedTime::most_remote_reads() const {
+bool PredictedTime::has_polled_remotely_for_long(const Task& task) const {
   const Options& options = scheduler_->options();
-  return std::max(options.poll_budget / 2 / static_cast<std::uint64_t>(options.pes),
-                  std::min(options.poll_budget / 2, 16 * most_local_reads));
+  const std::uint64_t most = options.poll_budget / 2;
+  return task.idleness.has_spent(std::min(most, 16 * most_local_reads)) &&
+         task.idleness.has_spent(most / static_cast<std::uint64_t>(options.pes));
 }
 
 Time PredictedTime::read_clock(Task& self, const Watch& watch, const Wait& wait) {
   Idleness& idleness = self.idleness;
   // A loop that works or sleeps between its reads measures that, and does not wait for the clock.
   if (own_time(self) - self.last_clock_read > 2 * least_debt &&
-      !idleness.has_spent(most_remote_reads())) {
+      !has_polled_remotely_for_long(self)) {
     idleness.forget_clock_reads();
   }
   if (idleness.record_clock_read(now_) && !scheduler_->frozen()) wait_as_poller(self, watch, wait);
@@ -151,18 +162,19 @@ void PredictedTime::note_running(Process& process) {
 
 void PredictedTime::plan_look(Watchers& watchers) {
   if (std::exchange(watchers.look_planned, true)) return;
-  looks_.emplace(later(now_, look_delay + Time(watchers.last_look_size)), &watchers);
+  looks_.push({later(now_, look_delay + Time(watchers.last_look_size)), ++events_, &watchers});
 }
 
 void PredictedTime::look(Watchers& first) {
   first.look_planned = false;
+  const std::size_t woken_unseen = first.pollers_woken_unseen();
   first.last_look_size = 0;
   std::size_t pollers = 0;
   const auto wake_if_polling = [&](Task& task) {
     ++first.last_look_size;
     if (!is_polling(task)) return;
     task.note_others_work();
-    if (++pollers <= pollers_woken_unseen) return scheduler_->wake(task);
+    if (++pollers <= woken_unseen) return scheduler_->wake(task);
     if (task.polled.may_have_changed()) candidates_.push_back(&task);
   };
   Watchers* each = &first;
@@ -206,8 +218,9 @@ bool PredictedTime::leap_to_next_event() {
   BackgroundWork& background = *scheduler.background;
   const Pollers& pollers = scheduler.pollers;
   Time next = background.next_due();
-  if (!busy_.empty()) next = std::min(next, busy_.begin()->deadline);
-  if (!looks_.empty()) next = std::min(next, looks_.begin()->first);
+  if (!busy_.empty()) next = std::min(next, busy_.top().when);
+  if (!watching_.empty()) next = std::min(next, watching_.begin()->deadline);
+  if (!looks_.empty()) next = std::min(next, looks_.top().when);
   if (next == never && !pollers.awaits_fresh_timer()) return false;
   if (has_held_groups_ && scheduler.light_tasks() < overlapping_waves) {
     has_held_groups_ = false;
@@ -218,12 +231,14 @@ bool PredictedTime::leap_to_next_event() {
   now_ = std::max(now_, next);
 
   while (background.next_due() <= now_) background.advance();
-  while (!looks_.empty() && looks_.begin()->first <= now_) {
-    look(*looks_.begin()->second);
-    looks_.erase(looks_.begin());
+  while (!looks_.empty() && looks_.top().when <= now_) look(*looks_.pop().subject);
+  while (!busy_.empty() && busy_.top().when <= now_) {
+    // It may have been killed meanwhile.
+    if (Task& task = *busy_.pop().subject; task.state == Task::State::busy)
+      scheduler.make_ready(task);
   }
-  while (!busy_.empty() && busy_.begin()->deadline <= now_) {
-    Task& task = *busy_.begin();
+  while (!watching_.empty() && watching_.begin()->deadline <= now_) {
+    Task& task = *watching_.begin();
     task.timed_out = true;
     task.leave_wait_queues();
     scheduler.make_ready(task);

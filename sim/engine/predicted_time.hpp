@@ -1,8 +1,8 @@
 #pragma once
 
 #include <deque>
-#include <map>
 
+#include "sim/engine/event_queue.hpp"
 #include "sim/engine/time_model.hpp"
 #include "sim/timing/noise.hpp"
 
@@ -22,6 +22,11 @@ class PredictedTime final : public TimeModel {
   /// Others run until the task has done that much work, which noise stretches.
   void work(Task& self, FineTime cost) { work_since(self, own_time(self), cost); }
 
+  /// The task polls the memory. Returns false if the deadline came before it was woken to look.
+  bool watch_until(Task& self, const Watch& watch, const Wait& wait, Time deadline);
+  /// Whether its loop is now taken to wait, and its reads are no longer counted.
+  [[nodiscard]] bool has_polled_remotely_for_long(const Task& task) const;
+
   void wait_until(Task& self, FineTime moment) override;
   void owe_until(Task& self, FineTime moment) override;
   void note_held_groups() override { has_held_groups_ = true; }
@@ -39,12 +44,22 @@ class PredictedTime final : public TimeModel {
   bool advance() override;
 
  private:
+  template <class Subject>
+  struct Timed {
+    Time when;
+    std::uint64_t serial;
+    Subject* subject;
+
+    bool operator<(const Timed& other) const {
+      return when != other.when ? when < other.when : serial < other.serial;
+    }
+  };
+
   void work_since(Task& self, FineTime start, FineTime cost) override;
   void pass_idle_time() override;
   [[nodiscard]] const timing::CallerCosts& costs_of(const Task& task) const;
   void pay_for_read(Task& self, const Sample& sample, bool steady, const Watch& watch,
                     const Wait& wait);
-  [[nodiscard]] std::uint64_t most_remote_reads() const;
   void wait_as_poller(Task& self, const Watch& watch, const Wait& wait);
   void plan_look(Watchers& watchers);
   void look(Watchers& first);
@@ -52,8 +67,10 @@ class PredictedTime final : public TimeModel {
   bool leap_to_next_event();
 
   timing::Noise& noise_;
-  TaskSet<&Task::in_timers, &Task::deadline> busy_;  ///< With the pollers that pay for their reads.
-  std::multimap<Time, Watchers*> looks_;
+  EventQueue<Timed<Task>> busy_;
+  TaskSet<&Task::in_timers, &Task::deadline> watching_;  ///< Those in watch_until().
+  EventQueue<Timed<Watchers>> looks_;
+  std::uint64_t events_ = 0;
   /// The pollers in a crowd whose words a look has found changed. They run one at a time, since the
   /// first may change the word back, as the winner of a lock does.
   std::deque<Task*> candidates_;

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "sim/abi/abi.hpp"
 #include "sim/engine/events.hpp"
 #include "sim/engine/process.hpp"
 #include "src/settings/settings.hpp"
 
 std::int32_t shmemlab_poll_countdown = 0;
-bool shmemlab_loop_turned = false;
+shmemlab::sim::abi::LoopTurn shmemlab_loop_turned{};
 bool shmemlab_guided = false;
 
 namespace shmemlab::sim {
@@ -20,6 +19,8 @@ namespace {
 constexpr Time park_cost{10};
 /// A change of one word wakes this many pollers at once; see Pollers::notified.
 constexpr std::size_t most_woken_pollers = 8;
+
+bool take_loop_turn() { return std::exchange(shmemlab_loop_turned, {}) != abi::LoopTurn::none; }
 
 // For a stack that has no guard; see Stacks.
 void check_stack(const Task& self) {
@@ -84,7 +85,7 @@ Task& Scheduler::start(Pool& pool, Process& process, std::function<void()> body)
 void Scheduler::run_body() {
   Task& self = *running_task;
   Scheduler& own = *self.process->scheduler;
-  own.policy_.adjust_sampling(self);
+  own.adjust_sampling(self);
   self.body();
   own.finish(true);
 }
@@ -178,7 +179,7 @@ bool Scheduler::block(const Wait& wait, Time deadline) {
   }
   if (self.timed_out) {
     self.idleness.record_sleep();
-    self.idleness.record_turn(std::exchange(shmemlab_loop_turned, false));
+    self.idleness.record_turn(take_loop_turn());
   } else {
     note_progress(self);
   }
@@ -210,7 +211,7 @@ void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
 void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait) {
   Task& self = *running_task;
   if (self.takes_deferral()) return;
-  self.idleness.record_turn(std::exchange(shmemlab_loop_turned, false));
+  self.idleness.record_turn(take_loop_turn());
   const Idleness::Verdict verdict =
       self.idleness.record(sample.address, sample.value, sample.weight);
   pollers.count_read(verdict == Idleness::Verdict::steady);
@@ -243,7 +244,7 @@ void Scheduler::restart_countdown(Task& self) {
   // The jitter keeps samples from falling on the same read of a loop every time.
   self.sampled_reads = most - static_cast<std::uint32_t>(chooser_.draw((most / 2) + 2));
   shmemlab_poll_countdown = static_cast<std::int32_t>(self.sampled_reads) - 1;
-  policy_.adjust_sampling(self);
+  adjust_sampling(self);
 }
 
 void Scheduler::finish(bool reusable) {
@@ -313,7 +314,7 @@ void Scheduler::wake_watchers(Watchers& watchers, std::uintptr_t begin, std::uin
   for (auto wide = watchers.wide.begin(); wide != watchers.wide.end();) {
     Task& task = *wide++;
     if (!is_touched(task) ||
-        (!task.polled.may_lie_in(begin, end) && ++woken_unseen > pollers_woken_unseen))
+        (!task.polled.may_lie_in(begin, end) && ++woken_unseen > watchers.pollers_woken_unseen()))
       continue;
     task.note_others_work();
     wake(task);
@@ -334,7 +335,7 @@ void Scheduler::suspend(Task& self, const Wait* wait) {
   Task* next = pick();
   if (next != &self) switch_away(self, next);
   self.wait = nullptr;
-  policy_.adjust_sampling(self);
+  adjust_sampling(self);
 }
 
 void Scheduler::switch_away(Task& self, Task* next) {
@@ -342,7 +343,7 @@ void Scheduler::switch_away(Task& self, Task* next) {
   if (next != nullptr) enter_(*next);
   running_task = next;
   const std::int32_t countdown = shmemlab_poll_countdown;
-  const bool turned = std::exchange(shmemlab_loop_turned, false);
+  const abi::LoopTurn turned = std::exchange(shmemlab_loop_turned, {});
   self.fiber.switch_to(next != nullptr ? next->fiber : root_);
   serve_visitors(self);
   shmemlab_loop_turned = turned;

@@ -15,6 +15,7 @@
 #include <deque>
 #include <vector>
 
+#include "sim/abi/abi.hpp"
 #include "sim/engine/pollers.hpp"
 #include "sim/engine/ready_queue.hpp"
 #include "sim/engine/scheduling_policy.hpp"
@@ -24,7 +25,7 @@
 
 /// See sim/abi/abi.hpp.
 extern "C" [[gnu::visibility("default")]] std::int32_t shmemlab_poll_countdown;
-extern "C" [[gnu::visibility("default")]] bool shmemlab_loop_turned;
+extern "C" [[gnu::visibility("default")]] shmemlab::sim::abi::LoopTurn shmemlab_loop_turned;
 extern "C" [[gnu::visibility("default")]] bool shmemlab_guided;
 
 namespace shmemlab::sim {
@@ -151,11 +152,11 @@ class Scheduler {
 
   void make_ready(Task& task) {
     ready.add(task);
-    policy_.on_ready(task);
+    if (policy_.controls_every_step) policy_.on_ready(task);
   }
   Task& take_ready(Task& task) {
     ready.remove(task);
-    policy_.on_unready(task);
+    if (policy_.controls_every_step) policy_.on_unready(task);
     return task;
   }
   /// The poller whose turn in the round it is, or null.
@@ -196,6 +197,9 @@ class Scheduler {
   /// Null if run() must return.
   Task* pick();
   void fire_timers();
+  void adjust_sampling(Task& self) {
+    if (policy_.controls_every_step) policy_.adjust_sampling(self);
+  }
   void wake_watchers(Watchers& watchers, std::uintptr_t begin, std::uintptr_t end);
   void switch_away(Task& self, Task* next);
   void serve_visitors(Task& self);

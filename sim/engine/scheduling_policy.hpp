@@ -40,10 +40,11 @@ class SchedulingPolicy {
 
   // What the scheduler tells its policy.
 
-  virtual void on_ready(Task& /*task*/) {}
-  virtual void on_unready(Task& /*task*/) {}
   /// A poller runs that was not ready, to look at what it waits for.
   virtual void on_turn(Task& /*poller*/) {}
+  /// Only if `controls_every_step`, as are the next two.
+  virtual void on_ready(Task& /*task*/) {}
+  virtual void on_unready(Task& /*task*/) {}
   /// The running task has started or resumed, or has drawn when its next read is sampled.
   virtual void adjust_sampling(Task& /*self*/) {}
 

@@ -94,10 +94,10 @@ struct alignas(64) Task {
   }
 
   void leave_wait_queues() {
-    in_turns.unlink();
-    in_wide_watchers.unlink();
-    in_narrow_watchers.unlink();
-    in_timers.unlink();
+    if (in_turns.is_linked()) in_turns.unlink();
+    if (in_wide_watchers.is_linked()) in_wide_watchers.unlink();
+    if (in_narrow_watchers.is_linked()) in_narrow_watchers.unlink();
+    if (in_timers.is_linked()) in_timers.unlink();
   }
 };
 
@@ -126,6 +126,12 @@ struct Watchers {
   std::uint32_t last_look_size = 0;
   bool look_planned = false;
   bool shared = false;  ///< The PE has a pointer into a peer, or a peer into it.
+
+  [[nodiscard]] bool is_crowded() const { return last_look_size > 64; }
+  /// Of the pollers that may concern one change, this many are woken whatever their words hold,
+  /// since a loop may read other words too. Beyond them, such a loop waits for its turn in a round.
+  /// In a crowd, those few are unlikely to be the right ones.
+  [[nodiscard]] std::size_t pollers_woken_unseen() const { return is_crowded() ? 1 : 16; }
 };
 
 /// Part of a PE's memory, at the addresses that the PE itself uses.

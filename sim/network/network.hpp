@@ -179,6 +179,14 @@ struct Route {
   [[nodiscard]] ChannelKey key() const { return {pe, kind != timing::Request::Kind::get}; }
 };
 
+/// What a blocking get or atomic reads.
+struct RemoteRead {
+  Memory word;
+  std::size_t bytes;
+  const Atomic* atomic;  ///< Null for a get.
+  Wait wait;             ///< For a caller that polls the word.
+};
+
 inline const timing::CallerCosts& costs_of(const timing::Cluster& machine, const Call& call) {
   return call.on_device ? machine.kernel : machine.host;
 }
@@ -227,7 +235,8 @@ class Network : public BackgroundWork {
   /// For a get or an atomic whose caller goes on as soon as it may.
   virtual DeliveryTimes pace_posted(const Caller& /*caller*/, const Route& /*route*/) { return {}; }
   /// For a blocking get or atomic. It returns as that takes effect; the reply is still to come.
-  virtual timing::Passage pace_blocking(const Caller& /*caller*/, const Route& /*route*/) {
+  virtual timing::Passage pace_blocking(const Caller& /*caller*/, const Route& /*route*/,
+                                        const RemoteRead& /*read*/) {
     return {};
   }
   /// Pays for a call, and gives its message a place on the links.

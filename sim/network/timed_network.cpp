@@ -8,7 +8,8 @@ TimedNetwork::TimedNetwork(Scheduler& scheduler, PredictedTime& time, timing::No
     : Network(scheduler),
       machine_(*scheduler.options().cluster),
       time_(time),
-      fabric_(machine_, noise, scheduler.options().pes) {}
+      fabric_(machine_, noise, scheduler.options().pes),
+      crowds_(scheduler, time, fabric_) {}
 
 void TimedNetwork::on_enqueued(PendingOp& op) {
   Channel& channel = *op.channel;
@@ -26,8 +27,7 @@ void TimedNetwork::on_enqueued(PendingOp& op) {
 Time TimedNetwork::next_due() const { return due_.empty() ? never : due_.top().when; }
 
 void TimedNetwork::advance() {
-  const Due due = due_.top();
-  due_.pop();
+  const Due due = due_.pop();
   PendingOp& op = *due.op;
   if (!op.in_age_order.is_linked() || op.serial != due.serial || op.times.due != due.when) return;
   note_overtaking(op);
@@ -113,10 +113,15 @@ double TimedNetwork::strength_of(const Task& caller) const {
   return std::min(1.0, static_cast<double>(caller.callers) / machine_.copy_threads);
 }
 
+timing::Request TimedNetwork::request_of(const Task& self, const Call& call,
+                                         timing::Request::Kind kind, const Process& target,
+                                         std::size_t bytes) const {
+  return {kind, self.process->rank, target.rank, bytes, call.on_device, strength_of(self)};
+}
+
 timing::Passage TimedNetwork::book(Task& self, const Call& call, timing::Request::Kind kind,
                                    const Process& target, std::size_t bytes) {
-  const timing::Request request{kind,  self.process->rank, target.rank,
-                                bytes, call.on_device,     strength_of(self)};
+  const timing::Request request = request_of(self, call, kind, target, bytes);
   time_.work(self, fabric_.call_cost(request));
   return fabric_.book(request, time_.own_time(self));
 }
@@ -165,13 +170,23 @@ DeliveryTimes TimedNetwork::pace_posted(const Caller& caller, const Route& route
   return wait_to_send(caller, route.key(), passage, passage.released);
 }
 
-timing::Passage TimedNetwork::pace_blocking(const Caller& caller, const Route& route) {
+timing::Passage TimedNetwork::pace_blocking(const Caller& caller, const Route& route,
+                                            const RemoteRead& read) {
+  Task& self = caller.task;
+  const bool repeats = crowds_.begin_read(self, read);
   timing::Passage passage = book(caller, route);
   const FineTime effect = std::min(passage.delivered, passage.completed);
-  const FineTime held = std::max(clear_at(caller.endpoint, route.key()) - effect, FineTime{});
+  FineTime held = std::max(clear_at(caller.endpoint, route.key()) - effect, FineTime{});
+  time_.wait_until(self, effect + held);
+  if (repeats) {
+    const FineTime arrived = time_.own_time(self);
+    crowds_.await_turn(self, read,
+                       request_of(self, caller.call, route.kind, route.target, route.bytes));
+    held += time_.own_time(self) - arrived;
+  }
   passage.delivered += held;
   passage.completed += held;
-  time_.wait_until(caller.task, effect + held);
+  crowds_.end_read(self, read, passage.completed);
   return passage;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <queue>
-
+#include "sim/engine/event_queue.hpp"
 #include "sim/engine/predicted_time.hpp"
 #include "sim/network/network.hpp"
+#include "sim/network/poller_crowds.hpp"
 
 namespace shmemlab::sim {
 
@@ -24,7 +24,8 @@ class TimedNetwork final : public Network {
   DeliveryTimes pace_put(const Caller& caller, const Route& route, bool copies,
                          const Signal* signal) override;
   DeliveryTimes pace_posted(const Caller& caller, const Route& route) override;
-  timing::Passage pace_blocking(const Caller& caller, const Route& route) override;
+  timing::Passage pace_blocking(const Caller& caller, const Route& route,
+                                const RemoteRead& read) override;
   timing::Passage book(Task& self, const Call& call, timing::Request::Kind kind,
                        const Process& target, std::size_t bytes) override;
   void pay_for_caches(const Caller& caller, const Process& target, const void* dest,
@@ -42,12 +43,15 @@ class TimedNetwork final : public Network {
     PendingOp* op;
 
     bool operator<(const Due& other) const {
-      return std::tie(when, serial) > std::tie(other.when, other.serial);
+      return when != other.when ? when < other.when : serial < other.serial;
     }
   };
 
   void on_enqueued(PendingOp& op) override;
   [[nodiscard]] double strength_of(const Task& caller) const;
+  [[nodiscard]] timing::Request request_of(const Task& self, const Call& call,
+                                           timing::Request::Kind kind, const Process& target,
+                                           std::size_t bytes) const;
   timing::Passage book(const Caller& caller, const Route& route);
   DeliveryTimes wait_to_send(const Caller& caller, ChannelKey key, const timing::Passage& passage,
                              FineTime returns, std::size_t copied = 0);
@@ -61,7 +65,8 @@ class TimedNetwork final : public Network {
   const timing::Cluster& machine_;
   PredictedTime& time_;
   timing::Fabric fabric_;
-  std::priority_queue<Due> due_;
+  PollerCrowds crowds_;
+  EventQueue<Due> due_;
 };
 
 }  // namespace shmemlab::sim

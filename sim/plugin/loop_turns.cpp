@@ -24,6 +24,7 @@ namespace {
 
 using namespace llvm;
 using sim::abi::LoopInput;
+using sim::abi::LoopTurn;
 
 bool any_instruction(const Loop& loop, function_ref<bool(Instruction&)> test) {
   return any_of(loop.blocks(), [&](BasicBlock* block) { return any_of(*block, test); });
@@ -190,7 +191,9 @@ class LoopWatcher {
     builder.SetCurrentDebugLocation(loop.location);
     Value* turned =
         function_.getParent()->getOrInsertGlobal(sim::abi::loop_turned_symbol, builder.getInt8Ty());
-    builder.CreateStore(builder.getInt8(1), turned)->setNoSanitizeMetadata();
+    const auto turn = [&](LoopTurn kind) { return builder.getInt8(static_cast<uint8_t>(kind)); };
+    StoreInst* report = builder.CreateStore(turn(LoopTurn::some), turned);
+    report->setNoSanitizeMetadata();
     if (loop.counts) return;
 
     Type* word = builder.getInt64Ty();
@@ -207,6 +210,14 @@ class LoopWatcher {
     builder.CreateStore(now, turns);
     Value* is_power = builder.CreateIsNull(builder.CreateAnd(now, before));
     builder.CreateStore(builder.CreateSelect(is_power, hash, value_of(builder, copy)), copy);
+    if (loop.input != LoopInput::polled && loop.flag == nullptr) {
+      // The first two turns compare with what an earlier run of the loop has left.
+      Value* is_idle =
+          builder.CreateAnd(repeated, builder.CreateICmpUGT(before, builder.getInt64(1)));
+      report->setOperand(
+          0, builder.CreateSelect(is_idle, turn(LoopTurn::repeats), turn(LoopTurn::some)));
+      report->moveBefore(&*builder.GetInsertPoint());
+    }
 
     Value* name = builder.getInt32(djbHash(function_.getName(), variables_.size()) | 1U);
     Value* is_due = builder.CreateIsNull(builder.CreateAnd(count, sim::abi::repeats_a_call - 1));

@@ -67,9 +67,7 @@ std::vector<Cluster> make_presets() {
 
 }  // namespace
 
-FineTime Rate::time_for(std::size_t bytes) const {
-  if (unlimited()) return {};
-  const auto size = static_cast<double>(bytes);
+FineTime Rate::interpolated(double size) const {
   const auto above = std::ranges::lower_bound(points, size, {}, &Point::bytes);
   if (above == points.begin()) return FineTime(size / above->gb_per_s);
   const Point& below = *std::prev(above);

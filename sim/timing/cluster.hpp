@@ -25,11 +25,18 @@ struct Rate {
   explicit Rate(double gb_per_s) : points{{1, gb_per_s}} {}
 
   /// Between two points the time is linear, and beyond the ends the rate stays.
-  [[nodiscard]] FineTime time_for(std::size_t bytes) const;
+  [[nodiscard]] FineTime time_for(std::size_t bytes) const {
+    if (unlimited()) return {};
+    const auto size = static_cast<double>(bytes);
+    return points.size() == 1 ? FineTime(size / points.front().gb_per_s) : interpolated(size);
+  }
   [[nodiscard]] bool unlimited() const { return points.empty(); }
 
   std::vector<Point> points;  ///< By size.
   friend bool operator==(const Rate&, const Rate&) = default;
+
+ private:
+  [[nodiscard]] FineTime interpolated(double size) const;
 };
 
 struct OperationCost {

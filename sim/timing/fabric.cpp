@@ -15,6 +15,20 @@ FineTime slowed_by(const Rate& rate, std::size_t bytes, std::size_t usual_bytes)
   return std::max((rate.time_for(usual_bytes) * part) - rate.time_for(bytes), FineTime{});
 }
 
+/// Calls `action(queue, duration)` for each queue that a poller's attempts pass.
+template <class Action>
+struct PollerVisitor {
+  PollerVisitor(std::size_t its_bytes, Action its_action) : bytes(its_bytes), action(its_action) {}
+
+  template <class Queue>
+  void pass(Queue& queue, const Rate& rate, double slowness = 1, FineTime least = {}) {
+    action(queue, std::max(rate.time_for(bytes), least) * slowness);
+  }
+
+  std::size_t bytes;
+  Action action;
+};
+
 }  // namespace
 
 /// One operation's way through the queues.
@@ -40,8 +54,18 @@ class Fabric::Traversal {
 };
 
 FineTime Fabric::Queue::serve(FineTime now, FineTime duration, bool is_short) {
+  now += polling_delay_;
   all_done_ = std::max(all_done_, now) + duration;
   return is_short ? short_done_ = std::max(short_done_, now) + duration : all_done_;
+}
+
+// Each poller has one message on its way. If they overload the queue, their round trips grow until
+// it serves each once in that time.
+void Fabric::Queue::change_pollers(int change, FineTime duration, FineTime round_trip) {
+  pollers_ += change;
+  polling_work_ = pollers_ == 0 ? FineTime{} : polling_work_ + (change * duration);
+  polling_load_ = pollers_ == 0 ? 0 : polling_load_ + (change * (duration / round_trip));
+  polling_delay_ = polling_load_ > 1 ? polling_work_ * (1 - (1 / polling_load_)) : FineTime{};
 }
 
 Fabric::Fabric(const Cluster& cluster, Noise& noise, int pes)
@@ -50,7 +74,17 @@ Fabric::Fabric(const Cluster& cluster, Noise& noise, int pes)
       pes_(static_cast<std::size_t>(pes)),
       cards_(pes_.size()),
       nodes_(static_cast<std::size_t>(cluster.node_of(pes - 1)) + 1),
-      working_sets_(pes) {}
+      working_sets_(pes) {
+  // Neighbours share a card if there are fewer cards than PEs.
+  const std::int64_t places = cluster.pes_per_node;
+  const std::int64_t cards = std::min<std::int64_t>(cluster.network.cards_per_node, places);
+  for (int pe = 0; pe < pes; ++pe) {
+    PeQueues& own = queues_of(pe);
+    own.node = cluster.node_of(pe);
+    own.place = cluster.place_of(pe);
+    own.card = pe - own.place + static_cast<int>(own.place * cards / places);
+  }
+}
 
 FineTime Fabric::call_cost(const Request& request) const {
   return request.on_device && !is_near(request) ? cluster_.proxy.post : cost_of(request).call;
@@ -84,13 +118,7 @@ Passage Fabric::book(const Request& request, FineTime start) {
       request.on_device && !near ? cluster_.proxy.latency * jitter : FineTime{};
 
   Traversal traversal(request, start + to_proxy, jitter);
-  const int from = gets ? request.target : request.caller;
-  const int to = gets ? request.caller : request.target;
-  // A host that makes its own copies has a rate for each size, which knows of its caches.
-  const bool is_own_copy = from == to && !request.on_device && !cost.copy.unlimited();
-  if (!is_own_copy) near ? cross_node(traversal, from, to) : cross_network(traversal, from, to);
-  if (near && request.kind == Request::Kind::atomic)
-    traversal.pass(queues_of(to).atomics, {}, 1, cluster_.node.atomic);
+  traverse(request, traversal.start, traversal);
 
   const FineTime copy = cost.copy.time_for(request.bytes) * jitter;
   Passage passage{.released = start};
@@ -127,6 +155,30 @@ Passage Fabric::book(const Request& request, FineTime start) {
   return passage;
 }
 
+FineTime Fabric::round_trip(const Request& request) const {
+  const FineTime latency = is_near(request) ? cluster_.node.latency : cluster_.network.latency;
+  const FineTime reply = request.caller != request.target
+                             ? cost_of(request).completion.value_or(2 * latency)
+                             : FineTime{};
+  return std::max((call_cost(request) * noise_.slowness(request.caller)) + reply, FineTime(1));
+}
+
+void Fabric::change_pollers(const Request& request, int change) {
+  PollerVisitor visitor{request.bytes, [&](Queue& queue, FineTime duration) {
+                          queue.change_pollers(change, duration, round_trip(request));
+                        }};
+  traverse(request, {}, visitor);
+}
+
+FineTime Fabric::polling_period(const Request& request, FineTime now) {
+  FineTime longest{};
+  PollerVisitor visitor{request.bytes, [&](const Queue& queue, FineTime duration) {
+                          longest = std::max(longest, queue.polling_delay() + duration);
+                        }};
+  traverse(request, now, visitor);
+  return round_trip(request) + longest;
+}
+
 FineTime Fabric::tree_time(int members, std::size_t bytes) const {
   const auto levels = [](int count) {
     return static_cast<int>(std::bit_width(static_cast<unsigned>(count - 1)));
@@ -142,7 +194,7 @@ FineTime Fabric::tree_time(int members, std::size_t bytes) const {
 }
 
 bool Fabric::is_near(const Request& request) const {
-  return cluster_.node_of(request.caller) == cluster_.node_of(request.target);
+  return queues_of(request.caller).node == queues_of(request.target).node;
 }
 
 const OperationCost& Fabric::cost_of(const Request& request) const {
@@ -152,20 +204,36 @@ const OperationCost& Fabric::cost_of(const Request& request) const {
   return request.kind == Request::Kind::put ? route.put : route.get;
 }
 
-void Fabric::cross_node(Traversal& traversal, int from, int to) {
+template <class Visitor>
+void Fabric::traverse(const Request& request, FineTime now, Visitor& traversal) {
+  const bool near = is_near(request);
+  const bool gets = request.kind == Request::Kind::get;
+  const int from = gets ? request.target : request.caller;
+  const int to = gets ? request.caller : request.target;
+  // A host that makes its own copies has a rate for each size, which knows of its caches.
+  const bool is_own_copy = from == to && !request.on_device && !cost_of(request).copy.unlimited();
+  if (!is_own_copy)
+    near ? cross_node(traversal, from, to, now) : cross_network(traversal, from, to);
+  if (near && request.kind == Request::Kind::atomic)
+    traversal.pass(queues_of(to).atomics, {}, 1, cluster_.node.atomic);
+}
+
+template <class Visitor>
+void Fabric::cross_node(Visitor& traversal, int from, int to, FineTime now) {
   if (from == to) {
     // A copy reads and writes.
     return traversal.pass(queues_of(from).memory, cluster_.gpu.memory, 2 * noise_.slowness(from));
   }
   const double slowest = std::max(noise_.slowness(from), noise_.slowness(to));
   if (const Rate& rate = link_rate(from, to); !rate.unlimited())
-    traversal.pass(link_between(from, to, traversal.start), rate, slowest);
+    traversal.pass(link_between(from, to, now), rate, slowest);
   traversal.pass(queues_of(from).links.out, cluster_.node.pe, noise_.slowness(from));
   traversal.pass(queues_of(to).links.in, cluster_.node.pe, noise_.slowness(to));
-  traversal.pass(nodes_[static_cast<std::size_t>(cluster_.node_of(from))], cluster_.node.total);
+  traversal.pass(nodes_[static_cast<std::size_t>(queues_of(from).node)], cluster_.node.total);
 }
 
-void Fabric::cross_network(Traversal& traversal, int from, int to) {
+template <class Visitor>
+void Fabric::cross_network(Visitor& traversal, int from, int to) {
   const Cluster::Network& network = cluster_.network;
   traversal.pass(card_of(from).out, network.card, noise_.slowness(from), network.message);
   traversal.pass(card_of(to).in, network.card, noise_.slowness(to), network.message);
@@ -181,19 +249,11 @@ Fabric::Queue& Fabric::link_between(int from, int to, FineTime now) {
 }
 
 const Rate& Fabric::link_rate(int from, int to) const {
-  const std::pair<int, int> ends = std::minmax({cluster_.place_of(from), cluster_.place_of(to)});
+  const std::pair<int, int> ends = std::minmax({queues_of(from).place, queues_of(to).place});
   for (const Cluster::Link& link : cluster_.node.links) {
     if (std::minmax({link.from, link.to}) == ends) return link.rate;
   }
   return cluster_.node.link;
-}
-
-// Neighbours share a card if there are fewer cards than PEs.
-Fabric::Ports& Fabric::card_of(int pe) {
-  const std::int64_t places = cluster_.pes_per_node;
-  const std::int64_t cards = std::min<std::int64_t>(cluster_.network.cards_per_node, places);
-  const std::int64_t card = cluster_.place_of(pe) * cards / places;
-  return cards_[static_cast<std::size_t>(pe - cluster_.place_of(pe) + card)];
 }
 
 }  // namespace shmemlab::sim::timing

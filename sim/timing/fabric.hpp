@@ -50,6 +50,11 @@ class Fabric {
   [[nodiscard]] FineTime local_cost(int pe, std::size_t bytes) const;
   /// Queues the operation at each link, card and proxy that it passes, and returns its times.
   Passage book(const Request& request, FineTime start);
+  /// A host makes the blocking request again and again, without booking it, until it is removed.
+  void add_poller(const Request& request) { change_pollers(request, 1); }
+  void remove_poller(const Request& request) { change_pollers(request, -1); }
+  /// The time from one of such a poller's attempts to the next.
+  FineTime polling_period(const Request& request, FineTime now);
   /// For a collective that has no algorithm of ours: a tree over `members` of the job's PEs.
   [[nodiscard]] FineTime tree_time(int members, std::size_t bytes) const;
 
@@ -58,11 +63,19 @@ class Fabric {
    public:
     /// Returns when it has been served.
     FineTime serve(FineTime now, FineTime duration, bool is_short);
-    [[nodiscard]] bool is_idle(FineTime now) const { return all_done_ <= now; }
+    [[nodiscard]] bool is_idle(FineTime now) const { return all_done_ <= now && pollers_ == 0; }
+    /// Adds a poller, or with -1 removes it. On idle links it comes once in each `round_trip`.
+    void change_pollers(int change, FineTime duration, FineTime round_trip);
+    /// How long a message waits behind the pollers.
+    [[nodiscard]] FineTime polling_delay() const { return polling_delay_; }
 
    private:
     FineTime short_done_{};
     FineTime all_done_{};
+    FineTime polling_delay_{};
+    FineTime polling_work_{};  ///< It takes this long to serve each poller once.
+    double polling_load_ = 0;  ///< The part of its time that they would take if none had to wait.
+    int pollers_ = 0;
   };
 
   struct Ports {
@@ -74,16 +87,29 @@ class Fabric {
     Queue memory;
     Queue atomics;
     Queue proxy;
+    int node = 0;
+    int place = 0;  ///< In its node.
+    int card = 0;   ///< In `cards_`.
   };
   class Traversal;
 
   [[nodiscard]] bool is_near(const Request& request) const;
   [[nodiscard]] const OperationCost& cost_of(const Request& request) const;
-  void cross_node(Traversal& traversal, int from, int to);
-  void cross_network(Traversal& traversal, int from, int to);
+  /// Has `traversal` pass each queue on the request's way.
+  template <class Visitor>
+  void traverse(const Request& request, FineTime now, Visitor& traversal);
+  template <class Visitor>
+  void cross_node(Visitor& traversal, int from, int to, FineTime now);
+  template <class Visitor>
+  void cross_network(Visitor& traversal, int from, int to);
+  [[nodiscard]] FineTime round_trip(const Request& request) const;
+  void change_pollers(const Request& request, int change);
   Queue& link_between(int from, int to, FineTime now);
   [[nodiscard]] const Rate& link_rate(int from, int to) const;
-  Ports& card_of(int pe);
+  Ports& card_of(int pe) { return cards_[static_cast<std::size_t>(queues_of(pe).card)]; }
+  [[nodiscard]] const PeQueues& queues_of(int pe) const {
+    return pes_[static_cast<std::size_t>(pe)];
+  }
   PeQueues& queues_of(int pe) { return pes_[static_cast<std::size_t>(pe)]; }
 
   const Cluster& cluster_;

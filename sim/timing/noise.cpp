@@ -85,19 +85,17 @@ const char* Noise::setting_in_use() {
   return nullptr;
 }
 
-double Noise::jitter() {
-  if (share_ == 0 || period_ != FineTime{}) return 1;
+double Noise::draw_jitter() {
   return 1 - (share_ * std::log1p(-fraction_of(hash_of(seed_, ++draws_))));
 }
 
-double Noise::slowness(int pe) const {
+double Noise::find_slowness(int pe) const {
   const auto found = slow_pes_.find(pe);
   return found != slow_pes_.end() ? found->second : 1;
 }
 
 // Each period holds one pause, which a hash places, so that no PE needs any state.
-FineTime Noise::after_pauses(int pe, FineTime start, FineTime work) const {
-  if (share_ == 0 || period_ == FineTime{}) return start + work;
+FineTime Noise::follow_pauses(int pe, FineTime start, FineTime work) const {
   constexpr double periods_followed = 64;
   if (work > periods_followed * period_) return start + (work / (1 - share_));
   FineTime now = start;

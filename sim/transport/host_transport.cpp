@@ -45,12 +45,8 @@ struct TransportCall : Caller {
                         true, paid, bytes},
                        {memory.process->watchers, memory.address, bytes}, {call.name, what});
   }
-  void poll_remote(Memory memory, std::size_t bytes) const {
-    const auto what = [&] {
-      return fmt::format("polling {} on PE {}, which does not change",
-                         describe_address(*memory.process, memory.address), memory.process->rank);
-    };
-    poll(memory, bytes, 1, what, network.charges_callers());
+  void poll_remote(const RemoteRead& read, std::size_t bytes) const {
+    poll(read.word, bytes, 1, read.wait.what, network.charges_callers());
   }
 
   void send(ChannelKey key, FunctionRef<void(Transfer&)> describe, DeliveryTimes times) const {
@@ -78,6 +74,11 @@ struct TransportCall : Caller {
   EmulatedJob& job = this_job();
   Network& network = job.network;
 };
+
+std::string describe_remote_poll(Memory memory) {
+  return fmt::format("polling {} on PE {}, which does not change",
+                     describe_address(*memory.process, memory.address), memory.process->rank);
+}
 
 /// The task looks at a flag of its own PE.
 void pay_for_reading(Scheduler& scheduler, Task& self) {
@@ -137,8 +138,10 @@ void HostTransport::get(void* dest, Remote source, const Shape& shape,
     };
     return self.send(route.key(), describe, times);
   }
-  const timing::Passage passage = network.pace_blocking(self, route);
-  self.poll_remote(from, shape.block_bytes);
+  const auto what = [&] { return describe_remote_poll(from); };
+  const RemoteRead read{from, shape.source_extent(), nullptr, {call_.name, what}};
+  const timing::Passage passage = network.pace_blocking(self, route, read);
+  self.poll_remote(read, shape.block_bytes);
   network.make_way(endpoint_, route.key(), call_);
   copy_shape(static_cast<std::byte*>(dest), from.resident(), shape, 0, route.bytes);
   publish(events::ValuesRead{});
@@ -150,9 +153,11 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
   Scheduler& scheduler = self.job.scheduler;
   const Memory memory = self.begin(word);
   const Route route{RouteKind::atomic, word.pe, *memory.process, atomic.bytes};
-  const timing::Passage passage = self.network.pace_blocking(self, route);
+  const auto what = [&] { return describe_remote_poll(memory); };
+  const RemoteRead read{memory, atomic.bytes, &atomic, {call_.name, what}};
+  const timing::Passage passage = self.network.pace_blocking(self, route, read);
   const std::uint64_t before = peek(memory.resident(), atomic.bytes);
-  if (atomic.applied_to(before) == before) self.poll_remote(memory, atomic.bytes);
+  if (atomic.applied_to(before) == before) self.poll_remote(read, atomic.bytes);
   self.network.make_way(endpoint_, route.key(), call_);
 
   events::Tags tags;

@@ -96,6 +96,16 @@ TEST_CASE("a timed run of many PEs needs no table of all PEs for each" *
   CHECK(std::stol(result.out) < 8192 * 32);  // A word for each pair would be 64 KiB a PE.
 }
 
+TEST_CASE("a crowd that spins on one word takes as long as if each attempt were sent") {
+  // The pollers overload the second machine's card, and not the first's.
+  for (const char* machine : {"mi300x", R"({"version": 1, "network": {"message_ns": 500}})"})
+    host().passes({.arguments = {"crowds"}, .pes = 48, .options = {"--machine", machine}}, 1);
+  const Words mi300x{"--machine", "mi300x"};
+  host().passes({.arguments = {"crowded_lock"}, .pes = 256, .options = mi300x}, 1);
+  check_finding(host().run({{"stuck_crowd"}, 48, 1, mi300x, {"SHMEMLAB_POLL_BUDGET=200000"}}),
+                "deadlock", {host().line("stuck_swap"), "polling `flag` on PE 0"});
+}
+
 TEST_CASE("noise and a slow PE cost what they say, and repeat with the seed") {
   const double plain = measured_us(on_round_machine("steady_work"));
   CHECK(plain == doctest::Approx(24000).epsilon(0.001));

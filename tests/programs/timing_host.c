@@ -352,6 +352,76 @@ static void stuck(void) {
   shmem_finalize();
 }
 
+/* The emulator does not send each attempt of a crowd that only spins. A loop with a counter might
+ * end by itself, so there it does. Each pattern must take as long either way. */
+#define SPIN_WHILE(condition) \
+  if (counts) { \
+    for (long left = 100L * mega; left > 0 && (condition); --left) { \
+    } \
+  } else { \
+    while (condition) { \
+    } \
+  }
+
+enum Crowd { plain_lock, named_lock, turns_by_swaps, tickets, one_flag, crowd_kinds };
+
+/* Each PE has one turn, so that it does not matter who wins a lock. */
+static double crowd_time(enum Crowd kind, int counts) {
+  static long count;
+  static long next;
+  flag = count = next = 0;
+  const double began = together();
+  if (kind == one_flag && me == 0) {
+    usleep(500);
+    *(volatile long*)&flag = 1;
+  } else if (kind == one_flag) {
+    SPIN_WHILE(shmem_long_g(&flag, 0) == 0)
+  } else if (kind == tickets) {
+    const long ticket = shmem_long_atomic_fetch_inc(&next, 0);
+    SPIN_WHILE(shmem_long_atomic_fetch(&flag, 0) != ticket)
+  } else if (kind == turns_by_swaps) {
+    const long turn = 2L * me;
+    SPIN_WHILE(shmem_long_atomic_compare_swap(&flag, turn, turn + 1, 0) != turn)
+  } else {
+    SPIN_WHILE(shmem_long_atomic_compare_swap(&flag, 0, kind == named_lock ? me + 1 : 1, 0) != 0)
+  }
+  if (kind != one_flag) {
+    shmem_long_p(&count, shmem_long_g(&count, 0) + 1, 0);
+    shmem_quiet();
+    kind <= named_lock ? shmem_long_atomic_set(&flag, 0, 0) : shmem_long_atomic_inc(&flag, 0);
+  }
+  shmem_barrier_all();
+  if (me == 0 && kind != one_flag) EXPECT(count == pes);
+  return now_us() - began;
+}
+
+static void crowds(void) {
+  start();
+  for (enum Crowd kind = plain_lock; kind < crowd_kinds; ++kind) {
+    const double ratio = crowd_time(kind, 0) / crowd_time(kind, 1);
+    if (me != 0 || (ratio > 0.85 && ratio < 1.15)) continue;
+    fprintf(stderr, "crowd %d took %.2f times as long\n", kind, ratio);
+    exit(1);
+  }
+  shmem_finalize();
+}
+
+static void crowded_lock(void) {
+  start();
+  long attempts = 0;
+  while (shmem_long_atomic_compare_swap(&flag, 0, me + 1, 0) != 0) ++attempts;
+  usleep(10);
+  shmem_long_atomic_set(&flag, 0, 0);
+  EXPECT(attempts < 100);
+  shmem_finalize();
+}
+
+static void stuck_crowd(void) {
+  start();
+  while (shmem_long_atomic_compare_swap(&flag, 0, 1, 0) != 0) continue; /* @stuck_swap */
+  shmem_finalize();
+}
+
 int main(int argc, char** argv) {
   SCENARIO(latencies);
   SCENARIO(blocking_reads);
@@ -370,5 +440,8 @@ int main(int argc, char** argv) {
   SCENARIO(barriers);
   SCENARIO(unfenced);
   SCENARIO(stuck);
+  SCENARIO(crowds);
+  SCENARIO(crowded_lock);
+  SCENARIO(stuck_crowd);
   return no_scenario(argc, argv);
 }

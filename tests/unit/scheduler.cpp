@@ -2,6 +2,7 @@
 #include <set>
 #include <vector>
 
+#include "sim/engine/event_queue.hpp"
 #include "tests/unit/emulation.hpp"
 
 namespace shmemlab::test {
@@ -12,6 +13,24 @@ using namespace std::chrono_literals;
 using Outcome = Scheduler::Outcome;
 using Nominal = Emulation<NominalTime>;
 using Predicted = Emulation<PredictedTime>;
+
+TEST_CASE("an event queue gives the least event, however they were added") {
+  Chooser chooser(1);
+  for (const std::size_t delays : {1, 2, 5, 1000}) {
+    EventQueue<std::pair<std::size_t, int>> queue;
+    std::set<std::pair<std::size_t, int>> sorted;
+    for (int serial = 0; serial < 4000 || !sorted.empty(); ++serial) {
+      REQUIRE(queue.empty() == sorted.empty());
+      const std::size_t now = sorted.empty() ? 0 : sorted.begin()->first;
+      if (serial < 4000 && (sorted.empty() || chooser.draw(5) < 3)) {
+        queue.push(*sorted.emplace(now + chooser.draw(delays), serial).first);
+      } else {
+        REQUIRE(queue.top() == *sorted.begin());
+        REQUIRE(queue.pop() == sorted.extract(sorted.begin()).value());
+      }
+    }
+  }
+}
 
 /// The order in which three tasks take four steps each.
 std::string order_of_steps(Scheduler& scheduler, Process& pe) {
