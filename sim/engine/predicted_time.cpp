@@ -23,6 +23,11 @@ bool is_polling(const Task& task) {
   return task.in_turns.is_linked() || task.in_timers.is_linked();
 }
 
+bool waits_locally(const Task& self, bool is_crowded) {
+  return (shmemlab_loop_turned == abi::LoopTurn::repeats && self.idleness.reads_one_address()) ||
+         self.idleness.has_spent(is_crowded ? most_local_reads_in_crowd : most_local_reads);
+}
+
 }  // namespace
 
 void PredictedTime::work_since(Task& self, FineTime start, FineTime cost) {
@@ -52,6 +57,18 @@ bool PredictedTime::watch_until(Task& self, const Watch& watch, const Wait& wait
   watching_.insert(watching_.end(), self);
   scheduler_->suspend(self, &wait);
   return !self.timed_out;
+}
+
+void PredictedTime::begin_watching_own_pe(Task& self) {
+  watching_own_pe_[&self.process->watchers] = &self;
+}
+
+void PredictedTime::end_watching_own_pe(const Task& self) {
+  watching_own_pe_.erase(&self.process->watchers);
+}
+
+bool PredictedTime::still_watches_own_pe(const Task& self) const {
+  return watching_own_pe_.contains(&self.process->watchers);
 }
 
 const timing::CallerCosts& PredictedTime::costs_of(const Task& task) const {
@@ -97,10 +114,8 @@ void PredictedTime::pay_for_read(Task& self, const Sample& sample, bool steady, 
     return;
   }
   const bool is_crowded = watch.watchers.is_crowded();
-  const bool waits =
-      steady && (sample.paid ? has_polled_remotely_for_long(self)
-                             : self.idleness.has_spent(is_crowded ? most_local_reads_in_crowd
-                                                                  : most_local_reads));
+  const bool waits = steady && (sample.paid ? has_polled_remotely_for_long(self)
+                                            : waits_locally(self, is_crowded));
   if (deadline - now_ >= (steady ? Time(1) : least_debt)) {
     const bool was_woken = watch_until(self, watch, wait, deadline);
     self.free_at = {};
@@ -152,6 +167,10 @@ void PredictedTime::wait_as_poller(Task& self, const Watch& watch, const Wait& w
 
 // A loop may read more than the word that it watches.
 void PredictedTime::memory_changed(Watchers& watchers) {
+  if (!watching_own_pe_.empty()) {
+    if (const auto watcher = watching_own_pe_.extract(&watchers))
+      scheduler_->wake(*watcher.mapped());
+  }
   if (watchers.shared || !watchers.narrow.empty()) plan_look(watchers);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 
 #include "sim/engine/event_queue.hpp"
 #include "sim/engine/time_model.hpp"
@@ -24,6 +25,10 @@ class PredictedTime final : public TimeModel {
 
   /// The task polls the memory. Returns false if the deadline came before it was woken to look.
   bool watch_until(Task& self, const Watch& watch, const Wait& wait, Time deadline);
+  /// Beside what else it waits for, the next delivery to its PE wakes the task, and ends this.
+  void begin_watching_own_pe(Task& self);
+  void end_watching_own_pe(const Task& self);
+  [[nodiscard]] bool still_watches_own_pe(const Task& self) const;
   /// Whether its loop is now taken to wait, and its reads are no longer counted.
   [[nodiscard]] bool has_polled_remotely_for_long(const Task& task) const;
 
@@ -69,6 +74,7 @@ class PredictedTime final : public TimeModel {
   timing::Noise& noise_;
   EventQueue<Timed<Task>> busy_;
   TaskSet<&Task::in_timers, &Task::deadline> watching_;  ///< Those in watch_until().
+  std::unordered_map<const Watchers*, Task*> watching_own_pe_;
   EventQueue<Timed<Watchers>> looks_;
   std::uint64_t events_ = 0;
   /// The pollers in a crowd whose words a look has found changed. They run one at a time, since the

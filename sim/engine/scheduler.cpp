@@ -20,8 +20,6 @@ constexpr Time park_cost{10};
 /// A change of one word wakes this many pollers at once; see Pollers::notified.
 constexpr std::size_t most_woken_pollers = 8;
 
-bool take_loop_turn() { return std::exchange(shmemlab_loop_turned, {}) != abi::LoopTurn::none; }
-
 // For a stack that has no guard; see Stacks.
 void check_stack(const Task& self) {
   if (!self.fiber.stack().contains(__builtin_frame_address(0))) std::raise(SIGSEGV);
@@ -179,7 +177,7 @@ bool Scheduler::block(const Wait& wait, Time deadline) {
   }
   if (self.timed_out) {
     self.idleness.record_sleep();
-    self.idleness.record_turn(take_loop_turn());
+    self.idleness.record_turn(std::exchange(shmemlab_loop_turned, {}) != abi::LoopTurn::none);
   } else {
     note_progress(self);
   }
@@ -211,11 +209,12 @@ void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
 void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait) {
   Task& self = *running_task;
   if (self.takes_deferral()) return;
-  self.idleness.record_turn(take_loop_turn());
+  self.idleness.record_turn(shmemlab_loop_turned != abi::LoopTurn::none);
   const Idleness::Verdict verdict =
       self.idleness.record(sample.address, sample.value, sample.weight);
   pollers.count_read(verdict == Idleness::Verdict::steady);
   time_.poll(self, sample, verdict, watch, wait);
+  shmemlab_loop_turned = {};
 }
 
 void Scheduler::wait_as_poller(Task& self, const Watch& watch, const Wait& wait) {

@@ -69,6 +69,14 @@ bool may_write_shared_memory(Instruction& instruction) {
   return instruction.mayWriteToMemory() && !is_inert(instruction);
 }
 
+/// A function that gives the same result again may still be counting its calls.
+bool may_hide_state(Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  if (call == nullptr || isa<IntrinsicInst>(call) || is_inert(*call)) return false;
+  const Function* callee = call->getCalledFunction();
+  return callee == nullptr || !callee->isDeclaration() || !callee->getName().contains("shmem_");
+}
+
 /// Whether one of the loop's exits is taken after a number of turns that is known on entry.
 bool has_counter(const Loop& loop, const LoopExits& exits, ScalarEvolution& evolution) {
   const SCEV* turns = evolution.getSymbolicMaxBackedgeTakenCount(&loop);
@@ -86,6 +94,7 @@ struct WatchedLoop {
   Instruction* start = nullptr;
   DebugLoc location;
   bool counts = false;
+  bool only_asks_library = false;  ///< See LoopTurn::repeats.
   SmallVector<Instruction*> exits;
   SmallVector<Instruction*> state;
   LoopInput input = LoopInput::unknown;
@@ -141,6 +150,8 @@ class LoopWatcher {
     } else if (!exits.has_other_inputs && !may_change_flags(loop, exits)) {
       plan.input = LoopInput::foreign;
     }
+    plan.only_asks_library =
+        plan.input != LoopInput::polled && !any_instruction(loop, may_hide_state);
     if (!exits.flags.empty()) plan.flag = exits.flags.front();
     return plan;
   }
@@ -210,7 +221,7 @@ class LoopWatcher {
     builder.CreateStore(now, turns);
     Value* is_power = builder.CreateIsNull(builder.CreateAnd(now, before));
     builder.CreateStore(builder.CreateSelect(is_power, hash, value_of(builder, copy)), copy);
-    if (loop.input != LoopInput::polled && loop.flag == nullptr) {
+    if (loop.only_asks_library) {
       // The first two turns compare with what an earlier run of the loop has left.
       Value* is_idle =
           builder.CreateAnd(repeated, builder.CreateICmpUGT(before, builder.getInt64(1)));

@@ -102,6 +102,7 @@ TEST_CASE("a crowd that spins on one word takes as long as if each attempt were 
     host().passes({.arguments = {"crowds"}, .pes = 48, .options = {"--machine", machine}}, 1);
   const Words mi300x{"--machine", "mi300x"};
   host().passes({.arguments = {"crowded_lock"}, .pes = 256, .options = mi300x}, 1);
+  host().passes({.arguments = {"crowd_called_off"}, .pes = 48, .options = mi300x}, 1);
   check_finding(host().run({{"stuck_crowd"}, 48, 1, mi300x, {"SHMEMLAB_POLL_BUDGET=200000"}}),
                 "deadlock", {host().line("stuck_swap"), "polling `flag` on PE 0"});
 }

@@ -399,7 +399,7 @@ static void crowds(void) {
   start();
   for (enum Crowd kind = plain_lock; kind < crowd_kinds; ++kind) {
     const double ratio = crowd_time(kind, 0) / crowd_time(kind, 1);
-    if (me != 0 || (ratio > 0.85 && ratio < 1.15)) continue;
+    if (me != 0 || (ratio > 0.9 && ratio < 1.1)) continue;
     fprintf(stderr, "crowd %d took %.2f times as long\n", kind, ratio);
     exit(1);
   }
@@ -413,6 +413,22 @@ static void crowded_lock(void) {
   usleep(10);
   shmem_long_atomic_set(&flag, 0, 0);
   EXPECT(attempts < 100);
+  shmem_finalize();
+}
+
+static void crowd_called_off(void) {
+  static long called_off;
+  static long elsewhere;
+  start();
+  const double began = together();
+  if (me == 0) {
+    usleep(500);
+    for (int pe = 1; pe < pes; ++pe) shmem_long_p(&called_off, 1, pe);
+    for (int round = 0; round < 1000; ++round) shmem_long_atomic_fetch_inc(&elsewhere, 1);
+  } else {
+    while (!called_off && shmem_long_atomic_fetch(&flag, 0) == 0) continue;
+    EXPECT(now_us() - began < 550);
+  }
   shmem_finalize();
 }
 
@@ -442,6 +458,7 @@ int main(int argc, char** argv) {
   SCENARIO(stuck);
   SCENARIO(crowds);
   SCENARIO(crowded_lock);
+  SCENARIO(crowd_called_off);
   SCENARIO(stuck_crowd);
   return no_scenario(argc, argv);
 }
