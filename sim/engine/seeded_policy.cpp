@@ -19,12 +19,15 @@ constexpr std::uint64_t picks_a_cohort = 512;
 
 /// Starts to load what a task uses in its next call of the library.
 void prefetch_state(const Task& task) {
-  constexpr std::size_t usual_frames = 1536;
-  const Stack& stack = task.fiber.stack();
-  const std::byte* top = stack.bottom + stack.bytes - stack.unused_top;
-  if (task.fiber.started())
-    prefetch_record(
-        *reinterpret_cast<const std::array<std::byte, usual_frames>*>(top - usual_frames));
+  using Line = std::array<std::byte, 64>;
+  constexpr std::ptrdiff_t most_lines = 32;
+  if (task.fiber.started()) {
+    const Stack& stack = task.fiber.stack();
+    const auto* top = reinterpret_cast<const Line*>(stack.bottom + stack.bytes - stack.unused_top);
+    const auto* innermost = static_cast<const Line*>(task.fiber.resume_address_slot()) - 1;
+    for (std::ptrdiff_t line = 0; line < std::min(top - innermost, most_lines); ++line)
+      __builtin_prefetch(innermost + line);
+  }
   prefetch_record(*task.process);
 }
 
