@@ -22,11 +22,12 @@ class LiveCalls {
  public:
   CallId take() {
     if (spare_.empty()) {
-      all_.push_back(std::make_unique<LiveCall>());
+      all_.push_back(&store_.add());
       return CallId{static_cast<std::uint32_t>(all_.size())};
     }
     const CallId id = spare_.back();
     spare_.pop_back();
+    if (!spare_.empty()) prefetch_record((*this)[spare_.back()]);
     return id;
   }
   LiveCall& operator[](CallId id) { return *all_[static_cast<std::uint32_t>(id) - 1]; }
@@ -38,7 +39,8 @@ class LiveCalls {
   }
 
  private:
-  std::vector<std::unique_ptr<LiveCall>> all_;
+  RecordStore<LiveCall> store_;
+  std::vector<LiveCall*> all_;
   std::vector<CallId> spare_;
 };
 
@@ -81,6 +83,7 @@ void on_atomic(const events::AtomicIssued& op) {
 void on_delivered(const events::Delivered& delivered) {
   const CallId id{delivered.tags.traced};
   LiveCall& live = (*live_calls)[id];
+  prefetch_record(live);
   live.in_flight = false;
   capture->deliver(live, delivered.old, delivered.dest);
   live_calls->give_back_if_over(id);

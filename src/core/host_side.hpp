@@ -157,7 +157,8 @@ class Side<Call> {
   [[nodiscard]] static Result new_result(Ticket /*ticket*/) { return {}; }
   /// The first thread gets it.
   [[nodiscard]] std::uint64_t digest(Threads /*threads*/, const StridedRange& data) const {
-    return pe.job.production() ? digest_of_own(data) : trace::digest_of(data);
+    const bool is_one_word = data.bytes() <= trace::word_bytes;
+    return is_one_word && !pe.job.production() ? trace::word_at(data, 0) : digest_of_own(data);
   }
   static void add_words(std::vector<std::uint64_t>& list, const StridedRange& data) {
     add_own_words(list, data);

@@ -1,5 +1,6 @@
 #include "src/pe/recording.hpp"
 
+#include <cstring>
 #include <memory>
 
 namespace shmemlab {
@@ -27,7 +28,18 @@ void close_call(OpenCall open, const trace::Result& result) {
 
 std::uint64_t digest_of_own(StridedRange data) {
   std::vector<std::byte> copy;
-  return data.bytes() != 0 ? trace::digest_of(readable_data(data, copy)) : 0;
+  if (data.bytes() == 0) return 0;
+  data = readable_data(data, copy);
+  if (!data.dense() || data.bytes() <= trace::word_bytes) return trace::digest_of(data);
+  // The whole words need none of the tests that sum_of() makes for each.
+  const std::size_t whole_words = data.bytes() / trace::word_bytes;
+  std::uint64_t sum = trace::sum_of(data, whole_words);
+  for (std::size_t index = 0; index < whole_words; ++index) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, byte_at(data.first, index * sizeof word), sizeof word);
+    sum += trace::term_of(word, index);
+  }
+  return trace::hash_from(sum, data.bytes());
 }
 
 void add_own_words(std::vector<std::uint64_t>& list, StridedRange data) {
