@@ -5,6 +5,7 @@
 #include "sim/observe/session.hpp"
 #include "sim/transport/events.hpp"
 #include "sim/transport/world.hpp"
+#include "src/pe/symmetric.hpp"
 
 namespace shmemlab::sim::observe {
 namespace {
@@ -45,6 +46,10 @@ check::Address lend(const void* buffer) {
 check::Span local_span(const events::Issued& op, const void* buffer, const Shape& shape,
                        std::size_t stride, Completion completion) {
   if (completion == Completion::blocking && session->is_unshared(buffer)) return {};
+  // A replay makes up each call's private buffer, so no other access can be meant to meet it.
+  if (running_task->replay_thread != nullptr &&
+      find_symmetric(this_process().pe, buffer).segment == Segment::none)
+    return {};
   const check::Span span{lend(buffer), shape.block_bytes, shape.blocks, stride};
   if (span.bytes() != 0 && static_cast<std::ptrdiff_t>(stride) >= 0 &&
       !session->notes().in_collective)

@@ -4,6 +4,7 @@
 // again.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "src/trace/catalog.hpp"
@@ -21,12 +22,17 @@ class BlindSpots {
   static void enter();
 
  private:
+  struct HashOfPlace {
+    std::size_t operator()(trace::Place place) const noexcept {
+      return hash_of(place.object, place.offset);
+    }
+  };
   struct PeState {
     std::uint64_t barriers = 0;
     /// In a real trace: until this many barriers have ended, it may poll a word that a peer wrote.
     std::uint64_t may_poll_until = 0;
     /// The value of each flag that the PE's waits and tests last saw.
-    std::map<trace::Place, std::uint64_t> last_seen;
+    std::unordered_map<trace::Place, std::uint64_t, HashOfPlace> last_seen;
   };
 
   void note_flags_seen(const trace::Event& event);

@@ -1,5 +1,7 @@
 #include "sim/trace/replay_order.hpp"
 
+#include <boost/pool/pool_alloc.hpp>
+
 #include "sim/trace/reading.hpp"
 
 namespace shmemlab::sim::tracing {
@@ -11,6 +13,22 @@ using trace::Kind;
 
 constexpr trace::Moment after_all{INT64_MAX, UINT64_MAX};
 constexpr std::uint64_t events_before_inits = 64 * kib;
+
+/// Not from malloc: the race detector takes each free for one of the program's, which is slow.
+template <class T, class Argument>
+std::shared_ptr<T> make_pooled(Argument&& argument) {
+  constexpr unsigned first_chunk = 64;
+  constexpr unsigned largest_chunk = 4096;
+  using Allocator =
+      boost::fast_pool_allocator<T, boost::default_user_allocator_new_delete,
+                                 boost::details::pool::null_mutex, first_chunk, largest_chunk>;
+  return std::allocate_shared<T>(Allocator(), std::forward<Argument>(argument));
+}
+
+std::uint64_t stretch_of(std::uint64_t order) {
+  constexpr std::uint64_t moments_a_stretch = 2048;
+  return order / moments_a_stretch;
+}
 
 bool returns_from_memory(const Event& event, bool emulated) {
   if (event.kind() == Kind::get) return !event.has(Flags::nbi);
@@ -81,6 +99,24 @@ trace::Moment ReplayOrder::moment_to_act(const RecordedCall& record) const {
   }
 }
 
+void ReplayOrder::add_step(ReplayStep&& step) {
+  const std::uint64_t stretch = stretch_of(step.when.order);
+  if (stretch <= stretch_of(read_up_to_) + 1) return steps_.push(std::move(step));
+  later_[stretch].push_back(std::move(step));
+}
+
+void ReplayOrder::bring_forward() {
+  while (!later_.empty()) {
+    const std::uint64_t stretch = later_.begin()->first;
+    if ((!all_read_ && stretch > stretch_of(read_up_to_)) ||
+        (!steps_.empty() && stretch > stretch_of(steps_.top().when.order)))
+      return;
+    std::vector<ReplayStep> steps = std::move(later_.extract(later_.begin()).mapped());
+    std::sort(steps.begin(), steps.end());
+    for (ReplayStep& step : steps) steps_.push(std::move(step));
+  }
+}
+
 void ReplayOrder::read() {
   Event* event = next_event(reader_);
   all_read_ = event == nullptr;
@@ -90,41 +126,41 @@ void ReplayOrder::read() {
   if (event->number > events_before_inits) missing_inits_ = 0;
   if (callers_ == Callers::program && is_local(event->kind())) return;
 
-  const auto record = std::make_shared<RecordedCall>(std::move(*event));
+  const auto record = make_pooled<RecordedCall>(std::move(*event));
   const Event& own = record->event;
   record->depends_on_others = depends_on_others(own);
   record->reads = returns_from_memory(own, emulated_);
   using enum ReplayStep::What;
   if (const trace::Moment when = moment_to_act(*record); when.order == own.begun.order) {
-    beginnings_.push_back({when, act, own.number, record});
+    beginnings_.push({when, act, own.number, record});
   } else {
-    steps_.push({when, act, own.number, record});
+    add_step({when, act, own.number, record});
   }
   if (own.is_one_sided() && !record->reads && !eager_) {
-    record->operation = std::make_shared<RecordedOperation>(own);
-    steps_.push({(emulated_ ? own.delivered : own.ended).value_or(after_all), deliver, own.number,
-                 record->operation});
+    record->operation = make_pooled<RecordedOperation>(own);
+    add_step({(emulated_ ? own.delivered : own.ended).value_or(after_all), deliver, own.number,
+              record->operation});
   }
   // A program makes its later calls only after this one has ended, so it needs no step for that.
   if (callers_ == Callers::replay_threads && record->depends_on_others && own.ended)
-    steps_.push({*own.ended, end, own.number, record});
+    add_step({*own.ended, end, own.number, record});
   introduce_(record);
 }
 
 std::optional<ReplayStep> ReplayOrder::next() {
+  bring_forward();
   while (!all_read_ &&
          (missing_inits_ > 0 ||
-          (beginnings_.empty() && (steps_.empty() || steps_.top().when.order > read_up_to_))))
+          (beginnings_.empty() && (steps_.empty() || steps_.top().when.order > read_up_to_)))) {
     read();
-  if (!beginnings_.empty() && (steps_.empty() || steps_.top() < beginnings_.front())) {
-    ReplayStep step = std::move(beginnings_.front());
-    beginnings_.pop_front();
-    return step;
+    bring_forward();
   }
+  if (!beginnings_.empty() && (steps_.empty() || beginnings_.top() < steps_.top()))
+    return beginnings_.pop();
   if (steps_.empty()) return std::nullopt;
-  // Only the step's subject is moved from, which has no bearing on the heap's order.
-  ReplayStep step = std::move(const_cast<ReplayStep&>(steps_.top()));
-  steps_.pop();
+  ReplayStep step = steps_.pop();
+  if (!steps_.empty() && steps_.top().what == ReplayStep::What::deliver)
+    prefetch_record(steps_.top().operation());
   return step;
 }
 

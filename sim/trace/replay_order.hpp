@@ -6,11 +6,11 @@
 // every write that it can have seen.
 #pragma once
 
-#include <deque>
+#include <map>
 #include <memory>
 #include <optional>
-#include <queue>
 
+#include "sim/engine/event_queue.hpp"
 #include "sim/network/transfer.hpp"
 #include "sim/trace/live_call.hpp"
 #include "src/trace/reader.hpp"
@@ -78,8 +78,8 @@ struct ReplayStep {
   }
 
   bool operator<(const ReplayStep& other) const {
-    return std::tie(when.order, what, number) >
-           std::tie(other.when.order, other.what, other.number);
+    if (when.order != other.when.order) return when.order < other.when.order;
+    return what != other.what ? what < other.what : number < other.number;
   }
 };
 
@@ -99,6 +99,9 @@ class ReplayOrder {
 
  private:
   void read();
+  void add_step(ReplayStep&& step);
+  /// Moves steps from `later_` to `steps_`, until the first of those that may be due is there.
+  void bring_forward();
   [[nodiscard]] trace::Moment moment_to_act(const RecordedCall& record) const;
 
   trace::Reader reader_;
@@ -106,9 +109,12 @@ class ReplayOrder {
   bool emulated_;
   bool eager_;
   std::function<void(const RecordPointer&)> introduce_;
-  std::priority_queue<ReplayStep> steps_;
+  EventQueue<ReplayStep> steps_;
   /// Most calls act as they begin, which is before most of `steps_`. Those queue up here instead.
-  std::deque<ReplayStep> beginnings_;
+  EventQueue<ReplayStep> beginnings_;
+  /// Millions of operations may be pending, and a heap of them all would miss the cache at each
+  /// level. So distant steps wait unsorted, by the stretch of the trace in which they fall.
+  std::map<std::uint64_t, std::vector<ReplayStep>> later_;
   std::uint64_t read_up_to_ = 0;
   /// A real PE records its init only when all have joined, so those are looked for first.
   int missing_inits_;

@@ -105,17 +105,21 @@ void ReplayScheduler::add_record(const RecordPointer& record) {
   introduce(record);
 }
 
+void ReplayScheduler::close_fetch(const RecordPointer& record) {
+  const Event& event = record->event;
+  auto [open, end] =
+      open_fetches_.equal_range({event.request.peer, event.dest, event.outcome.digest});
+  while (open != end && open->second != record) ++open;
+  if (open != end) open_fetches_.erase(open);
+}
+
 void ReplayScheduler::schedule_call(const RecordPointer& record) {
   if (record->entered || record->over) return;
   current_ = record;
   awaits_end_ = false;
   record->due = true;
   if (!std::exchange(record->scheduled, true)) {
-    const Event& event = record->event;
-    auto [open, end] =
-        open_fetches_.equal_range({event.request.peer, event.dest, event.outcome.digest});
-    while (open != end && open->second != record) ++open;
-    if (open != end) open_fetches_.erase(open);
+    if (!open_fetches_.empty()) close_fetch(record);
     on_scheduled(record);
   }
   if (record->task == nullptr || record->task->state == Task::State::running) return;
@@ -162,7 +166,8 @@ void ReplayScheduler::advance() {
       continue;
     }
     if (!next_) next_ = replay_order.next();
-    if (resume_deferred_read(next_ ? next_->when.time : INT64_MAX)) continue;
+    if (!deferred_reads_.empty() && resume_deferred_read(next_ ? next_->when.time : INT64_MAX))
+      continue;
     if (!next_) {
       if (!std::exchange(finished_, true)) finish();
       break;
@@ -238,6 +243,7 @@ void ReplayScheduler::deliver(RecordedOperation& operation) {
   operation.in_endpoint.unlink();
   prepare_delivery(operation);
   while (!operation.transfer.done()) operation.transfer.deliver_rest();
+  if (completers_.empty()) return;
   const auto [first, last] = completers_.equal_range(operation.number);
   for (auto completer = first; completer != last; ++completer)
     job.scheduler.wake(*completer->second);

@@ -75,6 +75,7 @@ class ReplayScheduler : public Replayer {
   /// The scheduler's idle handler. Returns whether it has made something happen.
   bool move_on(IdleState idle_state);
   void add_record(const RecordPointer& record);
+  void close_fetch(const RecordPointer& record);
   void follow(const ReplayStep& step);
   void schedule_call(const RecordPointer& record);
   void release(const RecordedCall& record);

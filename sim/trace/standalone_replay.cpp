@@ -124,6 +124,22 @@ void StandaloneReplay::work(PeReplayState& state, Worker& worker) {
   }
 }
 
+replay::Spares StandaloneReplay::spares_for(RecordedCall& record, ShortBuffer& on_stack) {
+  const Event& event = record.event;
+  const std::size_t bytes = align_up(replay::spare_bytes(catalog(), event), alignof(max_align_t));
+  if (bytes == 0) return {};
+  const bool is_transfer = event.kind() == Kind::put || event.kind() == Kind::get;
+  if (is_transfer && bytes <= on_stack.size() && !event.has(trace::Flags::nbi)) {
+    std::memset(on_stack.data(), 0, bytes);
+    return {on_stack.data(), on_stack.data()};
+  }
+  if (event.kind() == Kind::get && bytes <= unread_.size()) return {unread_.data()};
+  if (bytes > gib && bytes > spare_memory() / 4) throw std::bad_alloc();
+  record.spares.resize(event.is_collective() ? 2 * bytes : bytes);
+  std::byte* own = record.spares.data();
+  return {own, event.is_collective() ? own + bytes : own};
+}
+
 void StandaloneReplay::play(PeReplayState& state, Worker& worker, RecordedCall& record) try {
   const Event& event = record.event;
   const Call call = replay::call_of(catalog(), event);
@@ -132,9 +148,8 @@ void StandaloneReplay::play(PeReplayState& state, Worker& worker, RecordedCall& 
   worker.actor_in_trace = event.actor;
   record.task = worker.task;
   ++events_;
-  const std::size_t spare = align_up(replay::spare_bytes(catalog(), event), alignof(max_align_t));
-  if (spare > gib && spare > spare_memory() / 4) throw std::bad_alloc();
-  record.spares.resize(event.is_collective() ? 2 * spare : spare);
+  alignas(max_align_t) ShortBuffer on_stack;
+  const replay::Spares spares = spares_for(record, on_stack);
   state.order.acquire();
   blind_spots_.begin(event);
 
@@ -146,8 +161,7 @@ void StandaloneReplay::play(PeReplayState& state, Worker& worker, RecordedCall& 
     note_kernel_end();
   }
   state.has_device_calls = state.has_device_calls || event.on_device();
-  std::byte* spares = record.spares.data();
-  state.player.play(event, call, {spares, event.is_collective() ? spares + spare : spares});
+  state.player.play(event, call, spares);
   if (event.actor.role == trace::Actor::Role::stream && event.kind() != Kind::kernel)
     complete_kernel_operations();
 

@@ -25,6 +25,7 @@ class StandaloneReplay final : public ReplayScheduler {
 
  private:
   using ActorKey = std::array<std::uint64_t, trace::actor_words>;
+  using ShortBuffer = std::array<std::byte, 512>;
 
   /// A task that makes the calls of one of its PE's actors, for as long as that has some.
   struct Worker : ReplayThread {
@@ -52,6 +53,8 @@ class StandaloneReplay final : public ReplayScheduler {
 
   Worker& take_worker(PeReplayState& state);
   [[noreturn]] void work(PeReplayState& state, Worker& worker);
+  /// Stands in for the call's private buffers. Throws std::bad_alloc.
+  replay::Spares spares_for(RecordedCall& record, ShortBuffer& on_stack);
   void play(PeReplayState& state, Worker& worker, RecordedCall& record);
   /// Puts in the word what the recorded call has found there, unless the replay is at fault.
   void correct(const RecordedOperation& operation, Memory word, std::size_t bytes);
@@ -62,6 +65,8 @@ class StandaloneReplay final : public ReplayScheduler {
 
   replay::Layout layout_;
   std::deque<PeReplayState> states_;
+  /// The dest of all short non-blocking gets, since nothing reads it after their delivery.
+  alignas(max_align_t) ShortBuffer unread_{};
   int serving_ = 0;
   BlindSpots blind_spots_;
   EndlessPolls polls_;

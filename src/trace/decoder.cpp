@@ -25,15 +25,21 @@ bool Decoder::refill() {
   return true;
 }
 
-inline std::uint8_t Decoder::byte() {
+[[gnu::always_inline]] inline std::uint8_t Decoder::byte() {
   if (next_ == part_.size() && !refill()) [[unlikely]]
     throw Stop{unfinished_record};
   return static_cast<std::uint8_t>(part_[next_++]);
 }
 
-inline std::uint64_t Decoder::number() {
+[[gnu::always_inline]] inline std::uint64_t Decoder::number() {
+  const std::uint8_t first = byte();
+  return first < 0x80U ? first : (first & 0x7fU) | long_number();
+}
+
+// The bits after the first seven.
+std::uint64_t Decoder::long_number() {
   std::uint64_t value = 0;
-  for (unsigned shift = 0; shift < 64; shift += 7) {
+  for (unsigned shift = 7; shift < 64; shift += 7) {
     const std::uint8_t next = byte();
     value |= std::uint64_t{next & 0x7fU} << shift;
     if (next < 0x80U) return value;

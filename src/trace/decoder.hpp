@@ -41,6 +41,7 @@ class Decoder {
   bool refill();
   std::uint8_t byte();
   std::uint64_t number();
+  std::uint64_t long_number();
   std::string text();
   void read_list();
   void read_begin();

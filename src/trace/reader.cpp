@@ -10,6 +10,8 @@ namespace {
 /// A job of the most PEs and threads that the emulator takes has fewer.
 constexpr std::size_t max_open_calls = 8 * mib;
 constexpr std::size_t max_waiting_words = 4 * mib;
+/// About this many of the newest slots are still in the processor's cache.
+constexpr std::uint64_t cached_slots = 64;
 constexpr const char* ends_twice = "a call ends twice";
 
 /// What an operation reads is known at its delivery, but for a wait or a blocking get at its end.
@@ -43,7 +45,6 @@ Reader::Reader(const Input& input)
       catalog_(input.description().pes),
       window_(1),
       most_waiting_((8 * kib) + (4 * static_cast<std::size_t>(input.description().pes))) {
-  window_[0] = std::make_unique<Slot>();
   for (const Variable& variable : input.notes().variables) catalog_.add_variable(variable);
   for (std::size_t number = 0; number < input.streams(); ++number) {
     Decoder& decoder = streams_.emplace_back(Decoder(input, number)).decoder;
@@ -80,22 +81,24 @@ bool Reader::read_record() {
   return true;
 }
 
-void Reader::widen() {
-  std::vector<std::unique_ptr<Slot>> wider(2 * window_.size());
-  for (std::uint64_t number = first_; number != end_; ++number)
-    wider[number & (wider.size() - 1)] = std::move(window_[number & (window_.size() - 1)]);
-  for (std::unique_ptr<Slot>& slot : wider) {
-    if (!slot) slot = std::make_unique<Slot>();
+Reader::Slot& Reader::add_slot() {
+  if (end_ - first_ == window_.size()) {
+    std::vector<Slot*> wider(2 * window_.size());
+    for (std::uint64_t number = first_; number != end_; ++number)
+      wider[number & (wider.size() - 1)] = place_of(number);
+    window_ = std::move(wider);
   }
-  window_ = std::move(wider);
+  if (spare_slots_.empty()) return *(place_of(end_) = &slots_.emplace_back());
+  place_of(end_) = spare_slots_.back();
+  spare_slots_.pop_back();
+  return *place_of(end_);
 }
 
 void Reader::begin(Stream& stream) {
   if (overdue_.size() + open_operations_ >= max_open_calls)
     return stream.decoder.reject("too many calls never end");
-  if (end_ - first_ == window_.size()) widen();
   Record& record = stream.decoder.record;
-  Slot& slot = slot_of(end_);
+  Slot& slot = add_slot();
   slot.open = true;
   Event& event = slot.event;
   event.ended = event.delivered = std::nullopt;
@@ -120,15 +123,11 @@ void Reader::conclude(Stream& stream) {
     number = known != stream.open_calls.end() ? known->second : 0;
   }
   const auto late = number < first_ ? overdue_.find(number) : overdue_.end();
-  Slot* slot = number >= first_ ? &slot_of(number) : nullptr;
+  Slot* slot = number >= first_ ? place_of(number) : nullptr;
   if (late != overdue_.end()) slot = &late->second;
   if (slot == nullptr) {
-    const auto is_earlier = [&](const Progress& each) { return each.number < number; };
-    const auto operation = std::ranges::partition_point(overdue_operations_, is_earlier);
-    if (operation == overdue_operations_.end() || operation->number != number)
-      return stream.decoder.reject(ends_twice);
-    return conclude_operation(stream,
-                              static_cast<std::size_t>(operation - overdue_operations_.begin()));
+    const std::optional<std::size_t> operation = find_overdue_operation(number);
+    return operation ? conclude_operation(stream, *operation) : stream.decoder.reject(ends_twice);
   }
   Progress progress = progress_of(*slot);
   if (!progress.advance(record)) return stream.decoder.reject(ends_twice);
@@ -151,6 +150,27 @@ void Reader::conclude(Stream& stream) {
   if (slot->open) return;
   if (streams_.size() > 1) stream.open_calls.erase(record.call);
   if (late != overdue_.end()) overdue_.erase(late);
+}
+
+// The numbers are spread rather evenly, so interpolation misses the cache far less often than
+// bisection. Every third step bisects, in case they are not.
+std::optional<std::size_t> Reader::find_overdue_operation(std::uint64_t number) const {
+  const auto number_at = [&](std::size_t index) -> std::uint64_t {
+    return overdue_operations_[index].number;
+  };
+  for (std::size_t low = 0, end = overdue_operations_.size(), step = 1; low < end; ++step) {
+    const std::uint64_t least = number_at(low);
+    const std::uint64_t most = number_at(end - 1);
+    if (number < least || number > most) break;
+    const double part =
+        step % 3 == 0 ? 0.5
+                      : static_cast<double>(number - least) / static_cast<double>(most - least + 1);
+    const std::size_t guess =
+        std::min(low + static_cast<std::size_t>(part * static_cast<double>(end - low)), end - 1);
+    if (number_at(guess) == number) return guess;
+    number_at(guess) < number ? low = guess + 1 : end = guess;
+  }
+  return std::nullopt;
 }
 
 void Reader::conclude_operation(Stream& stream, std::size_t index) {
@@ -215,12 +235,16 @@ void Reader::complete(Event& event) {
 }
 
 Reader::Slot* Reader::take() {
-  while (first_ == end_ || (slot_of(first_).open && end_ - first_ < most_waiting_ &&
+  while (first_ == end_ || (place_of(first_)->open && end_ - first_ < most_waiting_ &&
                             waiting_words_ < max_waiting_words)) {
     if (!read_record()) break;
   }
   if (first_ == end_) return nullptr;
-  Slot& slot = slot_of(first_++);
+  Slot& slot = *place_of(first_++);
+  // No call begins before the caller is done with this one.
+  spare_slots_.push_back(&slot);
+  for (std::size_t line = 0; end_ - first_ > cached_slots && line < sizeof(Slot); line += 64)
+    __builtin_prefetch(byte_at(place_of(first_ + 2), line));
   waiting_words_ -= slot.event.list.size() + slot.event.results.size();
   slot.open = slot.open && !due_.empty();
   if (slot.open) keep_overdue(slot);

@@ -60,10 +60,11 @@ class Reader {
   bool read_record();
   void begin(Stream& stream);
   void conclude(Stream& stream);
+  [[nodiscard]] std::optional<std::size_t> find_overdue_operation(std::uint64_t number) const;
   void conclude_operation(Stream& stream, std::size_t index);
   static Progress progress_of(const Slot& slot);
-  Slot& slot_of(std::uint64_t number) { return *window_[number & (window_.size() - 1)]; }
-  void widen();
+  Slot*& place_of(std::uint64_t number) { return window_[number & (window_.size() - 1)]; }
+  Slot& add_slot();
   Slot* take();
   void keep_overdue(const Slot& slot);
   /// For the look-ahead reader: reads on until it knows how the overdue event has ended.
@@ -77,7 +78,9 @@ class Reader {
 
   // The events from `first_` to before `end_` wait here for their ends. One that takes too long
   // goes out with the completion that a second reader finds by reading further ahead.
-  std::vector<std::unique_ptr<Slot>> window_;
+  std::vector<Slot*> window_;
+  std::deque<Slot> slots_;
+  std::vector<Slot*> spare_slots_;  ///< The last is the likeliest to be in the cache.
   std::uint64_t first_ = 1;
   std::uint64_t end_ = 1;
   std::size_t most_waiting_;
