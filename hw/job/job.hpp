@@ -4,6 +4,7 @@
 #include "hw/job/teams.hpp"
 #include "hw/job/watchdog.hpp"
 #include "hw/network/network.hpp"
+#include "hw/process/lifeline.hpp"
 #include "hw/proxy/device_state.hpp"
 #include "hw/proxy/proxy.hpp"
 #include "hw/trace/kernel_trace.hpp"
@@ -19,6 +20,7 @@ struct Job {
   Communicator members;
   Options options;
   Node node;
+  Lifeline lifeline{members, node};
   std::uint64_t serial;  ///< Names it in the trace, if there is one.
   /// The node has fewer processors than its PEs have busy threads.
   bool crowded = false;

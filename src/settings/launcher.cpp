@@ -29,6 +29,8 @@ std::optional<LaunchSize> launch_size() {
   return LaunchSize{"SLURM_NTASKS", number_in("SLURM_NTASKS").value_or(1)};
 }
 
+bool is_started_by_srun() { return number_in("SLURM_STEP_NUM_TASKS").has_value(); }
+
 std::optional<int> torchrun_size() {
   return std::getenv("TORCHELASTIC_RUN_ID") != nullptr ? number_in("WORLD_SIZE") : std::nullopt;
 }

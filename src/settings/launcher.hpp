@@ -16,6 +16,9 @@ std::optional<LaunchSize> launch_size();
 /// setting SHMEMLAB_PES. A process that then finds itself alone is not the job that was meant.
 std::optional<LaunchSize> expected_launch();
 
+/// Whether the process is in a step that srun started, directly or through another launcher.
+bool is_started_by_srun();
+
 /// How many processes torchrun has started along with this one, if it has.
 std::optional<int> torchrun_size();
 

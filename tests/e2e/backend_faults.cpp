@@ -80,6 +80,21 @@ TEST_SUITE("mpi" * doctest::skip(!has_mpi_backend())) {
                    {"PE 0 ends the job, since PE 1 has crashed"});
   }
 
+  TEST_CASE("under srun, a node notices that all PEs of another were killed" *
+            doctest::skip(!has_mpi_backend() || !can_make_hosts())) {
+    const Words under_srun{"SLURM_STEP_NUM_TASKS=2"};
+    // The shell hides the death from mpirun, which would end the job where srun does not.
+    const Words hiding{"sh", "-c", R"("$0" "$@"; status=$?; sleep 2; exit $status)"};
+    for (const char* scenario : {"killed", "killed_with_child"}) {
+      check_contains(ending_of({{scenario}, 2, under_srun, true, hiding}).err,
+                     {"shmemlab: PE 1 died"});
+    }
+    const Result orderly =
+        launch(portable("faults.hip", "mpi").path(), {{"nothing"}, 4, under_srun, true});
+    CHECK(orderly.status == 0);
+    CHECK_MESSAGE(orderly.err.find("shmemlab") == std::string::npos, orderly.err);
+  }
+
   TEST_CASE("a PE that leaves early") {
     check_ending({{"failure"}, 3}, 3, {"shmemlab: ", "PE 1"});
     check_contains(ending_of({{"early_exit"}, 3}).err, {"shmemlab: ", "PE 1"});
