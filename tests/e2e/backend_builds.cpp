@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "tests/support/commands.hpp"
 #include "tests/support/jobs.hpp"
 
 namespace shmemlab::test::backend_builds_cases {
@@ -60,17 +61,18 @@ fs::path check_libraries(const std::string& backend, const fs::path& bin) {
 }
 
 /// The instructions of each of the program's kernels and device functions, for one GPU.
-std::string disassembly(const fs::path& program, const std::string& architecture) {
+std::string disassembly(const fs::path& program, const std::string& architecture,
+                        const fs::path& tools = gpu_tool("")) {
   const fs::path folder = scratch_folder("code");
   REQUIRE(
-      execute({gpu_tool("llvm-objcopy"), "--dump-section=.hip_fatbin=" + (folder / "all").string(),
+      execute({tools / "llvm-objcopy", "--dump-section=.hip_fatbin=" + (folder / "all").string(),
                program, folder / "copy"})
           .status == 0);
-  REQUIRE(execute({gpu_tool("clang-offload-bundler"), "--unbundle", "--type=o",
+  REQUIRE(execute({tools / "clang-offload-bundler", "--unbundle", "--type=o",
                    "--targets=hipv4-amdgcn-amd-amdhsa--" + architecture,
                    "--input=" + (folder / "all").string(), "--output=" + (folder / "one").string()})
               .status == 0);
-  return execute({gpu_tool("llvm-objdump"), "--disassemble", "--no-show-raw-insn", folder / "one"})
+  return execute({tools / "llvm-objdump", "--disassemble", "--no-show-raw-insn", folder / "one"})
       .out;
 }
 
@@ -166,29 +168,55 @@ TEST_CASE("the suite, the examples and the benchmark link for GPUs" *
   }
 }
 
+struct Fences {
+  const char* release;
+  const char* acquire;
+};
+constexpr Fences fences_of_gfx90a{"buffer_wbl2", "buffer_invl2"};
+constexpr Fences fences_from_gfx942{"buffer_wbl2 sc0 sc1", "buffer_inv sc0 sc1"};
+
+void check_amd_code(const std::string& listing, const Fences& fences) {
+  INFO(std::string(fences.release));
+  const std::string copy = code_of(listing, "copy_bytes");
+  CHECK((has(copy, "flat_store_dwordx4") || has(copy, "global_store_dwordx4")));
+  CHECK(has(code_of(listing, "put_with_signal"), fences.release));
+  CHECK(has(code_of(listing, "put_and_quiet"), fences.release));
+  CHECK(has(code_of(listing, "wait_and_read"), fences.acquire));
+  // The same search finds nothing in a kernel that orders only within its GPU.
+  const std::string control = code_of(listing, "within_one_gpu");
+  CHECK_FALSE(has(control, "_store_dwordx4"));
+  CHECK_FALSE(has(control, fences.release));
+  CHECK_FALSE(has(control, fences.acquire));
+}
+
 TEST_CASE("AMD's code has wide stores, and orders at the system's scope" *
           doctest::skip(gpu_vendor() != "amd")) {
-  struct Fences {
-    const char* architecture;
-    const char* release;
-    const char* acquire;
-  };
   const Program program("backend_code.hip", {"--backend=hip", "--offload-arch=gfx90a,gfx942"});
-  for (const Fences& fences : {Fences{"gfx90a", "buffer_wbl2", "buffer_invl2"},
-                               Fences{"gfx942", "buffer_wbl2 sc0 sc1", "buffer_inv sc0 sc1"}}) {
-    INFO(std::string(fences.architecture));
-    const std::string listing = disassembly(program.path(), fences.architecture);
-    const std::string copy = code_of(listing, "copy_bytes");
-    CHECK((has(copy, "flat_store_dwordx4") || has(copy, "global_store_dwordx4")));
-    CHECK(has(code_of(listing, "put_with_signal"), fences.release));
-    CHECK(has(code_of(listing, "put_and_quiet"), fences.release));
-    CHECK(has(code_of(listing, "wait_and_read"), fences.acquire));
-    // The same search finds nothing in a kernel that orders only within its GPU.
-    const std::string control = code_of(listing, "within_one_gpu");
-    CHECK_FALSE(has(control, "_store_dwordx4"));
-    CHECK_FALSE(has(control, fences.release));
-    CHECK_FALSE(has(control, fences.acquire));
-  }
+  check_amd_code(disassembly(program.path(), "gfx90a"), fences_of_gfx90a);
+  check_amd_code(disassembly(program.path(), "gfx942"), fences_from_gfx942);
+}
+
+const fs::path clang_22_tools = "/usr/lib/llvm-22/bin";
+
+/// The folder that tools/setup-amdgpu has made, if the build uses one.
+fs::path toolchain() { return gpu_tool("").parent_path().parent_path().parent_path(); }
+
+TEST_CASE("clang 22 compiles the device library for gfx950, with the same stores and fences" *
+          doctest::skip(!exists(toolchain() / "shmemlab-toolchain") ||
+                        !exists(clang_22_tools / "clang-offload-bundler"))) {
+  const fs::path build = scratch_folder("gfx950");
+  output_of({"env", "HIP_CLANG_PATH=" + clang_22_tools.string(), "cmake", "-G", "Ninja", "-S",
+             source_path(""), "-B", build, "-DSHMEMLAB_EMULATOR=OFF", "-DSHMEMLAB_WERROR=ON",
+             "-DROCM_PATH=" + toolchain().string(), "-DSHMEMLAB_GPU_ARCHITECTURES=gfx950"});
+  output_of({"ninja", "-C", build, "-j1", "libshmemlab_device"});
+  // A shared library needs neither the drivers nor the host's library, which take long to build.
+  // Any <mpi.h> will do for kernels.
+  output_of({clang_22_tools / "clang++", "--rocm-path=" + toolchain().string(), "-fgpu-rdc",
+             "--offload-arch=gfx950", "--hip-link", "-O3", "-fPIC", "-shared",
+             "-DSHMEMLAB_BACKEND_HIP", "-I", source_path("include"), "-isystem",
+             toolchain() / "include", "-idirafter", source_path("sim/include"), part("code.hip"),
+             build / "lib/shmemlab/libshmemlab_device.a", "-o", build / "code.so"});
+  check_amd_code(disassembly(build / "code.so", "gfx950", clang_22_tools), fences_from_gfx942);
 }
 
 }  // namespace
