@@ -5,7 +5,7 @@ project(shmemlab VERSION 0.2.0 LANGUAGES C CXX
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
 endif()
-option(SHMEMLAB_EMULATOR "Build the sim and mpi backends, which need LLVM 19" ON)
+option(SHMEMLAB_EMULATOR "Build the sim and mpi backends, which need LLVM 19 or 22" ON)
 option(SHMEMLAB_REAL_BACKENDS "Build the mpi and hip backends" ${PROJECT_IS_TOP_LEVEL})
 option(SHMEMLAB_WERROR "Treat compiler warnings as errors" OFF)
 option(SHMEMLAB_UNITY "Compile each folder as one file" ON)

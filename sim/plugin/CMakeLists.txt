@@ -12,4 +12,8 @@ target_include_directories(shmemlab_plugin SYSTEM PRIVATE ${llvm_includedir})
 target_compile_options(shmemlab_plugin PRIVATE -O1 -g0 -fno-rtti)
 # GCC takes the allocation of LLVM's own objects for a mismatch, in some builds.
 target_compile_options(shmemlab_plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
+if(SHMEMLAB_LLVM_VERSION GREATER 19)
+  # LLVM 19 lacks some of the functions that replace the deprecated ones.
+  target_compile_options(shmemlab_plugin PRIVATE -Wno-deprecated-declarations)
+endif()
 install(TARGETS shmemlab_plugin LIBRARY DESTINATION ${SHMEMLAB_PRIVATE_DIR})

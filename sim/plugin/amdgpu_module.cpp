@@ -9,6 +9,7 @@
 
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/emit.hpp"
+#include "sim/plugin/llvm_versions.hpp"
 
 namespace shmemlab::plugin {
 namespace {
@@ -32,7 +33,7 @@ void bind_index(Module& module, StringRef name, std::array<Intrinsic::ID, 3> axe
     Type* type = builder.getInt32Ty();
     Value* index = builder.CreateAlloca(ArrayType::get(type, axes.size()), 0U, nullptr);
     for (unsigned axis = 0; axis < axes.size(); ++axis) {
-      builder.CreateStore(builder.CreateIntrinsic(axes.at(axis), {}, {}),
+      builder.CreateStore(builder.CreateIntrinsic(type, axes.at(axis), {}),
                           builder.CreateConstGEP1_32(type, index, axis));
     }
     return index;
@@ -224,7 +225,7 @@ std::vector<Function*> retarget_to_amdgpu(Module& module, const TargetMachine& m
       place_variable(*variable);
   }
   for (Function& function : module) place_locals(function);
-  module.setTargetTriple(machine.getTargetTriple().str());
+  module.setTargetTriple(triple_argument(machine.getTargetTriple()));
   module.setDataLayout(machine.createDataLayout());
   return entries;
 }

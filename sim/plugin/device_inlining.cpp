@@ -30,6 +30,7 @@
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/lane_effects.hpp"
 #include "sim/plugin/lane_place.hpp"
+#include "sim/plugin/llvm_versions.hpp"
 #include "sim/plugin/passes.hpp"
 #include "sim/plugin/waves.hpp"
 
@@ -144,7 +145,7 @@ class Simplifier {
     for (BasicBlock& block : function_) {
       auto* branch = dyn_cast<BranchInst>(block.getTerminator());
       if (branch != nullptr && block.getSinglePredecessor() != nullptr && !headers.contains(&block))
-        merged |= FoldBranchToCommonDest(branch, nullptr, nullptr, nullptr, most_instructions);
+        merged |= fold_into_earlier_branch(*branch, most_instructions);
     }
     if (merged) analyses_.invalidate(function_, PreservedAnalyses::none());
     return merged;

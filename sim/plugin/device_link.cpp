@@ -145,7 +145,7 @@ void remove_registration(Module& module) {
 /// A function with a C name may also be the program's own, in another file. The C library's that
 /// kernels can call are those that LLVM knows, the rest of <math.h>, and the compiler's helpers.
 bool has_system_c_name(const Function& function) {
-  static const TargetLibraryInfoImpl c_library;
+  static const TargetLibraryInfoImpl c_library{Triple()};
   static constexpr std::array prefixes{"llvm.", "shmemlab", "__ubsan_", "__asan_", "__sanitizer_"};
   const StringRef name = function.getName();
   LibFunc known{};

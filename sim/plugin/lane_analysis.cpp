@@ -11,6 +11,7 @@
 
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/lane_place.hpp"
+#include "sim/plugin/llvm_versions.hpp"
 
 namespace shmemlab::plugin {
 namespace {
@@ -23,7 +24,20 @@ class WaveTarget : public TargetTransformInfoImplCRTPBase<WaveTarget> {
   WaveTarget(const DataLayout& layout, const LaneEffects& effects)
       : TargetTransformInfoImplCRTPBase(layout), effects_(effects) {}
 
+#if LLVM_VERSION_MAJOR == 19
   static bool hasBranchDivergence(const Function* /*function*/) { return true; }
+  TargetTransformInfo wrapped() const { return TargetTransformInfo(*this); }
+#else
+  bool hasBranchDivergence(const Function* /*function*/) const override { return true; }
+  InstructionUniformity getInstructionUniformity(const Value* value) const override {
+    if (isAlwaysUniform(value)) return InstructionUniformity::AlwaysUniform;
+    return isSourceOfDivergence(value) ? InstructionUniformity::NeverUniform
+                                       : InstructionUniformity::Default;
+  }
+  TargetTransformInfo wrapped() const {
+    return TargetTransformInfo(std::make_unique<WaveTarget>(*this));
+  }
+#endif
 
   bool isSourceOfDivergence(const Value* value) const {
     if (const auto* parameter = dyn_cast<Argument>(value))
@@ -115,9 +129,8 @@ LaneAnalysis::LaneAnalysis(Function& function, const LaneEffects& effects) {
   analyses.registerPass([] { return DominatorTreeAnalysis(); });
   analyses.registerPass([] { return CycleAnalysis(); });
   analyses.registerPass([&] {
-    return TargetIRAnalysis([&](const Function& each) {
-      return TargetTransformInfo(WaveTarget(each.getDataLayout(), effects));
-    });
+    return TargetIRAnalysis(
+        [&](const Function& each) { return WaveTarget(each.getDataLayout(), effects).wrapped(); });
   });
   const UniformityInfo uniformity = UniformityInfoAnalysis().run(function, analyses);
   for (const Argument& parameter : function.args()) {
@@ -175,7 +188,7 @@ std::optional<std::int64_t> LaneAnalysis::find_stride(const Instruction& instruc
   }
   if (all_of(of, [](std::int64_t stride) { return stride == 0; })) return 0;
   if (const auto* address = dyn_cast<GetElementPtrInst>(&instruction)) {
-    MapVector<Value*, APInt> scales;
+    IndexScales scales;
     APInt offset(64, 0);
     if (!address->collectOffset(instruction.getDataLayout(), 64, scales, offset))
       return std::nullopt;

@@ -15,6 +15,7 @@
 #include "sim/plugin/chosen_globals.hpp"
 #include "sim/plugin/device.hpp"
 #include "sim/plugin/lane_place.hpp"
+#include "sim/plugin/llvm_versions.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
@@ -67,7 +68,7 @@ std::optional<Footprint::Access> locate(const Value* object) {
 void find_field(Footprint::Access& access, const Value* pointer, const Value* object) {
   const auto* start = dyn_cast<Instruction>(pointer);
   if (start == nullptr || access.space == Space::any || isa<LoadInst>(object)) return;
-  MapVector<Value*, APInt> scales;
+  IndexScales scales;
   APInt offset(64, 0);
   while (const auto* step = dyn_cast<GEPOperator>(pointer)) {
     if (!step->collectOffset(start->getDataLayout(), 64, scales, offset)) return;

@@ -11,6 +11,7 @@
 
 #include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
+#include "sim/plugin/llvm_versions.hpp"
 #include "sim/plugin/passes.hpp"
 
 namespace shmemlab::plugin {
@@ -35,7 +36,7 @@ class LoopMarker {
         evolution_(evolution),
         tree_(tree),
         loops_(loops),
-        expander_(evolution, loop.getHeader()->getDataLayout(), "marks") {}
+        expander_(expander_for(evolution, "marks")) {}
 
   bool run() {
     const SCEV* repeats = evolution_.getBackedgeTakenCount(&loop_);

@@ -1,7 +1,12 @@
 // Registers the plugin's passes in clang's pipeline.
 
+#include <llvm/Config/llvm-config.h>
 #include <llvm/Passes/PassBuilder.h>
+#if LLVM_VERSION_MAJOR == 19
 #include <llvm/Passes/PassPlugin.h>
+#else
+#include <llvm/Plugins/PassPlugin.h>
+#endif
 
 #include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
@@ -101,7 +106,7 @@ void register_steps(llvm::PassBuilder& builder) {
       [](llvm::FunctionPassManager& passes, auto...) { passes.addPass(HoistingPass{}); });
   // This follows the passes that add counters for coverage, which count each thread.
   builder.registerPipelineEarlySimplificationEPCallback(
-      [&builder](llvm::ModulePassManager& passes, llvm::OptimizationLevel level) {
+      [&builder](llvm::ModulePassManager& passes, llvm::OptimizationLevel level, auto...) {
         passes.addPass(RequiredPass{{}, before_simplifying(builder, level)});
       });
   builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(

@@ -19,6 +19,7 @@
 #include "sim/plugin/amdgpu_module.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/device.hpp"
+#include "sim/plugin/llvm_versions.hpp"
 
 namespace shmemlab::plugin {
 namespace {
@@ -139,12 +140,13 @@ void count_in_child(Module& module, ArrayRef<BoundedKernel> kernels, std::uint32
     if (info->getSeverity() == DS_Error) _exit(EXIT_FAILURE);
   });
   dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-  constexpr StringLiteral triple = "amdgcn-amd-amdhsa";
+  const Triple triple("amdgcn-amd-amdhsa");
   std::string error;
-  const Target* target = TargetRegistry::lookupTarget(triple, error);
+  const Target* target = TargetRegistry::lookupTarget(triple_argument(triple), error);
   if (target == nullptr) return;
-  const std::unique_ptr<TargetMachine> machine(target->createTargetMachine(
-      triple, counted_processor(), "", {}, Reloc::PIC_, std::nullopt, CodeGenOptLevel::Aggressive));
+  const std::unique_ptr<TargetMachine> machine(
+      target->createTargetMachine(triple_argument(triple), counted_processor(), "", {}, Reloc::PIC_,
+                                  std::nullopt, CodeGenOptLevel::Aggressive));
   const std::vector<Function*> entries = retarget_to_amdgpu(module, *machine, kernels);
   optimize_for(*machine, module);
   for (std::size_t i = 0; i < entries.size(); ++i) {

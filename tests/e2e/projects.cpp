@@ -76,7 +76,7 @@ TEST_CASE("a Makefile builds with the usual commands, and with pkg-config" *
       output_of({"sh", "-c", R"sh(eval "$("$0" env)" && make -s -C "$1" OUT="$2" check)sh",
                  tool("shmemlab"), source_path("tests/projects/existing"), scratch_folder("made")}),
       {"oshrun from PE 2\nhello from PE 3\nmpiexec from PE 4\namd\nHIP version: 7.",
-       "clang version 19"});
+       "clang version "});
 }
 
 TEST_CASE("find_package takes only the header libraries from the user's ROCm" *
@@ -154,7 +154,7 @@ TEST_CASE("the tarball and the Debian package work wherever they are unpacked" *
 
   if (debian.empty()) return;  // This system has no dpkg.
   check_contains(output_of({"dpkg-deb", "--field", debian, "Depends"}),
-                 {"clang-19", "libdw1", "libfmt"});
+                 {"clang-", "libdw1", "libfmt"});
   output_of({"dpkg-deb", "--extract", debian, root});
   CHECK(output_of({"find", root, "-xtype", "l"}) == "");
   CHECK(exists(root / "usr/share/man/man1/shmemlab-run.1"));

@@ -195,7 +195,7 @@ __global__ void memory() {
   CHECK(shared[127 - lane] == 163 - lane);
   CHECK(OF_1(uint2, "ds_read_b64 %0, %1 offset:8", address) == make_uint2(2, 3));
   CHECK(OF_2(unsigned, "ds_max_rtn_u32 %0, %1, %2", address, lane + 1) == lane);
-  __builtin_amdgcn_global_load_lds(&data[4 * lane + 2], shared, 4, 0, 0);
+  __builtin_amdgcn_global_load_lds(&data[4 * lane + 2], &shared[0], 4, 0, 0);
   CHECK(shared[63 - lane] == 0xfffe);
   CHECK(__builtin_amdgcn_atomic_inc32(shared, 9, __ATOMIC_ACQ_REL, "workgroup") ==
         (lane == 0 ? 0xfffe : (lane - 1) % 10));

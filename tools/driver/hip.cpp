@@ -164,8 +164,10 @@ Words hip_flags(const Invocation& invocation) {
     flags.push_back(fmt::format("-U{}", macro));
     flags.push_back(fmt::format("-D{}={}", macro, wave_size_of(architecture)));
   }
-  // With one id, both passes give a static kernel the same name.
+  // With one id, both passes give a static kernel the same name. Clang 19's driver does not pass
+  // the id on, and clang 22's passes one of its own unless it is given one.
   pass_to_front_end(flags, {"-fgpu-rdc", "-cuid=shmemlab"});
+  flags.emplace_back("-cuid=shmemlab");
   // Kokkos checks this macro against the flags that it was configured with.
   if (invocation.relocatable != true) flags.emplace_back("-U__CLANG_RDC__");
   flags.emplace_back("--end-no-unused-arguments");

@@ -39,10 +39,11 @@ fs::path own_file(std::string_view name) { return prefix() / toolchains::private
 fs::path find_clang() {
   const std::optional<std::string_view> chosen = settings::compiler.text();
   auto clang = find_executable(std::string(chosen.value_or(toolchains::clang)));
-  if (!clang && !chosen) clang = find_executable("clang-19");
+  if (!clang && !chosen) clang = find_executable(toolchains::clang_name);
   if (clang) return *clang;
-  throw UsageError(fmt::format("cannot find '{}'; install clang-19, or name it in {}",
-                               chosen.value_or("clang-19"), settings::compiler.name));
+  throw UsageError(fmt::format("cannot find '{}'; install {}, or name it in {}",
+                               chosen.value_or(toolchains::clang_name), toolchains::clang_name,
+                               settings::compiler.name));
 }
 
 std::optional<fs::path> find_rocm() {

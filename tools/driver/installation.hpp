@@ -14,7 +14,7 @@ std::filesystem::path installed_file(std::string_view relative);
 /// A file in lib/shmemlab.
 std::filesystem::path own_file(std::string_view name);
 
-/// The clang 19 that the plugin is for. Throws UsageError.
+/// The clang that the plugin is for. Throws UsageError.
 std::filesystem::path find_clang();
 
 /// The user's ROCm, if it has the header libraries. share/cmake/toolchain.cmake agrees.

@@ -42,11 +42,13 @@ struct AnyPointer {
                    SHMEMLAB_PACKED(Sum, sums))
 
 // gfx950's, which clang 19 does not know.
+#if __clang_major__ == 19 || defined(__HIP_DEVICE_COMPILE__)
 SHMEMLAB_GFX950_MFMAS(SHMEMLAB_DECLARE_MFMA)
 SHMEMLAB_BUILTIN(fdot2c_f32_bf16,
                  (SHMEMLAB_PACKED(short, 2), SHMEMLAB_PACKED(short, 2), float, bool), float)
 SHMEMLAB_BUILTIN(permlane16_swap, (unsigned, unsigned, bool, bool), shmemlab_hip::Pair<unsigned>)
 SHMEMLAB_BUILTIN(permlane32_swap, (unsigned, unsigned, bool, bool), shmemlab_hip::Pair<unsigned>)
+#endif
 
 #ifdef __HIP_DEVICE_COMPILE__
 using __amdgpu_buffer_rsrc_t = SHMEMLAB_PACKED(unsigned, 4);
