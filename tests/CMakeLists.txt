@@ -33,6 +33,7 @@ endfunction()
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 shmemlab_add_tests(unit shmemlab_driver shmemlab_sim_check shmemlab_sim_network
                    shmemlab_src_trace ${RAPIDCHECK})
+target_sources(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/hw/memory/heap_batch.cpp)
 find_package(nlohmann_json 3 REQUIRED)
 shmemlab_add_tests(e2e shmemlab_src_trace nlohmann_json::nlohmann_json)
 # Each of its files has a namespace of its own.

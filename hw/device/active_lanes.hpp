@@ -45,14 +45,14 @@ class ActiveLanes {
   }
 
   /// Orders what each has done before what any does next.
-  SHMEMLAB_KERNEL_CODE void meet() const {
+  SHMEMLAB_KERNEL_CODE void converge() const {
     if (!alone()) platform::meet_lanes(lanes_);
   }
 
-  /// The value of the one with that rank. Only neighbours may ask for a rank other than zero.
-  [[nodiscard]] SHMEMLAB_KERNEL_CODE std::uint64_t value_of(unsigned rank,
-                                                            std::uint64_t value) const {
-    return alone() ? value : platform::read_lane(lanes_, value, first_lane() + rank);
+  /// The value of the first. They have converged when it returns.
+  [[nodiscard]] SHMEMLAB_KERNEL_CODE std::uint64_t share(std::uint64_t value) const {
+    converge();
+    return of_first(value);
   }
 
  private:
@@ -62,8 +62,12 @@ class ActiveLanes {
     return platform::count_bits(~lanes_ & (lanes_ - 1));
   }
 
+  [[nodiscard]] SHMEMLAB_KERNEL_CODE std::uint64_t of_first(std::uint64_t value) const {
+    return alone() ? value : platform::read_lane(lanes_, value, first_lane());
+  }
+
   [[nodiscard]] SHMEMLAB_KERNEL_CODE bool agree(std::uint64_t value) const {
-    return platform::all_lanes(lanes_, value_of(0, value) == value);
+    return platform::all_lanes(lanes_, of_first(value) == value);
   }
 
   [[nodiscard]] SHMEMLAB_KERNEL_CODE bool agree_on(Remote word, std::size_t bytes) const {

@@ -15,26 +15,30 @@ struct Chunk {
   Shape shape;
 };
 
-/// Goes through a transfer's chunks of at most `chunk_bytes`, in order.
+/// Goes through a transfer's chunks of at most `limit` bytes, in order.
 class ChunkCursor {
  public:
   /// The shape must not be empty.
-  SHMEMLAB_HOST_DEVICE explicit ChunkCursor(const Shape& shape)
+  SHMEMLAB_HOST_DEVICE explicit ChunkCursor(const Shape& shape, std::size_t limit = chunk_bytes)
       : shape_(shape),
-        blocks_a_chunk_(shape.block_bytes < chunk_bytes ? chunk_bytes / shape.block_bytes : 1) {}
+        limit_(limit),
+        // A GPU's division of 64 bits takes many registers.
+        blocks_a_chunk_(shape.block_bytes < limit ? static_cast<unsigned>(limit) /
+                                                        static_cast<unsigned>(shape.block_bytes)
+                                                  : 1) {}
 
   [[nodiscard]] SHMEMLAB_HOST_DEVICE bool at_end() const { return block_ >= shape_.blocks; }
 
   [[nodiscard]] SHMEMLAB_HOST_DEVICE Chunk chunk() const {
     Shape part = shape_;
     part.blocks = at_most(shape_.blocks - block_, blocks_a_chunk_);
-    part.block_bytes = at_most(shape_.block_bytes - offset_, chunk_bytes);
+    part.block_bytes = at_most(shape_.block_bytes - offset_, limit_);
     return {(block_ * shape_.dest_stride) + offset_, (block_ * shape_.source_stride) + offset_,
             part};
   }
 
   SHMEMLAB_HOST_DEVICE void advance() {
-    offset_ += chunk_bytes;
+    offset_ += limit_;
     if (offset_ < shape_.block_bytes) return;
     offset_ = 0;
     block_ += blocks_a_chunk_;
@@ -42,6 +46,7 @@ class ChunkCursor {
 
  private:
   Shape shape_;
+  std::size_t limit_;
   std::size_t blocks_a_chunk_;
   std::size_t block_ = 0;
   std::size_t offset_ = 0;

@@ -20,9 +20,9 @@ struct alignas(sizeof(Wide)) Elements16 {
 
 /// Several loads of each input are in flight before the first is used, which hides the latency.
 template <unsigned in_flight, class T, class Combiner>
-SHMEMLAB_KERNEL_CODE void combine_wide(Share share, std::byte* result,
-                                       const std::byte* const* inputs, unsigned count,
-                                       unsigned units, const Combiner& combiner) {
+SHMEMLAB_KERNEL_CODE void combine_wide(Share share, Arrays results, Arrays inputs, unsigned units,
+                                       const Combiner& combiner) {
+  const unsigned count = inputs.count;
   const auto load = [&](unsigned input, unsigned unit) {
     return __builtin_bit_cast(Elements16<T>, reinterpret_cast<const Wide*>(inputs[input])[unit]);
   };
@@ -44,45 +44,44 @@ SHMEMLAB_KERNEL_CODE void combine_wide(Share share, std::byte* result,
       if (input + 1 == count) break;
       for (unsigned k = 0; k < in_flight; ++k) next[k] = load(input + 1, unit(k));
     }
-    for (unsigned k = 0; k < in_flight; ++k) {
-      if (k == 0 || unit(k) != first)
-        reinterpret_cast<Wide*>(result)[unit(k)] = __builtin_bit_cast(Wide, folded[k]);
+    SHMEMLAB_ROLLED
+    for (unsigned result = 0; result < results.count; ++result) {
+      auto* dest = reinterpret_cast<Wide*>(results[result]);
+      for (unsigned k = 0; k < in_flight; ++k) {
+        if (k == 0 || unit(k) != first) dest[unit(k)] = __builtin_bit_cast(Wide, folded[k]);
+      }
     }
   }
 }
 
 template <class T>
-SHMEMLAB_KERNEL_CODE void add_wide(Share share, std::byte* result, const std::byte* const* inputs,
-                                   unsigned count, unsigned units) {
-  visit_operator<T>(ReduceOp::sum, [&](auto add) {
-    combine_wide<4, T>(share, result, inputs, count, units, add);
-  });
+SHMEMLAB_KERNEL_CODE void add_wide(Share share, Arrays results, Arrays inputs, unsigned units) {
+  visit_operator<T>(ReduceOp::sum,
+                    [&](auto add) { combine_wide<4, T>(share, results, inputs, units, add); });
 }
 
-}  // namespace
-
 // Only the commonest sums have loops of their own: every program's link compiles them again.
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void combine_arrays(Share share, ReduceOp op, Scalar type,
-                                                           std::byte* result,
-                                                           const std::byte* const* inputs,
-                                                           unsigned count, std::size_t bytes) {
-  std::uintptr_t addresses = address_of(result);
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void combine_piece(Share share, ReduceOp op, Scalar type,
+                                                          Arrays results, Arrays inputs,
+                                                          unsigned bytes) {
+  // The PEs' copies of a segment are aligned alike.
+  std::uintptr_t addresses = address_of(results[0]);
   SHMEMLAB_ROLLED
-  for (unsigned input = 0; input < count; ++input) addresses |= address_of(inputs[input]);
+  for (unsigned input = 0; input < inputs.count; ++input) addresses |= address_of(inputs[input]);
   const auto units =
       static_cast<unsigned>(addresses % sizeof(Wide) == 0 ? bytes / sizeof(Wide) : 0);
   const bool adds = op == ReduceOp::sum;
   if (adds && type == Scalar::float32) {
-    add_wide<float>(share, result, inputs, count, units);
+    add_wide<float>(share, results, inputs, units);
   } else if (adds && type == Scalar::float64) {
-    add_wide<double>(share, result, inputs, count, units);
+    add_wide<double>(share, results, inputs, units);
   } else if (adds && (type == Scalar::int32 || type == Scalar::uint32)) {
-    add_wide<std::uint32_t>(share, result, inputs, count, units);
+    add_wide<std::uint32_t>(share, results, inputs, units);
   } else if (adds && (type == Scalar::int64 || type == Scalar::uint64)) {
-    add_wide<std::uint64_t>(share, result, inputs, count, units);
+    add_wide<std::uint64_t>(share, results, inputs, units);
   } else {
     combine_wide<2, std::uint64_t>(
-        share, result, inputs, count, units,
+        share, results, inputs, units,
         [&](std::uint64_t a, std::uint64_t b) { return combine_packed(op, type, a, b); });
   }
   SHMEMLAB_ROLLED
@@ -90,12 +89,24 @@ SHMEMLAB_KERNEL_CODE void add_wide(Share share, std::byte* result, const std::by
        offset += 8 * share.size) {
     std::uint64_t folded = 0;
     SHMEMLAB_ROLLED
-    for (unsigned input = 0; input < count; ++input) {
+    for (unsigned input = 0; input < inputs.count; ++input) {
       const std::uint64_t next = algorithms::load_unit(inputs[input] + offset, bytes - offset);
       folded = input == 0 ? next : combine_packed(op, type, folded, next);
     }
-    algorithms::store_unit(result + offset, bytes - offset, folded);
+    SHMEMLAB_ROLLED
+    for (unsigned result = 0; result < results.count; ++result)
+      algorithms::store_unit(results[result] + offset, bytes - offset, folded);
   }
+}
+
+}  // namespace
+
+// Indices of 32 bits take fewer registers.
+SHMEMLAB_KERNEL_CODE void combine_arrays(Share share, ReduceOp op, Scalar type, Arrays results,
+                                         Arrays inputs, std::size_t bytes) {
+  SHMEMLAB_ROLLED
+  for (; bytes != 0; bytes -= at_most(bytes, gib), results.offset += gib, inputs.offset += gib)
+    combine_piece(share, op, type, results, inputs, static_cast<unsigned>(at_most(bytes, gib)));
 }
 
 }  // namespace shmemlab::device

@@ -97,6 +97,28 @@ SHMEMLAB_KERNEL_CODE void copy_unit(std::byte* dest, const std::byte* source) {
   }
 }
 
+SHMEMLAB_KERNEL_CODE void copy_over_bus(Share share, std::byte* dest, const std::byte* source,
+                                        std::size_t bytes) {
+  using platform::Wide;
+  constexpr unsigned in_flight = 8;
+  const bool is_aligned = (address_of(dest) | address_of(source)) % sizeof(Wide) == 0;
+  const std::size_t count = is_aligned ? bytes / sizeof(Wide) : 0;
+  SHMEMLAB_ROLLED
+  for (std::size_t first = share.rank; first < count; first += in_flight * share.size) {
+    Wide units[in_flight]{};
+    for (unsigned k = 0; k < in_flight; ++k) {
+      if (const std::size_t at = first + (k * share.size); at < count)
+        units[k] = reinterpret_cast<const Wide*>(source)[at];
+    }
+    for (unsigned k = 0; k < in_flight; ++k) {
+      if (const std::size_t at = first + (k * share.size); at < count)
+        reinterpret_cast<Wide*>(dest)[at] = units[k];
+    }
+  }
+  const std::size_t done = count * sizeof(Wide);
+  if (done != bytes) copy_bytes(share, dest + done, source + done, bytes - done);
+}
+
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void copy_blocks(Share share, std::byte* dest,
                                                         const std::byte* source, Shape shape) {
   // Short blocks go one to a thread.

@@ -14,12 +14,12 @@ namespace shmemlab::device {
       platform::modify<std::uint64_t>(&guard.kernels_inside, AtomicOp::add, change, 0);
   };
   count(1);
-  lanes.meet();
+  lanes.converge();
   platform::full_fence();
   const bool entered = platform::load_acquire(&guard.proxy_inside) == 0;
   std::uint64_t old = 0;
   if (entered) old = platform::modify(Transport::direct_pointer(word), atomic);
-  lanes.meet();
+  lanes.converge();
   platform::full_fence();
   count(UINT64_MAX);
   // It is awaited even if it fetches nothing: the stores after a fence would overtake it.

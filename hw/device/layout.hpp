@@ -3,48 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
-#include "hw/device/chunks.hpp"
+#include "hw/device/commands.hpp"
+#include "hw/device/tasks.hpp"
 #include "src/backend/rule.hpp"
 #include "src/backend/transport.hpp"
 #include "src/collectives/tuning.hpp"
 
 namespace shmemlab::device {
-
-/// An operation that a kernel hands to the proxy.
-struct Command {
-  enum class Kind : std::uint8_t { put, get, atomic, fence, quiet };
-
-  Kind kind = Kind::quiet;
-  bool awaited = false;  ///< The thread waits for an answer, and frees the slot itself.
-  Remote remote;
-  /// In the heap's region or in a bounce buffer. Null if the data is in the slot's payload.
-  void* local = nullptr;
-  Shape shape;
-  Atomic atomic;
-};
-
-/// The queue is a ring in host memory. A thread takes the next ticket from a counter in device
-/// memory, and its command goes in slot `ticket % size` when that slot's turn has come. Each turn
-/// has one writer at a time, so no atomic crosses the bus, and a full ring holds the threads back.
-struct alignas(128) Slot {
-  enum class Phase : std::uint8_t { free, posted, answered };
-  static constexpr std::size_t payload_bytes = 128;
-
-  SHMEMLAB_HOST_DEVICE static constexpr std::uint64_t turn_of(std::uint64_t ticket, Phase phase) {
-    return (4 * ticket) + static_cast<std::uint64_t>(phase);
-  }
-
-  /// Readies a new ring for its first tickets.
-  static void free_all(std::span<Slot> ring) {
-    for (std::uint64_t ticket = 0; Slot & slot : ring) slot.turn = turn_of(ticket++, Phase::free);
-  }
-
-  std::uint64_t turn = 0;
-  Command command;
-  alignas(16) std::byte payload[payload_bytes]{};
-};
 
 /// Who makes a call, as the host can read it.
 struct Caller {
@@ -97,10 +63,6 @@ struct Staging {
   static constexpr std::size_t bytes = inputs * 256 * kib;
 };
 
-/// Pinned buffers of `chunk_bytes` each. A kernel copies data through one if it lies in memory that
-/// is not coherent with the host while the kernel runs, which is all but the heap's region.
-inline constexpr unsigned bounce_buffers = 32;
-
 /// Makes the proxy's atomics, which are a load and a store, atomic against those of kernels. Each
 /// side announces itself and then looks for the other, as in Dekker's algorithm. The proxy waits
 /// for the kernels that are inside. A kernel that finds the proxy there sends it the atomic.
@@ -113,6 +75,7 @@ struct AtomicGuard {
 /// device's scratch segment, and the table of teams follows it.
 struct CoherentData {
   AtomicGuard guard;
+  alignas(128) std::uint64_t queue_tickets = 0;
   alignas(256) std::byte staging[Staging::buffers * Staging::bytes];
 };
 
@@ -146,15 +109,15 @@ struct BulkCopy {
 
 /// In device memory. Only kernels use it.
 struct Counters {
-  std::uint64_t tickets = 0;
-  std::uint64_t posted = 0;  ///< How many of the tickets' commands are in the ring, or have been.
+  std::uint64_t known_freed = 0;  ///< Of the queue's slots; see freed_slots().
+  /// A quiet need not wait for any command before this ticket. It may lag.
+  std::uint64_t settled_tickets = 0;
   std::uint64_t live_contexts = 0;
   std::uint64_t created_contexts = 0;
   std::uint64_t faults = 0;
   std::uint64_t warnings[rule_count]{};
   std::uint64_t wait_claims[max_long_waits]{};
   std::uint64_t staging_claims[Staging::buffers]{};
-  std::uint64_t bounce_claims[bounce_buffers]{};
 };
 
 struct Area {
@@ -222,9 +185,7 @@ struct State {
   Counters* counters = nullptr;
   Mailbox* mailbox = nullptr;
   TraceRing trace;
-  Slot* slots = nullptr;  ///< Null if the job has no proxy.
-  std::uint64_t slot_count = 0;
-  std::byte* bounce = nullptr;
+  Queue queue;
   bool has_far_pes = false;
   bool guards_atomics = false;  ///< Atomics on a heap must pass its AtomicGuard.
   algorithms::Tuning tuning;

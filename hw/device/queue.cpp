@@ -1,183 +1,218 @@
 #include "hw/device/queue.hpp"
 
 #include "hw/device/active_lanes.hpp"
+#include "hw/device/ring.hpp"
 
 namespace shmemlab::device::queue {
 namespace {
 
 using Kind = Command::Kind;
-using Phase = Slot::Phase;
+using Data = Command::Data;
 
-/// What goes to the proxy in the slot itself, and where what comes back in it is to go.
-struct Payload {
-  const std::byte* out = nullptr;
-  std::byte* back = nullptr;
-  unsigned bytes = 0;
+SHMEMLAB_KERNEL_CODE Command command_for(Kind kind, Data data, bool awaited, Remote remote,
+                                         std::size_t block_bytes, std::uint64_t first_word = 0,
+                                         std::uint64_t second_word = 0) {
+  return {.kind = kind,
+          .data = data,
+          .awaited = awaited,
+          .pe = remote.pe,
+          .segment = remote.at.segment,
+          .offset = remote.at.offset,
+          .block_bytes = block_bytes,
+          .words = {first_word, second_word}};
+}
+
+SHMEMLAB_KERNEL_CODE bool has_room(std::uint64_t ticket, unsigned slots) {
+  const Queue& queue = state.queue;
+  const std::uint64_t end = ticket + slots;
+  return end <= queue.size +
+                    freed_slots(*queue.freed, state.counters->known_freed, queue.size, ticket, end);
+}
+
+/// The pauses stay a small part of the wait. Without them, many threads' looks would jam the bus.
+SHMEMLAB_KERNEL_CODE void back_off(unsigned looks) {
+  constexpr unsigned looks_a_rest = 8;
+  constexpr unsigned most_rests = 64;
+  if (looks < looks_a_rest) return platform::pause();
+  platform::rest(static_cast<unsigned>(at_most(looks / looks_a_rest * 2, most_rests)));
+}
+
+struct Submitted {
+  std::uint64_t ticket;
+  std::uint64_t word;  ///< The answer's, for the first of the threads.
 };
 
-SHMEMLAB_KERNEL_CODE void pass_turn(Slot& slot, std::uint64_t ticket, Phase phase) {
-  platform::release();
-  platform::store_relaxed(&slot.turn, Slot::turn_of(ticket, phase));
-}
-
-SHMEMLAB_KERNEL_CODE std::uint64_t count_up(std::uint64_t& counter) {
-  return platform::modify<std::uint64_t>(&counter, AtomicOp::add, 1, 0);
-}
-
-/// Those far back in the line wait in the GPU's own memory: all their reads of the ring would jam
-/// the bus, which the proxy's copies need too.
-SHMEMLAB_KERNEL_CODE bool is_far_back(std::uint64_t ticket) {
-  constexpr std::uint64_t front = 256;
-  return ticket >= platform::load_relaxed(&state.counters->posted) + front;
-}
-
+/// Posts a command for the threads. All call `move(payload)` if the command has one: before a put,
+/// or after a get.
+///
 /// One loop does all the waiting, since a lane may need a slot that another of its wave has yet to
 /// fill or free.
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void submit(const Command& command, Payload payload = {}) {
-  const std::uint64_t ticket = count_up(state.counters->tickets);
-  Slot& slot = state.slots[ticket & (state.slot_count - 1)];
-  Phase awaited = Phase::free;
+template <class Threads, class Move>
+[[gnu::always_inline]] SHMEMLAB_KERNEL_CODE inline Submitted submit(const Threads& threads,
+                                                                    const Command& command,
+                                                                    const Move& move) {
+  const bool leads = threads.rank() == 0;
+  const unsigned slots = Queue::slots_for(command);
+  const std::uint64_t ticket = threads.share(
+      leads ? platform::modify<std::uint64_t>(state.queue.tickets, AtomicOp::add, slots, 0) : 0);
+  Slot<Command>& slot = state.queue.slot(ticket);
+  const auto move_payload = [&](Kind kind) {
+    if (command.data != Data::in_payload || command.kind != kind) return;
+    move(state.queue.payload(ticket));
+    threads.converge();
+    if (leads) platform::release();
+  };
+  const auto is_answered = [&](Answer& answer) {
+    if (!slot.answer.read(answer)) return false;
+    platform::acquire();
+    return true;
+  };
+  Answer answer;
+  bool posted = false;
   bool done = false;
+  unsigned looks = 0;
   do {
-    if (done || is_far_back(ticket) ||
-        platform::load_acquire(&slot.turn) != Slot::turn_of(ticket, awaited)) {
-      platform::rest();
-    } else if (awaited == Phase::free) {
-      slot.command = command;
-      if (payload.out != nullptr) copy_few(slot.payload, payload.out, payload.bytes);
-      pass_turn(slot, ticket, Phase::posted);
-      count_up(state.counters->posted);
-      awaited = Phase::answered;
+    if (done ||
+        threads.share(leads && (posted ? is_answered(answer) : has_room(ticket, slots))) == 0) {
+      back_off(++looks);
+    } else if (!posted) {
+      move_payload(Kind::put);
+      if (leads) slot.request.write(command);
+      posted = true;
       done = !command.awaited;
     } else {
-      if (payload.back != nullptr) copy_few(payload.back, slot.payload, payload.bytes);
-      pass_turn(slot, ticket + state.slot_count, Phase::free);
+      move_payload(Kind::get);
+      if (leads) slot.answer.clear();
       done = true;
     }
   } while (platform::any_in_step(!done));
+  return {ticket, answer.word};
 }
 
-SHMEMLAB_KERNEL_CODE void move_in_slot(Kind kind, Remote remote, std::byte* own, unsigned bytes) {
-  const bool puts = kind == Kind::put;
-  submit({kind, !puts, remote, nullptr, {bytes}},
-         {puts ? own : nullptr, puts ? nullptr : own, bytes});
+/// For a command without a payload.
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE Submitted submit_alone(Command command) {
+  if (command.data == Data::in_payload) __builtin_unreachable();
+  return submit(ThreadGroup(), command, [](std::byte* /*payload*/) {});
 }
 
-/// Returns the buffer's number plus one, or zero if it is taken. `attempt` picks the buffer.
-SHMEMLAB_KERNEL_CODE unsigned try_claim_bounce_buffer(unsigned attempt) {
-  const auto number =
-      static_cast<unsigned>((platform::group() + platform::thread() + attempt) % bounce_buffers);
-  std::uint64_t* claim = &state.counters->bounce_claims[number];
-  if (platform::load_relaxed(claim) != 0 || platform::apply(claim, {AtomicOp::set, 8, 1}) != 0)
-    return 0;
-  platform::acquire();
-  return number + 1;
+/// The later commands of all threads wait while one is being filled, so each has a bound.
+SHMEMLAB_KERNEL_CODE std::size_t longest_payload(const ThreadGroup& threads) {
+  return at_most(std::size_t{threads.size()} * platform::threads_a_worker() * kib,
+                 state.queue.longest_payload());
 }
 
-/// A transfer of data that the proxy must not touch where it is, through a pinned buffer. A kernel
-/// needs its own registers and those of all that it may call, or it spills in its own loops. So the
-/// state is in memory, and each step is a function that needs few.
-struct Bounce {
+/// Whether the proxy is to move the data where it lies. Only the heap's region is coherent with the
+/// host while a kernel runs, and a short copy is cheaper here than there.
+SHMEMLAB_KERNEL_CODE bool stays_in_heap(const ThreadGroup& threads, const void* own,
+                                        const Shape& shape, bool must_not_wait) {
+  constexpr std::size_t longest_copy = 32 * kib;
+  return shape.blocks == 1 && address_of(own) - address_of(state.heap.base) < state.region_bytes &&
+         (must_not_wait || shape.block_bytes > at_most(longest_payload(threads), longest_copy));
+}
+
+/// A transfer that the threads copy to or from payloads, a chunk at a time. A kernel needs its own
+/// registers and those of all that it may call, or it spills in its own loops. So the state is in
+/// memory, and each step is a function that needs few.
+struct Chunks {
   ThreadGroup threads;
-  Kind kind;
+  bool puts;
   Remote remote;
   std::byte* own;
   ChunkCursor cursor;
-  unsigned attempts = 0;
-  unsigned claim = 0;  ///< The buffer's number plus one, or zero.
+  Command command;
 
-  [[nodiscard]] SHMEMLAB_KERNEL_CODE std::byte* buffer() const {
-    return state.bounce + ((claim - 1) * chunk_bytes);
+  [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void describe_chunk() {
+    const Chunk chunk = cursor.chunk();
+    const Shape& shape = chunk.shape;
+    command = command_for(puts ? Kind::put : Kind::get, Data::in_payload, !puts,
+                          {remote.pe, remote.at + (puts ? chunk.dest_offset : chunk.source_offset)},
+                          shape.block_bytes, shape.blocks,
+                          puts ? shape.dest_stride : shape.source_stride);
   }
 
-  [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void copy_chunk() const {
+  [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void copy_chunk(std::byte* payload) const {
     constexpr unsigned piece_bytes = 32;
-    const bool puts = kind == Kind::put;
     const Chunk chunk = cursor.chunk();
     const auto block_bytes = static_cast<unsigned>(chunk.shape.block_bytes);
+    std::byte* const start = own + (puts ? chunk.source_offset : chunk.dest_offset);
+    if (chunk.shape.blocks == 1)
+      return copy_bytes(threads.part(), puts ? payload : start, puts ? start : payload,
+                        block_bytes);
     const unsigned pieces = (block_bytes + piece_bytes - 1) / piece_bytes;
     const auto all_pieces = static_cast<unsigned>(pieces * chunk.shape.blocks);
-    std::byte* const start = own + (puts ? chunk.source_offset : chunk.dest_offset);
     const std::size_t stride = puts ? chunk.shape.source_stride : chunk.shape.dest_stride;
     SHMEMLAB_ROLLED
     for (unsigned piece = threads.rank(); piece < all_pieces; piece += threads.size()) {
       const unsigned block = piece / pieces;
       const unsigned offset = (piece % pieces) * piece_bytes;
       std::byte* const mine = start + (block * stride) + offset;
-      std::byte* const packed = buffer() + (std::size_t{block} * block_bytes) + offset;
+      std::byte* const packed = payload + (std::size_t{block} * block_bytes) + offset;
       copy_few(puts ? packed : mine, puts ? mine : packed,
                static_cast<unsigned>(at_most(block_bytes - offset, piece_bytes)));
     }
   }
 
-  [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void submit_chunk() const {
-    const bool puts = kind == Kind::put;
-    const Chunk chunk = cursor.chunk();
-    const Remote at{remote.pe, remote.at + (puts ? chunk.dest_offset : chunk.source_offset)};
-    submit({kind, true, at, buffer(), puts ? unpacking(chunk.shape) : packing(chunk.shape)});
-  }
-
-  SHMEMLAB_KERNEL_CODE void move_chunks() {
+  [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void run() {
     SHMEMLAB_ROLLED
     for (; !cursor.at_end(); cursor.advance()) {
-      if (kind == Kind::put) copy_chunk();
-      threads.converge();
-      if (threads.rank() == 0) submit_chunk();
-      threads.converge();
-      if (kind == Kind::get) copy_chunk();
-      threads.converge();
+      describe_chunk();
+      submit(threads, command, [&](std::byte* payload) { copy_chunk(payload); });
     }
   }
+};
 
-  /// All has moved when this returns. One loop claims, uses and frees the buffer, since a lane may
-  /// need one that another of its wave has.
-  [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void run() {
-    do {
-      if (!cursor.at_end()) {
-        claim = static_cast<unsigned>(
-            threads.share(threads.rank() == 0 ? try_claim_bounce_buffer(attempts++) : 0));
-      }
-      if (claim == 0 || cursor.at_end()) {
-        platform::rest();
-      } else {
-        move_chunks();
-        if (threads.rank() == 0)
-          platform::apply(&state.counters->bounce_claims[claim - 1], {AtomicOp::set, 8, 0});
-      }
-    } while (platform::any_in_step(!cursor.at_end()));
+SHMEMLAB_KERNEL_CODE void transfer(const ThreadGroup& threads, bool puts, Remote remote,
+                                   std::byte* own, const Shape& shape, Completion completion) {
+  const bool blocks = completion == Completion::blocking;
+  if (!stays_in_heap(threads, own, shape, !puts && !blocks))
+    return Chunks{threads, puts, remote, own, ChunkCursor(shape, longest_payload(threads)), {}}
+        .run();
+  threads.converge();
+  if (threads.rank() != 0) return;
+  platform::release();
+  submit_alone(command_for(puts ? Kind::put : Kind::get, Data::in_heap, blocks, remote,
+                           shape.block_bytes, address_of(own)));
+}
+
+/// Moves a word for each of the lanes, which are side by side. Returns the caller's.
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t move_row(ActiveLanes lanes, bool puts,
+                                                              Remote remote, std::uint64_t word,
+                                                              unsigned bytes) {
+  submit(lanes,
+         command_for(puts ? Kind::put : Kind::get, Data::in_payload, !puts, remote,
+                     std::size_t{lanes.size()} * bytes, 1),
+         [&](std::byte* payload) {
+           visit_word(bytes, [&]<class Word>(Word) {
+             Word* mine = reinterpret_cast<Word*>(payload) + lanes.rank();
+             if (puts) *mine = static_cast<Word>(word);
+             if (!puts) word = *mine;
+           });
+         });
+  return word;
+}
+
+SHMEMLAB_KERNEL_CODE std::uint64_t move_word(bool puts, Remote remote, std::uint64_t word,
+                                             std::size_t bytes) {
+  const ActiveLanes lanes = ActiveLanes::side_by_side(remote, bytes);
+  if (!lanes.alone() || !fits_request(remote.at.offset, {bytes}, puts))
+    return move_row(lanes, puts, remote, word, static_cast<unsigned>(bytes));
+  return submit_alone(
+             command_for(puts ? Kind::put : Kind::get, Data::in_slot, !puts, remote, bytes, word))
+      .word;
+}
+
+/// One command serves all lanes that are here, and none is needed if nothing is under way.
+SHMEMLAB_KERNEL_CODE void submit_once(Kind kind, bool settles) {
+  const ActiveLanes lanes = ActiveLanes::all();
+  std::uint64_t* settled = &state.counters->settled_tickets;
+  lanes.converge();
+  if (lanes.rank() == 0 &&
+      platform::load_relaxed(state.queue.tickets) != platform::load_acquire(settled)) {
+    const std::uint64_t ticket =
+        submit_alone({.kind = kind, .awaited = kind == Kind::quiet}).ticket;
+    if (settles) platform::apply(settled, {AtomicOp::set, 8, ticket + 1});
   }
-};
-
-/// Only the heap's region is coherent with the host while a kernel runs.
-SHMEMLAB_KERNEL_CODE bool proxy_reaches(const void* address) {
-  return address_of(address) - address_of(state.heap.base) < state.region_bytes;
-}
-
-SHMEMLAB_KERNEL_CODE bool fits_slot(const Shape& shape) {
-  return shape.blocks == 1 && shape.block_bytes <= Slot::payload_bytes;
-}
-
-/// The lanes whose words go in one slot. The first of them posts it.
-struct Row {
-  static constexpr unsigned longest = Slot::payload_bytes / sizeof(std::uint64_t);
-
-  SHMEMLAB_KERNEL_CODE explicit Row(const ActiveLanes& lanes)
-      : place(lanes.rank() % longest),
-        first(lanes.rank() - place),
-        length(static_cast<unsigned>(at_most(lanes.size() - first, longest))),
-        turns(static_cast<unsigned>(at_most(lanes.size(), longest))) {}
-
-  unsigned place;
-  unsigned first;
-  unsigned length;
-  unsigned turns;  ///< Of a loop that passes words round, which all rows must make together.
-};
-
-/// One command serves all lanes that are here.
-SHMEMLAB_KERNEL_CODE void submit_once(const ActiveLanes& lanes, const Command& command) {
-  lanes.meet();
-  if (lanes.rank() == 0) submit(command);
-  lanes.meet();
+  lanes.converge();
 }
 
 }  // namespace
@@ -185,75 +220,47 @@ SHMEMLAB_KERNEL_CODE void submit_once(const ActiveLanes& lanes, const Command& c
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put(ThreadGroup threads, Remote dest,
                                                 const void* source, Shape shape,
                                                 Completion completion) {
-  auto* own = static_cast<std::byte*>(const_cast<void*>(source));
-  if (!fits_slot(shape) && !proxy_reaches(own))
-    return Bounce{threads, Kind::put, dest, own, ChunkCursor(shape)}.run();
-  if (threads.rank() != 0) return;
-  if (fits_slot(shape)) return move_in_slot(Kind::put, dest, own, shape.block_bytes);
-  submit({Kind::put, completion == Completion::blocking, dest, own, shape});
+  transfer(threads, true, dest, byte_at(const_cast<void*>(source), 0), shape, completion);
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void get(ThreadGroup threads, void* dest, Remote source,
                                                 Shape shape, Completion completion) {
-  auto* own = static_cast<std::byte*>(dest);
-  if (!fits_slot(shape) && !proxy_reaches(own))
-    return Bounce{threads, Kind::get, source, own, ChunkCursor(shape)}.run();
-  if (threads.rank() != 0) return;
-  const bool blocks = completion == Completion::blocking;
-  if (fits_slot(shape) && (blocks || !proxy_reaches(own)))
-    return move_in_slot(Kind::get, source, own, shape.block_bytes);
-  submit({Kind::get, blocks, source, own, shape});
+  transfer(threads, false, source, byte_at(dest, 0), shape, completion);
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put_word(Remote dest, std::uint64_t word,
                                                      std::size_t bytes) {
-  const ActiveLanes lanes = ActiveLanes::side_by_side(dest, bytes);
-  const Row row(lanes);
-  alignas(16) std::byte words[Slot::payload_bytes];
-  SHMEMLAB_ROLLED
-  for (unsigned k = 0; k < row.turns; ++k) {
-    const std::uint64_t other = lanes.value_of(row.first + (k < row.length ? k : 0), word);
-    visit_word(bytes, [&]<class Word>(Word) {
-      platform::store_own(words + (k * bytes), static_cast<Word>(other));
-    });
-  }
-  lanes.meet();
-  if (row.place == 0) move_in_slot(Kind::put, dest, words, row.length * bytes);
-  lanes.meet();
+  move_word(true, dest, word, bytes);
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t get_word(Remote source, std::size_t bytes) {
-  const ActiveLanes lanes = ActiveLanes::side_by_side(source, bytes);
-  const Row row(lanes);
-  alignas(16) std::byte words[Slot::payload_bytes]{};
-  lanes.meet();
-  if (row.place == 0) move_in_slot(Kind::get, source, words, row.length * bytes);
-  lanes.meet();
-  std::uint64_t word = 0;
-  SHMEMLAB_ROLLED
-  for (unsigned k = 0; k < row.turns; ++k) {
-    const std::uint64_t fetched =
-        lanes.value_of(row.first, visit_word(bytes, [&]<class Word>(Word) -> std::uint64_t {
-                         return platform::load_own<Word>(words + (k * bytes));
-                       }));
-    if (k == row.place) word = fetched;
-  }
-  return word;
+  return move_word(false, source, 0, bytes);
+}
+
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void put_pair(Remote dest, std::uint64_t low,
+                                                     std::uint64_t high) {
+  submit_alone(command_for(Kind::put, Data::in_slot, false, dest, 2 * sizeof low, low, high));
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t apply(Remote word, Atomic atomic,
                                                            bool awaited) {
-  std::uint64_t old = 0;
-  submit({.kind = Kind::atomic, .awaited = awaited, .remote = word, .atomic = atomic},
-         {nullptr, reinterpret_cast<std::byte*>(&old), atomic.bytes});
-  return old;
+  Command command = command_for(Kind::atomic, Data::in_slot, awaited, word, atomic.bytes,
+                                atomic.operand, atomic.expected);
+  command.op = atomic.op;
+  return submit_alone(command).word;
 }
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void fence() {
-  submit_once(ActiveLanes::all(), {Kind::fence});
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void signal(Remote word, std::uint64_t amount,
+                                                   std::size_t bytes) {
+  Command command = command_for(Kind::atomic, Data::in_slot, false, word, bytes, amount);
+  command.op = AtomicOp::add;
+  const std::uint64_t ticket = submit_alone(command).ticket;
+  platform::modify(&state.counters->settled_tickets, AtomicOp::compare_swap, ticket + 1, ticket);
 }
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void quiet() {
-  submit_once(ActiveLanes::all(), {Kind::quiet, true});
+
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void fence() { submit_once(Kind::fence, false); }
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void quiet(bool settles) {
+  submit_once(Kind::quiet, settles);
 }
 
 }  // namespace shmemlab::device::queue

@@ -22,9 +22,9 @@ template <CollectiveKind kind>
 }
 
 template <CollectiveKind kind>
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE bool copy_if_plain(KernelSide side, Exchange exchange) {
-  return algorithms::copy_if_plain(TeamThreads(side.call, exchange.scope),
-                                   rules::checked(side, exchange, kind));
+[[gnu::noinline]] SHMEMLAB_KERNEL_CODE bool run_if_plain(KernelSide side, Exchange exchange) {
+  return algorithms::run_if_plain(TeamThreads(side.call, exchange.scope),
+                                  rules::checked(side, exchange, kind));
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void run_long(KernelSide side, Exchange exchange) {
@@ -61,9 +61,8 @@ SHMEMLAB_KERNEL_CODE void Side<device::Call>::exchange(const rules::Exchange& ex
   if constexpr (kind != Kind::reduce_scatter) {
     is_done = algorithms::may_go_eagerly(kind, exchange.bytes(), device::state.tuning) &&
               device::run_if_short<kind>(*this, exchange);
+    is_done = is_done || device::run_if_plain<kind>(*this, exchange);
   }
-  if constexpr (kind != Kind::reduce_scatter && kind != Kind::reduce)
-    is_done = is_done || device::copy_if_plain<kind>(*this, exchange);
   if (!is_done) device::run_long(*this, exchange);
   if (is_traced()) device::end_exchange_record(*this, ticket, exchange);
 }

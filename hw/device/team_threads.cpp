@@ -34,19 +34,6 @@ namespace shmemlab::device {
   }
 }
 
-[[gnu::noinline]] SHMEMLAB_KERNEL_CODE void TeamThreads::Outbox::send_far(Remote to,
-                                                                          std::uint64_t low,
-                                                                          std::uint64_t high) {
-  const algorithms::FlaggedWord flagged{{low, high}};
-#ifdef SHMEMLAB_ON_GPU
-  queue::put({}, to, &flagged, {sizeof flagged}, Completion::blocking);
-#else
-  // The processor's own copy may split anything but a word.
-  for (const std::size_t half : {0, 1})
-    queue::put_word({to.pe, to.at + (half * sizeof low)}, flagged.halves[half], sizeof low);
-#endif
-}
-
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE std::uint64_t TeamThreads::exchange(Remote word,
                                                                            Atomic atomic) {
   return Transport::exchange(word, atomic);

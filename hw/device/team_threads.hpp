@@ -9,14 +9,14 @@ namespace shmemlab::device {
 /// Returns when one of the words is not as it was seen. The host can tell who is awaited.
 SHMEMLAB_KERNEL_CODE void await_peer(Call call, const void* words, const void* seen, Scalar type,
                                      unsigned count, WorldPe peer);
-/// `result` may be one of the inputs.
-SHMEMLAB_KERNEL_CODE void combine_arrays(Share share, ReduceOp op, Scalar type, std::byte* result,
-                                         const std::byte* const* inputs, unsigned count,
-                                         std::size_t bytes);
+/// Each of the results gets the fold of the inputs, and may be one of them.
+SHMEMLAB_KERNEL_CODE void combine_arrays(Share share, ReduceOp op, Scalar type, Arrays results,
+                                         Arrays inputs, std::size_t bytes);
 SHMEMLAB_KERNEL_CODE std::byte* take_staging();
 
 class TeamThreads : public ThreadGroup {
  public:
+  static constexpr bool are_many = true;
   static constexpr unsigned fold_width = Staging::inputs;
   static_assert(Staging::bytes == fold_width * algorithms::piece_bytes);
 
@@ -27,20 +27,40 @@ class TeamThreads : public ThreadGroup {
 
     SHMEMLAB_KERNEL_CODE static void send(Remote to, algorithms::FlaggedWord flagged) {
       auto* near = reinterpret_cast<std::uint64_t*>(direct_pointer(to));
-      if (near == nullptr) return send_far(to, flagged.halves[0], flagged.halves[1]);
-      platform::store_relaxed(near, flagged.halves[0]);
-      platform::store_relaxed(near + 1, flagged.halves[1]);
+      if (near == nullptr) return queue::put_pair(to, flagged.halves[0], flagged.halves[1]);
+      platform::store_pair(near, flagged.halves[0], flagged.halves[1]);
     }
     SHMEMLAB_KERNEL_CODE static void flush() {}
-
-   private:
-    SHMEMLAB_KERNEL_CODE static void send_far(Remote to, std::uint64_t low, std::uint64_t high);
   };
 
   SHMEMLAB_KERNEL_CODE TeamThreads(const Call& call, Scope scope)
       : ThreadGroup(scope), call_(call) {}
 
+  SHMEMLAB_KERNEL_CODE TeamThreads(const Call& call, Share share)
+      : ThreadGroup(share), call_(call) {}
+
   SHMEMLAB_KERNEL_CODE static const algorithms::Tuning& tuning() { return state.tuning; }
+
+  /// Has some of the threads call `copy(some, index)` for each index. Copies to near PEs are made
+  /// side by side, so that their latencies overlap and all links are busy.
+  template <class Copy>
+  SHMEMLAB_KERNEL_CODE void share_out(int count, bool are_near, const Copy& copy) const {
+    constexpr unsigned least_each = 32;
+    TeamThreads some = *this;
+    unsigned part = 0;
+    unsigned parts = 1;
+    if (are_near && count > 1 && size() > least_each) {
+      const auto fair = static_cast<unsigned>(align_down(size() / count, least_each));
+      const unsigned each = fair != 0 ? fair : least_each;
+      some = {call_, Share{rank() % each, each}};
+      part = rank() / each;
+      parts = size() / each;
+    }
+    SHMEMLAB_ROLLED
+    for (auto index = static_cast<int>(part); part < parts && index < count;
+         index += static_cast<int>(parts))
+      copy(some, index);
+  }
 
   SHMEMLAB_KERNEL_CODE void put(Remote dest, const void* source, const Shape& shape) const {
     move(*this, true, dest, const_cast<void*>(source), shape, Completion::nbi);
@@ -66,7 +86,14 @@ class TeamThreads : public ThreadGroup {
   SHMEMLAB_KERNEL_CODE void combine(ReduceOp op, Scalar type, std::byte* result,
                                     const std::byte* const* inputs, unsigned count,
                                     std::size_t bytes) const {
-    combine_arrays(part(), op, type, result, inputs, count, bytes);
+    combine_arrays(part(), op, type, {&result}, {inputs, count}, bytes);
+  }
+  /// Folds a place of some near PEs into a place of others.
+  SHMEMLAB_KERNEL_CODE void fold_near(ReduceOp op, Scalar type, Triplet dest_pes, Symmetric dest,
+                                      Triplet source_pes, Symmetric source,
+                                      std::size_t bytes) const {
+    combine_arrays(part(), op, type, Transport::arrays_at(dest_pes, dest),
+                   Transport::arrays_at(source_pes, source), bytes);
   }
   [[nodiscard]] SHMEMLAB_KERNEL_CODE std::byte* borrow(std::size_t /*bytes*/) const {
     return reinterpret_cast<std::byte*>(share(rank() == 0 ? address_of(take_staging()) : 0));
@@ -83,7 +110,7 @@ class TeamThreads : public ThreadGroup {
   }
   /// Without far PEs, the release of the next signal is all that a quiet would do.
   SHMEMLAB_KERNEL_CODE static void complete() {
-    if (state.has_far_pes) Transport::quiet();
+    if (state.has_far_pes) Transport::quiet(true);
   }
   SHMEMLAB_KERNEL_CODE static void release() { platform::release(); }
   SHMEMLAB_KERNEL_CODE static void acquire() { platform::acquire(); }
@@ -92,7 +119,7 @@ class TeamThreads : public ThreadGroup {
   SHMEMLAB_KERNEL_CODE static void signal(Remote word, Word amount) {
     std::byte* near = direct_pointer(word);
     if (near == nullptr) {
-      queue::apply(word, {AtomicOp::add, sizeof amount, amount}, false);
+      queue::signal(word, amount, sizeof amount);
     } else if (Transport::is_guarded(word)) {
       apply_guarded(word, {AtomicOp::add, sizeof amount, amount});
     } else {

@@ -8,7 +8,7 @@ namespace shmemlab::device {
 
 class ThreadGroup {
  public:
-  static constexpr std::size_t fold_bytes = Slot::payload_bytes;
+  static constexpr std::size_t fold_bytes = 128;
 
   /// The calling thread alone.
   ThreadGroup() = default;
@@ -22,6 +22,9 @@ class ThreadGroup {
       share_ = {platform::count_bits(lanes_ & lower), platform::count_bits(lanes_)};
     }
   }
+
+  /// Threads that only share out copies between near memory, and so never have to meet.
+  SHMEMLAB_KERNEL_CODE explicit ThreadGroup(Share share) : share_(share) {}
 
   [[nodiscard]] SHMEMLAB_KERNEL_CODE Share part() const { return share_; }
   [[nodiscard]] SHMEMLAB_KERNEL_CODE unsigned rank() const { return share_.rank; }

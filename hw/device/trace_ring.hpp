@@ -1,10 +1,8 @@
-// How kernels hand their calls to a trace. The ring is in host memory. A thread takes the next
-// ticket from a counter in device memory, and fills slot `ticket % slot_count` once the host has
-// taken what was there. So no atomic crosses the bus, and the host reads in the tickets' order.
+// How kernels hand their calls to a trace. It is a ring; see ring.hpp.
 #pragma once
 
 #include "hw/device/layout.hpp"
-#include "hw/platform/words.hpp"
+#include "hw/device/ring.hpp"
 #include "src/trace/record.hpp"
 
 namespace shmemlab::device {
@@ -63,12 +61,13 @@ SHMEMLAB_HOST_DEVICE void post_part(const TraceRing& ring, TracePart part, const
   if (load_relaxed(&known.abandoned) != 0) return;
   std::uint64_t since = part.clock = Processor::clock();
   const auto ticket = modify<std::uint64_t>(&ring.counters->tickets, AtomicOp::add, 1, 0);
-  std::uint64_t taken = load_acquire(&known.taken);
-  unsigned turns = 0;
+  std::uint64_t taken = 0;
   bool done = false;
   // One loop does all, since a lane may need the slot that another of its wave has yet to fill.
   do {
     if (done) continue;
+    const std::uint64_t before = taken;
+    taken = freed_slots(ring.mailbox->taken, known.taken, ring.slot_count, ticket, ticket + 1);
     if (ticket < taken + ring.slot_count) {
       TraceSlot& slot = ring.slots[ticket & (ring.slot_count - 1)];
       slot.part = part;
@@ -77,18 +76,7 @@ SHMEMLAB_HOST_DEVICE void post_part(const TraceRing& ring, TracePart part, const
       release();
       store_relaxed(&slot.filled, ticket + 1);
       done = true;
-      continue;
-    }
-    // Those far back in the line seldom ask the host: all their reads would jam the bus.
-    constexpr std::uint64_t front = 256;
-    const bool asks = ticket < taken + ring.slot_count + front || ++turns % front == 0;
-    if (const std::uint64_t now = load_acquire(asks ? &ring.mailbox->taken : &known.taken);
-        now > taken) {
-      taken = now;
-      if (asks) {
-        release();
-        store_relaxed(&known.taken, now);
-      }
+    } else if (taken != before) {
       since = Processor::clock();
     } else if (static_cast<std::int64_t>(Processor::clock() - since) > ring.patience) {
       store_relaxed(&known.abandoned, std::uint64_t{1});

@@ -33,6 +33,12 @@ class Transport {
     return base != nullptr ? base + static_cast<std::ptrdiff_t>(offset_of(remote.at)) : nullptr;
   }
 
+  /// For near PEs only.
+  SHMEMLAB_KERNEL_CODE static Arrays arrays_at(Triplet pes, Symmetric at) {
+    return {area_of(at.segment).copies + pes.start, static_cast<unsigned>(pes.size), pes.stride,
+            offset_of(at)};
+  }
+
   SHMEMLAB_KERNEL_CODE static void* local(Symmetric at) {
     return area_of(at.segment).base + offset_of(at);
   }
@@ -86,9 +92,9 @@ class Transport {
     if (state.has_far_pes) queue::fence();
   }
 
-  SHMEMLAB_KERNEL_CODE static void quiet() {
+  SHMEMLAB_KERNEL_CODE static void quiet(bool settles = false) {
     platform::full_fence();
-    if (state.has_far_pes) queue::quiet();
+    if (state.has_far_pes) queue::quiet(settles);
   }
 
   SHMEMLAB_KERNEL_CODE static std::uint64_t load(const void* address, std::size_t bytes) {
@@ -152,20 +158,23 @@ class Transport {
         atomic.op == AtomicOp::add ? ActiveLanes::in(word, atomic) : ActiveLanes();
     const std::uint64_t before_mine = lanes.rank() * atomic.operand;
     atomic.operand *= lanes.size();
-    lanes.meet();
+    lanes.converge();
     std::uint64_t old = lanes.rank() == 0 ? apply_alone(word, atomic, fetches) : 0;
-    lanes.meet();
-    if (!fetches) return 0;
-    old = lanes.value_of(0, old) + before_mine;
+    if (!fetches) return lanes.converge(), 0;
+    old = lanes.share(old) + before_mine;
     return atomic.bytes == 8 ? old : static_cast<std::uint32_t>(old);
   }
 
   SHMEMLAB_KERNEL_CODE static std::uint64_t apply_alone(Remote word, const Atomic& atomic,
                                                         bool fetches) {
     std::byte* near = direct_pointer(word);
+    if (near != nullptr && is_guarded(word)) return apply_guarded(word, atomic);
+    if (atomic.op != AtomicOp::fetch) platform::release();
     if (near == nullptr) return queue::apply(word, atomic, fetches);
-    if (is_guarded(word)) return apply_guarded(word, atomic);
-    const std::uint64_t old = platform::apply(near, atomic);
+    // A store does not hold up the caller's next load, as an exchange does.
+    if (atomic.op == AtomicOp::set && !fetches)
+      return platform::put_words(near, atomic.operand, 0, atomic.bytes), 0;
+    const std::uint64_t old = platform::modify(near, atomic);
     if (fetches) platform::acquire();
     return old;
   }

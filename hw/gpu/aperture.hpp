@@ -19,7 +19,7 @@ void copy_each_block(void* dest, const void* source, const Shape& shape, const C
 /// hold.
 class Aperture {
  public:
-  /// Copies in one queue happen in order. The service's queue is for the network's messages.
+  /// A read comes after its queue's earlier copies. The service's queue is for the network.
   enum class CopyQueue : std::uint8_t { program, service };
 
   virtual ~Aperture() = default;
@@ -27,6 +27,8 @@ class Aperture {
   /// The host's side of each is in use until finish().
   virtual void begin_write(CopyQueue queue, void* dest, const void* source, const Shape& shape) = 0;
   virtual void begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape) = 0;
+  /// The calling thread's earlier writes in that queue land before its later ones.
+  virtual void order(CopyQueue queue) = 0;
   /// Waits for the calling thread's copies in that queue.
   virtual void finish(CopyQueue queue) = 0;
 

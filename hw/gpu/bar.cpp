@@ -5,11 +5,15 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "hw/platform/words.hpp"
 
 namespace shmemlab::hw {
 namespace {
+
+/// The end of the calling thread's latest write, or null if all its writes have landed.
+thread_local constinit const std::byte* last_written = nullptr;
 
 /// The bytes of the widest aligned word at `address`.
 std::size_t widest_word(const void* address, std::size_t bytes_left) {
@@ -51,18 +55,24 @@ bool is_mapped(const void* address) {
 
 }  // namespace
 
-// The stores wait in the processor's buffers, and then in the GPU's. A load cannot overtake them on
-// the bus, so they have landed when it returns.
 void Bar::begin_write(CopyQueue /*queue*/, void* dest, const void* source, const Shape& shape) {
   copy_each_block(dest, source, shape, store_words);
+  last_written = byte_at(dest, shape.dest_extent() - 1);
+}
+
+// The stores wait in the processor's buffers, and then in the GPU's. A load cannot overtake them on
+// the bus, so they have landed when it returns.
+void Bar::finish(CopyQueue /*queue*/) {
+  if (last_written == nullptr) return;
   _mm_sfence();
   if (flush_register_ != nullptr) *flush_register_ = 1;
   _mm_mfence();
-  platform::acquire_word(byte_at(dest, shape.dest_extent() - 1), 1);
+  platform::acquire_word(std::exchange(last_written, nullptr), 1);
 }
 
 // Loads from write-combining memory are in no order without a fence.
-void Bar::begin_read(CopyQueue /*queue*/, void* dest, const void* source, const Shape& shape) {
+void Bar::begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape) {
+  finish(queue);
   _mm_mfence();
   copy_each_block(dest, source, shape, load_words);
   _mm_lfence();

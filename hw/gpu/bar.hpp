@@ -12,8 +12,8 @@ class Bar final : public Aperture {
 
   void begin_write(CopyQueue queue, void* dest, const void* source, const Shape& shape) override;
   void begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape) override;
-  /// Each copy has already ended.
-  void finish(CopyQueue /*queue*/) override {}
+  void order(CopyQueue queue) override { finish(queue); }
+  void finish(CopyQueue queue) override;
   [[nodiscard]] bool reaches(const void* address, std::size_t bytes) const override;
   /// Each load is a round trip over the bus.
   [[nodiscard]] bool reads_slowly() const override { return true; }

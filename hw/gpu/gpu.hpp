@@ -37,6 +37,7 @@ class Gpu {
   /// Prepares a thread of the library's own for the calls below.
   virtual void adopt_thread() = 0;
   virtual void launch_copy(const device::BulkCopy& copy) = 0;
+  virtual void launch_service(device::TaskRing& ring) = 0;
   /// Starts a kernel that answers the probe, and does not wait. A failure is only returned.
   virtual bool probe_clock(device::ClockProbe& probe) = 0;
   /// The run-time's words for it, if a kernel has faulted.

@@ -40,9 +40,14 @@ class HipGpu final : public Gpu {
       : device_(device),
         copies_(urgent_stream()),
         kernels_(urgent_stream()),
-        aperture_(vendor::open_aperture(device)) {}
+        service_(urgent_stream()),
+        aperture_(vendor::open_aperture(device)) {
+    check_hip(hipDeviceGetAttribute(&wave_size_, hipDeviceAttributeWarpSize, device),
+              "asking for the size of a wave");
+  }
   ~HipGpu() override {
-    for (hipStream_t stream : {copies_, kernels_}) static_cast<void>(hipStreamDestroy(stream));
+    for (hipStream_t stream : {copies_, kernels_, service_})
+      static_cast<void>(hipStreamDestroy(stream));
   }
   HipGpu(const HipGpu&) = delete;
   HipGpu& operator=(const HipGpu&) = delete;
@@ -99,6 +104,11 @@ class HipGpu final : public Gpu {
     check_hip(any_image().launch_copy(copy, kernels_), "launching a copy");
   }
 
+  void launch_service(device::TaskRing& ring) override {
+    check_hip(any_image().launch_service(&ring, device::service_waves * wave_size_, service_),
+              "launching the service kernel");
+  }
+
   bool probe_clock(device::ClockProbe& probe) override {
     return any_image().launch_probe(&probe, kernels_) == hipSuccess;
   }
@@ -127,8 +137,10 @@ class HipGpu final : public Gpu {
   }
 
   int device_;
+  int wave_size_ = 0;
   hipStream_t copies_;
   hipStream_t kernels_;
+  hipStream_t service_;
   std::unique_ptr<Aperture> aperture_;
 };
 

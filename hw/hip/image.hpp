@@ -10,9 +10,11 @@ namespace shmemlab::hw {
 
 struct DeviceImage {
   hipError_t (*find_state)(void** address);
+  /// With `movers`, that many blocks run move_on_stream(). Otherwise, one runs run_on_stream().
   hipError_t (*launch_work)(const device::StreamCall& call, const void* site,
-                            const StreamWork& work, hipStream_t stream);
+                            const StreamWork& work, unsigned movers, hipStream_t stream);
   hipError_t (*launch_copy)(const device::BulkCopy& copy, hipStream_t stream);
+  hipError_t (*launch_service)(device::TaskRing* ring, unsigned threads, hipStream_t stream);
   hipError_t (*launch_probe)(device::ClockProbe* probe, hipStream_t stream);
 };
 

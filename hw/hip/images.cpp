@@ -6,6 +6,7 @@
 #include "hw/hip/errors.hpp"
 #include "hw/hip/image.hpp"
 #include "hw/job/job.hpp"
+#include "hw/job/streams.hpp"
 #include "hw/memory/imports.hpp"
 #include "src/backend/misuse.hpp"
 #include "src/pe/symmetric.hpp"
@@ -114,15 +115,24 @@ bool prepare_module(const Call& call, void* /*module*/) {
 }
 
 void submit(const Call& call, void* stream, const StreamWork& work) {
+  const auto launch = [&](const StreamWork& part, unsigned movers) {
+    hw::check_hip(
+        hw::any_image().launch_work(hw::stream_call(call, hw::number_of(stream)), call.site, part,
+                                    movers, static_cast<hipStream_t>(stream)),
+        call.name);
+  };
+  if (const unsigned blocks = hw::blocks_for(work); blocks != 0) {
+    launch(hw::sync_around(work), 0);
+    launch(work, blocks);
+    return launch(hw::sync_around(work), 0);
+  }
   StreamWork rest = work;
   if (hw::copy_directly(call, static_cast<hipStream_t>(stream), work)) {
     // What is left is the signal, and the quiet that ends any work of a stream.
     if (work.kind != StreamWork::Kind::put_signal && !hw::the_job->has_far_pes) return;
     rest.operands.count = 0;
   }
-  hw::check_hip(hw::any_image().launch_work(hw::stream_call(call, hw::number_of(stream)), call.site,
-                                            rest, static_cast<hipStream_t>(stream)),
-                call.name);
+  launch(rest, 0);
 }
 
 }  // namespace shmemlab::backend

@@ -59,7 +59,8 @@ std::unique_ptr<Network> connect(Job& job) {
         "a job with GPUs or on several nodes needs MPI_THREAD_MULTIPLE, which this MPI lacks or "
         "was started without");
   }
-  return std::make_unique<Network>(job.members, job.memory, job.access, job.gpu.get(), job.options);
+  return std::make_unique<Network>(job.members, job.memory, job.access, job.gpu.get(),
+                                   job.guards_atomics, job.options);
 }
 
 /// Zero unless each node has a run of PEs, and all but the last as many.
@@ -90,7 +91,7 @@ device::State device_settings(const Job& job) {
           .team_slots = algorithms::slot_at(job.options.scratch_bytes),
           .context_limit = the_pe.device_context_limit.value,
           .trace = job.kernel_trace ? job.kernel_trace->ring() : device::TraceRing{},
-          .slot_count = job.has_far_pes || job.guards_atomics ? job.options.queue_size : 0,
+          .queue = {.size = job.has_far_pes || job.guards_atomics ? job.options.queue_size : 0},
           .has_far_pes = job.has_far_pes,
           .guards_atomics = job.guards_atomics,
           .tuning = job.tuning.suited_to(algorithms::Mover::kernel)};
@@ -119,7 +120,7 @@ Job::Job(Communicator communicator, const Options& own_options)
       memory(members, node, gpu.get(), options),
       has_far_pes(std::ssize(memory.near_pes()) != members.size() || options.forces_proxy),
       guards_atomics(needs_atomic_guard(*this)),
-      access(memory, gpu.get(), guards_atomics),
+      access(memory, gpu.get()),
       heap(memory.heap_layout()),
       network(connect(*this)),
       kernel_trace(the_pe.traced ? std::make_unique<KernelTrace>(
@@ -150,7 +151,8 @@ Membership join(const Call& call, const Bootstrap& bootstrap, std::size_t heap_b
   options.heap_bytes = heap_bytes;
   options.scratch_bytes = scratch_bytes;
   Job& job = *(the_job = new Job(std::move(members), options));
-  if (job.network) job.proxy = std::make_unique<Proxy>(*job.network, job.kernels.queue());
+  if (job.network)
+    job.proxy = std::make_unique<Proxy>(*job.network, job.access, job.kernels.queue());
   job.watchdog = std::make_unique<Watchdog>(job);
   if (job.gpu)
     job.fault_monitor.start("shmemlab-faults",

@@ -120,9 +120,9 @@ std::byte* near_atomic_word(const Call& call, const Job& job, Remote word) {
 
 /// The host's fences and quiets follow what finished kernels have issued. Null if nothing can be
 /// under way.
-Network* network_after_kernels(Job& job) {
+Network* network_after_kernels(const Call& call, Job& job) {
   if (!job.has_far_pes) return nullptr;
-  job.proxy->drain();
+  job.proxy->drain(call);
   return job.network.get();
 }
 
@@ -179,19 +179,19 @@ void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const
 
 void HostTransport::fence() const {
   platform::release();
-  if (Network* network = network_after_kernels(*the_job)) network->fence();
+  if (Network* network = network_after_kernels(call_, *the_job)) network->fence();
 }
 
 void HostTransport::fence(WorldPe /*target*/) const { fence(); }
 
 void HostTransport::quiet() const {
   platform::full_fence();
-  if (Network* network = network_after_kernels(*the_job)) network->quiet(call_);
+  if (Network* network = network_after_kernels(call_, *the_job)) network->quiet(call_);
 }
 
 void HostTransport::quiet(WorldPe target) const {
   platform::full_fence();
-  if (Network* network = network_after_kernels(*the_job)) network->quiet(call_, target);
+  if (Network* network = network_after_kernels(call_, *the_job)) network->quiet(call_, target);
 }
 
 std::uint64_t HostTransport::load(const void* address, std::size_t bytes) {

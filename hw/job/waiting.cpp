@@ -13,6 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto spinning_time = 30us;
 constexpr auto busy_time = 400us;
 constexpr auto slow_yield = 1ms;
 
@@ -64,6 +65,9 @@ void Backoff::pause() {
   if (idle >= busy_time || now < yields_from) {
     return std::this_thread::sleep_for(std::clamp<Clock::duration>(idle / 16, 1us, longest_sleep_));
   }
+  // A yield is a system call, which would add to the latency of whatever comes meanwhile.
+  if (idle < spinning_time && the_job != nullptr && !the_job->crowded)
+    return __builtin_ia32_pause();
   std::this_thread::yield();
   if (const Clock::duration taken = Clock::now() - now; taken > slow_yield)
     yields_from = now + (8 * taken);

@@ -1,10 +1,9 @@
 #include "hw/memory/copy_kernel.hpp"
 
 #include <chrono>
-#include <utility>
+#include <thread>
 
 #include "hw/platform/words.hpp"
-#include "hw/process/threads.hpp"
 
 namespace shmemlab::hw {
 
@@ -12,27 +11,7 @@ CopyKernel::CopyKernel(Gpu& gpu)
     : gpu_(gpu),
       pinned_(gpu.allocate(Gpu::Memory::pinned, sizeof(device::CopyOffer))),
       offer_(*new(pinned_.get()) device::CopyOffer),
-      thread_(start_thread("shmemlab-launch", [this] { keep_launching(); })) {}
-
-CopyKernel::~CopyKernel() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  changed_.notify_one();
-  thread_.join();
-}
-
-void CopyKernel::keep_launching() {
-  gpu_.adopt_thread();
-  for (std::unique_lock lock(mutex_);; lock.lock()) {
-    changed_.wait(lock, [&] { return stopping_ || to_launch_; });
-    if (stopping_) return;
-    const device::BulkCopy copy = *std::exchange(to_launch_, std::nullopt);
-    lock.unlock();
-    gpu_.launch_copy(copy);
-  }
-}
+      launcher_(gpu) {}
 
 CopyKernel::Progress CopyKernel::progress_of(unsigned slice) const {
   return Progress{platform::load_acquire(&offer_.progress[slice])};
@@ -58,11 +37,7 @@ std::vector<CopyKernel::Range> CopyKernel::offer(void* dest, const void* source,
                               &offer_};
   offer_ = {};
   slices_ = copy.slices();
-  {
-    const std::lock_guard lock(mutex_);
-    to_launch_ = copy;
-  }
-  changed_.notify_one();
+  launcher_.begin([this, copy] { gpu_.launch_copy(copy); });
 
   const auto deadline = steady_clock::now() + 500us + nanoseconds(bytes / 2);
   while (any_slice_is(Progress::waiting) && steady_clock::now() < deadline)

@@ -1,17 +1,15 @@
 // The host's side of a device::CopyOffer.
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
-#include <thread>
 #include <vector>
 
-#include "hw/gpu/gpu.hpp"
+#include "hw/memory/gpu_thread.hpp"
 
 namespace shmemlab::hw {
 
 /// Has a kernel make long copies, which is many times faster than the host's way, whenever the GPU
-/// has room for one. A thread of its own launches the kernel, since a launch can block.
+/// has room for one.
 class CopyKernel {
  public:
   struct Range {
@@ -23,9 +21,6 @@ class CopyKernel {
   static constexpr std::size_t least_bytes = 64 * kib;
 
   explicit CopyKernel(Gpu& gpu);
-  ~CopyKernel();
-  CopyKernel(const CopyKernel&) = delete;
-  CopyKernel& operator=(const CopyKernel&) = delete;
 
   /// Returns the parts that no kernel has copied, and that none will. It waits about as long as the
   /// host would need for the copy, at most. A null `source` stands for zeros.
@@ -34,7 +29,6 @@ class CopyKernel {
  private:
   using Progress = device::CopyOffer::Progress;
 
-  void keep_launching();
   [[nodiscard]] Progress progress_of(unsigned slice) const;
   [[nodiscard]] bool any_slice_is(Progress progress) const;
 
@@ -43,12 +37,7 @@ class CopyKernel {
   device::CopyOffer& offer_;
   std::mutex offering_;
   unsigned slices_ = 0;  ///< How many slices the latest offer has.
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::optional<device::BulkCopy> to_launch_;
-  bool stopping_ = false;
-  std::thread thread_;
+  GpuThread launcher_;
 };
 
 }  // namespace shmemlab::hw

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t read_buffer_bytes = 2 * mib;
 
+}  // namespace
+
 void copy_on_host(std::byte* dest, const std::byte* source, std::size_t bytes) {
   if (platform::is_word(dest, bytes) && platform::is_word(source, bytes)) {
     std::uint64_t word = 0;
@@ -21,8 +23,6 @@ void copy_on_host(std::byte* dest, const std::byte* source, std::size_t bytes) {
   }
 }
 
-}  // namespace
-
 void stage_on_host(const Shape& shape, StagedStep read, StagedStep write) {
   const auto buffer =
       std::make_unique_for_overwrite<std::byte[]>(at_most(shape.bytes(), chunk_bytes));
@@ -32,8 +32,7 @@ void stage_on_host(const Shape& shape, StagedStep read, StagedStep write) {
   });
 }
 
-HostAccess::HostAccess(const AddressSpace& memory, Gpu* gpu, bool guards_atomics)
-    : memory_(memory), gpu_(gpu), guards_atomics_(guards_atomics) {
+HostAccess::HostAccess(const AddressSpace& memory, Gpu* gpu) : memory_(memory), gpu_(gpu) {
   if (gpu == nullptr) return;
   if (gpu->aperture().reads_slowly())
     read_buffer_ = gpu->allocate(Gpu::Memory::pinned, read_buffer_bytes);
@@ -113,56 +112,6 @@ void HostAccess::zero(void* address, std::size_t bytes) {
     });
   }
   finish(CopyQueue::program);
-}
-
-void HostAccess::announce_proxy(bool inside) {
-  static constexpr std::array<std::uint64_t, 2> values{0, 1};
-  if (std::exchange(inside_guard_, inside) == inside) return;
-  gpu_->aperture().begin_write(CopyQueue::service, &memory_.coherent_data()->guard.proxy_inside,
-                               &values.at(inside ? 1 : 0), {sizeof values[0]});
-}
-
-std::uint64_t HostAccess::read_for_atomic(Symmetric word, std::size_t bytes, bool excludes_kernels,
-                                          std::byte* room) {
-  Aperture& aperture = gpu_->aperture();
-  const bool enters = excludes_kernels && !inside_guard_;
-  if (enters) announce_proxy(true);
-  auto* seen = new (room) std::array<std::uint64_t, 2>{};
-  auto& [value, kernels_inside] = *seen;
-  do {
-    if (enters) {
-      aperture.begin_read(CopyQueue::service, &kernels_inside,
-                          &memory_.coherent_data()->guard.kernels_inside, {sizeof kernels_inside});
-    }
-    aperture.begin_read(CopyQueue::service, &value, memory_.local(word), {bytes});
-    aperture.finish(CopyQueue::service);
-  } while (kernels_inside != 0);
-  return value;
-}
-
-// A load or a store of a word is atomic by itself, so only what needs both enters the guard.
-std::uint64_t HostAccess::apply_as_owner(Symmetric word, const Atomic& atomic, bool fetches,
-                                         std::byte* room) {
-  std::byte* address = memory_.local(word);
-  if (!in_gpu_heap(address)) {
-    finish(CopyQueue::service);
-    return platform::apply(address, atomic);
-  }
-  const bool reads = fetches || atomic.op != AtomicOp::set;
-  const bool excludes_kernels =
-      guards_atomics_ && word.segment == Segment::heap && atomic.op != AtomicOp::fetch;
-  const std::uint64_t old = reads ? read_for_atomic(word, atomic.bytes, excludes_kernels, room) : 0;
-  const std::uint64_t now = atomic.applied_to(old);
-  if (reads && now == old) return old;
-  std::memcpy(room, &now, atomic.bytes);
-  gpu_->aperture().begin_write(CopyQueue::service, address, room, {atomic.bytes});
-  if (fetches) finish(CopyQueue::service);
-  return old;
-}
-
-void HostAccess::finish_service() {
-  if (inside_guard_) announce_proxy(false);
-  finish(CopyQueue::service);
 }
 
 }  // namespace shmemlab::hw

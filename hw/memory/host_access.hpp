@@ -19,7 +19,7 @@ class HostAccess {
   using CopyQueue = Aperture::CopyQueue;
 
   /// `gpu` may be null.
-  HostAccess(const AddressSpace& memory, Gpu* gpu, bool guards_atomics);
+  HostAccess(const AddressSpace& memory, Gpu* gpu);
 
   /// Whether the address is in this PE's heap region, and that is on a GPU.
   [[nodiscard]] bool in_gpu_heap(const void* address) const {
@@ -34,8 +34,7 @@ class HostAccess {
     return in_gpu_heap(address) || in_private_gpu_memory(address);
   }
 
-  /// Between any two kinds of this PE's own memory. A queue's copies land in order, by its
-  /// finish().
+  /// Between any two kinds of this PE's own memory. It lands by the queue's finish().
   void begin_copy(CopyQueue queue, void* dest, const void* source, const Shape& shape);
   void finish(CopyQueue queue);
   void copy(CopyQueue queue, void* dest, const void* source, const Shape& shape) {
@@ -48,32 +47,23 @@ class HostAccess {
   void offer_copy(void* dest, const void* source, const Shape& shape,
                   FunctionRef<void(const Chunk&)> otherwise);
 
-  /// For the one agent that carries out the atomics that come over the network. Unless it
-  /// `fetches`, it lands by finish_service(), and uses two words of pinned `room` until then.
-  [[nodiscard]] std::uint64_t apply_as_owner(Symmetric word, const Atomic& atomic, bool fetches,
-                                             std::byte* room);
-  /// Completes the service's queue, and lets kernels make atomics of their own again.
-  void finish_service();
-
  private:
   enum class Memory : std::uint8_t { host, aperture, run_time };
 
   [[nodiscard]] Memory memory_of(CopyQueue queue, const void* address, std::size_t bytes) const;
   void begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape);
   void copy_within_gpu(void* dest, const void* source, const Shape& shape);
-  [[nodiscard]] std::uint64_t read_for_atomic(Symmetric word, std::size_t bytes,
-                                              bool excludes_kernels, std::byte* room);
-  void announce_proxy(bool inside);
 
   const AddressSpace& memory_;
   Gpu* gpu_;
-  bool guards_atomics_;
-  bool inside_guard_ = false;
   /// Pinned memory, into which a kernel makes the long reads of a slow aperture.
   std::shared_ptr<std::byte> read_buffer_;
   std::mutex reading_;
   std::optional<CopyKernel> kernel_;
 };
+
+/// Programs put and poll flags as plain data, so an aligned word is read and written whole.
+void copy_on_host(std::byte* dest, const std::byte* source, std::size_t bytes);
 
 /// Moves a transfer through a buffer of the host's, a chunk at a time. `read` fills the buffer from
 /// the source at an offset, and `write` empties it into the destination at an offset.

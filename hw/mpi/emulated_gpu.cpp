@@ -47,6 +47,12 @@ class EmulatedGpu final : public Gpu {
       device::copy_slice(copy, Scope::thread, slice);
   }
 
+  void launch_service(device::TaskRing& ring) override {
+    executor::wait_for_streams();
+    device::TaskWindow window{};
+    device::serve_tasks(ring, window, Scope::thread);
+  }
+
   /// Its kernels read the host's clock.
   bool probe_clock(device::ClockProbe& /*probe*/) override { return false; }
   /// A kernel's fault is a signal to the process.

@@ -3,6 +3,7 @@
 #include "hw/device/library.hpp"
 #include "hw/gpu/gpu.hpp"
 #include "hw/job/job.hpp"
+#include "hw/job/streams.hpp"
 #include "hw/trace/shared_trace.hpp"
 #include "src/backend/misuse.hpp"
 
@@ -28,9 +29,14 @@ void platform::refuse(const char* call, const void* site) {
 }
 
 void backend::submit(const Call& call, void* stream, const StreamWork& work) {
-  enqueue(call, stream, [call, work] {
+  enqueue(call, stream, [call, work, blocks = hw::blocks_for(work)] {
     const device::StreamCall named = hw::stream_call(call, executor::calling_stream().value_or(0));
-    device::run_on_stream({named.name, call.site}, Scope::thread, work);
+    const device::Call made{named.name, call.site};
+    if (blocks == 0) return device::run_on_stream(made, Scope::thread, work);
+    // One thread gains nothing from more blocks. Two keep the hip backend's path tested.
+    device::run_on_stream(made, Scope::thread, hw::sync_around(work));
+    for (const unsigned block : {0, 1}) device::move_on_stream(made, Scope::thread, work, block, 2);
+    device::run_on_stream(made, Scope::thread, hw::sync_around(work));
   });
 }
 

@@ -17,8 +17,9 @@ void await_pe(const Call& call, WorldPe target, FunctionRef<bool()> done) {
 }  // namespace
 
 Network::Network(const Communicator& job, const AddressSpace& memory, HostAccess& access, Gpu* gpu,
-                 const Options& options)
-    : messages_(job, memory, access, gpu),
+                 bool guards_atomics, const Options& options)
+    : access_(access),
+      messages_(job, memory, access, gpu, guards_atomics),
       windows_(job, memory, access, options),
       targets_(static_cast<std::size_t>(job.size())) {}
 
@@ -55,23 +56,38 @@ Network::Lock Network::begin_rma(const Call& call, WorldPe target) {
   return lock;
 }
 
+// Short transfers in a row are faster in one message than each by itself, and they keep their
+// order.
+bool Network::goes_by_rma(Remote remote, const void* local, const Shape& shape, Dispatch dispatch) {
+  constexpr std::size_t longest_to_gather = 4 * kib;
+  if (!windows_.can_move(remote.at, local, shape)) return false;
+  if (shape.block_bytes > longest_to_gather) return true;
+  const Lock lock(mutex_);
+  return dispatch == Dispatch::now && messages_.completed(remote.pe) == messages_.sent(remote.pe);
+}
+
 void Network::put(const Call& call, Remote dest, const void* source, const Shape& shape,
-                  Completion completion) {
-  if (windows_.can_move(dest.at, source, shape)) {
+                  Completion completion, Dispatch dispatch) {
+  if (goes_by_rma(dest, source, shape, dispatch)) {
     const Lock lock = begin_rma(call, dest.pe);
     return windows_.put(dest, source, shape.block_bytes, completion);
   }
-  for_each_chunk(shape, [&](const Chunk& chunk) {
+  const bool waits_for_gpu = completion == Completion::blocking && access_.in_gpu_heap(source);
+  for (ChunkCursor cursor(shape); !cursor.at_end();) {
+    const Chunk chunk = cursor.chunk();
     const Lock lock = begin_message(call, dest.pe);
     messages_.put({dest.pe, dest.at + chunk.dest_offset}, byte_at(source, chunk.source_offset),
                   chunk.shape);
-  });
+    cursor.advance();
+    if (cursor.at_end() && waits_for_gpu) messages_.finish_reading();
+    if (dispatch == Dispatch::now || !cursor.at_end()) messages_.dispatch();
+  }
 }
 
 Network::Ticket Network::get(const Call& call, void* dest, Remote source, const Shape& shape,
-                             Completion completion) {
+                             Completion completion, Dispatch dispatch) {
   Ticket ticket{source.pe};
-  if (windows_.can_move(source.at, dest, shape)) {
+  if (goes_by_rma(source, dest, shape, dispatch)) {
     const Lock lock = begin_rma(call, source.pe);
     windows_.get(dest, source, shape.block_bytes, completion);
     return ticket;
@@ -81,19 +97,22 @@ Network::Ticket Network::get(const Call& call, void* dest, Remote source, const 
     messages_.get(byte_at(dest, chunk.dest_offset), {source.pe, source.at + chunk.source_offset},
                   chunk.shape);
     ticket.sequence = messages_.sent(source.pe);
+    if (dispatch == Dispatch::now) messages_.dispatch();
   });
   return ticket;
 }
 
-Network::Ticket Network::apply(const Call& call, Remote word, const Atomic& atomic, void* fetched) {
+Network::Ticket Network::apply(const Call& call, Remote word, const Atomic& atomic, void* fetched,
+                               Dispatch dispatch) {
   const Lock lock = begin_message(call, word.pe);
   messages_.apply(word, atomic, fetched);
+  if (dispatch == Dispatch::now) messages_.dispatch();
   return {word.pe, messages_.sent(word.pe)};
 }
 
-bool Network::has_ended(Ticket ticket) {
+void Network::dispatch() {
   const Lock lock(mutex_);
-  return messages_.completed(ticket.target) >= ticket.sequence;
+  messages_.dispatch();
 }
 
 void Network::await(const Call& call, Ticket ticket) {
@@ -103,6 +122,7 @@ void Network::await(const Call& call, Ticket ticket) {
 void Network::fence() {
   const Lock lock(mutex_);
   ++fences_;
+  messages_.fence();
 }
 
 void Network::quiet(const Call& call, WorldPe target) {
@@ -114,8 +134,8 @@ void Network::quiet(const Call& call, WorldPe target) {
 }
 
 // A target stays listed until it is known to be complete, for another thread's quiet to see.
-void Network::quiet(const Call& call) {
-  Lock lock(mutex_);
+std::vector<Network::Ticket> Network::begin_quiet() {
+  const Lock lock(mutex_);
   std::vector<Ticket> tickets;
   std::erase_if(listed_, [&](WorldPe target) {
     windows_.flush(target);
@@ -124,8 +144,11 @@ void Network::quiet(const Call& call) {
     targets_[static_cast<std::size_t>(target)].listed = busy;
     return !busy;
   });
-  lock.unlock();
-  for (const Ticket ticket : tickets) await(call, ticket);
+  return tickets;
+}
+
+void Network::quiet(const Call& call) {
+  for (const Ticket ticket : begin_quiet()) await(call, ticket);
 }
 
 bool Network::try_progress() {
@@ -135,7 +158,7 @@ bool Network::try_progress() {
 
 void Network::finish(const Call& call) {
   wait_until(
-      call, [&] { return !messages_.is_sending(); },
+      call, [&] { return !messages_.is_busy(); },
       [] { return std::string("sending its last replies"); });
 }
 

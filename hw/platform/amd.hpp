@@ -47,7 +47,10 @@ SHMEMLAB_KERNEL_CODE inline void meet_group() {
 }
 
 SHMEMLAB_KERNEL_CODE inline void pause() { __builtin_amdgcn_s_sleep(1); }
-SHMEMLAB_KERNEL_CODE inline void rest() { __builtin_amdgcn_s_sleep(16); }
+SHMEMLAB_KERNEL_CODE inline void rest(unsigned turns = 1) {
+  SHMEMLAB_ROLLED
+  while (turns-- > 0) __builtin_amdgcn_s_sleep(16);
+}
 
 SHMEMLAB_KERNEL_CODE inline bool may_be_private([[maybe_unused]] const void* address) {
 #ifdef SHMEMLAB_ON_GPU

@@ -22,6 +22,19 @@ SHMEMLAB_HOST_DEVICE void store_relaxed(Word* word, Word value) {
   __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 
+// Two relaxed accesses of neighbouring words, at a multiple of 16 bytes.
+SHMEMLAB_HOST_DEVICE inline void load_pair(const std::uint64_t* pair, std::uint64_t& low,
+                                           std::uint64_t& high) {
+  low = load_relaxed(pair);
+  high = load_relaxed(pair + 1);
+}
+
+SHMEMLAB_HOST_DEVICE inline void store_pair(std::uint64_t* pair, std::uint64_t low,
+                                            std::uint64_t high) {
+  store_relaxed(pair, low);
+  store_relaxed(pair + 1, high);
+}
+
 /// Returns the old value, and orders nothing.
 template <class Word>
 [[gnu::always_inline]] SHMEMLAB_HOST_DEVICE inline Word modify(Word* word, AtomicOp op,

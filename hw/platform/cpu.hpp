@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <thread>
 
 #include "src/backend/executor.hpp"
 #include "src/backend/kernel.hpp"
@@ -48,7 +49,8 @@ inline std::uint64_t read_lane(std::uint64_t /*lanes*/, std::uint64_t value, uns
 inline std::uint64_t lanes_here() { return 0; }
 inline bool all_lanes(std::uint64_t /*lanes*/, bool condition) { return condition; }
 inline bool any_in_step(bool condition) { return condition; }
-inline void rest() { pause(); }
+inline void rest(unsigned /*turns*/ = 1) { pause(); }
+inline void wait_for_host() { std::this_thread::yield(); }
 
 /// One system thread runs them all, and a loop of reads may be waiting for another.
 inline void let_others_run() {

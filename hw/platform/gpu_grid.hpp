@@ -39,6 +39,7 @@ SHMEMLAB_KERNEL_CODE inline std::uint64_t& group_word() {
 }
 
 SHMEMLAB_KERNEL_CODE inline void let_others_run() {}
+SHMEMLAB_KERNEL_CODE inline void wait_for_host() {}
 
 SHMEMLAB_KERNEL_CODE inline bool is_stream_work(const void* site) { return site != nullptr; }
 SHMEMLAB_KERNEL_CODE inline void offer_trace() {}

@@ -29,8 +29,26 @@ SHMEMLAB_ACCESSES(std::uint64_t, std::uint64_t, "u64", "l")
 #undef SHMEMLAB_ACCESSES
 // clang-format on
 
+SHMEMLAB_KERNEL_CODE inline void load_pair(const std::uint64_t* pair, std::uint64_t& low,
+                                           std::uint64_t& high) {
+  asm volatile("ld.relaxed.sys.v2.u64 {%0, %1}, [%2];"
+               : "=l"(low), "=l"(high)
+               : "l"(pair)
+               : "memory");
+}
+
+SHMEMLAB_KERNEL_CODE inline void store_pair(std::uint64_t* pair, std::uint64_t low,
+                                            std::uint64_t high) {
+  asm volatile("st.relaxed.sys.v2.u64 [%0], {%1, %2};"
+               :
+               : "l"(pair), "l"(low), "l"(high)
+               : "memory");
+}
+
 template <class Word>
-SHMEMLAB_KERNEL_CODE Word modify(Word* word, AtomicOp op, Word operand, Word expected) {
+[[gnu::always_inline]] SHMEMLAB_KERNEL_CODE inline Word modify_anywhere(Word* word, AtomicOp op,
+                                                                        Word operand,
+                                                                        Word expected) {
   using Native = std::conditional_t<sizeof(Word) == 8, unsigned long long, unsigned>;
   auto* native = reinterpret_cast<Native*>(word);
   switch (op) {
@@ -43,6 +61,15 @@ SHMEMLAB_KERNEL_CODE Word modify(Word* word, AtomicOp op, Word operand, Word exp
     case AtomicOp::bit_xor: return atomicXor_system(native, Native{operand});
   }
   __builtin_unreachable();
+}
+
+/// On a word that may be in any memory, an atomic of 64 bits holds up its thread until it has
+/// ended, even if nobody wants its result.
+template <class Word>
+SHMEMLAB_KERNEL_CODE Word modify(Word* word, AtomicOp op, Word operand, Word expected) {
+  if (!__isGlobal(word)) return modify_anywhere(word, op, operand, expected);
+  auto* global = static_cast<Word*>(__cvta_global_to_generic(__cvta_generic_to_global(word)));
+  return modify_anywhere(global, op, operand, expected);
 }
 
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 13
@@ -82,7 +109,7 @@ SHMEMLAB_KERNEL_CODE inline bool all_lanes(std::uint64_t lanes, bool condition) 
 SHMEMLAB_KERNEL_CODE inline bool any_in_step(bool condition) { return condition; }
 SHMEMLAB_KERNEL_CODE inline void meet_group() { __syncthreads(); }
 SHMEMLAB_KERNEL_CODE inline void pause() {}
-SHMEMLAB_KERNEL_CODE inline void rest() { __nanosleep(500); }
+SHMEMLAB_KERNEL_CODE inline void rest(unsigned turns = 1) { __nanosleep(500 * turns); }
 SHMEMLAB_KERNEL_CODE inline bool may_be_private(const void* address) { return __isLocal(address); }
 
 SHMEMLAB_KERNEL_CODE inline std::uint64_t clock() {

@@ -8,7 +8,8 @@
 //   read_lane(), group_word()      how a wave and a group pass a value round
 //   any_in_step()                  the condition of a loop that lanes in lock-step leave together,
 //                                  so that none spins on what a halted lane of its wave holds
-//   pause(), rest()                a turn of a wait on device memory, and on the host's
+//   pause(), rest()                a turn of a wait on device memory; longer ones, on the host's
+//   wait_for_host()                a turn of the service kernel's wait, which is no program's
 //   let_others_run()               follows a read that may be one of a polling loop
 //   may_be_private()               whether each thread may have its own object at the address
 //   noise()                        a number that differs from call to call

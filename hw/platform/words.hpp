@@ -68,6 +68,15 @@ SHMEMLAB_HOST_DEVICE inline void put_word(void* shared, const void* own, std::si
   });
 }
 
+/// Stores the first `bytes` of two words: one aligned word of any size, or both.
+SHMEMLAB_HOST_DEVICE inline void put_words(void* shared, std::uint64_t low, std::uint64_t high,
+                                           std::size_t bytes) {
+  visit_word(at_most(bytes, sizeof low), [&]<class Word>(Word) {
+    store_relaxed(static_cast<Word*>(shared), static_cast<Word>(low));
+  });
+  if (bytes > sizeof low) store_relaxed(static_cast<std::uint64_t*>(shared) + 1, high);
+}
+
 SHMEMLAB_HOST_DEVICE inline void get_word(void* own, const void* shared, std::size_t bytes) {
   visit_word(bytes, [&]<class Word>(Word) {
     store_own(own, load_acquire(static_cast<const Word*>(shared)));

@@ -70,13 +70,11 @@ DeviceState::DeviceState(Gpu* gpu, const AddressSpace& memory, HostAccess& acces
   state_.counters = arrays_.make<device::Counters>(Gpu::Memory::device, 1);
   state_.mailbox = arrays_.make<device::Mailbox>(Gpu::Memory::pinned, 1);
   state_.staging = coherent->staging;
-  if (state_.has_far_pes) {
-    state_.bounce =
-        arrays_.make<std::byte>(Gpu::Memory::pinned, device::bounce_buffers * chunk_bytes);
-  }
-  if (state_.slot_count != 0) {
-    state_.slots = arrays_.make<device::Slot>(Gpu::Memory::pinned, state_.slot_count);
-    device::Slot::free_all(queue());
+  if (device::Queue& queue = state_.queue; queue.size != 0) {
+    queue.slots = arrays_.make<device::Slot<device::Command>>(Gpu::Memory::pinned, queue.size);
+    queue.payloads = arrays_.make<std::byte>(Gpu::Memory::pinned, queue.all_payload_bytes());
+    queue.freed = arrays_.make<std::uint64_t>(Gpu::Memory::pinned, 1);
+    queue.tickets = &coherent->queue_tickets;
   }
   install(gpu, state_);
 }

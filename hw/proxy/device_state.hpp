@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 
 #include "hw/gpu/kernel_memory.hpp"
 #include "hw/memory/host_access.hpp"
@@ -20,7 +19,7 @@ class DeviceState {
   DeviceState& operator=(const DeviceState&) = delete;
 
   void set_team(std::size_t slot, const device::Team& team) const;
-  [[nodiscard]] std::span<device::Slot> queue() const { return {state_.slots, state_.slot_count}; }
+  [[nodiscard]] const device::Queue& queue() const { return state_.queue; }
 
   // The watchdog's calls.
 

@@ -53,14 +53,20 @@ SHMEMLAB_HOST_DEVICE Symmetric source_to_fold(const Threads& threads, const Coll
   return c.dest.at;
 }
 
-/// Takes a broadcast, an all-to-all or an fcollect whose algorithm only copies between two syncs.
-/// Returns false for any other.
+/// Takes a collective whose algorithm is only move_directly() between two syncs. Returns false for
+/// any other.
 template <class Threads>
-SHMEMLAB_HOST_DEVICE bool copy_if_plain(const Threads& threads, const Collective& c) {
+SHMEMLAB_HOST_DEVICE bool run_if_plain(const Threads& threads, const Collective& c) {
   const bool broadcasts = c.kind == CollectiveKind::broadcast;
   if (choose(c, threads.tuning()) != (broadcasts ? Algorithm::linear : Algorithm::direct))
     return false;
-  broadcasts ? broadcast_linearly(threads, c) : exchange_directly(threads, c, whole(c.group));
+  if (c.kind == CollectiveKind::reduce &&
+      (!Threads::are_many || !are_near(threads, c.group.members) ||
+       c.source.at.segment == Segment::none))
+    return false;
+  sync_inline(threads, c.group, false);
+  move_directly(threads, c);
+  sync_inline(threads, c.group, true);
   return true;
 }
 

@@ -29,11 +29,15 @@ SHMEMLAB_HOST_DEVICE void put_to_ring(const Threads& threads, Ring ring, int nea
                                       Symmetric dest, const void* source, std::size_t source_step,
                                       Shape shape) {
   if (shape.block_bytes == 0) return;
-  SHMEMLAB_ROLLED
-  for (int distance = ring.pes.size - 1; distance >= nearest; --distance) {
-    const int to = ring.ahead(distance);
-    threads.put({ring.at(to), dest}, byte_at(source, static_cast<unsigned>(to) * source_step),
-                shape);
+  const auto put = [&](const Threads& some, int turn) {
+    const int to = ring.ahead(ring.pes.size - 1 - turn);
+    some.put({ring.at(to), dest}, byte_at(source, static_cast<unsigned>(to) * source_step), shape);
+  };
+  const int targets = ring.pes.size - nearest;
+  if constexpr (Threads::are_many) {
+    threads.share_out(targets, are_near(threads, ring.pes), put);
+  } else {
+    for (int turn = 0; turn < targets; ++turn) put(threads, turn);
   }
 }
 
@@ -45,11 +49,26 @@ SHMEMLAB_HOST_DEVICE void spread(const Threads& threads, const Collective& c, Ri
               {.block_bytes = part.end - part.begin, .element_bytes = size_of(c.type)});
 }
 
+/// fold_ring() for near members, in one pass and with no barrier.
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void fold_near(const Threads& threads, const Collective& c, Ring ring,
+                                    Symmetric source, ByteRange part, bool spreads) {
+  const Triplet caller{ring.pes.member(ring.position), 1, 1};
+  threads.fold_near(c.op, c.type, spreads ? ring.pes : caller, c.dest.at + part.begin, ring.pes,
+                    source + part.begin, part.end - part.begin);
+}
+
 /// Folds a range of the members' sources into the caller's dest, in the ring's order. A piece is
 /// spread while it is still in the cache.
 template <class Threads>
 SHMEMLAB_ONE_COPY void fold_ring(Threads threads, const Collective& c, Ring ring, Symmetric source,
                                  ByteRange part, bool spreads) {
+  if constexpr (Threads::are_many) {
+    if (are_near(threads, ring.pes)) {
+      fold_near(threads, c, ring, source, part, spreads);
+      return threads.converge();
+    }
+  }
   SHMEMLAB_ROLLED
   for (std::size_t offset = part.begin; offset < part.end; offset += piece_bytes) {
     const std::size_t bytes = at_most(part.end - offset, piece_bytes);
@@ -109,8 +128,7 @@ SHMEMLAB_HOST_DEVICE void reduce_scatter(const Threads& threads, const Collectiv
 
 /// The members read a symmetric source side by side. Only its owner can read any other.
 template <class Threads>
-SHMEMLAB_HOST_DEVICE void broadcast_linearly(const Threads& threads, const Collective& c) {
-  sync_inline(threads, c.group, false);
+SHMEMLAB_HOST_DEVICE void copy_from_root(const Threads& threads, const Collective& c) {
   if (c.source.at.segment != Segment::none) {
     if (writes_dest(c))
       threads.get(c.dest.local, {c.group.pe(c.root), c.source.at}, c.block(), Completion::nbi);
@@ -118,19 +136,27 @@ SHMEMLAB_HOST_DEVICE void broadcast_linearly(const Threads& threads, const Colle
     put_to_ring(threads, whole(c.group), writes_dest(c) ? 0 : 1, c.dest.at, c.source.local, 0,
                 c.block());
   }
-  sync_inline(threads, c.group, true);
 }
 
-/// An all-to-all or an fcollect, among the members of `ring`.
+/// The blocks of an all-to-all or an fcollect, for the members of `ring`.
 template <class Threads>
-SHMEMLAB_HOST_DEVICE void exchange_directly(const Threads& threads, const Collective& c,
-                                            Ring ring) {
+SHMEMLAB_HOST_DEVICE void put_blocks(const Threads& threads, const Collective& c, Ring ring) {
   const std::size_t bytes = c.bytes();
-  sync_inline(threads, c.group, false);
   put_to_ring(
       threads, ring, 0, c.dest.at + (static_cast<unsigned>(c.group.rank) * bytes * c.dest.stride),
       c.source.local, c.kind == CollectiveKind::alltoall ? bytes * c.source.stride : 0, c.block());
-  sync_inline(threads, c.group, true);
+}
+
+/// All that a linear broadcast, or a direct all-to-all, fcollect or reduction, does between its two
+/// syncs. A reduction's members are near, and its source is symmetric. Among near members it has no
+/// barrier, so any number of blocks can share it.
+template <class Threads>
+SHMEMLAB_HOST_DEVICE void move_directly(const Threads& threads, const Collective& c) {
+  const Ring ring = whole(c.group);
+  if (c.kind == CollectiveKind::broadcast) return copy_from_root(threads, c);
+  if (c.kind != CollectiveKind::reduce) return put_blocks(threads, c, ring);
+  if constexpr (Threads::are_many)
+    fold_near(threads, c, ring, c.source.at, ByteRange{0, c.bytes()}.slice(ring), true);
 }
 
 /// In a grid: a block crosses into each node once, and the member that it comes to spreads it.
@@ -138,7 +164,9 @@ template <class Threads>
 SHMEMLAB_HOST_DEVICE void collect_in_two_levels(const Threads& threads, const Collective& c) {
   const Nodes nodes = nodes_of(threads, c.group);
   const std::size_t bytes = c.bytes();
-  exchange_directly(threads, c, nodes.rail(c.group.rank));
+  sync(threads, c.group);
+  put_blocks(threads, c, nodes.rail(c.group.rank));
+  sync(threads, c.group, true);
   const Ring row = nodes.row(c.group.rank);
   const std::size_t first = static_cast<unsigned>(row.position) * bytes;
   const std::size_t stride = static_cast<unsigned>(row.pes.size) * bytes;

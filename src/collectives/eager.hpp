@@ -49,11 +49,25 @@ SHMEMLAB_HOST_DEVICE void broadcast_eagerly(const Threads& threads, const Collec
   }
   if (!tree.is_root() && tree.children() != 0) mailbox.relay();
   const Units held = tree.is_root() ? source : dest;
-  SHMEMLAB_ROLLED
-  for (unsigned item = threads.rank(); item < tree.children() * units; item += threads.size()) {
-    const unsigned served = item / units;
-    const unsigned unit = item - (served * units);
-    mailbox.send(tree.child(tree.children() - 1 - served), unit, held.load(unit));
+  if constexpr (Threads::are_many) {
+    // A thread loads a unit once for all its children. Threads that are left over share those out.
+    const auto lanes = static_cast<unsigned>(at_most(units, threads.size()));
+    const unsigned part = threads.rank() / lanes;
+    const unsigned parts = threads.size() / lanes;
+    SHMEMLAB_ROLLED
+    for (unsigned unit = threads.rank() % lanes; unit < units; unit += lanes) {
+      if (part >= at_most(parts, tree.children())) break;
+      const std::uint64_t value = held.load(unit);
+      SHMEMLAB_ROLLED
+      for (unsigned served = part; served < tree.children(); served += parts)
+        mailbox.send(tree.child(tree.children() - 1 - served), unit, value);
+    }
+  } else {
+    // One thread sends each child's units in a row, so that they make one message.
+    for (unsigned child = tree.children(); child-- > 0;) {
+      for (unsigned unit = 0; unit < units; ++unit)
+        mailbox.send(tree.child(child), unit, held.load(unit));
+    }
   }
   mailbox.close();
 }

@@ -96,7 +96,7 @@ void run(const Pe& pe, const Call& call, const Collective& collective) {
   if (c.kind == Kind::reduce_scatter) return reduce_scatter(threads, c);
   if (c.kind == Kind::inscan || c.kind == Kind::exscan) return scan(threads, c);
   if (host_reaches_buffers(c) && run_if_short(threads, c, c.bytes())) return;
-  if (c.kind == Kind::reduce || !copy_if_plain(threads, c)) run_long(threads, c);
+  if (!run_if_plain(threads, c)) run_long(threads, c);
 }
 
 void clear_scratch(const Pe& pe, const Call& call, const Group& team) {

@@ -13,6 +13,9 @@ struct OneThread {
   /// How much a thread folds at a time on its stack.
   static constexpr std::size_t fold_bytes = 16 * kib;
 
+  /// Threads that may be many also have TeamThreads' share_out() and fold_near().
+  static constexpr bool are_many = false;
+
   static unsigned rank() { return 0; }
   static unsigned size() { return 1; }
   /// A barrier of the threads, after which thread 0's release() and complete() cover the others.

@@ -53,6 +53,11 @@ SHMEMLAB_HOST_DEVICE Nodes nodes_of(const Threads& threads, const Group& group) 
   return {group.members, threads.tuning().node_size};
 }
 
+template <class Threads>
+SHMEMLAB_HOST_DEVICE bool are_near(const Threads& threads, Triplet pes) {
+  return Nodes(pes, threads.tuning().node_size).count() == 1;
+}
+
 SHMEMLAB_HOST_DEVICE constexpr Ring whole(const Group& group) {
   return {group.members, group.rank};
 }

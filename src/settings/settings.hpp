@@ -192,7 +192,7 @@ inline constexpr Setting gpu_memory =
 inline constexpr Setting heap_access = one_of(
     "SHMEMLAB_HEAP_ACCESS", "Whether the mpi backend treats its heap as a GPU's", "direct|bar");
 inline constexpr Setting queue_size{
-    "SHMEMLAB_QUEUE_SIZE", "Commands in the proxy's queue", count, 4096, 64, 1U << 20U};
+    "SHMEMLAB_QUEUE_SIZE", "Slots in the proxy's queue", count, 16384, 64, 1U << 20U};
 inline constexpr Setting trace_buffer{
     "SHMEMLAB_TRACE_BUFFER",
     "Pinned memory for the calls of a GPU's kernels on their way to a trace",

@@ -52,8 +52,10 @@ void copy_numbered(const fs::path& name, const fs::path& folder, std::vector<Ord
 
 Build build_job() {
   const fs::path folder = scratch_folder("transport");
-  std::set<fs::path> names{"hw/platform/words.hpp", "hw/proxy/queue_server.hpp",
-                           "hw/memory/copy_kernel.cpp", "hw/process/threads.cpp"};
+  std::set<fs::path> names{"hw/platform/words.hpp",     "hw/proxy/queue_server.hpp",
+                           "hw/memory/copy_kernel.cpp", "hw/memory/gpu_thread.cpp",
+                           "hw/memory/heap_batch.cpp",  "hw/memory/service_kernel.cpp",
+                           "hw/process/threads.cpp"};
   for (const char* part : {"hw/device", "src/collectives"}) {
     for (const fs::directory_entry& file : fs::directory_iterator(source_path(part))) {
       const std::string name = file.path().filename();
@@ -90,17 +92,31 @@ struct Job {
 
 // The quick ones come first.
 const std::vector<Job> jobs{
-    {"publish", 2, 2},        {"publish", 2, 1},
-    {"publish", 4, 2},        {"bounce", 2, 1},
-    {"staging", 1, 1},        {"read_reports", 1, 1, false},
-    {"take_trace", 1, 1},     {"offer_copy", 1, 1},
-    {"count_together", 4, 2}, {"eager", 4, 4},
-    {"eager", 4, 2},          {"direct", 3, 3},
-    {"direct", 2, 1},         {"two_level", 4, 2, false},
-    {"adapt", 4, 4, false},   {"adapt", 4, 2, false},
-    {"adapt_uneven", 3, 3},   {"move_data", 2, 2},
-    {"move_data", 2, 1},      {"withdraw_copy", 1, 1},
-    {"cached_block", 2, 2},   {"cached_misaligned_word", 2, 2},
+    {"publish", 2, 2},
+    {"publish", 2, 1},
+    {"publish", 4, 2},
+    {"reuse_slots", 2, 1},
+    {"fetch_after_flag", 2, 1},
+    {"serve", 1, 1},
+    {"stream_slices", 2, 2},
+    {"staging", 1, 1},
+    {"read_reports", 1, 1, false},
+    {"take_trace", 1, 1},
+    {"offer_copy", 1, 1},
+    {"count_together", 4, 2},
+    {"eager", 4, 4},
+    {"eager", 4, 2},
+    {"direct", 3, 3},
+    {"direct", 2, 1},
+    {"two_level", 4, 2, false},
+    {"adapt", 4, 4, false},
+    {"adapt", 4, 2, false},
+    {"adapt_uneven", 3, 3},
+    {"move_data", 2, 2},
+    {"move_data", 2, 1},
+    {"withdraw_copy", 1, 1},
+    {"cached_block", 2, 2},
+    {"cached_misaligned_word", 2, 2},
 };
 
 Result run_job(const Job& job, Words command, const std::string& omitted = "-1") {
@@ -148,7 +164,8 @@ TEST_CASE("no schedule that explore tries breaks it") {
     if (!job.is_explored) continue;
     // The job makes its own nodes, from pointers to all its PEs' heaps.
     const std::string one_node = fmt::format("SHMEMLAB_PES_PER_NODE={}", job.pes);
-    const Result result = run_job(job, {"explore", "--check", "--runs", "8", "--env", one_node});
+    const Result result = run_job(job, {"explore", "--check", "--runs", "8", "--env", one_node,
+                                        "--env", "SHMEMLAB_STREAMS=concurrent"});
     CHECK_MESSAGE(result.status == 0, std::string(job.scenario), "\n", result.out, result.err);
   }
 }

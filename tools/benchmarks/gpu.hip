@@ -2,7 +2,8 @@
 // a name and the median of the repeats. With -DWITH_NVSHMEM, nvcc builds the same for NVSHMEM.
 //
 //   gpu [MEBIBYTES [ROUNDS [BLOCKS]]]
-//   gpu collectives BYTES...     one block's, on all PEs; BYTES is the length of dest
+//   gpu collectives BYTES...     one block's and a stream's, on all PEs; BYTES is the length of
+//   dest
 #include <hip/hip_runtime.h>
 #include <mpi.h>
 
@@ -23,6 +24,8 @@
 #define BARRIER_BY_BLOCK nvshmemx_barrier_all_block
 #define CONSTANT(name) NVSHMEM_##name
 #define BY_BLOCK(name, ...) nvshmemx_float_##name##_block(NVSHMEM_TEAM_WORLD, __VA_ARGS__)
+#define ON_STREAM(name, ...) nvshmemx_##name##_on_stream(NVSHMEM_TEAM_WORLD, __VA_ARGS__, nullptr)
+#define SUM_ON_STREAM(...) ON_STREAM(float_sum_reduce, __VA_ARGS__)
 #else
 #include <rocshmem/rocshmem.hpp>
 #define SHMEM(name) rocshmem::rocshmem_##name
@@ -34,6 +37,10 @@
 #define CONSTANT(name) rocshmem::ROCSHMEM_##name
 #define BY_BLOCK(name, ...) \
   rocshmem_ctx_float_##name##_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, __VA_ARGS__)
+#define ON_STREAM(name, ...) rocshmem_##name##_on_stream(ROCSHMEM_TEAM_WORLD, __VA_ARGS__, nullptr)
+#define SUM_ON_STREAM(...) \
+  rocshmem_ctx_float_sum_reduce_on_stream(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, __VA_ARGS__, \
+                                          nullptr)
 using namespace rocshmem;
 #endif
 
@@ -52,10 +59,13 @@ constexpr bool is_nvshmem = false;
 #endif
 
 constexpr unsigned collective_block = 512;
+constexpr size_t least_for_streams = 1 << 20;
 
 static int me;
 static int pes;
 static bool peer_is_far;
+/// NVSHMEM then refuses collectives on a stream.
+static bool shares_gpu;
 
 static void give_up(const char* what) {
   std::fprintf(stderr, "PE %d: this does not hold: %s\n", me, what);
@@ -122,25 +132,19 @@ __device__ static void complete(bool far) {
   if (threadIdx.x == 0) SHMEM(quiet)();
 }
 
-enum class Message {
-  put,
-  scattered_put,
-  get,
-  wave_put,
-  signalled_put,
-  add,
-  fenced_add,
-  add_to_one
-};
+enum class Message { put, scattered_put, get, wave_put, signalled_put, add, add_to_one };
 
 /// In each round a thread has the word `at`, or a pair of words if its wave or block puts.
-template <Message message>
+template <Message message, bool fenced>
 __global__ void flood(long* dest, const long* source, unsigned rounds, bool far) {
   const unsigned threads = gridDim.x * blockDim.x;
   const unsigned words = parts * threads;
   const unsigned lane = threadIdx.x % warpSize;
   for (unsigned round = 0; round < rounds; ++round) {
-    unsigned at = ((round % parts) * threads) + (blockIdx.x * blockDim.x) + threadIdx.x;
+    // The blocks of gets move on in each round, so that the first cache cannot serve them.
+    const unsigned block =
+        message == Message::get ? (blockIdx.x + (round * 37)) & (gridDim.x - 1) : blockIdx.x;
+    unsigned at = ((round % parts) * threads) + (block * blockDim.x) + threadIdx.x;
     if (message == Message::scattered_put) at = (at * 2654435761U) & (words - 1);
     if (message <= Message::scattered_put) SHMEM(long_p)(dest + at, at + 1, 1);
     if (message == Message::get) dest[at] = SHMEM(long_g)(source + at, 1);
@@ -154,7 +158,7 @@ __global__ void flood(long* dest, const long* source, unsigned rounds, bool far)
                           reinterpret_cast<uint64_t*>(dest + (2 * words)) + blockIdx.x, round,
                           CONSTANT(SIGNAL_SET), 1);
     }
-    if (message == Message::fenced_add) SHMEM(fence)();
+    if (fenced) SHMEM(fence)();
     if (message >= Message::add)
       SHMEM(long_atomic_add)(message == Message::add_to_one ? dest : dest + at, 1, 1);
   }
@@ -180,6 +184,80 @@ __global__ void __launch_bounds__(collective_block)
     if (kind == Kind::broadcast) BY_BLOCK(broadcast, dest, source, count, 1);
     if (kind == Kind::reduce) BY_BLOCK(sum_reduce, dest, source, count);
     if (kind == Kind::alltoall) BY_BLOCK(alltoall, dest, source, count);
+  }
+}
+
+template <Kind kind>
+static void stream_collectives(float* dest, const float* source, int count, int rounds) {
+  const size_t bytes = count * sizeof(float);
+  for (int round = 0; round < rounds; ++round) {
+    if (kind == Kind::broadcast) ON_STREAM(broadcastmem, dest, source, bytes, 1);
+    if (kind == Kind::reduce) SUM_ON_STREAM(dest, source, count);
+    if (kind == Kind::alltoall) ON_STREAM(alltoallmem, dest, source, bytes);
+  }
+}
+
+/// A layer of a mixture of experts, with the sizes of DeepSeek-V3's decoding.
+struct Experts {
+  static constexpr int blocks = 16;
+  static constexpr int tokens = 128;
+  static constexpr int choices = 8;
+  static constexpr int pairs = tokens * choices;
+  static constexpr size_t token_words = 7168 * 2 / sizeof(float);
+
+  float* inputs;    ///< By token.
+  float* received;  ///< By sender, token and choice.
+  float* returned;  ///< By token and choice.
+  float* outputs;   ///< By token.
+  long* counts;     ///< Two for each block.
+
+  __device__ static int pe_of(int sender, int pair, int pe_count) {
+    return static_cast<int>((((sender * pairs) + pair + 1) * 2654435761U) >> 16U) % pe_count;
+  }
+};
+
+/// Waits until this block of every PE has got as far, and its puts have landed.
+__device__ static void meet_blocks(long* count, long round, int pe_count) {
+  __syncthreads();
+  if (static_cast<int>(threadIdx.x) < pe_count) {
+    SHMEM(fence)();
+    SHMEM(long_atomic_add)(count, 1, static_cast<int>(threadIdx.x));
+  }
+  if (threadIdx.x == 0) SHMEM(long_wait_until)(count, CONSTANT(CMP_GE), round * pe_count);
+  __syncthreads();
+}
+
+/// Waves send each token to its experts' PEs, which send it back, and the copies are summed.
+__global__ void __launch_bounds__(collective_block)
+    dispatch_and_combine(Experts layer, int pe, int pe_count, long first_round, int rounds) {
+  constexpr size_t words = Experts::token_words;
+  constexpr int own_pairs = Experts::pairs / Experts::blocks;
+  const int first = static_cast<int>(blockIdx.x) * own_pairs;
+  const int wave = static_cast<int>(threadIdx.x) / warpSize;
+  const int waves = static_cast<int>(blockDim.x) / warpSize;
+  for (long round = first_round; round < first_round + rounds; ++round) {
+    for (int pair = first + wave; pair < first + own_pairs; pair += waves) {
+      PUT_BY_WAVE(layer.received + (((pe * Experts::pairs) + pair) * words),
+                  layer.inputs + (pair / Experts::choices * words), words * sizeof(float),
+                  Experts::pe_of(pe, pair, pe_count));
+    }
+    meet_blocks(layer.counts + (2 * blockIdx.x), round, pe_count);
+    for (int item = 0, taken = 0; item < pe_count * own_pairs; ++item) {
+      const int sender = item / own_pairs;
+      const int pair = first + (item % own_pairs);
+      if (Experts::pe_of(sender, pair, pe_count) != pe || taken++ % waves != wave) continue;
+      PUT_BY_WAVE(layer.returned + (pair * words),
+                  layer.received + (((sender * Experts::pairs) + pair) * words),
+                  words * sizeof(float), sender);
+    }
+    meet_blocks(layer.counts + (2 * blockIdx.x) + 1, round, pe_count);
+    for (size_t at = threadIdx.x; at < own_pairs / Experts::choices * words; at += blockDim.x) {
+      const size_t token = (first / Experts::choices) + (at / words);
+      float sum = 0;
+      for (int choice = 0; choice < Experts::choices; ++choice)
+        sum += layer.returned[(((token * Experts::choices) + choice) * words) + (at % words)];
+      layer.outputs[(token * words) + (at % words)] = sum;
+    }
   }
 }
 
@@ -259,14 +337,14 @@ static void latencies(long* dest, const long* source, int rounds) {
 }
 
 /// In millions of calls a second, each made by `callers` threads together.
-template <Message message>
+template <Message message, bool fenced = false>
 static void rate(const char* name, long* dest, const long* source, unsigned blocks, unsigned rounds,
                  int callers = 1) {
   const size_t threads = size_t{blocks} * usual_block;
   const size_t words = (callers == 1 ? 1 : 2) * parts * threads;
   clear(dest, words * sizeof(long));
   const double seconds = median_seconds([&] {
-    if (me == 0) flood<message><<<blocks, usual_block>>>(dest, source, rounds, peer_is_far);
+    if (me == 0) flood<message, fenced><<<blocks, usual_block>>>(dest, source, rounds, peer_is_far);
   });
   report(name, static_cast<double>(threads) * rounds / callers / seconds / 1e6);
   if (me != (message == Message::get ? 0 : 1)) return;
@@ -287,8 +365,29 @@ static void rates(long* dest, const long* source, unsigned blocks, unsigned roun
   rate<Message::wave_put>("wave_puts", dest, source, blocks, rounds, device.warpSize);
   rate<Message::signalled_put>("signalled_puts", dest, source, blocks, rounds, usual_block);
   rate<Message::add>("adds", dest, source, blocks, rounds);
-  if (is_nvshmem) rate<Message::fenced_add>("fenced_adds", dest, source, blocks, rounds);
+  if (is_nvshmem) rate<Message::add, true>("fenced_adds", dest, source, blocks, rounds);
   rate<Message::add_to_one>("adds_to_one", dest, source, blocks, parts);
+  if (is_nvshmem)
+    rate<Message::add_to_one, true>("fenced_adds_to_one", dest, source, blocks, parts);
+}
+
+/// The two steps of a transfer between nodes that no design can leave out, in GB/s.
+static void staging_bandwidths(const char* source, size_t bytes) {
+  void* pinned = nullptr;
+  REQUIRE(hipHostMalloc(&pinned, bytes, 0) == hipSuccess);
+  const auto time = [&](const char* name, auto work) {
+    report(name, static_cast<double>(bytes) / 1e9 / median_seconds(work));
+  };
+  time("pinned_copy", [&] {
+    if (me == 0) REQUIRE(hipMemcpy(pinned, source, bytes, hipMemcpyDeviceToHost) == hipSuccess);
+  });
+  const auto count = static_cast<int>(bytes);
+  time("mpi_send", [&] {
+    if (me == 0) MPI_Ssend(pinned, count, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+    if (me == 1) MPI_Recv(pinned, count, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Barrier(MPI_COMM_WORLD);
+  });
+  REQUIRE(hipHostFree(pinned) == hipSuccess);
 }
 
 /// In GB/s.
@@ -311,6 +410,7 @@ static void bandwidths(char* dest, const char* source, const std::vector<long>& 
        [&] { move_all<false><<<blocks, usual_block>>>(dest, source, bytes, peer_is_far); });
   time("one_block", 1,
        [&] { move_all<true><<<1, largest_block>>>(dest, source, bytes, peer_is_far); });
+  if (peer_is_far) staging_bandwidths(source, bytes);
 }
 
 /// In microseconds, as PE 0 sees it. That is never the root, which may return early.
@@ -327,22 +427,63 @@ static void collective_times(size_t bytes) {
   for (size_t i = 0; i < values.size(); ++i)
     values[i] = static_cast<float>(given(me, static_cast<int>(i)));
   REQUIRE(hipMemcpy(source, values.data(), room, hipMemcpyHostToDevice) == hipSuccess);
-  const auto time = [&](const char* name, auto kernel, int argument, int length, auto expected) {
-    clear(dest, room);
-    const double seconds =
-        median_seconds([&] { kernel<<<1, collective_block>>>(dest, source, argument, rounds); });
-    report((name + (":" + std::to_string(bytes))).c_str(), seconds * 1e6 / rounds);
-    values = download<float>(dest, room);
-    for (int i = 0; i < length; ++i) REQUIRE(values[i] == static_cast<float>(expected(i)));
+  const auto time = [&](const std::string& name, auto kernel, auto on_stream, int argument,
+                        int length, auto expected) {
+    for (const bool by_stream : {false, true}) {
+      if (by_stream && (bytes < least_for_streams || (is_nvshmem && shares_gpu))) break;
+      clear(dest, room);
+      const double seconds = median_seconds([&] {
+        if (by_stream) return on_stream(dest, source, argument, rounds);
+        kernel<<<1, collective_block>>>(dest, source, argument, rounds);
+      });
+      report(((by_stream ? "stream_" : "") + name + ":" + std::to_string(bytes)).c_str(),
+             seconds * 1e6 / rounds);
+      values = download<float>(dest, room);
+      for (int i = 0; i < length; ++i) REQUIRE(values[i] == static_cast<float>(expected(i)));
+    }
   };
-  time("broadcast", collectives<Kind::broadcast>, count, me == 1 ? 0 : count,
-       [&](int i) { return given(1, i); });
-  time("reduce", collectives<Kind::reduce>, count, count,
+  time("broadcast", collectives<Kind::broadcast>, stream_collectives<Kind::broadcast>, count,
+       me == 1 ? 0 : count, [&](int i) { return given(1, i); });
+  time("reduce", collectives<Kind::reduce>, stream_collectives<Kind::reduce>, count, count,
        [&](int i) { return (pes * given(0, i)) + (pes * (pes - 1) / 2); });
-  time("alltoall", collectives<Kind::alltoall>, each, each * pes,
-       [&](int i) { return given(i / each, (me * each) + (i % each)); });
+  time("alltoall", collectives<Kind::alltoall>, stream_collectives<Kind::alltoall>, each,
+       each * pes, [&](int i) { return given(i / each, (me * each) + (i % each)); });
   SHMEM(free)(dest);
   SHMEM(free)(source);
+}
+
+/// In microseconds, on all PEs.
+static void team_times() {
+  constexpr int rounds = 500;
+  constexpr int layer_rounds = 8;
+  report("barrier", median_seconds([] { barriers<<<1, 1>>>(rounds); }) * 1e6 / rounds);
+  report("block_barrier",
+         median_seconds([] { block_barriers<<<1, usual_block>>>(rounds); }) * 1e6 / rounds);
+
+  const auto floats = [](size_t tokens) {
+    return static_cast<float*>(SHMEM(calloc)(tokens * Experts::token_words, sizeof(float)));
+  };
+  const Experts layer{floats(Experts::tokens), floats(size_t{Experts::pairs} * pes),
+                      floats(Experts::pairs), floats(Experts::tokens),
+                      static_cast<long*>(SHMEM(calloc)(2 * size_t{Experts::blocks}, sizeof(long)))};
+  REQUIRE(layer.inputs && layer.received && layer.returned && layer.outputs && layer.counts);
+  std::vector<float> tokens(Experts::tokens * Experts::token_words);
+  const size_t bytes = tokens.size() * sizeof(float);
+  for (size_t i = 0; i < tokens.size(); ++i) tokens[i] = static_cast<float>(me + (i % 1009));
+  REQUIRE(hipMemcpy(layer.inputs, tokens.data(), bytes, hipMemcpyHostToDevice) == hipSuccess);
+  REQUIRE(hipDeviceSynchronize() == hipSuccess);
+  long done = 0;
+  const double seconds = median_seconds([&] {
+    dispatch_and_combine<<<Experts::blocks, collective_block>>>(layer, me, pes, done + 1,
+                                                                layer_rounds);
+    done += layer_rounds;
+  });
+  report("experts", seconds * 1e6 / layer_rounds);
+  for (float& value : tokens) value *= Experts::choices;
+  REQUIRE(download<float>(layer.outputs, bytes) == tokens);
+  for (float* buffer : {layer.inputs, layer.received, layer.returned, layer.outputs})
+    SHMEM(free)(buffer);
+  SHMEM(free)(layer.counts);
 }
 
 static void start() {
@@ -359,6 +500,7 @@ static void start() {
   rocshmem::rocshmem_init();
 #endif
   pes = SHMEM(n_pes)();
+  shares_gpu = pes > devices;
 }
 
 static void transfer_times(long mebibytes, int rounds, int blocks) {
@@ -388,6 +530,7 @@ int main(int argc, char** argv) {
       REQUIRE(pes >= 2 && std::atoi(argv[i]) >= 4);
       collective_times(static_cast<size_t>(std::atoi(argv[i])));
     }
+    team_times();
   } else {
     transfer_times(argc > 1 ? std::atol(argv[1]) : 256, argc > 2 ? std::atoi(argv[2]) : 2000,
                    argc > 3 ? std::atoi(argv[3]) : 1024);

@@ -14,8 +14,19 @@ __global__ void __launch_bounds__(threads_that_copy)
   run_on_stream({call.name, site}, Scope::group, work);
 }
 
+__global__ void __launch_bounds__(threads_that_copy)
+    stream_move_kernel(StreamCall call, const void* site, StreamWork work) {
+  move_on_stream({call.name, site}, Scope::group, work, blockIdx.x, gridDim.x);
+}
+
 __global__ void __launch_bounds__(threads_that_copy) copy_kernel(BulkCopy copy) {
   copy_slice(copy, Scope::group, blockIdx.x);
+}
+
+// The bound is for waves of 64 lanes.
+__global__ void __launch_bounds__(service_waves * 64) service_kernel(TaskRing* ring) {
+  __shared__ TaskWindow window;
+  serve_tasks(*ring, window, Scope::group);
 }
 
 // It does not wait long for a host that has been held up.
@@ -35,17 +46,28 @@ hipError_t find_state(void** address) { return hipGetSymbolAddress(address, HIP_
 
 // hipLaunchKernel gives its own error, and leaves the program's last one alone.
 hipError_t launch_work(const StreamCall& call, const void* site, const StreamWork& work,
-                       hipStream_t stream) {
+                       unsigned movers, hipStream_t stream) {
+  constexpr unsigned threads_that_signal = 16;
+  const bool syncs = work.kind == StreamWork::Kind::sync || work.kind == StreamWork::Kind::barrier;
+  const unsigned threads =
+      work.operands.count != 0 ? threads_that_copy : (syncs ? threads_that_signal : 1);
   void* arguments[] = {const_cast<StreamCall*>(&call), static_cast<void*>(&site),
                        const_cast<StreamWork*>(&work)};
-  return hipLaunchKernel(reinterpret_cast<const void*>(stream_work_kernel), 1,
-                         work.operands.count != 0 ? threads_that_copy : 1, arguments, 0, stream);
+  return hipLaunchKernel(
+      reinterpret_cast<const void*>(movers != 0 ? stream_move_kernel : stream_work_kernel),
+      movers != 0 ? movers : 1, threads, arguments, 0, stream);
 }
 
 hipError_t launch_copy(const BulkCopy& copy, hipStream_t stream) {
   void* arguments[] = {const_cast<BulkCopy*>(&copy)};
   return hipLaunchKernel(reinterpret_cast<const void*>(copy_kernel), copy.slices(),
                          threads_that_copy, arguments, 0, stream);
+}
+
+hipError_t launch_service(TaskRing* ring, unsigned threads, hipStream_t stream) {
+  void* arguments[] = {static_cast<void*>(&ring)};
+  return hipLaunchKernel(reinterpret_cast<const void*>(service_kernel), 1, threads, arguments, 0,
+                         stream);
 }
 
 hipError_t launch_probe(ClockProbe* probe, hipStream_t stream) {
@@ -57,5 +79,6 @@ hipError_t launch_probe(ClockProbe* probe, hipStream_t stream) {
 }  // namespace shmemlab::device
 
 shmemlab::hw::DeviceImage shmemlab::hw::own_image() {
-  return {device::find_state, device::launch_work, device::launch_copy, device::launch_probe};
+  return {device::find_state, device::launch_work, device::launch_copy, device::launch_service,
+          device::launch_probe};
 }

@@ -38,6 +38,9 @@ class PrivateContext final : public Aperture {
     });
   }
 
+  /// A stream keeps its order anyway.
+  void order(CopyQueue /*queue*/) override {}
+
   void finish(CopyQueue queue) override {
     if (!std::exchange(copying(queue), false)) return;
     const Scope scope(*this);

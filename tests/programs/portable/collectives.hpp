@@ -143,6 +143,9 @@ inline void collectives() {
     }
     check_collective({sum, ROCSHMEM_TEAM_WORLD, dest, source, large, 0}, side);
     check_collective({broadcast, ROCSHMEM_TEAM_WORLD, dest, source, large, 0}, side);
+    if (side != Side::stream) continue;
+    check_collective({alltoall, ROCSHMEM_TEAM_WORLD, dest, source, large / pes, 0}, side);
+    check_collective({maximum, evens, dest, source, large / 3, 0}, side);
   }
   if (evens != ROCSHMEM_TEAM_INVALID) rocshmem_team_destroy(evens);
 }

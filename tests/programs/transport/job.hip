@@ -8,6 +8,7 @@
 #include "hw/device/team_threads.hpp"
 #include "hw/device/trace_ring.hpp"
 #include "hw/memory/copy_kernel.hpp"
+#include "hw/memory/service_kernel.hpp"
 #include "tests/programs/transport/omission.hpp"
 #include "tests/programs/transport/pe.hpp"
 
@@ -111,15 +112,43 @@ __device__ void take_turns(Heap* heap, const Use& use) {
   if (is_first) __atomic_store_n(&heap->flags[7], 1, __ATOMIC_RELAXED);
 }
 
-__global__ void share_bounce_buffer(Heap* heap) {
+/// Each transfer takes all the slots, so the second wave writes where the first has read.
+__global__ void reuse_slots(Heap* heap) {
   take_turns(heap, [&](bool is_first) {
     const device::Call here = call;
-    constexpr std::size_t words = 20;
+    constexpr std::size_t words = 64;
     long own[words]{};
+    put(here, ctx, heap->dest[is_first ? 0 : 1], own, {8, words}, 1, blocking);
     if (is_first) return get(here, ctx, own, heap->source[0], {8, words}, 1, blocking);
-    put(here, ctx, heap->dest[0], own, {8, words}, 1, blocking);
     quiet(here, ctx);
   });
+}
+
+/// The proxies read and write the heaps themselves: PE 0's after its stores, and PE 1's for one
+/// wave while another waits for that.
+__global__ void fetch_after_flag(Heap* heap) {
+  const device::Call here = call;
+  constexpr std::size_t words = 4 * block;
+  const bool is_first = threadIdx.x == 0;
+  if (me() == 0 && is_first) {
+    heap->source[1][words - 1] = 7;
+    put(here, ctx, heap->dest[1], heap->source[1], {8, words}, 1, blocking);
+    heap->source[0][words - 1] = 7;
+    update(here, ctx, AtomicOp::set, heap->flags, 1, 1);
+    quiet(here, ctx);
+  }
+  if (me() != 1 || threadIdx.x % wave != 0) return;
+  if (is_first) {
+    await(heap->flags);
+    get(here, ctx, heap->dest[0], heap->source[0], {8, words}, 0, nbi);
+    __atomic_store_n(&heap->flags[7], 1, __ATOMIC_RELAXED);
+    return static_cast<void>(barrier(here, ctx, own_team));
+  }
+  while (__atomic_load_n(&heap->flags[7], __ATOMIC_RELAXED) == 0) continue;
+  // By then the barrier has settled the get, so the quiet needs no command.
+  for (const auto start = wall_clock64(); wall_clock64() - start < 1'000'000;) platform::rest();
+  quiet(here, ctx);
+  REQUIRE(heap->dest[0][words - 1] == 7);
 }
 
 __global__ void share_staging(Heap* heap) {
@@ -251,13 +280,23 @@ __global__ void copy_slices(device::BulkCopy copy) {
   if (threadIdx.x == 0) drain_store_buffer();
 }
 
-/// All that a CopyKernel needs.
+__global__ void serve(device::TaskRing* ring) {
+  __shared__ device::TaskWindow window;
+  device::serve_tasks(*ring, window, Scope::group);
+}
+
+/// All that a CopyKernel and a ServiceKernel need.
 struct CopyingGpu : hw::Gpu {
   std::shared_ptr<std::byte> allocate(Memory /*memory*/, std::size_t bytes) override {
     return {pinned<std::byte>(bytes), [](std::byte* /*kept*/) {}};
   }
   void launch_copy(const device::BulkCopy& copy) override {
     copy_slices<<<copy.slices(), wave>>>(copy);
+  }
+  void launch_service(device::TaskRing& ring) override {
+    hipStream_t own = nullptr;
+    REQUIRE(hipStreamCreateWithFlags(&own, hipStreamNonBlocking) == hipSuccess);
+    serve<<<1, block, 0, own>>>(&ring);
   }
   void adopt_thread() override {}
 
@@ -288,6 +327,80 @@ void withdraw_copy(RealPe& pe) {
   weak_memory.buffers_stores = true;
   offer_copy(pe);
   __atomic_store_n(&weak_memory.blocks_may_drain, true, __ATOMIC_RELAXED);
+}
+
+__global__ void read_rows(Heap* heap) {
+  for (int row = 0; row < 2; ++row) {
+    await(&heap->flags[row]);
+    REQUIRE(heap->source[row][(4 * block) - 1] == 7);
+  }
+}
+
+/// Two rows go to the heap, each with a signal: in the same batch, and in the next. Then the second
+/// comes back, with a sum that many tasks have made.
+void serve_batches(RealPe& pe) {
+  using Kind = hw::HeapOperation::Kind;
+  Heap* heap = pe.start<Heap>();
+  read_rows<<<1, 1>>>(heap);
+  CopyingGpu gpu;
+  hw::ServiceKernel kernel(gpu);
+  hw::HeapBatch batch;
+  const auto land = [&] {
+    std::vector<hw::HeapOperation> operations;
+    batch.take(operations);
+    using Outcome = hw::ServiceKernel::Outcome;
+    for (Outcome outcome = Outcome::taken_back; outcome != Outcome::landed;) {
+      while (!kernel.is_ready()) kernel.request();
+      kernel.post(operations);
+      while ((outcome = kernel.outcome(operations)) == Outcome::under_way) continue;
+    }
+  };
+  const auto add = [&](std::uint64_t& word, std::uint64_t* old = nullptr) {
+    batch.add({Kind::atomic, byte_at(&word, 0), byte_at(old, 0), {8}, {AtomicOp::add, 8, 1}});
+  };
+  constexpr std::size_t words = 4 * block;
+  auto* rows = pinned<long>(3 * words);
+  const auto move = [&](Kind kind, int row, int own_row) {
+    if (kind == Kind::write) std::fill_n(rows + (own_row * words), words, 7);
+    batch.add(
+        {kind, byte_at(heap->source[row], 0), byte_at(rows + (own_row * words), 0), {8 * words}});
+  };
+  add(heap->flags[3]);
+  land();
+  move(Kind::write, 0, 0);
+  add(heap->flags[0]);
+  land();
+  move(Kind::write, 1, 1);
+  land();
+  add(heap->flags[1]);
+  land();
+  std::uint64_t sum = 0;
+  for (int turn = 0; turn < 40; ++turn) add(heap->flags[2]);
+  add(heap->flags[2], &sum);
+  batch.fence();
+  move(Kind::read, 1, 2);
+  land();
+  REQUIRE(sum == 40 && rows[(3 * words) - 1] == 7);
+  REQUIRE(hipDeviceSynchronize() == hipSuccess);
+}
+
+__global__ void work_on_stream(StreamWork work, bool moves) {
+  if (!moves) return device::run_on_stream(device::Call(call), Scope::group, work);
+  device::move_on_stream(device::Call(call), Scope::group, work, blockIdx.x, gridDim.x);
+}
+
+void reduce_in_slices(RealPe& pe) {
+  constexpr std::size_t words = 4 * block;
+  Heap* heap = pe.start<Heap>();
+  std::fill_n(heap->source[0], words, 7);
+  const StreamWork sync{StreamWork::Kind::sync};
+  work_on_stream<<<1, 4>>>(sync, false);
+  work_on_stream<<<3, 4>>>({StreamWork::Kind::reduce, TeamHandle::world,
+                            operands(heap->dest[0], heap->source[0], words)},
+                           true);
+  work_on_stream<<<1, 4>>>(sync, false);
+  REQUIRE(hipDeviceSynchronize() == hipSuccess);
+  REQUIRE(std::count(heap->dest[0], heap->dest[1], 7 * pe.state.size) == words);
 }
 
 /// Each kind of get that is no single load must see what PE 1 has stored since the cache was
@@ -324,7 +437,10 @@ using Scenario = void (*)(RealPe&);
 const std::map<std::string, Scenario> scenarios{
     {"publish", [](RealPe& pe) { publish<<<1, 1>>>(pe.start<Heap>()); }},
     {"move_data", [](RealPe& pe) { move_data<<<1, block>>>(pe.start<Heap>()); }},
-    {"bounce", [](RealPe& pe) { share_bounce_buffer<<<1, block>>>(pe.start<Heap>()); }},
+    {"reuse_slots", [](RealPe& pe) { reuse_slots<<<1, block>>>(pe.start<Heap>()); }},
+    {"fetch_after_flag", [](RealPe& pe) { fetch_after_flag<<<1, block>>>(pe.start<Heap>()); }},
+    {"serve", serve_batches},
+    {"stream_slices", reduce_in_slices},
     {"staging", [](RealPe& pe) { share_staging<<<1, block>>>(pe.start<Heap>()); }},
     {"count_together", [](RealPe& pe) { count_together<<<1, 1>>>(pe.start<Heap>()); }},
     {"eager", [](RealPe& pe) { collectives(pe, eager, 2); }},

@@ -23,29 +23,34 @@ class Network {
     std::uint64_t sequence = 0;
   };
 
+  enum class Dispatch : std::uint8_t { now, later };
+
   Network(std::byte* region, std::size_t heap_bytes, device::AtomicGuard& guard, int pes)
       : region_(region), heap_bytes_(heap_bytes), guard_(guard), peers_(pes) {}
 
   void put(const Call& /*call*/, Remote dest, const void* source, const Shape& shape,
-           Completion /*completion*/) {
+           Completion /*completion*/, Dispatch /*dispatch*/) {
     std::vector<std::byte> data(shape.bytes());
     for (std::size_t at = 0; at < data.size(); ++at)
       data[at] = *byte_at(source, shape.source_at(source).offset_of(at));
     request(dest.pe, {Kind::put, dest.at, shape}, data, {});
   }
   Ticket get(const Call& /*call*/, void* dest, Remote source, const Shape& shape,
-             Completion /*completion*/) {
+             Completion /*completion*/, Dispatch /*dispatch*/) {
     return request(source.pe, {Kind::get, source.at, shape}, {}, shape.dest_at<void*>(dest));
   }
-  Ticket apply(const Call& /*call*/, Remote word, const Atomic& atomic, void* fetched) {
+  Ticket apply(const Call& /*call*/, Remote word, const Atomic& atomic, void* fetched,
+               Dispatch /*dispatch*/) {
     return request(word.pe, {Kind::atomic, word.at, {}, atomic}, {},
                    {fetched, fetched != nullptr ? atomic.bytes : 0U});
   }
   static void fence() {}
-  void quiet(const Call& /*call*/) {
-    for (const Peer& peer : peers_) {
-      while (!peer.replies_go_to.empty()) progress();
-    }
+  static void dispatch() {}
+  std::vector<Ticket> begin_quiet() {
+    std::vector<Ticket> tickets;
+    for (const Peer& peer : peers_)
+      tickets.push_back({WorldPe{static_cast<int>(tickets.size())}, peer.asked});
+    return tickets;
   }
   bool has_ended(Ticket ticket) {
     return peers_[static_cast<int>(ticket.target)].answered >= ticket.sequence;

@@ -41,7 +41,8 @@ class RealPe {
     state.size = rocshmem::rocshmem_n_pes();
     state.region_bytes = coherent_offset + sizeof(device::CoherentData);
     auto* region = static_cast<std::byte*>(rocshmem::rocshmem_align(4 * kib, state.region_bytes));
-    REQUIRE(hipMemset(region, 0, coherent_offset + sizeof(device::AtomicGuard)) == hipSuccess);
+    REQUIRE(hipMemset(region, 0, coherent_offset + offsetof(device::CoherentData, staging)) ==
+            hipSuccess);
     auto* coherent = reinterpret_cast<device::CoherentData*>(region + coherent_offset);
     state.first_neighbour = state.me / pes_per_node * pes_per_node;
     auto** copies = pinned<std::byte*>(state.size);
@@ -58,10 +59,12 @@ class RealPe {
     state.context_limit = 4;
     state.counters = pinned<device::Counters>();
     state.mailbox = pinned<device::Mailbox>();
-    state.slot_count = 4;  // So that threads wait for slots, and the ring wraps round.
-    state.slots = pinned<device::Slot>(state.slot_count);
-    device::Slot::free_all({state.slots, state.slot_count});
-    state.bounce = pinned<std::byte>(device::bounce_buffers * chunk_bytes);
+    device::Queue& queue = state.queue;
+    queue.size = 4;  // So that threads wait for slots, and the ring wraps round.
+    queue.slots = pinned<device::Slot<device::Command>>(queue.size);
+    queue.payloads = pinned<std::byte>(queue.all_payload_bytes());
+    queue.freed = pinned<std::uint64_t>();
+    queue.tickets = &coherent->queue_tickets;
     state.guards_atomics = state.has_far_pes = pes_per_node < state.size;
     state.staging = coherent->staging;
     state.tuning.node_size = pes_per_node;
@@ -93,7 +96,7 @@ class RealPe {
  private:
   void serve(device::AtomicGuard& guard) {
     Network network(state.heap.base, heap_bytes, guard, state.size);
-    hw::QueueServer server(network, {state.slots, state.slot_count});
+    hw::QueueServer server(network, state.queue);
     while (!stopping_) {
       network.progress();
       server.take_commands();

@@ -8,7 +8,6 @@
 #include <cstring>
 #include <type_traits>
 
-#include "hw/device/layout.hpp"
 #include "hw/platform/builtins.hpp"
 
 namespace transport_test {
@@ -31,7 +30,7 @@ struct WeakMemory {
   /// The blocks' stores are slow: they stay in their buffers until the host sets this.
   bool blocks_may_drain = false;
   StoreBuffer of_host;
-  StoreBuffer of_blocks[shmemlab::device::CopyOffer::max_slices];
+  StoreBuffer of_blocks[128];
   Cache cache;
 };
 
