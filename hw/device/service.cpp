@@ -76,10 +76,9 @@ class Service {
     window_end_ = next_ + slots;
   }
 
-  /// Returns false if the host posts none for long. A look takes in a few slots, so that a short
-  /// batch needs no second one.
+  /// Returns false if the host posts none for long.
   SHMEMLAB_KERNEL_CODE bool await_batch(unsigned patience) {
-    constexpr unsigned slots_a_look = 4;
+    constexpr unsigned slots_a_look = TaskRing::slots_a_look;
     SHMEMLAB_ROLLED
     for (unsigned looks = 0; looks < patience; ++looks) {
       fill_window(slots_a_look);

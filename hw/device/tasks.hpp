@@ -40,8 +40,7 @@ struct Task {
 };
 
 /// In pinned memory. The host posts a batch only while the kernel is there, and when the last has
-/// ended. A kernel that has left looks at no slot again, so the host can take a batch back. The
-/// slots after the batch are clear.
+/// ended. A kernel that has left looks at no slot again, so the host can take a batch back.
 struct TaskRing {
   enum class Presence : std::uint32_t { launched, serving, left };
   struct Status {
@@ -49,6 +48,9 @@ struct TaskRing {
     std::uint32_t ended_batches = 0;
   };
   static constexpr unsigned size = 8192;
+  /// The kernel looks at this many slots at once, so that a short batch needs no second look. The
+  /// host keeps as many clear after each batch.
+  static constexpr unsigned slots_a_look = 4;
 
   /// The kernel leaves by itself after this many looks at an empty slot.
   std::uint32_t patience = 0;

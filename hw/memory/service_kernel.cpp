@@ -1,5 +1,6 @@
 #include "hw/memory/service_kernel.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -16,6 +17,7 @@ constexpr auto longest_idleness = 40us;
 constexpr auto longest_stay = 2ms;
 /// In case the host is held up. Each look takes a microsecond or two.
 constexpr std::uint32_t patience = 512;
+constexpr std::size_t slots_a_look = device::TaskRing::slots_a_look;
 
 bool is_answered(const HeapOperation& operation) {
   using Kind = HeapOperation::Kind;
@@ -59,19 +61,15 @@ device::TaskRing::Status ServiceKernel::status() const {
   return std::bit_cast<device::TaskRing::Status>(platform::load_acquire(&ring_.status));
 }
 
-// It is put off, since the replies to a batch would wait for these stores.
-void ServiceKernel::clear_used_slots() {
-  for (; cleared_ != next_; ++cleared_) {
+void ServiceKernel::clear_next_slots(std::size_t from, std::size_t to) {
+  for (cleared_ = std::max(cleared_, next_ + from); cleared_ < next_ + to; ++cleared_)
     slot(cleared_ - next_).request.clear();
-    slot(cleared_ - next_).answer.clear();
-  }
 }
 
 void ServiceKernel::request() {
   if (state_ != State::absent && status().presence != Presence::left) return;
-  ++next_;  // That slot may have sent the last kernel away.
-  clear_used_slots();
   next_ = cleared_ = batches_ = 0;
+  clear_next_slots(0, slots_a_look);
   ring_.status = 0;
   state_ = State::launched;
   launcher_.begin([this] { gpu_.launch_service(ring_); });
@@ -91,7 +89,7 @@ bool ServiceKernel::is_ready() {
 // The kernel is looking at the first slot, so that is written last.
 void ServiceKernel::post(std::span<const HeapOperation> operations) {
   if (last_work_ - arrival_ > longest_stay) state_ = State::leaving;
-  clear_used_slots();
+  clear_next_slots(operations.size(), operations.size() + slots_a_look);
   ++batches_;
   Task::Step step{.flags = Task::Step::ends_batch};
   if (state_ == State::leaving) step.flags |= Task::Step::ends_kernel;
@@ -99,7 +97,10 @@ void ServiceKernel::post(std::span<const HeapOperation> operations) {
     const HeapOperation& operation = operations[index];
     Task task = task_for(operation);
     ++step.tasks;
+    if (task.is_answered()) slot(index).answer.clear();
     if (!task.is_answered()) step.flags |= Task::Step::has_stores;
+    // A GPU has read the slots, so they have left this core's cache.
+    __builtin_prefetch(&slot(index - 16), 1);
     if (index == 0 || operations[index - 1].step != operation.step) {
       step.sharers_log2 = static_cast<std::uint8_t>(operation.sharers_log2());
       task.step = std::exchange(step, {});
@@ -116,23 +117,24 @@ ServiceKernel::Outcome ServiceKernel::outcome(std::span<const HeapOperation> ope
     __builtin_prefetch(&slot(0));  // Its answer comes first.
     return Outcome::under_way;
   }
-  next_ += operations.size();
   if (!has_landed) return Outcome::taken_back;
   for (std::size_t index = 0; index < operations.size(); ++index) {
     const HeapOperation& operation = operations[index];
     if (!is_answered(operation)) continue;
     // It has been written, but no fence has hurried it.
     device::Answer answer;
-    while (!slot(index - operations.size()).answer.read(answer)) __builtin_ia32_pause();
+    while (!slot(index).answer.read(answer)) __builtin_ia32_pause();
     std::memcpy(operation.host, &answer.word, operation.shape.block_bytes);
   }
+  next_ += operations.size();
   last_work_ = Clock::now();
   return Outcome::landed;
 }
 
 void ServiceKernel::note_idleness() {
-  clear_used_slots();
-  if (!is_ready() || Clock::now() - last_work_ < longest_idleness) return;
+  if (!is_ready()) return;
+  clear_next_slots(slots_a_look, 2 * slots_a_look);  // So that the next batch need not.
+  if (Clock::now() - last_work_ < longest_idleness) return;
   state_ = State::leaving;
   slot(0).request.write({.step = {.flags = Task::Step::ends_batch | Task::Step::ends_kernel}});
 }

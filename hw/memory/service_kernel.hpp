@@ -37,7 +37,7 @@ class ServiceKernel {
   [[nodiscard]] device::Slot<device::Task>& slot(std::size_t index) const {
     return ring_.slots[(next_ + index) % device::TaskRing::size];
   }
-  void clear_used_slots();
+  void clear_next_slots(std::size_t from, std::size_t to);
 
   Gpu& gpu_;
   std::shared_ptr<std::byte> pinned_;

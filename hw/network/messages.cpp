@@ -70,19 +70,19 @@ void Messages::apply(Remote word, const Atomic& atomic, void* fetched) {
           nullptr, {atomic.bytes});
 }
 
-// Pinned buffers are long, so they also serve where few records would fill a plain one.
 bool Messages::wants_pinned(const Record& record, const void* source) const {
   return record.payload_bytes() > kib || (source != nullptr && access_.in_gpu_heap(source));
 }
 
 Outgoing::Message& Messages::message_for(int pe, const Record& record, bool pinned) {
   Outgoing::Message* open = outgoing_.open_to(pe);
-  const bool would_be_pinned = pinned && outgoing_.has_pinned_buffer();
-  if (open != nullptr && open->bytes + record.room() <= open->capacity &&
-      (open->is_pinned() || !would_be_pinned)) {
+  const bool is_full = open != nullptr && open->bytes + record.room() > open->capacity;
+  if (open != nullptr && !is_full &&
+      (open->is_pinned() || !pinned || !outgoing_.has_pinned_buffer())) {
     return *open;
   }
-  Outgoing::Message& message = outgoing_.open(pe, record.room(), pinned);
+  // Pinned buffers are long, so they also serve a stream that has filled a message.
+  Outgoing::Message& message = outgoing_.open(pe, record.room(), pinned || is_full);
   message.sequence = peer(pe).sent;
   message.answers = peer(pe).served;
   return message;

@@ -80,7 +80,7 @@ void Network::put(const Call& call, Remote dest, const void* source, const Shape
                   chunk.shape);
     cursor.advance();
     if (cursor.at_end() && waits_for_gpu) messages_.finish_reading();
-    if (dispatch == Dispatch::now || !cursor.at_end()) messages_.dispatch();
+    if (dispatch == Dispatch::now && cursor.at_end()) messages_.dispatch();
   }
 }
 
