@@ -49,6 +49,10 @@ class Transport {
            word.at.offset < state.heap.bytes;
   }
 
+  SHMEMLAB_KERNEL_CODE static bool is_word(const Shape& shape) {
+    return shape.blocks == 1 && platform::is_word(nullptr, shape.block_bytes);
+  }
+
   /// Each thread of the group must call these.
   SHMEMLAB_KERNEL_CODE static void put(Remote dest, const void* source, const Shape& shape,
                                        Completion completion, const ThreadGroup& threads = {}) {
@@ -120,10 +124,6 @@ class Transport {
 
   SHMEMLAB_KERNEL_CODE static std::size_t offset_of(Symmetric at) {
     return at.segment == Segment::device_scratch ? state.heap.bytes + at.offset : at.offset;
-  }
-
-  SHMEMLAB_KERNEL_CODE static bool is_word(const Shape& shape) {
-    return shape.blocks == 1 && platform::is_word(nullptr, shape.block_bytes);
   }
 
   // The rare paths take a word by value, or the caller would have to keep it in memory.
@@ -219,7 +219,11 @@ struct GroupTransport {
     Transport::put(dest, source, shape, completion, threads);
     threads.converge();
     // The proxy keeps an atomic behind the earlier puts to its target, and a near one releases.
-    if (signal != nullptr && threads.rank() == 0) post({dest.pe, signal->at}, signal->update);
+    if (signal == nullptr || threads.rank() != 0) return;
+    // The queue has released before any put but a word's.
+    if (Transport::direct_pointer(dest) == nullptr && !Transport::is_word(shape))
+      return static_cast<void>(queue::apply({dest.pe, signal->at}, signal->update, false));
+    post({dest.pe, signal->at}, signal->update);
   }
   SHMEMLAB_KERNEL_CODE void get(void* dest, Remote source, const Shape& shape,
                                 Completion completion) const {

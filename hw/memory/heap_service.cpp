@@ -11,8 +11,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Aperture::CopyQueue service_queue = Aperture::CopyQueue::service;
-/// About what a launch costs. With less load than this, the kernel would not pay.
+/// About what a launch costs. With less load than this and fewer operations, the kernel would not
+/// pay.
 constexpr auto load_for_kernel = 20us;
+constexpr std::size_t many_operations = 64;
 /// The aperture stops after this long, so that messages and kernels' atomics get their turn.
 constexpr auto callers_turn = 200us;
 constexpr auto copiers_turn = 2ms;
@@ -65,6 +67,7 @@ void HeapService::hand_out() {
       left_.begin(), left_.end(), std::size_t{0}, std::plus(),
       [](const HeapOperation& operation) { return operation.shape.block_bytes; });
   const bool suits_kernel = aperture_.reads_slowly() || bytes < left_.size() * least_for_engine;
+  if (suits_kernel && left_.size() >= many_operations) kernel_.request();
   if (suits_kernel && kernel_.is_ready()) {
     agent_ = Agent::kernel;
     kernel_.post(left_);

@@ -13,7 +13,8 @@ using device::Task;
 using Presence = device::TaskRing::Presence;
 
 // These bound how long the kernel holds up a hipDeviceSynchronize, or a kernel that needs its room.
-constexpr auto longest_idleness = 40us;
+constexpr std::chrono::nanoseconds least_idleness = 40us;
+constexpr std::chrono::nanoseconds most_idleness = 200us;
 constexpr auto longest_stay = 2ms;
 /// In case the host is held up. Each look takes a microsecond or two.
 constexpr std::uint32_t patience = 512;
@@ -134,7 +135,9 @@ ServiceKernel::Outcome ServiceKernel::outcome(std::span<const HeapOperation> ope
 void ServiceKernel::note_idleness() {
   if (!is_ready()) return;
   clear_next_slots(slots_a_look, 2 * slots_a_look);  // So that the next batch need not.
-  if (Clock::now() - last_work_ < longest_idleness) return;
+  // The longer the work has kept coming, the likelier it is to go on.
+  if (Clock::now() - last_work_ < std::clamp(last_work_ - arrival_, least_idleness, most_idleness))
+    return;
   state_ = State::leaving;
   slot(0).request.write({.step = {.flags = Task::Step::ends_batch | Task::Step::ends_kernel}});
 }

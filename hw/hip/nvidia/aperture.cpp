@@ -3,6 +3,7 @@
 // program's.
 
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <utility>
 
@@ -27,9 +28,10 @@ class PrivateContext final : public Aperture {
   PrivateContext& operator=(const PrivateContext&) = delete;
 
   void begin_write(CopyQueue queue, void* dest, const void* source, const Shape& shape) override {
-    begin(queue, dest, source, shape, [&](std::byte* to, const std::byte* from, CUstream stream) {
-      return write(to, from, shape.block_bytes, stream);
-    });
+    begin(queue, dest, source, shape,
+          [&](std::byte* to, const std::byte* from, CUstream /*stream*/) {
+            return write(to, from, shape.block_bytes, queue);
+          });
   }
 
   void begin_read(CopyQueue queue, void* dest, const void* source, const Shape& shape) override {
@@ -85,20 +87,27 @@ class PrivateContext final : public Aperture {
 
   /// The driver gives a short copy to the compute engine, which without MPS serves this context
   /// only when the program's time slice of 2 ms is over. It gives a copy of two rows to a copy
-  /// engine, and the store of a word needs no engine.
+  /// engine, and the store of a word to the engine that the stream has used last.
   CUresult write(const std::byte* dest, const std::byte* source, std::size_t bytes,
-                 CUstream stream) const {
+                 CopyQueue queue) {
+    CUstream stream = stream_of(queue);
+    std::atomic<bool>& on_copy_engine = on_copy_engine_.at(static_cast<std::size_t>(queue));
     constexpr std::size_t shortest_for_copy_engine = 32 * kib;
     const CUdeviceptr to = address_of(dest);
     const std::size_t row = align_down(bytes / 2, sizeof(std::uint64_t));
     const std::size_t word = bytes >= 8 && to % 8 == 0 ? 8 : 4;
-    if (bytes >= shortest_for_copy_engine || (row == 0 && (bytes < word || to % word != 0)))
+    if (bytes >= shortest_for_copy_engine || (row == 0 && (bytes < word || to % word != 0))) {
+      on_copy_engine = row != 0;
       return cuMemcpyHtoDAsync_(to, source, bytes, stream);
+    }
+    // Any read takes the stream there.
+    if (!on_copy_engine.exchange(true) && row == 0)
+      check_driver(cuMemcpyDtoHAsync_(&discarded_, to, sizeof discarded_, stream), "a copy");
     const CUresult result =
         row != 0 ? write_two_rows(to, source, row, stream) : write_word(to, source, word, stream);
     const std::size_t written = row != 0 ? 2 * row : word;
     if (result != CUDA_SUCCESS || written == bytes) return result;
-    return write(dest + written, source + written, bytes - written, stream);
+    return write(dest + written, source + written, bytes - written, queue);
   }
 
   CUresult write_two_rows(CUdeviceptr to, const void* source, std::size_t row,
@@ -148,6 +157,8 @@ class PrivateContext final : public Aperture {
 
   CUcontext context_ = nullptr;
   std::array<CUstream, 2> streams_{};
+  std::array<std::atomic<bool>, 2> on_copy_engine_{};
+  std::uint32_t discarded_ = 0;
 };
 
 }  // namespace
