@@ -49,6 +49,23 @@ GPU_FIGURES = {
     "many_blocks_get": ("256 MiB get, 4,096 blocks", "GB/s"),
     "one_block": ("256 MiB put, one block", "GB/s"),
 }
+# The targets between nodes, in the figures' own units.
+PROXY_TARGETS = {
+    "put_and_quiet": 8,
+    "get": 8,
+    "fetch_add": 8,
+    "barrier": 12,
+    "scattered_puts": 5,
+    "wave_puts": 5,
+    "adds": 5,
+    "signalled_puts": 1,
+}
+# What `gpu collectives` prints beside the collectives of each size.
+TEAM_FIGURES = {
+    "barrier": "barrier",
+    "block_barrier": "a block's barrier",
+    "experts": "experts' dispatch and combine",
+}
 
 Figures = dict[str, float]
 
@@ -200,19 +217,29 @@ def gpu_rows(launcher: Launcher, ours: Command, nvshmem: Command | None) -> dict
     rows["hip backend: 256 MiB put, beside a copy"] = speed(
         own["many_blocks"], "GB/s", "a device copy", own["device_copy"], 0.95
     )
-    return rows | proxy_rows(launcher, ours)
+    return rows | proxy_rows(launcher, "hip backend", [*ours, "64", "2000", "8"], PROXY_TARGETS)
 
 
-def proxy_rows(launcher: Launcher, ours: Command) -> dict[str, Row]:
-    """NVSHMEM has no such path on one machine. The work is cut down to 64 MiB and 8 blocks."""
-    command = [*ours, "64", "50", "8"]
-    (own,) = median_figures([partial(launcher.run, 2, command, ["SHMEMLAB_PATH=proxy"])], turns=1)
-    labels = {**GPU_FIGURES, "many_blocks": ("64 MiB put, 1,024 blocks", "GB/s")}
-    return {
-        f"hip backend's proxy: {label}": speed(own[name], unit, "", None, 0)
-        for name, (label, unit) in labels.items()
-        if name not in ("block_barrier", "many_blocks_get", "one_block")
-    }
+def proxy_rows(
+    launcher: Launcher, backend: str, command: Command, targets: dict[str, int], *settings: str
+) -> dict[str, Row]:
+    """`command` runs gpu.hip. NVSHMEM has no such path on one machine."""
+    run = partial(launcher.run, 2, command, ["SHMEMLAB_PATH=proxy", *settings])
+    (own,) = median_figures([run])
+    rows = {}
+    for name, (label, unit) in GPU_FIGURES.items():
+        value, target, title = own[name], targets.get(name), label.replace("256 MiB", "large")
+        row = speed(value, unit, "", None, 0)
+        if unit == "GB/s":
+            title = title.replace("4,096", "many")
+            floor = min(own["pinned_copy"], own["mpi_send"])
+            row = speed(value, unit, "the slower of a pinned copy and MPI", floor, 0.8)
+        elif target is not None and unit == "µs":
+            row = replace(row, target=f"{target} at most", met=value <= target)
+        elif target is not None:
+            row = replace(row, target=f"{target} at least", met=value >= target)
+        rows[f"{backend}'s proxy: {title}"] = row
+    return rows
 
 
 def gpu_collective_rows(
@@ -222,10 +249,14 @@ def gpu_collective_rows(
     arguments = ["collectives", *map(str, GPU_SIZES)]
     programs = [[*program, *arguments] for program in (ours, nvshmem) if program]
     own, peer, *_ = [*median_figures([partial(launcher.run, pes, each) for each in programs]), {}]
-    return {
-        f"hip backend, {pes} PEs: {TITLES[name]} of {size_name(size)}": latency(
-            own[f"{name}:{size}"], "NVSHMEM", peer.get(f"{name}:{size}")
-        )
+    titles = {
+        f"{prefix}{name}:{size}": f"{where}{TITLES[name]} of {size_name(size)}"
+        for prefix, where in (("", ""), ("stream_", "a stream's "))
         for name in ("broadcast", "reduce", "alltoall")
         for size in GPU_SIZES
+    }
+    return {
+        f"hip backend, {pes} PEs: {title}": latency(own[name], "NVSHMEM", peer.get(name))
+        for name, title in (titles | TEAM_FIGURES).items()
+        if name in own
     }

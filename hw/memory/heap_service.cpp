@@ -89,7 +89,7 @@ bool HeapService::progress() {
     kernel_.note_idleness();
     return false;
   }
-  if (!collect()) return true;
+  if (!collect()) return false;
   if (left_.empty() && open_.size() != 0) {
     open_.take(running_);
     left_ = running_;

@@ -26,7 +26,8 @@ class HeapService {
   [[nodiscard]] std::uint64_t added() const { return added_; }
   [[nodiscard]] std::uint64_t landed() const { return landed_; }
 
-  /// Returns whether any operation was under way.
+  /// Returns whether anything has happened. A caller that only waits should give way, since the
+  /// copier may need its core.
   bool progress();
   /// Waits until all have landed.
   void finish();

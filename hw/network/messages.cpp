@@ -211,8 +211,8 @@ void Messages::acknowledge_landed() {
   }
 }
 
-void Messages::dispatch() {
-  if (heap_) heap_->progress();
+bool Messages::dispatch() {
+  const bool has_worked = heap_ && heap_->progress();
   acknowledge_landed();
   // A receipt goes with the next message, or else as one of its own.
   std::erase_if(owed_, [&](int pe) {
@@ -223,6 +223,7 @@ void Messages::dispatch() {
   });
   outgoing_.close_all();
   send_filled();
+  return has_worked;
 }
 
 void Messages::send_filled() {
@@ -236,9 +237,9 @@ void Messages::send_filled() {
 bool Messages::progress() {
   bool has_received = false;
   while (receive()) has_received = true;
-  dispatch();
+  const bool has_worked = dispatch();
   post_receives();
-  return outgoing_.reap() || has_received || (heap_ && heap_->landed() != heap_->added());
+  return outgoing_.reap() || has_received || has_worked;
 }
 
 }  // namespace shmemlab::hw

@@ -37,8 +37,9 @@ class Messages {
   void apply(Remote word, const Atomic& atomic, void* fetched);
   void fence() { ++fences_; }
   void finish_reading();
-  /// Sends what has been gathered, as soon as its data has been read.
-  void dispatch();
+  /// Sends what has been gathered, as soon as its data has been read. Returns whether the heap's
+  /// service has got on.
+  bool dispatch();
 
   [[nodiscard]] std::uint64_t sent(WorldPe target) const { return peer(target).sent; }
   /// Any thread may ask this at any time.
@@ -47,7 +48,7 @@ class Messages {
   }
   [[nodiscard]] bool is_busy() const { return !outgoing_.is_empty() || !landing_.empty(); }
 
-  /// Carries out what has arrived, and dispatches. Returns whether anything is happening.
+  /// Carries out what has arrived, and dispatches. Returns whether anything has happened.
   bool progress();
 
  private:
