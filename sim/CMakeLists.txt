@@ -20,14 +20,14 @@ if(SHMEMLAB_SIM_MISSING)
   return()
 endif()
 
-# The race detector needs nothing else of the emulator.
-shmemlab_folder(sim/check USES sim/launch LINKS Boost::headers)
-
 # The engine. Swapping memory needs a backend for its reports, which a unit test lacks.
 shmemlab_folder(sim/system USES src/backend src/settings LINKS ${CMAKE_DL_LIBS}
                 ALONE swapped_memory.cpp)
 shmemlab_folder(sim/engine HOT USES sim/launch sim/system LINKS Boost::headers)
 shmemlab_folder(sim/hooks OBJECT USES sim/engine)
+
+# The race detector takes only its memory from the emulator.
+shmemlab_folder(sim/check HOT USES sim/launch sim/system LINKS Boost::headers)
 
 # The machine.
 shmemlab_folder(sim/network HOT USES sim/engine)
@@ -49,7 +49,7 @@ shmemlab_folder(sim/transport OBJECT HOT USES sim/libc sim/mpi)
 shmemlab_folder(sim/python OBJECT USES sim/libc)
 target_include_directories(shmemlab_sim_python SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 shmemlab_folder(sim/report OBJECT USES sim/python sim/transport)
-shmemlab_folder(sim/observe OBJECT USES sim/check sim/report)
+shmemlab_folder(sim/observe OBJECT HOT USES sim/check sim/report)
 shmemlab_folder(sim/explore OBJECT USES sim/report)
 shmemlab_folder(sim/trace OBJECT HOT USES sim/observe src/replay)
 shmemlab_folder(sim/testing OBJECT USES sim/report)

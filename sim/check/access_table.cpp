@@ -2,30 +2,37 @@
 
 namespace shmemlab::sim::check {
 
-AccessRef AccessTable::add(Record&& record) {
-  const LaneMap lanes = LaneMap::of(record.actor.lane.lane());
-  return {records_.add(std::move(record), references_[0]), lanes};
+AccessRef AccessTable::add_copy(AccessRef original) {
+  const AccessRef ref{add().index, original.lanes};
+  Record& copy = (*this)[ref] = (*this)[original];
+  copy.original = original.index;
+  retain(original);
+  return ref;
 }
 
 AccessRef AccessTable::push(AccessRef first, AccessRef rest) {
   if (!rest) return first;
   retain(first);
   retain(rest);
-  Link list{first, rest, kind_bits(first) | kind_bits(rest)};
+  const AccessRef ref{AccessRef::list_bit + links_.add(references_[1])};
+  Link& list = link(ref);
+  list.first = first;
+  list.rest = rest;
+  list.kind_bits = kind_bits(first) | kind_bits(rest);
   list.length = 2;
   if (sole_label(first) == sole_label(rest)) list.sole_label = sole_label(first);
   if (rest.is_list()) {
     list.length = link(rest).length + 1;
     list.compact_length = link(rest).compact_length;
   }
-  return {AccessRef::list_bit + links_.add(Link(list), references_[1])};
+  return ref;
 }
 
 // A list may be too long for recursion.
 void AccessTable::remove(AccessRef refs) {
   do {
     if (refs.is_list()) {
-      const Link list = link(refs);
+      const Link& list = link(refs);
       links_.remove(refs.index - AccessRef::list_bit);
       release(list.first);
       refs = list.rest;
@@ -35,7 +42,8 @@ void AccessTable::remove(AccessRef refs) {
       record.published.reset();
       record.seen.sequence.reset();
       record.versions.reset();
-      return records_.remove(refs.index);
+      records_.remove(refs.index);
+      refs = {record.original};
     }
   } while (refs && --references(refs) == 0);
 }

@@ -43,38 +43,49 @@ struct Cell {
   friend bool operator==(const Cell&, const Cell&) = default;
 };
 
-/// One bit for each AccessKind; see History::bit_of().
+/// One bit for each AccessKind; see History::number_of().
 using KindBits = std::uint64_t;
 inline constexpr KindBits last_kind_bit = KindBits{1} << 63U;
 
 /// The values of successive puts to one word, in the order of their calls.
-struct PutVersions : Counted<PutVersions>, Versions {};
+struct PutVersions : Counted<PutVersions>, Pooled, Versions {};
 
-struct Record : AccessInfo {
+inline constexpr Tick never = UINT64_MAX;
+
+/// Its three parts are a cache line each, and most comparisons need only the first two.
+struct alignas(64) Record : AccessInfo {
   Identity actor;  ///< With the lane that made the record. A reference has the lanes of its bytes.
+  /// If it is a copy for the bytes that a read of a flag has seen, the index of the whole.
+  std::uint32_t original = 0;
+  Tick tick = 0;
+  // These are for an operation that completes after its call; see completions.hpp.
+  Tick completed_at = never;  ///< A tick of its issuer.
+  Tick fenced_at = never;     ///< A tick of its issuer.
+  Tick seen_at = never;       ///< A tick of its target's main thread.
+  std::uint8_t kind_number = 0;
   /// A wave's store to bytes that it has just loaded, as in `++count`.
   bool follows_load = false;
-  bool is_one_word = false;  ///< It is a copy for the bytes that a read of a flag has seen.
-  Tick tick = 0;
-  KindBits kind_bit = 0;
-  /// Caches the serials of a clock that includes this access, and of one that does not.
-  std::uint64_t included_in = UINT64_MAX;
-  std::uint64_t missing_from = UINT64_MAX;
-  PlaceInSequence seen;    ///< How a clock includes it by a flag's value alone.
-  ReleaseClock published;  ///< The clock that a read of the written value acquires.
-
-  // The remaining fields are for puts.
-  std::uint64_t value = 0;
-  std::uint64_t value_before = 0;
-  /// Set if a reader may still see an earlier put, or end a wait at one.
-  boost::intrusive_ptr<PutVersions> versions;
+  // These are for puts.
   std::uint8_t bytes = 0;     ///< Zero if it can be delivered in pieces.
+  bool is_aligned = false;    ///< To those bytes.
   bool hides_writes = false;  ///< A reader may see writes that `versions` lacks.
   /// A wait that `value_before` would have ended needs no order from any write.
   bool follows_known_value = false;
 
+  /// Caches the serials of a clock's tree that includes this access, and of one that does not.
+  std::uint64_t included_in = UINT64_MAX;
+  std::uint64_t missing_from = UINT64_MAX;
+  PlaceInSequence seen;    ///< How a clock includes it by a flag's value alone.
+  ReleaseClock published;  ///< The clock that a read of the written value acquires.
+  // These are for puts too.
+  std::uint64_t value = 0;
+  std::uint64_t value_before = 0;
+  /// Set if a reader may still see an earlier put, or end a wait at one.
+  boost::intrusive_ptr<PutVersions> versions;
+
+  [[nodiscard]] KindBits kind_bit() const { return KindBits{1} << kind_number; }
   [[nodiscard]] IssuedOperation operation() const {
-    return {published->clock(), actor, tick, route};
+    return {published->clock(), actor, tick, route, published->fenced};
   }
 };
 
@@ -105,20 +116,22 @@ class AccessTable {
     AccessRef ref_;
   };
 
-  struct Link {
+  struct alignas(64) Link {
     AccessRef first;
     AccessRef rest;
     KindBits kind_bits = 0;
     const ActorLabel* sole_label = nullptr;  ///< Null unless all the accesses have this one.
     /// The serial of a clock that includes all its accesses of these kinds.
-    std::uint64_t included_in = UINT64_MAX;
+    Clock::Serial included_in;
     KindBits included_kinds = 0;
     std::uint32_t length = 0;
     std::uint32_t compact_length = 0;  ///< The list's length after it was last compacted.
   };
 
   /// The new record has no references yet.
-  AccessRef add(Record&& record);
+  AccessRef add() { return {records_.add(references_[0])}; }
+  /// For Record::original.
+  AccessRef add_copy(AccessRef original);
   AccessRef push(AccessRef first, AccessRef rest);
   /// As push(), for accesses that are to keep their order.
   AccessRef push_all(std::span<const AccessRef> refs, AccessRef rest) {
@@ -134,6 +147,7 @@ class AccessTable {
   }
 
   Record& operator[](AccessRef ref) const { return records_[ref.index]; }
+  [[nodiscard]] bool is_alive(std::uint32_t record) const { return references_[0][record] != 0; }
   /// With the lane that accessed this byte.
   [[nodiscard]] Identity identity_of(AccessRef ref, Address address) const {
     Identity identity = (*this)[ref].actor;
@@ -147,7 +161,7 @@ class AccessTable {
     return refs.is_list() ? link(refs).sole_label : (*this)[refs].label.get();
   }
   [[nodiscard]] KindBits kind_bits(AccessRef refs) const {
-    return refs.is_list() ? link(refs).kind_bits : refs ? (*this)[refs].kind_bit : 0;
+    return refs.is_list() ? link(refs).kind_bits : refs ? (*this)[refs].kind_bit() : 0;
   }
 
   void retain(AccessRef refs, std::uint32_t times = 1) {
@@ -170,31 +184,41 @@ class AccessTable {
   }
 
  private:
-  /// Values with stable addresses, indexed from 1.
+  /// Values with stable addresses, indexed from 1. One that is removed must own nothing.
   template <class T>
   class Table {
    public:
+    Table() = default;
+    Table(const Table&) = delete;
+    Table& operator=(const Table&) = delete;
+    ~Table() {
+      for (std::uint32_t index = 1; index <= last_; ++index) std::destroy_at(&(*this)[index]);
+    }
+
     T& operator[](std::uint32_t index) const { return pages_[index / page][index % page]; }
 
-    std::uint32_t add(T&& value, std::vector<std::uint32_t>& references) {
-      if (spare_.empty()) {
-        if (++last_ / page == pages_.size()) {
-          pages_.push_back(std::make_unique<T[]>(page));
-          references.resize(pages_.size() * page);
-        }
-        spare_.push_back(last_);
-      }
+    std::uint32_t add(std::vector<std::uint32_t>& references) {
+      if (spare_.empty()) grow(references);
       const std::uint32_t index = spare_.back();
       spare_.pop_back();
-      (*this)[index] = std::move(value);
+      new (&(*this)[index]) T;
       return index;
     }
 
     void remove(std::uint32_t index) { spare_.push_back(index); }
 
    private:
-    static constexpr std::uint32_t page = 1024;
-    std::vector<std::unique_ptr<T[]>> pages_;
+    static constexpr std::uint32_t page = 256;
+
+    [[gnu::noinline]] void grow(std::vector<std::uint32_t>& references) {
+      if (++last_ / page == pages_.size()) {
+        pages_.push_back(static_cast<T*>(pool.carve(page * sizeof(T))));
+        references.resize(pages_.size() * page);
+      }
+      spare_.push_back(last_);
+    }
+
+    std::vector<T*> pages_;
     std::vector<std::uint32_t> spare_;
     std::uint32_t last_ = 0;
   };

@@ -21,9 +21,8 @@ void Detector::on(const event::Access& access) {
   const AccessKind kind{.role = access.role, .writes = access.writes};
   if (access.role == Role::copy && access.writes) {
     // A copy may set a flag, so it releases all that came before it.
-    Record record = history_.describe(actor, access.site, kind);
-    record.published = new SharedClocks(timeline_.publish(actor));
-    const AccessTable::Owned ref(history_.accesses, history_.accesses.add(std::move(record)));
+    const AccessTable::Owned ref(history_.accesses, history_.describe(actor, access.site, kind));
+    history_.accesses[ref].published = new SharedClocks(timeline_.publish(actor));
     return history_.check({actor, ref, false, access.is_coarse_grained}, access.span);
   }
   AccessRef ref =
@@ -52,12 +51,6 @@ void Detector::on(const event::PastAccess& access) {
   history_.add_past(
       {history_.shared_record(wave, access.site, kind, publishes_nothing).index, access.lanes},
       access.span);
-}
-
-AccessTable::Owned Detector::check_new(ActorState& actor, Record record, const Span& span) {
-  AccessTable::Owned ref(history_.accesses, history_.accesses.add(std::move(record)));
-  history_.check({actor, ref}, span);
-  return ref;
 }
 
 void Detector::on(const event::Allocate& allocate) {
@@ -149,8 +142,13 @@ void Detector::publish_atomic(ActorState& actor, const event::SharedAccess& acce
   const std::uint32_t pe = actor.id.slot.pe;
   const std::vector<Context>& contexts = pes_[pe].contexts;
   for (std::uint32_t context = 0; is_remote && context < contexts.size(); ++context) {
-    if (contexts[context].fenced)
-      deliver_fenced(clocks[Scope::system], pe, {context, access.owner}, Delivery::any);
+    if (!contexts[context].fenced) continue;
+    Clock& clock = clocks[Scope::system];
+    const Route route{context, access.owner};
+    deliver_fenced(clock.tree, clock.tree, pe, route, Delivery::any);
+    if (policy_.delivery == Delivery::any)
+      deliver_fenced(clock.tree, pe, route,
+                     completions_.fenced_before(pe, context, clock.main_threads[pe]));
   }
   flags_.publish(actor, access.address, access.bytes, clocks, replaces);
 }
@@ -195,14 +193,15 @@ bool Detector::has_copies_of(Address lock) const {
 void Detector::on(const event::LockAccess& access) {
   ActorState& actor = actors_[access.actor];
   AccessTable& accesses = history_.accesses;
-  Record record = history_.describe(actor, access.site,
-                                    {.mode = Mode::lock, .role = Role::target, .writes = true});
+  AccessTable::Owned record(
+      accesses, history_.describe(actor, access.site,
+                                  {.mode = Mode::lock, .role = Role::target, .writes = true}));
   LockWord& word = locks_[access.lock];
   if (access.copies.empty()) {
-    accesses[word.record] = std::move(record);
+    accesses[word.record] = std::move(accesses[record]);
     return;
   }
-  word = {{accesses, accesses.add(std::move(record))}, history_.lock_disturbances};
+  word = {std::move(record), history_.lock_disturbances};
   for (const Address copy : access.copies)
     history_.check({.actor = actor, .ref = word.record, .supersedes = true}, {copy, sizeof(long)});
 }

@@ -1,105 +1,35 @@
-// A vector clock as an immutable radix tree, so that actors that have synchronised share almost all
-// nodes of their clocks.
-//
-// Each node has a floor: a lower bound for the time of every key below it. Times come from one
-// counter for the whole job, so one floor can stand for a whole wave, work-group or kernel.
+// A vector clock. The PEs' main threads have a dense table, which is quick to join however much two
+// clocks differ. All else is in a tree, which stays small however many waves there are.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <initializer_list>
-#include <span>
-#include <utility>
+#include "sim/check/clock_keys.hpp"
+#include "sim/check/tick_table.hpp"
 
 namespace shmemlab::sim::check {
 
-using Tick = std::uint64_t;
+struct Clock {
+  /// Identifies a clock's value: equal serials mean equal clocks.
+  using Serial = std::pair<std::uint64_t, std::uint64_t>;
 
-/// An index into a clock: a list of numbers, in a prefix-free code of 4-bit digits in which small
-/// numbers are short.
-class ClockKey {
- public:
-  ClockKey() = default;
-  ClockKey(std::initializer_list<std::uint32_t> numbers) {
-    for (const std::uint32_t number : numbers) *this /= number;
+  TickTable main_threads;  ///< By PE.
+  ClockTree tree;
+
+  [[nodiscard]] bool empty() const { return main_threads.empty() && tree.empty(); }
+  [[nodiscard]] Serial serial() const { return {main_threads.serial(), tree.serial()}; }
+
+  [[nodiscard]] bool includes(const Identity& actor, Tick tick) const {
+    return actor.is_main_thread() ? main_threads[actor.slot.pe] >= tick
+                                  : tree.includes(progress_key(actor), tick);
   }
-
-  ClockKey& operator/=(std::uint32_t number) {
-    constexpr std::uint32_t single = 12;
-    if (number < single) return push(number);
-    number -= single;
-    const unsigned scale = number < 0x10 ? 0 : number < 0x100 ? 1 : number < 0x10000 ? 2 : 3;
-    push(single + scale);
-    for (unsigned shift = 4U << scale; shift != 0;) push((number >> (shift -= 4)) & 0xfU);
-    return *this;
+  void raise(const Identity& actor, Tick tick) {
+    if (actor.is_main_thread()) return main_threads.raise(actor.slot.pe, tick);
+    tree.raise(progress_key(actor), tick);
   }
-
-  [[nodiscard]] std::span<const std::uint8_t> digits() const { return {digits_.data(), size_}; }
-
- private:
-  ClockKey& push(std::uint32_t digit) {
-    digits_[size_++] = static_cast<std::uint8_t>(digit);
-    return *this;
-  }
-
-  std::array<std::uint8_t, 63> digits_;
-  std::uint8_t size_ = 0;
-};
-
-class Clock {
- public:
-  /// The pointers to a node's children follow it in memory.
-  struct Node {
-    std::uint32_t references;
-    std::uint16_t present;  ///< One bit for each digit that has a child.
-    std::uint8_t children;
-    bool has_successor;
-    Tick floor;
-    Tick latest;  ///< The highest floor in this subtree.
-    std::uint64_t serial;
-    std::uint64_t covers;  ///< The serial of a node that is known to add nothing to this one.
-    /// The first node to be made from another, by adding to it, takes over its lineage. So of two
-    /// nodes of one lineage, the one with the higher serial includes the other.
-    std::uint64_t lineage;
-  };
-
-  Clock() = default;
-  Clock(const Clock& other) : Clock(other.root_) {}
-  Clock(Clock&& other) noexcept : root_(std::exchange(other.root_, nullptr)) {}
-  Clock& operator=(Clock other) noexcept {
-    std::swap(root_, other.root_);
-    return *this;
-  }
-  ~Clock() {
-    if (root_ != nullptr && --root_->references == 0) destroy(root_);
-  }
-
-  [[nodiscard]] bool empty() const { return root_ == nullptr; }
-  /// Identifies the clock's value: serials are never reused, so equal serials mean equal clocks.
-  [[nodiscard]] std::uint64_t serial() const { return root_ != nullptr ? root_->serial : 0; }
-
-  [[nodiscard]] bool includes(const ClockKey& key, Tick tick) const;
-  [[nodiscard]] Tick floor_at(const ClockKey& key) const;
-  /// The subtree of the keys that start with `prefix`, with that removed. Floors above it are left
-  /// out.
-  [[nodiscard]] Clock below(const ClockKey& prefix) const;
-
-  /// Takes the maximum for each key. Returns whether this clock changed.
+  /// Returns whether this clock changed.
   bool join(const Clock& other) {
-    return other.root_ != nullptr && other.root_ != root_ && join_below(ClockKey(), other);
+    const bool changed = main_threads.join(other.main_threads);
+    return tree.join(other.tree) || changed;
   }
-  bool join_below(const ClockKey& prefix, const Clock& other);
-  void raise(const ClockKey& prefix, Tick tick);
-  /// A faster join_below(), for when `larger` is known to include the whole subtree.
-  void replace_below(const ClockKey& prefix, const Clock& larger);
-
- private:
-  explicit Clock(Node* root) : root_(root) {
-    if (root_ != nullptr) ++root_->references;
-  }
-  static void destroy(Node* node);
-
-  Node* root_ = nullptr;
 };
 
 }  // namespace shmemlab::sim::check

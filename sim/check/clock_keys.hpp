@@ -1,15 +1,15 @@
-// What the keys of a clock mean.
+// What the keys of a clock's tree mean.
 //
 // Under each PE, progress_key() holds the time of each of its actors, as in any vector clock. That
 // orders calls, but a one-sided operation completes later. So a quiet or a fence copies the PE's
 // progress subtree to a state_key() of the context: the operations that are completed or fenced are
 // exactly those whose calls happen before that quiet or fence. Joins then carry these entries like
-// any others.
+// any others. A main thread has no such entries for its own operations; see completions.hpp.
 #pragma once
 
 #include <cstdint>
 
-#include "sim/check/clock.hpp"
+#include "sim/check/clock_tree.hpp"
 #include "sim/check/events.hpp"
 
 namespace shmemlab::sim::check {
@@ -53,6 +53,8 @@ class Lane {
 /// An entry of the vector clocks. Actors of one PE share a slot if each ends before the next
 /// starts, and a kernel's waves have sub-entries of their stream's slot.
 struct ClockSlot {
+  static constexpr std::uint32_t of_main_thread = 0;
+
   std::uint32_t pe = 0;
   std::uint32_t number = 0;
   int device = 0;  ///< Of a kernel. It is no part of the key.
@@ -63,6 +65,13 @@ struct ClockSlot {
 struct Identity {
   ClockSlot slot;
   Lane lane;
+
+  [[nodiscard]] constexpr bool is_main_thread() const {
+    return slot.number == ClockSlot::of_main_thread;
+  }
+  [[nodiscard]] constexpr bool is_main_thread_of(int pe) const {
+    return is_main_thread() && static_cast<int>(slot.pe) == pe;
+  }
 
   friend constexpr auto operator<=>(Identity, Identity) = default;
 };
@@ -80,6 +89,8 @@ enum class OpState : std::uint8_t {
   fenced,     ///< It will be delivered before the route's later operations.
   delivered,  ///< Only for a route with one target.
   outlived,   ///< Its kernel has ended, so the host's next quiet completes it.
+  /// Only for a route with one target. Its entry is a Record::fenced_at, and has none by actor.
+  fenced_and_delivered,
 };
 
 // The second number of a key, after the PE.
@@ -98,7 +109,7 @@ inline ClockKey& add_actor(ClockKey& prefix, Identity actor) {
 
 /// The subtree of a state is indexed by actor, as that of `progress_index` is.
 inline ClockKey& add_state(ClockKey& pe, Route route, OpState which) {
-  constexpr std::uint32_t by_target = 4;
+  constexpr std::uint32_t by_target = 5;
   pe /= first_context_index + route.context;
   if (route.target != every_pe) (pe /= by_target) /= static_cast<std::uint32_t>(route.target);
   return pe /= static_cast<std::uint32_t>(which);

@@ -101,7 +101,8 @@ class Detector {
   };
 
   struct PeState {
-    std::uint32_t slots = 0;
+    bool has_main_thread = false;
+    std::uint32_t slots = ClockSlot::of_main_thread + 1;
     std::vector<FreeSlot> free_slots;
     std::vector<Context> contexts;
     std::vector<const ActorState*> actors;  ///< Its running threads and streams.
@@ -135,7 +136,7 @@ class Detector {
   struct Participant {
     std::shared_ptr<PendingCollective> collective;
     event::Arrival arrival;
-    std::uint64_t clock_serial = 0;  ///< The serial of the member's clock when it called.
+    Clock::Serial clock_serial;  ///< The serial of the member's clock when it called.
   };
 
   /// A barrier of a wave, a work-group or a kernel. Waves join their views into `arrived` as they
@@ -174,18 +175,21 @@ class Detector {
   void memory_fence(ActorState& actor, abi::Sharing sharing);
   void publish_atomic(ActorState& actor, const event::SharedAccess& access);
   bool is_repeated_poll(ActorState& actor, Address address, Site site);
-  Record operation_record(ActorState& actor, Site site, const AccessKind& kind, Route route,
-                          Timing timing);
+  AccessTable::Owned operation_record(ActorState& actor, Site site, const AccessKind& kind,
+                                      Route route, Timing timing);
+  /// See IssuedOperation::fenced.
+  Tick fenced_before(const ActorState& actor, Route route);
+  void await_fenced(ActorState& actor, Route route);
   bool will_follow(const ActorState& waiter, Identity issuer);
   void trim(Versions& versions, int pe, std::uint64_t present);
   void add_version(Record& put, const event::Transfer& transfer);
-  AccessTable::Owned check_new(ActorState& actor, Record record, const Span& span);
   void pass_barrier(WaveBarrier& barrier, const ClockKey& lanes);
 
   Policy policy_;
   Timeline timeline_;
   History history_;
-  Flags flags_{policy_, timeline_, history_};
+  Completions completions_{history_.accesses, policy_.delivery};
+  Flags flags_{policy_, timeline_, history_, completions_};
   IdMap<Actor, ActorState> actors_;
   IdMap<SyncObject, Clock> sync_objects_;
   IdMap<SyncObject, std::pair<Identity, Tick>> bookmarks_;

@@ -26,14 +26,14 @@ void acquire_launch(ActorState& actor, const SyncRead& read, const Record& atomi
 
 }  // namespace
 
-Versions& Flags::deliver(Update update) {
+Versions& Flags::deliver(Update&& update) {
   ++history_.changes;
   Word& word = words_[update.address];
   const bool goes_on =
       word.bytes == update.bytes && word.versions.value().value_or(update.before) == update.before;
   const auto follows_last = [&] {
     const AccessRef last = word.last;
-    return last && history_.happens_before(last, update.operation.clock(delivery_));
+    return last && history_.happens_before(last, update.operation);
   };
   if (!goes_on || (update.replaces && !follows_last())) {
     word = {update.bytes};
@@ -44,12 +44,15 @@ Versions& Flags::deliver(Update update) {
   word.writer.reset();
   word.last = {history_.accesses, update.completes.front()};
   const Tick tick = timeline_.advance();
+  Versions::Version version{std::move(update.operation), tick, update.after};
+  std::size_t completed = 0;
   for (const AccessRef ref : update.completes) {
     if (!ref || history_.accesses[ref].timing == Timing::at_once) continue;
     if (!word.sequence) word.sequence = timeline_.new_sequence(static_cast<std::uint32_t>(word.pe));
     history_.accesses[ref].seen = {word.sequence, tick};
+    version.completes[completed++] = ref.index;
   }
-  word.versions.append({std::move(update.operation), tick, update.after});
+  word.versions.append(std::move(version));
   return word.versions;
 }
 
@@ -81,7 +84,30 @@ Clock Flags::newest(Address address) {
   Word* word = words_.find(address);
   if (word == nullptr) return {};
   Versions& versions = word->versions;
-  return versions.up_to(versions.last_position(), true, delivery_).clock;
+  return versions.up_to(versions.last_position(), true, nullptr, delivery_).clock;
+}
+
+void Flags::acquire_operation(ActorState& actor, const IssuedOperation& operation) {
+  if (!actor.id.is_main_thread_of(operation.route.target))
+    return operation.add_to(actor.view.known, delivery_);
+  operation.add_call_to(actor.view.known, delivery_);
+  if (operation.fenced != 0) {
+    completions_.deliver(operation.issuer.slot.pe, operation.route, operation.fenced, true,
+                         Timeline::present_of(actor));
+  }
+}
+
+void Flags::take_atomic(ActorState& thread, const Word& word, const Versions::Version& version) {
+  acquire_operation(thread, version.operation);
+  for (const std::uint32_t index : version.completes) {
+    if (index == 0) break;
+    Record& record = history_.accesses[{index}];
+    if (record.seen.tick == version.delivered)
+      record.seen_at = std::min(record.seen_at, Timeline::present_of(thread));
+  }
+  if (version.folded.empty()) return;
+  thread.view.known.join(version.folded);
+  PlaceInSequence{word.sequence, version.delivered}.add_to(thread.view.known);
 }
 
 void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
@@ -90,10 +116,15 @@ void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
   // A plain write has replaced the atomics' value.
   if (knows_value && value != read.value) return;
   const std::size_t position = word.versions.last_position();
+  const auto take_it = [&](const Versions::Version& each) { take_atomic(actor, word, each); };
+  const Versions::Take as_target(take_it);
+  const Versions::Take* take =
+      !word.writer && actor.id.is_main_thread_of(word.pe) ? &as_target : nullptr;
+  const bool is_target = static_cast<int>(actor.id.slot.pe) == word.pe;
   const Versions::Prefix& seen =
       knows_value && read.wait != nullptr
-          ? word.versions.at_end_of(*read.wait, position, delivery_)
-          : word.versions.up_to(position, static_cast<int>(actor.id.slot.pe) == word.pe, delivery_);
+          ? word.versions.at_end_of(*read.wait, position, take, delivery_)
+          : word.versions.up_to(position, is_target, take, delivery_);
   // The specification has no scopes, so any polling read acquires what the library wrote.
   if (!word.writer) {
     actor.view.known.join(seen.clock);
@@ -151,12 +182,11 @@ void Flags::synchronize(ActorState& actor, const SyncRead& read) {
 /// bytes. For that they get a copy of the record, which this returns.
 AccessRef Flags::included(ActorState& reader, AccessRef write) {
   AccessTable& accesses = history_.accesses;
-  if (!accesses[write].is_one_word) {
-    Record copy = accesses[write];
+  if (accesses[write].original == 0) {
+    write = accesses.add_copy(write);
+    Record& copy = accesses[write];
     copy.seen = {timeline_.new_sequence(reader.id.slot.pe), timeline_.advance()};
-    copy.included_in = UINT64_MAX;
-    copy.is_one_word = true;
-    write.index = accesses.add(std::move(copy)).index;
+    copy.included_in = copy.missing_from = UINT64_MAX;
   }
   accesses[write].seen.add_to(reader.view.known);
   return write;
@@ -167,26 +197,40 @@ AccessRef Flags::included(ActorState& reader, AccessRef write) {
 AccessRef Flags::acquire_put(ActorState& actor, AccessRef put, const SyncRead& read) {
   const Record& record = history_.accesses[put];
   const bool knows_value = read.value && record.bytes == read.bytes;
+  const bool is_main_thread = actor.id.is_main_thread_of(record.route.target);
+  const auto include = [&] {
+    if (!is_main_thread || !knows_value || record.timing == Timing::at_once ||
+        record.original != 0 || !record.is_aligned || read.address % read.bytes != 0)
+      return included(actor, put);
+    history_.accesses[put].seen_at = std::min(record.seen_at, Timeline::present_of(actor));
+    return put;
+  };
   if (knows_value && record.versions) {
     Versions& versions = *record.versions;
     const std::optional<std::size_t> position = versions.position_of(*read.value);
     const std::size_t oldest = std::min(versions.first_position() + (record.hides_writes ? 1 : 0),
                                         versions.last_position());
     const bool is_target = static_cast<int>(actor.id.slot.pe) == record.route.target;
+    const auto take_it = [&](const Versions::Version& version) {
+      acquire_operation(actor, version.operation);
+      actor.view.known.join(version.folded);
+    };
+    const Versions::Take as_target(take_it);
+    const Versions::Take* take = position && is_main_thread ? &as_target : nullptr;
     const Versions::Prefix& seen =
         position && read.wait != nullptr
-            ? versions.at_end_of(*read.wait, *position, delivery_)
-            : versions.up_to(position.value_or(oldest), position && is_target, delivery_);
+            ? versions.at_end_of(*read.wait, *position, take, delivery_)
+            : versions.up_to(position.value_or(oldest), position && is_target, take, delivery_);
     actor.view.known.join(seen.clock);
-    return seen.delivered == record.tick ? included(actor, put) : put;
+    return std::max(seen.delivered, versions.last_taken()) == record.tick ? include() : put;
   }
   if (knows_value && record.value != read.value && !record.hides_writes) return put;
   // A test that fails has most likely found the value from before the put as wanting.
   if (knows_value && read.wait != nullptr && (record.follows_known_value || read.wait->failed) &&
       would_end(*read.wait, record.value_before))
     return put;
-  actor.view.known.join(record.operation().clock(delivery_));
-  return included(actor, put);
+  acquire_operation(actor, record.operation());
+  return include();
 }
 
 AccessRef Flags::acquire_store(ActorState& actor, AccessRef store, const SyncRead& read) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "sim/check/completions.hpp"
 #include "sim/check/history.hpp"
 #include "sim/check/timeline.hpp"
 #include "sim/check/versions.hpp"
@@ -39,11 +40,14 @@ class Flags {
     std::uint64_t after = 0;
   };
 
-  Flags(const Policy& policy, Timeline& timeline, History& history)
-      : delivery_(policy.delivery), timeline_(timeline), history_(history) {}
+  Flags(const Policy& policy, Timeline& timeline, History& history, Completions& completions)
+      : delivery_(policy.delivery),
+        timeline_(timeline),
+        history_(history),
+        completions_(completions) {}
 
   /// Returns the word's versions.
-  Versions& deliver(Update update);
+  Versions& deliver(Update&& update);
   /// Records the clocks that an atomic write of the program's own releases.
   void publish(const ActorState& writer, Address address, std::size_t bytes,
                const ScopedClocks& clocks, bool replaces);
@@ -72,6 +76,8 @@ class Flags {
     AccessTable::Owned last;
   };
 
+  void acquire_operation(ActorState& actor, const IssuedOperation& operation);
+  void take_atomic(ActorState& thread, const Word& word, const Versions::Version& version);
   void acquire_word(ActorState& actor, Word& word, const SyncRead& read);
   void acquire_words(ActorState& actor, const SyncRead& read, bool only_native);
   AccessRef acquire_put(ActorState& actor, AccessRef put, const SyncRead& read);
@@ -82,6 +88,7 @@ class Flags {
   Delivery delivery_;
   Timeline& timeline_;
   History& history_;
+  Completions& completions_;
   WordMap<Word> words_;
 };
 

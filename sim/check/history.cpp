@@ -4,13 +4,18 @@
 
 namespace shmemlab::sim::check {
 
-Record History::describe(ActorState& actor, Site site, const AccessKind& kind) {
+AccessRef History::describe(ActorState& actor, Site site, const AccessKind& kind) {
   actor.unpublished = actor.accessed_since_convergence = true;
-  Record record{{.site = site, .kind = kind, .label = actor.label}, actor.id};
-  record.tick = actor.tick;
+  const AccessRef ref{accesses.add().index, LaneMap::of(actor.id.lane.lane())};
+  Record& record = accesses[ref];
+  record.site = site;
+  record.kind = kind;
+  record.label = actor.label;
   record.trace_step = *policy_.trace_steps;
-  record.kind_bit = bit_of(kind);
-  return record;
+  record.actor = actor.id;
+  record.tick = actor.tick;
+  record.kind_number = number_of(kind);
+  return ref;
 }
 
 AccessRef History::shared_record(ActorState& actor, Site site, const AccessKind& kind,
@@ -25,23 +30,27 @@ AccessRef History::shared_record(ActorState& actor, Site site, const AccessKind&
       return {ref.index, LaneMap::of(actor.id.lane.lane())};
     }
   }
-  Record record = describe(actor, site, kind);
-  if (kind.writes) record.published = published();
-  return recent = {accesses, accesses.add(std::move(record))};
+  const AccessRef ref = describe(actor, site, kind);
+  if (kind.writes) accesses[ref].published = published();
+  return recent = {accesses, ref};
 }
 
 // Each of the first 63 kinds of access gets a bit of its own. Any further kinds share the last bit,
 // which conflicts with every kind.
-KindBits History::bit_of(const AccessKind& kind) {
-  const auto index = static_cast<std::size_t>(std::ranges::find(kinds_, kind) - kinds_.begin());
+std::uint8_t History::number_of(const AccessKind& kind) {
+  const auto found = std::ranges::find(kinds_, kind);
+  return found != kinds_.end() ? static_cast<std::uint8_t>(found - kinds_.begin()) : add_kind(kind);
+}
+
+std::uint8_t History::add_kind(const AccessKind& kind) {
+  const auto index = static_cast<std::uint8_t>(kinds_.size());
   const KindBits kind_bit = KindBits{1} << index;
-  if (index < kinds_.size()) return kind_bit;
   if (kind.writes) writes_ |= kind_bit;
   if (kind.mode == Mode::lock) locks_ |= kind_bit;
   if (kind.mode == Mode::native && kind.writes) native_writes_ |= kind_bit;
   const KindBits always = kind_bit == last_kind_bit ? ~KindBits{0} : last_kind_bit;
   conflicting_[index] = {always, always};
-  if (kind_bit == last_kind_bit) return kind_bit;
+  if (kind_bit == last_kind_bit) return index;
   kinds_.push_back(kind);
   for (std::size_t other = 0; other <= index; ++other) {
     for (const auto& [apart, bits] : {std::pair{Scope::system, &Conflicting::anywhere},
@@ -51,7 +60,7 @@ KindBits History::bit_of(const AccessKind& kind) {
       conflicting_[other].*bits |= kind_bit;
     }
   }
-  return kind_bit;
+  return index;
 }
 
 void History::check(const CurrentAccess& current, const Span& span) {
@@ -147,8 +156,7 @@ Cell History::examine(Cell cell, Address address, const CurrentAccess& current) 
 void History::compare_with_list(AccessRef others, Address address, const CurrentAccess& current) {
   Record& mine = accesses[current.ref];
   const ActorState& actor = current.actor;
-  const Conflicting& rivals =
-      conflicting_[static_cast<std::size_t>(std::countr_zero(mine.kind_bit))];
+  const Conflicting& rivals = conflicting_[mine.kind_number];
   bool is_before_base = others.is_list() && !mine.kind.overwrites() && !actor.base.empty();
   for (AccessRef rest = others; (accesses.kind_bits(rest) & rivals.anywhere) != 0;) {
     if (accesses.sole_label(rest) == mine.label.get() &&
@@ -160,7 +168,7 @@ void History::compare_with_list(AccessRef others, Address address, const Current
       break;
     const AccessRef other = accesses.pop(rest);
     const Record& theirs = accesses[other];
-    if ((theirs.kind_bit & rivals.anywhere) == 0) continue;
+    if ((theirs.kind_bit() & rivals.anywhere) == 0) continue;
     is_before_base = is_before_base && happens_before(other, actor.base);
     if (is_before_base) continue;
     compare(other, address, current);

@@ -50,8 +50,8 @@ class History {
 
   History(const Policy& policy, RaceSink sink) : policy_(policy), sink_(std::move(sink)) {}
 
-  /// A new record of an access that the actor makes now.
-  Record describe(ActorState& actor, Site site, const AccessKind& kind);
+  /// A new record of an access that the actor makes now. It has no references yet.
+  AccessRef describe(ActorState& actor, Site site, const AccessKind& kind);
   /// As describe(), but reuses the record of an equal access at this site and time. The result is
   /// valid until the next call.
   AccessRef shared_record(ActorState& actor, Site site, const AccessKind& kind,
@@ -75,6 +75,8 @@ class History {
 
   /// Whether the access has completed before the point that the clock stands for.
   [[nodiscard]] bool happens_before(AccessRef ref, const Clock& clock) const;
+  /// The same, for what the operation releases.
+  [[nodiscard]] bool happens_before(AccessRef ref, const IssuedOperation& operation) const;
   [[nodiscard]] bool happens_before_actor(AccessRef ref, const ActorState& actor,
                                           Address address) const;
   /// The kind bits of the program's own atomic writes.
@@ -103,7 +105,8 @@ class History {
     Cell after;
   };
 
-  KindBits bit_of(const AccessKind& kind);
+  std::uint8_t number_of(const AccessKind& kind);
+  std::uint8_t add_kind(const AccessKind& kind);
   [[nodiscard]] bool counts(Conflict conflict) const {
     return conflict != Conflict::none && (conflict != Conflict::flag || policy_.strict);
   }
@@ -117,7 +120,13 @@ class History {
                                                              LaneMap lanes, Address address) const;
   [[nodiscard]] bool happens_before_lanes(AccessRef ref, const ActorState& actor, LaneMap lanes,
                                           Address address) const;
-  [[nodiscard]] bool has_state(const Clock& clock, AccessRef ref, OpState which) const;
+  /// The record that has the ticks of its completion.
+  [[nodiscard]] const Record& whole_of(AccessRef ref) const {
+    const Record& record = accesses[ref];
+    return record.original != 0 ? accesses[{record.original}] : record;
+  }
+  [[nodiscard]] bool has_state(const ClockTree& tree, AccessRef ref, OpState which) const;
+  [[nodiscard]] bool is_in_tree(AccessRef ref, const ClockTree& tree) const;
   [[nodiscard]] bool is_fenced_before(AccessRef earlier, AccessRef later, const Clock& clock) const;
   [[nodiscard]] bool is_ordered_before(AccessRef earlier, Address address,
                                        const CurrentAccess& current) const;

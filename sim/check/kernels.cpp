@@ -6,7 +6,7 @@
 namespace shmemlab::sim::check {
 
 void Detector::pass_barrier(WaveBarrier& barrier, const ClockKey& lanes) {
-  barrier.arrived.known.raise(lanes, timeline_.now());
+  barrier.arrived.known.tree.raise(lanes, timeline_.now());
   barrier.passed = barrier.arrived;
   barrier.tick = timeline_.advance();
   barrier.has_arrivals = false;
@@ -28,7 +28,7 @@ void Detector::on(const event::KernelEnd& end) {
   ActorState& stream = actors_[end.stream];
   const Kernel kernel = std::exchange(kernels_[end.stream], {});
   stream.view.known.join(kernel.all.arrived.known);
-  stream.view.known.raise(progress_key(kernel.slot), timeline_.now());
+  stream.view.known.tree.raise(progress_key(kernel.slot), timeline_.now());
   stream.tick = timeline_.advance();
 }
 
@@ -51,7 +51,7 @@ void Detector::on(const event::GroupEnd& end) {
     Clock& known = wave.arrived.known;
     for (const Scope scope : ScopedClocks::all) known.join(wave.arrived.pending[scope]);
     if (known.serial() == group.kernel->all.passed.known.serial()) continue;
-    all.raise(progress_key(group.kernel->slot), timeline_.now());
+    all.tree.raise(progress_key(group.kernel->slot), timeline_.now());
     all.join(known);
   }
   if (!std::exchange(group.has_released, false)) {

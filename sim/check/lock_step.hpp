@@ -7,7 +7,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "sim/abi/abi.hpp"
-#include "sim/check/clock.hpp"
+#include "sim/check/events.hpp"
 
 namespace shmemlab::sim::check {
 

@@ -1,5 +1,7 @@
 // One-sided operations, and the fences and quiets that order them.
 
+#include <bit>
+
 #include "sim/check/detector.hpp"
 
 namespace shmemlab::sim::check {
@@ -7,6 +9,11 @@ namespace {
 
 /// A fence and a quiet order the caller's plain stores too.
 constexpr abi::Sharing full_fence{.acquires = true, .releases = true};
+
+/// Whether a fence or a quiet is one for Completions.
+bool completes_own(const ActorState& actor, Route route) {
+  return actor.id.is_main_thread() && route.target == every_pe;
+}
 
 }  // namespace
 
@@ -16,15 +23,35 @@ Detector::Context& Detector::context_of(std::uint32_t pe, Route route) {
   return contexts[route.context];
 }
 
-Record Detector::operation_record(ActorState& actor, Site site, const AccessKind& kind, Route route,
-                                  Timing timing) {
-  Record record = history_.describe(actor, site, kind);
+AccessTable::Owned Detector::operation_record(ActorState& actor, Site site, const AccessKind& kind,
+                                              Route route, Timing timing) {
+  AccessTable::Owned ref(history_.accesses, history_.describe(actor, site, kind));
+  Record& record = history_.accesses[ref];
   record.route = route;
-  if (timing == Timing::at_once) return record;
+  if (timing == Timing::at_once) return ref;
   context_of(actor.id.slot.pe, route).used = true;
-  if (policy_.delivery != Delivery::eager)
-    record.timing = policy_.delivery == Delivery::ordered ? Timing::fenceable : timing;
-  return record;
+  if (policy_.delivery == Delivery::eager) return ref;
+  record.timing = policy_.delivery == Delivery::ordered ? Timing::fenceable : timing;
+  if (actor.id.is_main_thread()) completions_.add(ref);
+  return ref;
+}
+
+Tick Detector::fenced_before(const ActorState& actor, Route route) {
+  const std::uint32_t pe = actor.id.slot.pe;
+  return completions_.fenced_before(
+      pe, route.context,
+      actor.id.is_main_thread() ? actor.tick : actor.view.known.main_threads[pe]);
+}
+
+// For a blocking call that returns only after the operations that are fenced before it.
+void Detector::await_fenced(ActorState& actor, Route route) {
+  const std::uint32_t pe = actor.id.slot.pe;
+  if (policy_.delivery == Delivery::ordered) timeline_.publish(actor);
+  ClockTree& tree = actor.view.known.tree;
+  deliver_fenced(tree, tree, pe, route, policy_.delivery);
+  const Tick fenced = fenced_before(actor, route);
+  if (!actor.id.is_main_thread()) return deliver_fenced(tree, pe, route, fenced);
+  if (fenced != 0) completions_.deliver(pe, route, fenced, false, Timeline::present_of(actor));
 }
 
 // A thread that waits for a collective of the whole job will come after all that the others' only
@@ -47,7 +74,7 @@ void Detector::trim(Versions& versions, int pe, std::uint64_t present) {
       const Clock& known = waiter->view.known;
       return !Clock(known).join(version.folded) &&
              ((looks_ahead && will_follow(*waiter, operation.issuer)) ||
-              known.includes(progress_key(operation.issuer), operation.tick));
+              known.includes(operation.issuer, operation.tick));
     };
     return std::ranges::all_of(pes_[static_cast<std::uint32_t>(pe)].actors, knows_it);
   };
@@ -62,6 +89,7 @@ void Detector::add_version(Record& put, const event::Transfer& transfer) {
                            (span.first % sizeof put.value) + span.block_bytes <= sizeof put.value;
   if (span.blocks != 1 || !lands_whole) return;
   put.bytes = static_cast<std::uint8_t>(span.block_bytes);
+  put.is_aligned = std::has_single_bit(span.block_bytes) && span.first % span.block_bytes == 0;
   put.value = transfer.value;
   put.value_before = transfer.value_before;
   const Cell cell = history_.shadow.at(span.first);
@@ -93,29 +121,29 @@ void Detector::add_version(Record& put, const event::Transfer& transfer) {
 
 void Detector::on(const event::Transfer& transfer) {
   ActorState& actor = actors_[transfer.actor];
-  const std::uint32_t pe = actor.id.slot.pe;
   const bool blocks = transfer.completion == Completion::blocking;
   const Timing late = transfer.puts ? Timing::fenceable : Timing::unfenceable;
   const auto record_of = [&](Role role, bool writes, Timing timing) {
     return operation_record(actor, transfer.site, {.role = role, .writes = writes}, transfer.route,
                             timing);
   };
-  if (blocks && !transfer.puts && policy_.delivery == Delivery::ordered) {
-    timeline_.publish(actor);
-    deliver_fenced(actor.view.known, pe, transfer.route, policy_.delivery);
-  }
+  if (blocks && !transfer.puts && policy_.delivery == Delivery::ordered)
+    await_fenced(actor, transfer.route);
   AccessTable::Owned local =
-      check_new(actor, record_of(Role::buffer, !transfer.puts, blocks ? Timing::at_once : late),
-                transfer.local);
-  Record remote =
+      record_of(Role::buffer, !transfer.puts, blocks ? Timing::at_once : late);
+  history_.check({actor, local}, transfer.local);
+  AccessTable::Owned remote =
       record_of(Role::target, transfer.puts, blocks && !transfer.puts ? Timing::at_once : late);
   if (transfer.puts) {
-    if (!actor.issued || actor.issued->clock().serial() != actor.view.known.serial())
-      actor.issued = new SharedClocks(actor.view.known);
-    remote.published = actor.issued;
-    add_version(remote, transfer);
+    const Tick fenced = fenced_before(actor, transfer.route);
+    if (!actor.issued || actor.issued->clock().serial() != actor.view.known.serial() ||
+        actor.issued->fenced != fenced)
+      actor.issued = new SharedClocks(actor.view.known, fenced);
+    history_.accesses[remote].published = actor.issued;
+    add_version(history_.accesses[remote], transfer);
   }
-  actor.last_put = {std::move(local), check_new(actor, std::move(remote), transfer.remote)};
+  history_.check({actor, remote}, transfer.remote);
+  actor.last_put = {std::move(local), std::move(remote)};
   actor.has_released = true;
   actor.tick = timeline_.advance();
 }
@@ -123,17 +151,12 @@ void Detector::on(const event::Transfer& transfer) {
 void Detector::on(const event::Amo& amo) {
   using Form = event::Amo::Form;
   ActorState& actor = actors_[amo.actor];
-  const std::uint32_t pe = actor.id.slot.pe;
   const Atomic& atomic = amo.atomic;
-  if (amo.form == Form::blocking) {
-    if (policy_.delivery == Delivery::ordered) timeline_.publish(actor);
-    deliver_fenced(actor.view.known, pe, amo.route, policy_.delivery);
-  }
+  if (amo.form == Form::blocking) await_fenced(actor, amo.route);
   if (amo.fetched != 0) {
-    check_new(actor,
-              operation_record(actor, amo.site, {.role = Role::buffer, .writes = true}, amo.route,
-                               Timing::unfenceable),
-              {amo.fetched, atomic.bytes});
+    const AccessTable::Owned buffer = operation_record(
+        actor, amo.site, {.role = Role::buffer, .writes = true}, amo.route, Timing::unfenceable);
+    history_.check({actor, buffer}, Span{amo.fetched, atomic.bytes});
   }
   const AccessKind kind{.mode = atomic.signals ? Mode::signal : Mode::amo,
                         .role = Role::target,
@@ -142,16 +165,19 @@ void Detector::on(const event::Amo& amo) {
                         .op = atomic.signals ? atomic.op : AtomicOp::fetch,
                         .in_shared_domain = amo.in_shared_domain,
                         .is_lone = amo.is_lone && atomic.op == AtomicOp::fetch};
-  Record record =
+  PendingAmo& pending = pending_amos_[amo.id];
+  pending.amo = amo;
+  pending.records[0] =
       operation_record(actor, amo.site, kind, amo.route,
                        amo.form == Form::blocking ? Timing::at_once : Timing::fenceable);
-  PendingAmo& pending = pending_amos_[amo.id];
-  pending = {amo, {actor.view.known, actor.id, actor.tick, amo.route}};
-  pending.records[0] = check_new(actor, std::move(record), {amo.address, atomic.bytes});
+  pending.operation = {actor.view.known, actor.id, actor.tick, amo.route,
+                       fenced_before(actor, amo.route)};
+  history_.check({actor, pending.records[0]}, Span{amo.address, atomic.bytes});
   if (amo.form == Form::after_put) std::ranges::move(actor.last_put, pending.records.begin() + 1);
   if (!kind.writes && amo.fetched == 0) return;
-  // A signal is sure to be read, and clocks are quicker to join if each PE has made its own part.
-  if (atomic.signals || atomic.op == AtomicOp::set || amo.form == Form::blocking) {
+  // A signal is sure to be read, and trees are quicker to join if each PE has made its own part.
+  if (!actor.id.is_main_thread() &&
+      (atomic.signals || atomic.op == AtomicOp::set || amo.form == Form::blocking)) {
     pending.operation.known = timeline_.publish(actor);
     return;
   }
@@ -189,7 +215,13 @@ void Detector::on(const event::Fence& fence) {
   const std::uint32_t pe = actor.id.slot.pe;
   if (Context& context = context_of(pe, fence.route); context.used) {
     context.fenced = true;
-    timeline_.set_op_state(actor, fence.route, OpState::fenced);
+    // In order, Record::fenced_at is taken for the tick of the call.
+    if (completes_own(actor, fence.route) && policy_.delivery == Delivery::any) {
+      completions_.fence(pe, fence.route.context, Timeline::present_of(actor));
+      timeline_.set_others_op_state(actor, fence.route, OpState::fenced);
+    } else {
+      timeline_.set_op_state(actor, fence.route, OpState::fenced);
+    }
   }
   memory_fence(actor, full_fence);
 }
@@ -198,7 +230,12 @@ void Detector::on(const event::Quiet& quiet) {
   ActorState& actor = actors_[quiet.actor];
   const std::uint32_t pe = actor.id.slot.pe;
   if (const Context& context = context_of(pe, quiet.route); context.used) {
-    timeline_.set_op_state(actor, quiet.route, OpState::completed);
+    if (completes_own(actor, quiet.route)) {
+      completions_.quiet(pe, quiet.route.context, Timeline::present_of(actor));
+      timeline_.set_others_op_state(actor, quiet.route, OpState::completed);
+    } else {
+      timeline_.set_op_state(actor, quiet.route, OpState::completed);
+    }
     // This adds no order. It lets one floor for the kernel replace its lanes' `fenced` entries.
     if (context.fenced && actor.label->is_stream)
       timeline_.set_op_state(actor, quiet.route, OpState::fenced);
@@ -216,8 +253,8 @@ void Detector::on(const event::Outlived& outlived) {
 void Detector::on(const event::QuietOutlived& quiet) {
   ActorState& actor = actors_[quiet.actor];
   const std::uint32_t pe = actor.id.slot.pe;
-  Clock& known = actor.view.known;
-  const Clock outlived = known.below(state_key(pe, quiet.route, OpState::outlived));
+  ClockTree& known = actor.view.known.tree;
+  const ClockTree outlived = known.below(state_key(pe, quiet.route, OpState::outlived));
   if (outlived.empty()) return;
   bool changed = known.join_below(state_key(pe, quiet.route, OpState::completed), outlived);
   // This adds no order. It lets the kernels' floors replace their lanes' `fenced` entries.

@@ -6,32 +6,59 @@ namespace shmemlab::sim::check {
 namespace {
 
 bool has_call(const Clock& clock, const Record& record) {
-  return clock.includes(progress_key(record.actor), record.tick);
+  return clock.includes(record.actor, record.tick);
 }
 
 }  // namespace
 
-bool History::has_state(const Clock& clock, AccessRef ref, OpState which) const {
+bool History::has_state(const ClockTree& tree, AccessRef ref, OpState which) const {
+  if (tree.empty()) return false;
   const Record& record = accesses[ref];
   const auto has_on = [&](Route route) {
     ClockKey path = state_key(record.actor.slot.pe, route, which);
-    return clock.includes(add_actor(path, record.actor), record.tick);
+    return tree.includes(add_actor(path, record.actor), record.tick);
   };
   return (which != OpState::delivered && has_on({record.route.context})) || has_on(record.route);
 }
 
-bool History::happens_before(AccessRef ref, const Clock& clock) const {
+bool History::is_in_tree(AccessRef ref, const ClockTree& tree) const {
   Record& record = accesses[ref];
-  if (record.included_in == clock.serial()) return true;
-  if (record.missing_from == clock.serial()) return false;
+  if (record.included_in == tree.serial()) return true;
+  if (record.missing_from == tree.serial()) return false;
+  const auto is_delivered = [&] {
+    const Tick fenced_at = whole_of(ref).fenced_at;
+    return has_state(tree, ref, OpState::delivered) ||
+           (fenced_at != never && tree.includes(state_key(record.actor.slot.pe, record.route,
+                                                          OpState::fenced_and_delivered),
+                                                fenced_at));
+  };
   const bool is_over =
-      record.seen.is_in(clock) ||
-      (record.timing == Timing::at_once
-           ? has_call(clock, record)
-           : has_state(clock, ref, OpState::completed) ||
-                 (record.timing == Timing::fenceable && has_state(clock, ref, OpState::delivered)));
-  (is_over ? record.included_in : record.missing_from) = clock.serial();
+      record.seen.is_in(tree) || (record.timing == Timing::at_once
+                                      ? !record.actor.is_main_thread() &&
+                                            tree.includes(progress_key(record.actor), record.tick)
+                                      : has_state(tree, ref, OpState::completed) ||
+                                            (record.timing == Timing::fenceable && is_delivered()));
+  (is_over ? record.included_in : record.missing_from) = tree.serial();
   return is_over;
+}
+
+bool History::happens_before(AccessRef ref, const Clock& clock) const {
+  const Record& record = whole_of(ref);
+  const TickTable& threads = clock.main_threads;
+  if (record.timing == Timing::at_once) {
+    if (record.actor.is_main_thread() && threads[record.actor.slot.pe] >= record.tick) return true;
+  } else if ((record.seen_at != never &&
+              threads[static_cast<std::uint32_t>(record.route.target)] >= record.seen_at) ||
+             (record.completed_at != never &&
+              threads[record.actor.slot.pe] >= record.completed_at)) {
+    return true;
+  }
+  return !clock.tree.empty() && is_in_tree(ref, clock.tree);
+}
+
+bool History::happens_before(AccessRef ref, const IssuedOperation& operation) const {
+  return happens_before(ref, operation.known) ||
+         happens_before(ref, operation.clock(policy_.delivery));
 }
 
 // The lanes of one instruction are all active together, so any one of them shows its order with
@@ -73,9 +100,12 @@ bool History::is_fenced_before(AccessRef earlier, AccessRef later, const Clock& 
   if (same_route && policy_.delivery == Delivery::ordered)
     return first.actor == second.actor || has_call(clock, first);
   const bool is_store = second.kind.role == Role::program && second.kind.writes;
-  return first.kind.role == Role::target &&
-         (is_store || (same_route && second.kind.role == Role::target)) &&
-         has_state(clock, earlier, OpState::fenced);
+  if (first.kind.role != Role::target ||
+      !(is_store || (same_route && second.kind.role == Role::target)))
+    return false;
+  return (policy_.delivery != Delivery::ordered &&
+          clock.main_threads[first.actor.slot.pe] >= whole_of(earlier).fenced_at) ||
+         has_state(clock.tree, earlier, OpState::fenced);
 }
 
 bool History::is_ordered_before(AccessRef earlier, Address address,
@@ -99,7 +129,7 @@ bool History::lacks_kernel_boundary(AccessRef earlier, const ActorState& actor) 
       scope_between(write.actor, actor.id) != Scope::system)
     return false;
   if (write.actor.lane.in_kernel())
-    return !actor.view.known.includes(progress_key(write.actor.slot), write.tick);
+    return !actor.view.known.tree.includes(progress_key(write.actor.slot), write.tick);
   return actor.id.lane.in_kernel() && write.actor.slot.pe == actor.id.slot.pe &&
          !happens_before(earlier, actor.base) &&
          !happens_before(earlier, launched[write.actor.slot.pe]);
@@ -109,7 +139,8 @@ RaceCause History::cause_of_race(AccessRef earlier, Address address,
                                  const CurrentAccess& current) const {
   const ActorState& actor = current.actor;
   const Record& record = accesses[earlier];
-  if (record.timing != Timing::at_once && has_state(actor.view.known, earlier, OpState::outlived))
+  if (record.timing != Timing::at_once &&
+      has_state(actor.view.known.tree, earlier, OpState::outlived))
     return RaceCause::outlived;
   if (const auto order = order_in_wave(earlier, actor, current.ref.lanes, address))
     return order == LockStep::Order::implied ? RaceCause::lock_step : RaceCause::unsynchronized;

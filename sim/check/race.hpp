@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/check/clock_keys.hpp"
+#include "sim/check/clock.hpp"
 #include "sim/check/rules.hpp"
 
 namespace shmemlab::sim::check {

@@ -38,7 +38,7 @@ AccessRef History::with_newest(AccessRef others, Address address, const CurrentA
     const Record& record = accesses[ref];
     if (ref.index == current.ref.index) {
       if (ref == current.ref || ref.lanes.is_shared() || ++lanes == 2) return others;
-    } else if (record.kind_bit == mine.kind_bit && record.kind == mine.kind) {
+    } else if (record.kind_number == mine.kind_number && record.kind == mine.kind) {
       if (record.label == mine.label && mine.timing == Timing::at_once &&
           lasts_until_kernel_ends(record))
         return others;
@@ -74,15 +74,15 @@ AccessRef History::compacted(AccessRef others, Address address, const CurrentAcc
   for (AccessRef rest = others; rest;) {
     const AccessRef ref = accesses.pop(rest);
     const Record& record = accesses[ref];
-    if (record.label != mine.label || (covered & record.kind_bit) != 0 ||
+    if (record.label != mine.label || (covered & record.kind_bit()) != 0 ||
         !lasts_until_kernel_ends(record))
       continue;
-    covered |= record.kind_bit;
+    covered |= record.kind_bit();
     kept.push_back(ref);
   }
   covered &= ~last_kind_bit;
   const auto is_covered = [&](const Record& record) {
-    return (covered & record.kind_bit) != 0 && record.label == mine.label &&
+    return (covered & record.kind_bit()) != 0 && record.label == mine.label &&
            record.timing == Timing::at_once;
   };
   if (!is_covered(mine)) kept.push_back(current.ref);
@@ -95,7 +95,7 @@ AccessRef History::compacted(AccessRef others, Address address, const CurrentAcc
         (record.kind == mine.kind && is_ordered_before(ref, address, current)))
       continue;
     const int target = record.timing != Timing::at_once ? record.route.target : every_pe;
-    keys.emplace_back(Key{record.kind_bit, record.actor.slot, record.actor.lane, ref.lanes,
+    keys.emplace_back(Key{record.kind_bit(), record.actor.slot, record.actor.lane, ref.lanes,
                           record.route.context, target},
                       kept.size());
     kept.push_back(ref);

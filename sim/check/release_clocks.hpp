@@ -35,13 +35,16 @@ class ScopedClocks {
 };
 
 /// Any write may turn out to be a flag, so each keeps its clocks. Many share one of these.
-struct SharedClocks : Counted<SharedClocks> {
+struct SharedClocks : Counted<SharedClocks>, Pooled {
   explicit SharedClocks(ScopedClocks all) : clocks(std::move(all)) {}
-  explicit SharedClocks(const Clock& widest) { clocks[Scope::system] = widest; }
+  explicit SharedClocks(const Clock& widest, Tick fenced_before = 0) : fenced(fenced_before) {
+    clocks[Scope::system] = widest;
+  }
 
   [[nodiscard]] const Clock& clock(Scope scope = Scope::system) const { return clocks[scope]; }
 
   ScopedClocks clocks;
+  Tick fenced = 0;  ///< For puts; see IssuedOperation::fenced.
 };
 
 using ReleaseClock = boost::intrusive_ptr<const SharedClocks>;
@@ -49,7 +52,7 @@ using ReleaseClock = boost::intrusive_ptr<const SharedClocks>;
 /// An entry of the clocks that stands for some writes to one word. With it a clock can include the
 /// writes that a reader has seen, and none of their writers' other operations. Its number is used
 /// again when no write has it; that is safe, since later writes have later ticks.
-class WriteSequence : public Counted<WriteSequence> {
+class WriteSequence : public Counted<WriteSequence>, public Pooled {
  public:
   struct Numbers {
     std::uint32_t next = 0;
@@ -78,11 +81,11 @@ struct PlaceInSequence {
   boost::intrusive_ptr<const WriteSequence> sequence;
   Tick tick = 0;
 
-  [[nodiscard]] bool is_in(const Clock& clock) const {
-    return sequence && clock.includes(sequence->key(), tick);
+  [[nodiscard]] bool is_in(const ClockTree& tree) const {
+    return sequence && tree.includes(sequence->key(), tick);
   }
   void add_to(Clock& clock) const {
-    if (sequence && !is_in(clock)) clock.raise(sequence->key(), tick);
+    if (sequence && !is_in(clock.tree)) clock.tree.raise(sequence->key(), tick);
   }
 };
 

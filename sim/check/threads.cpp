@@ -10,7 +10,7 @@ ClockSlot Detector::take_slot(std::uint32_t pe, const Clock& known) {
   auto& ended = pes_[pe].free_slots;
   const auto last = ended.rbegin() + std::min(std::ssize(ended), most_tries);
   const auto found = std::find_if(ended.rbegin(), last, [&](const FreeSlot& slot) {
-    return known.includes(progress_key(ClockSlot{pe, slot.number}), slot.last);
+    return known.tree.includes(progress_key(ClockSlot{pe, slot.number}), slot.last);
   });
   if (found == last) return {pe, pes_[pe].slots++};
   const ClockSlot slot{pe, found->number};
@@ -24,20 +24,23 @@ void Detector::on(const event::Start& start) {
   if (const ActorState& before = actors_[start.actor]; before.label)
     std::erase(pes_[before.id.slot.pe].actors, &before);
   const Tick tick = timeline_.advance();
-  actors_[start.actor] = {.id = {take_slot(static_cast<std::uint32_t>(start.pe), known)},
+  const auto pe = static_cast<std::uint32_t>(start.pe);
+  const bool is_main_thread = !start.is_stream && !std::exchange(pes_[pe].has_main_thread, true);
+  actors_[start.actor] = {.id = {is_main_thread ? ClockSlot{pe} : take_slot(pe, known)},
                           .tick = tick,
                           .started = tick,
                           .unpublished = true,
                           .view = {known},
                           .base = known,
                           .label = new ActorLabel(start)};
-  pes_[static_cast<std::uint32_t>(start.pe)].actors.push_back(&actors_[start.actor]);
+  pes_[pe].actors.push_back(&actors_[start.actor]);
 }
 
 void Detector::on(const event::Finish& finish) {
   ActorState& actor = actors_[finish.actor];
-  const Tick last = timeline_.publish(actor).floor_at(progress_key(actor.id));
-  pes_[actor.id.slot.pe].free_slots.push_back({actor.id.slot.number, last});
+  const Tick last = timeline_.publish(actor).tree.floor_at(progress_key(actor.id));
+  if (!actor.id.is_main_thread())
+    pes_[actor.id.slot.pe].free_slots.push_back({actor.id.slot.number, last});
   std::erase(pes_[actor.id.slot.pe].actors, &actor);
 }
 
@@ -77,9 +80,9 @@ void Detector::on(const event::Bookmark& bookmark) {
 // time.
 bool Detector::follows(Actor id, SyncObject object) {
   const ActorState& actor = actors_[id];
-  const auto [identity, tick] = bookmarks_[object];
-  const ClockKey key = progress_key(identity);
-  const auto has_it = [&, tick = tick](const Clock& clock) { return clock.includes(key, tick); };
+  const Identity identity = bookmarks_[object].first;
+  const Tick tick = bookmarks_[object].second;
+  const auto has_it = [&](const Clock& clock) { return clock.includes(identity, tick); };
   const auto is_pending = [&](Scope scope) { return has_it(actor.view.pending[scope]); };
   return identity == actor.id || has_it(actor.view.known) ||
          std::ranges::any_of(ScopedClocks::all, is_pending);

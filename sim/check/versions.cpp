@@ -18,26 +18,38 @@ bool would_end(const event::WaitSatisfied& wait, std::uint64_t bits) {
   });
 }
 
-void deliver_fenced(Clock& clock, std::uint32_t pe, Route route, Delivery delivery) {
-  if (delivery == Delivery::eager) return;
-  Clock fenced;
+void deliver_fenced(ClockTree& tree, const ClockTree& known, std::uint32_t pe, Route route,
+                    Delivery delivery) {
+  if (delivery == Delivery::eager || known.empty()) return;
+  ClockTree fenced;
   if (delivery == Delivery::any) {
-    fenced = clock.below(state_key(pe, {route.context}, OpState::fenced));
-    fenced.join(clock.below(state_key(pe, route, OpState::fenced)));
+    fenced = known.below(state_key(pe, {route.context}, OpState::fenced));
+    fenced.join(known.below(state_key(pe, route, OpState::fenced)));
   } else {
-    fenced = clock.below(progress_key(pe));
+    fenced = known.below(progress_key(pe));
   }
-  clock.join_below(state_key(pe, route, OpState::delivered), fenced);
+  tree.join_below(state_key(pe, route, OpState::delivered), fenced);
 }
 
-Clock IssuedOperation::clock(Delivery delivery) const {
-  Clock clock = known;
-  if (const ClockKey key = progress_key(issuer); !clock.includes(key, tick)) clock.raise(key, tick);
-  deliver_fenced(clock, issuer.slot.pe, route, delivery);
-  return clock;
+void deliver_fenced(ClockTree& tree, std::uint32_t pe, Route route, Tick fenced) {
+  if (fenced == 0) return;
+  const ClockKey key = state_key(pe, route, OpState::fenced_and_delivered);
+  if (!tree.includes(key, fenced)) tree.raise(key, fenced);
 }
 
-void Versions::append(Version version) {
+void IssuedOperation::add_call_to(Clock& clock, Delivery delivery) const {
+  clock.main_threads.join(known.main_threads);
+  ClockTree tree = known.tree;
+  if (issuer.is_main_thread()) {
+    clock.raise(issuer, tick);
+  } else if (const ClockKey key = progress_key(issuer); !tree.includes(key, tick)) {
+    tree.raise(key, tick);
+  }
+  deliver_fenced(tree, tree, issuer.slot.pe, route, delivery);
+  clock.tree.join(tree);
+}
+
+void Versions::append(Version&& version) {
   if (size() == 0) rises_ = true;
   rises_ = rises_ && version.value >= value().value_or(0) && version.value <= INT32_MAX;
   list_.push_back(std::move(version));
@@ -57,10 +69,8 @@ void Versions::extend(Prefix& prefix, std::size_t count, Delivery delivery) cons
   for (std::size_t index = count; index-- != prefix.count;) {
     const IssuedOperation& operation = list_[index].operation;
     prefix.clock.join(list_[index].folded);
-    if (newer != nullptr && newer->issuer == operation.issuer && newer->route == operation.route &&
-        newer->tick > operation.tick && !operation.issuer.lane.in_kernel())
-      continue;
-    prefix.clock.join(operation.clock(delivery));
+    if (newer != nullptr && newer->repeats(operation)) continue;
+    operation.add_to(prefix.clock, delivery);
     newer = &operation;
   }
   prefix.delivered = list_[count - 1].delivered;
@@ -71,6 +81,35 @@ void Versions::consume(std::size_t count, Delivery delivery) {
   if (count <= consumed_.count) return;
   if (read_.count <= count && read_.count > consumed_.count) consumed_ = read_;
   extend(consumed_, count, delivery);
+  drop_consumed();
+}
+
+void Versions::consume(std::size_t count, const Take& take, Delivery delivery) {
+  if (count <= consumed_.count) return;
+  for (; consumed_.count != count; ++consumed_.count) {
+    Version& version = list_[consumed_.count];
+    take(version);
+    taken_.older.join(version.folded);
+    if (taken_.newest.tick != 0 && !version.operation.repeats(taken_.newest))
+      taken_.newest.add_to(taken_.older, delivery);
+    taken_.newest = std::move(version.operation);
+    taken_.delivered = version.delivered;
+  }
+  drop_consumed();
+}
+
+void Versions::share_taken(Delivery delivery) {
+  if (taken_.newest.tick == 0) return;
+  taken_.newest.add_to(taken_.older, delivery);
+  for (Prefix* prefix : {&consumed_, &read_}) {
+    prefix->clock.join(taken_.older);
+    prefix->delivered = std::max(prefix->delivered, taken_.delivered);
+  }
+  taken_ = {};
+}
+
+void Versions::drop_consumed() {
+  const std::size_t count = consumed_.count;
   if (read_.count <= count) read_ = consumed_;
   first_value_ = list_[count - 1].value;
   if (2 * count < list_.size()) return;
@@ -89,14 +128,18 @@ std::optional<std::size_t> Versions::position_of(std::uint64_t value) const {
   return end - list_.begin();
 }
 
-const Versions::Prefix& Versions::up_to(std::size_t position, bool consumes, Delivery delivery) {
+const Versions::Prefix& Versions::up_to(std::size_t position, bool consumes, const Take* take,
+                                        Delivery delivery) {
+  if (take != nullptr) return consume(position, *take, delivery), read_;
+  share_taken(delivery);
   extend(read_, position, delivery);
   if (consumes) consume(position, delivery);
   return read_;
 }
 
 const Versions::Prefix& Versions::at_end_of(const event::WaitSatisfied& wait, std::size_t position,
-                                            Delivery delivery) {
+                                            const Take* take, Delivery delivery) {
+  if (take == nullptr) share_taken(delivery);
   const auto end = list_.begin() + static_cast<std::ptrdiff_t>(position);
   const auto ends_it = [&](const Version& version) { return would_end(wait, version.value); };
   const auto first = list_.begin() + static_cast<std::ptrdiff_t>(consumed_.count);
@@ -109,8 +152,9 @@ const Versions::Prefix& Versions::at_end_of(const event::WaitSatisfied& wait, st
           : std::find_if_not(std::reverse_iterator(end), std::reverse_iterator(first), ends_it)
                 .base();
   const bool needed_none = earliest == first && first_value_ && would_end(wait, *first_value_);
-  if (!needed_none && earliest != end)
-    consume(static_cast<std::size_t>(earliest - list_.begin()) + 1, delivery);
+  if (needed_none || earliest == end) return consumed_;
+  const std::size_t count = static_cast<std::size_t>(earliest - list_.begin()) + 1;
+  take != nullptr ? consume(count, *take, delivery) : consume(count, delivery);
   return consumed_;
 }
 
@@ -140,7 +184,7 @@ void Versions::fold_repeats(std::size_t count, Delivery delivery) {
     Version& version = list_[index];
     folded.join(version.folded);
     if (index < count && !is_last[index] && !is_last[index - 1]) {
-      folded.join(version.operation.clock(delivery));
+      version.operation.add_to(folded, delivery);
       continue;
     }
     version.folded = std::exchange(folded, {});

@@ -15,7 +15,11 @@ namespace shmemlab::sim::check {
 bool would_end(const event::WaitSatisfied& wait, std::uint64_t bits);
 
 /// Adds to an operation's clock that the operations fenced on its route are delivered before it.
-void deliver_fenced(Clock& clock, std::uint32_t pe, Route route, Delivery delivery);
+/// `known` is the tree of its call.
+void deliver_fenced(ClockTree& tree, const ClockTree& known, std::uint32_t pe, Route route,
+                    Delivery delivery);
+/// The same for those of the PE's main thread; see IssuedOperation::fenced.
+void deliver_fenced(ClockTree& tree, std::uint32_t pe, Route route, Tick fenced);
 
 /// What an operation releases. Most are never read, so its clock is put together only on demand.
 struct IssuedOperation {
@@ -23,8 +27,24 @@ struct IssuedOperation {
   Identity issuer;
   Tick tick = 0;
   Route route;
+  Tick fenced = 0;  ///< See Completions::fenced_before().
 
-  [[nodiscard]] Clock clock(Delivery delivery) const;
+  /// Leaves out `fenced`.
+  void add_call_to(Clock& clock, Delivery delivery) const;
+  void add_to(Clock& clock, Delivery delivery) const {
+    add_call_to(clock, delivery);
+    deliver_fenced(clock.tree, issuer.slot.pe, route, fenced);
+  }
+  [[nodiscard]] Clock clock(Delivery delivery) const {
+    Clock clock;
+    add_to(clock, delivery);
+    return clock;
+  }
+  /// If so, the older one releases nothing more.
+  [[nodiscard]] bool repeats(const IssuedOperation& older) const {
+    return issuer == older.issuer && route == older.route && tick > older.tick &&
+           !issuer.lane.in_kernel();
+  }
 };
 
 class Versions {
@@ -34,7 +54,12 @@ class Versions {
     Tick delivered = 0;
     std::uint64_t value = 0;
     Clock folded;  ///< What the versions release that were dropped before this one.
+    /// The indices of the records that are complete with it. They may have been reused since.
+    std::array<std::uint32_t, 3> completes{};
   };
+
+  /// The main thread of the word's PE takes each version by itself, and so gets no Prefix of it.
+  using Take = FunctionRef<void(const Version&)>;
 
   /// What the versions up to one release together.
   struct Prefix {
@@ -44,7 +69,7 @@ class Versions {
   };
 
   void start_at(std::uint64_t value) { first_value_ = value; }
-  void append(Version version);
+  void append(Version&& version);
   /// Empty after a write whose value is not known.
   [[nodiscard]] std::optional<std::uint64_t> value() const {
     return list_.size() > consumed_.count ? list_.back().value : first_value_;
@@ -56,10 +81,13 @@ class Versions {
   [[nodiscard]] std::optional<std::size_t> position_of(std::uint64_t value) const;
   [[nodiscard]] std::size_t first_position() const { return consumed_.count; }
   [[nodiscard]] std::size_t last_position() const { return list_.size(); }
-  /// For a read at that position. With `consumes`, later waits acquire no less.
-  const Prefix& up_to(std::size_t position, bool consumes, Delivery delivery);
-  const Prefix& at_end_of(const event::WaitSatisfied& wait, std::size_t position,
+  /// For a read at that position. With `consumes`, later waits acquire no less. `take` is null for
+  /// any reader but that main thread, whose reads consume.
+  const Prefix& up_to(std::size_t position, bool consumes, const Take* take, Delivery delivery);
+  const Prefix& at_end_of(const event::WaitSatisfied& wait, std::size_t position, const Take* take,
                           Delivery delivery);
+  /// The Version::delivered of the last that was taken.
+  [[nodiscard]] Tick last_taken() const { return taken_.delivered; }
 
   [[nodiscard]] std::size_t size() const { return list_.size() - consumed_.count; }
   [[nodiscard]] bool is_due_for_trimming() const { return size() >= trimmed_at_; }
@@ -68,13 +96,24 @@ class Versions {
   void trim(FunctionRef<bool(const Version&)> is_known, std::uint64_t present, Delivery delivery);
 
  private:
+  /// What the taken versions release, for other readers. Mostly there are none.
+  struct Taken {
+    IssuedOperation newest;  ///< Its tick is zero if there is none.
+    Tick delivered = 0;
+    Clock older;
+  };
+
   void extend(Prefix& prefix, std::size_t count, Delivery delivery) const;
   void consume(std::size_t count, Delivery delivery);
+  void consume(std::size_t count, const Take& take, Delivery delivery);
+  void drop_consumed();
+  void share_taken(Delivery delivery);
   void fold_repeats(std::size_t count, Delivery delivery);
 
   static constexpr std::uint32_t fewest_trimmed = 16;
 
-  std::vector<Version> list_;
+  std::vector<Version, PoolAllocator<Version>> list_;
+  Taken taken_;
   Prefix consumed_;                           ///< No wait can end at an earlier value.
   Prefix read_;                               ///< As far as any fetch has read.
   std::optional<std::uint64_t> first_value_;  ///< The word's value after `consumed_`.

@@ -18,7 +18,7 @@ class Model {
   static constexpr std::size_t size = (1U << 14U) + 4096;
 
   Model() {
-    for (AccessTable::Owned& record : records_) record = {accesses_, accesses_.add({})};
+    for (AccessTable::Owned& record : records_) record = {accesses_, accesses_.add()};
   }
 
   /// Each change keeps a part of the old cell, and so would show if it were made twice.
@@ -50,7 +50,7 @@ class Model {
     records_ = {};
     std::uint32_t highest = 0;
     for (std::size_t i = 0; i < records_.size(); ++i)
-      highest = std::max(highest, accesses_.add({}).index);
+      highest = std::max(highest, accesses_.add().index);
     return highest == records_.size();
   }
 

@@ -1,57 +1,20 @@
-#include "sim/check/clock.hpp"
+#include "sim/check/clock_tree.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <new>
 
-#include "src/support/bits.hpp"
+#include "sim/check/pool.hpp"
 
 namespace shmemlab::sim::check {
 namespace {
 
-using Node = Clock::Node;
+using Node = ClockTree::Node;
 constexpr unsigned radix = 16;
 
-/// Every barrier makes and frees nodes, so they come from free lists and are never given back to
-/// malloc.
-class NodePool {
- public:
-  Node* take(unsigned children) {
-    void*& spare = spare_[children];
-    void* memory = spare;
-    if (memory != nullptr) {
-      spare = *static_cast<void**>(memory);
-    } else {
-      memory = carve(sizeof(Node) + (children * sizeof(void*)));
-    }
-    ++made_;
-    return new (memory)
-        Node{.children = static_cast<std::uint8_t>(children), .serial = made_, .lineage = made_};
-  }
+constinit std::uint64_t last_node_serial = 0;
 
-  void give_back(Node* node) {
-    void*& spare = spare_[node->children];
-    spare = new (node) void*(spare);
-  }
-
- private:
-  void* carve(std::size_t bytes) {
-    constexpr std::size_t slab_bytes = 64 * kib;
-    if (left_ < bytes) {
-      slab_ = new (::operator new(slab_bytes)) void*(slab_);
-      left_ = slab_bytes - sizeof(void*);
-    }
-    left_ -= bytes;
-    return byte_at(slab_, sizeof(void*) + left_);
-  }
-
-  std::array<void*, radix + 1> spare_{};
-  void* slab_ = nullptr;  ///< Each slab starts with the address of the one before.
-  std::size_t left_ = 0;
-  std::uint64_t made_ = 0;
-};
-
-constinit NodePool node_pool;
+std::size_t node_bytes(std::size_t children) { return sizeof(Node) + (children * sizeof(void*)); }
 
 Node** children_of(Node* node) { return reinterpret_cast<Node**>(node + 1); }
 
@@ -75,9 +38,13 @@ Node* child_of(Node* node, unsigned digit) {
 
 /// Like the other functions here, it returns a node to which the caller has no reference yet.
 Node* make_node(Tick floor, unsigned present, std::span<Node* const> children) {
-  Node* node = node_pool.take(static_cast<unsigned>(children.size()));
-  node->present = static_cast<std::uint16_t>(present);
-  node->floor = floor;
+  const std::uint64_t serial = ++last_node_serial;
+  Node* node = new (pool.take(node_bytes(children.size())))
+      Node{.present = static_cast<std::uint16_t>(present),
+           .children = static_cast<std::uint8_t>(children.size()),
+           .floor = floor,
+           .serial = serial,
+           .lineage = serial};
   Node** slot = children_of(node);
   for (Node* child : children) {
     ++child->references;
@@ -170,7 +137,7 @@ Node* replaced(Node* node, std::span<const std::uint8_t> digits, Node* branch) {
 
 }  // namespace
 
-bool Clock::includes(const ClockKey& key, Tick tick) const {
+bool ClockTree::includes(const ClockKey& key, Tick tick) const {
   Node* node = root_;
   for (const std::uint8_t digit : key.digits()) {
     if (node == nullptr || node->latest < tick) return false;
@@ -180,38 +147,38 @@ bool Clock::includes(const ClockKey& key, Tick tick) const {
   return node != nullptr && node->floor >= tick;
 }
 
-Tick Clock::floor_at(const ClockKey& key) const {
-  const Clock branch = below(key);
+Tick ClockTree::floor_at(const ClockKey& key) const {
+  const ClockTree branch = below(key);
   return branch.empty() ? 0 : branch.root_->floor;
 }
 
-Clock Clock::below(const ClockKey& prefix) const {
+ClockTree ClockTree::below(const ClockKey& prefix) const {
   Node* node = root_;
   for (const std::uint8_t digit : prefix.digits()) node = child_of(node, digit);
-  return Clock(node);
+  return ClockTree(node);
 }
 
-bool Clock::join_below(const ClockKey& prefix, const Clock& other) {
+bool ClockTree::join_below(const ClockKey& prefix, const ClockTree& other) {
   if (other.empty()) return false;
   Node* root = grafted(root_, prefix.digits(), other.root_);
   if (root == root_) return false;
-  *this = Clock(root);
+  *this = ClockTree(root);
   return true;
 }
 
-void Clock::raise(const ClockKey& prefix, Tick tick) {
-  join_below(prefix, Clock(make_node(tick, 0, {})));
+void ClockTree::raise(const ClockKey& prefix, Tick tick) {
+  join_below(prefix, ClockTree(make_node(tick, 0, {})));
 }
 
-void Clock::replace_below(const ClockKey& prefix, const Clock& larger) {
-  *this = Clock(replaced(root_, prefix.digits(), larger.root_));
+void ClockTree::replace_below(const ClockKey& prefix, const ClockTree& larger) {
+  *this = ClockTree(replaced(root_, prefix.digits(), larger.root_));
 }
 
-void Clock::destroy(Node* node) {
+void ClockTree::destroy(Node* node) {
   for (Node* child : std::span(children_of(node), node->children)) {
     if (--child->references == 0) destroy(child);
   }
-  node_pool.give_back(node);
+  pool.give_back(node, node_bytes(node->children));
 }
 
 }  // namespace shmemlab::sim::check

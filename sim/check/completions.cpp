@@ -1,0 +1,93 @@
+#include "sim/check/completions.hpp"
+
+#include <algorithm>
+
+namespace shmemlab::sim::check {
+namespace {
+
+// The readers of a context's queue, and those of a route's.
+constexpr std::size_t by_fence = 0;
+constexpr std::size_t by_quiet = 1;
+constexpr std::size_t by_target = 0;
+constexpr std::size_t by_issuer = 1;
+
+}  // namespace
+
+// A main thread's tick advances after each operation, so a reused record has another.
+Record* Completions::Queue::record_of(const AccessTable& accesses, Entry entry) {
+  if (!accesses.is_alive(entry.index)) return nullptr;
+  Record& record = accesses[{entry.index}];
+  return record.tick == entry.tick ? &record : nullptr;
+}
+
+void Completions::Queue::push(const AccessTable& accesses, std::uint32_t index) {
+  if (entries_.size() >= pruned_at_) {
+    const std::array<std::uint32_t, readers> old = std::exchange(next_, {});
+    std::size_t kept = 0;
+    for (std::size_t place = std::ranges::min(old); place < entries_.size(); ++place) {
+      if (record_of(accesses, entries_[place]) == nullptr) continue;
+      entries_[kept++] = entries_[place];
+      for (std::size_t reader = 0; reader < readers; ++reader)
+        next_[reader] += place < old[reader] ? 1 : 0;
+    }
+    entries_.resize(kept);
+    pruned_at_ = std::max(shortest_pruned, static_cast<std::uint32_t>(3 * kept));
+  }
+  entries_.push_back({accesses[{index}].tick, index});
+}
+
+template <class Take>
+void Completions::Queue::read(const AccessTable& accesses, std::size_t reader, const Take& take) {
+  for (std::uint32_t& next = next_[reader]; next != entries_.size(); ++next) {
+    Record* record = record_of(accesses, entries_[next]);
+    if (record != nullptr && !take(*record, entries_[next].index)) return;
+  }
+}
+
+void Completions::Queue::clear() {
+  entries_.clear();
+  next_ = {};
+}
+
+void Completions::add(AccessRef operation) {
+  Record& record = accesses_[operation];
+  Context& context = context_of(record.actor.slot.pe, record.route.context);
+  context.incomplete.push(accesses_, operation.index);
+  if (delivery_ == Delivery::ordered)
+    fence(record.actor.slot.pe, record.route.context, record.tick);
+}
+
+void Completions::fence(std::uint32_t pe, std::uint32_t number, Tick now) {
+  Context& context = context_of(pe, number);
+  context.incomplete.read(accesses_, by_fence, [&](Record& record, std::uint32_t index) {
+    if (record.timing != Timing::fenceable) return true;
+    context.last_fence = record.fenced_at = now;
+    context.routes[record.route.target].push(accesses_, index);
+    return true;
+  });
+}
+
+void Completions::quiet(std::uint32_t pe, std::uint32_t number, Tick now) {
+  Context& context = context_of(pe, number);
+  context.incomplete.read(accesses_, by_quiet, [&](Record& record, std::uint32_t) {
+    record.completed_at = std::min(record.completed_at, now);
+    return true;
+  });
+  context.incomplete.clear();
+  context.last_quiet = now;
+}
+
+void Completions::deliver(std::uint32_t pe, Route route, Tick fenced, bool at_target, Tick now) {
+  auto& routes = context_of(pe, route.context).routes;
+  const auto found = routes.find(route.target);
+  if (found == routes.end()) return;
+  found->second.read(accesses_, at_target ? by_target : by_issuer,
+                     [&](Record& record, std::uint32_t) {
+                       if (record.fenced_at > fenced) return false;
+                       Tick& known_at = at_target ? record.seen_at : record.completed_at;
+                       known_at = std::min(known_at, now);
+                       return true;
+                     });
+}
+
+}  // namespace shmemlab::sim::check
