@@ -176,9 +176,10 @@ struct CheckHooks {
   /// Before a host's loop that makes `count` accesses, `stride` bytes apart.
   void (*loop)(AccessSite* site, const void* first, const void* base, std::int64_t stride,
                std::size_t count);
-  /// After the access. `sharing` is the bits of a Sharing.
+  /// After the access. `sharing` is the bits of a Sharing. In device code, `place` is the same for
+  /// all the copies that the optimiser has made of one access.
   void (*shared)(const void* address, std::uint32_t bytes, std::uint32_t sharing,
-                 std::uint32_t flags, const void* base);
+                 std::uint32_t flags, const void* base, const void* place);
   void (*fence)(std::uint32_t sharing);
   /// Before the user's code calls a function from a library's header, with null; and at the start
   /// of a C library function that is called through a pointer, with its return address.

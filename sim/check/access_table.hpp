@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sim/check/versions.hpp"
+#include "sim/system/record_store.hpp"
 
 namespace shmemlab::sim::check {
 
@@ -109,6 +110,10 @@ class AccessTable {
       if (ref_) accesses_->release(ref_);
     }
 
+    void reset() {
+      if (ref_) accesses_->release(std::exchange(ref_, {}));
+    }
+
     operator AccessRef() const { return ref_; }
 
    private:
@@ -139,14 +144,19 @@ class AccessTable {
     return rest;
   }
   /// Removes the first access from a reference that is not empty, and returns it.
-  AccessRef pop(AccessRef& refs) const {
+  [[gnu::always_inline]] AccessRef pop(AccessRef& refs) const {
     if (!refs.is_list()) return std::exchange(refs, {});
     const Link& list = link(refs);
     refs = list.rest;
     return list.first;
   }
 
-  Record& operator[](AccessRef ref) const { return records_[ref.index]; }
+  [[gnu::always_inline]] Record& operator[](AccessRef ref) const { return records_[ref.index]; }
+  /// Starts to load a record or the head of a list, so that the misses of several overlap.
+  [[gnu::always_inline]] void prefetch(AccessRef refs) const {
+    if (refs.is_list()) return __builtin_prefetch(&link(refs));
+    if (refs) prefetch_record((*this)[refs]);
+  }
   [[nodiscard]] bool is_alive(std::uint32_t record) const { return references_[0][record] != 0; }
   /// With the lane that accessed this byte.
   [[nodiscard]] Identity identity_of(AccessRef ref, Address address) const {
@@ -160,27 +170,33 @@ class AccessTable {
   [[nodiscard]] const ActorLabel* sole_label(AccessRef refs) const {
     return refs.is_list() ? link(refs).sole_label : (*this)[refs].label.get();
   }
-  [[nodiscard]] KindBits kind_bits(AccessRef refs) const {
+  [[nodiscard, gnu::always_inline]] KindBits kind_bits(AccessRef refs) const {
     return refs.is_list() ? link(refs).kind_bits : refs ? (*this)[refs].kind_bit() : 0;
   }
 
   void retain(AccessRef refs, std::uint32_t times = 1) {
     if (refs) references(refs) += times;
   }
-  void release(AccessRef refs, std::uint32_t times = 1) {
+  [[gnu::always_inline]] void release(AccessRef refs, std::uint32_t times = 1) {
     if (refs && (references(refs) -= times) == 0) remove(refs);
   }
   void retain(Cell cell, std::uint32_t times = 1) {
     retain(cell.write, times);
     retain(cell.others, times);
   }
-  void release(Cell cell, std::uint32_t times = 1) {
+  [[gnu::always_inline]] void release(Cell cell, std::uint32_t times = 1) {
     release(cell.write, times);
     release(cell.others, times);
   }
-  void assign(Cell& cell, Cell value) {
+  [[gnu::always_inline]] void assign(Cell& cell, Cell value) {
+    const Cell old = std::exchange(cell, value);
+    // A read mostly leaves the write as it is.
+    if (old.write.index == value.write.index) {
+      retain(value.others);
+      return release(old.others);
+    }
     retain(value);
-    release(std::exchange(cell, value));
+    release(old);
   }
 
  private:

@@ -7,17 +7,33 @@ namespace {
 
 using Sharing = abi::Sharing;
 
+AccessKind kind_of(const ActorState& actor, Sharing sharing, bool is_coarse_grained) {
+  // A GPU's cache keeps coarse-grained memory until the kernel ends, whatever the scope.
+  const bool is_cached =
+      is_coarse_grained && sharing.reach >= Scope::device &&
+      (sharing.writes ? sharing.atomic && actor.id.lane.in_kernel() : !sharing.lone);
+  return {.mode = sharing.atomic ? Mode::native : Mode::volatile_access,
+          .writes = sharing.writes,
+          .scope = is_cached ? Scope::device : sharing.reach,
+          .is_lone = sharing.lone && !sharing.writes,
+          .is_coarse_grained = is_cached};
+}
+
 }  // namespace
 
-ReleaseClock Detector::released_by(ActorState& actor) {
-  View& view = actor.view;
+ReleaseClock Detector::released_by(View& view) {
   if (!view.cached_release && !view.released[Scope::group].empty())
     view.cached_release = new SharedClocks(view.released);
   return view.cached_release;
 }
 
 void Detector::on(const event::Access& access) {
+  replay_atomics(access.span);
   ActorState& actor = actors_[access.actor];
+  // The emulator frees a buffer of its own for many a put.
+  if (access.role == Role::release &&
+      history_.shadow.is_empty(access.span.first, access.span.block_bytes))
+    return flags_.forget(access.span.first, access.span.block_bytes);
   const AccessKind kind{.role = access.role, .writes = access.writes};
   if (access.role == Role::copy && access.writes) {
     // A copy may set a flag, so it releases all that came before it.
@@ -26,7 +42,7 @@ void Detector::on(const event::Access& access) {
     return history_.check({actor, ref, false, access.is_coarse_grained}, access.span);
   }
   AccessRef ref =
-      history_.shared_record(actor, access.site, kind, [&] { return released_by(actor); });
+      history_.shared_record(actor, access.site, kind, [&] { return released_by(actor.view); });
   ref.lanes = access.lanes.value_or(ref.lanes);
   if (access.role != Role::release)
     return history_.check({actor, ref, access.silent, access.is_coarse_grained}, access.span);
@@ -35,9 +51,10 @@ void Detector::on(const event::Access& access) {
 }
 
 void Detector::on(const event::ScatteredAccesses& accesses) {
+  replay_atomics({accesses.bytes.first, accesses.bytes.masks.size() << 6U << accesses.bytes.shift});
   ActorState& actor = actors_[accesses.actor];
   const AccessRef ref = history_.shared_record(actor, accesses.site, {.writes = accesses.writes},
-                                               [&] { return released_by(actor); });
+                                               [&] { return released_by(actor.view); });
   history_.check({actor, ref, false, accesses.is_coarse_grained}, accesses.bytes);
 }
 
@@ -46,14 +63,18 @@ void Detector::on(const event::PastAccess& access) {
   ActorState wave{.id = {group.kernel->slot, {group.first.group(), access.wave, 0}},
                   .tick = access.tick,
                   .label = group.kernel->label};
-  const AccessKind kind{.mode = access.updates ? Mode::native : Mode::plain,
-                        .writes = access.updates};
-  history_.add_past(
-      {history_.shared_record(wave, access.site, kind, publishes_nothing).index, access.lanes},
-      access.span);
+  using Kind = event::PastAccess::Kind;
+  const AccessKind kind{.mode = access.kind == Kind::update ? Mode::native : Mode::plain,
+                        .writes = access.kind != Kind::load};
+  const AccessRef ref = history_.shared_record(wave, access.site, kind, [&] {
+    return access.kind == Kind::store ? released_by(group.kernel->all.passed) : ReleaseClock();
+  });
+  if (access.kind != Kind::store) return history_.add_past({ref.index, access.lanes}, access.span);
+  history_.add_past_store({ref.index, access.lanes}, access.span, access.converged);
 }
 
 void Detector::on(const event::Allocate& allocate) {
+  replay_atomics({allocate.first, allocate.bytes});
   history_.mark_unwritten(allocate.first, allocate.bytes);
   flags_.forget(allocate.first, allocate.bytes);
 }
@@ -84,6 +105,7 @@ std::optional<Site> Detector::writer_of(Address address) {
 }
 
 void Detector::on(const event::Forget& forget) {
+  replay_atomics({forget.first, forget.bytes});
   history_.forget(forget.first, forget.bytes);
   flags_.forget(forget.first, forget.bytes);
 }
@@ -97,19 +119,12 @@ void Detector::on(const event::SharedAccess& access) {
   ActorState& actor = actors_[access.actor];
   const Sharing sharing = access.sharing;
   if (!sharing.writes && is_repeated_poll(actor, access.address, access.site)) return;
-  // A GPU's cache keeps coarse-grained memory until the kernel ends, whatever the scope.
-  const bool is_cached =
-      access.is_coarse_grained && sharing.reach >= Scope::device &&
-      (sharing.writes ? sharing.atomic && actor.id.lane.in_kernel() : !sharing.lone);
-  const AccessKind kind{.mode = sharing.atomic ? Mode::native : Mode::volatile_access,
-                        .writes = sharing.writes,
-                        .scope = is_cached ? Scope::device : sharing.reach,
-                        .is_lone = sharing.lone && !sharing.writes,
-                        .is_coarse_grained = is_cached};
+  replay_atomics({access.address, access.bytes});
+  const AccessKind kind = kind_of(actor, sharing, access.is_coarse_grained);
   // After a fence, Flags holds an atomic's release clock. Before one, the record holds the clock of
   // the kernel's launch.
   const AccessRef ref = history_.shared_record(actor, access.site, kind, [&] {
-    return sharing.atomic && actor.view.fenced ? ReleaseClock() : released_by(actor);
+    return sharing.atomic && actor.view.fenced ? ReleaseClock() : released_by(actor.view);
   });
   const SyncRead read{.address = access.address,
                       .bytes = access.bytes,
@@ -121,13 +136,24 @@ void Detector::on(const event::SharedAccess& access) {
   // write.
   const bool synchronizes = sharing.reads || sharing.acquires;
   if (synchronizes && !sharing.lone) history_.note_sighting(ref, access.address, access.value);
-  if (synchronizes && sharing.atomic && (sharing.writes || !is_cached))
+  if (synchronizes && sharing.atomic && (sharing.writes || !kind.is_coarse_grained))
     flags_.synchronize_native(actor, read);
   history_.check(
       {actor, ref, sharing.silent, access.is_coarse_grained, sharing.decides && sharing.writes},
       {access.address, access.bytes});
   if (synchronizes) flags_.synchronize(actor, read);
   if (sharing.writes) publish_atomic(actor, access);
+}
+
+void Detector::on(const event::LaneUpdates& updates) {
+  ActorState& actor = actors_[updates.actor];
+  replay_atomics(updates.span);
+  const AccessRef ref = history_.shared_record(
+      actor, updates.site, kind_of(actor, updates.sharing, updates.is_coarse_grained),
+      [&] { return released_by(actor.view); });
+  history_.check({actor, {ref.index, updates.lanes}, false, updates.is_coarse_grained},
+                 updates.span);
+  flags_.update_without_release(updates.span);
 }
 
 void Detector::publish_atomic(ActorState& actor, const event::SharedAccess& access) {
@@ -177,10 +203,16 @@ void Detector::on(const event::WaitSatisfied& satisfied) {
                       .bytes = size_of(satisfied.type),
                       .value = satisfied.value,
                       .wait = satisfied.comparison ? &satisfied : nullptr};
+  flags_.prefetch(read.address);
+  history_.prefetch(read.address);
+  replay_atomics({read.address, read.bytes});
   const AccessKind kind{.mode = Mode::wait, .type = satisfied.type, .is_lone = satisfied.is_lone};
   const AccessRef ref = history_.shared_record(actor, satisfied.site, kind, publishes_nothing);
   if (!satisfied.failed) history_.note_sighting(ref, satisfied.address, satisfied.value);
   history_.check({actor, ref}, {read.address, read.bytes});
+  // A PE that waits for many others mostly goes through an array of flags.
+  flags_.prefetch(read.address + read.bytes);
+  history_.prefetch(read.address + read.bytes);
   flags_.synchronize(actor, read);
 }
 
@@ -202,8 +234,10 @@ void Detector::on(const event::LockAccess& access) {
     return;
   }
   word = {std::move(record), history_.lock_disturbances};
-  for (const Address copy : access.copies)
+  for (const Address copy : access.copies) {
+    replay_atomics({copy, sizeof(long)});
     history_.check({.actor = actor, .ref = word.record, .supersedes = true}, {copy, sizeof(long)});
+  }
 }
 
 }  // namespace shmemlab::sim::check

@@ -43,6 +43,7 @@ void Detector::on(const event::Arrival& arrival) {
   }
   collective.contributions += arrival.contribution;
   if (++collective.arrived < arrival.size) return;
+  if (actor.awaited != nullptr && !arrival.has_buffers) drop_atomics_at_barrier();
   queue.open.pop_front();
   ++queue.closed;
   if (queue.open.empty()) collectives_.erase(arrival.team);
@@ -80,6 +81,7 @@ void Detector::on(const event::Departure& departure) {
   Span dest = departure.dest;
   if (departure.concatenates) dest.block_bytes = collective.contributions;
   if (dest.block_bytes != 0) {
+    replay_atomics(dest);
     const AccessKind kind{.role = Role::collective, .writes = true};
     History::CurrentAccess current{
         actor, history_.shared_record(actor, departure.site, kind, publishes_nothing)};

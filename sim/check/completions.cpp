@@ -52,6 +52,7 @@ void Completions::Queue::clear() {
 void Completions::add(AccessRef operation) {
   Record& record = accesses_[operation];
   Context& context = context_of(record.actor.slot.pe, record.route.context);
+  if (std::exchange(context.is_complete, false)) ++incomplete_contexts_;
   context.incomplete.push(accesses_, operation.index);
   if (delivery_ == Delivery::ordered)
     fence(record.actor.slot.pe, record.route.context, record.tick);
@@ -75,6 +76,7 @@ void Completions::quiet(std::uint32_t pe, std::uint32_t number, Tick now) {
   });
   context.incomplete.clear();
   context.last_quiet = now;
+  if (!std::exchange(context.is_complete, true)) --incomplete_contexts_;
 }
 
 void Completions::deliver(std::uint32_t pe, Route route, Tick fenced, bool at_target, Tick now) {

@@ -25,6 +25,8 @@ class Completions {
   void fence(std::uint32_t pe, std::uint32_t context, Tick now);
   void quiet(std::uint32_t pe, std::uint32_t context, Tick now);
 
+  [[nodiscard]] bool are_all_complete() const { return incomplete_contexts_ == 0; }
+
   /// For an operation whose call comes after that tick of its PE's main thread: the operations with
   /// a Record::fenced_at up to the result are delivered before it. It is zero if none need be.
   Tick fenced_before(std::uint32_t pe, std::uint32_t context, Tick tick) {
@@ -53,7 +55,7 @@ class Completions {
       Tick tick;
       std::uint32_t index;
     };
-    static constexpr std::uint32_t shortest_pruned = 4;
+    static constexpr std::uint32_t shortest_pruned = 8;
 
     static Record* record_of(const AccessTable& accesses, Entry entry);
 
@@ -64,6 +66,7 @@ class Completions {
 
   struct Context {
     Queue incomplete;
+    bool is_complete = true;
     Tick last_fence = 0;
     Tick last_quiet = 0;
     /// The fenced operations, by target.
@@ -76,6 +79,7 @@ class Completions {
 
   AccessTable& accesses_;
   Delivery delivery_;
+  std::size_t incomplete_contexts_ = 0;
   IdMap<std::uint32_t, IdMap<std::uint32_t, Context>> contexts_;
 };
 

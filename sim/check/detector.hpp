@@ -7,6 +7,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "sim/check/atomic_log.hpp"
 #include "sim/check/flags.hpp"
 #include "sim/check/id_map.hpp"
 
@@ -39,6 +40,8 @@ class Detector {
     return actor.tick;
   }
 
+  /// The tick at which the wave's lanes last met because the program asked for it.
+  Tick last_asked_convergence(Actor id) { return actors_[id].lock_step.last_asked(); }
   /// If not, its relaxed atomics release nothing to its own kernel.
   bool has_fenced(Actor id) { return actors_[id].view.fenced; }
 
@@ -57,6 +60,7 @@ class Detector {
   void on(const event::ScatteredAccesses& accesses);
   void on(const event::PastAccess& access);
   void on(const event::SharedAccess& access);
+  void on(const event::LaneUpdates& updates);
   void on(const event::MemoryFence& fence);
   void on(const event::Forget& forget);
   void on(const event::Allocate& allocate);
@@ -91,6 +95,7 @@ class Detector {
   struct Context {
     bool used = false;
     bool fenced = false;
+    bool has_listed = false;  ///< The AtomicLog may have some of its incomplete operations.
     /// What its non-blocking fetches have acquired. The next quiet passes that to its caller.
     Clock fetched;
   };
@@ -109,9 +114,16 @@ class Detector {
   };
 
   struct PendingAmo {
-    event::Amo amo;
     IssuedOperation operation;
     std::array<AccessTable::Owned, 3> records;  ///< See Flags::Update::completes.
+    Address address = 0;
+    std::uint8_t bytes = 0;
+    Actor actor{};
+    AtomicOp op = AtomicOp::add;
+    bool blocks = false;
+    bool fetches_later = false;
+    bool is_lone = false;
+    std::uint64_t expected = 0;
   };
 
   struct PendingCollective {
@@ -171,7 +183,7 @@ class Detector {
 
   ClockSlot take_slot(std::uint32_t pe, const Clock& known);
   Context& context_of(std::uint32_t pe, Route route);
-  ReleaseClock released_by(ActorState& actor);
+  static ReleaseClock released_by(View& view);
   void memory_fence(ActorState& actor, abi::Sharing sharing);
   void publish_atomic(ActorState& actor, const event::SharedAccess& access);
   bool is_repeated_poll(ActorState& actor, Address address, Site site);
@@ -183,6 +195,19 @@ class Detector {
   bool will_follow(const ActorState& waiter, Identity issuer);
   void trim(Versions& versions, int pe, std::uint64_t present);
   void add_version(Record& put, const event::Transfer& transfer);
+  void acquire_fetched(const PendingAmo& amo, std::uint64_t value);
+  void deliver(PendingAmo& amo, std::uint64_t before, std::uint64_t after);
+  // listed_atomics.cpp
+  class AtomicReplayer;
+  /// Returns false if the atomic must be recorded at once.
+  bool list_atomic(ActorState& actor, const event::Amo& amo, const AccessKind& kind);
+  /// Must come before any other use of these bytes' history or flags.
+  void replay_atomics(const Span& span) {
+    if (!atomic_log_.empty() && span.block_bytes != 0)
+      replay_atomics(span.first, saturating_add(span.first, span.extent()));
+  }
+  void replay_atomics(Address first, Address end);
+  void drop_atomics_at_barrier();
   void pass_barrier(WaveBarrier& barrier, const ClockKey& lanes);
 
   Policy policy_;
@@ -190,6 +215,9 @@ class Detector {
   History history_;
   Completions completions_{history_.accesses, policy_.delivery};
   Flags flags_{policy_, timeline_, history_, completions_};
+  AtomicLog atomic_log_;
+  std::array<AccessRef, 1024> models_;  ///< The AtomicLog's newest, by a hash of site and PE.
+  bool has_other_actors_ = false;       ///< Than the main threads, at any time so far.
   IdMap<Actor, ActorState> actors_;
   IdMap<SyncObject, Clock> sync_objects_;
   IdMap<SyncObject, std::pair<Identity, Tick>> bookmarks_;

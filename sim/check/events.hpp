@@ -186,16 +186,30 @@ struct ScatteredAccesses {
   bool writes = false;
   bool is_coarse_grained = false;
 };
-/// A read of a work-group's shared memory, or a relaxed atomic update, which is told of late. No
-/// access that it could race with has been made yet. Its tick is from Detector::tick_of_access().
+/// An access to a work-group's shared memory, which is told of late. No access that it could race
+/// with has been made yet. Its tick is from Detector::tick_of_access().
 struct PastAccess {
+  /// An update is a relaxed atomic. Neither it nor a store comes after a fence of its wave.
+  enum class Kind : std::uint8_t { load, store, update };
+
   WorkgroupId workgroup;
   unsigned wave = 0;
   Tick tick = 0;
   Site site;
   Span span;
   LaneMap lanes;
-  bool updates = false;
+  Kind kind = Kind::load;
+  Tick converged = 0;  ///< For a store; see Detector::last_asked_convergence().
+};
+/// A run of lanes' relaxed atomic updates, whose results are not used, and which come after no
+/// fence.
+struct LaneUpdates {
+  Actor actor;
+  Site site;
+  Span span;
+  LaneMap lanes;
+  abi::Sharing sharing;
+  bool is_coarse_grained = false;
 };
 /// The program's own atomic or volatile access.
 struct SharedAccess {
@@ -324,6 +338,7 @@ struct Arrival {
   bool blocks = true;  ///< The actor does nothing else until its Departure.
   Spread spread = Spread::whole;
   Holes holes;  ///< Of its source.
+  bool has_buffers = true;
 };
 struct Departure {
   /// What other members may write to `dest` before this member has made its call.

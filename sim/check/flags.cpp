@@ -5,6 +5,8 @@
 namespace shmemlab::sim::check {
 namespace {
 
+constexpr Address widest_word = 16;
+
 /// A key that all actors within this scope of `actor` share.
 Identity scope_key(Identity actor, Scope scope) {
   return scope == Scope::device ? Identity{{actor.slot.pe, 0, actor.slot.device}}
@@ -26,9 +28,22 @@ void acquire_launch(ActorState& actor, const SyncRead& read, const Record& atomi
 
 }  // namespace
 
-Versions& Flags::deliver(Update&& update) {
+void Flags::restart(Word& word, Address address, std::size_t bytes) {
+  const bool is_resized = word.bytes != bytes;
+  word = {static_cast<std::uint8_t>(bytes), word.may_overlap};
+  if (!is_resized) return;
+  words_.for_each(address - widest_word + 1, address + bytes, [&](Address other, Word& neighbour) {
+    if (other != address && other + neighbour.bytes > address)
+      word.may_overlap = neighbour.may_overlap = true;
+  });
+}
+
+Versions& Flags::deliver(const Update& update) {
   ++history_.changes;
   Word& word = words_[update.address];
+  word.versions.prefetch();
+  history_.accesses.prefetch(word.last);
+  __builtin_prefetch(word.sequence.get());
   const bool goes_on =
       word.bytes == update.bytes && word.versions.value().value_or(update.before) == update.before;
   const auto follows_last = [&] {
@@ -36,7 +51,7 @@ Versions& Flags::deliver(Update&& update) {
     return last && history_.happens_before(last, update.operation);
   };
   if (!goes_on || (update.replaces && !follows_last())) {
-    word = {update.bytes};
+    restart(word, update.address, update.bytes);
     // If another's write came first only by chance, then so did its value.
     if (!goes_on) word.versions.start_at(update.before);
   }
@@ -44,7 +59,8 @@ Versions& Flags::deliver(Update&& update) {
   word.writer.reset();
   word.last = {history_.accesses, update.completes.front()};
   const Tick tick = timeline_.advance();
-  Versions::Version version{std::move(update.operation), tick, update.after};
+  Versions::Version& version =
+      word.versions.append(std::move(update.operation), tick, update.after);
   std::size_t completed = 0;
   for (const AccessRef ref : update.completes) {
     if (!ref || history_.accesses[ref].timing == Timing::at_once) continue;
@@ -52,7 +68,6 @@ Versions& Flags::deliver(Update&& update) {
     history_.accesses[ref].seen = {word.sequence, tick};
     version.completes[completed++] = ref.index;
   }
-  word.versions.append(std::move(version));
   return word.versions;
 }
 
@@ -60,7 +75,10 @@ void Flags::publish(const ActorState& writer, Address address, std::size_t bytes
                     const ScopedClocks& clocks, bool replaces) {
   ++history_.changes;
   Word& word = words_[address];
-  if (replaces || word.bytes == 0) word = {bytes, writer.id};
+  if (replaces || word.bytes == 0) {
+    restart(word, address, bytes);
+    word.writer = writer.id;
+  }
   if (word.writer) word.spread = std::max(word.spread, scope_between(*word.writer, writer.id));
   word.versions.append_unknown(clocks[Scope::system], delivery_);
   if (!writer.id.lane.in_kernel()) return;
@@ -76,6 +94,13 @@ void Flags::write_without_release(Address address, bool replaces) {
   if (word == nullptr) return;
   if (replaces) return words_.erase(address, address + 1);
   word->versions.append_unknown({}, delivery_);
+}
+
+void Flags::update_without_release(const Span& span) {
+  words_.for_each(span.first, span.first + span.extent(), [&](Address address, Word& word) {
+    if (span.dense() || (address - span.first) % span.stride < span.block_bytes)
+      word.versions.append_unknown({}, delivery_);
+  });
 }
 
 void Flags::forget(Address first, std::size_t bytes) { words_.erase(first, first + bytes); }
@@ -98,6 +123,7 @@ void Flags::acquire_operation(ActorState& actor, const IssuedOperation& operatio
 }
 
 void Flags::take_atomic(ActorState& thread, const Word& word, const Versions::Version& version) {
+  for (const std::uint32_t index : version.completes) history_.accesses.prefetch({index});
   acquire_operation(thread, version.operation);
   for (const std::uint32_t index : version.completes) {
     if (index == 0) break;
@@ -143,11 +169,13 @@ void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
 }
 
 void Flags::acquire_words(ActorState& actor, const SyncRead& read, bool only_native) {
-  constexpr Address widest_word = 16;
   const auto acquire = [&](Address address, Word& word) {
     if (address + word.bytes > read.address && (!only_native || word.writer))
       acquire_word(actor, word, read);
   };
+  if (Word* word = words_.find(read.address);
+      word != nullptr && !word->may_overlap && word->bytes >= read.bytes)
+    return acquire(read.address, *word);
   words_.for_each(read.address - widest_word + 1, read.address + read.bytes, acquire);
 }
 
@@ -162,7 +190,7 @@ void Flags::synchronize_native(ActorState& actor, const SyncRead& read) {
 
 void Flags::synchronize(ActorState& actor, const SyncRead& read) {
   acquire_words(actor, read, false);
-  history_.shadow.update({read.address, read.bytes}, [&](Cell cell, Address address) {
+  history_.shadow.update(Span{read.address, read.bytes}, [&](Cell cell, Address address) {
     if (cell.write && !history_.happens_before_actor(cell.write, actor, address)) {
       const Record& record = history_.accesses[cell.write];
       if (record.kind.role == Role::target) {

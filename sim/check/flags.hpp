@@ -32,7 +32,7 @@ class Flags {
   struct Update {
     Address address = 0;
     std::uint8_t bytes = 0;
-    IssuedOperation operation;
+    IssuedOperation& operation;  ///< It is moved from.
     /// The atomic's own record, and those of the put that it signals.
     std::span<const AccessTable::Owned> completes;
     bool replaces = false;  ///< It ignores the old value, and so ends the release sequence.
@@ -47,14 +47,17 @@ class Flags {
         completions_(completions) {}
 
   /// Returns the word's versions.
-  Versions& deliver(Update&& update);
+  Versions& deliver(const Update& update);
   /// Records the clocks that an atomic write of the program's own releases.
   void publish(const ActorState& writer, Address address, std::size_t bytes,
                const ScopedClocks& clocks, bool replaces);
   /// Records an atomic write that releases nothing.
   void write_without_release(Address address, bool replaces);
+  /// The same, for updates of all the words in these bytes.
+  void update_without_release(const Span& span);
   void forget(Address first, std::size_t bytes);
 
+  [[gnu::always_inline]] void prefetch(Address address) { words_.prefetch(address); }
   void synchronize(ActorState& actor, const SyncRead& read);
   /// As synchronize(), but only with the program's own atomic writes.
   void synchronize_native(ActorState& actor, const SyncRead& read);
@@ -63,19 +66,21 @@ class Flags {
  private:
   /// A location that atomics have written.
   struct Word {
-    std::size_t bytes = 0;
+    std::uint8_t bytes = 0;
+    bool may_overlap = false;     ///< With another Word.
+    Scope spread = Scope::group;  ///< The narrowest scope that holds all its writers.
     /// The first actor to write it, unless a library call has written it.
     std::optional<Identity> writer;
-    Scope spread = Scope::group;  ///< The narrowest scope that holds all its writers.
-    /// What the program's own atomics released at work-group or device scope, by scope_key().
-    std::map<Identity, Clock> narrow;
-    Versions versions;
-    // The rest is for the library's atomics.
+    // These three are for the library's atomics.
     int pe = every_pe;
     boost::intrusive_ptr<const WriteSequence> sequence;
     AccessTable::Owned last;
+    Versions versions;
+    /// What the program's own atomics released at work-group or device scope, by scope_key().
+    std::map<Identity, Clock> narrow;
   };
 
+  void restart(Word& word, Address address, std::size_t bytes);
   void acquire_operation(ActorState& actor, const IssuedOperation& operation);
   void take_atomic(ActorState& thread, const Word& word, const Versions::Version& version);
   void acquire_word(ActorState& actor, Word& word, const SyncRead& read);

@@ -1,10 +1,10 @@
 #include "sim/check/history.hpp"
 
-#include <bit>
+#include <cstring>
 
 namespace shmemlab::sim::check {
 
-AccessRef History::describe(ActorState& actor, Site site, const AccessKind& kind) {
+AccessRef History::describe(ActorState& actor, const Site& site, const AccessKind& kind) {
   actor.unpublished = actor.accessed_since_convergence = true;
   const AccessRef ref{accesses.add().index, LaneMap::of(actor.id.lane.lane())};
   Record& record = accesses[ref];
@@ -18,28 +18,16 @@ AccessRef History::describe(ActorState& actor, Site site, const AccessKind& kind
   return ref;
 }
 
-AccessRef History::shared_record(ActorState& actor, Site site, const AccessKind& kind,
-                                 FunctionRef<ReleaseClock()> published) {
-  const std::uint64_t hash = (address_of(site.code) + actor.id.slot.pe) * 0x9e3779b97f4a7c15U;
-  AccessTable::Owned& recent = recent_[(hash >> 54U) ^ (kind.writes ? 1U : 0U)];
-  if (const AccessRef ref = recent) {
-    const Record& record = accesses[ref];
-    if (record.tick == actor.tick && record.site == site && record.kind == kind &&
-        record.trace_step == *policy_.trace_steps && is_of_own_wave(ref, actor)) {
-      actor.unpublished = actor.accessed_since_convergence = true;
-      return {ref.index, LaneMap::of(actor.id.lane.lane())};
-    }
-  }
-  const AccessRef ref = describe(actor, site, kind);
-  if (kind.writes) accesses[ref].published = published();
-  return recent = {accesses, ref};
-}
-
 // Each of the first 63 kinds of access gets a bit of its own. Any further kinds share the last bit,
 // which conflicts with every kind.
 std::uint8_t History::number_of(const AccessKind& kind) {
+  std::uint64_t bytes = 0;
+  std::memcpy(&bytes, &kind, sizeof bytes);
+  std::uint8_t& recent = recent_kinds_[(bytes * 0x9e3779b97f4a7c15U) >> 58U];
+  if (recent < kinds_.size() && kinds_[recent] == kind) return recent;
   const auto found = std::ranges::find(kinds_, kind);
-  return found != kinds_.end() ? static_cast<std::uint8_t>(found - kinds_.begin()) : add_kind(kind);
+  return recent = found != kinds_.end() ? static_cast<std::uint8_t>(found - kinds_.begin())
+                                        : add_kind(kind);
 }
 
 std::uint8_t History::add_kind(const AccessKind& kind) {
@@ -65,19 +53,35 @@ std::uint8_t History::add_kind(const AccessKind& kind) {
 
 void History::check(const CurrentAccess& current, const Span& span) {
   if (accesses[current.ref].kind.writes) ++changes;
-  if (Cell* cell = span.blocks == 1 ? shadow.exactly(span.first, span.block_bytes) : nullptr) {
-    // Only a thread's own record is used for many scattered accesses.
-    if (current.actor.id.lane.in_kernel() || accesses[current.ref].site.call != nullptr)
-      return accesses.assign(*cell, examine(*cell, span.first, current));
+  const auto change = [&](Cell cell, Address address) { return examine(cell, address, current); };
+  // Only a thread's own record is used for many scattered accesses.
+  if (current.actor.id.lane.in_kernel() || accesses[current.ref].site.call != nullptr)
+    return shadow.update(span, change);
+  shadow.update(span, change, [&](Cell cell, Address address) {
     Outcome& last = outcomes_[current.ref.index % outcomes_.size()];
-    if (last.access != current.ref || last.before != *cell) {
+    if (last.access != current.ref) {
       last.access = {accesses, current.ref};
-      accesses.assign(last.before, *cell);
-      accesses.assign(last.after, examine(*cell, span.first, current));
+    } else if (last.before == cell) {
+      return last.after;
     }
-    return accesses.assign(*cell, last.after);
-  }
-  shadow.update(span, [&](Cell cell, Address address) { return examine(cell, address, current); });
+    accesses.assign(last.before, cell);
+    accesses.assign(last.after, change(cell, address));
+    return last.after;
+  });
+}
+
+void History::compare_only(const CurrentAccess& current, const Span& span) {
+  ++changes;
+  shadow.update(span, [&](Cell cell, Address address) {
+    compare_with(cell, address, current);
+    return cell;
+  });
+}
+
+void History::add_compared(const CurrentAccess& current, const Span& span) {
+  shadow.update(span, [&](Cell cell, Address address) {
+    return Cell{cell.write, with_newest(cell.others, address, current)};
+  });
 }
 
 void History::check(const CurrentAccess& current, const Bitmap& bytes) {
@@ -97,8 +101,22 @@ void History::add_past(AccessRef access, const Span& span) {
   });
 }
 
+void History::add_past_store(AccessRef store, const Span& span, Tick converged) {
+  Record& mine = accesses[store];
+  ++changes;
+  shadow.update(span, [&](Cell cell, Address) {
+    while (cell.others) {
+      const Record& theirs = accesses[accesses.pop(cell.others)];
+      if (!theirs.kind.writes && theirs.actor.lane.shares_wave_with(mine.actor.lane) &&
+          theirs.tick >= converged)
+        mine.follows_load = true;
+    }
+    return Cell{store};
+  });
+}
+
 void History::mark_unwritten(Address first, std::size_t bytes) {
-  shadow.update({first, bytes}, [&](Cell cell, Address) {
+  shadow.update(Span{first, bytes}, [&](Cell cell, Address) {
     note_disturbance(cell);
     return Cell().with_unwritten(true);
   });
@@ -140,16 +158,32 @@ void History::report_deferred(const DeferredConflicts& deferred, const Clock& wa
   }
 }
 
-Cell History::examine(Cell cell, Address address, const CurrentAccess& current) {
-  const AccessKind& kind = accesses[current.ref].kind;
-  if (cell.others == current.ref) return cell;
-  if (kind.mode != Mode::lock) note_disturbance(cell);
+[[gnu::always_inline]] inline void History::compare(AccessRef earlier, Address address,
+                                                    const CurrentAccess& current) {
+  if (!is_ordered_before(earlier, address, current)) return report(earlier, address, current);
+  if (current.actor.deferred != nullptr || !current.early_writers.empty())
+    compare_for_other_callers(earlier, address, current);
+  if (current.is_coarse_grained && lacks_kernel_boundary(earlier, current.actor)) [[unlikely]]
+    sink_(race_of(earlier, current.ref, address, Conflict::coarse_data, RaceCause::unsynchronized));
+}
+
+// A write also takes the cell's mark as unwritten away.
+[[gnu::always_inline]] inline void History::compare_with(Cell& cell, Address address,
+                                                         const CurrentAccess& current) {
+  const Record& mine = accesses[current.ref];
+  if (mine.kind.mode != Mode::lock) note_disturbance(cell);
   const AccessRef write = cell.with_unwritten(false).write;
-  if (kind.writes) cell.write = write;
+  if (mine.kind.writes) cell.write = write;
   if (write) compare(write, address, current);
-  if (cell.others) compare_with_list(cell.others, address, current);
-  if (kind.overwrites()) return {current.ref};
-  return {cell.write, with_newest(cell.others, address, current)};
+  if ((accesses.kind_bits(cell.others) & conflicting_[mine.kind_number].anywhere) != 0)
+    compare_with_list(cell.others, address, current);
+}
+
+Cell History::examine(Cell cell, Address address, const CurrentAccess& current) {
+  if (cell.others == current.ref) return cell;
+  compare_with(cell, address, current);
+  if (accesses[current.ref].kind.overwrites()) return {current.ref};
+  return {cell.write, cell.others ? with_newest(cell.others, address, current) : current.ref};
 }
 
 // Many actors may come to one long list. So it remembers a clock that orders it, which they share.
@@ -157,6 +191,10 @@ void History::compare_with_list(AccessRef others, Address address, const Current
   Record& mine = accesses[current.ref];
   const ActorState& actor = current.actor;
   const Conflicting& rivals = conflicting_[mine.kind_number];
+  if (others.is_list()) {
+    accesses.prefetch(accesses.link(others).first);
+    accesses.prefetch(accesses.link(others).rest);
+  }
   bool is_before_base = others.is_list() && !mine.kind.overwrites() && !actor.base.empty();
   for (AccessRef rest = others; (accesses.kind_bits(rest) & rivals.anywhere) != 0;) {
     if (accesses.sole_label(rest) == mine.label.get() &&
@@ -196,14 +234,8 @@ Conflict History::conflict_of(AccessRef earlier, const CurrentAccess& current) c
   return repeats && conflict == Conflict::plain ? Conflict::flag : conflict;
 }
 
-void History::compare(AccessRef earlier, Address address, const CurrentAccess& current) {
-  if (is_ordered_before(earlier, address, current)) {
-    if (current.actor.deferred != nullptr || !current.early_writers.empty())
-      compare_for_other_callers(earlier, address, current);
-    if (current.is_coarse_grained && lacks_kernel_boundary(earlier, current.actor)) [[unlikely]]
-      sink_(
-          race_of(earlier, current.ref, address, Conflict::coarse_data, RaceCause::unsynchronized));
-  } else if (const Conflict conflict = conflict_of(earlier, current); counts(conflict)) {
+void History::report(AccessRef earlier, Address address, const CurrentAccess& current) {
+  if (const Conflict conflict = conflict_of(earlier, current); counts(conflict)) {
     Race race =
         race_of(earlier, current.ref, address, conflict, cause_of_race(earlier, address, current));
     race.predates_actor = accesses[earlier].tick < current.actor.started;

@@ -51,19 +51,45 @@ class History {
   History(const Policy& policy, RaceSink sink) : policy_(policy), sink_(std::move(sink)) {}
 
   /// A new record of an access that the actor makes now. It has no references yet.
-  AccessRef describe(ActorState& actor, Site site, const AccessKind& kind);
+  AccessRef describe(ActorState& actor, const Site& site, const AccessKind& kind);
   /// As describe(), but reuses the record of an equal access at this site and time. The result is
   /// valid until the next call.
-  AccessRef shared_record(ActorState& actor, Site site, const AccessKind& kind,
-                          FunctionRef<ReleaseClock()> published);
+  template <class Published>
+  AccessRef shared_record(ActorState& actor, const Site& site, const AccessKind& kind,
+                          const Published& published) {
+    const std::uint64_t hash = (address_of(site.code) + actor.id.slot.pe) * 0x9e3779b97f4a7c15U;
+    AccessTable::Owned& recent = recent_[(hash >> 54U) ^ (kind.writes ? 1U : 0U)];
+    if (const AccessRef ref = recent) {
+      const Record& record = accesses[ref];
+      if (record.tick == actor.tick && record.site == site && record.kind == kind &&
+          record.trace_step == *policy_.trace_steps && is_of_own_wave(ref, actor)) {
+        actor.unpublished = actor.accessed_since_convergence = true;
+        return {ref.index, LaneMap::of(actor.id.lane.lane())};
+      }
+    }
+    const AccessRef ref = describe(actor, site, kind);
+    if (kind.writes) accesses[ref].published = published();
+    return recent = {accesses, ref};
+  }
 
   void check(const CurrentAccess& current, const Span& span);
   void check(const CurrentAccess& current, const Bitmap& bytes);
+  /// The two halves of check(), for an atomic. Other such atomics may come in between.
+  void compare_only(const CurrentAccess& current, const Span& span);
+  void add_compared(const CurrentAccess& current, const Span& span);
   /// Records a read or an atomic that races with nothing so far.
   void add_past(AccessRef access, const Span& span);
+  /// The same for a wave's store. Its lanes were last asked to meet at the tick `converged`.
+  void add_past_store(AccessRef store, const Span& span, Tick converged);
   void mark_unwritten(Address first, std::size_t bytes);
   [[nodiscard]] bool has_writes(AccessRef others) const {
     return (accesses.kind_bits(others) & writes_) != 0;
+  }
+  /// Starts to load the history of a byte that is about to be checked.
+  [[gnu::always_inline]] void prefetch(Address address) {
+    const Cell cell = shadow.at(address);
+    accesses.prefetch(cell.write);
+    accesses.prefetch(cell.others);
   }
   /// Notes the write whose value a wait or a poll has just read.
   void note_sighting(AccessRef read, Address address, std::uint64_t value);
@@ -111,7 +137,8 @@ class History {
     return conflict != Conflict::none && (conflict != Conflict::flag || policy_.strict);
   }
   /// A host thread counts as a wave of one lane.
-  [[nodiscard]] bool is_of_own_wave(AccessRef ref, const ActorState& actor) const {
+  [[nodiscard, gnu::always_inline]] bool is_of_own_wave(AccessRef ref,
+                                                        const ActorState& actor) const {
     const Identity& other = accesses[ref].actor;
     return other.slot == actor.id.slot && other.lane.shares_wave_with(actor.id.lane);
   }
@@ -128,8 +155,17 @@ class History {
   [[nodiscard]] bool has_state(const ClockTree& tree, AccessRef ref, OpState which) const;
   [[nodiscard]] bool is_in_tree(AccessRef ref, const ClockTree& tree) const;
   [[nodiscard]] bool is_fenced_before(AccessRef earlier, AccessRef later, const Clock& clock) const;
-  [[nodiscard]] bool is_ordered_before(AccessRef earlier, Address address,
-                                       const CurrentAccess& current) const;
+  [[nodiscard, gnu::always_inline]] bool is_ordered_before(AccessRef earlier, Address address,
+                                                           const CurrentAccess& current) const {
+    const Record& record = accesses[earlier];
+    const ActorState& actor = current.actor;
+    if (record.timing == Timing::at_once && record.actor.is_main_thread() &&
+        actor.id.is_main_thread_of(static_cast<int>(record.actor.slot.pe)))
+      return true;
+    return is_other_ordered_before(earlier, address, current);
+  }
+  [[nodiscard]] bool is_other_ordered_before(AccessRef earlier, Address address,
+                                             const CurrentAccess& current) const;
   [[nodiscard]] RaceCause cause_of_race(AccessRef earlier, Address address,
                                         const CurrentAccess& current) const;
   [[nodiscard]] Conflict conflict_of(AccessRef earlier, const CurrentAccess& current) const;
@@ -139,9 +175,11 @@ class History {
     if (locks_ != 0 && (accesses.kind_bits(cell.others) & locks_) != 0) ++lock_disturbances;
   }
 
+  void compare_with(Cell& cell, Address address, const CurrentAccess& current);
   Cell examine(Cell cell, Address address, const CurrentAccess& current);
   void compare_with_list(AccessRef others, Address address, const CurrentAccess& current);
   void compare(AccessRef earlier, Address address, const CurrentAccess& current);
+  void report(AccessRef earlier, Address address, const CurrentAccess& current);
   void compare_for_other_callers(AccessRef earlier, Address address, const CurrentAccess& current);
   Race race_of(AccessRef earlier, AccessRef later, Address address, Conflict conflict,
                RaceCause cause);
@@ -151,7 +189,8 @@ class History {
   Policy policy_;
   RaceSink sink_;
   std::vector<AccessKind> kinds_;  ///< The kinds seen so far. Each one's index is its bit.
-  std::array<Conflicting, 64> conflicting_{};  ///< By that index.
+  std::array<std::uint8_t, 64> recent_kinds_{};  ///< Such indices, by a hash of the kind.
+  std::array<Conflicting, 64> conflicting_{};    ///< By that index.
   KindBits native_writes_ = 0;
   KindBits writes_ = 0;
   KindBits locks_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -10,9 +11,14 @@ namespace shmemlab::sim::check {
 template <class Id, class Value>
 class IdMap {
  public:
-  Value& operator[](Id id) {
+  [[gnu::always_inline]] Value& operator[](Id id) {
     const auto index = static_cast<std::size_t>(id);
     return index < values_.size() && values_[index] ? *values_[index] : add(index);
+  }
+
+  template <class Test>
+  [[nodiscard]] bool any_of(const Test& test) const {
+    return std::ranges::any_of(values_, [&](const auto& value) { return value && test(*value); });
   }
 
  private:

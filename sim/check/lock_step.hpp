@@ -26,6 +26,7 @@ class LockStep {
     implied_.push_back({lanes, now});
   }
 
+  [[nodiscard]] Tick last_asked() const { return last_asked_; }
   [[nodiscard]] bool has_asked_since(Tick tick) const { return tick < last_asked_; }
   /// Whether the two lanes have been active together since that tick.
   [[nodiscard]] bool have_met(unsigned one, Tick tick, unsigned other) const {

@@ -113,13 +113,16 @@ void Detector::add_version(Record& put, const event::Transfer& transfer) {
   if (!put.versions) {
     put.versions = new PutVersions;
     if (before.follows_known_value) put.versions->start_at(before.value_before);
-    put.versions->append({before.operation(), before.tick, before.value});
+    put.versions->append(before.operation(), before.tick, before.value);
   }
   trim(*put.versions, transfer.route.target, put.value_before);
-  put.versions->append({put.operation(), put.tick, put.value});
+  put.versions->append(put.operation(), put.tick, put.value);
 }
 
 void Detector::on(const event::Transfer& transfer) {
+  history_.shadow.prefetch(transfer.remote.first);
+  replay_atomics(transfer.local);
+  replay_atomics(transfer.remote);
   ActorState& actor = actors_[transfer.actor];
   const bool blocks = transfer.completion == Completion::blocking;
   const Timing late = transfer.puts ? Timing::fenceable : Timing::unfenceable;
@@ -131,6 +134,7 @@ void Detector::on(const event::Transfer& transfer) {
     await_fenced(actor, transfer.route);
   AccessTable::Owned local =
       record_of(Role::buffer, !transfer.puts, blocks ? Timing::at_once : late);
+  history_.prefetch(transfer.remote.first);
   history_.check({actor, local}, transfer.local);
   AccessTable::Owned remote =
       record_of(Role::target, transfer.puts, blocks && !transfer.puts ? Timing::at_once : late);
@@ -143,7 +147,8 @@ void Detector::on(const event::Transfer& transfer) {
     add_version(history_.accesses[remote], transfer);
   }
   history_.check({actor, remote}, transfer.remote);
-  actor.last_put = {std::move(local), std::move(remote)};
+  actor.last_put[0] = std::move(local);
+  actor.last_put[1] = std::move(remote);
   actor.has_released = true;
   actor.tick = timeline_.advance();
 }
@@ -154,6 +159,7 @@ void Detector::on(const event::Amo& amo) {
   const Atomic& atomic = amo.atomic;
   if (amo.form == Form::blocking) await_fenced(actor, amo.route);
   if (amo.fetched != 0) {
+    replay_atomics({amo.fetched, atomic.bytes});
     const AccessTable::Owned buffer = operation_record(
         actor, amo.site, {.role = Role::buffer, .writes = true}, amo.route, Timing::unfenceable);
     history_.check({actor, buffer}, Span{amo.fetched, atomic.bytes});
@@ -165,8 +171,19 @@ void Detector::on(const event::Amo& amo) {
                         .op = atomic.signals ? atomic.op : AtomicOp::fetch,
                         .in_shared_domain = amo.in_shared_domain,
                         .is_lone = amo.is_lone && atomic.op == AtomicOp::fetch};
+  if (list_atomic(actor, amo, kind)) return;
+  replay_atomics({amo.address, atomic.bytes});
+  history_.prefetch(amo.address);
+  flags_.prefetch(amo.address);
   PendingAmo& pending = pending_amos_[amo.id];
-  pending.amo = amo;
+  pending.address = amo.address;
+  pending.bytes = atomic.bytes;
+  pending.actor = amo.actor;
+  pending.op = atomic.op;
+  pending.blocks = amo.form == Form::blocking;
+  pending.fetches_later = amo.fetched != 0;
+  pending.is_lone = amo.is_lone;
+  pending.expected = atomic.expected;
   pending.records[0] =
       operation_record(actor, amo.site, kind, amo.route,
                        amo.form == Form::blocking ? Timing::at_once : Timing::fenceable);
@@ -185,29 +202,41 @@ void Detector::on(const event::Amo& amo) {
   actor.tick = timeline_.advance();
 }
 
-void Detector::on(const event::AmoDelivered& delivered) {
-  PendingAmo pending = std::move(pending_amos_[delivered.id]);
-  const event::Amo& amo = pending.amo;
-  const bool blocks = amo.form == event::Amo::Form::blocking;
-  const std::uint32_t pe = pending.operation.issuer.slot.pe;
-  if (blocks && amo.atomic.op == AtomicOp::fetch && !amo.is_lone)
-    history_.note_sighting(pending.records[0], amo.address, delivered.before);
-  if (blocks || (amo.fetched != 0 && policy_.delivery == Delivery::eager)) {
-    flags_.synchronize(actors_[amo.actor], {amo.address, amo.atomic.bytes, delivered.before});
-  } else if (amo.fetched != 0) {
-    // What the fetch sees reaches its actor only at the next quiet.
-    ActorState proxy{.id = {{pe, UINT32_MAX}}};
-    flags_.synchronize(proxy, {amo.address, amo.atomic.bytes, delivered.before});
-    context_of(pe, amo.route).fetched.join(proxy.view.known);
-  }
-  const AtomicOp op = amo.atomic.op;
-  if (op == AtomicOp::fetch ||
-      (op == AtomicOp::compare_swap && delivered.before != amo.atomic.expected))
+void Detector::acquire_fetched(const PendingAmo& amo, std::uint64_t value) {
+  if (amo.blocks && amo.op == AtomicOp::fetch && !amo.is_lone)
+    history_.note_sighting(amo.records[0], amo.address, value);
+  if (amo.blocks || policy_.delivery == Delivery::eager)
+    return flags_.synchronize(actors_[amo.actor], {amo.address, amo.bytes, value});
+  // What the fetch sees reaches its actor only at the next quiet.
+  const std::uint32_t pe = amo.operation.issuer.slot.pe;
+  ActorState proxy{.id = {{pe, UINT32_MAX}}};
+  flags_.synchronize(proxy, {amo.address, amo.bytes, value});
+  context_of(pe, amo.operation.route).fetched.join(proxy.view.known);
+}
+
+void Detector::deliver(PendingAmo& amo, std::uint64_t before, std::uint64_t after) {
+  const bool fetches = amo.blocks || amo.fetches_later;
+  if (fetches) acquire_fetched(amo, before);
+  if (amo.op == AtomicOp::fetch || (amo.op == AtomicOp::compare_swap && before != amo.expected))
     return;
-  Versions& versions = flags_.deliver(
-      {amo.address, amo.atomic.bytes, std::move(pending.operation), pending.records,
-       op == AtomicOp::set && !blocks && amo.fetched == 0, delivered.before, delivered.after});
-  trim(versions, amo.route.target, delivered.after);
+  const int target = amo.operation.route.target;
+  trim(flags_.deliver({amo.address, amo.bytes, amo.operation, amo.records,
+                       amo.op == AtomicOp::set && !fetches, before, after}),
+       target, after);
+}
+
+void Detector::on(const event::AmoDelivered& delivered) {
+  if (atomic_log_.deliver(delivered)) {
+    ++history_.changes;
+    return;
+  }
+  PendingAmo& pending = pending_amos_[delivered.id];
+  flags_.prefetch(pending.address);
+  for (const AccessRef record : pending.records) history_.accesses.prefetch(record);
+  replay_atomics({pending.address, pending.bytes});
+  deliver(pending, delivered.before, delivered.after);
+  pending.operation.known = {};
+  for (AccessTable::Owned& record : pending.records) record.reset();
 }
 
 void Detector::on(const event::Fence& fence) {
@@ -215,6 +244,9 @@ void Detector::on(const event::Fence& fence) {
   const std::uint32_t pe = actor.id.slot.pe;
   if (Context& context = context_of(pe, fence.route); context.used) {
     context.fenced = true;
+    // A fence sorts operations by their targets, which a model does not have.
+    if (completes_own(actor, fence.route) && std::exchange(context.has_listed, false))
+      replay_atomics(0, UINT64_MAX);
     // In order, Record::fenced_at is taken for the tick of the call.
     if (completes_own(actor, fence.route) && policy_.delivery == Delivery::any) {
       completions_.fence(pe, fence.route.context, Timeline::present_of(actor));
@@ -229,8 +261,9 @@ void Detector::on(const event::Fence& fence) {
 void Detector::on(const event::Quiet& quiet) {
   ActorState& actor = actors_[quiet.actor];
   const std::uint32_t pe = actor.id.slot.pe;
-  if (const Context& context = context_of(pe, quiet.route); context.used) {
+  if (Context& context = context_of(pe, quiet.route); context.used) {
     if (completes_own(actor, quiet.route)) {
+      context.has_listed = false;
       completions_.quiet(pe, quiet.route.context, Timeline::present_of(actor));
       timeline_.set_others_op_state(actor, quiet.route, OpState::completed);
     } else {

@@ -82,6 +82,10 @@ std::optional<LockStep::Order> History::order_in_wave(AccessRef ref, const Actor
 bool History::happens_before_lanes(AccessRef ref, const ActorState& actor, LaneMap lanes,
                                    Address address) const {
   using Order = LockStep::Order;
+  if (!actor.id.lane.in_kernel()) {
+    return (accesses[ref].timing == Timing::at_once && is_of_own_wave(ref, actor)) ||
+           happens_before(ref, actor.view.known);
+  }
   if (const std::optional<Order> order = order_in_wave(ref, actor, lanes, address))
     return *order >= (policy_.strict ? Order::asked : Order::implied);
   return happens_before(ref, actor.view.known);
@@ -108,8 +112,8 @@ bool History::is_fenced_before(AccessRef earlier, AccessRef later, const Clock& 
          has_state(clock.tree, earlier, OpState::fenced);
 }
 
-bool History::is_ordered_before(AccessRef earlier, Address address,
-                                const CurrentAccess& current) const {
+bool History::is_other_ordered_before(AccessRef earlier, Address address,
+                                      const CurrentAccess& current) const {
   if (happens_before_lanes(earlier, current.actor, current.ref.lanes, address)) return true;
   const Record& first = accesses[earlier];
   if (first.timing == Timing::at_once) return false;

@@ -6,7 +6,6 @@
 // - Its kernel has one of the same kind by a work-group that ended without ever releasing. Only the
 //   kernel's end orders anything after that one, and it orders all of the kernel's accesses.
 
-#include <boost/container/static_vector.hpp>
 #include <tuple>
 
 #include "sim/check/history.hpp"
@@ -25,7 +24,8 @@ AccessRef History::with_newest(AccessRef others, Address address, const CurrentA
   constexpr std::size_t window = 3;  // How many of the newest accesses are looked at.
   if (!others) return current.ref;
   const Record& mine = accesses[current.ref];
-  boost::container::static_vector<AccessRef, window> kept;
+  std::array<AccessRef, window> kept;
+  std::size_t kept_count = 0;
   unsigned lanes = 0;
   bool dropped = false;
   bool ends_kernel = false;
@@ -38,9 +38,10 @@ AccessRef History::with_newest(AccessRef others, Address address, const CurrentA
     const Record& record = accesses[ref];
     if (ref.index == current.ref.index) {
       if (ref == current.ref || ref.lanes.is_shared() || ++lanes == 2) return others;
-    } else if (record.kind_number == mine.kind_number && record.kind == mine.kind) {
-      if (record.label == mine.label && mine.timing == Timing::at_once &&
-          lasts_until_kernel_ends(record))
+    } else if (record.kind_number == mine.kind_number &&
+               (record.kind_bit() != last_kind_bit || record.kind == mine.kind)) {
+      if (record.actor.lane.in_kernel() && record.label == mine.label &&
+          mine.timing == Timing::at_once && lasts_until_kernel_ends(record))
         return others;
       if (current.supersedes || is_ordered_before(ref, address, current)) {
         dropped = true;
@@ -48,9 +49,10 @@ AccessRef History::with_newest(AccessRef others, Address address, const CurrentA
         continue;
       }
     }
-    kept.push_back(ref);
+    kept[kept_count++] = ref;
   }
-  if (dropped) others = accesses.push_all({kept.data(), kept.size()}, rest);
+  if (dropped) others = accesses.push_all({kept.data(), kept_count}, rest);
+  if (!others) return current.ref;
   constexpr std::uint32_t shortest_compacted = 32;
   if (others.is_list()) {
     // If one access of an earlier kernel could go, then most likely all of them can.

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "sim/check/events.hpp"
 
@@ -37,8 +39,11 @@ struct AccessKind {
   /// Whether it conflicts with every access, so that earlier ones need not stay recorded.
   [[nodiscard]] bool overwrites() const { return writes && mode <= Mode::volatile_access; }
 
-  friend bool operator==(const AccessKind&, const AccessKind&) = default;
+  friend bool operator==(const AccessKind& a, const AccessKind& b) {
+    return std::memcmp(&a, &b, sizeof a) == 0;
+  }
 };
+static_assert(std::has_unique_object_representations_v<AccessKind>);
 
 enum class Conflict : std::uint8_t {
   none,

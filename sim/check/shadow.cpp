@@ -28,12 +28,34 @@ void for_each_run(std::uint64_t bits, Address start, unsigned shift, const Actio
 
 }  // namespace
 
-template <class Part>
-void Shadow::split(Branch<Part>& branch) {
-  if (branch.parts) return;
-  branch.parts = std::make_unique<Part[]>(1U << fan_bits);
-  for (Part& part : std::span(branch.parts.get(), 1U << fan_bits)) part.cell = branch.cell;
-  accesses_.retain(std::exchange(branch.cell, {}), (1U << fan_bits) - 1);
+Shadow::Chunk* Shadow::look_up(Address number, Recent& recent) {
+  const auto found = chunks_.find(number);
+  return found != chunks_.end() ? (recent = {number, &found->second}).chunk : nullptr;
+}
+
+template <class Changer>
+Shadow::Mask Shadow::change_parts(Leaf& leaf, Address start, Mask words, const Changer& change) {
+  while (words != 0 && !leaf.cells) {
+    const Pattern* pattern = leaf.pattern;
+    const unsigned part = pattern != nullptr ? pattern->part_at(words) : 0;
+    const Mask alike = pattern != nullptr ? pattern->masks[part] & words : words;
+    const Cell cell = pattern != nullptr ? pattern->cells[part] : leaf.cell;
+    const Cell value =
+        change(cell, start + (static_cast<Address>(std::countr_zero(words)) << word_bits));
+    words &= ~alike;
+    if (value == cell) continue;
+    if (alike == all_words && pattern == nullptr) {
+      accesses_.assign(leaf.cell, value);
+    } else if (!assign_words(leaf, part, alike, value)) {
+      constexpr Mask odd_words = 0xaaaaaaaaaaaaaaaaU;
+      refine(leaf, ((alike ^ (alike << 1U)) & odd_words) != 0 ? word_bits : word_bits + 1);
+      for_each_run(alike, start, word_bits, [&](Address first, Address end) {
+        for (; first != end; first += Address{1} << leaf.shift)
+          accesses_.assign(leaf.cell_at(first), value);
+      });
+    }
+  }
+  return words;
 }
 
 /// Applies one change to some bytes, and merges the parts that it leaves equal.
@@ -48,25 +70,66 @@ class Shadow::Pass {
       accesses_.release(outcome.before);
       accesses_.release(outcome.after);
     }
+    for (PageStep& step : page_steps_) {
+      shadow_.assign(step.before, {});
+      shadow_.assign(step.after, {});
+    }
   }
 
   void visit(Address first, Address end) {
     if (first >> Leaf::bits == (end - 1) >> Leaf::bits && first != end) {
-      if (Leaf* leaf = shadow_.find_leaf(first)) return visit(*leaf, first, end);
+      if (Leaf* leaf = shadow_.find_own_leaf(first)) return visit(*leaf, first, end);
     }
     for_each_block<Chunk::bits>(
         first, end, [&](Address from, Address to) { visit(shadow_.chunk_at(from), from, to); });
   }
 
+  /// The bytes of a page that a pass changes. Equal shapes stand for equal offsets.
+  struct Shape {
+    static constexpr std::size_t whole = SIZE_MAX;
+
+    std::size_t phase = whole;
+    std::span<const Mask> masks;
+
+    friend bool operator==(const Shape& a, const Shape& b) {
+      return a.phase == b.phase && std::ranges::equal(a.masks, b.masks);
+    }
+  };
+
+  /// Calls `action` to change the page, unless an earlier one was alike and had this shape.
+  template <class Action>
+  void visit_page(Page& page, const Shape& shape, const Action& action) {
+    constexpr std::size_t most_steps = 32;
+    if (page.owns_parts()) return action();
+    for (const PageStep& step : page_steps_) {
+      if (step.before.parts == page.parts && step.before.cell == page.cell && step.shape == shape)
+        return shadow_.assign(page, step.after);
+    }
+    if (page_steps_.size() == most_steps) return action();
+    PageStep& step = page_steps_.emplace_back(shape);
+    shadow_.assign(step.before, page);
+    action();
+    shadow_.assign(step.after, page);
+  }
+
+  void visit(Page& page, Address first, Address end) {
+    if (!page.parts || end - first != Address{1} << Page::bits)
+      return visit_parts(page, first, end);
+    visit_page(page, {}, [&] {
+      if (!unify(page, first)) visit_parts(page, first, end);
+    });
+  }
+  void visit(Chunk& chunk, Address first, Address end) { visit_parts(chunk, first, end); }
+
   template <class Part>
-  void visit(Branch<Part>& branch, Address first, Address end) {
+  void visit_parts(Branch<Part>& branch, Address first, Address end) {
     const bool whole = end - first == Address{1} << branch.bits;
     if (!branch.parts && change_whole(branch.cell, first, whole)) return;
     shadow_.split(branch);
     for_each_block<Part::bits>(
         first, end, [&](Address from, Address to) { visit(branch.part(from), from, to); });
     if (!whole) return;
-    const std::span parts(branch.parts.get(), 1U << fan_bits);
+    const auto& parts = branch.parts->all;
     const auto is_alike = [&](const Part& part) {
       return part.is_uniform() && part.cell == parts[0].cell;
     };
@@ -84,32 +147,11 @@ class Shadow::Pass {
 
   /// `start` is the leaf's first byte.
   void visit_words(Leaf& leaf, Address start, Mask words) {
-    while (words != 0 && !leaf.cells) {
-      const Pattern* pattern = leaf.pattern;
-      const unsigned part = pattern != nullptr ? pattern->part_at(words) : 0;
-      const Mask alike = pattern != nullptr ? pattern->masks[part] & words : words;
-      const Cell cell = pattern != nullptr ? pattern->cells[part] : leaf.cell;
-      const Cell value =
-          changed(cell, start + (static_cast<Address>(std::countr_zero(words)) << word_bits));
-      if (alike == all_words) return accesses_.assign(leaf.cell, value);
-      if (value == cell || shadow_.assign_words(leaf, alike, value)) {
-        words &= ~alike;
-      } else {
-        shadow_.refine(leaf, Leaf::bits);
-      }
-    }
+    words = shadow_.change_parts(
+        leaf, start, words, [&](Cell cell, Address address) { return changed(cell, address); });
     for_each_run(words, start, word_bits,
                  [&](Address first, Address end) { visit_cells(leaf, first, end); });
   }
-
- private:
-  /// It holds references, so that its records are not reused.
-  struct Outcome {
-    Cell before;
-    Cell after;
-  };
-
-  std::span<Outcome> known() { return {outcomes_.data(), std::min(changes_, outcomes_.size())}; }
 
   Cell changed(Cell cell, Address address) {
     for (const Outcome& outcome : known()) {
@@ -121,6 +163,48 @@ class Shadow::Pass {
     accesses_.assign(oldest.before, cell);
     return value;
   }
+
+ private:
+  /// It holds references, so that its records are not reused.
+  struct Outcome {
+    Cell before;
+    Cell after;
+  };
+
+  struct PageStep {
+    Shape shape;
+    Page before;
+    Page after;
+  };
+
+  /// A quick way for a store over a page that has only a few different cells. Returns false unless
+  /// they all become equal.
+  bool unify(Page& page, Address start) {
+    std::array<Cell, 2> found;
+    std::size_t count = 0;
+    Cell value;
+    const auto agrees = [&](Cell cell, Address address) {
+      if (count != 0 && (cell == found[0] || cell == found[count - 1])) return true;
+      if (count == found.size()) return false;
+      found[count++] = cell;
+      const Cell before = std::exchange(value, changed(cell, address));
+      return count == 1 || before == value;
+    };
+    for (const Leaf& leaf : page.parts->all) {
+      if (leaf.cells) return false;
+      const Pattern* pattern = leaf.pattern;
+      if (pattern == nullptr && !agrees(leaf.cell, start)) return false;
+      for (unsigned part = 0; pattern != nullptr && part < pattern->parts; ++part) {
+        const auto word = static_cast<Address>(std::countr_zero(pattern->masks[part]));
+        if (!agrees(pattern->cells[part], start + (word << word_bits))) return false;
+      }
+      start += Address{1} << Leaf::bits;
+    }
+    shadow_.assign(page, Page{value});
+    return true;
+  }
+
+  std::span<Outcome> known() { return {outcomes_.data(), std::min(changes_, outcomes_.size())}; }
 
   /// Makes the change and returns true, unless the cell's bytes must be split for it.
   bool change_whole(Cell& cell, Address address, bool whole) {
@@ -156,6 +240,7 @@ class Shadow::Pass {
   Change change_;
   std::size_t changes_ = 0;
   std::array<Outcome, 4> outcomes_;
+  std::vector<PageStep> page_steps_;
 };
 
 /// A pass over some words of many leaves. Those that were alike stay so, and share their pattern.
@@ -165,23 +250,38 @@ class Shadow::ScatteredPass {
   ScatteredPass(const ScatteredPass&) = delete;
   ScatteredPass& operator=(const ScatteredPass&) = delete;
   ~ScatteredPass() {
-    count_references();
     for (Step& step : std::span(steps_).first(std::min(made_, steps_.size()))) {
       shadow_.release(step.before, 1);
       shadow_.release(step.after, 1);
     }
   }
 
-  Page& split_page(Address address) {
-    Chunk& chunk = shadow_.chunk_at(address);
-    shadow_.split(chunk);
-    shadow_.split(chunk.part(address));
-    return chunk.part(address);
+  /// `action` changes the leaves of the page that has [first, end), in this shape.
+  template <class Action>
+  void visit_page(Address first, Address end, const Pass::Shape& shape, const Action& action) {
+    Page& page = shadow_.page_at(first);
+    const auto change_leaves = [&] {
+      shadow_.split(page);
+      action(page);
+      count_references();
+    };
+    if (end - first != Address{1} << Page::bits) return change_leaves();
+    pass_.visit_page(page, shape, change_leaves);
   }
 
-  void visit(Address first, Address end) {
-    count_references();
-    pass_.visit(first, end);
+  void visit(Address first, Address end) { pass_.visit(first, end); }
+
+  /// For a whole page, whose first byte is `start`. Returns false unless it has one cell.
+  bool visit_uniform(Address start, std::span<const Mask> masks) {
+    Page& page = shadow_.page_at(start);
+    if (page.parts) return false;
+    pass_.visit_page(page, {0, masks}, [&] {
+      const auto touched = std::ranges::find_if(masks, [](Mask mask) { return mask != 0; });
+      const Address first = start + (static_cast<Address>(touched - masks.begin()) << Leaf::bits) +
+                            (static_cast<Address>(std::countr_zero(*touched)) << word_bits);
+      shadow_.split(page, masks, pass_.changed(page.cell, first));
+    });
+    return true;
   }
 
   /// `start` is the leaf's first byte.
@@ -232,35 +332,69 @@ class Shadow::ScatteredPass {
   std::array<Mask, 64> tried_{};
 };
 
-void Shadow::update(const Span& span, Change change) {
+void Shadow::update_words(Leaf& leaf, Address start, Mask words, Change change) {
+  words = change_parts(leaf, start, words, change);
+  if (words != 0) Pass(*this, change).visit_words(leaf, start, words);
+}
+
+void Shadow::update_all(const Span& span, Change change) {
+  if (span.block_bytes == 0) return;
   if (span.dense()) return Pass(*this, change).visit(span.first, span.first + span.bytes());
-  if ((span.first | span.block_bytes | span.stride) % (1U << word_bits) != 0 ||
-      span.block_bytes >= span.stride || span.stride >= 1U << Leaf::bits) {
-    Pass pass(*this, change);
+  const bool is_in_words = (span.first | span.block_bytes | span.stride) % (1U << word_bits) == 0;
+  if (is_in_words && span.block_bytes < span.stride && span.stride < 1U << Leaf::bits)
+    return update_blocks_of_words(span, change);
+  update_blocks(span, change);
+}
+
+void Shadow::update_blocks(const Span& span, Change change) {
+  constexpr std::size_t page_bytes = std::size_t{1} << Page::bits;
+  Pass pass(*this, change);
+  if (span.block_bytes >= span.stride || span.stride > page_bytes ||
+      span.extent() < 4 * page_bytes) {
     for (std::size_t block = 0; block < span.blocks; ++block) {
       const Address first = span.first + (block * span.stride);
       pass.visit(first, first + span.block_bytes);
     }
     return;
   }
+  for_each_block<Page::bits>(
+      span.first, span.first + span.extent(), [&](Address first, Address end) {
+        const std::size_t phase = (first - span.first) % span.stride;
+        const auto change_blocks = [&] {
+          for (Address block = first - phase; block < end; block += span.stride) {
+            if (block + span.block_bytes > first)
+              pass.visit(std::max(block, first), std::min(block + span.block_bytes, end));
+          }
+        };
+        end - first == page_bytes ? pass.visit_page(page_at(first), {phase}, change_blocks)
+                                  : change_blocks();
+      });
+}
+
+void Shadow::update_blocks_of_words(const Span& span, Change change) {
   // In words: the blocks of a leaf that starts with one, and how far into the next leaf one starts.
   const auto stride = static_cast<unsigned>(span.stride >> word_bits);
   const Mask block = Leaf::mask_of(0, span.block_bytes);
   Mask blocks = 0;
   for (unsigned word = 0; word < 64; word += stride) blocks |= block << word;
   const unsigned slip = 64 % stride;
-  unsigned phase = static_cast<unsigned>(span.first >> word_bits) % 64 % stride;
   ScatteredPass pass(*this, change);
-  for_each_block<Page::bits>(
-      span.first, span.first + span.extent(), [&](Address first, Address end) {
-        Page& page = pass.split_page(first);
-        for_each_block<Leaf::bits>(first, end, [&](Address from, Address to) {
-          const Mask words =
-              ((blocks << phase) | (block >> (stride - phase))) & Leaf::mask_of(from, to);
-          if (words != 0) pass.visit(page.part(from), from >> Leaf::bits << Leaf::bits, words);
-          phase += (phase < slip ? stride : 0) - slip;
-        });
+  const auto change_page = [&](Address first, Address end) {
+    const Address start = first >> Leaf::bits << Leaf::bits;
+    const std::size_t lead = start > span.first
+                                 ? span.stride - 1 - ((start - span.first - 1) % span.stride)
+                                 : (span.first - start) % span.stride;
+    auto phase = static_cast<unsigned>(lead >> word_bits);
+    pass.visit_page(first, end, {phase}, [&](Page& page) {
+      for_each_block<Leaf::bits>(first, end, [&](Address from, Address to) {
+        const Mask words =
+            ((blocks << phase) | (block >> (stride - phase))) & Leaf::mask_of(from, to);
+        if (words != 0) pass.visit(page.part(from), from >> Leaf::bits << Leaf::bits, words);
+        phase += (phase < slip ? stride : 0) - slip;
       });
+    });
+  };
+  for_each_block<Page::bits>(span.first, span.first + span.extent(), change_page);
 }
 
 void Shadow::update(const Bitmap& bitmap, Change change) {
@@ -270,19 +404,23 @@ void Shadow::update(const Bitmap& bitmap, Change change) {
   for_each_block<Page::bits>(bitmap.first, stop, [&](Address first, Address end) {
     const std::span masks =
         bitmap.masks.subspan((first - bitmap.first) >> bits, (end - first) >> bits);
+    if (std::ranges::all_of(masks, [](Mask mask) { return mask == 0; })) return;
     if (std::ranges::all_of(masks, [](Mask mask) { return mask == all_words; }))
       return pass.visit(first, end);
-    Page* page = nullptr;
-    for (const Mask mask : masks) {
-      if (bitmap.shift != word_bits) {
-        for_each_run(mask, first, bitmap.shift,
-                     [&](Address from, Address to) { pass.visit(from, to); });
-      } else if (mask != 0) {
-        if (page == nullptr) page = &pass.split_page(first);
-        pass.visit(page->part(first), first, mask);
+    if (bitmap.shift == word_bits && masks.size() == 1U << fan_bits &&
+        pass.visit_uniform(first, masks))
+      return;
+    pass.visit_page(first, end, {0, masks}, [&](Page& page) {
+      for (Address start = first; const Mask mask : masks) {
+        if (bitmap.shift != word_bits) {
+          for_each_run(mask, start, bitmap.shift,
+                       [&](Address from, Address to) { pass.visit(from, to); });
+        } else if (mask != 0) {
+          pass.visit(page.part(start), start, mask);
+        }
+        start += Address{1} << bits;
       }
-      first += Address{1} << bits;
-    }
+    });
   });
 }
 

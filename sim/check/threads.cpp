@@ -26,6 +26,7 @@ void Detector::on(const event::Start& start) {
   const Tick tick = timeline_.advance();
   const auto pe = static_cast<std::uint32_t>(start.pe);
   const bool is_main_thread = !start.is_stream && !std::exchange(pes_[pe].has_main_thread, true);
+  has_other_actors_ = has_other_actors_ || !is_main_thread;
   actors_[start.actor] = {.id = {is_main_thread ? ClockSlot{pe} : take_slot(pe, known)},
                           .tick = tick,
                           .started = tick,
@@ -60,12 +61,14 @@ void Detector::on(const event::Discard& discard) { sync_objects_[discard.object]
 
 void Detector::on(const event::Unlock& unlock) {
   ActorState& actor = actors_[unlock.actor];
+  replay_atomics({unlock.object, 1});
   ScopedClocks clocks;
   clocks.set_up_to(Scope::system, timeline_.publish(actor));
   flags_.publish(actor, unlock.object, 1, clocks, false);
 }
 
 void Detector::on(const event::Lock& lock) {
+  replay_atomics({lock.object, 1});
   actors_[lock.actor].view.known.join(flags_.newest(lock.object));
 }
 

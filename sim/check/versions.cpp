@@ -49,24 +49,35 @@ void IssuedOperation::add_call_to(Clock& clock, Delivery delivery) const {
   clock.tree.join(tree);
 }
 
-void Versions::append(Version&& version) {
+constinit const Versions::Prefix Versions::no_prefix;
+
+Versions::Version& Versions::append(IssuedOperation&& operation, Tick delivered,
+                                    std::uint64_t next) {
   if (size() == 0) rises_ = true;
-  rises_ = rises_ && version.value >= value().value_or(0) && version.value <= INT32_MAX;
-  list_.push_back(std::move(version));
+  rises_ = rises_ && next >= value().value_or(0) && next <= INT32_MAX;
+  Version& version = list_.emplace_back();
+  version.operation = std::move(operation);
+  version.delivered = delivered;
+  version.value = next;
+  return version;
 }
 
 void Versions::append_unknown(const Clock& released, Delivery delivery) {
   consume(list_.size(), delivery);
-  consumed_.clock.join(released);
-  read_ = consumed_;
   first_value_.reset();
+  if (released.empty()) return;
+  Prefixes& all = prefixes();
+  all.read = {};
+  all.consumed.clock.join(released);
+  all.read = all.consumed;
 }
 
-void Versions::extend(Prefix& prefix, std::size_t count, Delivery delivery) const {
-  if (count <= prefix.count) return;
+void Versions::extend(Prefix& prefix, std::size_t from, std::size_t count,
+                      Delivery delivery) const {
+  if (count <= from) return;
   // Going backwards, an issuer's newest operation mostly leaves its older ones nothing to add.
   const IssuedOperation* newer = nullptr;
-  for (std::size_t index = count; index-- != prefix.count;) {
+  for (std::size_t index = count; index-- != from;) {
     const IssuedOperation& operation = list_[index].operation;
     prefix.clock.join(list_[index].folded);
     if (newer != nullptr && newer->repeats(operation)) continue;
@@ -74,52 +85,59 @@ void Versions::extend(Prefix& prefix, std::size_t count, Delivery delivery) cons
     newer = &operation;
   }
   prefix.delivered = list_[count - 1].delivered;
-  prefix.count = count;
 }
 
 void Versions::consume(std::size_t count, Delivery delivery) {
-  if (count <= consumed_.count) return;
-  if (read_.count <= count && read_.count > consumed_.count) consumed_ = read_;
-  extend(consumed_, count, delivery);
+  if (count <= consumed_) return;
+  Prefixes& all = prefixes();
+  if (read_ <= count && read_ > consumed_) {
+    all.consumed = all.read;
+    consumed_ = read_;
+  }
+  extend(all.consumed, consumed_, count, delivery);
+  consumed_ = count;
   drop_consumed();
 }
 
 void Versions::consume(std::size_t count, const Take& take, Delivery delivery) {
-  if (count <= consumed_.count) return;
-  for (; consumed_.count != count; ++consumed_.count) {
-    Version& version = list_[consumed_.count];
+  if (count <= consumed_) return;
+  for (; consumed_ != count; ++consumed_) {
+    Version& version = list_[consumed_];
     take(version);
-    taken_.older.join(version.folded);
-    if (taken_.newest.tick != 0 && !version.operation.repeats(taken_.newest))
-      taken_.newest.add_to(taken_.older, delivery);
-    taken_.newest = std::move(version.operation);
-    taken_.delivered = version.delivered;
+    if (!version.folded.empty()) prefixes().taken.join(version.folded);
+    if (last_taken_ != 0 && !version.operation.repeats(taken_))
+      taken_.add_to(prefixes().taken, delivery);
+    taken_ = std::move(version.operation);
+    last_taken_ = version.delivered;
   }
   drop_consumed();
 }
 
 void Versions::share_taken(Delivery delivery) {
-  if (taken_.newest.tick == 0) return;
-  taken_.newest.add_to(taken_.older, delivery);
-  for (Prefix* prefix : {&consumed_, &read_}) {
-    prefix->clock.join(taken_.older);
-    prefix->delivered = std::max(prefix->delivered, taken_.delivered);
+  if (last_taken_ == 0) return;
+  Prefixes& all = prefixes();
+  taken_.add_to(all.taken, delivery);
+  for (Prefix* prefix : {&all.consumed, &all.read}) {
+    prefix->clock.join(all.taken);
+    prefix->delivered = std::max(prefix->delivered, last_taken_);
   }
-  taken_ = {};
+  all.taken = taken_.known = {};
+  last_taken_ = 0;
 }
 
 void Versions::drop_consumed() {
-  const std::size_t count = consumed_.count;
-  if (read_.count <= count) read_ = consumed_;
-  first_value_ = list_[count - 1].value;
-  if (2 * count < list_.size()) return;
-  list_.erase(list_.begin(), list_.begin() + static_cast<std::ptrdiff_t>(count));
-  consumed_.count = 0;
-  read_.count -= count;
+  if (read_ <= consumed_) {
+    if (prefixes_) prefixes_->read = prefixes_->consumed;
+    read_ = consumed_;
+  }
+  first_value_ = list_[consumed_ - 1].value;
+  if (2 * consumed_ < list_.size()) return;
+  list_.erase(list_.begin(), list_.begin() + static_cast<std::ptrdiff_t>(consumed_));
+  read_ -= std::exchange(consumed_, 0);
 }
 
 std::optional<std::size_t> Versions::position_of(std::uint64_t value) const {
-  const auto first = list_.begin() + static_cast<std::ptrdiff_t>(consumed_.count);
+  const auto first = list_.begin() + static_cast<std::ptrdiff_t>(consumed_);
   const auto end = rises_ ? std::ranges::upper_bound(first, list_.end(), value, {}, &Version::value)
                           : std::ranges::find(list_.rbegin(), std::reverse_iterator(first), value,
                                               &Version::value)
@@ -130,11 +148,11 @@ std::optional<std::size_t> Versions::position_of(std::uint64_t value) const {
 
 const Versions::Prefix& Versions::up_to(std::size_t position, bool consumes, const Take* take,
                                         Delivery delivery) {
-  if (take != nullptr) return consume(position, *take, delivery), read_;
+  if (take != nullptr) return consume(position, *take, delivery), prefix(&Prefixes::read);
   share_taken(delivery);
-  extend(read_, position, delivery);
+  if (position > read_) extend(prefixes().read, std::exchange(read_, position), position, delivery);
   if (consumes) consume(position, delivery);
-  return read_;
+  return prefix(&Prefixes::read);
 }
 
 const Versions::Prefix& Versions::at_end_of(const event::WaitSatisfied& wait, std::size_t position,
@@ -142,7 +160,7 @@ const Versions::Prefix& Versions::at_end_of(const event::WaitSatisfied& wait, st
   if (take == nullptr) share_taken(delivery);
   const auto end = list_.begin() + static_cast<std::ptrdiff_t>(position);
   const auto ends_it = [&](const Version& version) { return would_end(wait, version.value); };
-  const auto first = list_.begin() + static_cast<std::ptrdiff_t>(consumed_.count);
+  const auto first = list_.begin() + static_cast<std::ptrdiff_t>(consumed_);
   const bool wants_any_other = (wait.comparison == Comparison::ne && !wait.failed) ||
                                (wait.comparison == Comparison::eq && wait.failed);
   // The values from this one on would all have ended the wait.
@@ -152,21 +170,21 @@ const Versions::Prefix& Versions::at_end_of(const event::WaitSatisfied& wait, st
           : std::find_if_not(std::reverse_iterator(end), std::reverse_iterator(first), ends_it)
                 .base();
   const bool needed_none = earliest == first && first_value_ && would_end(wait, *first_value_);
-  if (needed_none || earliest == end) return consumed_;
+  if (needed_none || earliest == end) return prefix(&Prefixes::consumed);
   const std::size_t count = static_cast<std::size_t>(earliest - list_.begin()) + 1;
   take != nullptr ? consume(count, *take, delivery) : consume(count, delivery);
-  return consumed_;
+  return prefix(&Prefixes::consumed);
 }
 
 void Versions::trim(FunctionRef<bool(const Version&)> is_known, std::uint64_t present,
                     Delivery delivery) {
   constexpr std::size_t fewest_folded = 256;
-  const std::size_t delivered = position_of(present).value_or(consumed_.count);
-  std::size_t count = consumed_.count;
+  const std::size_t delivered = position_of(present).value_or(consumed_);
+  std::size_t count = consumed_;
   while (count != delivered && is_known(list_[count])) ++count;
   const std::size_t left = delivered - count;
   consume(count, delivery);
-  if (left >= fewest_folded) fold_repeats(consumed_.count + left, delivery);
+  if (left >= fewest_folded) fold_repeats(consumed_ + left, delivery);
   trimmed_at_ =
       static_cast<std::uint32_t>(std::clamp<std::size_t>(2 * size(), fewest_trimmed, UINT32_MAX));
 }
@@ -176,9 +194,9 @@ void Versions::trim(FunctionRef<bool(const Version&)> is_known, std::uint64_t pr
 void Versions::fold_repeats(std::size_t count, Delivery delivery) {
   std::unordered_set<std::uint64_t> later;
   std::vector<bool> is_last(count);
-  for (std::size_t index = count; index-- != consumed_.count;)
+  for (std::size_t index = count; index-- != consumed_;)
     is_last[index] = later.insert(list_[index].value).second;
-  std::size_t kept = consumed_.count + 1;
+  std::size_t kept = consumed_ + 1;
   Clock folded;
   for (std::size_t index = kept; index < list_.size(); ++index) {
     Version& version = list_[index];
@@ -190,7 +208,10 @@ void Versions::fold_repeats(std::size_t count, Delivery delivery) {
     version.folded = std::exchange(folded, {});
     std::swap(list_[kept++], version);
   }
-  if (kept != list_.size()) read_ = consumed_;
+  if (kept != list_.size()) {
+    read_ = consumed_;
+    prefixes().read = prefixes().consumed;
+  }
   list_.resize(kept);
 }
 

@@ -2,11 +2,13 @@
 // releases. A wait acquires only as much as the earliest value that would have ended it.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "sim/check/release_clocks.hpp"
 #include "sim/launch/options.hpp"
+#include "sim/system/record_store.hpp"
 #include "src/support/function_ref.hpp"
 
 namespace shmemlab::sim::check {
@@ -65,21 +67,24 @@ class Versions {
   struct Prefix {
     Clock clock;
     Tick delivered = 0;
-    std::size_t count = 0;  ///< Of the versions that are still listed.
   };
 
+  /// Starts to load the end of the list.
+  [[gnu::always_inline]] void prefetch() const {
+    if (list_.capacity() != 0) prefetch_record(list_.data()[list_.empty() ? 0 : list_.size() - 1]);
+  }
   void start_at(std::uint64_t value) { first_value_ = value; }
-  void append(Version&& version);
+  Version& append(IssuedOperation&& operation, Tick delivered, std::uint64_t value);
   /// Empty after a write whose value is not known.
   [[nodiscard]] std::optional<std::uint64_t> value() const {
-    return list_.size() > consumed_.count ? list_.back().value : first_value_;
+    return list_.size() > consumed_ ? list_.back().value : first_value_;
   }
   /// For a write of the program's own, which takes effect at once.
   void append_unknown(const Clock& released, Delivery delivery);
 
   /// A position in the list: the number of versions up to the last that has this value.
   [[nodiscard]] std::optional<std::size_t> position_of(std::uint64_t value) const;
-  [[nodiscard]] std::size_t first_position() const { return consumed_.count; }
+  [[nodiscard]] std::size_t first_position() const { return consumed_; }
   [[nodiscard]] std::size_t last_position() const { return list_.size(); }
   /// For a read at that position. With `consumes`, later waits acquire no less. `take` is null for
   /// any reader but that main thread, whose reads consume.
@@ -87,39 +92,50 @@ class Versions {
   const Prefix& at_end_of(const event::WaitSatisfied& wait, std::size_t position, const Take* take,
                           Delivery delivery);
   /// The Version::delivered of the last that was taken.
-  [[nodiscard]] Tick last_taken() const { return taken_.delivered; }
+  [[nodiscard]] Tick last_taken() const { return last_taken_; }
 
-  [[nodiscard]] std::size_t size() const { return list_.size() - consumed_.count; }
+  [[nodiscard]] std::size_t size() const { return list_.size() - consumed_; }
   [[nodiscard]] bool is_due_for_trimming() const { return size() >= trimmed_at_; }
   /// Drops the versions at which no wait can end, or from which none would gain. `present` is the
   /// word's value.
   void trim(FunctionRef<bool(const Version&)> is_known, std::uint64_t present, Delivery delivery);
 
  private:
-  /// What the taken versions release, for other readers. Mostly there are none.
-  struct Taken {
-    IssuedOperation newest;  ///< Its tick is zero if there is none.
-    Tick delivered = 0;
-    Clock older;
+  /// A flag that one PE writes and its own main thread reads needs none of these.
+  struct Prefixes : Pooled {
+    Prefix consumed;
+    Prefix read;
+    Clock taken;  ///< What the taken versions before `taken_` release, for other readers.
   };
 
-  void extend(Prefix& prefix, std::size_t count, Delivery delivery) const;
+  Prefixes& prefixes() {
+    if (!prefixes_) prefixes_ = std::make_unique<Prefixes>();
+    return *prefixes_;
+  }
+  const Prefix& prefix(Prefix Prefixes::* which) const {
+    return prefixes_ ? *prefixes_.*which : no_prefix;
+  }
+  void extend(Prefix& prefix, std::size_t from, std::size_t count, Delivery delivery) const;
   void consume(std::size_t count, Delivery delivery);
   void consume(std::size_t count, const Take& take, Delivery delivery);
   void drop_consumed();
   void share_taken(Delivery delivery);
   void fold_repeats(std::size_t count, Delivery delivery);
 
+  static const Prefix no_prefix;
   static constexpr std::uint32_t fewest_trimmed = 16;
 
   std::vector<Version, PoolAllocator<Version>> list_;
-  Taken taken_;
-  Prefix consumed_;                           ///< No wait can end at an earlier value.
-  Prefix read_;                               ///< As far as any fetch has read.
+  // These two count the versions that are still listed.
+  std::size_t consumed_ = 0;                  ///< No wait can end at an earlier value.
+  std::size_t read_ = 0;                      ///< As far as any fetch has read.
   std::optional<std::uint64_t> first_value_;  ///< The word's value after `consumed_`.
   /// The values have never fallen, and are positive in every type.
   bool rises_ = true;
   std::uint32_t trimmed_at_ = fewest_trimmed;
+  std::unique_ptr<Prefixes> prefixes_;
+  Tick last_taken_ = 0;
+  IssuedOperation taken_;  ///< The last that was taken, unless `last_taken_` is zero.
 };
 
 }  // namespace shmemlab::sim::check

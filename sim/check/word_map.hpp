@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "sim/check/events.hpp"
+#include "sim/check/pool.hpp"
+#include "sim/system/record_store.hpp"
 
 namespace shmemlab::sim::check {
 
@@ -16,6 +18,10 @@ class WordMap {
     if (slot.value != nullptr && slot.address == address) return slot.value;
     const auto found = values_.find(address);
     return found != values_.end() ? (slot = {address, &found->second}).value : nullptr;
+  }
+  /// Starts to load the value, if the table has it.
+  [[gnu::always_inline]] void prefetch(Address address) {
+    if (const Value* value = slot_of(address).value) prefetch_record(*value);
   }
   Value& operator[](Address address) {
     if (Value* value = find(address)) return *value;
@@ -48,7 +54,7 @@ class WordMap {
     return slots_[((address >> 2U) + page) & (slots_.size() - 1)];
   }
 
-  std::map<Address, Value> values_;
+  std::map<Address, Value, std::less<>, PoolAllocator<std::pair<const Address, Value>>> values_;
   std::vector<Slot> slots_{256};
 };
 

@@ -27,17 +27,6 @@ std::optional<Elements> elements_from(std::uint64_t key, std::uint64_t step, std
   return std::nullopt;
 }
 
-/// How many of the elements, from the first on, lie in [first, end).
-std::size_t count_within(const Elements& elements, std::uintptr_t first, std::uintptr_t end) {
-  const std::uintptr_t start = address_of(elements.first);
-  if (start < first || start + elements.bytes > end) return 0;
-  if (address_of(elements.lowest()) >= first &&
-      address_of(elements.lowest()) + elements.extent() <= end)
-    return elements.count;
-  const std::size_t room = elements.stride > 0 ? end - start - elements.bytes : start - first;
-  return (room / static_cast<std::size_t>(std::abs(elements.stride))) + 1;
-}
-
 /// Makes a report name this lane.
 void blame_lane(unsigned lane) {
   running_task->wave->lane = static_cast<std::uint16_t>(lane);
@@ -63,7 +52,7 @@ bool Accesses::enter_shared(Sweep& sweep, const Elements& elements, const void* 
   const std::uintptr_t first = address_of(variable->memory);
   if (address_of(base) - first > variable->bytes) return false;
   sweep.object = {Object::Kind::shared, first, variable->bytes, first};
-  if (needs_written(sweep)) find_written(*variable);
+  if (needs_written(sweep)) shared.find_written(*variable);
   sweep.written_first = first;
   sweep.written_end = first + variable->written_bytes;
   sweep.fills = copies.fills();
@@ -152,7 +141,7 @@ std::size_t Accesses::count_written(Sweep& sweep, const Elements& elements) {
   if (!tries_all || sweep.written_end < end) search(first, end);
   sweep.fills = copies.fills();
   return sweep.written_end >= end ? elements.count
-                                  : count_within(elements, first, sweep.written_end);
+                                  : elements.count_within(first, sweep.written_end);
 }
 
 // The elements are about to be read.
@@ -189,12 +178,12 @@ void Accesses::send_now(const Sweep& sweep, const Elements& elements, unsigned l
   if (sweep.object.kind == Object::Kind::shared) {
     const gpu::Wave& wave = *running_task->wave;
     SharedLists::Variable* variable = shared.variable_at(*wave.group, elements.first, 1);
-    if (writes || !variable->updates.empty()) shared.note_write(*variable);
-    if (!variable->is_changing) {
-      return shared.add(
-          *variable, variable->reads,
-          {&sweep.where, elements, lane, wave.number, detector_.tick_of_access(sweep.actor)});
-    }
+    const SharedLists::Maker maker{&sweep.where, wave.number, lane,
+                                   detector_.tick_of_access(sweep.actor)};
+    listing_ = {copies.awaits_store() ? nullptr : wave.group, maker.wave, maker.tick};
+    if (writes ? shared.add_store(*variable, elements, maker, sweep.actor)
+               : shared.add_load(*variable, elements, maker))
+      return;
   }
   const check::Address first = sweep.object.address_of(elements.first);
   const check::LaneMap lanes = elements.lanes(first, lane);
@@ -216,6 +205,7 @@ void Accesses::end(Sweep& sweep) {
   site.stop = 0;
   sweep.last_key = next - site.stride;
   Elements elements{pointer_in(sweep.first_key), site.bytes};
+  if (sweep.last_key == sweep.first_key && sweep.is_first_sent) return;
   if (sweep.last_key != sweep.first_key) {
     elements = elements_from(sweep.first_key, site.stride, site.bytes).value_or(elements);
     elements.count = elements.by_lanes
@@ -237,9 +227,14 @@ void Accesses::end_open_sweeps() {
 
 void Accesses::add_to_sweep(AccessSite& site, const void* code, std::uint64_t key,
                             const void* base) {
-  // No sweep is longer, so that the search for unwritten memory looks only a little way ahead.
-  constexpr std::size_t most_elements = 4096;
   Sweep& sweep = sweep_of(site, code);
+  // The search for unwritten memory looks only a little way ahead, unless the sweep has come far.
+  constexpr std::int64_t first_reach = 4096;
+  const std::int64_t done = sweep.is_open && key == site.next && site.stride != 0
+                                ? static_cast<std::int64_t>(key - sweep.first_key) /
+                                      static_cast<std::int64_t>(site.stride)
+                                : 0;
+  const auto most_elements = static_cast<std::size_t>(std::max(first_reach, 16 * done));
   const bool was_listed = sweep.is_listed;
   end(sweep);
   if (takes_callers_line(site)) sweep.where = session->site_at(code, site.flags);
@@ -265,11 +260,12 @@ void Accesses::add_to_sweep(AccessSite& site, const void* code, std::uint64_t ke
   if (std::optional<Elements> ahead = elements_from(key, site.stride, site.bytes);
       ahead && object.kind != Object::Kind::nothing) {
     ahead->count = ahead->by_lanes ? abi::most_lanes - lane : most_elements;
-    ahead->count = count_within(*ahead, object.first, object.first + object.bytes);
+    ahead->count = ahead->count_within(object.first, object.first + object.bytes);
     if (ahead->count > 1) count = std::max(count_written(sweep, *ahead), count);
   }
   // The first access of a thread's sweep goes at once, so that a report has its callers.
-  if (!was_listed && running_task->wave == nullptr) send_now(sweep, one, lane, false);
+  sweep.is_first_sent = !was_listed && running_task->wave == nullptr;
+  if (sweep.is_first_sent) send_now(sweep, one, lane, false);
   sweep.first_key = key;
   sweep.is_open = true;
   site.next = key + site.stride;
@@ -277,28 +273,28 @@ void Accesses::add_to_sweep(AccessSite& site, const void* code, std::uint64_t ke
   list(sweep);
 }
 
-void Accesses::find_written(SharedLists::Variable& variable) {
-  const check::Address first = address_of(variable.memory);
-  if (variable.written_bytes != variable.bytes && variable.unwritten.empty())
-    variable.written_bytes =
-        detector_.first_unwritten(first + variable.written_bytes, first + variable.bytes) - first;
-}
-
-bool Accesses::list_update(const check::Site& where, const Elements& word, const void* base) {
-  const gpu::Wave& wave = *running_task->wave;
-  SharedLists::Variable* variable = shared.variable_at(*wave.group, word.first, word.bytes);
-  if (variable == nullptr || address_of(base) - address_of(variable->memory) > variable->bytes ||
-      detector_.has_fenced(Session::actor()))
+bool Accesses::list_scattered(const AccessSite& site, std::uint64_t key, const void* base) {
+  auto* sweep = static_cast<Sweep*>(site.state);
+  if (sweep == nullptr || !sweep->in_kernel || sweep->is_open || copies.awaits_store() ||
+      takes_callers_line(site))
     return false;
-  end_sweeps();
-  if (variable->is_changing || variable->is_read || !variable->reads.empty()) return false;
-  find_written(*variable);
-  if (word.first + word.bytes > variable->memory + variable->written_bytes) return false;
-  if (update_site_ == nullptr || *update_site_ != where)
-    update_site_ = &*update_sites_.insert(where).first;
-  shared.add(
-      *variable, variable->updates,
-      {update_site_, word, wave.lane, wave.number, detector_.tick_of_access(Session::actor())});
+  // Three accesses at even distances may begin a sweep.
+  const std::uint64_t step = key - sweep->last_key;
+  if (sweep->last_key != sweep->first_key || step == sweep->last_step) return false;
+  const gpu::Wave& wave = *running_task->wave;
+  const Elements one{pointer_in(key), site.bytes};
+  SharedLists::Variable* variable = shared.variable_at(*wave.group, one.first, one.bytes);
+  if (variable == nullptr || address_of(base) - address_of(variable->memory) > variable->bytes ||
+      one.first + one.bytes > variable->memory + variable->written_bytes)
+    return false;
+  const SharedLists::Maker maker{&sweep->where, wave.number, lane_in(key),
+                                 detector_.tick_of_access(Session::actor())};
+  if (!((site.flags & abi::writes_bytes) != 0
+            ? shared.add_store(*variable, one, maker, Session::actor())
+            : shared.add_load(*variable, one, maker)))
+    return false;
+  sweep->last_step = step;
+  sweep->first_key = sweep->last_key = key;
   return true;
 }
 
@@ -317,7 +313,7 @@ void Accesses::add_run(AccessSite& site, const void* code, const Elements& run, 
     Elements part{run.at(done), run.bytes, run.count - done, run.stride, run.by_lanes};
     const Object& object = object_of(sweep, part, base, lane);
     part.count =
-        std::max<std::size_t>(count_within(part, object.first, object.first + object.bytes), 1);
+        std::max<std::size_t>(part.count_within(object.first, object.first + object.bytes), 1);
     const std::uint64_t rest = run.by_lanes ? silent >> done : 0;
     if (rest != 0)
       part.count =
@@ -325,6 +321,7 @@ void Accesses::add_run(AccessSite& site, const void* code, const Elements& run, 
                                                                          : std::countr_zero(rest)));
     check_load(sweep, part, lane);
     send(sweep, part, lane, (rest & 1U) != 0);
+    if (sweep.touched != nullptr) open_window(sweep, part.lowest());
     done += part.count;
   }
 }

@@ -7,11 +7,10 @@
 #pragma once
 
 #include <deque>
-#include <set>
 #include <vector>
 
 #include "sim/observe/copies.hpp"
-#include "sim/observe/shared_lists.hpp"
+#include "sim/observe/lane_updates.hpp"
 #include "sim/observe/touched_bytes.hpp"
 
 namespace shmemlab::sim::observe {
@@ -24,7 +23,11 @@ inline const std::byte* pointer_in(std::uint64_t key) {
 class Accesses {
  public:
   Accesses(check::Detector& detector, Objects& objects)
-      : shared(detector), copies(detector, *this), detector_(detector), objects_(objects) {}
+      : shared(detector),
+        updates(detector, *this),
+        copies(detector, *this),
+        detector_(detector),
+        objects_(objects) {}
 
   // These stand for the hooks of abi::CheckHooks. `code` is their caller.
   void add_to_sweep(abi::AccessSite& site, const void* code, std::uint64_t key, const void* base);
@@ -43,29 +46,35 @@ class Accesses {
     return true;
   }
   /// A quick way for the usual read of shared memory. Returns false if it needs add_run().
-  [[gnu::always_inline]] bool list_run(const abi::AccessSite& site, const Task& task,
-                                       const Elements& run, const void* base, unsigned first_lane) {
-    const gpu::Wave& wave = *task.wave;
-    SharedLists::Variable* variable = shared.variable_at(*wave.group, run.lowest(), run.extent());
-    if (variable == nullptr || site.state == nullptr || (site.flags & abi::writes_bytes) != 0 ||
-        !variable->can_list(run) || copies.awaits_store() ||
+  bool list_run(const abi::AccessSite& site, const Elements& run, const void* base,
+                unsigned first_lane) {
+    SharedLists::Variable* variable = shared.variable_in_slot(run.first);
+    if (variable == nullptr || variable->group != listing_.group || site.state == nullptr ||
+        (site.flags & abi::writes_bytes) != 0 || !variable->can_list(run) ||
         address_of(base) - address_of(variable->memory) > variable->bytes)
       return false;
-    // A whole record would be copied through the stack, which takes longer than all the rest.
-    SharedLists::Listed& read = variable->reads.emplace_back();
-    read.site = &static_cast<const Sweep*>(site.state)->where;
-    read.elements.first = run.first;
-    read.elements.bytes = run.bytes;
-    read.elements.count = run.count;
-    read.elements.stride = run.stride;
-    read.elements.by_lanes = true;
-    read.lane = first_lane;
-    read.wave = wave.number;
-    read.tick = detector_.tick_of_access(check::Actor{task.observed_as});
+    variable->append(
+        variable->plain, run,
+        {&static_cast<const Sweep*>(site.state)->where, listing_.wave, first_lane, listing_.tick});
     return true;
   }
-  /// For a kernel's relaxed atomic update. Returns false if the detector must be told of it.
-  bool list_update(const check::Site& where, const Elements& word, const void* base);
+  /// A quick way for a lane's scattered access to shared memory. Returns false if it needs
+  /// add_to_sweep().
+  bool list_scattered(const abi::AccessSite& site, std::uint64_t key, const void* base);
+  /// A quick way for a host's short loop. Returns false if it needs add_run().
+  static bool add_in_window(const abi::AccessSite& site, const Elements& all, const void* base) {
+    if (site.window_elements == 0) return false;
+    const auto& sweep = *static_cast<const Sweep*>(site.state);
+    const check::Span span = all.span(address_of(all.first));
+    const std::size_t offset = span.first - site.window_first;
+    const std::size_t bytes = site.window_elements * site.bytes;
+    if (offset >= bytes || all.extent() > std::min(bytes - offset, long_span) ||
+        !sweep.touched->is_aligned(span.first | span.stride) ||
+        (base != site.window_base && (site.variable_bytes != 0 || !sweep.object.holds(base, 0))))
+      return false;
+    span.blocks == 1 ? sweep.touched->add(span.first, span.block_bytes) : sweep.touched->add(span);
+    return true;
+  }
   /// One access, at once. `flags` are abi::AccessFlags. A library's access has no `site`.
   void add(const check::Site& where, const void* pointer, std::size_t bytes, unsigned flags,
            const abi::AccessSite* site = nullptr, const void* base = nullptr);
@@ -80,13 +89,19 @@ class Accesses {
                            std::size_t bytes);
 
   void end_sweeps() {
+    updates.end();
     if (!open_.empty()) end_open_sweeps();
+    listing_.group = nullptr;
   }
 
   SharedLists shared;
+  LaneUpdates updates;
   Copies copies;
 
  private:
+  /// The detector is quick with a span of this extent, unless its blocks lie far apart.
+  static constexpr std::size_t long_span = 16 * kib;
+
   struct Sweep {
     abi::AccessSite* site = nullptr;
     check::Site where;
@@ -96,6 +111,7 @@ class Accesses {
     std::uint64_t last_step = 0;
     bool in_kernel = false;
     bool is_open = false;
+    bool is_first_sent = false;
     bool is_listed = false;  ///< In `open_`.
     /// The object of its last access, and what that answer depends on.
     Object object;
@@ -129,7 +145,6 @@ class Accesses {
     return (sweep.site->flags & (abi::uses_value | abi::copies_value)) != 0 &&
            copies.may_be_unwritten(sweep.object);
   }
-  void find_written(SharedLists::Variable& variable);
   std::size_t count_written(Sweep& sweep, const Elements& elements);
   void check_load(Sweep& sweep, const Elements& elements, unsigned lane);
   void send(Sweep& sweep, const Elements& elements, unsigned lane, bool silent);
@@ -149,9 +164,12 @@ class Accesses {
   Objects& objects_;
   std::deque<Sweep> sweeps_;
   std::vector<Sweep*> open_;
-  /// Those of listed updates, and the last of them.
-  std::set<check::Site> update_sites_;
-  const check::Site* update_site_ = nullptr;
+  /// The running wave, if it has used shared memory since the last event and awaits no store.
+  struct {
+    const gpu::Group* group = nullptr;
+    unsigned wave = 0;
+    check::Tick tick = 0;
+  } listing_;
   std::deque<TouchedBytes> bitmaps_;
   std::vector<TouchedBytes*> spare_bitmaps_;
 };

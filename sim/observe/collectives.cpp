@@ -89,6 +89,7 @@ void arrive(const Call& call, const Collective& c) {
                                 : c.kind == Kind::collect || c.kind == Kind::fcollect
                                     ? Spread::side_by_side
                                     : Spread::whole};
+  arrival.has_buffers = audited || has_users_buffers(c);
   const bool sends =
       !audited && has_users_buffers(c) && (c.kind != Kind::broadcast || c.group.rank == c.root);
   if (const StridedRange source = trace::sent_by(c); sends && source.bytes() != 0) {

@@ -42,6 +42,7 @@ void Copies::fill(const check::Span& dest, const check::Holes& holes) {
     shmemlab_check_hooks.variables_end = on_variables_end;
   } else if (wave != nullptr) {
     if (SharedLists::Variable* variable = accesses_.shared.variable_at(*wave->group, pointer, 1)) {
+      accesses_.shared.note_write(*variable);
       variable->written_bytes = 0;
       variable->unwritten.clear();
     }

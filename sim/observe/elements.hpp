@@ -20,6 +20,15 @@ struct Elements {
     return bytes + ((count - 1) * static_cast<std::size_t>(std::abs(stride)));
   }
 
+  /// How many of them, from the first on, lie in [low, end).
+  [[nodiscard]] std::size_t count_within(std::uintptr_t low, std::uintptr_t end) const {
+    const std::uintptr_t start = address_of(first);
+    if (start < low || start + bytes > end) return 0;
+    if (address_of(lowest()) >= low && address_of(lowest()) + extent() <= end) return count;
+    const std::size_t room = stride > 0 ? end - start - bytes : start - low;
+    return (room / static_cast<std::size_t>(std::abs(stride))) + 1;
+  }
+
   [[nodiscard]] abi::Lanes lane_mask(unsigned first_lane) const {
     return (~abi::Lanes{0} >> (abi::most_lanes - (by_lanes ? count : 1))) << first_lane;
   }

@@ -45,6 +45,10 @@ unsigned running_lane() {
 
 [[gnu::noinline]] void add_to_sweep(abi::AccessSite& site, const void* code, std::uint64_t key,
                                     const void* base) {
+  bool is_listed = false;
+  if (gpu::SharedMemory::surrounds(pointer_in(key)))
+    session->inside([&] { is_listed = session->accesses.list_scattered(site, key, base); });
+  if (is_listed) return;
   if (!begins_check(pointer_in(key))) return skip(site, {}, running_lane());
   session->inside([&] { session->accesses.add_to_sweep(site, code, key, base); });
 }
@@ -74,17 +78,25 @@ void on_range(abi::AccessSite* site, const void* address, const void* base, std:
   session->inside([&] { session->accesses.add_run(site, code, run, base, first_lane, silent); });
 }
 
-void on_run(abi::AccessSite* site, const void* address, const void* base, std::int32_t stride,
-            std::uint32_t lanes, std::uint64_t silent) {
-  const auto run = [=] {
-    return Elements{byte_at(address, 0), site->bytes, (lanes >> 8U) + 1, stride, true};
-  };
-  if (!session->accesses.list_run(*site, *running_task, run(), base, lanes & 0xffU))
-    add_run(*site, __builtin_return_address(0), run(), base, lanes & 0xffU, silent);
+Elements run_of(const abi::AccessSite& site, const void* address, std::int32_t stride,
+                std::uint32_t lanes) {
+  return {byte_at(address, 0), site.bytes, (lanes >> 8U) + 1, stride, true};
 }
 
-void on_loop(abi::AccessSite* site, const void* first, const void* base, std::int64_t stride,
-             std::size_t count) {
+[[gnu::flatten]] void on_run(abi::AccessSite* site, const void* address, const void* base,
+                             std::int32_t stride, std::uint32_t lanes, std::uint64_t silent) {
+  if (!session->accesses.list_run(*site, run_of(*site, address, stride, lanes), base,
+                                  lanes & 0xffU))
+    add_run(*site, __builtin_return_address(0), run_of(*site, address, stride, lanes), base,
+            lanes & 0xffU, silent);
+}
+
+[[gnu::flatten]] void on_loop(abi::AccessSite* site, const void* first, const void* base,
+                              std::int64_t stride, std::size_t count) {
+  if (constexpr std::int64_t small = 1 << 16;
+      count - 1 < small && stride > 0 && stride < small &&
+      Accesses::add_in_window(*site, {byte_at(first, 0), site->bytes, count, stride}, base))
+    return;
   // A loop that is far too long leaves its object early, and then no more of it is looked at.
   const std::size_t most =
       stride == 0 ? 1 : (std::size_t{1} << 46U) / static_cast<std::size_t>(std::abs(stride));
@@ -99,17 +111,19 @@ void on_library_accessed(const events::LibraryAccessed& access) {
   session->inside([&] { session->accesses.add(where, access.memory, access.bytes, access.flags); });
 }
 
-void on_shared(const void* address, std::uint32_t bytes, std::uint32_t bits, std::uint32_t flags,
-               const void* base) {
+[[gnu::noinline]] void add_shared(const void* address, std::uint32_t bytes, std::uint32_t bits,
+                                  std::uint32_t flags, const void* base, const void* place,
+                                  const void* code) {
   note_outside_sync();
   if (!begins_check(address)) return;
   const abi::Sharing sharing = sharing_from(bits);
-  const check::Site where = session->site_at(__builtin_return_address(0), flags);
+  const check::Site where = session->site_at(code, flags);
   bool is_listed = false;
   if (running_task->wave != nullptr && sharing.updates && !sharing.releases && !sharing.acquires &&
       sharing.reach >= abi::Reach::group) {
     session->inside([&] {
-      is_listed = session->accesses.list_update(where, {byte_at(address, 0), bytes}, base);
+      is_listed = session->accesses.updates.add({place, byte_at(address, 0), base, bytes, bits},
+                                                where, flags);
     });
   }
   if (is_listed) return;
@@ -128,6 +142,13 @@ void on_shared(const void* address, std::uint32_t bytes, std::uint32_t bits, std
   session->send(check::event::SharedAccess{
       Session::actor(), where, object.address_of(address), bytes, sharing, value,
       has_owner ? object.owner : process.rank, object.is_coarse_grained});
+}
+
+[[gnu::flatten]] void on_shared(const void* address, std::uint32_t bytes, std::uint32_t bits,
+                                std::uint32_t flags, const void* base, const void* place) {
+  if (place == nullptr ||
+      !session->accesses.updates.add_next({place, byte_at(address, 0), base, bytes, bits}))
+    add_shared(address, bytes, bits, flags, base, place, __builtin_return_address(0));
 }
 
 void on_fence(std::uint32_t bits) {

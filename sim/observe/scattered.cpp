@@ -8,8 +8,6 @@ namespace shmemlab::sim::observe {
 
 // Returns false if the detector is to get the elements now.
 bool Accesses::collect(Sweep& sweep, const Elements& elements) {
-  // The detector is quick with one long span, unless each of its blocks lies far from the next.
-  constexpr std::size_t long_span = 16 * kib;
   constexpr std::size_t far = 256;
   // Costs, in bytes of an object that a bitmap covers.
   constexpr std::size_t span_cost = 16 * kib;

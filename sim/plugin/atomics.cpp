@@ -95,8 +95,22 @@ Value* bits_of(IRBuilder<>& builder, StoreInst& store) {
   return builder.CreateSelect(is_silent(store), bits_of(builder, sharing), bits);
 }
 
+using Places = DenseMap<const DILocation*, Constant*>;
+
+/// See abi::CheckHooks::shared.
+Constant* identity_of(Instruction& access, Places& places) {
+  IRBuilder<> builder(&access);
+  if (!is_device_code(*access.getFunction())) return ConstantPointerNull::get(builder.getPtrTy());
+  Constant*& place = places[access.getDebugLoc()];
+  if (place == nullptr || !access.getDebugLoc()) {
+    place = new GlobalVariable(*access.getModule(), builder.getInt8Ty(), true,
+                               GlobalValue::PrivateLinkage, builder.getInt8(0), "shmemlab.place");
+  }
+  return place;
+}
+
 // No other thread runs between an access and its hook.
-void hook_shared(Instruction& access, const Accessors& accessors) {
+void hook_shared(Instruction& access, const Accessors& accessors, Places& places) {
   Instruction& next = *access.getNextNode();
   IRBuilder<> builder(&next);
   if (const auto* fence = dyn_cast<FenceInst>(&access)) {
@@ -118,10 +132,10 @@ void hook_shared(Instruction& access, const Accessors& accessors) {
     bits = bits_of(builder, cast<AtomicCmpXchgInst>(access));
   }
   const auto bytes = static_cast<std::uint32_t>(access.getDataLayout().getTypeStoreSize(type));
-  call_check_hook(
-      next, access, offsetof(CheckHooks, shared),
-      {address, builder.getInt32(bytes), bits,
-       builder.getInt32(hooks_accesses() ? place_flags(access, accessors) : 0), base_of(address)});
+  call_check_hook(next, access, offsetof(CheckHooks, shared),
+                  {address, builder.getInt32(bytes), bits,
+                   builder.getInt32(hooks_accesses() ? place_flags(access, accessors) : 0),
+                   base_of(address), identity_of(access, places)});
 }
 
 bool is_shared_access(const Instruction& instruction) {
@@ -144,11 +158,12 @@ void note_atomics_uses(Function& function) {
 }
 
 void hook_atomics(Module& module, const Accessors& accessors) {
+  Places places;
   for (Function& function : module) {
     const auto all = instructions_now(function);
     for (Instruction* instruction : reverse(all)) {
       if (!is_shared_access(*instruction)) continue;
-      hook_shared(*instruction, accessors);
+      hook_shared(*instruction, accessors, places);
       if (instruction->isAtomic() && getAtomicSyncScopeID(instruction) != SyncScope::SingleThread)
         set_reach(*instruction, Reach::system);
       // One system thread runs all PEs, so a wave's many atomics need not lock the bus.

@@ -4,6 +4,7 @@
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -146,7 +147,8 @@ class MarkHook {
   void emit_if(Value* condition, function_ref<void()> body) {
     Instruction* holds = nullptr;
     Instruction* fails = nullptr;
-    SplitBlockAndInsertIfThenElse(condition, builder_.GetInsertPoint(), &holds, &fails);
+    SplitBlockAndInsertIfThenElse(condition, builder_.GetInsertPoint(), &holds, &fails,
+                                  MDBuilder(builder_.getContext()).createBranchWeights(16, 1));
     builder_.SetInsertPoint(holds);
     body();
     builder_.SetInsertPoint(fails);
@@ -179,6 +181,8 @@ class MarkHook {
   void emit_sweep(bool has_window) {
     Value* now = key();
     if (!mark_.getFunction()->hasOptNone()) {
+      const bool is_scattered = mark_.hasMetadata(scattered_metadata);
+      if (has_window && is_scattered) emit_window(now);
       emit_if(builder_.CreateAnd(builder_.CreateICmpEQ(now, load(offsetof(AccessSite, next))),
                                  builder_.CreateICmpNE(now, load(offsetof(AccessSite, stop)))),
               [&] {
@@ -186,7 +190,7 @@ class MarkHook {
                                 builder_.CreateAdd(now, load(offsetof(AccessSite, stride))),
                                 field(offsetof(AccessSite, next)));
               });
-      if (has_window) emit_window(now);
+      if (has_window && !is_scattered) emit_window(now);
     }
     call(*builder_.GetInsertPoint(), offsetof(CheckHooks, access), {now, base_});
   }

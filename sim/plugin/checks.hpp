@@ -83,6 +83,8 @@ inline constexpr llvm::StringLiteral marked_metadata = "shmemlab.marked";
 /// On the load that is_silent() inserts.
 inline constexpr llvm::StringLiteral old_value_metadata = "shmemlab.old_value";
 
+/// On the mark of a loop's access whose address does not advance evenly, as far as can be told.
+inline constexpr llvm::StringLiteral scattered_metadata = "shmemlab.scattered";
 /// On a read whose value decides no wait.
 inline constexpr llvm::StringLiteral lone_metadata = "shmemlab.lone";
 /// On a call that gets one value, which is computed with.

@@ -77,6 +77,8 @@ class LoopMarker {
         auto& mark = cast<CallBase>(instruction);
         const std::optional<Sweep> sweep = sweep_of(mark);
         if (sweep) sweeps_.push_back(*sweep);
+        if (!sweep && loops_.getLoopFor(block) == &loop_)
+          mark.setMetadata(scattered_metadata, MDNode::get(mark.getContext(), {}));
         keeps_a_write = keeps_a_write || (!sweep && writes(mark));
         stores += writes(mark) ? 1 : 0;
         if (is_copy_mark(mark)) copies.push_back({&mark, mark_after(mark)});

@@ -59,7 +59,7 @@ trace::Actor actor_of(const Task& task) {
 }
 
 void on_shared_access(const void* /*address*/, std::uint32_t /*bytes*/, std::uint32_t /*sharing*/,
-                      std::uint32_t /*flags*/, const void* /*base*/) {
+                      std::uint32_t /*flags*/, const void* /*base*/, const void* /*place*/) {
   note_outside_sync();
 }
 

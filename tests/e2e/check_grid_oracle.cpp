@@ -17,12 +17,11 @@ namespace {
 using namespace grid_script;
 using Script = std::vector<grid_script::Statement>;
 
-bool writes(int verb) { return verb == store || verb == store_shared; }
-
 bool conflict(const grid_script::Statement& a, const grid_script::Statement& b) {
   const bool is_shared = a.verb >= load_shared;
-  return a.verb <= store_shared && b.verb <= store_shared && is_shared == (b.verb >= load_shared) &&
-         (!is_shared || a.block == b.block) && (writes(a.verb) || writes(b.verb)) &&
+  return a.verb < set_flag && b.verb < set_flag && is_shared == (b.verb >= load_shared) &&
+         (!is_shared || a.block == b.block) &&
+         (a.verb != b.verb || a.verb == store || a.verb == store_shared) &&
          a.first < b.first + b.lanes && b.first < a.first + a.lanes;
 }
 

@@ -26,6 +26,8 @@ __global__ void interpret(int length, int* sums) {
     if (lane < s.lanes) {
       if (s.verb == load) sum += data[s.first + lane];
       if (s.verb == store) data[s.first + lane] = i + 1;
+      if (s.verb == update) atomicAdd(&data[s.first + lane], most_statements);
+      if (s.verb == update_shared) atomicAdd(&tile[s.first + lane], most_statements);
       if (s.verb == load_shared) sum += tile[s.first + lane];
       if (s.verb == store_shared) tile[s.first + lane] = i + 1;
     }

@@ -15,9 +15,9 @@ using namespace sim::check;
 class Model {
  public:
   static constexpr Address start = (Address{1} << 20U) - (1U << 14U) - 512;
-  static constexpr std::size_t size = (1U << 14U) + 4096;
+  const std::size_t size;
 
-  Model() {
+  explicit Model(std::size_t pages) : size((pages << 14U) + 4096) {
     for (AccessTable::Owned& record : records_) record = {accesses_, accesses_.add()};
   }
 
@@ -79,12 +79,12 @@ void change_at_random(Model& model, std::mt19937_64& random, std::size_t unit) {
   const auto change = static_cast<unsigned>(random());
   const bool is_even = random() % 2 == 0;
   const std::size_t offset = up_to(1024);
-  const std::size_t room = Model::size - offset;
+  const std::size_t room = model.size - offset;
   const std::uint64_t shape = random() % 4;
   if (shape == 0)
     return model.update(Span{Model::start + offset, up_to(is_even ? room : 64)}, change);
   if (shape == 1) {
-    std::vector<std::uint64_t> masks(Model::size / 256, is_even ? random() : ~std::uint64_t{0});
+    std::vector<std::uint64_t> masks(model.size / 256, is_even ? random() : ~std::uint64_t{0});
     for (std::size_t i = random() % 3 == 0 ? masks.size() : 1; i-- != 0;) masks[i] = random();
     return model.update(Bitmap{Model::start, masks, unit == 1 ? 0U : 2U}, change);
   }
@@ -95,10 +95,11 @@ void change_at_random(Model& model, std::mt19937_64& random, std::size_t unit) {
 }
 
 TEST_CASE("shadow memory keeps each byte's cell, whatever the shapes of the changes") {
-  for (unsigned seed = 1; seed <= 30; ++seed) {
+  for (unsigned seed = 1; seed <= 45; ++seed) {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
-    Model model;
+    // The larger one has pages that are alike.
+    Model model(seed % 3 == 0 ? 7 : 1);
     for (int step = 1; step <= 14; ++step) {
       change_at_random(model, random, seed % 5 == 0 ? 1 : 4U << (seed % 2));
       if (step % 7 == 0) REQUIRE(model.agrees());
