@@ -82,6 +82,7 @@ void PollerCrowds::await_turn(Task& self, const RemoteRead& read, const timing::
 void PollerCrowds::wait_in_crowd(Task& self, Crowd& crowd, const RemoteRead& read,
                                  const timing::Request& request) {
   const FineTime joined = time_.own_time(self);
+  crowd.longest_period = std::max(crowd.longest_period, fabric_.polling_period(request, joined));
   const auto place = crowd.members.insert(crowd.members.end(), &self);
   if (place != crowd.members.begin()) {
     self.state = Task::State::suspended;
@@ -91,7 +92,7 @@ void PollerCrowds::wait_in_crowd(Task& self, Crowd& crowd, const RemoteRead& rea
   if (place != crowd.members.begin()) return static_cast<void>(crowd.members.erase(place));
   const FineTime period = fabric_.polling_period(request, time_.now());
   const std::uint64_t seen = last_reads_[self.process->index()].value;
-  const bool has_waited = await_news(self, crowd, read, seen, period);
+  const bool has_waited = await_news(self, crowd, read, seen);
   const FineTime spacing = period / static_cast<double>(crowd.members.size() + 1);
   crowd.spacing = has_waited ? spacing : std::min(crowd.spacing, spacing);
   // A lone member's attempts have come at known moments.
@@ -103,8 +104,8 @@ void PollerCrowds::wait_in_crowd(Task& self, Crowd& crowd, const RemoteRead& rea
   if (!crowd.members.empty()) scheduler_.wake(*crowd.members.front());
 }
 
-bool PollerCrowds::await_news(Task& self, Crowd& crowd, const RemoteRead& read, std::uint64_t seen,
-                              FineTime period) {
+bool PollerCrowds::await_news(Task& self, Crowd& crowd, const RemoteRead& read,
+                              std::uint64_t seen) {
   const Watch watch{read.word.process->watchers, read.word.address, read.bytes};
   for (bool has_waited = false;; has_waited = true) {
     if (!time_.still_watches_own_pe(self)) return has_waited;
@@ -113,7 +114,7 @@ bool PollerCrowds::await_news(Task& self, Crowd& crowd, const RemoteRead& read, 
     if (would_change(read, value) || (value != seen && (!compares(read) || crowd.settled)))
       return has_waited;
     if (value != seen) {
-      const Time deadline = later(time_.now(), whole(attempts_to_settle * period));
+      const Time deadline = later(time_.now(), whole(attempts_to_settle * crowd.longest_period));
       if (!time_.watch_until(self, watch, read.wait, deadline)) crowd.settled = value;
       continue;
     }

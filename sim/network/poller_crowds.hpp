@@ -40,8 +40,9 @@ class PollerCrowds {
     bool repeats = false;
   };
   struct Crowd {
-    std::list<Task*> members;  ///< The first watches the word, and wakes the next as it leaves.
-    FineTime spacing = never;  ///< Between the attempts that follow the word's last change.
+    std::list<Task*> members;   ///< The first watches the word, and wakes the next as it leaves.
+    FineTime spacing = never;   ///< Between the attempts that follow the word's last change.
+    FineTime longest_period{};  ///< From one attempt of a member to its next.
     /// A value that has stayed for so long that all members would have seen it.
     std::optional<std::uint64_t> settled;
   };
@@ -51,8 +52,7 @@ class PollerCrowds {
   void wait_in_crowd(Task& self, Crowd& crowd, const RemoteRead& read,
                      const timing::Request& request);
   /// For the first member. Returns whether it has had to wait for the word.
-  bool await_news(Task& self, Crowd& crowd, const RemoteRead& read, std::uint64_t seen,
-                  FineTime period);
+  bool await_news(Task& self, Crowd& crowd, const RemoteRead& read, std::uint64_t seen);
 
   Scheduler& scheduler_;
   PredictedTime& time_;
