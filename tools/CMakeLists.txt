@@ -60,6 +60,9 @@ shmemlab_folder(tools/command OBJECT USES tools/calibrate tools/explore tools/tr
                 tools/trace/path LINKS CLI11::CLI11)
 # CLI11 is slow to optimise, and runs once.
 target_compile_options(shmemlab_tools_command PRIVATE -O0)
-add_executable(shmemlab)
+# The linker keeps the first copy of each inline function, so the code that reads long traces comes
+# before that unoptimised object.
+add_executable(shmemlab $<TARGET_OBJECTS:shmemlab_src_trace> $<TARGET_OBJECTS:shmemlab_tools_trace>
+               $<TARGET_OBJECTS:shmemlab_tools_trace_export> $<TARGET_OBJECTS:shmemlab_tools_trace_path>)
 target_link_libraries(shmemlab PRIVATE shmemlab_tools_command)
 install(TARGETS shmemlab RUNTIME DESTINATION bin)

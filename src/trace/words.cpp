@@ -33,7 +33,10 @@ constexpr std::array quantifier_names{"all", "any", "some", "value", "fetch"};
 class Fields {
  public:
   Fields(const Catalog& catalog, const Event& event)
-      : catalog_(catalog), event_(event), request_(event.request) {}
+      : catalog_(catalog), event_(event), request_(event.request) {
+    constexpr std::size_t usual_fields = 8;
+    all.reserve(usual_fields);
+  }
 
   void add_arguments();
   void add_results();
@@ -274,7 +277,7 @@ std::string describe(const Catalog& catalog, const Event& event) {
   fields.add_results();
   std::string details;
   for (const Field& field : fields.all)
-    details += fmt::format("{}{}={}", details.empty() ? " (" : " ", field.name, field.text);
+    details.append(details.empty() ? " (" : " ").append(field.name).append("=").append(field.text);
   return fmt::format("{}: {}{}{}{}", name_of(event.actor),
                      event.kind() == Kind::kernel ? "kernel " : "",
                      name_of(catalog.sites[event.site]), details, details.empty() ? "" : ")");

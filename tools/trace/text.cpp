@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <span>
@@ -12,8 +13,9 @@ namespace shmemlab::trace::inspect {
 namespace {
 
 std::string escaped(std::string_view text, bool keeps_lines) {
-  std::string shown;
-  shown.reserve(text.size());
+  const auto is_ascii_print = [](char letter) { return letter >= ' ' && letter <= '~'; };
+  std::string shown(text.begin(), std::ranges::find_if_not(text, is_ascii_print));
+  text.remove_prefix(shown.size());
   while (!text.empty()) {
     const auto first = static_cast<unsigned char>(text.front());
     const std::size_t bytes = first < 0x80 ? 1 : tools::first_character(text).size();
