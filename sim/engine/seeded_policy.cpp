@@ -17,8 +17,9 @@ constexpr std::size_t most_ready_at_once = 1024;
 constexpr std::size_t cohort = 32;
 constexpr std::uint64_t picks_a_cohort = 512;
 
-/// Starts to load what a task uses in its next call of the library.
-void prefetch_state(const Task& task) {
+/// Starts to load what a task uses in its next call of the library. GCC drops the calls of a
+/// function that only prefetches, unless it is inlined.
+[[gnu::always_inline]] inline void prefetch_state(const Task& task) {
   using Line = std::array<std::byte, 64>;
   constexpr std::ptrdiff_t most_lines = 32;
   if (task.fiber.started()) {
@@ -73,6 +74,8 @@ Task& SeededPolicy::pick_in_cohort() {
     const std::size_t other =
         std::min(chooser_.draw((first / cohort) + 1) * cohort, first - cohort);
     for (std::size_t i = 0; i < cohort; ++i) ready.swap(first + i, other + i);
+    for (std::size_t i = first - 3; i < ready.size(); ++i) prefetch_record(ready[i]);
+    for (std::size_t i = first; i < ready.size(); ++i) prefetch_state(ready[i]);
   }
   if (Task& next = ready[first - 1]; std::exchange(prefetched_, &next) != &next) {
     prefetch_record(ready[first - 4]);
