@@ -73,7 +73,7 @@ inline constexpr std::string_view loop_turned_symbol = "shmemlab_loop_turned";
 enum class LoopTurn : std::uint8_t {
   none,
   some,
-  /// A host's loop has found values that it had before, and reads no flag of its own PE.
+  /// A host's loop has found values that it had before, and calls nothing but the library.
   repeats,
 };
 /// void (uint32_t loop, LoopInput input, const void* flag, uint32_t bytes): the loop's conditions
