@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "sim/abi/abi.hpp"
 #include "sim/timing/time.hpp"
 
 namespace shmemlab::sim {
@@ -33,9 +34,11 @@ class Idleness {
   /// Whether the thread has now read the clock so often that it is probably waiting for it.
   bool record_clock_read(Time now);
 
-  /// With each sample: whether a loop that the plugin watches has turned since the last.
-  void record_turn(bool turned) {
+  /// With each sample: how a loop that the plugin watches has turned since the last.
+  void record_turn(abi::LoopTurn turn) {
+    const bool turned = turn != abi::LoopTurn::none;
     sampled_ = true;
+    if (turned) only_repeats_ = turn == abi::LoopTurn::repeats;
     samples_without_turn_ = turned ? 0 : std::min(samples_without_turn_ + 1, samples_of_a_turn);
   }
   /// The conditions of a loop keep finding the same values. Returns how often the thread has said
@@ -69,9 +72,11 @@ class Idleness {
   /// Whether its reads are as likely to be part of some work as of a wait. Code that the plugin has
   /// not seen may be working if all it does is take locks, which have no address here.
   [[nodiscard]] bool may_be_working() const {
-    return may_end_by_itself() ||
+    return (may_end_by_itself() && !only_repeats_) ||
            (repeating_loop_ == 0 && reads_one_address() && last_values_->contains(nullptr));
   }
+  /// Whether its loop's latest turn was a LoopTurn::repeats.
+  [[nodiscard]] bool only_repeats() const { return only_repeats_; }
   [[nodiscard]] std::uint64_t reads_spent() const { return spent_ / read_weight; }
   [[nodiscard]] Time first_clock_read() const { return first_clock_read_; }
   /// A loop that reads the clock may have a time-out of up to `longest`. One that has not read it
@@ -101,6 +106,7 @@ class Idleness {
   std::uint64_t spent_at_clock_read_ = 0;
   std::uint64_t repeats_ = 0;
   bool sampled_ = false;
+  bool only_repeats_ = false;
   std::uint32_t samples_without_turn_ = samples_of_a_turn;
   std::uint32_t repeating_loop_ = 0;  ///< The outermost. Zero if there is none.
   Time first_clock_read_{};

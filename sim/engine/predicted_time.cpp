@@ -24,7 +24,7 @@ bool is_polling(const Task& task) {
 }
 
 bool waits_locally(const Task& self, bool is_crowded) {
-  return (shmemlab_loop_turned == abi::LoopTurn::repeats && self.idleness.reads_one_address()) ||
+  return (self.idleness.only_repeats() && self.idleness.reads_one_address()) ||
          self.idleness.has_spent(is_crowded ? most_local_reads_in_crowd : most_local_reads);
 }
 

@@ -177,7 +177,7 @@ bool Scheduler::block(const Wait& wait, Time deadline) {
   }
   if (self.timed_out) {
     self.idleness.record_sleep();
-    self.idleness.record_turn(std::exchange(shmemlab_loop_turned, {}) != abi::LoopTurn::none);
+    self.idleness.record_turn(std::exchange(shmemlab_loop_turned, {}));
   } else {
     note_progress(self);
   }
@@ -209,12 +209,11 @@ void Scheduler::watch(const Watch& watch, const Wait& wait, bool unannounced) {
 void Scheduler::poll(const Sample& sample, const Watch& watch, const Wait& wait) {
   Task& self = *running_task;
   if (self.takes_deferral()) return;
-  self.idleness.record_turn(shmemlab_loop_turned != abi::LoopTurn::none);
+  self.idleness.record_turn(std::exchange(shmemlab_loop_turned, {}));
   const Idleness::Verdict verdict =
       self.idleness.record(sample.address, sample.value, sample.weight);
   pollers.count_read(verdict == Idleness::Verdict::steady);
   time_.poll(self, sample, verdict, watch, wait);
-  shmemlab_loop_turned = {};
 }
 
 void Scheduler::wait_as_poller(Task& self, const Watch& watch, const Wait& wait) {

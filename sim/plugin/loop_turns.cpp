@@ -74,7 +74,10 @@ bool may_hide_state(Instruction& instruction) {
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (call == nullptr || isa<IntrinsicInst>(call) || is_inert(*call)) return false;
   const Function* callee = call->getCalledFunction();
-  return callee == nullptr || !callee->isDeclaration() || !callee->getName().contains("shmem_");
+  if (callee == nullptr || !callee->isDeclaration()) return true;
+  const StringRef name = callee->getName();
+  return !name.contains("shmem_") && !name.starts_with("MPI_Test") && name != "MPI_Iprobe" &&
+         name != "sched_yield";
 }
 
 /// Whether one of the loop's exits is taken after a number of turns that is known on entry.
@@ -241,6 +244,8 @@ class LoopWatcher {
 
     for (Instruction* exit : loop.exits) {
       builder.SetInsertPoint(exit);
+      if (loop.only_asks_library)
+        builder.CreateStore(turn(LoopTurn::some), turned)->setNoSanitizeMetadata();
       Value* has_called = builder.CreateICmpUGE(value_of(builder, repeats),
                                                 builder.getInt64(sim::abi::repeats_a_call));
       for (AllocaInst* counter : {turns, repeats})
