@@ -56,8 +56,10 @@ struct PoolAllocator {
   template <class Other>
   PoolAllocator(const PoolAllocator<Other>& /*other*/) {}
 
+  // NOLINTBEGIN(bugprone-sizeof-expression): a hash table's buckets are pointers.
   T* allocate(std::size_t count) { return static_cast<T*>(pool.take(count * sizeof(T))); }
   void deallocate(T* memory, std::size_t count) { pool.give_back(memory, count * sizeof(T)); }
+  // NOLINTEND(bugprone-sizeof-expression)
 
   friend bool operator==(PoolAllocator, PoolAllocator) = default;
 };

@@ -149,12 +149,16 @@ class Run {
   }
 
   void take_step() {
-    using Form = event::Amo::Form;
     const Thread self = threads_[below(static_cast<int>(threads_.size()))];
     const Route route{below(6) == 0 ? 1U : 0U, below(pes)};
     const Route flushed{route.context, below(5) == 0 ? route.target : every_pe};
-    const Atomic add(AtomicOp::add, word_bytes, 1, 0, Scalar::uint64);
     const int verb = below(100);
+    verb < 45 ? access(self, route, verb) : synchronize(self, route, flushed, verb);
+  }
+
+  void access(Thread self, Route route, int verb) {
+    using Form = event::Amo::Form;
+    const Atomic add(AtomicOp::add, word_bytes, 1, 0, Scalar::uint64);
     if (verb < 20) {
       const Area area = verb < 2 ? Area::counters : verb < 6 ? Area::buffers : Area::data;
       detector_.on(event::Access{self.actor,
@@ -174,9 +178,13 @@ class Run {
         atomic(self, route, Area::counters, add, Form::posted);
     } else if (verb < 42) {
       atomic(self, route, verb == 40 ? Area::counters : Area::signals, add, Form::blocking);
-    } else if (verb < 45) {
+    } else {
       put_flag(self, route);
-    } else if (verb < 65) {
+    }
+  }
+
+  void synchronize(Thread self, Route route, Route flushed, int verb) {
+    if (verb < 65) {
       wait(self, verb < 47 ? Area::counters : verb < 52 ? Area::flags : Area::signals);
     } else if (verb < 82) {
       deliver(queue_of(self.pe, route), 1 + below(4));
