@@ -18,6 +18,19 @@ struct alignas(sizeof(Wide)) Elements16 {
   }
 };
 
+/// `unit(k)` is the place of `folded[k]`. It is that of the first again for those past the end.
+template <class T, unsigned count, class Unit>
+SHMEMLAB_KERNEL_CODE void store_units(Arrays results, const Elements16<T> (&folded)[count],
+                                      const Unit& unit) {
+  SHMEMLAB_ROLLED
+  for (unsigned result = 0; result < results.count; ++result) {
+    auto* dest = reinterpret_cast<Wide*>(results[result]);
+    for (unsigned k = 0; k < count; ++k) {
+      if (k == 0 || unit(k) != unit(0)) dest[unit(k)] = __builtin_bit_cast(Wide, folded[k]);
+    }
+  }
+}
+
 /// Several loads of each input are in flight before the first is used, which hides the latency.
 template <unsigned in_flight, class T, class Combiner>
 SHMEMLAB_KERNEL_CODE void combine_wide(Share share, Arrays results, Arrays inputs, unsigned units,
@@ -44,13 +57,7 @@ SHMEMLAB_KERNEL_CODE void combine_wide(Share share, Arrays results, Arrays input
       if (input + 1 == count) break;
       for (unsigned k = 0; k < in_flight; ++k) next[k] = load(input + 1, unit(k));
     }
-    SHMEMLAB_ROLLED
-    for (unsigned result = 0; result < results.count; ++result) {
-      auto* dest = reinterpret_cast<Wide*>(results[result]);
-      for (unsigned k = 0; k < in_flight; ++k) {
-        if (k == 0 || unit(k) != first) dest[unit(k)] = __builtin_bit_cast(Wide, folded[k]);
-      }
-    }
+    store_units(results, folded, unit);
   }
 }
 

@@ -53,8 +53,12 @@ template <class Threads, class Move>
                                                                     const Move& move) {
   const bool leads = threads.rank() == 0;
   const unsigned slots = Queue::slots_for(command);
+  // A thread that is late may be waiting for a command of its own, which must not come after this.
+  threads.converge();
   const std::uint64_t ticket = threads.share(
-      leads ? platform::modify<std::uint64_t>(state.queue.tickets, AtomicOp::add, slots, 0) : 0);
+      leads ? platform::modify<std::uint64_t>(platform::in_global_memory(state.queue.tickets),
+                                              AtomicOp::add, slots, 0)
+            : 0);
   Slot<Command>& slot = state.queue.slot(ticket);
   const auto move_payload = [&](Kind kind) {
     if (command.data != Data::in_payload || command.kind != kind) return;
@@ -255,7 +259,8 @@ SHMEMLAB_KERNEL_CODE void submit_once(Kind kind, bool settles) {
   Command command = command_for(Kind::atomic, Data::in_slot, false, word, bytes, amount);
   command.op = AtomicOp::add;
   const std::uint64_t ticket = submit_alone(command).ticket;
-  platform::modify(&state.counters->settled_tickets, AtomicOp::compare_swap, ticket + 1, ticket);
+  platform::modify(platform::in_global_memory(&state.counters->settled_tickets),
+                   AtomicOp::compare_swap, ticket + 1, ticket);
 }
 
 [[gnu::noinline]] SHMEMLAB_KERNEL_CODE void fence() { submit_once(Kind::fence, false); }

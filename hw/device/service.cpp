@@ -29,8 +29,9 @@ SHMEMLAB_KERNEL_CODE void carry_out(Share share, const Task& task, Flagged<Answe
   } else if (task.kind == Kind::load) {
     old.word = platform::acquire_word(task.heap, task.block_bytes);
   } else {
-    old.word = platform::modify(task.heap, {task.op, static_cast<std::uint8_t>(task.block_bytes),
-                                            task.words[0], task.words[1]});
+    old.word = platform::modify(
+        platform::in_global_memory(task.heap),
+        {task.op, static_cast<std::uint8_t>(task.block_bytes), task.words[0], task.words[1]});
   }
   if (task.is_answered()) answer.write(old);
 }

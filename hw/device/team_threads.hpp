@@ -123,7 +123,8 @@ class TeamThreads : public ThreadGroup {
     } else if (Transport::is_guarded(word)) {
       apply_guarded(word, {AtomicOp::add, sizeof amount, amount});
     } else {
-      platform::modify<Word>(reinterpret_cast<Word*>(near), AtomicOp::add, amount, 0);
+      platform::modify<Word>(platform::in_global_memory(reinterpret_cast<Word*>(near)),
+                             AtomicOp::add, amount, 0);
     }
   }
   SHMEMLAB_KERNEL_CODE static std::uint64_t exchange(Remote word, Atomic atomic);

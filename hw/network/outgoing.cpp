@@ -73,18 +73,20 @@ void Outgoing::send(std::uint64_t landed, FunctionRef<MessageHeader(const Messag
 bool Outgoing::reap() {
   // They mostly end in order, but one to a slow PE must not hold the others' buffers.
   std::size_t misses = 0;
-  return std::erase_if(sending_, [&](Message& message) {
-           if (misses > pinned_buffers || !messenger_.has_ended(message.request, nullptr)) {
-             ++misses;
-             return false;
-           }
-           if (message.is_pinned()) {
-             pinned_.push_back(message.data);
-           } else if (message.capacity == plain_bytes && spare_.size() < most_spare_buffers) {
-             spare_.push_back(std::move(message.own));
-           }
-           return true;
-         }) != 0;
+  const std::size_t before = sending_.size();
+  std::erase_if(sending_, [&](Message& message) {
+    if (misses > pinned_buffers || !messenger_.has_ended(message.request, nullptr)) {
+      ++misses;
+      return false;
+    }
+    if (message.is_pinned()) {
+      pinned_.push_back(message.data);
+    } else if (message.capacity == plain_bytes && spare_.size() < most_spare_buffers) {
+      spare_.push_back(std::move(message.own));
+    }
+    return true;
+  });
+  return sending_.size() != before;
 }
 
 }  // namespace shmemlab::hw

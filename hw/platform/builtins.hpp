@@ -65,6 +65,12 @@ template <class Word>
   __builtin_unreachable();
 }
 
+/// For a word that is in no thread's own memory and no group's. Some GPUs reach it faster then.
+template <class Word>
+SHMEMLAB_HOST_DEVICE Word* in_global_memory(Word* word) {
+  return word;
+}
+
 SHMEMLAB_HOST_DEVICE inline void acquire() { __atomic_thread_fence(__ATOMIC_ACQUIRE); }
 SHMEMLAB_HOST_DEVICE inline void release() { __atomic_thread_fence(__ATOMIC_RELEASE); }
 /// Also keeps later loads behind earlier stores.

@@ -46,9 +46,7 @@ SHMEMLAB_KERNEL_CODE inline void store_pair(std::uint64_t* pair, std::uint64_t l
 }
 
 template <class Word>
-[[gnu::always_inline]] SHMEMLAB_KERNEL_CODE inline Word modify_anywhere(Word* word, AtomicOp op,
-                                                                        Word operand,
-                                                                        Word expected) {
+SHMEMLAB_KERNEL_CODE Word modify(Word* word, AtomicOp op, Word operand, Word expected) {
   using Native = std::conditional_t<sizeof(Word) == 8, unsigned long long, unsigned>;
   auto* native = reinterpret_cast<Native*>(word);
   switch (op) {
@@ -66,10 +64,9 @@ template <class Word>
 /// On a word that may be in any memory, an atomic of 64 bits holds up its thread until it has
 /// ended, even if nobody wants its result.
 template <class Word>
-SHMEMLAB_KERNEL_CODE Word modify(Word* word, AtomicOp op, Word operand, Word expected) {
-  if (!__isGlobal(word)) return modify_anywhere(word, op, operand, expected);
-  auto* global = static_cast<Word*>(__cvta_global_to_generic(__cvta_generic_to_global(word)));
-  return modify_anywhere(global, op, operand, expected);
+SHMEMLAB_KERNEL_CODE Word* in_global_memory(Word* word) {
+  __builtin_assume(__isGlobal(word));
+  return word;
 }
 
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 13

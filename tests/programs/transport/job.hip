@@ -89,6 +89,9 @@ __global__ void move_data(Heap* heap) {
   put_one(here, ctx, &heap->data[0][thread], own[thread], next());
   put(here, Scope::wave, ctx, &heap->data[1][thread / wave * wave], &own[thread / wave * wave],
       {8, wave}, next(), blocking);
+  // One wave is still waiting for an answer when the other begins the block's put.
+  for (int turn = 0; thread == wave && turn < 3; ++turn)
+    REQUIRE(get_one(here, ctx, &heap->flags[1], next()) == 0);
   put(here, Scope::group, ctx, heap->data[2], heap->source[0], {8, block}, next(), nbi);
   update(here, ctx, AtomicOp::add, &heap->flags[0], 1, next());
   barrier(here, world);
