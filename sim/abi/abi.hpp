@@ -96,8 +96,10 @@ inline constexpr std::string_view guided_symbol = "shmemlab_guided";
 /// uint64_t (): the virtual cycle counter.
 inline constexpr std::string_view cycles_symbol = "shmemlab_cycles";
 
-/// void (): `shmem_ptr` has just given a null pointer, and the caller tests for that.
-inline constexpr std::string_view null_tested_symbol = "shmemlab_null_tested";
+/// void (const char* places): `shmem_ptr` has just given a null pointer. The lines that may use it
+/// untested are given as "/ring.c:12 ". A "* " says that it may also go where the plugin cannot
+/// see.
+inline constexpr std::string_view null_reaches_symbol = "shmemlab_null_reaches";
 
 /// The driver sets this for `-fsanitize=shmem`: plain loads and stores are hooked too.
 inline constexpr const char* hook_accesses_variable = "SHMEMLAB_HOOK_ACCESSES";
@@ -110,8 +112,8 @@ struct Sharing {
   bool atomic : 1 = false;
   bool reads : 1 = false;  ///< And uses the value.
   bool writes : 1 = false;
-  bool updates : 1 = false;  ///< It reads and writes in one step.
-  bool decides : 1 = false;  ///< What it reads is compared with something.
+  bool updates : 1 = false;  ///< A read-modify-write. Without `writes`, it changes nothing.
+  bool decides : 1 = false;  ///< An update's result is compared, or a load's is computed with.
   bool acquires : 1 = false;
   bool releases : 1 = false;
   bool silent : 1 = false;  ///< It stores what is there already.
@@ -128,6 +130,7 @@ enum AccessFlags : std::uint8_t {
   in_library_header = 16,  ///< The user's line is that of the last `call` hook.
   only_bounds = 32,        ///< No access is made here, but the bytes must lie in one object.
   copies_value = 64,       ///< The lane's next store writes what this loads.
+  moves_value = 128,       ///< What it loads has a shadow; see unwritten.hpp.
 };
 
 /// Above the AccessFlags is the number of inlined functions that only make the access for their

@@ -16,7 +16,8 @@ AccessKind kind_of(const ActorState& actor, Sharing sharing, bool is_coarse_grai
           .writes = sharing.writes,
           .scope = is_cached ? Scope::device : sharing.reach,
           .is_lone = sharing.lone && !sharing.writes,
-          .is_coarse_grained = is_cached};
+          .is_coarse_grained = is_cached,
+          .is_idle_update = sharing.updates && !sharing.writes};
 }
 
 }  // namespace

@@ -55,14 +55,14 @@ Holes Detector::holes_received(Actor id) {
   if (collective->holes.empty()) return received;
   std::vector<std::size_t> starts = collective->sizes;
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::size_t{0});
-  const bool by_blocks = arrival.spread == event::Arrival::Spread::block_each;
-  const std::size_t first =
-      by_blocks ? static_cast<std::size_t>(arrival.rank) * arrival.contribution : 0;
-  const std::size_t end = by_blocks ? first + arrival.contribution : SIZE_MAX;
+  const bool by_blocks = arrival.spread >= event::Arrival::Spread::block_each;
+  const std::size_t block = arrival.spread == event::Arrival::Spread::uneven_blocks
+                                ? event::Arrival::block_distance
+                                : arrival.contribution;
+  const std::size_t first = by_blocks ? static_cast<std::size_t>(arrival.rank) * block : 0;
+  const std::size_t end = by_blocks ? first + block : SIZE_MAX;
   for (const auto& [rank, holes] : collective->holes) {
-    const std::size_t start = by_blocks        ? rank * arrival.contribution
-                              : starts.empty() ? 0
-                                               : starts[rank];
+    const std::size_t start = by_blocks ? rank * block : starts.empty() ? 0 : starts[rank];
     for (const auto [offset, bytes] : holes) {
       const std::size_t from = std::max(offset, first);
       const std::size_t to = std::min(offset + bytes, end);

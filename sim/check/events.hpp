@@ -326,7 +326,7 @@ struct Arrival {
   /// Whose calls a member's result depends on.
   enum class Flow : std::uint8_t { nobody, root, lower_ranks, everyone };
   /// Where a member's source lands in the others' `dest`.
-  enum class Spread : std::uint8_t { whole, side_by_side, block_each };
+  enum class Spread : std::uint8_t { whole, side_by_side, block_each, uneven_blocks };
 
   Actor actor;
   std::uint64_t team = 0;  ///< Names the team. Its members' nth calls are one collective.
@@ -337,8 +337,11 @@ struct Arrival {
   std::size_t contribution = 0;
   bool blocks = true;  ///< The actor does nothing else until its Departure.
   Spread spread = Spread::whole;
-  Holes holes;  ///< Of its source.
+  /// Of its source. With uneven blocks, that for member i counts as starting at i * block_distance.
+  Holes holes;
   bool has_buffers = true;
+
+  static constexpr std::size_t block_distance = std::size_t{1} << 40U;
 };
 struct Departure {
   /// What other members may write to `dest` before this member has made its call.

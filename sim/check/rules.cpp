@@ -48,7 +48,10 @@ Conflict conflict_between(const AccessKind& a, const AccessKind& b, Scope apart)
       write.scope < Scope::device)
     return Conflict::store_scope;
   if (a.mode == Mode::native && b.mode == Mode::native) {
-    if (std::min(a.scope, b.scope) >= apart || !a.writes || !b.writes) return Conflict::none;
+    if (std::min(a.scope, b.scope) >= apart) return Conflict::none;
+    // An update that changes nothing still stores what it has read, over a write that it misses.
+    if (!a.writes || !b.writes)
+      return a.is_idle_update || b.is_idle_update ? Conflict::scopes : Conflict::none;
     return a.is_coarse_grained && b.is_coarse_grained ? Conflict::coarse_data : Conflict::scopes;
   }
   if (a.writes && b.writes) return between_writes(a, b);

@@ -30,6 +30,7 @@ struct AccessKind {
   Scope scope = Scope::system;
   bool is_lone = false;  ///< It reads, and its value decides no wait.
   bool is_coarse_grained = false;
+  bool is_idle_update = false;  ///< It only reads, but by a read-modify-write, such as adding zero.
 
   /// Whether it waits for a flag, and may not see every writer.
   [[nodiscard]] bool polls_narrowly() const {

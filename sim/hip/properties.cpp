@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <span>
 
@@ -36,7 +37,8 @@ void fill_identity(hipDeviceProp_t& p, int device) {
   const std::string_view architecture = model().architecture;
   const bool instinct = model().wave_size == 64;
   write_text(p.name, model().product);
-  write_text(p.gcnArchName, fmt::format("{}{}", architecture, instinct ? ":sramecc+:xnack-" : ""));
+  const char* features = reaches_pageable_memory() ? ":sramecc+:xnack+" : ":sramecc+:xnack-";
+  write_text(p.gcnArchName, fmt::format("{}{}", architecture, instinct ? features : ""));
   fmt::format("{:016x}", scramble(static_cast<unsigned>(device) + 1))
       .copy(p.uuid.bytes, sizeof p.uuid);
   p.major = architecture_version() / 10;
@@ -83,6 +85,7 @@ void fill_memory(hipDeviceProp_t& p) {
   p.managedMemory = p.concurrentManagedAccess = p.directManagedMemAccessFromHost = 1;
   p.canMapHostMemory = p.canUseHostPointerForRegisteredMem = p.hostNativeAtomicSupported = 1;
   p.hostRegisterSupported = p.memoryPoolsSupported = p.ipcEventSupported = 1;
+  p.pageableMemoryAccess = reaches_pageable_memory() ? 1 : 0;
   FlushRegisters& flush = PerProcess<FlushRegisters>::current();
   p.hdpMemFlushCntl = &flush.memory;
   p.hdpRegFlushCntl = &flush.registers;
@@ -132,6 +135,7 @@ int attribute_of(const hipDeviceProp_t& p, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributeMemoryBusWidth: return p.memoryBusWidth;
     case hipDeviceAttributeMemoryClockRate: return p.memoryClockRate;
     case hipDeviceAttributeMemoryPoolsSupported: return p.memoryPoolsSupported;
+    case hipDeviceAttributePageableMemoryAccess: return p.pageableMemoryAccess;
     case hipDeviceAttributePciBusId: return p.pciBusID;
     case hipDeviceAttributePciDomainId: return p.pciDomainID;
     case hipDeviceAttributeMaxRegistersPerBlock: return p.regsPerBlock;
@@ -205,6 +209,16 @@ int device_at(const char* id) {
 }
 
 }  // namespace
+
+bool reaches_pageable_memory() {
+  const char* xnack = std::getenv("HSA_XNACK");
+  return model().wave_size == 64 && xnack != nullptr && std::string_view(xnack) == "1";
+}
+
+bool is_flush_register(const void* address) {
+  const FlushRegisters* flush = PerProcess<FlushRegisters>::if_used(this_process());
+  return flush != nullptr && overlap(flush, sizeof *flush, address, 1);
+}
 
 SHMEMLAB_HIP(hipGetDeviceProperties, (hipDeviceProp_t * properties, int device),
              given(properties) = properties_of(device))

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "sim/observe/session.hpp"
+#include "sim/observe/values.hpp"
 
 namespace shmemlab::sim::observe {
 namespace {
@@ -108,7 +109,7 @@ void Accesses::check_written(const check::Site& where, check::Address address, s
   for (check::Address byte = address; byte != address + bytes; ++byte) {
     if (detector_.first_unwritten(byte, byte + 1) != byte) return;
   }
-  session->reporter.add_use_of_unwritten(where, address, bytes, detector_.writer_of(address));
+  session->reporter.add_use_of_unwritten(where, {address, bytes, detector_.writer_of(address)});
 }
 
 // Returns how many of the elements, from the first on, hold no unwritten byte.
@@ -149,6 +150,7 @@ void Accesses::check_load(Sweep& sweep, const Elements& elements, unsigned lane)
   const bool is_copied = (sweep.site->flags & abi::copies_value) != 0;
   if (is_copied) copies.begin_load(*sweep.site);
   if (count_written(sweep, elements) == elements.count) return;
+  if ((sweep.site->flags & abi::moves_value) != 0) return expect_unwritten_loads(elements.count);
   if (is_copied) {
     end_sweeps();
     return copies.note_source(*sweep.site,
@@ -358,6 +360,7 @@ void Accesses::add(const check::Site& where, const void* pointer, std::size_t by
   const Elements all = Elements{.bytes = bytes}.moved_to(address);
   if (writes && copies.awaits_store()) return copies.store(all, lane, send_it);
   send_it();
+  if ((flags & abi::moves_value) != 0) expect_unwritten_loads(0);
   if ((flags & abi::copies_value) == 0) return;
   copies.begin_load(*site);
   if (copies.may_be_unwritten(object) &&

@@ -142,7 +142,7 @@ class Accesses {
   bool enter_shared(Sweep& sweep, const Elements& elements, const void* base);
   const Object& object_of(Sweep& sweep, const Elements& elements, const void* base, unsigned lane);
   [[nodiscard]] bool needs_written(const Sweep& sweep) const {
-    return (sweep.site->flags & (abi::uses_value | abi::copies_value)) != 0 &&
+    return (sweep.site->flags & (abi::uses_value | abi::copies_value | abi::moves_value)) != 0 &&
            copies.may_be_unwritten(sweep.object);
   }
   std::size_t count_written(Sweep& sweep, const Elements& elements);

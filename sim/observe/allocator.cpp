@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "sim/observe/session.hpp"
 #include "sim/system/interpose.hpp"
@@ -19,18 +20,36 @@ extern "C" [[gnu::weak]] int __sanitizer_get_ownership(const volatile void*);
 namespace shmemlab::sim::observe {
 namespace {
 
-/// With `release`, the block may go into quarantine. Returns whether it has.
-bool note_free(const Call& call, void* block, void (*release)(void*) = nullptr) {
-  if (session == nullptr || block == nullptr || running_task == nullptr || session->busy())
-    return false;
+bool is_observed_block(const void* block) {
+  return session != nullptr && block != nullptr && running_task != nullptr && !session->busy();
+}
+
+/// With `may_keep`, the block may go into quarantine. Returns whether it has.
+bool note_free(const Call& call, void* block, bool may_keep = false) {
+  if (!is_observed_block(block)) return false;
   const std::size_t bytes = malloc_usable_size(block);
   session->free(call, block, bytes);
   // A program that is allowed to read a block after freeing it expects to find its data.
-  if (release != nullptr && !this_job().options.allows(Rule::use_after_free) &&
-      session->objects.quarantine(call, block, bytes, release))
+  if (may_keep && !this_job().options.allows(Rule::use_after_free) &&
+      session->objects.quarantine(call, block, bytes))
     return true;
   session->objects.forget_host_block(block);
   return false;
+}
+
+/// A checked run moves a growing block itself, so that a pointer from before is found to be stale.
+/// Returns null if it has left the block alone.
+void* move_block(const Call& call, void* block, std::size_t bytes) {
+  if (!is_observed_block(block) || bytes == 0 || !session->objects.size_of_host_block(block))
+    return nullptr;
+  // A block that grows by small steps would otherwise be copied at each.
+  const std::size_t room = malloc_usable_size(block);
+  if (bytes <= room) return block;
+  void* moved = std::malloc(std::max(bytes, room + (room / 4)));
+  if (moved == nullptr) return nullptr;
+  std::memcpy(moved, block, room);
+  if (!note_free(call, block, true)) std::free(block);
+  return moved;
 }
 
 }  // namespace
@@ -58,12 +77,13 @@ SHMEMLAB_EXPORT void free(void* block) noexcept {
     looking = true;
     system_free = reinterpret_cast<Free>(dlsym(RTLD_NEXT, "free"));
   }
-  if (!shmemlab::sim::observe::note_free({__func__, __builtin_return_address(0)}, block,
-                                         system_free))
+  if (!shmemlab::sim::observe::note_free({__func__, __builtin_return_address(0)}, block, true))
     system_free(block);
 }
 
 SHMEMLAB_EXPORT void* realloc(void* block, std::size_t bytes) noexcept {
-  shmemlab::sim::observe::note_free({__func__, __builtin_return_address(0)}, block);
+  const shmemlab::Call call{__func__, __builtin_return_address(0)};
+  if (void* moved = shmemlab::sim::observe::move_block(call, block, bytes)) return moved;
+  shmemlab::sim::observe::note_free(call, block);
   return SHMEMLAB_SYSTEM(realloc)(block, bytes);
 }

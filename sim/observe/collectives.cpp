@@ -36,14 +36,34 @@ void touch(const Call& call, const check::Span& span, bool writes) {
       check::event::Access{Session::actor(), site_of(call), span, writes, check::Role::collective});
 }
 
-void touch_blocks(const Call& call, const Collective& c, const Buffer& buffer, bool writes) {
+// These are for an alltoallv.
+
+check::Span block_of(const Collective& c, const Buffer& buffer, std::size_t member) {
   const std::size_t element = size_of(c.type);
-  for (int member = 0; member < c.group.members.size; ++member) {
-    touch(call,
-          {own_address(buffer.local) + (buffer.blocks->offsets[member] * element),
-           buffer.blocks->counts[member] * element},
-          writes);
+  return {own_address(buffer.local) + (buffer.blocks->offsets[member] * element),
+          buffer.blocks->counts[member] * element};
+}
+
+void touch_blocks(const Call& call, const Collective& c, const Buffer& buffer, bool writes) {
+  for (std::size_t member = 0; std::cmp_less(member, c.group.members.size); ++member)
+    touch(call, block_of(c, buffer, member), writes);
+}
+
+check::Holes holes_in_blocks(const Collective& c) {
+  check::Holes holes;
+  for (std::size_t member = 0; std::cmp_less(member, c.group.members.size); ++member) {
+    for (const auto [offset, bytes] :
+         session->accesses.copies.holes_in(block_of(c, c.source, member)))
+      holes.push_back({(member * check::event::Arrival::block_distance) + offset, bytes});
   }
+  return holes;
+}
+
+void fill_blocks(const Collective& c, const check::Holes& holes) {
+  constexpr std::size_t distance = check::event::Arrival::block_distance;
+  for (const auto [offset, bytes] : holes)
+    session->accesses.copies.fill(block_of(c, c.dest, offset / distance),
+                                  {{offset % distance, bytes}});
 }
 
 /// Some collectives, such as a split's vote, have buffers of the library's own.
@@ -85,14 +105,17 @@ void arrive(const Call& call, const Collective& c) {
                                 c.root,
                                 c.bytes(),
                                 c.group.sequence == 0,
-                                c.kind == Kind::alltoall ? Spread::block_each
+                                c.kind == Kind::alltoall    ? Spread::block_each
+                                : c.kind == Kind::alltoallv ? Spread::uneven_blocks
                                 : c.kind == Kind::collect || c.kind == Kind::fcollect
                                     ? Spread::side_by_side
                                     : Spread::whole};
   arrival.has_buffers = audited || has_users_buffers(c);
   const bool sends =
       !audited && has_users_buffers(c) && (c.kind != Kind::broadcast || c.group.rank == c.root);
-  if (const StridedRange source = trace::sent_by(c); sends && source.bytes() != 0) {
+  if (sends && c.kind == Kind::alltoallv) {
+    session->inside([&] { arrival.holes = holes_in_blocks(c); });
+  } else if (const StridedRange source = trace::sent_by(c); sends && source.bytes() != 0) {
     session->inside([&] {
       arrival.holes = session->accesses.copies.holes_in(span_of(source));
       if (c.kind >= Kind::reduce) check_folded(call, source, std::exchange(arrival.holes, {}));
@@ -120,6 +143,7 @@ void depart(const Call& call, const Collective& c) {
   }
   const check::Holes holes = session->detector.holes_received(Session::actor());
   session->send(departure);
+  if (c.kind == Kind::alltoallv) return session->inside([&] { fill_blocks(c, holes); });
   if (departure.concatenates) {
     for (const auto [offset, bytes] : holes)
       departure.dest.block_bytes = std::max(departure.dest.block_bytes, offset + bytes);

@@ -1,13 +1,17 @@
 #include "sim/observe/objects.hpp"
 
 #include "sim/gpu/grid.hpp"
+#include "sim/hip/devices.hpp"
 #include "sim/hip/memory.hpp"
+#include "sim/hip/variables.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "sim/observe/addresses.hpp"
 #include "sim/report/findings.hpp"
+#include "sim/report/symbols.hpp"
 #include "sim/system/sanitizer.hpp"
 #include "sim/transport/world.hpp"
 #include "src/pe/wording.hpp"
+#include "src/support/loaded_object.hpp"
 #include "src/support/parse.hpp"
 
 namespace shmemlab::sim::observe {
@@ -104,16 +108,68 @@ Object Objects::find(const void* pointer) const {
   }
   if (const auto* block = host_block_at(pointer)) {
     if (block->second.freed_at != nullptr) return nothing_at(pointer);
-    return spanning(ObjectKind::host, pointer_to(block->first), block->second.bytes);
+    return as_kernels_see(spanning(ObjectKind::host, pointer_to(block->first), block->second.bytes),
+                          pointer);
   }
+  if (long_freed_.find(pointer) != nullptr) return nothing_at(pointer);
   if (const std::optional<Image::Location> found = this_job().image.find(pointer)) {
     const StaticObject& variable = found->object;
     const bool is_named = this_job().image.segment(variable.at.segment).symbol != nullptr;
-    return or_nothing(spanning(is_named ? ObjectKind::host : ObjectKind::unknown,
-                               byte_at(pointer, 0) - variable.at.offset, variable.bytes,
-                               found->owner));
+    return or_nothing(as_kernels_see(
+        spanning(is_named ? ObjectKind::host : ObjectKind::unknown,
+                 byte_at(pointer, 0) - variable.at.offset, variable.bytes, found->owner),
+        pointer));
   }
-  return unknown_around(pointer);
+  return as_kernels_see(unknown_around(pointer), pointer);
+}
+
+// Apart from device variables, all that a kernel may use here is what the emulator keeps for it.
+bool Objects::is_hosts(const void* pointer) const {
+  if (const auto* block = host_block_at(pointer)) return !block->second.is_kernels;
+  if (hip::find_device_variable(pointer)) return false;
+  if (const std::optional<Image::Location> found = this_job().image.find(pointer)) {
+    const Image::StaticSegment& segment = this_job().image.segment(found->object.at.segment);
+    // The host's and the kernels' literals lie side by side, and have no names.
+    const OutsideEmulation outside;
+    return segment.symbol != nullptr || !variable_at(pointer).name.empty();
+  }
+  const gpu::Wave& wave = *running_task->wave;
+  const std::vector<std::byte>& arguments = wave.group->grid->launch.arguments;
+  const auto is_in = [&](const void* first, std::size_t bytes) {
+    return overlap(first, bytes, pointer, 1);
+  };
+  return !is_in(&wave, sizeof wave) &&
+         !is_in(wave.threads, abi::most_lanes * sizeof *wave.threads) &&
+         !is_in(arguments.data(), arguments.size()) && !hip::is_flush_register(pointer) &&
+         !running_task->fiber.stack().contains(pointer) && !is_on_fake_stack(pointer) &&
+         std::ranges::none_of(LoadedObject::all(),
+                              [&](const LoadedObject& each) { return each.contains(pointer); });
+}
+
+// HIP registers whole pages.
+Object Objects::as_kernels_see(const Object& object, const void* pointer) const {
+  if (running_task->wave == nullptr || !is_hosts(pointer) || hip::reaches_pageable_memory())
+    return object;
+  const auto has_registered_page = [](const Object& each) {
+    const std::uintptr_t first = align_down(each.first, page_size());
+    return hip::overlaps_allocation(pointer_to(first),
+                                    align_up(each.first + each.bytes, page_size()) - first);
+  };
+  const hip::Allocation registered = hip::find_allocation(pointer_to(object.first));
+  if (registered.known() &&
+      object.first + object.bytes <= address_of(registered.base) + registered.bytes)
+    return object;
+  Object part = object;
+  if (has_registered_page(object)) {
+    const std::uintptr_t page = align_down(address_of(pointer), page_size());
+    const std::uintptr_t first = std::max(object.first, page);
+    part =
+        spanning(object.kind, pointer_to(first),
+                 std::min(object.first + object.bytes, page + page_size()) - first, object.owner);
+    if (part.bytes != object.bytes) part.kind = ObjectKind::unknown;
+  }
+  part.is_pageable = !has_registered_page(part);
+  return part;
 }
 
 // It is the part of a page between two known blocks.
@@ -124,6 +180,7 @@ Object Objects::unknown_around(const void* pointer) const {
   if (after != host_blocks_.end()) end = std::min(end, after->first);
   if (after != host_blocks_.begin())
     first = std::max(first, std::prev(after)->first + std::prev(after)->second.bytes);
+  long_freed_.clip(pointer, first, end);
   const Object whole = spanning(ObjectKind::unknown, pointer_to(first), end - first);
   // The detector's addresses need not be even across a page of a module's data.
   const auto is_even = [&](const void* each) {
@@ -149,6 +206,15 @@ const Object& Objects::at(const void* pointer) {
 Object Objects::checked(const check::Site& site, const void* pointer, std::size_t bytes,
                         Origin origin) {
   Object object = at(pointer);
+  // An overrun of another object may end anywhere.
+  if (object.is_pageable && (origin.base == nullptr || object.holds(origin.base, 0) ||
+                             at(origin.base).kind < ObjectKind::shared)) [[unlikely]] {
+    report_survivable_access(site.call, site.code, Rule::pageable_memory, [&] {
+      return fmt::format("{} is the host's pageable memory, on which the {} would fault{}",
+                         describe(this_process(), pointer), hip::model().name,
+                         hip::model().wave_size == abi::most_lanes ? " without HSA_XNACK=1" : "");
+    });
+  }
   if (origin.variable_bytes != 0) {
     const Object variable{ObjectKind::host, address_of(origin.base), origin.variable_bytes};
     if (!variable.holds(pointer, bytes)) {
@@ -193,12 +259,18 @@ void Objects::report_overrun(const check::Site& site, const void* pointer, std::
   });
 }
 
-void Objects::report_freed_host_block(const check::Site& site, const void* pointer,
-                                      const HostBlock& block) const {
+bool Objects::report_if_freed(const check::Site& site, const void* pointer) const {
+  const auto* block = host_block_at(pointer);
+  const FreedRanges::Range* range = long_freed_.find(pointer);
+  if (block != nullptr ? block->second.freed_at == nullptr : range == nullptr) return false;
   report_survivable_access(site.call, site.code, Rule::use_after_free, [&] {
-    return fmt::format("it is {}, which was freed at {}", describe(this_process(), pointer),
-                       backend::describe_site({nullptr, block.freed_at}));
+    const void* freed_at = block != nullptr ? block->second.freed_at : range->freed_at;
+    return fmt::format(
+        "it is {}, which was freed {}",
+        block != nullptr ? describe(this_process(), pointer) : "in a block from malloc or new",
+        freed_at != nullptr ? "at " + backend::describe_site({nullptr, freed_at}) : "long ago");
   });
+  return true;
 }
 
 void Objects::report_stray(const check::Site& site, const void* pointer, std::size_t bytes) const {
@@ -209,8 +281,7 @@ void Objects::report_stray(const check::Site& site, const void* pointer, std::si
                          backend::describe_site(block.freed));
     });
   };
-  if (const auto* block = host_block_at(pointer))
-    return report_freed_host_block(site, pointer, block->second);
+  if (report_if_freed(site, pointer)) return;
   if (const gpu::SharedMemory* shared = shared_near(pointer))
     return report_overrun(site, pointer, bytes, shared->memory, shared->bytes);
   if (const std::optional<HeapBlock> near = heap_block_near(pointer);
@@ -263,7 +334,7 @@ void Objects::note_host_block(const void* block, std::size_t bytes, const void* 
   host_blocks_.erase(
       host_blocks_.lower_bound(before != nullptr ? before->first : address_of(block)),
       host_blocks_.lower_bound(address_of(block) + bytes));
-  host_blocks_[address_of(block)] = {bytes, code};
+  host_blocks_[address_of(block)] = {bytes, code, nullptr, running_task->wave != nullptr};
   is_changing_blocks_ = false;
   ++changes_;
 }
@@ -274,32 +345,33 @@ void Objects::forget_host_block(const void* block) {
   is_changing_blocks_ = false;
 }
 
-bool Objects::quarantine(const Call& call, void* block, std::size_t usable_bytes,
-                         void (*release)(void*)) {
-  constexpr std::size_t most_cost = 64 * mib;
-  constexpr std::size_t entry_cost = 128;
+std::optional<std::size_t> Objects::size_of_host_block(const void* block) const {
   const auto found =
       is_changing_blocks_ ? host_blocks_.end() : host_blocks_.find(address_of(block));
+  if (found == host_blocks_.end() || found->second.freed_at != nullptr) return std::nullopt;
+  return found->second.bytes;
+}
+
+bool Objects::quarantine(const Call& call, void* block, std::size_t usable_bytes) {
+  constexpr std::size_t most_cost = 16 * mib;
+  if (is_changing_blocks_) return false;
+  if (report_if_freed({call.name, call.site}, block)) return true;
+  const auto found = host_blocks_.find(address_of(block));
   if (found == host_blocks_.end()) return false;
-  HostBlock& freed = found->second;
-  if (freed.freed_at != nullptr) {
-    report_freed_host_block({call.name, call.site}, block, freed);
-    return true;
-  }
   is_changing_blocks_ = true;
+  HostBlock& freed = found->second;
   freed = {std::min(freed.bytes, usable_bytes), freed.code, call.site};
   ++changes_;
   // A large block keeps only its addresses.
-  const bool is_large = usable_bytes >= mib;
-  if (is_large) discard_pages(static_cast<std::byte*>(block), usable_bytes);
-  quarantine_cost_ +=
-      quarantine_.emplace_back(block, entry_cost + (is_large ? usable_bytes / 256 : usable_bytes))
-          .second;
+  const auto cost_of = [](std::size_t bytes) { return 128 + (bytes >= mib ? bytes / 256 : bytes); };
+  if (usable_bytes >= mib) discard_pages(static_cast<std::byte*>(block), usable_bytes);
+  quarantine_.emplace_back(block, usable_bytes);
+  quarantine_cost_ += cost_of(usable_bytes);
   for (; quarantine_cost_ > most_cost; quarantine_.pop_front()) {
-    const auto [oldest, cost] = quarantine_.front();
-    quarantine_cost_ -= cost;
-    host_blocks_.erase(address_of(oldest));
-    release(oldest);
+    const auto [oldest, bytes] = quarantine_.front();
+    quarantine_cost_ -= cost_of(bytes);
+    const auto entry = host_blocks_.extract(address_of(oldest));
+    long_freed_.add(oldest, bytes, entry ? entry.mapped().freed_at : nullptr);
   }
   is_changing_blocks_ = false;
   return true;

@@ -8,6 +8,7 @@
 
 #include "sim/check/events.hpp"
 #include "sim/hip/views.hpp"
+#include "sim/observe/freed_ranges.hpp"
 #include "sim/report/backtrace.hpp"
 
 namespace shmemlab::sim {
@@ -26,6 +27,7 @@ struct Object {
   check::Address address = 0;  ///< The detector's, for the first byte.
   int owner = no_pe;           ///< The PE whose memory it is, if others can have pointers to it.
   bool is_coarse_grained = false;
+  bool is_pageable = false;  ///< It is the host's, and the running kernel could not reach it.
 
   [[nodiscard]] bool holds(const void* pointer, std::size_t length) const {
     const std::size_t offset = shmemlab::address_of(pointer) - first;
@@ -62,9 +64,11 @@ class Objects {
   // The blocks from malloc and its like.
   void note_host_block(const void* block, std::size_t bytes, const void* code);
   void forget_host_block(const void* block);
-  /// Keeps a freed block from the allocator for a while, so that a use of it can be told. Returns
-  /// false if the block is not known. `release` really frees one.
-  bool quarantine(const Call& call, void* block, std::size_t usable_bytes, void (*release)(void*));
+  /// The size of a block, if it is known and has not been freed.
+  [[nodiscard]] std::optional<std::size_t> size_of_host_block(const void* block) const;
+  /// Keeps a freed block from the allocator, so that a use of it can be told. Returns false if the
+  /// block is not known.
+  bool quarantine(const Call& call, void* block, std::size_t usable_bytes);
 
   /// Such as "byte 8 of the 64 bytes from hipMalloc at ring.hip:12".
   [[nodiscard]] std::string describe(const Process& process, const void* pointer) const;
@@ -76,6 +80,7 @@ class Objects {
     std::size_t bytes = 0;
     const void* code = nullptr;
     const void* freed_at = nullptr;  ///< Set while it is in quarantine.
+    bool is_kernels = false;         ///< A kernel has allocated it, and so it is on the device.
   };
   struct Known {
     Object object;
@@ -86,19 +91,24 @@ class Objects {
   };
 
   [[nodiscard]] Object find(const void* pointer) const;
+  [[nodiscard]] Object as_kernels_see(const Object& object, const void* pointer) const;
+  [[nodiscard]] bool is_hosts(const void* pointer) const;
   [[nodiscard]] Object unknown_around(const void* pointer) const;
   [[nodiscard]] const std::pair<const std::uintptr_t, HostBlock>* host_block_at(
       const void* pointer) const;
   void report_overrun(const check::Site& site, const void* pointer, std::size_t bytes,
                       const void* start, std::size_t size) const;
-  void report_freed_host_block(const check::Site& site, const void* pointer,
-                               const HostBlock& block) const;
+  /// Returns false unless the pointer is into a block from malloc that has been freed.
+  bool report_if_freed(const check::Site& site, const void* pointer) const;
   void report_stray(const check::Site& site, const void* pointer, std::size_t bytes) const;
 
   std::array<Known, 1024> known_;
   std::map<std::uintptr_t, HostBlock> host_blocks_;
-  std::deque<std::pair<void*, std::size_t>> quarantine_;  ///< With their costs, oldest first.
+  /// The blocks that were freed last, with their usable sizes, oldest first. A report can still say
+  /// where they were allocated.
+  std::deque<std::pair<void*, std::size_t>> quarantine_;
   std::size_t quarantine_cost_ = 0;
+  FreedRanges long_freed_;
   /// By a block's first byte. All copies of a symmetric block have that of the first PE's.
   std::map<std::uintptr_t, Backtrace> allocations_;
   std::uint64_t changes_ = 0;

@@ -3,6 +3,7 @@
 #include "sim/hooks/polling.hpp"
 #include "sim/observe/addresses.hpp"
 #include "sim/observe/session.hpp"
+#include "sim/observe/values.hpp"
 #include "sim/transport/events.hpp"
 #include "sim/transport/world.hpp"
 #include "src/pe/symmetric.hpp"
@@ -148,8 +149,11 @@ void send_atomic(const events::Issued& op, Memory word, const Atomic& atomic, ev
 void send_copy(const event::Transfer& transfer) {
   Copies& copies = session->accesses.copies;
   check::Holes holes;
-  session->inside(
-      [&] { holes = copies.holes_in(transfer.puts ? transfer.local : transfer.remote); });
+  session->inside([&] {
+    holes = std::string_view(transfer.site.call).ends_with("_p")
+                ? take_value_of_put(transfer.remote.bytes())
+                : copies.holes_in(transfer.puts ? transfer.local : transfer.remote);
+  });
   session->send(transfer);
   session->inside([&] { copies.fill(transfer.puts ? transfer.remote : transfer.local, holes); });
 }
@@ -178,10 +182,17 @@ void on_get(const events::GetIssued& get) {
       get.completion,
       remote_span(get.remote, shape, shape.source_stride),
       local_span(get, get.dest, shape, shape.dest_stride, get.completion)};
-  if (std::exchange(session->notes().uses_get, false))
-    check_written(get.call, transfer.remote.first, shape.block_bytes);
+  if (!std::string_view(get.call.name).ends_with("_g")) return send_copy(transfer);
   // A single value comes back through a variable of the library's own.
-  std::string_view(get.call.name).ends_with("_g") ? session->send(transfer) : send_copy(transfer);
+  if (std::exchange(session->notes().uses_get, false)) {
+    check_written(get.call, transfer.remote.first, shape.block_bytes);
+  } else {
+    session->inside([&] {
+      give_result_of_get(transfer.site, get.remote.resident(), transfer.remote.first,
+                         shape.block_bytes);
+    });
+  }
+  session->send(transfer);
 }
 
 void on_atomic(const events::AtomicIssued& op) {

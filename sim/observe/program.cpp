@@ -119,8 +119,8 @@ void on_library_accessed(const events::LibraryAccessed& access) {
   const abi::Sharing sharing = sharing_from(bits);
   const check::Site where = session->site_at(code, flags);
   bool is_listed = false;
-  if (running_task->wave != nullptr && sharing.updates && !sharing.releases && !sharing.acquires &&
-      sharing.reach >= abi::Reach::group) {
+  if (running_task->wave != nullptr && sharing.updates && sharing.writes && !sharing.releases &&
+      !sharing.acquires && sharing.reach >= abi::Reach::group) {
     session->inside([&] {
       is_listed = session->accesses.updates.add({place, byte_at(address, 0), base, bytes, bits},
                                                 where, flags);
@@ -132,8 +132,8 @@ void on_library_accessed(const events::LibraryAccessed& access) {
   session->inside([&] {
     object = session->accesses.admit(where, address, bytes, sharing.writes ? abi::writes_bytes : 0,
                                      {base});
-    const bool uses =
-        sharing.writes ? sharing.updates && !sharing.replaces : !sharing.lone && value == 0;
+    const bool uses = sharing.writes ? sharing.updates && !sharing.replaces
+                                     : (!sharing.lone || sharing.decides) && value == 0;
     if (uses && session->accesses.copies.may_be_unwritten(object))
       session->accesses.check_written(where, object.address_of(address), bytes);
   });

@@ -230,19 +230,21 @@ std::uint64_t& Reporter::counter_for(const Race& race) {
   return *(counter = &first->count);
 }
 
-void Reporter::add_use_of_unwritten(const check::Site& site, check::Address address,
-                                    std::size_t bytes, const std::optional<check::Site>& copy) {
+void Reporter::add_use_of_unwritten(const check::Site& site, const UnwrittenRead& read) {
+  const auto& [address, bytes, copy, load] = read;
   const void* pointer = place_of(address).pointer;
   const std::string memory = objects_.describe(this_process(), pointer);
   const std::string what = fmt::format(
-      "{}\n{}",
+      "{}{}\n{}",
+      load ? fmt::format("it computes with a value that was loaded earlier, as at {}, and ",
+                         describe_place({*load}))
+           : "",
       copy
           ? fmt::format("{} is a copy of memory that nothing has written, made by {} at {}", memory,
                         copy->call != nullptr ? copy->call : "the store", describe_place({*copy}))
           : "nothing has written " + memory,
       objects_.describe_allocation(pointer));
-  uses_[site] = {address, bytes,
-                 finding_of_access(site.call, site.code, Rule::uninitialized, what)};
+  uses_[site] = {read, finding_of_access(site.call, site.code, Rule::uninitialized, what)};
   note_uses();
   if (!is_debugged()) return;
   print_held();
@@ -254,7 +256,7 @@ void Reporter::drop_uses_in(const Race& race) {
   for (auto& [site, use] : uses_) {
     const bool is_its_read = site == race.earlier.access.site || site == race.later.access.site;
     if (use.finding && race.conflict == check::Conflict::plain &&
-        (is_its_read || race.address - use.address < use.bytes)) {
+        (is_its_read || race.address - use.read.address < use.read.bytes)) {
       use.finding.reset();
       note_uses();
     }

@@ -14,6 +14,14 @@
 
 namespace shmemlab::sim::observe {
 
+/// A read of bytes that nothing has written.
+struct UnwrittenRead {
+  check::Address address = 0;
+  std::size_t bytes = 0;
+  std::optional<check::Site> copy;  ///< It has brought them there.
+  std::optional<check::Site> load;  ///< If the value is used somewhere else.
+};
+
 class Reporter {
  public:
   /// Throws UsageError.
@@ -21,9 +29,8 @@ class Reporter {
 
   /// Called while the task that made the later access is running.
   void add(const check::Race& race);
-  /// Called while the task that uses the memory is running. `copy` has brought it there, if any.
-  void add_use_of_unwritten(const check::Site& site, check::Address address, std::size_t bytes,
-                            const std::optional<check::Site>& copy);
+  /// Called while the task that uses the memory is running.
+  void add_use_of_unwritten(const check::Site& site, const UnwrittenRead& read);
   [[nodiscard]] bool has_use_at(const check::Site& site) const { return uses_.contains(site); }
   /// Reports are held back until the run ends, so that each has all its sites and the worst are
   /// first.
@@ -36,8 +43,7 @@ class Reporter {
 
  private:
   struct Use {
-    check::Address address = 0;
-    std::size_t bytes = 0;
+    UnwrittenRead read;
     std::optional<Finding> finding;  ///< Until it is printed or dropped.
   };
 

@@ -187,17 +187,42 @@ class Marker {
     StringRef name = call.getCalledOperand()->getName();
     name.consume_back("_spt");
     if (!name.consume_back("Async")) name.consume_back("WithStream");
-    const bool reads_symbol = name == "hipMemcpyFromSymbol";
-    const bool writes_symbol = name == "hipMemcpyToSymbol";
-    if (call.arg_size() < 3 ||
-        !(reads_symbol || writes_symbol ||
-          is_contained(
-              {"hipMemcpy", "hipMemcpyHtoD", "hipMemcpyDtoH", "hipMemcpyDtoD", "hipMemset"}, name)))
-      return;
-    for (const unsigned index : {0U, 1U}) {
-      Value* pointer = call.getArgOperand(index);
-      if (pointer->getType()->isPointerTy() && !(index == 0 ? writes_symbol : reads_symbol))
-        add(pointer, call.getArgOperand(2), only_bounds);
+    if (!name.consume_front("hipMem")) return;
+    const auto mark = [&](unsigned pointer, Value* bytes) {
+      if (call.getArgOperand(pointer)->getType()->isPointerTy())
+        add(call.getArgOperand(pointer), bytes, only_bounds);
+    };
+    const auto number = [&](unsigned index) {
+      return builder_.CreateZExtOrBitCast(call.getArgOperand(index), builder_.getInt64Ty());
+    };
+    // The pitch follows the pointer, and the height follows the width.
+    const auto mark_rows = [&](unsigned pointer, unsigned width) {
+      Value* later_rows = builder_.CreateSub(number(width + 1), builder_.getInt64(1));
+      Value* is_empty = builder_.CreateOr(builder_.CreateIsNull(number(width)),
+                                          builder_.CreateIsNull(number(width + 1)));
+      mark(pointer, builder_.CreateSelect(
+                        is_empty, builder_.getInt64(0),
+                        builder_.CreateAdd(builder_.CreateMul(later_rows, number(pointer + 1)),
+                                           number(width))));
+    };
+    const auto has = [&](unsigned last) {
+      return last < call.arg_size() && call.getArgOperand(last)->getType()->isIntegerTy(64);
+    };
+    if (is_contained({"cpy", "cpyHtoD", "cpyDtoH", "cpyDtoD"}, name) && has(2)) {
+      mark(0, number(2));
+      mark(1, number(2));
+    } else if (is_contained({"set", "setD8", "cpyFromSymbol", "cpyToSymbol"}, name) && has(2)) {
+      mark(name == "cpyToSymbol" ? 1 : 0, number(2));
+    } else if ((name == "setD16" || name == "setD32") && has(2)) {
+      mark(0, builder_.CreateShl(number(2), name == "setD16" ? 1 : 2));
+    } else if (name == "cpyPeer" && has(4)) {
+      mark(0, number(4));
+      mark(2, number(4));
+    } else if (name == "cpy2D" && has(5)) {
+      mark_rows(0, 4);
+      mark_rows(2, 4);
+    } else if (name == "set2D" && has(4)) {
+      mark_rows(0, 3);
     }
   }
 

@@ -25,6 +25,7 @@ Value* bits_of(IRBuilder<>& builder, Sharing sharing) {
 
 Sharing ordered(const Instruction& instruction, AtomicOrdering order) {
   return {.atomic = instruction.isAtomic(),
+          .decides = instruction.hasMetadata(used_metadata),
           .acquires = isAcquireOrStronger(order),
           .releases = isReleaseOrStronger(order),
           .reach = reach_of(instruction),
@@ -33,7 +34,7 @@ Sharing ordered(const Instruction& instruction, AtomicOrdering order) {
 
 Sharing as_load(Sharing sharing) {
   sharing.reads = true;
-  sharing.writes = sharing.updates = sharing.releases = false;
+  sharing.writes = sharing.releases = false;
   return sharing;
 }
 
@@ -76,7 +77,9 @@ Value* bits_of(IRBuilder<>& builder, AtomicRMWInst& update) {
 /// Kernels also poll by swapping a value for itself.
 Value* bits_of(IRBuilder<>& builder, AtomicCmpXchgInst& swap) {
   const Sharing success = as_update(swap, swap.getSuccessOrdering());
-  Value* otherwise = bits_of(builder, as_load(ordered(swap, swap.getFailureOrdering())));
+  Sharing failure = as_load(ordered(swap, swap.getFailureOrdering()));
+  failure.updates = true;
+  Value* otherwise = bits_of(builder, failure);
   Value* swapped = bits_of(builder, success);
   if (!success.releases) {
     swapped = builder.CreateSelect(

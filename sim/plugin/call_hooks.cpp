@@ -7,7 +7,6 @@
 #include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
-#include "sim/plugin/flow.hpp"
 #include "sim/plugin/library_pointers.hpp"
 #include "sim/plugin/passes.hpp"
 
@@ -32,21 +31,6 @@ bool is_blind_wait(const CallBase& call, const Function& callee) {
          callee.getName().contains("shmem_signal_wait_until");
 }
 
-constexpr StringLiteral tested_attribute = "shmemlab-tested";
-
-/// Whether every path from the call compares its result with null. UBSan's tests do not count.
-bool is_tested(CallBase& call) {
-  const PostDominatorTree after(*call.getFunction());
-  const auto* invoke = dyn_cast<InvokeInst>(&call);
-  const BasicBlock* start = invoke != nullptr ? invoke->getNormalDest() : call.getParent();
-  return flows_to(call, [&](const Use& use) {
-    const auto* test = dyn_cast<ICmpInst>(use.getUser());
-    return test != nullptr && !test->hasMetadata(LLVMContext::MD_nosanitize) &&
-           isa<ConstantPointerNull>(test->getOperand(1 - use.getOperandNo())) &&
-           after.dominates(test->getParent(), start);
-  });
-}
-
 void hook_call(CallBase& call, const Function& callee) {
   const auto before = [&](std::size_t hook, ArrayRef<Value*> arguments = {}) {
     call_check_hook(call, call, hook, arguments);
@@ -57,13 +41,7 @@ void hook_call(CallBase& call, const Function& callee) {
            ConstantPointerNull::get(PointerType::get(call.getContext(), 0)));
   if (call.hasMetadata(lone_metadata)) before(offsetof(CheckHooks, lone_fetch));
   if (call.hasMetadata(used_metadata)) before(offsetof(CheckHooks, used_get));
-  if (!call.hasFnAttr(tested_attribute)) return;
-  auto* invoke = dyn_cast<InvokeInst>(&call);
-  if (invoke != nullptr && invoke->getNormalDest()->getSinglePredecessor() == nullptr) return;
-  IRBuilder<> builder(invoke != nullptr ? &*invoke->getNormalDest()->getFirstInsertionPt()
-                                        : call.getNextNode());
-  enter_unlikely_branch(builder, builder.CreateIsNull(&call));
-  call_hook(builder, sim::abi::null_tested_symbol, {});
+  hook_null_pointer(call);
 }
 
 /// A variable without marks of its lifetime ends with its function.
@@ -105,20 +83,6 @@ void hook_variables(Function& function, ArrayRef<Instruction*> all) {
 }
 
 }  // namespace
-
-void note_tested_pointers(Module& module) {
-  for (Function& function : module) {
-    if (!function.isDeclaration() || !function.getReturnType()->isPointerTy() ||
-        !(function.getName().contains("shmem_ptr") ||
-          function.getName().contains("shmem_team_ptr")))
-      continue;
-    for (const Use& use : function.uses()) {
-      if (!is_direct_call(use)) continue;
-      auto& call = cast<CallBase>(*use.getUser());
-      if (is_tested(call)) call.addFnAttr(Attribute::get(module.getContext(), tested_attribute));
-    }
-  }
-}
 
 void hook_calls(Module& module) {
   for (Function& function : module) {

@@ -14,16 +14,6 @@ namespace {
 
 using namespace llvm;
 
-bool is_library_function(const Function& function) {
-  static constexpr std::array prefixes{"MPI_",  "pthread_", "sem_",     "omp_",      "__kmpc_",
-                                       "hip",   "shmalloc", "shfree",   "shrealloc", "start_pes",
-                                       "sleep", "usleep",   "nanosleep"};
-  const StringRef name = function.getName();
-  return function.isDeclaration() &&
-         (name.contains("shmem") ||
-          any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); }));
-}
-
 template <class Action>
 void for_each_call(Module& module, const Action& action) {
   for (Function& function : module) {
@@ -43,6 +33,16 @@ bool is_rdtsc_assembly(const CallBase& call) {
 }
 
 }  // namespace
+
+bool is_library_function(const Function& function) {
+  static constexpr std::array prefixes{"MPI_",  "pthread_", "sem_",     "omp_",      "__kmpc_",
+                                       "hip",   "shmalloc", "shfree",   "shrealloc", "start_pes",
+                                       "sleep", "usleep",   "nanosleep"};
+  const StringRef name = function.getName();
+  return function.isDeclaration() &&
+         (name.contains("shmem") ||
+          any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); }));
+}
 
 void keep_call_sites(Module& module) {
   for_each_call(module, [](CallBase& call) {

@@ -28,13 +28,17 @@ void mark_accesses(llvm::Module& module);
 /// Finds the functions that do nothing but make an access for their caller.
 void note_accessors(llvm::Module& module);
 
-/// Finds the calls of `shmem_ptr` that are ready for a null; see abi::null_tested_symbol.
-void note_tested_pointers(llvm::Module& module);
+/// Finds where a null pointer from each call of `shmem_ptr` can go; see abi::null_reaches_symbol.
+void note_null_pointers(llvm::Module& module);
 
 /// Gives abi::copies_value to the marks of loads whose values go straight to a store.
 void pair_copies(llvm::Function& function);
 /// For the mark of either end of a copy that cannot be followed.
 void unpair_copy(llvm::Instruction& mark);
+
+/// For code whose marks are detailed, and whose loops have their polling hooks; see
+/// sim/abi/unwritten.hpp.
+void follow_unwritten_values(llvm::ArrayRef<llvm::Function*> functions);
 
 /// Drops the marks on variables that inlining has shown to be private. Returns whether it did.
 bool prune_marks(llvm::Function& function);
@@ -65,6 +69,8 @@ Accessors take_accessors(llvm::Module& module);
 void hook_marks(llvm::Module& module, const Accessors& accessors);
 /// The hooks around calls and returns. Some are for every build.
 void hook_calls(llvm::Module& module);
+/// For a call that note_null_pointers() has seen.
+void hook_null_pointer(llvm::CallBase& call);
 void hook_atomics(llvm::Module& module, const Accessors& accessors);
 
 // Helpers of these passes and of the polling hooks.
@@ -73,6 +79,7 @@ bool hooks_accesses();
 bool is_mark(const llvm::Instruction& instruction);
 /// Its abi::AccessFlags, but for `stores_silently`.
 unsigned flags_of(const llvm::Instruction& mark);
+void set_flags(llvm::Instruction& mark, unsigned flags);
 bool is_copy_mark(const llvm::Instruction& instruction);
 /// The next mark, if nothing is written or called before it.
 llvm::Instruction* mark_after(llvm::Instruction& mark);
@@ -87,7 +94,9 @@ inline constexpr llvm::StringLiteral old_value_metadata = "shmemlab.old_value";
 inline constexpr llvm::StringLiteral scattered_metadata = "shmemlab.scattered";
 /// On a read whose value decides no wait.
 inline constexpr llvm::StringLiteral lone_metadata = "shmemlab.lone";
-/// On a call that gets one value, which is computed with.
+/// Such as `shmem_long_g`.
+bool is_get_of_value(const llvm::Instruction& instruction);
+/// On an atomic read, or a call that gets one value, whose result is computed with.
 inline constexpr llvm::StringLiteral used_metadata = "shmemlab.used";
 
 /// The pointer from which this one was computed.

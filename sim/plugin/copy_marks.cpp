@@ -13,10 +13,6 @@ namespace {
 
 using namespace llvm;
 
-void set_flags(Instruction& mark, unsigned flags) {
-  mark.setOperand(Mark::flags, ConstantInt::get(mark.getOperand(Mark::flags)->getType(), flags));
-}
-
 /// The first of its kind before the next call or write.
 template <class Access>
 const Access* access_after(const Instruction& mark) {
@@ -36,6 +32,10 @@ unsigned flags_of(const Instruction& mark) {
   const auto* fixed = dyn_cast<ConstantInt>(mark.getOperand(Mark::flags));
   return fixed != nullptr ? static_cast<unsigned>(fixed->getZExtValue())
                           : unsigned{sim::abi::writes_bytes};
+}
+
+void set_flags(Instruction& mark, unsigned flags) {
+  mark.setOperand(Mark::flags, ConstantInt::get(mark.getOperand(Mark::flags)->getType(), flags));
 }
 
 bool is_copy_mark(const Instruction& instruction) {

@@ -76,7 +76,24 @@ bool leads_to(const BasicBlock& from, const BasicBlock& to, const PostDominatorT
   return false;
 }
 
+/// Whether only selects get the result. Simplifying makes those of branches with short arms.
+bool is_only_chosen(const Instruction& result, unsigned longest_arm = 8) {
+  return longest_arm != 0 && !result.use_empty() && !isa<PHINode>(result) &&
+         isSafeToSpeculativelyExecute(&result) && all_of(result.uses(), [&](const Use& use) {
+           const auto& user = cast<Instruction>(*use.getUser());
+           return (isa<SelectInst>(user) && use.getOperandNo() != 0) ||
+                  is_only_chosen(user, longest_arm - 1);
+         });
+}
+
 }  // namespace
+
+bool only_moves_bits(const Instruction& instruction) {
+  return isa<BitCastInst, ZExtInst, SExtInst, TruncInst, PHINode, ExtractElementInst,
+             InsertElementInst, ShuffleVectorInst, ExtractValueInst, InsertValueInst>(
+             instruction) ||
+         instruction.isBitwiseLogicOp() || instruction.isShift();
+}
 
 bool is_direct_call(const Use& use) {
   const auto* call = dyn_cast<CallBase>(use.getUser());
@@ -263,6 +280,32 @@ bool ValueFlow::is_used(Value& value, BasicBlock& from) {
   return used_[{&value, &from}] = used;
 }
 
+bool ValueFlow::is_needed(Instruction& instruction) {
+  if (instruction.hasMetadata(LLVMContext::MD_nosanitize) || is_mark(instruction))
+    return isa<WithOverflowInst>(instruction);
+  if (instruction.isTerminator() || instruction.mayReadOrWriteMemory()) return true;
+  if (const auto [known, is_new] = needed_.try_emplace(&instruction, false); !is_new)
+    return known->second;
+  const Shape& shape = shape_of(*instruction.getFunction());
+  const bool needed = any_of(instruction.uses(), [&](const Use& use) {
+    auto& user = cast<Instruction>(*use.getUser());
+    if (isa<FreezeInst>(user) || (isa<SelectInst>(user) && use.getOperandNo() != 0) ||
+        (user.isBitwiseLogicOp() && user.getType()->isIntOrIntVectorTy(1)))
+      return false;
+    const auto* phi = dyn_cast<PHINode>(&user);
+    const BasicBlock* block = phi != nullptr ? phi->getIncomingBlock(use) : user.getParent();
+    if (!leads_to(*instruction.getParent(), *block, shape.after)) return false;
+    // A sum that goes round its loop counts, whatever becomes of it.
+    return (phi != nullptr && shape.tree.dominates(phi->getParent(), block)) ||
+           ((phi == nullptr || block->getSingleSuccessor() != nullptr) && is_needed(user));
+  });
+  return needed_[&instruction] = needed;
+}
+
+bool ValueFlow::comes_before(Instruction& first, const Use& use) {
+  return !isa<InvokeInst>(first) && shape_of(*first.getFunction()).tree.dominates(&first, use);
+}
+
 bool ValueFlow::is_use(Use& use, BasicBlock& from) {
   auto& user = cast<Instruction>(*use.getUser());
   Function& function = *from.getParent();
@@ -283,12 +326,9 @@ bool ValueFlow::is_use(Use& use, BasicBlock& from) {
                   [&](User* load) { return isa<LoadInst>(load) && is_used(*load, from); });
   }
   if (isa<SelectInst>(user)) return use.getOperandNo() == 0;
-  // Masks and shifts pack values too, and a bit-field is set by them.
-  if (isa<BitCastInst, PtrToIntInst, IntToPtrInst, ZExtInst, SExtInst, TruncInst, FreezeInst,
-          PHINode, ExtractElementInst, InsertElementInst, ShuffleVectorInst, ExtractValueInst,
-          InsertValueInst>(user) ||
-      user.isBitwiseLogicOp() || user.isShift())
+  if (only_moves_bits(user) || isa<PtrToIntInst, IntToPtrInst, FreezeInst>(user))
     return is_used(user, from);
+  if (is_device_code(function) && is_only_chosen(user)) return false;
   if (isa<ReturnInst>(user)) {
     return !function.use_empty() && all_of(function.uses(), [&](Use& each) {
       return is_direct_call(each) &&

@@ -18,6 +18,10 @@ bool is_compare_and_swap(const llvm::Instruction& instruction);
 /// The value is only a first guess for a compare-and-swap, which makes up for a stale one.
 bool is_guess(const llvm::LoadInst& load);
 
+/// Whether its result only has its operands' bits, or some of them. Masks and shifts pack values,
+/// and set bit-fields.
+bool only_moves_bits(const llvm::Instruction& instruction);
+
 /// It keeps what it finds of each function, so their branches must not change meanwhile.
 class ValueFlow {
  public:
@@ -25,6 +29,11 @@ class ValueFlow {
   bool decides_wait(llvm::Instruction& read);
   /// Whether the value is sure to be computed with or branched on, and not only moved.
   bool is_used(llvm::Value& value, llvm::BasicBlock& from);
+  /// Whether the program is sure to need what the instruction does. The optimiser may have moved
+  /// any other out of the branch that needs it.
+  bool is_needed(llvm::Instruction& instruction);
+  /// Whether every path to the use passes `first`.
+  bool comes_before(llvm::Instruction& first, const llvm::Use& use);
 
  private:
   struct Shape {
@@ -40,6 +49,7 @@ class ValueFlow {
 
   llvm::DenseMap<llvm::Function*, std::unique_ptr<Shape>> shapes_;
   llvm::DenseMap<const llvm::Value*, bool> decides_;
+  llvm::DenseMap<const llvm::Value*, bool> needed_;
   llvm::DenseMap<std::pair<const llvm::Value*, const llvm::BasicBlock*>, bool> used_;
 };
 

@@ -117,7 +117,8 @@ Footprint footprint_of_system_call(const CallBase& call, const Function& callee)
     return footprint;
   }
   if (callee.isIntrinsic() || call.doesNotAccessMemory() || call.doesNotReturn() ||
-      is_rocshmem_query(callee) || callee.getName().starts_with("__ubsan_") || wave_buffer_of(call))
+      is_rocshmem_query(callee) || callee.getName().starts_with("__ubsan_") ||
+      callee.getName().starts_with("shmemlab_follow_") || wave_buffer_of(call))
     return footprint;
   // A mathematical function writes only through its pointers. Others, such as printf, have effects
   // whose order shows.

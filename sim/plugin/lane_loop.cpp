@@ -65,8 +65,9 @@ void LaneLoop::add(const Step& step) {
   });
 }
 
+// A mark in the loop may set the flag that a volatile load reads.
 bool LaneLoop::may_follow(const Step& step) const {
-  return !footprint_.conflicts_with(step.footprint) &&
+  return !step.instruction->isVolatile() && !footprint_.conflicts_with(step.footprint) &&
          (!may_stop_ || isSafeToSpeculativelyExecute(step.instruction));
 }
 
@@ -81,8 +82,8 @@ bool LaneLoop::fits_runs(const Instruction& instruction, bool is_conditional,
     Value* address = instruction.getOperand(Mark::address);
     const std::optional<std::int64_t> stride = wave_.lanes.stride_of(*address);
     const auto* flags = dyn_cast<ConstantInt>(instruction.getOperand(Mark::flags));
-    constexpr unsigned plain =
-        sim::abi::writes_bytes | sim::abi::uses_value | sim::abi::copies_value;
+    constexpr unsigned plain = sim::abi::writes_bytes | sim::abi::uses_value |
+                               sim::abi::copies_value | sim::abi::moves_value;
     if (is_conditional || !stride || std::abs(*stride) > most_stride || computes(*address) ||
         !isa<ConstantInt>(instruction.getOperand(Mark::bytes)) ||
         (flags != nullptr && (flags->getZExtValue() & ~plain) != 0))

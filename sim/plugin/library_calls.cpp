@@ -33,6 +33,8 @@ constexpr Effect effects[] = {
   {"malloc", its_result, allocates_bytes, 0},  {"calloc", its_result, allocates_bytes, 0, 1},
   {"realloc", its_result, allocates_bytes, 1}, {"aligned_alloc", its_result, allocates_bytes, 1},
   {"_Znwm", its_result, allocates_bytes, 0},   {"_Znam", its_result, allocates_bytes, 0},
+  {"memalign", its_result, allocates_bytes, 1}, {"valloc", its_result, allocates_bytes, 0},
+  {"reallocarray", its_result, allocates_bytes, 1, 2},
 };
 // clang-format on
 
@@ -57,6 +59,21 @@ void mark_effect(CallBase& call, const Effect& effect, IRBuilder<>& builder, Add
   add(pointer, bytes, is_followed ? effect.flags : 0);
 }
 
+void mark_other_allocation(CallBase& call, StringRef name, IRBuilder<>& builder, AddMark add) {
+  Constant* none = ConstantPointerNull::get(builder.getPtrTy());
+  if (name == "posix_memalign" && call.arg_size() == 3 && call.getType()->isIntegerTy()) {
+    Value* block = builder.CreateLoad(builder.getPtrTy(), call.getArgOperand(0));
+    add(builder.CreateSelect(builder.CreateIsNull(&call), block, none), call.getArgOperand(2),
+        allocates_bytes);
+  } else if (name == "strdup" && call.arg_size() == 1 && call.getType()->isPointerTy()) {
+    const FunctionCallee length =
+        call.getModule()->getOrInsertFunction("strlen", builder.getInt64Ty(), builder.getPtrTy());
+    add(&call,
+        builder.CreateAdd(builder.CreateCall(length, call.getArgOperand(0)), builder.getInt64(1)),
+        allocates_bytes);
+  }
+}
+
 }  // namespace
 
 bool has_known_buffers(StringRef symbol) {
@@ -69,6 +86,10 @@ void mark_library_call(CallBase& call, IRBuilder<>& after, AddMark add) {
   if (callee == nullptr || !callee->isDeclarationForLinker()) return;
   StringRef name = callee->getName();
   if (name.starts_with("__mem") && name.consume_back("_chk")) name = name.drop_front(2);
+  // The other forms of `new` add an alignment or `nothrow`. With a pointer they allocate nothing.
+  if ((name.starts_with("_Znwm") || name.starts_with("_Znam")) && name.contains("St"))
+    name = name.take_front(5);
+  mark_other_allocation(call, name, after, add);
   for (const Effect& effect : effects) {
     if (effect.function == name) mark_effect(call, effect, after, add);
   }

@@ -70,6 +70,7 @@ class LoopMarker {
     bool keeps_a_write = false;
     unsigned stores = 0;
     SmallVector<std::array<const Instruction*, 2>> copies;
+    SmallVector<const Instruction*> moves;
     for (BasicBlock* block : loop_.blocks()) {
       for (Instruction& instruction : *block) {
         if (may_synchronize(instruction)) return false;
@@ -79,6 +80,7 @@ class LoopMarker {
         if (sweep) sweeps_.push_back(*sweep);
         if (!sweep && loops_.getLoopFor(block) == &loop_)
           mark.setMetadata(scattered_metadata, MDNode::get(mark.getContext(), {}));
+        if (sweep && flags_of(mark) == 0) moves.push_back(&mark);
         keeps_a_write = keeps_a_write || (!sweep && writes(mark));
         stores += writes(mark) ? 1 : 0;
         if (is_copy_mark(mark)) copies.push_back({&mark, mark_after(mark)});
@@ -90,7 +92,18 @@ class LoopMarker {
       if (stores == 1 && count_if(sweeps_, is_end) == 2) continue;
       erase_if(sweeps_, is_end);
       keeps_a_write = true;
+      moves.push_back(ends.front());
     }
+    // A value that is moved on, as in a swap, is looked up in its own turn. Until then its place
+    // must not count as written.
+    const std::size_t hoisted = sweeps_.size();
+    erase_if(sweeps_, [&](const Sweep& sweep) {
+      return writes(*sweep.mark) && any_of(moves, [&](const Instruction* read) {
+               return read->getOperand(Mark::address) == sweep.mark->getOperand(Mark::address) &&
+                      !sweep.stride->isZero();
+             });
+    });
+    keeps_a_write = keeps_a_write || sweeps_.size() != hoisted;
     if (keeps_a_write)
       erase_if(sweeps_, [](const Sweep& sweep) {
         return (flags_of(*sweep.mark) & sim::abi::uses_value) != 0;

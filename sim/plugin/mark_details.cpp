@@ -43,15 +43,6 @@ bool has_used_load(CallBase& mark, ValueFlow& flow) {
   return false;
 }
 
-/// Such as `shmem_long_g`.
-bool is_get_of_value(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallInst>(&instruction);
-  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
-  if (callee == nullptr || !callee->isDeclaration() || call->getType()->isVoidTy()) return false;
-  const StringRef name = callee->getName();
-  return name.contains("shmem_") && (name.ends_with("_g") || name.contains("_gE"));
-}
-
 bool is_fetch_of_library(const Instruction& instruction) {
   const auto* call = dyn_cast<CallBase>(&instruction);
   const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
@@ -93,6 +84,14 @@ bool is_accessor(const Function& function) {
 
 }  // namespace
 
+bool is_get_of_value(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  if (callee == nullptr || !callee->isDeclaration() || call->getType()->isVoidTy()) return false;
+  const StringRef name = callee->getName();
+  return name.contains("shmem_") && (name.ends_with("_g") || name.contains("_gE"));
+}
+
 void note_accessors(Module& module) {
   for (const Function& function : module) {
     if (function.getSubprogram() != nullptr && !function.isDeclaration() && is_accessor(function))
@@ -124,7 +123,7 @@ void detail_marks(Function& function, ValueFlow& flow) {
     const bool reads_atomically = instruction.isAtomic() && !isa<StoreInst, FenceInst>(instruction);
     if ((reads_atomically || is_fetch_of_library(instruction)) && !flow.decides_wait(instruction))
       instruction.setMetadata(lone_metadata, MDNode::get(function.getContext(), {}));
-    if (hooks_accesses() && is_get_of_value(instruction) &&
+    if (hooks_accesses() && (reads_atomically || is_get_of_value(instruction)) &&
         flow.is_used(instruction, *instruction.getParent()))
       instruction.setMetadata(used_metadata, MDNode::get(function.getContext(), {}));
     if (!is_mark(instruction)) continue;

@@ -15,6 +15,9 @@ bool kernels_only();
 /// Whether the function is device code. It is valid only after link_device_code().
 bool is_device_code(const llvm::Function& function);
 
+/// Whether the emulator provides the function.
+bool is_library_function(const llvm::Function& function);
+
 /// Does nothing unless the driver has compiled device code for this source; see device.hpp.
 void link_device_code(llvm::Module& host);
 

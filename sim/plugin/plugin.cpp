@@ -50,7 +50,7 @@ struct HoistingPass : llvm::PassInfoMixin<HoistingPass> {
 void before_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& /*analyses*/) {
   link_device_code(module);
   keep_call_sites(module);
-  note_tested_pointers(module);
+  note_null_pointers(module);
   apply_scopes(module);
   if (hooks_accesses()) note_accessors(module);
   mark_accesses(module);
@@ -77,16 +77,16 @@ void after_optimizing(llvm::Module& module, llvm::ModuleAnalysisManager& analyse
   if (kernels_only()) return;
   auto& function_analyses = of_functions(module, analyses);
   ValueFlow flow;
+  llvm::SmallVector<llvm::Function*> of_host;
   for (llvm::Function& function : module) {
     if (function.isDeclaration() || is_device_code(function)) continue;
+    of_host.push_back(&function);
     if (prune_marks(function))
       function_analyses.invalidate(function, llvm::PreservedAnalyses::none());
     detail_marks(function, flow);
   }
-  for (llvm::Function& function : module) {
-    if (function.isDeclaration() || is_device_code(function)) continue;
-    hook_polling(function, function_analyses);
-  }
+  for (llvm::Function* function : of_host) hook_polling(*function, function_analyses);
+  follow_unwritten_values(of_host);
   const Accessors accessors = take_accessors(module);
   hook_atomics(module, accessors);
   hook_calls(module);

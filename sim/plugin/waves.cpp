@@ -187,6 +187,7 @@ void compile_for_waves(Module& module, FunctionAnalysisManager& analyses, bool o
     hook_polling(*function, analyses);
     analyses.invalidate(*function, PreservedAnalyses::none());
   }
+  if (!kernels_only()) follow_unwritten_values(functions);
 
   LaneEffects effects;
   SmallVector<Function*> for_waves;

@@ -110,15 +110,22 @@ bool others_should_go_on(int signal, const void* context) {
          (signal == SIGABRT || is_program_code(registers_of(context).instruction));
 }
 
-/// Returns unless the fault is the use of a null pointer to another node's memory.
-void report_off_node_pointer(Task& task, int signal, const siginfo_t& info, const void* context) {
-  if (signal != SIGSEGV || crash_status != 0 || this_job().network.delivering() != nullptr) return;
+/// Ends the job if the fault is the use of a null pointer to another node's memory. If it only may
+/// be, this returns a line for the crash's report.
+std::string report_off_node_pointer(Task& task, int signal, const siginfo_t& info,
+                                    const void* context) {
+  if (signal != SIGSEGV || crash_status != 0 || this_job().network.delivering() != nullptr)
+    return {};
   const std::optional<const void*> checked = address_behind_shadow(context);
-  if (!checked && info.si_code != SEGV_MAPERR) return;
-  const std::string what = take_off_node_pointer(*task.process, checked.value_or(info.si_addr));
-  if (what.empty()) return;
+  const void* fault = checked.value_or(info.si_addr);
+  if ((!checked && info.si_code != SEGV_MAPERR) || !may_be_off_node(*task.process, fault))
+    return {};
+  const std::optional<OffNodeUse> use =
+      find_off_node_use(*task.process, fault, describe(capture_backtrace(&task), "").place);
+  if (!use) return {};
+  if (!use->is_traced) return fmt::format("  A possible cause: {}.\n", use->what);
   running_task = &task;
-  report_access(Rule::off_node_pointer, what);
+  report_access(Rule::off_node_pointer, use->what);
 }
 
 void end_output() {
@@ -141,15 +148,15 @@ void on_crash(int signal, siginfo_t* info, void* context) {
     std::raise(signal);
     return;
   }
-  report_off_node_pointer(*task, signal, *info, context);
+  const std::string hint = report_off_node_pointer(*task, signal, *info, context);
   const bool goes_on = !task->process->exited && others_should_go_on(signal, context);
   if (crash_status == 0) {
     crash_status = this_job().exit_status(128 + signal);
     fmt::format_to(std::back_inserter(brief_crash_report->message), "PE {} crashed with SIG{}\n",
                    task->process->rank, sigabbrev_np(signal));
     if (!goes_on) end_output();
-    crash_report =
-        new Finding(with_reproduction({.message = describe_crash(*task, signal, *info, context)}));
+    crash_report = new Finding(
+        with_reproduction({.message = describe_crash(*task, signal, *info, context) + hint}));
     start_timer(seconds_after_a_crash);
   }
   if (!goes_on) end_if_crashed();

@@ -1,6 +1,7 @@
 #include "sim/transport/direct_pointers.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "sim/machine/emulated_job.hpp"
 #include "sim/system/interpose.hpp"
@@ -10,10 +11,16 @@
 namespace shmemlab::sim {
 namespace {
 
-/// The first null pointer from the last line that gave one.
-struct OffNodePointer {
-  Call call;
-  int owner = no_pe;
+struct OffNodePointers {
+  /// The first null pointer that one call in the code has given.
+  struct Pointer {
+    Call call;
+    int owner = no_pe;
+    std::string_view places = "* ";  ///< See abi::null_reaches_symbol.
+  };
+
+  std::map<const void*, Pointer> by_site;
+  Pointer* latest = nullptr;
 };
 
 }  // namespace
@@ -37,22 +44,38 @@ void hold_pointer_into(Process& owner) {
 }
 
 void note_off_node_pointer(const Call& call, const Process& owner) {
-  OffNodePointer& latest = PerProcess<OffNodePointer>::current();
-  if (latest.owner == no_pe || latest.call.site != call.site) latest = {call, owner.rank};
+  OffNodePointers& all = PerProcess<OffNodePointers>::current();
+  all.latest = &all.by_site.try_emplace(call.site, call, owner.rank).first->second;
 }
 
-/// See abi::null_tested_symbol. A later fault is then of some other pointer.
-SHMEMLAB_EXPORT void shmemlab_null_tested() { PerProcess<OffNodePointer>::current() = {}; }
+SHMEMLAB_EXPORT void shmemlab_null_reaches(const char* places) {
+  if (auto* latest = std::exchange(PerProcess<OffNodePointers>::current().latest, nullptr))
+    latest->places = places;
+}
 
-std::string take_off_node_pointer(const Process& process, const void* fault) {
-  OffNodePointer* latest = PerProcess<OffNodePointer>::if_used(process);
-  if (latest == nullptr || latest->owner == no_pe) return {};
-  // A program may add the distance between any two symmetric objects to the pointer.
+// A program may add the distance between any two symmetric objects to the pointer.
+bool may_be_off_node(const Process& process, const void* fault) {
+  constexpr std::size_t span_in_quotas = 16;
   const std::uintptr_t distance = std::min(address_of(fault), -address_of(fault));
-  if (distance >= process.world->heap.layout().span) return {};
-  return fmt::format("{} is a null pointer{}, and {} gave one for PE {}, which is on another node",
-                     fault, distance != 0 ? " with an offset" : "", call_at(latest->call),
-                     std::exchange(latest->owner, no_pe));
+  return PerProcess<OffNodePointers>::if_used(process) != nullptr && process.world &&
+         distance / span_in_quotas < process.world->heap.layout().quota;
+}
+
+std::optional<OffNodeUse> find_off_node_use(const Process& process, const void* fault,
+                                            std::string_view place) {
+  const std::string entry = fmt::format("/{} ", place.substr(place.rfind('/') + 1));
+  std::optional<OffNodeUse> found;
+  for (const auto& [site, pointer] : PerProcess<OffNodePointers>::if_used(process)->by_site) {
+    const bool is_reached = pointer.places.find(entry) != std::string_view::npos;
+    if (!is_reached && !pointer.places.ends_with("* ")) continue;
+    found = {
+        fmt::format("{} is a null pointer{}, and {} gave one for PE {}, which is on another node",
+                    fault, fault != nullptr ? " with an offset" : "", call_at(pointer.call),
+                    pointer.owner),
+        is_reached};
+    if (is_reached) break;
+  }
+  return found;
 }
 
 }  // namespace shmemlab::sim

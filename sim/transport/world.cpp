@@ -1,17 +1,24 @@
 #include "sim/transport/world.hpp"
 
+#include <bit>
 #include <map>
 #include <span>
 
 #include "sim/machine/emulated_job.hpp"
+#include "sim/system/sanitizer.hpp"
 
 namespace shmemlab::sim {
 namespace {
 
 Heap::Layout layout_for(std::size_t quota, const Options& options) {
   constexpr std::size_t smallest_span = 4 * kib;
-  // A checked run keeps freed blocks for long, so that it can name an old pointer.
-  const std::size_t freed = options.checking != Checking::off ? saturating_multiply(12, quota) : 0;
+  // A checked run keeps the addresses of freed blocks, so that it can name an old pointer. A memory
+  // checker's own tables could not cover so many.
+  const std::size_t share =
+      has_memory_checker() ? 0 : std::bit_floor(8192 * gib / static_cast<std::size_t>(options.pes));
+  const std::size_t freed = options.checking != Checking::off
+                                ? std::max(saturating_multiply(16, quota), share) - (4 * quota)
+                                : 0;
   // Red zones may double a block, and realloc needs room for a new one wherever the old one lies.
   return {.quota = quota,
           .span = std::max((4 * quota) + freed, smallest_span),

@@ -71,6 +71,9 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "call hipSetDevice before the library's init, and make its calls on that device's streams"},
     {Rule::off_node_pointer, "off-node-pointer", false,
      "test the pointer, and reach a PE for which it is null with puts, gets and atomics"},
+    {Rule::pageable_memory, "pageable-memory", true,
+     "copy the data to device memory, allocate it with hipHostMalloc or hipMallocManaged, or "
+     "register it with hipHostRegister"},
     {Rule::unsupported, "unsupported", false, "docs/emulator.md lists what the emulator provides"},
 });
 

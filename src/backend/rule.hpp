@@ -38,6 +38,7 @@ enum class Rule : std::uint8_t {
   free_while_open,
   wrong_device,
   off_node_pointer,
+  pageable_memory,
   unsupported,
 };
 

@@ -45,6 +45,8 @@ TEST_CASE("a flag does not make up for coarse-grained memory, or for its own nar
   check_pairs(flags("-O2"), {{"coarse_data", "the end of a kernel between the two"},
                              {"coarse_host_data", "the end of a kernel between the two"},
                              {"coarse_atomics", "no flag or atomic makes"},
+                             {"poll_by_update", "a scope that includes both threads"},
+                             {"poll_by_swap", "a scope that includes both threads"},
                              {"group_store", "a scope that includes the reader"}});
 }
 

@@ -48,20 +48,27 @@ TEST_CASE("an access outside its object is a misuse" * doctest::skip(sanitized()
        {"past_local", "past_local", "a local variable, which has 16 bytes"},
        {"past_vector", "past_vector", "bytes [400, 404)"},
        {"copy_past_local", "copy_past_local", "bytes [0, 32)"},
+       {"rows_past_device", "rows_past_device", "bytes [0, 320)"},
+       {"set_past_device", "set_past_device", "bytes [0, 260)"},
        {"copy_past_device", "copy_past_device", "bytes [0, 64)"}});
 }
 
 TEST_CASE("a use after a free is a misuse, however old" * doctest::skip(sanitized())) {
-  check_mistakes("use-after-free",
-                 {{"long_after_free", "free", "which hipFree freed"},
-                  {"after_host_free", "after_host_free", "which was freed at"},
-                  {"long_after_symmetric_free", "poke", "which rocshmem_free freed"}});
+  check_mistakes(
+      "use-after-free",
+      {{"long_after_free", "free", "which hipFree freed"},
+       {"after_host_free", "after_host_free", "which was freed at"},
+       {"long_after_host_free", "long_after_host_free", "from malloc or new, which was freed"},
+       {"after_realloc", "after_realloc", "which was freed at"},
+       {"after_aligned_free", "after_aligned_free", "which was freed at"},
+       {"long_after_symmetric_free", "poke", "which rocshmem_free freed"}});
 }
 
 TEST_CASE("a use of memory that nothing has written is a misuse, and a copy is no use") {
   check_mistakes("uninitialized",
                  {{"unwritten_device", "add", "thread 40 used memory"},
                   {"unwritten_counter", "count_up", "nothing has written"},
+                  {"unwritten_atomic", "unwritten_atomic", "nothing has written"},
                   {"unwritten_symmetric", "unwritten_symmetric", "byte 8 of the block"},
                   {"unwritten_target", "unwritten_target", "rocshmem_long_atomic_add"},
                   {"unwritten_shared", "unwritten_shared", "shared `tile`"}});
@@ -97,6 +104,44 @@ TEST_CASE("a use of a copy of unwritten memory is a misuse too" * doctest::skip(
                   {"copy_to_shared", "add_mirrored", "thread 0 used memory"}});
 }
 
+TEST_CASE("an unwritten value is followed through variables, calls and shuffles") {
+  check_mistakes("uninitialized", {{"copy_by_calls", "sum_up", "byte 252 of the block"},
+                                   {"copy_by_kernels_calls", "add", "thread 63 used memory"},
+                                   {"copy_by_shuffle", "add", "thread 58 used memory"},
+                                   {"copy_by_swap", "sum_up", "is a copy of memory"},
+                                   {"copy_by_values", "sum_up", "made by rocshmem_int_p"},
+                                   {"copy_by_alltoallv", "sum_up", "byte 252 of the block"}});
+  // Whether the sum's line or the next is named depends on the optimiser.
+  for (const Program& program : {errors("-O0"), errors("-O2")}) {
+    for (const auto& [scenario, thread] :
+         {std::pair{"use_after_shuffle", "thread 62 used"}, {"use_in_branch", "thread 63 used"}}) {
+      const Result result = check(program.path(), {{scenario}});
+      CHECK(result.status == 66);
+      check_contains(result.err, {thread, "nothing has written"});
+      check_clean(program, {{scenario, "fixed"}}, 1);
+    }
+  }
+}
+
+// AddressSanitizer moves local variables to where a kernel's own may be.
+TEST_CASE("a kernel's use of pageable memory is a misuse, unless the card can reach it" *
+          doctest::skip(sanitized())) {
+  check_mistakes("pageable-memory", {{"pageable_vector", "poke", "byte 28 of the 400 bytes"},
+                                     {"pageable_global", "poke", "`table`"},
+                                     {"pageable_local", "poke", "a local variable"},
+                                     {"pageable_mapping", "poke", "the mi300x would fault"},
+                                     {"pageable_constant", "add", "pageable memory"},
+                                     {"partly_registered", "fill", "pageable memory"}});
+  const Program program = errors("-O2");
+  check_clean(errors("-O0"), {{"kernels_own_memory"}}, 1);
+  check_clean(program, {{"kernels_own_memory"}}, 1);
+  program.passes({{"pageable_vector"}}, 1);
+  check_clean(program, {{"pageable_vector"}, 1, 1, {"--env", "HSA_XNACK=1"}}, 1);
+  CHECK(check(program.path(),
+              {{"pageable_vector"}, 1, 1, {"--env", "HSA_XNACK=1", "--machine", "w7900"}})
+            .status == 66);
+}
+
 TEST_CASE("a race on new memory is reported as the race") {
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
     const Result result = check(errors("-O2").path(), {{"race_on_new_memory"}, 1, seed});
@@ -108,6 +153,7 @@ TEST_CASE("a race on new memory is reported as the race") {
 TEST_CASE("--allow makes each a warning" * doctest::skip(sanitized())) {
   for (const auto& [scenario, rule] : {std::pair{"past_device_block", "out-of-bounds"},
                                        {"long_after_free", "use-after-free"},
+                                       {"pageable_vector", "pageable-memory"},
                                        {"unwritten_device", "uninitialized"}}) {
     const Result result = check(errors("-O2").path(), {{scenario}, 1, 1, {"--allow", rule}});
     CHECK(result.status == 0);

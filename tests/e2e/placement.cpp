@@ -52,6 +52,17 @@ TEST_CASE("the use of a null pointer to another node is named") {
   CHECK(under("run", nodes, {"other_null_pointer"}).status == 139);
 }
 
+TEST_CASE("such a pointer is blamed only on the lines that it can reach") {
+  const Words nodes{"--env", "SHMEMLAB_PES_PER_NODE=2"};
+  check_fails(under("run", nodes, {"table_of_pointers"}),
+              {line("use_of_table"), line("table"), "off-node-pointer"});
+  check_fails(under("run", nodes, {"pointer_as_argument"}), {line("store"), "off-node-pointer"});
+  CHECK(under("run", nodes, {"table_of_pointers", "fixed"}).status == 139);
+  const Result other = under("run", nodes, {"pointer_for_own_node"});
+  CHECK(other.status == 139);
+  CHECK(other.err.find("another node") == std::string::npos);
+}
+
 TEST_CASE("explore tries node boundaries, unless the user has chosen the nodes") {
   const Result found = under("explore", {"--runs", "10"}, {"kernel_pointer"});
   check_fails(found, {"off-node-pointer", "SHMEMLAB_PES_PER_NODE=4` keeps"});

@@ -4,8 +4,10 @@
 #include <hip/hip_runtime.h>
 #include <mpi.h>
 #include <shmem.h>
+#include <sys/mman.h>
 
 #include <rocshmem/rocshmem.hpp>
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -114,6 +116,13 @@ void copy_past_device() {
   static_cast<void>(hipMemcpy(zeros(8), own, fixed ? 32 : sizeof own, hipMemcpyHostToDevice));  // @copy_past_device
 }
 
+void rows_past_device() {
+  static int own[128];
+  static_cast<void>(hipMemcpy2D(zeros(64), 64, own, 64, 64, fixed ? 4 : 5, hipMemcpyHostToDevice));  // @rows_past_device
+}
+
+void set_past_device() { static_cast<void>(hipMemsetD32(zeros(64), 0, fixed ? 64 : 65)); }  // @set_past_device
+
 void long_after_free() {
   int* old = zeros(64);
   EXPECT(hipDeviceSynchronize() == hipSuccess);
@@ -134,10 +143,79 @@ void after_host_free() {
   *first = 1;  // @after_host_free
 }
 
+// Far more is freed meanwhile than a quarantine of whole blocks could hold.
+void long_after_host_free() {
+  auto* old = static_cast<volatile int*>(malloc(400));
+  if (!fixed) free(const_cast<int*>(old));
+  for (int i = 0; i < 20000; ++i) {
+    auto* other = static_cast<volatile int*>(malloc(i % 2 == 0 ? 400 : 60000));
+    *other = i;
+    free(const_cast<int*>(other));
+  }
+  *old = 1;  // @long_after_host_free
+}
+
+void after_realloc() {
+  auto* old = static_cast<volatile int*>(malloc(400));
+  auto* moved = static_cast<volatile int*>(realloc(const_cast<int*>(old), 4000));
+  *(fixed ? moved : old) = 1;  // @after_realloc
+}
+
+void after_aligned_free() {
+  void* block = nullptr;
+  EXPECT(posix_memalign(&block, 64, 400) == 0);
+  if (!fixed) free(block);
+  *static_cast<volatile int*>(block) = 1;  // @after_aligned_free
+}
+
+/// A kernel stores in the memory, which `fixed` registers.
+void give_to_kernel(int* words, long count, long index) {
+  FIX(EXPECT(hipHostRegister(words, count * sizeof(int), 0) == hipSuccess));
+  poke<<<1, 1>>>(words, index);
+  EXPECT(hipDeviceSynchronize() == hipSuccess && words[index] == 1);
+}
+void pageable_vector() { give_to_kernel(std::vector<int>(100).data(), 100, 7); }
+void pageable_global() { give_to_kernel(table, 8, 7); }
+void pageable_local() {
+  int own[4];
+  give_to_kernel(own, 4, 3);
+}
+void pageable_mapping() {
+  give_to_kernel(static_cast<int*>(mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)), 1024, 0);
+}
+void pageable_constant() {
+  static const int ones[64] = {1};
+  add<<<1, 64>>>(fresh(64), fixed ? zeros(64) : ones);
+}
+void partly_registered() {
+  std::vector<int> words(8192);
+  EXPECT(hipHostRegister(words.data(), (fixed ? 8192 : 4096) * sizeof(int), 0) == hipSuccess);
+  fill<<<128, 64>>>(words.data(), 8192);
+  EXPECT(hipDeviceSynchronize() == hipSuccess);
+}
+
+__device__ int on_device[2] = {1, 2};
+__managed__ int managed;
+struct Arguments { int words[8]; };
+__device__ __noinline__ int first_of(const void* words) { return *static_cast<const int*>(words); }
+__global__ void use_own_memory(Arguments given, int* pinned) {
+  static const int constants[] = {1, 2};
+  static int kept;
+  int* allocated = new int(1);
+  kept = first_of(&given) + first_of(&threadIdx) + first_of(&blockDim) + first_of(on_device) + first_of(constants) + first_of("text");
+  managed = *pinned = first_of(&kept) + first_of(allocated);
+  delete allocated;
+}
+void kernels_own_memory() {
+  int* pinned = nullptr;
+  EXPECT(hipHostMalloc(&pinned, sizeof(int)) == hipSuccess);
+  use_own_memory<<<1, 1>>>({}, pinned);
+}
+
 void long_after_symmetric_free() {
   auto* old = static_cast<int*>(rocshmem_calloc(64, sizeof(int)));
   if (!fixed) rocshmem_free(old);
-  for (int i = 0; i < 200; ++i) rocshmem_free(rocshmem_malloc(256));
+  for (int i = 0; i < 200; ++i) rocshmem_free(rocshmem_malloc(i % 2 == 0 ? 256 : 1 << 29));
   rocshmem_malloc(256);
   poke<<<1, 1>>>(old, 0);
 }
@@ -149,6 +227,9 @@ void unwritten_device() {
 }
 
 void unwritten_counter() { count_up<<<1, 64>>>(fixed ? zeros(1) : fresh(1), 0); }
+
+__global__ void add_to_atomic(int* to, int* from) { *to = __atomic_load_n(from, __ATOMIC_RELAXED) + 1; }  // @unwritten_atomic
+void unwritten_atomic() { add_to_atomic<<<1, 1>>>(fresh(1), fixed ? zeros(1) : fresh(1)); }
 
 void unwritten_symmetric() {
   auto* words = static_cast<long*>(fixed ? rocshmem_calloc(64, sizeof(long)) : rocshmem_malloc(64 * sizeof(long)));
@@ -270,6 +351,90 @@ __global__ void add_mirrored(int* to, const int* from) {
 }
 void copy_to_shared() { add_mirrored<<<1, 64>>>(fresh(64), all_but_last(fresh(64))); }
 
+[[gnu::noinline]] __host__ __device__ static int same(int value) { return value; }
+[[gnu::noinline]] __host__ __device__ static void set(int* word, int value) { *word = value; }
+int (*volatile same_by_pointer)(int) = same;
+
+void copy_by_calls() {
+  const int* from = all_but_last(symmetric(64));
+  int* to = symmetric(64);
+  for (int i = 0; i < 64; ++i) set(to + i, same_by_pointer(same(from[i])));
+  sum_up(to);
+}
+
+__global__ void copy_through_calls(int* to, const int* from) { set(to + threadIdx.x, same(from[threadIdx.x])); }
+void copy_by_kernels_calls() {
+  int* to = zeros(64);
+  copy_through_calls<<<1, 64>>>(to, all_but_last(fresh(64)));
+  add<<<1, 64>>>(fresh(64), to);
+}
+
+__global__ void rotate(int* to, const int* from) { to[threadIdx.x] = __shfl(from[threadIdx.x], (threadIdx.x + 5) % 64); }
+void copy_by_shuffle() {
+  int* to = zeros(64);
+  rotate<<<1, 64>>>(to, all_but_last(fresh(64)));
+  add<<<1, 64>>>(fresh(64), to);
+}
+
+// Every lane loads and shuffles, and only those below `count` compute.
+__global__ void add_next(int* to, const int* from, unsigned count) {
+  const int next = __shfl_down(from[threadIdx.x], 1);
+  int sum = 0;
+  if (threadIdx.x < count) sum = next + 3;
+  if (sum > 100) to[threadIdx.x] = 1;
+}
+__global__ void add_some(int* to, const int* from, unsigned count) {
+  const int own = from[threadIdx.x];
+  int sum = 0;
+  if (threadIdx.x < count) sum = own + 3;
+  to[threadIdx.x] = sum;
+}
+int* without_last() {
+  int* words = fresh(64);
+  EXPECT(hipMemset(words, 0, 63 * sizeof(int)) == hipSuccess);
+  return words;
+}
+void use_after_shuffle() { add_next<<<1, 64>>>(fresh(64), without_last(), fixed ? 62 : 63); }
+void use_in_branch() {
+  int* to = fresh(64);
+  add_some<<<1, 64>>>(to, without_last(), fixed ? 63 : 64);
+  add<<<1, 64>>>(fresh(64), to);
+}
+
+void copy_by_swap() {
+  int* words = symmetric(64);
+  for (int i = 0; i < 63; ++i) words[i] = 0;
+  std::reverse(words, words + 64);
+  sum_up(words + (fixed ? 1 : 0), 63);
+}
+
+void copy_by_values() {
+  int* from = all_but_last(symmetric(64));
+  int* to = symmetric(64);
+  rocshmem_barrier_all();
+  for (int i = 0; i < 64; ++i) rocshmem_int_p(to + i, rocshmem_int_g(from + i, 0), 1 - rocshmem_my_pe());
+  rocshmem_barrier_all();
+  sum_up(to);
+}
+
+// Each PE keeps its first 20 words, and sends the other 44.
+__global__ void exchange(int* to, int* from) {
+  const bool is_first = rocshmem_my_pe() == 0;
+  const size_t counts[] = {is_first ? 20U : 44U, is_first ? 44U : 20U};
+  const size_t offsets[] = {is_first ? 0U : 20U, is_first ? 20U : 0U};
+  __shared__ size_t own_counts[2], own_offsets[2];
+  for (int i = 0; i < 2; ++i) own_counts[i] = counts[i], own_offsets[i] = offsets[i];
+  rocshmem_int_alltoallv_wg(ROCSHMEM_TEAM_WORLD, to, own_counts, own_offsets, from, own_counts, own_offsets);
+}
+void copy_by_alltoallv() {
+  int* from = all_but_last(symmetric(64));
+  int* to = symmetric(64);
+  rocshmem_barrier_all();
+  exchange<<<1, 1>>>(to, from);
+  EXPECT(hipDeviceSynchronize() == hipSuccess);
+  sum_up(to);
+}
+
 // The library writes a zero unseen, where an earlier call had a copy of unwritten memory.
 [[gnu::noinline]] void use_local(const int* unwritten) {
   int own[64];
@@ -308,14 +473,19 @@ int run(int argc, char** argv) {
   SCENARIO(peer_by_distance); SCENARIO(past_static_shared); SCENARIO(past_dynamic_shared);
   SCENARIO(far_past_shared); SCENARIO(past_vector); SCENARIO(copy_past_local);
   SCENARIO(copy_past_device); SCENARIO(long_after_free); SCENARIO(long_after_symmetric_free);
-  SCENARIO(after_host_free);
+  SCENARIO(after_host_free); SCENARIO(rows_past_device); SCENARIO(set_past_device); SCENARIO(unwritten_atomic);
   SCENARIO(unwritten_device); SCENARIO(unwritten_counter); SCENARIO(unwritten_symmetric);
   SCENARIO(unwritten_target); SCENARIO(unwritten_shared); SCENARIO(copies_are_no_use);
   SCENARIO(copy_by_put); SCENARIO(copy_by_get); SCENARIO(get_of_value); SCENARIO(copy_by_broadcast);
   SCENARIO(unwritten_summand); SCENARIO(copy_to_local); SCENARIO(copy_by_memcpy);
   SCENARIO(copy_by_loop); SCENARIO(copy_by_kernel); SCENARIO(copy_to_shared);
   SCENARIO(copy_by_realloc); SCENARIO(copy_by_message); SCENARIO(copy_of_structure);
-  SCENARIO(race_on_new_memory);
+  SCENARIO(race_on_new_memory); SCENARIO(long_after_host_free); SCENARIO(after_realloc);
+  SCENARIO(after_aligned_free); SCENARIO(pageable_vector); SCENARIO(pageable_global);
+  SCENARIO(pageable_local); SCENARIO(pageable_mapping); SCENARIO(pageable_constant);
+  SCENARIO(partly_registered); SCENARIO(kernels_own_memory); SCENARIO(copy_by_calls);
+  SCENARIO(copy_by_kernels_calls); SCENARIO(copy_by_shuffle); SCENARIO(use_after_shuffle);
+  SCENARIO(use_in_branch); SCENARIO(copy_by_swap); SCENARIO(copy_by_values); SCENARIO(copy_by_alltoallv);
   if (strcmp(argv[1], "past_global") == 0) return past_global(argc), 0;
   if (strcmp(argv[1], "past_local") == 0) return past_local(argc), 0;
   return no_scenario(argc, argv);

@@ -72,6 +72,37 @@ void other_null_pointer() {
   *never_set = 1;
 }
 
+__global__ void greet_by_table(int* const* peers, bool tests) {
+  int* there = peers[threadIdx.x];
+  if (tests && there == nullptr) return;
+  atomicAdd_system(there, 1);  // @use_of_table
+}
+/// With `fixed` it tests the table's pointers, and crashes on another.
+void table_of_pointers() {
+  int* peers[4];
+  for (int pe = 0; pe < 4; ++pe) peers[pe] = static_cast<int*>(rocshmem_ptr(words, pe));  // @table
+  int** copy = nullptr;
+  EXPECT(hipMalloc(&copy, sizeof peers) == hipSuccess && hipMemcpy(copy, peers, sizeof peers, hipMemcpyHostToDevice) == hipSuccess);
+  greet_by_table<<<1, 4>>>(copy, fixed);
+  finish();
+  static int* volatile never_set = nullptr;
+  *never_set = 1;
+}
+
+void pointer_as_argument() {
+  store<<<1, 1>>>(static_cast<int*>(rocshmem_ptr(words, rocshmem_n_pes() - 1 - rocshmem_my_pe())));
+  finish();
+}
+
+/// It uses the library's pointer only on its own node, and crashes on another.
+void pointer_for_own_node() {
+  const int peer = rocshmem_n_pes() - 1 - rocshmem_my_pe();
+  auto* there = static_cast<int*>(rocshmem_ptr(words, peer));
+  if (peer / 2 == rocshmem_my_pe() / 2) *there = 1;
+  static int* volatile never_set = nullptr;
+  *never_set = 1;
+}
+
 int run(int argc, char** argv) {
   SCENARIO(call);
   SCENARIO(on_stream);
@@ -79,6 +110,9 @@ int run(int argc, char** argv) {
   SCENARIO(kernel_pointer);
   SCENARIO(host_pointer);
   SCENARIO(other_null_pointer);
+  SCENARIO(table_of_pointers);
+  SCENARIO(pointer_as_argument);
+  SCENARIO(pointer_for_own_node);
   return no_scenario(argc, argv);
 }
 

@@ -244,6 +244,23 @@ void coarse_atomics() {
   EXPECT(hipDeviceSynchronize() == hipSuccess && hipSetDevice(0) == hipSuccess);
 }
 
+__global__ void exchange_flag(int* word, bool reaches) {
+  reaches ? atomicExch_system(word, 1) : atomicExch(word, 1);  // @poll_by_update.1 @poll_by_swap.1
+}
+__global__ void poll_by(int* word, bool swaps) {
+  while (!swaps && atomicAdd_system(word, 0) == 0) {}    // @poll_by_update.2
+  while (swaps && atomicCAS_system(word, 7, 8) == 0) {}  // @poll_by_swap.2
+}
+void poll_other_device(bool swaps) {
+  int* word = zeroed<int>(hipDeviceMallocFinegrained);
+  poll_by<<<1, 1>>>(word, swaps);
+  EXPECT(hipSetDevice(1) == hipSuccess && hipDeviceEnablePeerAccess(0, 0) == hipSuccess);
+  exchange_flag<<<1, 1>>>(word, fixed);
+  EXPECT(hipDeviceSynchronize() == hipSuccess && hipSetDevice(0) == hipSuccess);
+}
+void poll_by_update() { poll_other_device(false); }
+void poll_by_swap() { poll_other_device(true); }
+
 __global__ void tell_other_block(int* word, int scope) {
   if (blockIdx.x == 0) __hip_atomic_store(word, 1, __ATOMIC_RELAXED, scope);  // @group_store.1
   else while (__hip_atomic_load(word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT) == 0) {}  // @group_store.2
@@ -279,7 +296,7 @@ int run(int argc, char** argv) {
   if (me != 0) return 0;
   SCENARIO(many_readers); SCENARIO(volatile_sum); SCENARIO(host_flag); SCENARIO(coarse_flag);
   SCENARIO(coarse_data); SCENARIO(coarse_host_data); SCENARIO(coarse_atomics);
-  SCENARIO(group_store); SCENARIO(causes);
+  SCENARIO(group_store); SCENARIO(poll_by_update); SCENARIO(poll_by_swap); SCENARIO(causes);
   return no_scenario(argc, argv);
 }
 

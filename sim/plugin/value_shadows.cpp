@@ -1,0 +1,378 @@
+// Gives each of the MovedValues a shadow, and calls the emulator where one enters or leaves its
+// function; see sim/abi/unwritten.hpp.
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "sim/abi/unwritten.hpp"
+#include "sim/plugin/checks.hpp"
+#include "sim/plugin/emit.hpp"
+#include "sim/plugin/lane_place.hpp"
+#include "sim/plugin/moved_values.hpp"
+
+namespace shmemlab::plugin {
+namespace {
+
+using namespace llvm;
+using sim::abi::Following;
+
+/// A call of the emulator, which is made only while it asks for those.
+struct ShadowCall {
+  std::string_view symbol;
+  /// The shadow to give, or a stand-in for the one that is taken, or a pointer to one in memory.
+  Value* shadow;
+  SmallVector<Value*, 2> rest;  ///< The arguments after the shadow's address and size.
+  Value* bytes = nullptr;       ///< For a shadow in memory.
+  DebugLoc place;
+
+  [[nodiscard]] bool is_load() const { return symbol == sim::abi::follow_load_symbol; }
+  [[nodiscard]] bool takes() const {
+    return bytes == nullptr && (is_load() || symbol == sim::abi::follow_take_symbol ||
+                                symbol == sim::abi::follow_lane_symbol);
+  }
+};
+
+class Shadower {
+ public:
+  Shadower(Function& function, const MovedValues& values)
+      : function_(function), values_(values), builder_(function.getContext()) {}
+
+  void run() {
+    // A variable must stay in the entry block when that is split.
+    for (Instruction& each : make_early_inc_range(drop_begin(function_.getEntryBlock()))) {
+      if (const auto* variable = dyn_cast<AllocaInst>(&each);
+          variable != nullptr && variable->isStaticAlloca())
+        each.moveBefore(&function_.front().front());
+    }
+    std::vector<Instruction*> originals;
+    for (BasicBlock* block : ReversePostOrderTraversal(&function_))
+      append_range(originals, make_pointer_range(*block));
+    Instruction& first = *function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+    builder_.SetInsertPoint(&first);
+    for (Argument& parameter : function_.args()) {
+      if (values_.is_followed(&parameter)) take(parameter, &function_, parameter.getArgNo());
+    }
+    for (Instruction* instruction : originals) visit(*instruction);
+    for (PHINode* phi : phis_) {
+      for (const Use& use : phi->incoming_values())
+        cast<PHINode>(shadows_[phi])->addIncoming(moved(use), phi->getIncomingBlock(use));
+    }
+    emit_calls();
+    for (const WeakTrackingVH& shadow : make_second_range(shadows_)) {
+      if (shadow != nullptr) RecursivelyDeleteTriviallyDeadInstructions(shadow);
+    }
+  }
+
+ private:
+  static Value* clean(const Value* value) {
+    Type* type = value->getType();
+    return Constant::getNullValue(type->isPointerTy() ? Type::getInt64Ty(type->getContext())
+                                                      : shadow_type_of(type));
+  }
+  Value* shadow_of(const Value* value) const {
+    Value* shadow = shadows_.lookup(value);
+    return shadow != nullptr ? shadow : clean(value);
+  }
+  Value* moved(const Use& use) const { return values_.is_moved(use) ? shadow_of(use) : clean(use); }
+
+  /// The same place in the shadow of a private variable. Null if the pointer is to none.
+  Value* shadow_pointer(Value* pointer) {
+    if (isa<AllocaInst>(pointer))
+      return values_.is_followed(pointer) ? shadow_of(pointer) : nullptr;
+    auto* step = dyn_cast<GetElementPtrInst>(pointer);
+    Value* start = step != nullptr ? shadow_pointer(step->getPointerOperand()) : nullptr;
+    return start != nullptr ? copy_with(*step, {start}) : nullptr;
+  }
+
+  Instruction* copy_with(const Instruction& original, ArrayRef<Value*> first_operands) {
+    Instruction* copy = builder_.Insert(original.clone());
+    copy->dropUnknownNonDebugMetadata();
+    for (const auto [index, operand] : enumerate(first_operands))
+      copy->setOperand(static_cast<unsigned>(index), operand);
+    return copy;
+  }
+
+  // The stand-in keeps the call's place among the shadows' instructions.
+  Instruction* add_call(std::string_view symbol, Value* shadow, SmallVector<Value*, 2> rest,
+                        Value* bytes = nullptr) {
+    Instruction* stand_in = builder_.Insert(new FreezeInst(shadow));
+    calls_[stand_in] = {symbol, stand_in, std::move(rest), bytes,
+                        builder_.getCurrentDebugLocation()};
+    return stand_in;
+  }
+  void give(Value* shadow, Value* callee, std::uint32_t slot) {
+    add_call(sim::abi::follow_give_symbol, shadow,
+             {callee != nullptr ? values_.tag_of(callee) : nothing(), builder_.getInt32(slot)});
+  }
+  void take(Value& value, Value* callee, std::uint32_t slot) {
+    shadows_[&value] = add_call(sim::abi::follow_take_symbol, clean(&value),
+                                {values_.tag_of(callee), builder_.getInt32(slot)});
+  }
+  Value* nothing() { return ConstantPointerNull::get(builder_.getPtrTy()); }
+
+  void visit(Instruction& instruction) {
+    builder_.SetInsertPoint(&instruction);
+    if (auto* phi = dyn_cast<PHINode>(&instruction)) {
+      if (!values_.is_followed(phi)) return;
+      shadows_[phi] = builder_.CreatePHI(shadow_type_of(phi->getType()), 2);
+      return phis_.push_back(phi);
+    }
+    auto* call = dyn_cast<CallBase>(&instruction);
+    const bool is_call =
+        call != nullptr && !isa<IntrinsicInst>(call) &&
+        !(call->getCalledFunction() != nullptr && call->getCalledFunction()->isDeclaration() &&
+          call->doesNotAccessMemory());
+    for (const Use& use : instruction.operands()) {
+      if (values_.is_used(use)) {
+        add_call(sim::abi::follow_use_symbol, shadow_of(use),
+                 {builder_.getInt32(use->getType()->isVectorTy() ? 1 : 0)});
+      } else if (is_call && values_.is_moved(use)) {
+        // The library has only one such parameter.
+        const bool is_library = isa<ConstantPointerNull>(values_.tag_of(call->getCalledOperand()));
+        give(shadow_of(use), call->getCalledOperand(), is_library ? 0 : use.getOperandNo());
+      } else if (isa<ReturnInst>(instruction) && values_.is_moved(use)) {
+        give(shadow_of(use), &function_, sim::abi::result_slot);
+      }
+    }
+    if (auto* invoke = dyn_cast<InvokeInst>(&instruction); values_.is_followed(invoke)) {
+      builder_.SetInsertPoint(invoke->getNormalDest()->getFirstInsertionPt());
+    } else if (instruction.isTerminator()) {
+      return;
+    } else {
+      builder_.SetInsertPoint(instruction.getNextNode());
+    }
+    builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
+    if (auto* store = dyn_cast<StoreInst>(&instruction)) return visit_store(*store);
+    if (auto* fill = dyn_cast<MemIntrinsic>(&instruction)) return visit_fill(*fill);
+    if (!values_.is_followed(&instruction)) return;
+    if (is_call) return take(*call, call->getCalledOperand(), sim::abi::result_slot);
+    Value* shadow = shadow_of_result(instruction);
+    shadows_[&instruction] = shadow;
+  }
+
+  void visit_store(StoreInst& store) {
+    Value* pointer = store.getPointerOperand();
+    const Use& value = store.getOperandUse(0);
+    if (Value* place = shadow_pointer(pointer)) {
+      const bool is_followed = values_.is_moved(value);
+      builder_.CreateAlignedStore(
+          is_followed ? shadow_of(value) : Constant::getNullValue(value->getType()), place,
+          store.getAlign());
+    } else if (shuffled_lane_of(pointer) != nullptr) {
+      if (values_.shuffles_any(function_)) give(moved(value), nullptr, sim::abi::shuffle_slot);
+    } else if (values_.is_moved(value) && !store.isAtomic() && !is_private(pointer)) {
+      add_call(sim::abi::follow_store_symbol, shadow_of(value), {pointer});
+      followed_writes_.insert(&store);
+    }
+  }
+
+  void visit_fill(MemIntrinsic& fill) {
+    auto* copy = dyn_cast<MemTransferInst>(&fill);
+    Value* from = copy != nullptr ? shadow_pointer(copy->getRawSource()) : nullptr;
+    Value* to = shadow_pointer(fill.getRawDest());
+    if (from != nullptr && to != nullptr) return void(copy_with(fill, {to, from}));
+    if (from == nullptr && to == nullptr) return;
+    Value* bytes = builder_.CreateZExtOrTrunc(fill.getLength(), builder_.getInt64Ty());
+    if (to != nullptr) {
+      builder_.CreateMemSet(to, builder_.getInt8(0), bytes, MaybeAlign());
+      if (values_.is_source(fill))
+        add_call(sim::abi::follow_load_symbol, to, {copy->getRawSource()}, bytes);
+      return;
+    }
+    // A copy's mark follows it.
+    Instruction* mark = mark_after(fill);
+    if (mark != nullptr && flags_of(*mark) == 0) mark = mark_after(*mark);
+    if (mark == nullptr || is_private(fill.getRawDest())) return;
+    builder_.SetInsertPoint(mark->getNextNode());
+    builder_.SetCurrentDebugLocation(fill.getDebugLoc());
+    add_call(sim::abi::follow_store_symbol, from, {fill.getRawDest()}, bytes);
+    followed_writes_.insert(&fill);
+  }
+
+  Value* shadow_of_variable(AllocaInst& variable) {
+    Instruction* shadow = variable.clone();
+    shadow->insertBefore(&variable);
+    builder_.CreateMemSet(shadow, builder_.getInt8(0),
+                          *variable.getAllocationSize(variable.getDataLayout()), MaybeAlign());
+    return shadow;
+  }
+
+  Value* shadow_of_load(LoadInst& load) {
+    Value* pointer = load.getPointerOperand();
+    if (Value* place = shadow_pointer(pointer))
+      return builder_.CreateAlignedLoad(shadow_type_of(load.getType()), place, load.getAlign());
+    if (Value* lane = shuffled_lane_of(pointer)) {
+      return add_call(sim::abi::follow_lane_symbol, clean(&load),
+                      {builder_.CreateZExtOrTrunc(lane, builder_.getInt32Ty())});
+    }
+    return add_call(sim::abi::follow_load_symbol, clean(&load), {pointer});
+  }
+
+  Value* shadow_of_result(Instruction& result) {
+    if (auto* variable = dyn_cast<AllocaInst>(&result)) return shadow_of_variable(*variable);
+    if (auto* load = dyn_cast<LoadInst>(&result)) return shadow_of_load(*load);
+    Type* type = shadow_type_of(result.getType());
+    const auto shadow = [&](unsigned index) { return moved(result.getOperandUse(index)); };
+    const auto value = [&](unsigned index) { return result.getOperand(index); };
+    switch (result.getOpcode()) {
+      case Instruction::BitCast:
+      case Instruction::Trunc:
+      case Instruction::ZExt:
+      case Instruction::SExt:
+        return builder_.CreateCast(cast<CastInst>(result).getOpcode(), shadow(0), type);
+      case Instruction::Shl:
+      case Instruction::LShr:
+      case Instruction::AShr:
+        return builder_.CreateBinOp(cast<BinaryOperator>(result).getOpcode(), shadow(0), value(1));
+      case Instruction::And:
+      case Instruction::Or: {
+        // A written bit may decide the result alone.
+        const auto leaves_open = [&](unsigned index) {
+          const bool is_and = result.getOpcode() == Instruction::And;
+          return builder_.CreateOr(is_and ? value(index) : builder_.CreateNot(value(index)),
+                                   shadow(index));
+        };
+        return builder_.CreateOr(builder_.CreateAnd(shadow(0), leaves_open(1)),
+                                 builder_.CreateAnd(shadow(1), leaves_open(0)));
+      }
+      case Instruction::Xor: return builder_.CreateOr(shadow(0), shadow(1));
+      case Instruction::Select: return builder_.CreateSelect(value(0), shadow(1), shadow(2));
+      case Instruction::ExtractElement: return builder_.CreateExtractElement(shadow(0), value(1));
+      case Instruction::InsertElement:
+        return builder_.CreateInsertElement(shadow(0), shadow(1), value(2));
+      case Instruction::ShuffleVector: {
+        SmallVector<int> mask(cast<ShuffleVectorInst>(result).getShuffleMask());
+        for (int& index : mask) index = std::max(index, 0);
+        return builder_.CreateShuffleVector(shadow(0), shadow(1), mask);
+      }
+      case Instruction::ExtractValue:
+        return builder_.CreateExtractValue(shadow(0), cast<ExtractValueInst>(result).getIndices());
+      case Instruction::InsertValue:
+        return builder_.CreateInsertValue(shadow(0), shadow(1),
+                                          cast<InsertValueInst>(result).getIndices());
+      default: return shadow_of_computation(result, type);
+    }
+  }
+
+  // The program may never need this result, and so it is only as unwritten as its operands.
+  Value* shadow_of_computation(Instruction& result, Type* type) {
+    Value* shadow = Constant::getNullValue(type);
+    for (const Use& use : result.operands()) {
+      if (!values_.is_moved(use) || use->getType()->isStructTy() || type->isStructTy()) continue;
+      Value* is_unwritten = builder_.CreateIsNotNull(shadow_of(use));
+      if (is_unwritten->getType() == type->getWithNewBitWidth(1))
+        shadow = builder_.CreateOr(builder_.CreateSExt(is_unwritten, type), shadow);
+    }
+    return shadow;
+  }
+
+  /// Whether the waiting calls must be made before this instruction.
+  bool ends_batch(const Instruction& next, ArrayRef<const ShadowCall*> batch) const {
+    const bool loads = batch.front()->is_load();
+    if (const auto found = calls_.find(&next);
+        found != calls_.end() && found->second.is_load() != loads)
+      return true;
+    if (next.isTerminator() || any_of(batch, [&](const ShadowCall* call) {
+          return is_contained(next.operands(), call->shadow);
+        }))
+      return true;
+    if (is_mark(next) && (flags_of(next) & sim::abi::writes_bytes) == 0) return !loads;
+    // Nothing may come between a store and its mark.
+    if (is_mark(next) || next.hasMetadata(old_value_metadata)) {
+      const Instruction* store = &next;
+      while (!store->isTerminator() && !isa<StoreInst>(store)) store = store->getNextNode();
+      return !followed_writes_.contains(store) ||
+             any_of(batch, [](const ShadowCall* call) { return call->is_load() || call->takes(); });
+    }
+    if (next.hasMetadata(LLVMContext::MD_nosanitize) || place_of(next)) return false;
+    return loads ? next.mayWriteToMemory()
+                 : next.mayReadOrWriteMemory() && !followed_writes_.contains(&next);
+  }
+
+  // A test of the flag divides a wave's loop over its lanes, so neighbouring calls share one.
+  void emit_calls() {
+    std::vector<std::pair<Instruction*, SmallVector<const ShadowCall*>>> batches;
+    for (BasicBlock& block : function_) {
+      SmallVector<const ShadowCall*> batch;
+      for (Instruction& next : block) {
+        if (!batch.empty() && ends_batch(next, batch))
+          batches.emplace_back(&next, std::exchange(batch, {}));
+        if (const auto found = calls_.find(&next); found != calls_.end())
+          batch.push_back(&found->second);
+      }
+    }
+    for (const auto& [before, batch] : batches) emit_batch(*before, batch);
+    for (const ShadowCall& call : make_second_range(calls_))
+      cast<Instruction>(call.shadow)->eraseFromParent();
+  }
+
+  void emit_batch(Instruction& before, ArrayRef<const ShadowCall*> batch) {
+    builder_.SetInsertPoint(&before);
+    Value* flags = function_.getParent()->getOrInsertGlobal(
+        sim::abi::following_symbol, ArrayType::get(builder_.getInt8Ty(), sizeof(Following)));
+    LoadInst* flag = load_unchecked(
+        builder_, builder_.getInt8Ty(),
+        builder_.CreateConstInBoundsGEP1_64(
+            builder_.getInt8Ty(), flags,
+            batch.front()->is_load() ? offsetof(Following, loads) : offsetof(Following, values)));
+    flag->setVolatile(true);
+    enter_unlikely_branch(builder_, builder_.CreateIsNotNull(flag));
+    for (const ShadowCall* call : batch) {
+      Value* shadow = cast<Instruction>(call->shadow)->getOperand(0);
+      Type* type = shadow->getType();
+      builder_.SetCurrentDebugLocation(call->place);
+      SmallVector<Value*, 4> arguments{shadow, call->bytes};
+      if (call->bytes == nullptr) {
+        arguments = {temporary(type),
+                     builder_.getInt64(function_.getDataLayout().getTypeStoreSize(type))};
+        store_shadow(shadow, arguments.front());
+      }
+      append_range(arguments, call->rest);
+      call_hook(builder_, call->symbol, arguments)->setTailCallKind(CallInst::TCK_NoTail);
+      if (!call->takes()) continue;
+      PHINode* taken = PHINode::Create(type, 2, "", before.getParent()->begin());
+      taken->addIncoming(shadow, flag->getParent());
+      taken->addIncoming(builder_.CreateLoad(type, arguments.front()), builder_.GetInsertBlock());
+      call->shadow->replaceAllUsesWith(taken);
+    }
+  }
+
+  // A store of a single bit, or of a structure, leaves other bits as they were.
+  void store_shadow(Value* shadow, Value* place) {
+    Type* type = shadow->getType();
+    if (type->isStructTy() || type->getScalarSizeInBits() % 8 != 0) {
+      const auto bits = function_.getDataLayout().getTypeStoreSizeInBits(type).getFixedValue();
+      builder_.CreateStore(builder_.getIntN(static_cast<unsigned>(bits), 0), place);
+    }
+    builder_.CreateStore(shadow, place);
+  }
+
+  AllocaInst* temporary(Type* type) {
+    AllocaInst*& variable = temporaries_[type];
+    if (variable == nullptr) variable = new AllocaInst(type, 0, "", function_.front().begin());
+    return variable;
+  }
+
+  Function& function_;
+  const MovedValues& values_;
+  IRBuilder<> builder_;
+  DenseMap<const Value*, WeakTrackingVH> shadows_;
+  SmallVector<PHINode*> phis_;
+  DenseMap<const Instruction*, ShadowCall> calls_;  ///< By their stand-ins.
+  DenseSet<const Instruction*> followed_writes_;
+  DenseMap<Type*, AllocaInst*> temporaries_;
+};
+
+}  // namespace
+
+void follow_unwritten_values(ArrayRef<Function*> functions) {
+  if (!hooks_accesses() || functions.empty()) return;
+  ValueFlow flow;
+  const MovedValues values(functions, flow);
+  for (Function* function : functions) {
+    if (values.has_any(*function)) Shadower(*function, values).run();
+  }
+}
+
+}  // namespace shmemlab::plugin
