@@ -62,7 +62,8 @@ std::byte* direct_pointer(Remote remote) {
 }
 
 // Only the emulator finds races and predicts time.
-void note_work(const Call& /*call*/, std::size_t /*bytes*/) {}
+void note_fold(const Call& /*call*/, const std::byte* /*result*/,
+               std::span<const std::byte* const> /*inputs*/, std::size_t /*bytes*/) {}
 void note_use(const Call& /*call*/, Use /*use*/, const void* /*address*/, std::size_t /*bytes*/) {}
 void release_object(const void* /*object*/) {}
 void acquire_object(const void* /*object*/) {}

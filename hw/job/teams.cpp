@@ -7,6 +7,7 @@
 #include "hw/job/job.hpp"
 #include "hw/process/mpi_messenger.hpp"
 #include "src/backend/misuse.hpp"
+#include "src/collectives/choice.hpp"
 #include "src/collectives/host.hpp"
 #include "src/collectives/scratch.hpp"
 #include "src/core/team.hpp"
@@ -16,13 +17,6 @@ namespace {
 
 constexpr std::size_t team_tags = 32768;
 constexpr const char* awaiting_members = "waiting for the team's other PEs";
-
-/// Whether such a collective comes from take_maxima().
-bool is_vote(CollectiveKind kind) {
-  using enum CollectiveKind;
-  return kind == split_strided || kind == split_2d || kind == allocate || kind == reallocate ||
-         kind == deallocate;
-}
 
 }  // namespace
 
@@ -42,7 +36,7 @@ void Teams::open(const Group& group) {
 void Teams::close(const Group& group) { entries_[slot_of(group)] = {}; }
 
 const Communicator* Teams::communicator_of(const Call& call, const Group& group) {
-  if (group.id == TeamId::active_set || !job_.members.uses_mpi()) return nullptr;
+  if (!job_.members.uses_mpi()) return nullptr;
   Entry& entry = entries_[slot_of(group)];
   if (!entry.spans_nodes) return nullptr;
   if (!entry.communicator) {
@@ -88,9 +82,7 @@ bool run_collective(const Call& call, const Collective& collective) {
     job.kernels.set_team(slot_of(group), {});
     return false;
   }
-  const bool is_automatic_sync = collective.kind == CollectiveKind::sync &&
-                                 job.options.tuning.barrier == algorithms::Algorithm::automatic;
-  if (!job.has_far_pes || !(is_automatic_sync || is_vote(collective.kind))) return false;
+  if (!job.has_far_pes || !algorithms::goes_by_mpi(collective, job.tuning)) return false;
   const Communicator* members = job.teams.communicator_of(call, group);
   if (members == nullptr) return false;
   if (collective.kind == CollectiveKind::sync) {

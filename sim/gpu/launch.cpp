@@ -6,6 +6,7 @@
 #include <string>
 
 #include "sim/engine/scheduler.hpp"
+#include "sim/engine/unpredicted.hpp"
 #include "sim/gpu/dispatch.hpp"
 #include "sim/gpu/names.hpp"
 #include "sim/hooks/host_process.hpp"
@@ -95,6 +96,7 @@ void run_kernel(const Launch& launch) {
   running_grids().erase(grid.serial);
   std::erase(gpu.grids, &grid);
   scheduler.time().charge_since(self, started, [&](const timing::Cluster& machine) {
+    warn_if_unpredicted(machine, launch.call, timing::Unpredicted::kernels);
     return static_cast<double>(grid.group_count) * grid.group_threads * machine.gpu.thread;
   });
   publish(events::KernelEnded{});

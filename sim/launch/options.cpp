@@ -61,7 +61,7 @@ Options Options::from_environment() {
   algorithms::Tuning tuning = algorithms::Tuning::from_environment();
   tuning.node_size = static_cast<unsigned>(options.pes_per_node());
   using algorithms::Mover;
-  const bool host_copies = options.cluster && !options.cluster->host.near.get.copy.unlimited();
+  const bool host_copies = options.cluster && !options.cluster->has_heap_on_gpu();
   options.host_tuning = std::make_shared<algorithms::Tuning>(
       tuning.suited_to(host_copies ? Mover::processor : Mover::engines));
   options.kernel_tuning = std::make_shared<algorithms::Tuning>(tuning.suited_to(Mover::kernel));

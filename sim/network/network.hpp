@@ -174,6 +174,8 @@ struct Route {
   WorldPe pe;
   const Process& target;
   std::size_t bytes;
+  const void* place = nullptr;
+  std::size_t blocks = 1;
 
   /// A fence does not order gets.
   [[nodiscard]] ChannelKey key() const { return {pe, kind != timing::Request::Kind::get}; }
@@ -249,6 +251,11 @@ class Network : public BackgroundWork {
                               const Shape& /*shape*/) {}
   /// The caller reads and writes that many bytes of its own PE.
   virtual void pay_for_local_work(Task& /*self*/, const Call& /*call*/, std::size_t /*bytes*/) {}
+  /// The host folds inputs of its node where they lie.
+  virtual void pay_for_fold(Task& /*self*/, const void* /*result*/,
+                            std::span<const std::byte* const> /*inputs*/, std::size_t /*bytes*/) {}
+  /// How long MPI's barrier takes between nodes.
+  [[nodiscard]] virtual FineTime barrier_time(int /*members*/) const { return {}; }
   /// How long a collective takes that has no algorithm of ours.
   [[nodiscard]] virtual FineTime tree_time(int /*members*/, std::size_t /*bytes*/) const {
     return {};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/engine/unpredicted.hpp"
+
 namespace shmemlab::sim {
 
 TimedNetwork::TimedNetwork(Scheduler& scheduler, PredictedTime& time, timing::Noise& noise)
@@ -94,6 +96,7 @@ void TimedNetwork::complete(const Caller& caller, std::optional<WorldPe> target,
 }
 
 void TimedNetwork::order_plain_stores(Task& self, Endpoint& endpoint) {
+  fabric_.note_fence(self.process->rank);
   if (endpoint.channels.empty()) return;
   const Process& owner = *endpoint.owner;
   const Triplet targets =
@@ -121,13 +124,26 @@ timing::Request TimedNetwork::request_of(const Task& self, const Call& call,
 
 timing::Passage TimedNetwork::book(Task& self, const Call& call, timing::Request::Kind kind,
                                    const Process& target, std::size_t bytes) {
-  const timing::Request request = request_of(self, call, kind, target, bytes);
-  time_.work(self, fabric_.call_cost(request));
+  return book(self, call, request_of(self, call, kind, target, bytes));
+}
+
+timing::Passage TimedNetwork::book(Task& self, const Call& call, timing::Request request) {
+  if (!machine_.unpredicted.empty() && request.caller != request.target) {
+    const bool is_near = machine_.node_of(request.caller) == machine_.node_of(request.target);
+    warn_if_unpredicted(machine_, call,
+                        is_near ? timing::Unpredicted::near : timing::Unpredicted::far);
+    if (call.on_device) warn_if_unpredicted(machine_, call, timing::Unpredicted::kernels);
+  }
+  time_.work(self, fabric_.begin(request, time_.own_time(self)));
   return fabric_.book(request, time_.own_time(self));
 }
 
 timing::Passage TimedNetwork::book(const Caller& caller, const Route& route) {
-  return book(caller.task, caller.call, route.kind, route.target, route.bytes);
+  timing::Request request =
+      request_of(caller.task, caller.call, route.kind, route.target, route.bytes);
+  request.place = address_of(route.place);
+  request.blocks = route.blocks;
+  return book(caller.task, caller.call, request);
 }
 
 // Keeps the caller until `returns`. If delivery is eager, or there is no room for the `copied`
@@ -199,6 +215,14 @@ void TimedNetwork::pay_for_caches(const Caller& caller, const Process& target, c
   const FineTime reading = fabric_.cache_cost(me, source, shape.bytes(), false);
   const FineTime cost = reading + fabric_.cache_cost(me, dest, shape.bytes(), true);
   if (cost != FineTime{}) time_.work(caller.task, cost);
+}
+
+void TimedNetwork::pay_for_fold(Task& self, const void* result,
+                                std::span<const std::byte* const> inputs, std::size_t bytes) {
+  const int me = self.process->rank;
+  FineTime cost = machine_.host.local.time_for(bytes) * static_cast<double>(inputs.size() + 1);
+  for (const std::byte* input : inputs) cost += fabric_.cache_cost(me, input, bytes, false);
+  time_.work(self, cost + fabric_.cache_cost(me, result, bytes, true));
 }
 
 void TimedNetwork::pay_for_local_work(Task& self, const Call& call, std::size_t bytes) {

@@ -31,6 +31,11 @@ class TimedNetwork final : public Network {
   void pay_for_caches(const Caller& caller, const Process& target, const void* dest,
                       const void* source, const Shape& shape) override;
   void pay_for_local_work(Task& self, const Call& call, std::size_t bytes) override;
+  void pay_for_fold(Task& self, const void* result, std::span<const std::byte* const> inputs,
+                    std::size_t bytes) override;
+  [[nodiscard]] FineTime barrier_time(int members) const override {
+    return fabric_.barrier_time(members);
+  }
   [[nodiscard]] FineTime tree_time(int members, std::size_t bytes) const override {
     return fabric_.tree_time(members, bytes);
   }
@@ -53,6 +58,7 @@ class TimedNetwork final : public Network {
                                            timing::Request::Kind kind, const Process& target,
                                            std::size_t bytes) const;
   timing::Passage book(const Caller& caller, const Route& route);
+  timing::Passage book(Task& self, const Call& call, timing::Request request);
   DeliveryTimes wait_to_send(const Caller& caller, ChannelKey key, const timing::Passage& passage,
                              FineTime returns, std::size_t copied = 0);
   /// When all that make_way() would deliver is due.

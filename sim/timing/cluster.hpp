@@ -2,6 +2,7 @@
 // docs/machines.md explains each figure under its key in a machine file.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -47,6 +48,7 @@ struct OperationCost {
   // Both count from when the data has left. Without them, the link's latency decides.
   std::optional<FineTime> delivery;    ///< The time until the target sees it.
   std::optional<FineTime> completion;  ///< The time until the caller knows that.
+  FineTime block{};                    ///< For each block of a strided transfer, after the first.
   friend bool operator==(const OperationCost&, const OperationCost&) = default;
 };
 
@@ -54,6 +56,9 @@ struct RouteCosts {
   OperationCost put;
   OperationCost get;
   OperationCost atomic;
+  // What a team's call costs on top of its algorithm's operations.
+  FineTime sync{};
+  FineTime collective{};
   friend bool operator==(const RouteCosts&, const RouteCosts&) = default;
 };
 
@@ -68,6 +73,12 @@ struct CallerCosts {
   friend bool operator==(const CallerCosts&, const CallerCosts&) = default;
 };
 
+/// A part of a run for which a machine has no figures that can be trusted.
+enum class Unpredicted : std::uint8_t { near, far, kernels, pointers };
+/// As a machine file spells them.
+inline constexpr std::array<std::string_view, 4> unpredicted_names{"near", "far", "kernels",
+                                                                   "pointers"};
+
 struct Cluster {
   struct Gpu {
     const gpu::Model* model = nullptr;
@@ -78,6 +89,7 @@ struct Cluster {
     FineTime kernel{};
     FineTime thread{};
     FineTime copy{};
+    std::optional<bool> holds_heap;  ///< See Cluster::has_heap_on_gpu().
     friend bool operator==(const Gpu&, const Gpu&) = default;
   };
 
@@ -99,6 +111,7 @@ struct Cluster {
     // What a host's transfer pays on top for bytes that another PE's cache holds.
     Rate cache_read;
     Rate cache_write;
+    FineTime cache_line{};
     friend bool operator==(const Node&, const Node&) = default;
   };
 
@@ -108,6 +121,10 @@ struct Cluster {
     int cards_per_node = 1;
     FineTime message{};
     Rate total;
+    /// The host's contiguous transfers go through MPI's windows, and all else as messages.
+    bool has_windows = false;
+    FineTime serve{};  ///< How long a message keeps its target from sending.
+    std::optional<FineTime> barrier_round;
     friend bool operator==(const Network&, const Network&) = default;
   };
 
@@ -115,11 +132,20 @@ struct Cluster {
     FineTime post{};
     FineTime latency{};
     FineTime command{};
+    Rate rate;  ///< Of all its kernels' transfers together.
     friend bool operator==(const Proxy&, const Proxy&) = default;
   };
 
   [[nodiscard]] int node_of(int pe) const { return pe / pes_per_node; }
   [[nodiscard]] int place_of(int pe) const { return pe % pes_per_node; }
+  /// Unless the machine says so, it is there if the host does not make its own copies.
+  [[nodiscard]] bool has_heap_on_gpu() const {
+    return gpu.holds_heap.value_or(host.near.get.copy.unlimited());
+  }
+  /// Otherwise a kernel's far operation costs what the proxy and the host's do together.
+  [[nodiscard]] bool knows_kernels_far_route() const {
+    return kernel_far.put.completion.has_value();
+  }
 
   std::string name;
   std::string notes;
@@ -133,8 +159,10 @@ struct Cluster {
   FineTime host_read{};
   RouteCosts far;  ///< Between nodes, for the host, and so for the proxy too.
   CallerCosts kernel;
+  RouteCosts kernel_far;
   FineTime joint{};      ///< For each thread that makes a wave's or a group's call.
   int copy_threads = 1;  ///< That many threads of a kernel together reach its copy rates.
+  std::vector<Unpredicted> unpredicted;
 
   friend bool operator==(const Cluster&, const Cluster&) = default;
 };

@@ -2,11 +2,30 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace shmemlab::sim::timing {
 namespace {
 
 constexpr std::size_t inline_bytes = 128;
+constexpr std::size_t line_bytes = 64;
+/// A transfer up to this size follows earlier messages as one, so that they keep their order.
+constexpr std::size_t longest_to_gather = 4096;
+
+int levels_of(int count) {
+  return static_cast<int>(std::bit_width(static_cast<unsigned>(count - 1)));
+}
+
+/// Where there are windows, only an atomic shows what a message costs.
+RouteCosts as_messages(const Cluster& cluster) {
+  RouteCosts route = cluster.far;
+  for (OperationCost* cost : {&route.put, &route.get}) {
+    if (cluster.network.has_windows)
+      *cost = {route.atomic.call, cost->copy, route.atomic.delivery, route.atomic.completion,
+               cost->block};
+  }
+  return route;
+}
 
 /// What `bytes` take on top of their own time, if they only go at the rate of `usual_bytes`.
 FineTime slowed_by(const Rate& rate, std::size_t bytes, std::size_t usual_bytes) {
@@ -70,6 +89,7 @@ void Fabric::Queue::change_pollers(int change, FineTime duration, FineTime round
 
 Fabric::Fabric(const Cluster& cluster, Noise& noise, int pes)
     : cluster_(cluster),
+      far_messages_(as_messages(cluster)),
       noise_(noise),
       pes_(static_cast<std::size_t>(pes)),
       cards_(pes_.size()),
@@ -87,7 +107,88 @@ Fabric::Fabric(const Cluster& cluster, Noise& noise, int pes)
 }
 
 FineTime Fabric::call_cost(const Request& request) const {
-  return request.on_device && !is_near(request) ? cluster_.proxy.post : cost_of(request).call;
+  if (request.on_device && !is_near(request) && !cluster_.knows_kernels_far_route())
+    return cluster_.proxy.post;
+  const OperationCost& cost = cost_of(request);
+  return cost.call +
+         (cost.block * static_cast<double>(std::max<std::size_t>(request.blocks, 1) - 1));
+}
+
+// A message waits for the transfers through the window. One of those waits for the messages only
+// after a fence.
+FineTime Fabric::begin(Request& request, FineTime now) {
+  if (request.on_device) return call_cost(request);
+  if (is_near(request)) return call_cost(request) + cache_line_cost(request);
+  PeQueues& own = queues_of(request.caller);
+  request.is_message = request.is_message || !cluster_.network.has_windows ||
+                       request.kind == Request::Kind::atomic || request.blocks != 1 ||
+                       (request.bytes <= longest_to_gather && own.messages_done > now);
+  const FineTime awaited = request.is_message                    ? own.window_done
+                           : std::exchange(own.is_fenced, false) ? own.messages_done
+                                                                 : now;
+  const FineTime start = std::max(awaited, now);
+  if (!request.is_message || cluster_.network.serve == FineTime{})
+    return (start - now) + call_cost(request);
+  return own.messages.serve(start, call_cost(request), false) - now;
+}
+
+// A short put only goes into the processor's store buffer, so its caller does not wait for the
+// line.
+FineTime Fabric::cache_line_cost(const Request& request) {
+  if (cluster_.node.cache_line == FineTime{} || request.bytes > line_bytes || request.place == 0)
+    return {};
+  const auto* line = reinterpret_cast<const void*>(request.place / line_bytes * line_bytes);
+  const std::size_t foreign = request.kind == Request::Kind::get
+                                  ? caches_.read(request.caller, line, line_bytes)
+                                  : caches_.write(request.caller, line, line_bytes);
+  return foreign != 0 && request.kind != Request::Kind::put ? cluster_.node.cache_line : FineTime{};
+}
+
+// The lanes of a wave start together. Their neighbouring words go as one command, and so do their
+// atomics on one word.
+bool Fabric::joins_last_command(const Request& request, FineTime start) {
+  Command& last = queues_of(request.caller).last_command;
+  const std::size_t step = request.kind == Request::Kind::atomic ? 0 : request.bytes;
+  const bool joins = last.start == start && last.lanes < cluster_.gpu.model->wave_size &&
+                     request.bytes <= sizeof(std::uint64_t) && request.kind == last.request.kind &&
+                     request.target == last.request.target &&
+                     request.place == last.request.place + step;
+  last = {request, start, joins ? last.lanes + 1 : 1};
+  return joins;
+}
+
+// Returns when the data has left. Commands that wait for the proxy share a message, so the host's
+// call delays each of them, but does not hold up the next.
+FineTime Fabric::pass_proxy(const Request& request, const Traversal& traversal, FineTime start,
+                            double jitter) {
+  const OperationCost& cost = cost_of(request);
+  const bool is_known = cluster_.knows_kernels_far_route();
+  const double slowness = noise_.slowness(request.caller);
+  const FineTime copy = cost.copy.time_for(request.bytes) * jitter;
+  const FineTime shared = is_known ? cluster_.proxy.rate.time_for(request.bytes) * jitter : copy;
+  const FineTime command = joins_last_command(request, start) ? FineTime{} : cluster_.proxy.command;
+  const FineTime work = ((command * jitter) + shared) * slowness;
+  const FineTime done = queues_of(request.caller).proxy.serve(traversal.start, work, false);
+  const FineTime rest = std::max(std::max(traversal.alone, copy) - shared, FineTime{}) +
+                        (is_known ? FineTime{} : cost.call * jitter * slowness);
+  return std::max(traversal.end, noise_.after_pauses(request.caller, done - work, work) + rest);
+}
+
+void Fabric::note_far_passage(const Request& request, FineTime start, Passage& passage) {
+  PeQueues& own = queues_of(request.caller);
+  if (!request.is_message) {
+    own.window_done = std::max(own.window_done, passage.completed);
+    return;
+  }
+  // The target copies a message's data once more.
+  if (cluster_.network.has_windows) {
+    const FineTime copy = cost_of(request).copy.time_for(request.bytes);
+    passage.delivered += copy;
+    passage.completed += copy;
+  }
+  own.messages_done = std::max(own.messages_done, passage.completed);
+  if (cluster_.network.serve != FineTime{})
+    queues_of(request.target).messages.serve(start, cluster_.network.serve, false);
 }
 
 // A short transfer costs nothing here: its trip between caches is a part of the latency.
@@ -114,21 +215,16 @@ Passage Fabric::book(const Request& request, FineTime start) {
   const bool gets = request.kind == Request::Kind::get;
   const double jitter = noise_.jitter();
   const double slowness = noise_.slowness(request.caller);
-  const FineTime to_proxy =
-      request.on_device && !near ? cluster_.proxy.latency * jitter : FineTime{};
+  const FineTime to_proxy = request.on_device && !near && !cluster_.knows_kernels_far_route()
+                                ? cluster_.proxy.latency * jitter
+                                : FineTime{};
 
   Traversal traversal(request, start + to_proxy, jitter);
   traverse(request, traversal.start, traversal);
 
-  const FineTime copy = cost.copy.time_for(request.bytes) * jitter;
   Passage passage{.released = start};
   if (request.on_device && !near) {
-    const FineTime command = (cluster_.proxy.command + cost.call) * jitter;
-    const FineTime work = (command + copy) * slowness;
-    const FineTime done = queues_of(request.caller).proxy.serve(traversal.start, work, false);
-    const FineTime rest = std::max(traversal.alone - copy, FineTime{});
-    passage.left =
-        std::max(traversal.end, noise_.after_pauses(request.caller, done - work, work) + rest);
+    passage.left = pass_proxy(request, traversal, start, jitter);
   } else if (cost.copy.unlimited()) {
     passage.left = traversal.end;
   } else {
@@ -152,6 +248,7 @@ Passage Fabric::book(const Request& request, FineTime start) {
     passage.released = passage.completed;
   // A command holds a few bytes itself.
   if (request.on_device && !near && request.bytes <= inline_bytes) passage.left = start;
+  if (!request.on_device && !near) note_far_passage(request, start, passage);
   return passage;
 }
 
@@ -179,17 +276,19 @@ FineTime Fabric::polling_period(const Request& request, FineTime now) {
   return round_trip(request) + longest;
 }
 
+FineTime Fabric::barrier_time(int members) const {
+  const std::optional<FineTime> round = cluster_.network.barrier_round;
+  return round ? levels_of(members) * *round : tree_time(members, 0);
+}
+
 FineTime Fabric::tree_time(int members, std::size_t bytes) const {
-  const auto levels = [](int count) {
-    return static_cast<int>(std::bit_width(static_cast<unsigned>(count - 1)));
-  };
-  const int near_levels = levels(std::min(members, cluster_.pes_per_node));
+  const int near_levels = levels_of(std::min(members, cluster_.pes_per_node));
   const auto hop = [&](const OperationCost& put, FineTime latency, const Rate& link) {
     return put.call + put.delivery.value_or(latency) + cluster_.host.call +
            std::max(put.copy.time_for(bytes), link.time_for(bytes));
   };
   return (near_levels * hop(cluster_.host.near.put, cluster_.node.latency, cluster_.node.link)) +
-         ((levels(members) - near_levels) *
+         ((levels_of(members) - near_levels) *
           hop(cluster_.far.put, cluster_.network.latency, cluster_.network.card));
 }
 
@@ -199,7 +298,11 @@ bool Fabric::is_near(const Request& request) const {
 
 const OperationCost& Fabric::cost_of(const Request& request) const {
   const CallerCosts& caller = request.on_device ? cluster_.kernel : cluster_.host;
-  const RouteCosts& route = is_near(request) ? caller.near : cluster_.far;
+  const RouteCosts& route = is_near(request) ? caller.near
+                            : request.on_device && cluster_.knows_kernels_far_route()
+                                ? cluster_.kernel_far
+                            : request.is_message ? far_messages_
+                                                 : cluster_.far;
   if (request.kind == Request::Kind::atomic) return route.atomic;
   return request.kind == Request::Kind::put ? route.put : route.get;
 }

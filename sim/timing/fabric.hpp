@@ -27,7 +27,11 @@ struct Request {
   int target = 0;
   std::size_t bytes = 0;
   bool on_device = false;
-  double strength = 1;  ///< The part of the copy rate that the calling threads reach.
+  double strength = 1;       ///< The part of the copy rate that the calling threads reach.
+  std::uintptr_t place = 0;  ///< Its address at the target, if that is known.
+  std::size_t blocks = 1;
+  /// Between nodes, it goes as a message even if there are windows. Fabric::begin() may set it.
+  bool is_message = false;
 };
 
 struct Passage {
@@ -41,8 +45,9 @@ class Fabric {
  public:
   Fabric(const Cluster& cluster, Noise& noise, int pes);
 
-  /// What the caller spends before the operation starts.
-  [[nodiscard]] FineTime call_cost(const Request& request) const;
+  /// Chooses the request's way, and returns what the caller spends before the operation starts.
+  FineTime begin(Request& request, FineTime now);
+  void note_fence(int pe) { queues_of(pe).is_fenced = true; }
   /// What a host spends on data that is not in its own caches, when a transfer reads or writes
   /// those bytes of its node.
   FineTime cache_cost(int pe, const void* start, std::size_t bytes, bool writes);
@@ -55,6 +60,8 @@ class Fabric {
   void remove_poller(const Request& request) { change_pollers(request, -1); }
   /// The time from one of such a poller's attempts to the next.
   FineTime polling_period(const Request& request, FineTime now);
+  /// For MPI's barrier among that many PEs, on more than one node.
+  [[nodiscard]] FineTime barrier_time(int members) const;
   /// For a collective that has no algorithm of ours: a tree over `members` of the job's PEs.
   [[nodiscard]] FineTime tree_time(int members, std::size_t bytes) const;
 
@@ -82,11 +89,24 @@ class Fabric {
     Queue out;
     Queue in;
   };
+  /// A kernel's command, which later lanes of the same call may join.
+  struct Command {
+    Request request;
+    FineTime start{-1};
+    std::size_t lanes = 0;
+  };
   struct PeQueues {
     Ports links;
     Queue memory;
     Queue atomics;
     Queue proxy;
+    /// The host sends messages and serves those of others, but never both at once.
+    Queue messages;
+    // When the host's far operations are complete.
+    FineTime messages_done{};
+    FineTime window_done{};
+    bool is_fenced = false;  ///< Since its last transfer through a window.
+    Command last_command;
     int node = 0;
     int place = 0;  ///< In its node.
     int card = 0;   ///< In `cards_`.
@@ -94,6 +114,12 @@ class Fabric {
   class Traversal;
 
   [[nodiscard]] bool is_near(const Request& request) const;
+  [[nodiscard]] FineTime call_cost(const Request& request) const;
+  FineTime cache_line_cost(const Request& request);
+  bool joins_last_command(const Request& request, FineTime start);
+  FineTime pass_proxy(const Request& request, const Traversal& traversal, FineTime start,
+                      double jitter);
+  void note_far_passage(const Request& request, FineTime start, Passage& passage);
   [[nodiscard]] const OperationCost& cost_of(const Request& request) const;
   /// Has `traversal` pass each queue on the request's way.
   template <class Visitor>
@@ -113,6 +139,7 @@ class Fabric {
   PeQueues& queues_of(int pe) { return pes_[static_cast<std::size_t>(pe)]; }
 
   const Cluster& cluster_;
+  RouteCosts far_messages_;  ///< What the host's far operations cost as messages.
   Noise& noise_;
   std::vector<PeQueues> pes_;
   std::vector<Ports> cards_;  ///< Those of each node start at the number of its first PE.

@@ -32,12 +32,15 @@ void route_fields(Fields& fields, const char* key, Costs& route) {
       if (&cost != &route.atomic) fields.field("copy_gb_per_s", cost.copy);
       if (&cost != &route.get) fields.field("delivery_ns", cost.delivery);
       fields.field("completion_ns", cost.completion);
+      if (&cost != &route.atomic) fields.field("block_ns", cost.block);
     });
   };
   fields.section(key, [&] {
     operation("put", route.put);
     operation("get", route.get);
     operation("atomic", route.atomic);
+    fields.field("sync_ns", route.sync);
+    fields.field("collective_ns", route.collective);
   });
 }
 
@@ -65,6 +68,7 @@ void cluster_fields(Fields& fields, AnyCluster& cluster) {
     fields.field("atomic_ns", cluster.node.atomic);
     fields.field("cache_read_gb_per_s", cluster.node.cache_read);
     fields.field("cache_write_gb_per_s", cluster.node.cache_write);
+    fields.field("cache_line_ns", cluster.node.cache_line);
   });
   fields.section("network", [&] {
     fields.field("latency_ns", cluster.network.latency);
@@ -72,11 +76,15 @@ void cluster_fields(Fields& fields, AnyCluster& cluster) {
     fields.field("cards_per_node", cluster.network.cards_per_node);
     fields.field("message_ns", cluster.network.message);
     fields.field("total_gb_per_s", cluster.network.total);
+    fields.field("windows", cluster.network.has_windows);
+    fields.field("serve_ns", cluster.network.serve);
+    fields.field("barrier_round_ns", cluster.network.barrier_round);
   });
   fields.section("proxy", [&] {
     fields.field("post_ns", cluster.proxy.post);
     fields.field("latency_ns", cluster.proxy.latency);
     fields.field("command_ns", cluster.proxy.command);
+    fields.field("gb_per_s", cluster.proxy.rate);
   });
   fields.section("gpu", [&] {
     fields.field("model", cluster.gpu.model);
@@ -87,6 +95,7 @@ void cluster_fields(Fields& fields, AnyCluster& cluster) {
     fields.field("kernel_ns", cluster.gpu.kernel);
     fields.field("thread_ns", cluster.gpu.thread);
     fields.field("copy_ns", cluster.gpu.copy);
+    fields.field("holds_heap", cluster.gpu.holds_heap);
   });
   fields.section("host", [&] {
     caller_fields(fields, cluster.host);
@@ -97,7 +106,9 @@ void cluster_fields(Fields& fields, AnyCluster& cluster) {
     fields.field("joint_ns", cluster.joint);
     fields.field("copy_threads", cluster.copy_threads);
     caller_fields(fields, cluster.kernel);
+    route_fields(fields, "far", cluster.kernel_far);
   });
+  fields.field("unpredicted", cluster.unpredicted);
 }
 
 /// A value of the file, with its place.
@@ -231,9 +242,30 @@ class Reader {
     time = FineTime(number(entry, 0, longest_ns, "a number of nanoseconds"));
   }
 
-  void read(const Entry& entry, std::optional<FineTime>& time) const {
-    if (entry.value.is_null()) return time.reset();
-    read(entry, time.emplace());
+  void read(const Entry& entry, bool& holds) const {
+    if (!entry.value.is_boolean()) expect(entry, "true or false");
+    holds = entry.value.get<bool>();
+  }
+
+  template <class T>
+  void read(const Entry& entry, std::optional<T>& value) const {
+    if (entry.value.is_null()) return value.reset();
+    read(entry, value.emplace());
+  }
+
+  void read(const Entry& entry, std::vector<Unpredicted>& parts) const {
+    parts.clear();
+    if (!entry.value.is_array() || entry.value.size() > unpredicted_names.size())
+      expect(entry, "a list with any of " + comma_separated(unpredicted_names));
+    for (std::size_t i = 0; i < entry.value.size(); ++i) {
+      const Entry part = entry[i];
+      const auto* found = std::ranges::find_if(unpredicted_names, [&](std::string_view name) {
+        return part.value.is_string() && same_word(part.value.get<std::string>(), name);
+      });
+      if (found == unpredicted_names.end())
+        expect(part, "one of " + comma_separated(unpredicted_names));
+      parts.push_back(static_cast<Unpredicted>(found - unpredicted_names.begin()));
+    }
   }
 
   void read(const Entry& entry, std::string& text) const {
@@ -332,7 +364,16 @@ class Writer {
 
   static std::string spell(int count) { return std::to_string(count); }
   static std::string spell(FineTime time) { return fmt::format("{}", time.count()); }
-  static std::string spell(std::optional<FineTime> time) { return time ? spell(*time) : "null"; }
+  static std::string spell(bool holds) { return holds ? "true" : "false"; }
+  template <class T>
+  static std::string spell(const std::optional<T>& value) {
+    return value ? spell(*value) : "null";
+  }
+  static std::string spell(const std::vector<Unpredicted>& parts) {
+    return list(parts, [](Unpredicted part) {
+      return fmt::format("\"{}\"", unpredicted_names.at(static_cast<std::size_t>(part)));
+    });
+  }
   static std::string spell(const gpu::Model* model) { return spell(std::string(model->name)); }
   static std::string spell(const std::string& text) {
     return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -11,7 +11,7 @@
 namespace shmemlab::sim::timing {
 
 /// Rises when a file can say something new. Files of every earlier version must still be read.
-inline constexpr int machine_file_version = 1;
+inline constexpr int machine_file_version = 2;
 inline constexpr std::size_t max_machine_file_bytes = std::size_t{96} * 1024;
 
 /// Throws a UsageError that starts with `source` and the line.

@@ -4,29 +4,73 @@
 #include "sim/transport/collective_order.hpp"
 #include "sim/transport/events.hpp"
 #include "sim/transport/movement.hpp"
+#include "sim/transport/world.hpp"
 #include "src/collectives/backend.hpp"
+#include "src/collectives/choice.hpp"
 #include "src/collectives/host.hpp"
 
 namespace shmemlab::backend {
 
 using namespace sim;
 
+namespace {
+
+/// The machine, if collectives are to go as they would on its real backend. An audit is of the
+/// core's algorithms, over operations that the detector can see.
+const timing::Cluster* imitated_machine() {
+  const Options& options = this_job().options;
+  return options.audits_collectives ? nullptr : options.cluster.get();
+}
+
+bool has_heap_in_host_memory() {
+  const timing::Cluster* machine = imitated_machine();
+  return machine != nullptr && !machine->has_heap_on_gpu() && running_task->wave == nullptr;
+}
+
+bool spans_nodes(const Pe& pe, const Group& group) {
+  const auto is_far = [&](int rank) {
+    return pe.job.node.rank_of(group.members.member(rank)) == no_pe;
+  };
+  return is_far(0) || is_far(group.members.size - 1);
+}
+
+FineTime own_cost(const timing::Cluster& machine, const Call& call, const Collective& c,
+                  bool is_far) {
+  const timing::CallerCosts& caller = costs_of(machine, call);
+  const timing::RouteCosts& route = !is_far          ? caller.near
+                                    : call.on_device ? machine.kernel_far
+                                                     : machine.far;
+  return caller.call + (c.kind == CollectiveKind::sync ? route.sync : route.collective);
+}
+
+}  // namespace
+
 // The core's algorithms run inside the matcher, so that the same misuses are found.
 bool run_collective(const Call& call, const Collective& collective) {
   Task& self = *running_task;
   Process& process = *self.process;
   CollectiveMatcher& all = process.world->collectives;
-  const bool native = !this_job().options.portable_collectives;
+  const bool is_far = this_job().options.cluster && spans_nodes(process.pe, collective.group);
+  const bool by_mpi = is_far && imitated_machine() != nullptr && !call.on_device &&
+                      algorithms::goes_by_mpi(collective, tuning(call));
+  const bool native = by_mpi || !this_job().options.portable_collectives;
   const bool runs_here = collective.kind == CollectiveKind::sync || collective.opens_tile() ||
                          moves_data(collective.kind);
   participate_in_order(self, call, collective, [&] {
     if (native) return all.participate(self, call, collective, [](const PendingCollective&) {});
     all.record(self, call, collective, [&] {
       if (!runs_here) return;
-      charge([&](const timing::Cluster& machine) { return costs_of(machine, call).call; });
+      charge([&](const timing::Cluster& machine) {
+        return own_cost(machine, call, collective, is_far);
+      });
       algorithms::run(process.pe, call, collective);
     });
   });
+  if (by_mpi) {
+    charge([&](const timing::Cluster& /*machine*/) {
+      return this_job().network.barrier_time(collective.group.members.size);
+    });
+  }
   return native || runs_here;
 }
 
@@ -34,12 +78,20 @@ const algorithms::Tuning& tuning(const Call& call) {
   return call.on_device ? *this_job().options.kernel_tuning : *this_job().options.host_tuning;
 }
 
-bool host_reaches(Segment /*segment*/) { return true; }
+bool host_reaches(Segment segment) {
+  const timing::Cluster* machine = imitated_machine();
+  return machine == nullptr || !machine->has_heap_on_gpu() ||
+         (segment >= Segment::first_static && segment != Segment::none);
+}
 
-// Another PE's memory is reached by operations, which take time and can be observed.
+// Another PE's memory is reached by operations, which take time and can be observed. But a fold
+// reads a neighbour's heap in place where the real one would, and note_fold() charges for that.
 std::byte* direct_pointer(Remote remote) {
-  return remote.pe == this_process().pe.job.me ? byte_at(HostTransport::local(remote.at), 0)
-                                               : nullptr;
+  const Process& process = this_process();
+  const bool is_folded_in_place = remote.at.segment == Segment::heap && has_heap_in_host_memory() &&
+                                  process.pe.job.node.rank_of(static_cast<int>(remote.pe)) != no_pe;
+  if (remote.pe != process.pe.job.me && !is_folded_in_place) return nullptr;
+  return process.world->memory(remote).address;
 }
 
 void note_use(const Call& call, Use use, const void* address, std::size_t bytes) {
@@ -52,8 +104,11 @@ void note_use(const Call& call, Use use, const void* address, std::size_t bytes)
   }
 }
 
-void note_work(const Call& call, std::size_t bytes) {
-  this_job().network.pay_for_local_work(*running_task, call, bytes);
+void note_fold(const Call& call, const std::byte* result, std::span<const std::byte* const> inputs,
+               std::size_t bytes) {
+  Network& network = this_job().network;
+  if (has_heap_in_host_memory()) return network.pay_for_fold(*running_task, result, inputs, bytes);
+  network.pay_for_local_work(*running_task, call, (inputs.size() + 1) * bytes);
 }
 
 void run_on_worker(const Call& call, std::function<void()> work) try {

@@ -1,5 +1,6 @@
 // The core's transport, over the Network and the Scheduler. Kernels use it too.
 
+#include "sim/engine/unpredicted.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "sim/hooks/polling.hpp"
 #include "sim/machine/emulated_job.hpp"
@@ -95,7 +96,7 @@ void HostTransport::put(Remote dest, const void* source, const Shape& shape, Com
   const TransportCall self(call_, endpoint_);
   Network& network = self.network;
   const Memory to = self.begin(dest);
-  const Route route{RouteKind::put, dest.pe, *to.process, shape.bytes()};
+  const Route route{RouteKind::put, dest.pe, *to.process, shape.bytes(), to.address, shape.blocks};
   const bool copies = completion == Completion::blocking;
   const std::size_t limit = network.copy_limit();
   network.pay_for_caches(self, route.target, to.address, source, shape);
@@ -125,7 +126,8 @@ void HostTransport::get(void* dest, Remote source, const Shape& shape,
   const TransportCall self(call_, endpoint_);
   Network& network = self.network;
   const Memory from = self.begin(source);
-  const Route route{RouteKind::get, source.pe, *from.process, shape.bytes()};
+  const Route route{RouteKind::get, source.pe,    *from.process,
+                    shape.bytes(),  from.address, shape.blocks};
   network.pay_for_caches(self, route.target, dest, from.address, shape);
   events::Tags tags;
   publish(events::GetIssued{{call_, endpoint_, from, tags}, dest, shape, completion});
@@ -152,7 +154,7 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
   const TransportCall self(call_, endpoint_);
   Scheduler& scheduler = self.job.scheduler;
   const Memory memory = self.begin(word);
-  const Route route{RouteKind::atomic, word.pe, *memory.process, atomic.bytes};
+  const Route route{RouteKind::atomic, word.pe, *memory.process, atomic.bytes, memory.address};
   const auto what = [&] { return describe_remote_poll(memory); };
   const RemoteRead read{memory, atomic.bytes, &atomic, {call_.name, what}};
   const timing::Passage passage = self.network.pace_blocking(self, route, read);
@@ -179,7 +181,7 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
 void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const {
   const TransportCall self(call_, endpoint_);
   const Memory memory = self.begin(word);
-  const Route route{RouteKind::atomic, word.pe, *memory.process, atomic.bytes};
+  const Route route{RouteKind::atomic, word.pe, *memory.process, atomic.bytes, memory.address};
   const DeliveryTimes times = self.network.pace_posted(self, route);
   if (fetched != nullptr) self.step();
   events::Tags tags;
@@ -255,6 +257,8 @@ void* HostTransport::direct_pointer(const Call& call, Remote remote) {
   }
   // Swapped data has one address on all PEs, and that address always means the caller's copy.
   if (process.swapped->covers(memory.address)) return nullptr;
+  if (const auto& machine = this_job().options.cluster)
+    warn_if_unpredicted(*machine, call, timing::Unpredicted::pointers);
   hold_pointer_into(*memory.process);
   return memory.address;
 }

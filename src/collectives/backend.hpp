@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "src/backend/transport.hpp"
 #include "src/collectives/tuning.hpp"
@@ -27,8 +28,9 @@ enum class Use : std::uint8_t {
 };
 /// Only called for a PE that notes stages.
 void note_use(const Call& call, Use use, const void* address, std::size_t bytes);
-/// For a timed run: a fold has read and written that many bytes of the caller's own PE.
-void note_work(const Call& call, std::size_t bytes);
+/// For a timed run: the caller has folded the inputs, which have `bytes` each.
+void note_fold(const Call& call, const std::byte* result, std::span<const std::byte* const> inputs,
+               std::size_t bytes);
 
 // Non-blocking collectives run on threads of the library's own.
 

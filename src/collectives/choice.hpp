@@ -6,6 +6,17 @@
 
 namespace shmemlab::algorithms {
 
+/// Whether the host leaves it to MPI, if its team spans nodes. That holds for a sync, and for the
+/// vote of a split or of a heap call.
+constexpr bool goes_by_mpi(const Collective& c, const Tuning& tuning) {
+  using Kind = CollectiveKind;
+  const bool is_vote = c.kind == Kind::split_strided || c.kind == Kind::split_2d ||
+                       c.kind == Kind::allocate || c.kind == Kind::reallocate ||
+                       c.kind == Kind::deallocate;
+  return c.group.id != TeamId::active_set &&
+         (is_vote || (c.kind == Kind::sync && tuning.syncs_by_mpi));
+}
+
 /// Whether the members' inboxes can carry it. `bytes` is the collective's own.
 SHMEMLAB_HOST_DEVICE constexpr bool fits_inbox(const Collective& c, std::size_t bytes,
                                                unsigned radix) {

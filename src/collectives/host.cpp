@@ -95,7 +95,7 @@ void run(const Pe& pe, const Call& call, const Collective& collective) {
   if (c.kind == Kind::sync || c.opens_tile() || c.count == 0) return sync(threads, c.group);
   if (c.kind == Kind::reduce_scatter) return reduce_scatter(threads, c);
   if (c.kind == Kind::inscan || c.kind == Kind::exscan) return scan(threads, c);
-  if (host_reaches_buffers(c) && run_if_short(threads, c, c.bytes())) return;
+  if ((call.on_device || host_reaches_buffers(c)) && run_if_short(threads, c, c.bytes())) return;
   if (!run_if_plain(threads, c)) run_long(threads, c);
 }
 

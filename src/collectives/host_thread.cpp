@@ -91,7 +91,7 @@ void HostThread::combine(ReduceOp op, Scalar type, std::byte* result,
       shmemlab::combine(op, type, folded, inputs[input] + offset, length / element);
     if (overwrites_input) std::memcpy(result + offset, folded, length);
   }
-  backend::note_work(call_, (count + 1) * bytes);
+  backend::note_fold(call_, result, {inputs, count}, bytes);
 }
 
 std::byte* HostThread::borrow(std::size_t bytes) { return StagingPool::get().take(bytes); }

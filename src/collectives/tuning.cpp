@@ -29,6 +29,7 @@ Tuning Tuning::from_environment() {
           .barrier = chosen(settings::barrier, {dissemination, two_level}),
           .tree = static_cast<TreeShape>(settings::tree.value()),
           .forced = std::ranges::any_of(settings::algorithms, is_forced),
+          .syncs_by_mpi = settings::barrier.value() == 0,
           .radix = static_cast<unsigned>(settings::radix.value()),
           .window = static_cast<unsigned>(settings::segments_in_flight.value()),
           .segment_bytes = settings::segment_size.value()};

@@ -33,7 +33,8 @@ struct Tuning {
   Algorithm collect = Algorithm::automatic;
   Algorithm barrier = Algorithm::automatic;
   TreeShape tree = TreeShape::automatic;
-  bool forced = false;  ///< The user has chosen something.
+  bool forced = false;       ///< The user has chosen something.
+  bool syncs_by_mpi = true;  ///< See goes_by_mpi().
   unsigned radix = 8;
   unsigned window = 8;            ///< Segments in flight on an edge of a tree.
   std::size_t segment_bytes = 0;  ///< Zero leaves it to the length.

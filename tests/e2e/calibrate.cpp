@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <fstream>
 #include <map>
@@ -52,10 +53,10 @@ const std::string& probe_output() {
   return output;
 }
 
-std::map<std::string, double> predictions(const std::string& machine, int pes) {
+std::map<std::string, double> predictions(const std::string& machine, int pes, Words options = {}) {
+  options.insert(options.end(), {"--machine", machine});
   std::istringstream lines(
-      output_of(Program(source_path("tools/benchmarks/predicted.c"))
-                    .run({.arguments = {"1"}, .pes = pes, .options = {"--machine", machine}})));
+      output_of(Program("calibrated.c").run({.arguments = {"1"}, .pes = pes, .options = options})));
   std::map<std::string, double> times;
   for (std::string name; lines >> name;) lines >> times[name];
   return times;
@@ -73,6 +74,28 @@ TEST_CASE("a machine that was calibrated on another predicts what that one does"
                     entry.first, " on ", pes, " PEs");
     }
   }
+}
+
+TEST_CASE("a barrier between nodes costs MPI's, unless an algorithm is asked for") {
+  const std::string machine = R"({"version": 2, "pes_per_node": 1, "host": {"quiet_ns": 0},
+    "network": {"latency_ns": 9000, "barrier_round_ns": 700}})";
+  CHECK(predictions(machine, 4).at("barrier") == doctest::Approx(1.4).epsilon(0.05));
+  CHECK(predictions(machine, 2, {"--env", "SHMEMLAB_BARRIER=dissemination"}).at("barrier") > 9);
+}
+
+TEST_CASE("a run says which of its times the machine cannot predict") {
+  const auto warnings = [](const char* parts, int pes_per_node) {
+    const std::string machine = fmt::format(
+        R"({{"version": 2, "pes_per_node": {}, "unpredicted": [{}]}})", pes_per_node, parts);
+    return Program("calibrated.c")
+        .run({.arguments = {"1"}, .pes = 2, .options = {"--machine", machine}})
+        .err;
+  };
+  check_contains(warnings(R"("far")", 1),
+                 {"warning:", "calibrated.c:", "not measured between nodes"});
+  CHECK(warnings(R"("far", "kernels", "pointers")", 2).empty());
+  check_contains(warnings(R"("far", "moon")", 2),
+                 {"unpredicted[1]", "near, far, kernels, pointers"});
 }
 
 TEST_CASE("the probe's output may be retyped, and is refused by name if it is not whole") {
@@ -110,6 +133,8 @@ TEST_CASE("calibrate measures the mpi backend, within a node and between pretend
   const auto times = predictions(machine, 2);
   CHECK(times.at("checkpoint") > times.at("lookups") / 20);
   CHECK(times != predictions("mi300x", 2));
+  check_contains(output_of(command({"machine", machine})),
+                 {R"("holds_heap": false)", R"("kernels")"});
 }
 
 TEST_CASE("calibrate refuses bad usage before it measures, and spares the file that is there") {

@@ -84,7 +84,8 @@ void kernel_transfers() {
     EXPECT_US(stream_us([] { put_blocks<<<8, 64>>>(buffer, near); }), 850);  // The link is full.
     EXPECT_US(stream_us([] { put_alone<<<1, 1>>>(buffer); }), (64 * 500) + 50);
     EXPECT_US(stream_us([&] { read_words<<<1, 1>>>(words, far, 10); }), (10 * 65) + 50);
-    EXPECT_US(stream_us([&] { put_words<<<1, 100>>>(words); }), (100 * 5) + 60 + 50);
+    // Each wave's neighbouring words are one command.
+    EXPECT_US(stream_us([&] { put_words<<<1, 100>>>(words); }), (2 * 5) + 60 + 50);
     // All blocks wait at once.
     EXPECT_US(stream_us([&] { read_words<<<100, 256>>>(words, near, 100); }), 200 + 50);
   });

@@ -16,12 +16,11 @@ using namespace rocshmem;
 
 namespace {
 
-constexpr std::size_t buffer_bytes = 12'000'000;
+constexpr std::size_t buffer_bytes = 8'000'000;
 constexpr unsigned block_threads = 256;
 
 struct World {
   int me = 0;
-  int left = 0;
   int right = 0;
   char* from = nullptr;
   char* to = nullptr;
@@ -43,63 +42,107 @@ __device__ void await_signal(const World& world, long step) {
   __syncthreads();
 }
 
-/// A token of that many bytes goes round.
-__global__ void ring(World world, std::size_t bytes, long steps) {
-  for (long step = 1; step <= steps; ++step) {
-    if (world.me != 0) await_signal(world, step);
-    rocshmem_putmem_signal_wg(world.to, world.from, bytes, world.signal,
-                              static_cast<std::uint64_t>(step), ROCSHMEM_SIGNAL_SET, world.right);
-    if (world.me == 0) await_signal(world, step);
-  }
+__device__ std::uint64_t count_of(long step) { return static_cast<std::uint64_t>(step); }
+
+/// Each block sends a token of 7 KB to an expert, and the last waits for the neighbour's tokens.
+__global__ void route_tokens(World world, long step) {
+  constexpr std::size_t token = 7168;
+  const std::size_t at = blockIdx.x * token;
+  rocshmem_putmem_signal_wg(world.to + at, world.from + at, token, world.signal, 1,
+                            ROCSHMEM_SIGNAL_ADD, world.right);
+  if (blockIdx.x == gridDim.x - 1) await_signal(world, step * gridDim.x);
 }
 
-/// Two blocks each give a neighbour an edge of 240 KB, and wait for the neighbours' edges.
-__global__ void halo(World world, long step) {
-  constexpr std::size_t edge = 240'000;
-  const int neighbour = blockIdx.x == 0 ? world.left : world.right;
-  const std::size_t at = blockIdx.x * edge;
-  rocshmem_putmem_nbi_wg(world.to + at, world.from + at, edge, neighbour);
-  if (threadIdx.x != 0) return;
-  rocshmem_fence();
-  rocshmem_long_atomic_inc(world.flag, neighbour);
-  rocshmem_long_wait_until(world.flag, ROCSHMEM_CMP_GE, 2 * step);
-}
-
-/// A block draws a task from its neighbour's counter, fetches 12 KB, and hands back 3 KB.
-__global__ void tasks(World world, long steps) {
-  __shared__ long task;
+/// Each thread sends one value of a boundary, and then the blocks of all PEs meet.
+__global__ void boundary(World world, long steps) {
   for (long step = 1; step <= steps; ++step) {
-    if (threadIdx.x == 0) task = rocshmem_long_atomic_fetch_inc(world.flag, world.right) % 4;
+    rocshmem_float_p(reinterpret_cast<float*>(world.to) + threadIdx.x, 1, world.right);
     __syncthreads();
-    rocshmem_getmem_wg(world.to, world.from + (task * 12'000), 12'000, world.right);
-    rocshmem_putmem_wg(world.to + 12'000, world.to, 3008, world.right);
-    if (threadIdx.x == 0) rocshmem_quiet();
+    rocshmem_barrier_all_wg();
   }
 }
 
-/// A pointer chase through the neighbour's memory.
-__global__ void lookups(World world, long steps) {
-  long place = 0;
-  for (long i = 0; i < 20 * steps; ++i)
-    place = 1 + place + rocshmem_char_g(world.from + (place * 61 % 20'000), world.right);
-}
-
-/// Each block sends a share of its own.
-__global__ void scatter(World world, std::size_t share) {
-  const std::size_t at = blockIdx.x * share;
-  rocshmem_putmem_wg(world.to + at, world.from + at, share, world.right);
-}
-
-__global__ void barriers(long steps) {
-  for (long step = 1; step <= steps; ++step) rocshmem_barrier_all();
-}
-
-void scatter_steps(const World& world, unsigned blocks, std::size_t share, long steps) {
+/// Each block looks up a scattered row of its neighbour's table, and then the next.
+__global__ void embeddings(World world, long steps) {
+  constexpr std::size_t row = 1536;
   for (long step = 1; step <= steps; ++step) {
-    scatter<<<blocks, block_threads>>>(world, share);
-    finish_kernels();
+    const std::size_t index = ((count_of(step) * gridDim.x) + blockIdx.x) * 337 % 4000;
+    rocshmem_getmem_wg(world.to + (blockIdx.x * row), world.from + (index * row), row, world.right);
   }
 }
+
+/// Slices of 96 KB go round, and each is passed on when the one before has come.
+__global__ void slices(World world, long steps) {
+  constexpr std::size_t slice = 96'000;
+  for (long step = 1; step <= steps; ++step) {
+    const std::size_t at = count_of(step) % 8 * slice;
+    rocshmem_putmem_signal_wg(world.to + at, world.from + at, slice, world.signal, count_of(step),
+                              ROCSHMEM_SIGNAL_SET, world.right);
+    await_signal(world, step);
+  }
+}
+
+__global__ void sum_floats(World world, int count, long steps) {
+  for (long step = 1; step <= steps; ++step) {
+    rocshmem_ctx_float_sum_reduce_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD,
+                                     reinterpret_cast<float*>(world.to),
+                                     reinterpret_cast<float*>(world.from), count);
+  }
+}
+
+/// The PEs exchange the heads of an attention layer, 44 KB for each.
+__global__ void heads(World world, long steps) {
+  for (long step = 1; step <= steps; ++step) {
+    rocshmem_ctx_int_alltoall_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD,
+                                 reinterpret_cast<int*>(world.to),
+                                 reinterpret_cast<int*>(world.from), 11'000);
+  }
+}
+
+/// The PEs take turns to give all others a pivot row of 20 KB.
+__global__ void pivots(World world, long steps) {
+  for (long step = 1; step <= steps; ++step) {
+    rocshmem_ctx_double_broadcast_wg(
+        ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, reinterpret_cast<double*>(world.to),
+        reinterpret_cast<double*>(world.from), 2500, static_cast<int>(step % rocshmem_n_pes()));
+  }
+}
+
+/// Each thread counts an edge at a scattered vertex of the neighbour's.
+__global__ void degrees(World world, long step) {
+  const long thread = (blockIdx.x * blockDim.x) + threadIdx.x;
+  rocshmem_long_atomic_add(reinterpret_cast<long*>(world.to) + ((thread + step) * 613 % 90'001), 1,
+                           world.right);
+  __syncthreads();
+  if (threadIdx.x == 0) rocshmem_quiet();
+}
+
+/// One thread reserves a slot of the neighbour's queue, fills it, and marks it as full.
+__global__ void enqueue(World world, long steps) {
+  constexpr std::size_t slot = 64;
+  for (long step = 1; step <= steps; ++step) {
+    const long ticket = rocshmem_long_atomic_fetch_inc(world.flag, world.right);
+    char* place = world.to + (count_of(ticket) % 512 * slot);
+    rocshmem_putmem(place + 16, world.from, 48, world.right);
+    rocshmem_fence();
+    rocshmem_long_p(reinterpret_cast<long*>(place), step, world.right);
+  }
+  rocshmem_quiet();
+}
+
+/// Each block fetches a page of 400 KB from the neighbour's cache of keys and values.
+__global__ void fetch_pages(World world) {
+  constexpr std::size_t page = 400'000;
+  const std::size_t at = blockIdx.x * page;
+  rocshmem_getmem_wg(world.to + at, world.from + at, page, world.right);
+}
+
+/// A stage of a pipeline gives the next its 150 KB in one kernel, and waits in another.
+__global__ void hand_on(World world, long step) {
+  rocshmem_putmem_signal_wg(world.to, world.from, 150'000, world.signal, count_of(step),
+                            ROCSHMEM_SIGNAL_SET, world.right);
+}
+__global__ void await_stage(World world, long step) { await_signal(world, step); }
 
 struct Program {
   const char* name;
@@ -108,24 +151,35 @@ struct Program {
 };
 
 const Program programs[] = {
-    {"ring", 300, [](const World& w, long steps) { ring<<<1, block_threads>>>(w, 608, steps); }},
-    {"relay", 200,
-     [](const World& w, long steps) { ring<<<1, block_threads>>>(w, 40'000, steps); }},
-    {"halo", 50,
+    {"experts", 30,
      [](const World& w, long steps) {
-       for (long step = 1; step <= steps; ++step) halo<<<2, block_threads>>>(w, step);
+       for (long step = 1; step <= steps; ++step) route_tokens<<<24, block_threads>>>(w, step);
      }},
-    {"tasks", 200,
+    {"boundary", 100, [](const World& w, long steps) { boundary<<<1, block_threads>>>(w, steps); }},
+    {"embeddings", 100, [](const World& w, long steps) { embeddings<<<12, 128>>>(w, steps); }},
+    {"slices", 80, [](const World& w, long steps) { slices<<<1, block_threads>>>(w, steps); }},
+    {"norms", 150,
+     [](const World& w, long steps) { sum_floats<<<1, block_threads>>>(w, 96, steps); }},
+    {"activations", 30,
+     [](const World& w, long steps) { sum_floats<<<1, block_threads>>>(w, 45'000, steps); }},
+    {"heads", 60, [](const World& w, long steps) { heads<<<1, block_threads>>>(w, steps); }},
+    {"pivots", 80, [](const World& w, long steps) { pivots<<<1, block_threads>>>(w, steps); }},
+    {"degrees", 15,
      [](const World& w, long steps) {
-       if (w.me == 0) tasks<<<1, block_threads>>>(w, steps);
+       for (long step = 1; step <= steps; ++step) degrees<<<6, block_threads>>>(w, step);
      }},
-    {"lookups", 100,
+    {"work_queue", 150, [](const World& w, long steps) { enqueue<<<1, 1>>>(w, steps); }},
+    {"pages", 6,
      [](const World& w, long steps) {
-       if (w.me == 0) lookups<<<1, 1>>>(w, steps);
+       for (long step = 1; step <= steps; ++step) fetch_pages<<<14, block_threads>>>(w);
      }},
-    {"dispatch", 20, [](const World& w, long steps) { scatter_steps(w, 48, 14'336, steps); }},
-    {"checkpoint", 6, [](const World& w, long steps) { scatter_steps(w, 50, 240'000, steps); }},
-    {"barrier", 500, [](const World&, long steps) { barriers<<<1, 1>>>(steps); }},
+    {"pipeline", 30,
+     [](const World& w, long steps) {
+       for (long step = 1; step <= steps; ++step) {
+         hand_on<<<1, block_threads>>>(w, step);
+         await_stage<<<1, 64>>>(w, step);
+       }
+     }},
 };
 
 template <class T>
@@ -165,7 +219,6 @@ int main(int argc, char** argv) {
   const int me = rocshmem_my_pe();
   const int pes = rocshmem_n_pes();
   const World world{me,
-                    (me + pes - 1) % pes,
                     (me + 1) % pes,
                     zeroed<char>(buffer_bytes),
                     zeroed<char>(buffer_bytes),

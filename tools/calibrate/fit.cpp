@@ -16,6 +16,7 @@ using Series = Readings::Series;
 
 /// The number of threads in each of the probe's blocks.
 constexpr int block_threads = 256;
+constexpr int many_blocks = 256;
 /// Stands for no limit at one size of a table.
 constexpr double unbounded_gb_per_s = 1e6;
 
@@ -106,9 +107,30 @@ RouteCosts fit_words(const Readings& readings, const std::string& route) {
                      .completion = time_of(readings[route + ".fetch_add"] - add)}};
 }
 
+/// Each member of a pair sends one word and waits for the other's. A short reduction sends it with
+/// `eager`'s costs, and has none if it cannot go eagerly.
+void fit_teams(const Readings& readings, const std::string& route, double call,
+               const OperationCost* eager, RouteCosts& costs) {
+  const auto exchange = [&](const OperationCost& cost) {
+    return call + (cost.call + cost.block + cost.delivery.value_or(FineTime{})).count();
+  };
+  costs.sync = time_of(readings[route + ".sync"] - exchange(costs.atomic));
+  if (eager != nullptr) costs.collective = time_of(readings[route + ".reduce"] - exchange(*eager));
+}
+
+void fit_strides(const Readings& readings, const std::string& route, RouteCosts& costs) {
+  for (const auto& [name, cost] : {std::pair{".put", &costs.put}, {".get", &costs.get}}) {
+    const auto [words, time] = *readings.series(route + name + "_strided").begin();
+    const double contiguous = time_at(readings, route + name, words * sizeof(long));
+    cost->block =
+        time_of((time - contiguous) / static_cast<double>(std::max<std::size_t>(words, 1)));
+  }
+}
+
 /// Returns the rate of what goes on without the caller, which is unlimited if nothing does.
 Rate fit_host_route(const Readings& readings, const std::string& route, RouteCosts& costs) {
   costs = fit_words(readings, route);
+  fit_strides(readings, route, costs);
   const Series& puts = readings.series(route + ".put");
   const Rate get_rate = rate_of(readings.series(route + ".get"), readings[route + ".get_word"]);
   Rate link;
@@ -186,11 +208,50 @@ void fit_caches(const Readings& readings, Cluster::Node& node) {
   node.cache_read = rate_of(reads, 0);
 }
 
+/// A whole block makes the reduction.
+void fit_kernels_teams(const Readings& readings, const std::string& route, const Cluster& cluster,
+                       RouteCosts& costs) {
+  OperationCost eager = costs.put;
+  eager.call += cluster.joint * block_threads;
+  fit_teams(readings, route, cluster.kernel.call.count(), &eager, costs);
+}
+
+/// A pair's short reduction folds two inputs into a result. In a long one, each member fetches half
+/// of the other's data, folds it and puts it back, between two syncs.
+Rate rate_of_kernels_folds(const Readings& readings, const RouteCosts& route) {
+  constexpr std::size_t longest_eager = 8192;
+  const Series& reductions = readings.series("kernel.near.reduce");
+  Series folds;
+  for (const auto& [bytes, time] : reductions) {
+    if (bytes == reductions.begin()->first) continue;
+    const bool is_eager = bytes <= longest_eager;
+    // An eager one sends four bytes in each word.
+    const FineTime moves =
+        is_eager ? route.put.copy.time_for(2 * bytes)
+                 : route.get.copy.time_for(bytes / 2) + route.put.copy.time_for(bytes / 2) +
+                       route.get.call + route.get.completion.value_or(FineTime{}) + route.put.call +
+                       route.put.completion.value_or(FineTime{}) + route.atomic.call +
+                       route.atomic.delivery.value_or(FineTime{});
+    folds[is_eager ? 3 * bytes : 3 * bytes / 2] = time - reductions.begin()->second - moves.count();
+  }
+  return rate_of(folds, 0);
+}
+
 void fit_near(const Readings& readings, Cluster& cluster) {
   Cluster::Node& node = cluster.node = {};
   node.link = fit_host_route(readings, "host.near", cluster.host.near);
   node.latency = *cluster.host.near.put.delivery;
   fit_caches(readings, node);
+  const bool has_heap_on_gpu = cluster.has_heap_on_gpu();
+  fit_teams(readings, "host.near", cluster.host.call.count(),
+            has_heap_on_gpu ? nullptr : &cluster.host.near.put, cluster.host.near);
+  if (has_heap_on_gpu) {
+    const auto [words, time] = *readings.series("kernel.near.adds").begin();
+    node.atomic = time_of(time / static_cast<double>(std::max<std::size_t>(words, 1)));
+  } else {
+    node.cache_line =
+        time_of(readings["host.near.fetch_add_same"] - readings["host.near.fetch_add"]);
+  }
   node.total = shared_rate(readings, "host.near", ".crowd", readings["node_pes"]);
 
   RouteCosts& kernel = cluster.kernel.near = fit_words(readings, "kernel.near");
@@ -198,7 +259,8 @@ void fit_near(const Readings& readings, Cluster& cluster) {
   cluster.joint = time_of((block_call - kernel.put.call.count()) / block_threads);
   kernel.put.copy = rate_of(readings.series("kernel.near.put"), block_call);
   kernel.get.copy = rate_of(readings.series("kernel.near.get"), readings["kernel.near.get"]);
-  cluster.kernel.local = rate_of(readings.series("kernel.near.put"), block_call, 2);
+  cluster.kernel.local = rate_of_kernels_folds(readings, kernel);
+  fit_kernels_teams(readings, "kernel.near", cluster, kernel);
   const Rate alone =
       rate_of_largest(readings.series("kernel.near.put_alone"), kernel.put.call.count());
   const Rate block = rate_of_largest(readings.series("kernel.near.put"), block_call);
@@ -210,6 +272,41 @@ void fit_near(const Readings& readings, Cluster& cluster) {
   const Rate blocks = rate_of_largest(readings.series("kernel.near.put_blocks"), 0);
   node.link = Rate(std::max({blocks.points[0].gb_per_s, peak_of(cluster.host.near.put.copy),
                              peak_of(cluster.host.near.get.copy)}));
+}
+
+void fit_messages(const Readings& readings, Cluster& cluster) {
+  Cluster::Network& network = cluster.network;
+  const OperationCost& message = cluster.far.atomic;
+  // After a fence, only a transfer through a window must wait for the message before it.
+  const double held =
+      readings["host.far.add_fence_put"] - readings["host.far.add_put"] - readings["host.fence"];
+  network.has_windows =
+      !cluster.has_heap_on_gpu() && held > message.completion.value_or(FineTime{}).count() / 4;
+  network.serve =
+      std::min(time_of(readings["host.far.crowd_add"] - message.call.count()), message.call);
+  network.barrier_round =
+      time_of(readings["host.far.sync_all"] / std::max(std::ceil(std::log2(readings["pes"])), 1.0));
+  const OperationCost* eager = cluster.has_heap_on_gpu() ? nullptr
+                               : network.has_windows     ? &message
+                                                         : &cluster.far.put;
+  fit_teams(readings, "host.far", cluster.host.call.count(), eager, cluster.far);
+}
+
+// The route's times count from when the proxy has handled the command.
+void fit_proxy(const Readings& readings, Cluster& cluster) {
+  Cluster::Proxy& proxy = cluster.proxy;
+  RouteCosts& route = cluster.kernel_far = fit_words(readings, "kernel.far");
+  proxy.command = time_of(readings["kernel.far.adds"] / block_threads);
+  proxy.rate = rate_of_largest(readings.series("kernel.far.put_blocks"),
+                               many_blocks * proxy.command.count());
+  route.put.copy = rate_of(readings.series("kernel.far.put"), readings["kernel.far.put"]);
+  route.get.copy = rate_of(readings.series("kernel.far.get"), readings["kernel.far.get"]);
+  fit_kernels_teams(readings, "kernel.far", cluster, route);
+  for (OperationCost* cost : {&route.put, &route.get, &route.atomic}) {
+    for (std::optional<FineTime>* time : {&cost->delivery, &cost->completion}) {
+      if (*time) *time = time_of((**time - proxy.command).count());
+    }
+  }
 }
 
 void fit_far(const Readings& readings, Cluster& cluster) {
@@ -230,13 +327,8 @@ void fit_far(const Readings& readings, Cluster& cluster) {
   if (readings["host_pes"] == readings["pes"])
     network.total = shared_rate(readings, "host.far", ".crowd", readings["pes"]);
 
-  Cluster::Proxy& proxy = cluster.proxy;
-  proxy.post = time_of(readings["kernel.far.put_word"]);
-  proxy.command =
-      time_of((readings["kernel.far.put_words"] / block_threads) - cluster.far.put.call.count());
-  proxy.latency = time_of((readings["kernel.far.get_word"] - readings["host.far.get_word"] -
-                           proxy.post.count() - proxy.command.count()) /
-                          2);
+  fit_messages(readings, cluster);
+  fit_proxy(readings, cluster);
 }
 
 }  // namespace
@@ -248,6 +340,11 @@ Cluster fit_machine(std::span<const Readings> runs, const Cluster& base) {
   Cluster cluster = base;
   const Readings& first = runs.front();
   fit_local(first, cluster);
+  if (!first.has("sim")) cluster.gpu.holds_heap = first.has("hip");
+  cluster.unpredicted = {Unpredicted::pointers};
+  if (first.has("mpi")) cluster.unpredicted.push_back(Unpredicted::kernels);
+  if (std::ranges::none_of(runs, has_near_peer)) cluster.unpredicted.push_back(Unpredicted::near);
+  if (std::ranges::none_of(runs, has_far_peer)) cluster.unpredicted.push_back(Unpredicted::far);
   if (const auto near = std::ranges::find_if(runs, has_near_peer); near != runs.end())
     fit_near(*near, cluster);
   if (const auto far = std::ranges::find_if(runs, has_far_peer); far != runs.end())

@@ -6,6 +6,7 @@
 // These are how often each experiment runs, for about how long, and the largest transfer.
 #include <hip/hip_runtime.h>
 #include <mpi.h>
+#include <shmem.h>
 
 #include <algorithm>
 #include <chrono>
@@ -27,6 +28,17 @@ constexpr std::size_t middle_bytes = std::size_t{1} << 20U;
 constexpr long most_rounds = 20000;
 constexpr unsigned block_threads = 256;
 constexpr unsigned many_blocks = 256;
+constexpr std::size_t strided_words = 1024;
+/// So far apart, no two words share a cache line or a command.
+constexpr std::size_t scattered_bytes = 128;
+
+#if defined(SHMEMLAB_BACKEND_HIP)
+constexpr const char* backend = "hip";
+#elif defined(SHMEMLAB_BACKEND_MPI)
+constexpr const char* backend = "mpi";
+#else
+constexpr const char* backend = "sim";
+#endif
 
 /// What kernels need too.
 struct Pair {
@@ -35,7 +47,8 @@ struct Pair {
   char* source = nullptr;
   char* dest = nullptr;
   long* word = nullptr;
-  long* ball = nullptr;  ///< Zero when an experiment starts.
+  long* ball = nullptr;    ///< Zero when an experiment starts.
+  rocshmem_team_t team{};  ///< Of PE 0 and its partner.
 };
 
 struct Experiment {
@@ -136,6 +149,26 @@ __global__ void put_by_threads(Pair pair, std::size_t bytes, long rounds) {
   for (long round = 0; round < rounds; ++round)
     rocshmem_putmem(pair.dest + at, pair.source + at, bytes, pair.peer);
   rocshmem_quiet();
+}
+
+__global__ void add_by_threads(Pair pair, long rounds) {
+  auto* word = reinterpret_cast<long*>(pair.dest +
+                                       ((blockIdx.x * blockDim.x + threadIdx.x) * scattered_bytes));
+  for (long round = 0; round < rounds; ++round) rocshmem_long_atomic_add(word, 1, pair.peer);
+  __syncthreads();
+  if (threadIdx.x == 0) rocshmem_quiet();
+}
+
+__global__ void sync_pair(Pair pair, long rounds) {
+  for (long round = 0; round < rounds; ++round) rocshmem_ctx_sync(ROCSHMEM_CTX_DEFAULT, pair.team);
+}
+
+__global__ void reduce_by_block(Pair pair, std::size_t bytes, long rounds) {
+  for (long round = 0; round < rounds; ++round) {
+    rocshmem_ctx_long_sum_reduce_wg(
+        ROCSHMEM_CTX_DEFAULT, pair.team, reinterpret_cast<long*>(pair.dest),
+        reinterpret_cast<long*>(pair.source), static_cast<int>(bytes / word_bytes));
+  }
 }
 
 __global__ void copy_words(long* to, const long* from) {
@@ -248,10 +281,48 @@ void add_local_experiments() {
   }
 }
 
+/// What a sync and a reduction cost on top of their operations.
+void add_team_experiments(const std::string& route, const Pair& pair) {
+  const int peer = pair.peer;
+  add_rounds("host." + route + ".sync", 0, Callers::pair, peer,
+             [=] { rocshmem_team_sync(pair.team); });
+  if (route == "far")
+    add_rounds("host.far.sync_all", 0, Callers::all, peer, [] { rocshmem_sync_all(); });
+  add_rounds("host." + route + ".reduce", word_bytes, Callers::pair, peer, [=] {
+    rocshmem_ctx_long_sum_reduce(ROCSHMEM_CTX_DEFAULT, pair.team, reinterpret_cast<long*>(own.dest),
+                                 reinterpret_cast<long*>(own.source), 1);
+  });
+  add_kernel("kernel." + route + ".sync", 0, Callers::pair, peer,
+             [=](long rounds) { sync_pair<<<1, 1>>>(pair, rounds); });
+  for (const std::size_t bytes : {8, 1024, 4096, 16384, 65536, 262144}) {
+    if (route == "far" && bytes != word_bytes) break;
+    add_kernel("kernel." + route + ".reduce", bytes, Callers::pair, peer,
+               [=](long rounds) { reduce_by_block<<<1, block_threads>>>(pair, bytes, rounds); });
+  }
+}
+
+/// What only messages between nodes show.
+void add_message_experiments(int peer, int next) {
+  constexpr std::size_t bytes = 8192;
+  const auto add_to = [](int target) { rocshmem_long_atomic_add(own.word, 1, target); };
+  add_rounds("host.far.crowd_add", 0, Callers::all, peer, [=] { add_to(next); });
+  for (const bool fences : {false, true}) {
+    add_rounds(fences ? "host.far.add_fence_put" : "host.far.add_put", bytes, Callers::first, peer,
+               [=] {
+                 add_to(peer);
+                 if (fences) rocshmem_fence();
+                 rocshmem_putmem_nbi(own.dest, own.source, bytes, peer);
+               });
+  }
+}
+
 /// In a crowd, each PE puts to the one that is `step` ahead among `members`.
 void add_route(const std::string& route, int peer, int step, int members) {
   Pair pair = own;
   pair.peer = peer;
+  REQUIRE(rocshmem_team_split_strided(ROCSHMEM_TEAM_WORLD, 0, peer, 2, nullptr, 0, &pair.team) ==
+          0);
+  add_team_experiments(route, pair);
   add_loop<Loop::put_word>(route + ".put_word", pair);
   add_loop<Loop::put_word_quiet>(route + ".put_word_quiet", pair);
   add_loop<Loop::get_word>(route + ".get_word", pair);
@@ -274,6 +345,14 @@ void add_route(const std::string& route, int peer, int step, int members) {
   add_issue(host + ".put_issue", middle_bytes, put_to(middle_bytes, peer), quiet);
   add_issue(host + ".get_issue", middle_bytes, get_early(middle_bytes), quiet);
   add_rounds(host + ".get_nbi", word_bytes, Callers::first, peer, get_early(word_bytes));
+  add_rounds(host + ".put_strided", strided_words, Callers::first, peer, [peer] {
+    shmem_long_iput(reinterpret_cast<long*>(own.dest), reinterpret_cast<long*>(own.source), 3, 1,
+                    strided_words, peer);
+  });
+  add_rounds(host + ".get_strided", strided_words, Callers::first, peer, [peer] {
+    shmem_long_iget(reinterpret_cast<long*>(own.dest), reinterpret_cast<long*>(own.source), 1, 3,
+                    strided_words, peer);
+  });
   const int next = own.me < members ? (own.me + step) % members : -1;
   for (const std::size_t bytes : sizes()) {
     add_rounds(host + ".put", bytes, Callers::first, peer, put_to(bytes, peer));
@@ -283,28 +362,30 @@ void add_route(const std::string& route, int peer, int step, int members) {
     if (route == "far") {
       add_rounds(host + ".one_way", bytes, Callers::all, peer,
                  put_to(bytes, own.me < step ? next : -1));
-    } else if (bytes <= middle_bytes) {
+    }
+    if (bytes <= middle_bytes) {
       add_kernel(kernel + ".put", bytes, Callers::first, peer,
                  [=](long rounds) { put_by_blocks<<<1, block_threads>>>(pair, bytes, rounds); });
       add_kernel(kernel + ".get", bytes, Callers::first, peer,
                  [=](long rounds) { get_by_block<<<1, block_threads>>>(pair, bytes, rounds); });
     }
   }
-  if (route == "far") {
-    return add_kernel(
-        kernel + ".put_words", word_bytes * block_threads, Callers::first, peer,
-        [=](long rounds) { put_by_threads<<<1, block_threads>>>(pair, word_bytes, rounds); });
-  }
-  constexpr std::size_t lone_bytes = 65536;
-  add_kernel(kernel + ".put_alone", lone_bytes, Callers::first, peer,
-             [=](long rounds) { put_by_threads<<<1, 1>>>(pair, lone_bytes, rounds); });
+  const unsigned adding_blocks = route == "far" ? 1 : 16;
+  add_kernel(kernel + ".adds", std::size_t{adding_blocks} * block_threads, Callers::first, peer,
+             [=](long rounds) { add_by_threads<<<adding_blocks, block_threads>>>(pair, rounds); });
   add_kernel(kernel + ".put_blocks", largest_bytes, Callers::first, peer, [=](long rounds) {
     put_by_blocks<<<many_blocks, block_threads>>>(pair, largest_bytes / many_blocks, rounds);
   });
+  if (route == "far") return add_message_experiments(peer, next);
+  constexpr std::size_t lone_bytes = 65536;
+  add_kernel(kernel + ".put_alone", lone_bytes, Callers::first, peer,
+             [=](long rounds) { put_by_threads<<<1, 1>>>(pair, lone_bytes, rounds); });
 }
 
 /// Data that the other PE has touched last may have to come from its cache.
 void add_cache_experiments() {
+  add_rounds("host.near.fetch_add_same", 0, Callers::pair, 1,
+             [] { rocshmem_long_atomic_fetch_add(own.word, 1, 0); });
   for (std::size_t bytes = 1024; bytes <= largest_bytes; bytes *= 4) {
     const auto put_to = [bytes](int pe) { rocshmem_putmem(own.dest, own.source, bytes, pe); };
     add_turns("host.near.write_same", bytes, [=] { put_to(0); });
@@ -417,8 +498,8 @@ int main(int argc, char** argv) {
     }
   }
   if (own.me == 0) {
-    std::printf("shmemlab-probe 0 1\npes 0 %d\nnode_pes 0 %d\nhost_pes 0 %d\n", pes, node_pes,
-                host_pes);
+    std::printf("shmemlab-probe 0 2\n%s 0 1\npes 0 %d\nnode_pes 0 %d\nhost_pes 0 %d\n", backend,
+                pes, node_pes, host_pes);
     for (const Experiment& experiment : experiments) {
       std::printf("%s %zu %.6g\n", experiment.name.c_str(), experiment.bytes,
                   time_of_a_round(experiment));

@@ -15,12 +15,12 @@ Links::Deadlines Links::deadlines_of(const Event& call) {
   const Operation kind = call.kind() == Kind::put   ? Operation::put
                          : call.kind() == Kind::get ? Operation::get
                                                     : Operation::atomic;
-  const sim::timing::Request request{kind, call.actor.pe, static_cast<int>(call.request.peer),
-                                     call.bytes(), call.on_device()};
+  sim::timing::Request request{kind, call.actor.pe, static_cast<int>(call.request.peer),
+                               call.bytes(), call.on_device()};
   const sim::FineTime start = idle_from_;
+  const sim::FineTime calls = idle_.begin(request, start) * (call.has(Flags::signals) ? 2 : 1);
   const sim::timing::Passage passage = idle_.book(request, start);
   idle_from_ = std::max(passage.delivered, passage.completed);
-  const sim::FineTime calls = idle_.call_cost(request) * (call.has(Flags::signals) ? 2 : 1);
   const auto deadline = [&](sim::FineTime moment) {
     return sim::whole(sim::Time(call.begun.time) + (margin * (calls + moment - start)) +
                       least_margin)
