@@ -9,6 +9,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/Errno.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/TargetParser.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -126,11 +127,13 @@ std::uint32_t with_margin(std::uint32_t count, const BoundedKernel& kernel) {
              : count;
 }
 
-/// The one that the source is built for, if it is an Instinct card that this LLVM knows.
+/// The one that the source is built for, if it is an Instinct card that this LLVM knows. gfx942
+/// has the same registers as gfx950, and stands in for it.
 StringRef counted_processor() {
   const char* wanted = std::getenv(sim::abi::processor_variable);
-  const bool is_known =
-      wanted != nullptr && is_contained({"gfx90a", "gfx940", "gfx941"}, StringRef(wanted));
+  const bool is_known = wanted != nullptr &&
+                        is_contained({"gfx90a", "gfx940", "gfx941", "gfx950"}, StringRef(wanted)) &&
+                        AMDGPU::parseArchAMDGCN(wanted) != AMDGPU::GK_NONE;
   return is_known ? wanted : "gfx942";
 }
 
