@@ -14,7 +14,7 @@ TOLERANCE = 0.2
 WORST_ERROR = 0.5
 # The mpi backend's kernels cannot be predicted, so it has programs for the host.
 SOURCES = {"mpi": "benchmarks/predicted.c", "hip": "benchmarks/predicted.hip"}
-PLACES = {"one node": [], "two pretend nodes": ["SHMEMLAB_PES_PER_NODE=1"]}
+PLACES: dict[str, list[str]] = {"one node": [], "two pretend nodes": ["SHMEMLAB_PES_PER_NODE=1"]}
 SMALL_HEAP = ["ROCSHMEM_HEAP_SIZE=64M", "SHMEM_SYMMETRIC_SIZE=64M"]
 
 # A predicted time, and the measured one.
@@ -69,7 +69,7 @@ def prediction_rows(
 ) -> dict[str, Row]:
     """The host's speed drifts, so each calibration is judged by the run that follows it."""
     rounds = [programs.compare(shmemlab, launcher) for _ in range(calibrations)]
-    rows = {}
+    rows: dict[str, Row] = {}
     for place, names in rounds[0].items():
         title = f"{programs.backend}, {place}"
         pairs = {name: median_pair([each[place][name] for each in rounds]) for name in names}
