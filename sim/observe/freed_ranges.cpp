@@ -27,8 +27,9 @@ void give_back(std::uintptr_t first, std::uintptr_t end, std::uintptr_t from, st
   for_whole_units(page_size(), first, end, from, to,
                   [](void* at, std::size_t bytes) { madvise(at, bytes, MADV_DONTNEED); });
   for_whole_units(32 * mib, first, end, from, to, [](void* at, std::size_t bytes) {
-    static_cast<void>(mmap(at, bytes, PROT_READ | PROT_WRITE,
-                           MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+    // NOLINTNEXTLINE(bugprone-unused-return-value): the pages have gone back in any case.
+    mmap(at, bytes, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+         -1, 0);
   });
 }
 
@@ -49,8 +50,9 @@ void FreedRanges::add(const void* block, std::size_t usable_bytes, const void* f
     range.end = after->second.end;
     absorb(after);
   }
-  if (auto before = ranges_.lower_bound(first);
-      before != ranges_.begin() && first - (--before)->second.end <= header_bytes) {
+  if (const auto next = ranges_.lower_bound(first);
+      next != ranges_.begin() && first - std::prev(next)->second.end <= header_bytes) {
+    const auto before = std::prev(next);
     first = before->first;
     range.second_block = before->second.second_block;
     absorb(before);

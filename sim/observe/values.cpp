@@ -134,7 +134,9 @@ SHMEMLAB_EXPORT void shmemlab_follow_load(std::byte* shadow, std::size_t bytes,
                                           const void* pointer) {
   const void* code = __builtin_return_address(0);
   if_listening([&] {
-    shmemlab_following.loads = values().expected_loads != 0 && --values().expected_loads != 0;
+    std::size_t& expected = values().expected_loads;
+    if (expected != 0) --expected;
+    shmemlab_following.loads = expected != 0;
     if (session->is_unshared(pointer) ||
         std::ranges::all_of(std::span(byte_at(pointer, 0), bytes), is_set))
       return;
