@@ -80,7 +80,6 @@ class LoopMarker {
         if (sweep) sweeps_.push_back(*sweep);
         if (!sweep && loops_.getLoopFor(block) == &loop_)
           mark.setMetadata(scattered_metadata, MDNode::get(mark.getContext(), {}));
-        if (sweep && flags_of(mark) == 0) moves.push_back(&mark);
         keeps_a_write = keeps_a_write || (!sweep && writes(mark));
         stores += writes(mark) ? 1 : 0;
         if (is_copy_mark(mark)) copies.push_back({&mark, mark_after(mark)});
@@ -94,21 +93,29 @@ class LoopMarker {
       keeps_a_write = true;
       moves.push_back(ends.front());
     }
-    // A value that is moved on, as in a swap, is looked up in its own turn. Until then its place
-    // must not count as written.
-    const std::size_t hoisted = sweeps_.size();
-    erase_if(sweeps_, [&](const Sweep& sweep) {
-      return writes(*sweep.mark) && any_of(moves, [&](const Instruction* read) {
-               return read->getOperand(Mark::address) == sweep.mark->getOperand(Mark::address) &&
-                      !sweep.stride->isZero();
-             });
-    });
-    keeps_a_write = keeps_a_write || sweeps_.size() != hoisted;
+    keeps_a_write = keep_writes_over(moves) || keeps_a_write;
     if (keeps_a_write)
       erase_if(sweeps_, [](const Sweep& sweep) {
         return (flags_of(*sweep.mark) & sim::abi::uses_value) != 0;
       });
     return !sweeps_.empty();
+  }
+
+  /// A value that is moved on, as in a swap, is looked up in its own turn. Until then its place
+  /// must not count as written. `moves` are the copies that stay in the loop. Returns whether it
+  /// keeps any.
+  bool keep_writes_over(SmallVector<const Instruction*> moves) {
+    for (const Sweep& sweep : sweeps_) {
+      if (flags_of(*sweep.mark) == 0) moves.push_back(sweep.mark);
+    }
+    const std::size_t hoisted = sweeps_.size();
+    erase_if(sweeps_, [&](const Sweep& sweep) {
+      return writes(*sweep.mark) && !sweep.stride->isZero() &&
+             any_of(moves, [&](const Instruction* read) {
+               return read->getOperand(Mark::address) == sweep.mark->getOperand(Mark::address);
+             });
+    });
+    return sweeps_.size() != hoisted;
   }
 
   std::optional<Sweep> sweep_of(CallBase& mark) {

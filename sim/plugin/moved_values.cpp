@@ -48,6 +48,12 @@ void move_before_reads(Instruction& mark, ArrayRef<Instruction*> reads) {
   if (earliest != nullptr) mark.moveBefore(earliest);
 }
 
+bool may_be_source(const Instruction& read) {
+  if (const auto* copy = dyn_cast<MemTransferInst>(&read)) return is_private(copy->getRawDest());
+  return isa<LoadInst>(read) && !read.use_empty() && !read.isAtomic() &&
+         !read.hasMetadata(LLVMContext::MD_nosanitize) && shadow_type_of(read.getType()) != nullptr;
+}
+
 bool is_put_value(const Use& use, const Function& callee) {
   const StringRef name = callee.getName();
   return name.contains("shmem_") && (name.ends_with("_p") || name.contains("_pE")) &&
@@ -106,8 +112,8 @@ MovedValues::MovedValues(ArrayRef<Function*> functions, ValueFlow& flow)
     find_sources(*function);
     find_ends_of_calls(*function);
   }
-  for (std::size_t next = 0; next < followed_.size(); ++next) {
-    Value& value = *followed_[next];
+  for (std::size_t next = 0; next != followed_.size();) {
+    Value& value = *followed_[next++];
     isa<AllocaInst>(value) ? follow_variable(value) : follow_users(value);
   }
 }
@@ -144,11 +150,7 @@ void MovedValues::find_sources(Function& function) {
         !is_private(each.getOperand(Mark::address)))
       marks.push_back(&each);
     const auto* copy = dyn_cast<MemTransferInst>(&each);
-    if (copy != nullptr ? !is_private(copy->getRawDest())
-                        : !isa<LoadInst>(each) || each.use_empty() || each.isAtomic() ||
-                              each.hasMetadata(LLVMContext::MD_nosanitize) ||
-                              shadow_type_of(each.getType()) == nullptr)
-      continue;
+    if (!may_be_source(each)) continue;
     const Value* pointer = copy != nullptr ? copy->getRawSource() : each.getOperand(0);
     const auto [start, first] = split_offset(pointer, layout);
     const auto bytes = copy != nullptr

@@ -53,8 +53,8 @@ class NullSearch {
 
   /// See abi::null_reaches_symbol.
   std::string run() {
-    for (std::size_t next = 0; next < values_.size(); ++next) {
-      for (const Use& use : values_[next]->uses()) follow(use);
+    for (std::size_t next = 0; next != values_.size();) {
+      for (const Use& use : values_[next++]->uses()) follow(use);
     }
     return join(places_, " ") + (is_in_memory_ ? " * " : " ");
   }

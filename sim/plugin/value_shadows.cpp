@@ -119,10 +119,10 @@ class Shadower {
       return phis_.push_back(phi);
     }
     auto* call = dyn_cast<CallBase>(&instruction);
-    const bool is_call =
-        call != nullptr && !isa<IntrinsicInst>(call) &&
-        !(call->getCalledFunction() != nullptr && call->getCalledFunction()->isDeclaration() &&
-          call->doesNotAccessMemory());
+    const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+    const bool only_computes = callee != nullptr && callee->isDeclaration() &&
+                               (callee->isIntrinsic() || call->doesNotAccessMemory());
+    const bool is_call = call != nullptr && !only_computes;
     for (const Use& use : instruction.operands()) {
       if (values_.is_used(use)) {
         add_call(sim::abi::follow_use_symbol, shadow_of(use),
