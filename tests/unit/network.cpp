@@ -3,7 +3,14 @@
 
 #include "sim/network/seeded_network.hpp"
 #include "sim/network/timed_network.hpp"
+#include "src/backend/misuse.hpp"
 #include "tests/unit/emulation.hpp"
+
+// A job defines these. No machine of these tests has anything that it cannot predict.
+bool shmemlab::backend::first_warning(const void* /*topic*/) { return true; }
+void shmemlab::backend::warn(const Call& /*call*/, Severity /*severity*/, std::string_view what) {
+  FAIL(std::string(what));
+}
 
 namespace shmemlab::test {
 namespace {

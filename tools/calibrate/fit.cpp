@@ -241,18 +241,19 @@ void fit_near(const Readings& readings, Cluster& cluster) {
   Cluster::Node& node = cluster.node = {};
   node.link = fit_host_route(readings, "host.near", cluster.host.near);
   node.latency = *cluster.host.near.put.delivery;
-  fit_caches(readings, node);
   const bool has_heap_on_gpu = cluster.has_heap_on_gpu();
   fit_teams(readings, "host.near", cluster.host.call.count(),
             has_heap_on_gpu ? nullptr : &cluster.host.near.put, cluster.host.near);
+  // The host's way between two GPUs is far slower than their link, so only kernels show that.
   if (has_heap_on_gpu) {
     const auto [words, time] = *readings.series("kernel.near.adds").begin();
     node.atomic = time_of(time / static_cast<double>(std::max<std::size_t>(words, 1)));
   } else {
+    fit_caches(readings, node);
+    node.total = shared_rate(readings, "host.near", ".crowd", readings["node_pes"]);
     node.cache_line =
         time_of(readings["host.near.fetch_add_same"] - readings["host.near.fetch_add"]);
   }
-  node.total = shared_rate(readings, "host.near", ".crowd", readings["node_pes"]);
 
   RouteCosts& kernel = cluster.kernel.near = fit_words(readings, "kernel.near");
   const double block_call = readings["kernel.near.put"];
