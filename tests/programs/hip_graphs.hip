@@ -31,6 +31,13 @@ int value_at(const int* address) {
   return value;
 }
 
+int* zeroed_ints(size_t count) {
+  int* ints = device_ints(count);
+  OK(hipMemset(ints, 0, count * sizeof(int)));
+  OK(hipDeviceSynchronize());
+  return ints;
+}
+
 hipEvent_t new_event() {
   hipEvent_t event = nullptr;
   OK(hipEventCreate(&event));
@@ -103,7 +110,7 @@ hipStreamCaptureStatus status_of(hipStream_t stream) {
 void capture() {
   hipStream_t stream = new_stream(0);
   hipStream_t side = new_stream(0);
-  int* words = device_ints(4);
+  int* words = zeroed_ints(4);
   int input = 0;
   int output[3] = {};
   int calls = 0;
@@ -141,7 +148,7 @@ void capture_errors() {
   hipStream_t stream = new_stream(0);
   hipStream_t other = new_stream(0);
   hipEvent_t event = new_event();
-  int* word = device_ints(1);
+  int* word = zeroed_ints(1);
   hipGraph_t graph = nullptr;
   const auto ends_with = [&](hipError_t error, const auto& work) {
     OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
