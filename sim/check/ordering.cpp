@@ -104,9 +104,8 @@ bool History::is_fenced_before(AccessRef earlier, AccessRef later, const Clock& 
   if (same_route && policy_.delivery == Delivery::ordered)
     return first.actor == second.actor || has_call(clock, first);
   const bool is_store = second.kind.role == Role::program && second.kind.writes;
-  if (first.kind.role != Role::target ||
-      !(is_store || (same_route && second.kind.role == Role::target)))
-    return false;
+  const bool is_fenceable = is_store || (same_route && second.kind.role == Role::target);
+  if (first.kind.role != Role::target || !is_fenceable) return false;
   return (policy_.delivery != Delivery::ordered &&
           clock.main_threads[first.actor.slot.pe] >= whole_of(earlier).fenced_at) ||
          has_state(clock.tree, earlier, OpState::fenced);

@@ -18,6 +18,10 @@ bool lasts_until_kernel_ends(const Record& record) {
          record.label->is_sealed(record.actor.lane.group());
 }
 
+bool are_of_one_kind(const Record& a, const Record& b) {
+  return a.kind_number == b.kind_number && (a.kind_bit() != last_kind_bit || a.kind == b.kind);
+}
+
 }  // namespace
 
 AccessRef History::with_newest(AccessRef others, Address address, const CurrentAccess& current) {
@@ -38,8 +42,7 @@ AccessRef History::with_newest(AccessRef others, Address address, const CurrentA
     const Record& record = accesses[ref];
     if (ref.index == current.ref.index) {
       if (ref == current.ref || ref.lanes.is_shared() || ++lanes == 2) return others;
-    } else if (record.kind_number == mine.kind_number &&
-               (record.kind_bit() != last_kind_bit || record.kind == mine.kind)) {
+    } else if (are_of_one_kind(record, mine)) {
       if (record.actor.lane.in_kernel() && record.label == mine.label &&
           mine.timing == Timing::at_once && lasts_until_kernel_ends(record))
         return others;

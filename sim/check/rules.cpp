@@ -34,6 +34,14 @@ Conflict between_writes(const AccessKind& a, const AccessKind& b) {
   return b.mode == Mode::volatile_access ? Conflict::flag : Conflict::plain;
 }
 
+Conflict between_native_atomics(const AccessKind& a, const AccessKind& b, Scope apart) {
+  if (std::min(a.scope, b.scope) >= apart) return Conflict::none;
+  // An update that changes nothing still stores what it has read, over a write that it misses.
+  if (!a.writes || !b.writes)
+    return a.is_idle_update || b.is_idle_update ? Conflict::scopes : Conflict::none;
+  return a.is_coarse_grained && b.is_coarse_grained ? Conflict::coarse_data : Conflict::scopes;
+}
+
 }  // namespace
 
 Conflict conflict_between(const AccessKind& a, const AccessKind& b, Scope apart) {
@@ -47,13 +55,7 @@ Conflict conflict_between(const AccessKind& a, const AccessKind& b, Scope apart)
       a.writes != b.writes && (a.writes ? b : a).mode != Mode::plain && write.scope < apart &&
       write.scope < Scope::device)
     return Conflict::store_scope;
-  if (a.mode == Mode::native && b.mode == Mode::native) {
-    if (std::min(a.scope, b.scope) >= apart) return Conflict::none;
-    // An update that changes nothing still stores what it has read, over a write that it misses.
-    if (!a.writes || !b.writes)
-      return a.is_idle_update || b.is_idle_update ? Conflict::scopes : Conflict::none;
-    return a.is_coarse_grained && b.is_coarse_grained ? Conflict::coarse_data : Conflict::scopes;
-  }
+  if (a.mode == Mode::native && b.mode == Mode::native) return between_native_atomics(a, b, apart);
   if (a.writes && b.writes) return between_writes(a, b);
   return a.writes ? between_read_and_write(b, a) : between_read_and_write(a, b);
 }

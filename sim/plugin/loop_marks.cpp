@@ -81,7 +81,7 @@ class LoopMarker {
         if (!sweep && loops_.getLoopFor(block) == &loop_)
           mark.setMetadata(scattered_metadata, MDNode::get(mark.getContext(), {}));
         keeps_a_write = keeps_a_write || (!sweep && writes(mark));
-        stores += writes(mark) ? 1 : 0;
+        stores += static_cast<unsigned>(writes(mark));
         if (is_copy_mark(mark)) copies.push_back({&mark, mark_after(mark)});
       }
     }

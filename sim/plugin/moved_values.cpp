@@ -138,6 +138,11 @@ bool MovedValues::is_of_system(const Function& callee) const {
           name.starts_with("_ZNKS"));
 }
 
+/// A load's own value, or the object that a copy writes.
+static Value* destination_of(Instruction* read) {
+  return isa<LoadInst>(read) ? read : getUnderlyingObject(read->getOperand(0));
+}
+
 // The optimiser has moved, merged and widened loads, but has left their marks in place. To follow
 // more loads than those of the marks costs only time.
 void MovedValues::find_sources(Function& function) {
@@ -176,7 +181,7 @@ void MovedValues::find_sources(Function& function) {
     }
     for (Instruction* read : reads) {
       sources_.insert(read);
-      follow(isa<LoadInst>(read) ? read : getUnderlyingObject(read->getOperand(0)));
+      follow(destination_of(read));
       set_flags(*mark, sim::abi::moves_value);
     }
   }
