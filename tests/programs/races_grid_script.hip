@@ -23,14 +23,14 @@ __global__ void interpret(int length, int* sums) {
     if (s.verb == barrier) __syncthreads();
     if (s.wave != static_cast<int>(threadIdx.x) / 64) continue;
     // No store repeats a value, which `check` would let pass.
-    if (lane < s.lanes) {
-      if (s.verb == load) sum += data[s.first + lane];
-      if (s.verb == store) data[s.first + lane] = i + 1;
-      if (s.verb == update) atomicAdd(&data[s.first + lane], most_statements);
-      if (s.verb == update_shared) atomicAdd(&tile[s.first + lane], most_statements);
-      if (s.verb == load_shared) sum += tile[s.first + lane];
-      if (s.verb == store_shared) tile[s.first + lane] = i + 1;
-    }
+    const int verb = lane < s.lanes ? s.verb : -1;
+    if (verb == load) sum += data[s.first + lane];
+    if (verb == store) data[s.first + lane] = i + 1;
+    if (verb == update) atomicAdd(&data[s.first + lane], most_statements);
+    if (verb == update_shared) atomicAdd(&tile[s.first + lane], most_statements);
+    if (verb == load_shared) sum += tile[s.first + lane];
+    if (verb == store_shared) tile[s.first + lane] = i + 1;
+
     if (s.verb == set_flag && lane == 0)
       __hip_atomic_store(&flags[s.flag], 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
     while (s.verb == wait_for_flag &&
