@@ -129,9 +129,12 @@ bool Objects::is_hosts(const void* pointer) const {
   if (hip::find_device_variable(pointer)) return false;
   if (const std::optional<Image::Location> found = this_job().image.find(pointer)) {
     const Image::StaticSegment& segment = this_job().image.segment(found->object.at.segment);
-    // The host's and the kernels' literals lie side by side, and have no names.
+    // The host's and the kernels' literals lie side by side, and have no names but those that ASan
+    // gives them.
     const OutsideEmulation outside;
-    return segment.symbol != nullptr || !variable_at(pointer).name.empty();
+    if (segment.symbol != nullptr) return true;
+    const std::string name(variable_at(pointer).name);
+    return !name.empty() && !name.starts_with(".str") && !name.starts_with("__");
   }
   const gpu::Wave& wave = *running_task->wave;
   const std::vector<std::byte>& arguments = wave.group->grid->launch.arguments;

@@ -104,7 +104,9 @@ TEST_CASE("a use of a copy of unwritten memory is a misuse too" * doctest::skip(
                   {"copy_to_shared", "add_mirrored", "thread 0 used memory"}});
 }
 
-TEST_CASE("an unwritten value is followed through variables, calls and shuffles") {
+// Under ASan, check loses such values.
+TEST_CASE("an unwritten value is followed through variables, calls and shuffles" *
+          doctest::skip(sanitized())) {
   check_mistakes("uninitialized", {{"copy_by_calls", "sum_up", "byte 252 of the block"},
                                    {"copy_by_kernels_calls", "add", "thread 63 used memory"},
                                    {"copy_by_shuffle", "add", "thread 58 used memory"},
