@@ -3,24 +3,12 @@
  *
  *   calibrated [REPEATS] */
 #include <shmem.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../tools/benchmarks/samples.h"
+#include "../../tools/benchmarks/steps.h"
 
-enum { most_repeats = 99, buffer_bytes = 12 * 1000 * 1000, table_words = 3000 };
-
-static int me;
-static int pes;
-static int left;
-static int right;
-static char* from;
-static char* to;
-/* Each has cache lines of its own. */
-static long* flag;
-static uint64_t* signal_word;
-static long* counter;
+enum { buffer_bytes = 12 * 1000 * 1000, table_words = 3000 };
 
 /* A token with 600 bytes goes round. */
 static void ring(long step) {
@@ -102,11 +90,7 @@ static void barrier(long step) {
   shmem_barrier_all();
 }
 
-static const struct Program {
-  const char* name;
-  void (*step)(long);
-  long steps;
-} programs[] = {
+static const struct Program programs[] = {
     {"ring", ring, 1000},
     {"relay", relay, 200},
     {"halo", halo, 300},
@@ -120,45 +104,7 @@ static const struct Program {
     {"dot_product", dot_product, 500},
     {"barrier", barrier, 1000},
 };
-enum { program_count = sizeof programs / sizeof *programs };
-
-static double time_a_step(const struct Program* program) {
-  *flag = *counter = 0;
-  *signal_word = 0;
-  shmem_barrier_all();
-  const long warm_up = 1 + (program->steps / 10);
-  double start = 0;
-  for (long step = 1; step <= warm_up + program->steps; ++step) {
-    program->step(step);
-    if (step == warm_up) start = microseconds_now();
-  }
-  const double taken = microseconds_now() - start;
-  shmem_barrier_all();
-  return taken / (double)program->steps;
-}
 
 int main(int argc, char** argv) {
-  const int repeats = argc > 1 ? atoi(argv[1]) : 15;
-  if (repeats < 1 || repeats > most_repeats) return 2;
-  shmem_init();
-  me = shmem_my_pe();
-  pes = shmem_n_pes();
-  left = (me + pes - 1) % pes;
-  right = (me + 1) % pes;
-  from = memset(shmem_align(4096, buffer_bytes), 0, buffer_bytes);
-  to = memset(shmem_align(4096, buffer_bytes), 0, buffer_bytes);
-  flag = shmem_align(256, sizeof *flag);
-  signal_word = shmem_align(256, sizeof *signal_word);
-  counter = shmem_align(256, sizeof *counter);
-  shmem_barrier_all();
-
-  static double times[program_count][most_repeats];
-  for (int repeat = 0; repeat < repeats; ++repeat) {
-    for (int i = 0; i < program_count; ++i) times[i][repeat] = time_a_step(&programs[i]);
-  }
-  for (int i = 0; i < program_count && me == 0; ++i) {
-    printf("%s %.4f\n", programs[i].name, median_of(times[i], repeats));
-  }
-  shmem_finalize();
-  return 0;
+  return time_programs(argc, argv, programs, sizeof programs / sizeof *programs, buffer_bytes);
 }
