@@ -106,7 +106,7 @@ class AccessTable {
       std::swap(ref_, other.ref_);
       return *this;
     }
-    ~Owned() {
+    [[gnu::always_inline]] ~Owned() {
       if (ref_) accesses_->release(ref_);
     }
 
@@ -157,6 +157,12 @@ class AccessTable {
     if (refs.is_list()) return __builtin_prefetch(&link(refs));
     if (refs) prefetch_record((*this)[refs]);
   }
+  [[gnu::always_inline]] void prefetch_members(AccessRef list) const {
+    prefetch(link(list).first);
+    prefetch(link(list).rest);
+  }
+  /// The most records that have been alive at once.
+  [[nodiscard]] std::size_t capacity() const { return records_.capacity(); }
   [[nodiscard]] bool is_alive(std::uint32_t record) const { return references_[0][record] != 0; }
   /// With the lane that accessed this byte.
   [[nodiscard]] Identity identity_of(AccessRef ref, Address address) const {
@@ -213,15 +219,17 @@ class AccessTable {
 
     T& operator[](std::uint32_t index) const { return pages_[index / page][index % page]; }
 
-    std::uint32_t add(std::vector<std::uint32_t>& references) {
-      if (spare_.empty()) grow(references);
-      const std::uint32_t index = spare_.back();
-      spare_.pop_back();
+    [[gnu::always_inline]] std::uint32_t add(std::vector<std::uint32_t>& references) {
+      if (spares_ == 0) grow(references);
+      const std::uint32_t index = spare_[--spares_];
+      constexpr std::uint32_t ahead = 4;
+      if (spares_ >= ahead) prefetch_record((*this)[spare_[spares_ - ahead]]);
       new (&(*this)[index]) T;
       return index;
     }
 
-    void remove(std::uint32_t index) { spare_.push_back(index); }
+    void remove(std::uint32_t index) { spare_[spares_++] = index; }
+    [[nodiscard]] std::size_t capacity() const { return last_; }
 
    private:
     static constexpr std::uint32_t page = 256;
@@ -230,12 +238,14 @@ class AccessTable {
       if (++last_ / page == pages_.size()) {
         pages_.push_back(static_cast<T*>(pool.carve(page * sizeof(T))));
         references.resize(pages_.size() * page);
+        spare_.resize(references.size());
       }
-      spare_.push_back(last_);
+      remove(last_);
     }
 
     std::vector<T*> pages_;
-    std::vector<std::uint32_t> spare_;
+    std::vector<std::uint32_t> spare_;  ///< It has room for all, and the first `spares_` count.
+    std::uint32_t spares_ = 0;
     std::uint32_t last_ = 0;
   };
 

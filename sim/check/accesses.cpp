@@ -31,7 +31,7 @@ ReleaseClock Detector::released_by(View& view) {
 void Detector::on(const event::Access& access) {
   replay_atomics(access.span);
   ActorState& actor = actors_[access.actor];
-  // The emulator frees a buffer of its own for many a put.
+  // Many a freed block is the emulator's own, or a library's, and so has no history.
   if (access.role == Role::release &&
       history_.shadow.is_empty(access.span.first, access.span.block_bytes))
     return flags_.forget(access.span.first, access.span.block_bytes);
@@ -87,6 +87,9 @@ void Detector::on(const event::SetUnwritten& change) {
 
 Holes Detector::holes_in(const Span& span) {
   Holes holes;
+  if (const Address end = span.first + span.block_bytes;
+      span.blocks == 1 && first_unwritten(span.first, end) == end)
+    return holes;
   const std::size_t bytes = span.dense() ? span.bytes() : span.block_bytes;
   for (std::size_t offset = 0; offset < span.bytes(); offset += bytes) {
     const Address start = span.first + span.offset_of(offset);
@@ -204,16 +207,12 @@ void Detector::on(const event::WaitSatisfied& satisfied) {
                       .bytes = size_of(satisfied.type),
                       .value = satisfied.value,
                       .wait = satisfied.comparison ? &satisfied : nullptr};
-  flags_.prefetch(read.address);
-  history_.prefetch(read.address);
+  prefetcher_.before_use<true>(read.address, actor.waits);
   replay_atomics({read.address, read.bytes});
   const AccessKind kind{.mode = Mode::wait, .type = satisfied.type, .is_lone = satisfied.is_lone};
   const AccessRef ref = history_.shared_record(actor, satisfied.site, kind, publishes_nothing);
   if (!satisfied.failed) history_.note_sighting(ref, satisfied.address, satisfied.value);
   history_.check({actor, ref}, {read.address, read.bytes});
-  // A PE that waits for many others mostly goes through an array of flags.
-  flags_.prefetch(read.address + read.bytes);
-  history_.prefetch(read.address + read.bytes);
   flags_.synchronize(actor, read);
 }
 

@@ -41,6 +41,21 @@ struct DeferredConflict {
 /// By the index of the earlier access's record.
 using DeferredConflicts = std::map<std::uint32_t, DeferredConflict>;
 
+/// The addresses of an actor's last calls of one kind.
+class EvenSteps {
+ public:
+  /// Notes the address, and returns whether the step to it repeats the one before.
+  bool goes_on_to(Address address) {
+    const Address step = address - std::exchange(last_, address);
+    return step != 0 && std::exchange(step_, step) == step;
+  }
+  [[nodiscard]] Address ahead(unsigned steps) const { return last_ + (steps * step_); }
+
+ private:
+  Address last_ = 0;
+  Address step_ = 0;
+};
+
 struct ActorState {
   Identity id;
   /// The time of its present accesses. It advances whenever the actor releases or issues an
@@ -74,6 +89,11 @@ struct ActorState {
     friend bool operator==(const Poll&, const Poll&) = default;
   };
   Poll last_poll;
+
+  // These are for the Prefetcher.
+  EvenSteps transfers;
+  EvenSteps atomics;
+  EvenSteps waits;
 };
 
 }  // namespace shmemlab::sim::check

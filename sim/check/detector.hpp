@@ -8,8 +8,8 @@
 #include <unordered_map>
 
 #include "sim/check/atomic_log.hpp"
-#include "sim/check/flags.hpp"
 #include "sim/check/id_map.hpp"
+#include "sim/check/prefetcher.hpp"
 
 namespace shmemlab::sim::check {
 
@@ -124,6 +124,7 @@ class Detector {
     bool fetches_later = false;
     bool is_lone = false;
     std::uint64_t expected = 0;
+    Flags::Places places;
   };
 
   struct PendingCollective {
@@ -215,6 +216,7 @@ class Detector {
   History history_;
   Completions completions_{history_.accesses, policy_.delivery};
   Flags flags_{policy_, timeline_, history_, completions_};
+  Prefetcher prefetcher_{history_, flags_};
   AtomicLog atomic_log_;
   std::array<AccessRef, 1024> models_;  ///< The AtomicLog's newest, by a hash of site and PE.
   bool has_other_actors_ = false;       ///< Than the main threads, at any time so far.

@@ -41,8 +41,6 @@ void Flags::restart(Word& word, Address address, std::size_t bytes) {
 Versions& Flags::deliver(const Update& update) {
   ++history_.changes;
   Word& word = words_[update.address];
-  word.versions.prefetch();
-  history_.accesses.prefetch(word.last);
   __builtin_prefetch(word.sequence.get());
   const bool goes_on =
       word.bytes == update.bytes && word.versions.value().value_or(update.before) == update.before;
@@ -123,7 +121,7 @@ void Flags::acquire_operation(ActorState& actor, const IssuedOperation& operatio
 }
 
 void Flags::take_atomic(ActorState& thread, const Word& word, const Versions::Version& version) {
-  for (const std::uint32_t index : version.completes) history_.accesses.prefetch({index});
+  prefetch_completed(version);
   acquire_operation(thread, version.operation);
   for (const std::uint32_t index : version.completes) {
     if (index == 0) break;

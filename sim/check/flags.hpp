@@ -27,7 +27,18 @@ struct SyncRead {
 };
 
 class Flags {
+  struct Word;
+
  public:
+  /// Where the records lay that a delivery to one word will need. They have left the cache by then,
+  /// and with this they are loaded side by side. It is never read through.
+  struct Places {
+    const void* table = nullptr;
+    const Word* word = nullptr;
+    const Versions::Version* newest = nullptr;
+    const Record* last = nullptr;
+  };
+
   /// One of the library's atomics, at its delivery.
   struct Update {
     Address address = 0;
@@ -57,7 +68,34 @@ class Flags {
   void update_without_release(const Span& span);
   void forget(Address first, std::size_t bytes);
 
-  [[gnu::always_inline]] void prefetch(Address address) { words_.prefetch(address); }
+  /// In turn: the table of words, the word, its newest version, and the records that this
+  /// completes.
+  template <Depth depth>
+  [[gnu::always_inline]] void prefetch(Address address) {
+    if constexpr (depth == Depth::first) return __builtin_prefetch(words_.place_in_table(address));
+    const Word* word = words_.find_in_table(address);
+    if (word == nullptr) return;
+    if constexpr (depth == Depth::second) return prefetch_record_at(word);
+    if constexpr (depth == Depth::third) {
+      prefetch_record_at(word->versions.place_of_newest());
+      return __builtin_prefetch(word->sequence.get());
+    }
+    if (word->versions.size() != 0) prefetch_completed(*word->versions.place_of_newest());
+  }
+  Places places_of(Address address) {
+    const Word* word = words_.find_in_table(address);
+    if (word == nullptr) return {};
+    const AccessRef last = word->last;
+    return {words_.place_in_table(address), word, word->versions.place_of_newest(),
+            last ? &history_.accesses[last] : nullptr};
+  }
+  [[gnu::always_inline]] static void prefetch(const Places& places) {
+    if (places.word == nullptr) return;
+    __builtin_prefetch(places.table);
+    prefetch_record_at(places.word);
+    prefetch_record_at(places.newest);
+    prefetch_record_at(places.last);
+  }
   void synchronize(ActorState& actor, const SyncRead& read);
   /// As synchronize(), but only with the program's own atomic writes.
   void synchronize_native(ActorState& actor, const SyncRead& read);
@@ -80,6 +118,9 @@ class Flags {
     std::map<Identity, Clock> narrow;
   };
 
+  [[gnu::always_inline]] void prefetch_completed(const Versions::Version& version) const {
+    for (const std::uint32_t index : version.completes) history_.accesses.prefetch({index});
+  }
   void restart(Word& word, Address address, std::size_t bytes);
   void acquire_operation(ActorState& actor, const IssuedOperation& operation);
   void take_atomic(ActorState& thread, const Word& word, const Versions::Version& version);

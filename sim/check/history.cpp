@@ -1,7 +1,5 @@
 #include "sim/check/history.hpp"
 
-#include <cstring>
-
 namespace shmemlab::sim::check {
 
 AccessRef History::describe(ActorState& actor, const Site& site, const AccessKind& kind) {
@@ -20,17 +18,9 @@ AccessRef History::describe(ActorState& actor, const Site& site, const AccessKin
 
 // Each of the first 63 kinds of access gets a bit of its own. Any further kinds share the last bit,
 // which conflicts with every kind.
-std::uint8_t History::number_of(const AccessKind& kind) {
-  std::uint64_t bytes = 0;
-  std::memcpy(&bytes, &kind, sizeof bytes);
-  std::uint8_t& recent = recent_kinds_[(bytes * 0x9e3779b97f4a7c15U) >> 58U];
-  if (recent < kinds_.size() && kinds_[recent] == kind) return recent;
+std::uint8_t History::find_kind(const AccessKind& kind) {
   const auto found = std::ranges::find(kinds_, kind);
-  return recent = found != kinds_.end() ? static_cast<std::uint8_t>(found - kinds_.begin())
-                                        : add_kind(kind);
-}
-
-std::uint8_t History::add_kind(const AccessKind& kind) {
+  if (found != kinds_.end()) return static_cast<std::uint8_t>(found - kinds_.begin());
   const auto index = static_cast<std::uint8_t>(kinds_.size());
   const KindBits kind_bit = KindBits{1} << index;
   if (kind.writes) writes_ |= kind_bit;
@@ -171,11 +161,12 @@ void History::report_deferred(const DeferredConflicts& deferred, const Clock& wa
 [[gnu::always_inline]] inline void History::compare_with(Cell& cell, Address address,
                                                          const CurrentAccess& current) {
   const Record& mine = accesses[current.ref];
-  if (mine.kind.mode != Mode::lock) note_disturbance(cell);
+  const KindBits others = accesses.kind_bits(cell.others);
+  if ((others & locks_) != 0 && mine.kind.mode != Mode::lock) ++lock_disturbances;
   const AccessRef write = cell.with_unwritten(false).write;
   if (mine.kind.writes) cell.write = write;
   if (write) compare(write, address, current);
-  if ((accesses.kind_bits(cell.others) & conflicting_[mine.kind_number].anywhere) != 0)
+  if ((others & conflicting_[mine.kind_number].anywhere) != 0)
     compare_with_list(cell.others, address, current);
 }
 
@@ -191,10 +182,7 @@ void History::compare_with_list(AccessRef others, Address address, const Current
   Record& mine = accesses[current.ref];
   const ActorState& actor = current.actor;
   const Conflicting& rivals = conflicting_[mine.kind_number];
-  if (others.is_list()) {
-    accesses.prefetch(accesses.link(others).first);
-    accesses.prefetch(accesses.link(others).rest);
-  }
+  if (others.is_list()) accesses.prefetch_members(others);
   bool is_before_base = others.is_list() && !mine.kind.overwrites() && !actor.base.empty();
   for (AccessRef rest = others; (accesses.kind_bits(rest) & rivals.anywhere) != 0;) {
     if (accesses.sole_label(rest) == mine.label.get() &&

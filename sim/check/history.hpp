@@ -2,6 +2,7 @@
 // ordering.cpp decides happens-before, and readers.cpp which reads and atomics must stay recorded.
 #pragma once
 
+#include <cstring>
 #include <functional>
 #include <span>
 
@@ -57,8 +58,8 @@ class History {
   template <class Published>
   AccessRef shared_record(ActorState& actor, const Site& site, const AccessKind& kind,
                           const Published& published) {
-    const std::uint64_t hash = (address_of(site.code) + actor.id.slot.pe) * 0x9e3779b97f4a7c15U;
-    AccessTable::Owned& recent = recent_[(hash >> 54U) ^ (kind.writes ? 1U : 0U)];
+    const std::size_t slot = slot_for(address_of(site.code) + actor.id.slot.pe, recent_.size());
+    AccessTable::Owned& recent = recent_[slot ^ (kind.writes ? 1U : 0U)];
     if (const AccessRef ref = recent) {
       const Record& record = accesses[ref];
       if (record.tick == actor.tick && record.site == site && record.kind == kind &&
@@ -85,11 +86,17 @@ class History {
   [[nodiscard]] bool has_writes(AccessRef others) const {
     return (accesses.kind_bits(others) & writes_) != 0;
   }
-  /// Starts to load the history of a byte that is about to be checked.
+  /// After the shadow's own two come the cell's records, and then those of its list.
+  template <Depth depth>
   [[gnu::always_inline]] void prefetch(Address address) {
+    if constexpr (depth <= Depth::second) return shadow.prefetch<depth>(address);
     const Cell cell = shadow.at(address);
-    accesses.prefetch(cell.write);
-    accesses.prefetch(cell.others);
+    if constexpr (depth == Depth::third) {
+      accesses.prefetch(cell.write);
+      accesses.prefetch(cell.others);
+    } else if (cell.others.is_list()) {
+      accesses.prefetch_members(cell.others);
+    }
   }
   /// Notes the write whose value a wait or a poll has just read.
   void note_sighting(AccessRef read, Address address, std::uint64_t value);
@@ -131,8 +138,15 @@ class History {
     Cell after;
   };
 
-  std::uint8_t number_of(const AccessKind& kind);
-  std::uint8_t add_kind(const AccessKind& kind);
+  [[gnu::always_inline]] std::uint8_t number_of(const AccessKind& kind) {
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, &kind, sizeof bytes);
+    auto& [recent, number] = recent_kinds_[slot_for(bytes, recent_kinds_.size())];
+    if (recent != kind) number = find_kind(recent.emplace(kind));
+    return number;
+  }
+  /// Adds the kind if it is new.
+  std::uint8_t find_kind(const AccessKind& kind);
   [[nodiscard]] bool counts(Conflict conflict) const {
     return conflict != Conflict::none && (conflict != Conflict::flag || policy_.strict);
   }
@@ -189,8 +203,9 @@ class History {
   Policy policy_;
   RaceSink sink_;
   std::vector<AccessKind> kinds_;  ///< The kinds seen so far. Each one's index is its bit.
-  std::array<std::uint8_t, 64> recent_kinds_{};  ///< Such indices, by a hash of the kind.
-  std::array<Conflicting, 64> conflicting_{};    ///< By that index.
+  /// Kinds with their indices, by a hash.
+  std::array<std::pair<std::optional<AccessKind>, std::uint8_t>, 64> recent_kinds_;
+  std::array<Conflicting, 64> conflicting_{};  ///< By a kind's index.
   KindBits native_writes_ = 0;
   KindBits writes_ = 0;
   KindBits locks_ = 0;

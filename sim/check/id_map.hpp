@@ -13,7 +13,7 @@ class IdMap {
  public:
   [[gnu::always_inline]] Value& operator[](Id id) {
     const auto index = static_cast<std::size_t>(id);
-    return index < values_.size() && values_[index] ? *values_[index] : add(index);
+    return index < size_ && values_[index] ? *values_[index] : add(index);
   }
 
   template <class Test>
@@ -23,11 +23,12 @@ class IdMap {
 
  private:
   [[gnu::noinline]] Value& add(std::size_t index) {
-    if (index >= values_.size()) values_.resize(index + 1);
+    if (index >= size_) values_.resize(size_ = index + 1);
     return *(values_[index] = std::make_unique<Value>());
   }
 
   std::vector<std::unique_ptr<Value>> values_;
+  std::size_t size_ = 0;  ///< That of `values_`, which would take longer to work out.
 };
 
 }  // namespace shmemlab::sim::check

@@ -120,10 +120,10 @@ void Detector::add_version(Record& put, const event::Transfer& transfer) {
 }
 
 void Detector::on(const event::Transfer& transfer) {
-  history_.shadow.prefetch(transfer.remote.first);
   replay_atomics(transfer.local);
   replay_atomics(transfer.remote);
   ActorState& actor = actors_[transfer.actor];
+  prefetcher_.before_use<false>(transfer.remote.first, actor.transfers);
   const bool blocks = transfer.completion == Completion::blocking;
   const Timing late = transfer.puts ? Timing::fenceable : Timing::unfenceable;
   const auto record_of = [&](Role role, bool writes, Timing timing) {
@@ -134,7 +134,6 @@ void Detector::on(const event::Transfer& transfer) {
     await_fenced(actor, transfer.route);
   AccessTable::Owned local =
       record_of(Role::buffer, !transfer.puts, blocks ? Timing::at_once : late);
-  history_.prefetch(transfer.remote.first);
   history_.check({actor, local}, transfer.local);
   AccessTable::Owned remote =
       record_of(Role::target, transfer.puts, blocks && !transfer.puts ? Timing::at_once : late);
@@ -173,8 +172,7 @@ void Detector::on(const event::Amo& amo) {
                         .is_lone = amo.is_lone && atomic.op == AtomicOp::fetch};
   if (list_atomic(actor, amo, kind)) return;
   replay_atomics({amo.address, atomic.bytes});
-  history_.prefetch(amo.address);
-  flags_.prefetch(amo.address);
+  prefetcher_.before_use<true>(amo.address, actor.atomics);
   PendingAmo& pending = pending_amos_[amo.id];
   pending.address = amo.address;
   pending.bytes = atomic.bytes;
@@ -184,6 +182,7 @@ void Detector::on(const event::Amo& amo) {
   pending.fetches_later = amo.fetched != 0;
   pending.is_lone = amo.is_lone;
   pending.expected = atomic.expected;
+  pending.places = prefetcher_.places_of(amo.address);
   pending.records[0] =
       operation_record(actor, amo.site, kind, amo.route,
                        amo.form == Form::blocking ? Timing::at_once : Timing::fenceable);
@@ -231,7 +230,7 @@ void Detector::on(const event::AmoDelivered& delivered) {
     return;
   }
   PendingAmo& pending = pending_amos_[delivered.id];
-  flags_.prefetch(pending.address);
+  Flags::prefetch(pending.places);
   for (const AccessRef record : pending.records) history_.accesses.prefetch(record);
   replay_atomics({pending.address, pending.bytes});
   deliver(pending, delivered.before, delivered.after);

@@ -4,9 +4,13 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <new>
 
 namespace shmemlab::sim::check {
+
+/// How far a prefetch follows a chain of these objects. It reads those before the last.
+enum class Depth : std::uint8_t { first, second, third, fourth };
 
 /// It never gives memory back to the system.
 class Pool {

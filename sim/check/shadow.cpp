@@ -1,6 +1,7 @@
 #include "sim/check/shadow.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace shmemlab::sim::check {
 namespace {
@@ -307,7 +308,7 @@ class Shadow::ScatteredPass {
   void take_new_step(Leaf& leaf, Address start, Mask words) {
     count_references();
     // Words that are picked at random never repeat, and nor does a pattern of one leaf.
-    Mask& tried = tried_[(words * 0x9e3779b97f4a7c15U) >> 58U];
+    Mask& tried = tried_[slot_for(words, tried_.size())];
     if (leaf.cells || (leaf.pattern != nullptr && leaf.pattern->references == 1) ||
         std::exchange(tried, words) != words)
       return pass_.visit_words(leaf, start, words);
@@ -349,8 +350,11 @@ void Shadow::update_all(const Span& span, Change change) {
 void Shadow::update_blocks(const Span& span, Change change) {
   constexpr std::size_t page_bytes = std::size_t{1} << Page::bits;
   Pass pass(*this, change);
+  // To keep pages alike, one is copied for each offset at which the blocks start in a page.
+  constexpr std::size_t blocks_for_a_copy = 128;
   if (span.block_bytes >= span.stride || span.stride > page_bytes ||
-      span.extent() < 4 * page_bytes) {
+      span.extent() < 4 * page_bytes ||
+      span.blocks < blocks_for_a_copy * (span.stride / std::gcd(span.stride, page_bytes))) {
     for (std::size_t block = 0; block < span.blocks; ++block) {
       const Address first = span.first + (block * span.stride);
       pass.visit(first, first + span.block_bytes);
@@ -446,10 +450,15 @@ Address Shadow::find_first(const Leaf& leaf, Address first, Address end, bool un
     return std::min(first, end);
   }
   if (leaf.pattern == nullptr) return leaf.cell.is_unwritten() == unwritten ? first : end;
+  const Pattern& pattern = *leaf.pattern;
+  Mask left = Leaf::mask_of(first, end);
   Mask words = 0;
-  for (unsigned part = 0; part < leaf.pattern->parts; ++part)
-    words |= leaf.pattern->cells[part].is_unwritten() == unwritten ? leaf.pattern->masks[part] : 0;
-  words &= Leaf::mask_of(first, end);
+  for (unsigned part = 0; left != 0; ++part) {
+    const Mask mask = pattern.masks[part] & left;
+    if (mask == 0) continue;
+    left ^= mask;
+    if (pattern.cells[part].is_unwritten() == unwritten) words |= mask;
+  }
   if (words == 0) return end;
   return std::max(first, (first >> Leaf::bits << Leaf::bits) +
                              (static_cast<Address>(std::countr_zero(words)) << word_bits));

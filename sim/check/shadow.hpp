@@ -53,9 +53,13 @@ class Shadow {
   }
   void update(const Bitmap& bitmap, Change change);
   Cell at(Address address);
+  /// The byte's leaf is first, and its cell second.
+  template <Depth depth>
   [[gnu::always_inline]] void prefetch(Address address) {
     const Leaf* leaf = find_leaf(address);
-    if (leaf != nullptr && leaf->pattern != nullptr) prefetch_record(*leaf->pattern);
+    if (depth == Depth::first || leaf == nullptr) return __builtin_prefetch(leaf);
+    if (leaf->cells) return __builtin_prefetch(&leaf->cell_at(address));
+    if (leaf->pattern != nullptr) prefetch_record(*leaf->pattern);
   }
   /// It may give false for bytes that have no history.
   bool is_empty(Address first, std::size_t bytes) {
@@ -169,7 +173,7 @@ class Shadow {
   std::pair<Cell, unsigned> branch_at(Address address);
 
   [[gnu::always_inline]] Chunk* find(Address number) {
-    Recent& recent = recent_[(number * 0x9e3779b97f4a7c15U) >> 54U];
+    Recent& recent = recent_[slot_for(number, recent_.size())];
     return recent.number == number ? recent.chunk : look_up(number, recent);
   }
   Chunk* look_up(Address number, Recent& recent);

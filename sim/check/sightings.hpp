@@ -17,8 +17,8 @@ class Sightings {
   void add(AccessRef write, AccessRef read, std::uint64_t value) {
     const Record& record = accesses_[write];
     Table& table = by_reader_[accesses_[read].actor.slot.pe];
-    table[(scramble(address_of(record.site.code)) + record.actor.slot.pe) % table.size()] = {
-        {accesses_, write}, {accesses_, read}, value};
+    table[(slot_for(address_of(record.site.code), table.size()) + record.actor.slot.pe) %
+          table.size()] = {{accesses_, write}, {accesses_, read}, value};
   }
 
   /// A flag that the first access's PE wrote after that access, and that was read before the

@@ -56,6 +56,9 @@ void TickTable::raise(std::uint32_t index, Tick tick) {
 }
 
 // The loops use the signs of differences, since every processor has vector instructions for those.
+#ifdef __x86_64__
+[[gnu::target_clones("avx2", "default")]]
+#endif
 bool TickTable::join_ticks(Node*& mine, Node* theirs) {
   constexpr unsigned sign = 63;
   Tick is_behind = 0;

@@ -69,9 +69,9 @@ class Versions {
     Tick delivered = 0;
   };
 
-  /// Starts to load the end of the list.
-  [[gnu::always_inline]] void prefetch() const {
-    if (list_.capacity() != 0) prefetch_record(list_.data()[list_.empty() ? 0 : list_.size() - 1]);
+  /// If the list is empty, this is where its next version will lie, or null.
+  [[nodiscard]] const Version* place_of_newest() const {
+    return list_.empty() ? list_.data() : &list_.back();
   }
   void start_at(std::uint64_t value) { first_value_ = value; }
   Version& append(IssuedOperation&& operation, Tick delivered, std::uint64_t value);

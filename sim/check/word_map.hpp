@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <vector>
 
@@ -14,19 +15,22 @@ template <class Value>
 class WordMap {
  public:
   Value* find(Address address) {
-    Slot& slot = slot_of(address);
-    if (slot.value != nullptr && slot.address == address) return slot.value;
+    if (Value* value = find_in_table(address)) return value;
     const auto found = values_.find(address);
-    return found != values_.end() ? (slot = {address, &found->second}).value : nullptr;
+    return found != values_.end() ? &add_to_table(address, found->second) : nullptr;
   }
-  /// Starts to load the value, if the table has it.
-  [[gnu::always_inline]] void prefetch(Address address) {
-    if (const Value* value = slot_of(address).value) prefetch_record(*value);
+  /// It may give null for an address that has a value.
+  [[gnu::always_inline]] Value* find_in_table(Address address) {
+    for (const Slot& slot : set_of(address).slots) {
+      if (slot.address == address) return slot.value;
+    }
+    return nullptr;
   }
+  const void* place_in_table(Address address) { return &set_of(address); }
   Value& operator[](Address address) {
     if (Value* value = find(address)) return *value;
-    if (4 * values_.size() > slots_.size()) slots_.assign(2 * slots_.size(), {});
-    return *(slot_of(address) = {address, &values_[address]}).value;
+    if (values_.size() > sets_.size()) sets_.assign(2 * sets_.size(), {});
+    return add_to_table(address, values_[address]);
   }
 
   /// Calls `action` with the address and the value of each in [first, end).
@@ -38,8 +42,11 @@ class WordMap {
   }
   void erase(Address first, Address end) {
     auto entry = values_.lower_bound(first);
-    for (; entry != values_.end() && entry->first < end; entry = values_.erase(entry))
-      slot_of(entry->first) = {};
+    for (; entry != values_.end() && entry->first < end; entry = values_.erase(entry)) {
+      for (Slot& slot : set_of(entry->first).slots) {
+        if (slot.address == entry->first) slot = {};
+      }
+    }
   }
 
  private:
@@ -47,15 +54,24 @@ class WordMap {
     Address address = 0;
     Value* value = nullptr;
   };
+  /// It fills a cache line, and has the newest first.
+  struct alignas(64) Set {
+    std::array<Slot, 4> slots;
+  };
 
-  // The words of an array get neighbouring slots.
-  Slot& slot_of(Address address) {
-    const Address page = ((address >> 12U) * 0x9e3779b97f4a7c15U) >> 32U;
-    return slots_[((address >> 2U) + page) & (slots_.size() - 1)];
+  // The words of an array get neighbouring sets.
+  Set& set_of(Address address) {
+    const Address page = slot_for(address >> 12U, std::size_t{1} << 32U);
+    return sets_[((address >> 3U) + page) & (sets_.size() - 1)];
+  }
+  Value& add_to_table(Address address, Value& value) {
+    auto& slots = set_of(address).slots;
+    slots = {Slot{address, &value}, slots[0], slots[1], slots[2]};
+    return value;
   }
 
   std::map<Address, Value, std::less<>, PoolAllocator<std::pair<const Address, Value>>> values_;
-  std::vector<Slot> slots_{256};
+  std::vector<Set> sets_{64};
 };
 
 }  // namespace shmemlab::sim::check

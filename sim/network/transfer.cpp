@@ -93,7 +93,7 @@ void Transfer::take_copy(std::size_t limit) {
   if (bytes_ > limit) deliver_head(std::min(round_up(bytes_ - limit, granule_), bytes_));
   const std::byte* source = data_.source.address;
   holds_copy_ = true;
-  if (bytes_ > small_copy_bytes) large_copy_ = std::make_unique_for_overwrite<std::byte[]>(bytes_);
+  if (bytes_ > small_copy_bytes) large_copy_.reset(new std::byte[bytes_]);
   std::byte* next = copy();
   if (!strided_) return move_bytes(next, source, bytes_);
   const auto [shape, delivered] = *strided_;

@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+
 #include "sim/network/events.hpp"
+#include "sim/system/running_task.hpp"
 
 namespace shmemlab::sim {
 
@@ -76,6 +78,13 @@ class Transfer {
     Shape shape;
     std::size_t delivered = 0;  ///< The bytes that take_copy() has delivered.
   };
+  /// The program never sees the copy, so nothing need be told that it is freed.
+  struct FreeUnobserved {
+    void operator()(const std::byte* copy) const {
+      const OutsideEmulation outside;
+      delete[] copy;
+    }
+  };
   union Data {
     Data() : source() {}
     Memory source;
@@ -106,7 +115,7 @@ class Transfer {
   bool returning_ = false;
   events::Tags tags_;
   Atomic atomic_;
-  std::unique_ptr<std::byte[]> large_copy_;
+  std::unique_ptr<std::byte[], FreeUnobserved> large_copy_;
   std::unique_ptr<Gaps> strided_;  ///< Null for one block.
 };
 

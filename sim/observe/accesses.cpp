@@ -126,6 +126,15 @@ std::size_t Accesses::count_written(Sweep& sweep, const Elements& elements) {
     if (variable != nullptr && !variable->is_changing && shared.is_written(*variable, elements))
       return elements.count;
   }
+  // The PEs take turns at one site, each with an object of its own.
+  WrittenObject& known = written_objects_[slot_for(object.address, written_objects_.size())];
+  const WrittenObject whole{object.address, object.bytes, objects_.changes(), copies.fills()};
+  sweep.fills = copies.fills();
+  if (known == whole) {
+    sweep.written_first = object.first;
+    sweep.written_end = object.first + object.bytes;
+    if (object.holds(elements.lowest(), elements.extent())) return elements.count;
+  }
   const auto search = [&](std::uintptr_t from, std::uintptr_t to) {
     const check::Address address = object.address + (from - object.first);
     sweep.written_first = from;
@@ -138,9 +147,10 @@ std::size_t Accesses::count_written(Sweep& sweep, const Elements& elements) {
   if (tries_all) {
     sweep.searched = 0;
     search(object.first, object.first + object.bytes);
+    if (sweep.written_end == object.first + object.bytes && object.kind != Object::Kind::shared)
+      known = whole;
   }
   if (!tries_all || sweep.written_end < end) search(first, end);
-  sweep.fills = copies.fills();
   return sweep.written_end >= end ? elements.count
                                   : elements.count_within(first, sweep.written_end);
 }

@@ -88,7 +88,7 @@ class Accesses {
   void report_if_unwritten(const check::Site& where, const Object& object, const void* pointer,
                            std::size_t bytes);
 
-  void end_sweeps() {
+  [[gnu::always_inline]] void end_sweeps() {
     updates.end();
     if (!open_.empty()) end_open_sweeps();
     listing_.group = nullptr;
@@ -133,6 +133,16 @@ class Accesses {
     std::size_t paid_off_bytes = 0;  ///< The size of its last bitmap, if that was well used.
   };
 
+  /// An object that has no unwritten byte, and what that answer depends on.
+  struct WrittenObject {
+    check::Address address = 0;
+    std::size_t bytes = 0;
+    std::uint64_t changes = 0;
+    std::uint64_t fills = 0;
+
+    friend bool operator==(const WrittenObject&, const WrittenObject&) = default;
+  };
+
   /// Whether a report names the line of a caller, which may differ for each access.
   static bool takes_callers_line(const abi::AccessSite& site) {
     return (site.flags & abi::in_library_header) != 0 || add_script_to_site != nullptr;
@@ -170,6 +180,7 @@ class Accesses {
     unsigned wave = 0;
     check::Tick tick = 0;
   } listing_;
+  std::array<WrittenObject, 1024> written_objects_;
   std::deque<TouchedBytes> bitmaps_;
   std::vector<TouchedBytes*> spare_bitmaps_;
 };

@@ -196,7 +196,7 @@ Object Objects::unknown_around(const void* pointer) const {
 
 const Object& Objects::at(const void* pointer) {
   const Task& task = *running_task;
-  Known& known = known_[scramble(address_of(pointer) >> 12U) % known_.size()];
+  Known& known = known_[slot_for(address_of(pointer) >> 12U, known_.size())];
   // A shared variable belongs to one group.
   if (!known.object.holds(pointer, 1) || known.changes != changes() ||
       known.process != task.process || known.thread != task.number ||

@@ -161,11 +161,14 @@ void send_copy(const event::Transfer& transfer) {
 void on_put(const events::PutIssued& put) {
   if (is_own(put.endpoint)) return;
   const Shape& shape = put.shape;
+  // Only a put of one element, or within one word, can be a flag.
+  const bool is_small = shape.bytes() <= std::max(shape.element_bytes, sizeof(std::uint64_t));
+  const std::size_t flag_bytes = is_small ? shape.block_bytes : 0;
   send_copy({Session::actor(), site_of(put.call), route_of(put), true, put.completion,
              remote_span(put.remote, shape, shape.dest_stride),
              local_span(put, put.source, shape, shape.source_stride, put.completion),
-             shape.element_bytes, peek(put.source, shape.block_bytes),
-             peek(put.remote.address, shape.block_bytes)});
+             shape.element_bytes, peek(put.source, flag_bytes),
+             peek(put.remote.address, flag_bytes)});
   if (put.signal != nullptr)
     send_atomic(put, put.signal_word, *put.signal, event::Amo::Form::after_put, nullptr);
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <span>
@@ -55,13 +57,28 @@ class RecordStore {
   std::size_t size_ = 0;
 };
 
+/// Picks one of a table's `slots`, which are a power of two. Keys at even distances are spread out.
+[[gnu::always_inline]] constexpr std::size_t slot_for(std::uint64_t key, std::size_t slots) {
+  return (key * 0x9e3779b97f4a7c15U) >> (std::countl_zero(slots) + 1);
+}
+
 /// Starts to load all of a record that will be used soon, so that its cache misses overlap.
+/// The pointer may be null or stale. GCC drops the calls of a function that only prefetches, unless
+/// it is inlined first.
+template <class T>
+[[gnu::always_inline]] inline void prefetch_record_at(const T* record) {
+  constexpr std::size_t line = 64;
+  // A record that does not start a line may reach into one more.
+  constexpr std::size_t reach = sizeof(T) + (alignof(T) < line ? line - alignof(T) : 0);
+  for (std::size_t offset = 0; offset < reach; offset += line) {
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(address_of(record) + std::min(offset, sizeof(T) - 1)));
+  }
+}
+
 template <class T>
 [[gnu::always_inline]] inline void prefetch_record(const T& record) {
-  constexpr std::size_t line = 64;
-  for (std::size_t offset = 0; offset < sizeof(T); offset += line)
-    __builtin_prefetch(byte_at(&record, offset));
-  __builtin_prefetch(byte_at(&record, sizeof(T) - 1));
+  prefetch_record_at(&record);
 }
 
 }  // namespace shmemlab::sim
