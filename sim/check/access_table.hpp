@@ -51,8 +51,6 @@ inline constexpr KindBits last_kind_bit = KindBits{1} << 63U;
 /// The values of successive puts to one word, in the order of their calls.
 struct PutVersions : Counted<PutVersions>, Pooled, Versions {};
 
-inline constexpr Tick never = UINT64_MAX;
-
 /// Its three parts are a cache line each, and most comparisons need only the first two.
 struct alignas(64) Record : AccessInfo {
   Identity actor;  ///< With the lane that made the record. A reference has the lanes of its bytes.

@@ -71,6 +71,7 @@ struct ActorState {
   boost::intrusive_ptr<const ActorLabel> label;
   /// While it waits in a collective of the whole job, the number of PEs that have arrived there.
   const int* awaited = nullptr;
+  std::optional<std::uint32_t> awaited_context;  ///< See event::Arrival::completed_context.
   WorkgroupId workgroup{};
   LockStep lock_step;
   bool accessed_since_convergence = false;

@@ -22,6 +22,7 @@ void Detector::on(const event::Arrival& arrival) {
   participants_[arrival.actor] = {queue.open[position], arrival, clock.serial()};
   if (arrival.blocks && arrival.flow == Flow::everyone && arrival.size == policy_.pes)
     actor.awaited = &collective.arrived;
+  actor.awaited_context = arrival.completed_context;
   if (arrival.flow == Flow::lower_ranks) {
     collective.by_rank.resize(size);
     collective.by_rank[rank] = clock;

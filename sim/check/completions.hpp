@@ -25,6 +25,9 @@ class Completions {
   void fence(std::uint32_t pe, std::uint32_t context, Tick now);
   void quiet(std::uint32_t pe, std::uint32_t context, Tick now);
 
+  Tick last_quiet(std::uint32_t pe, std::uint32_t context) {
+    return context_of(pe, context).last_quiet;
+  }
   [[nodiscard]] bool are_all_complete() const { return incomplete_contexts_ == 0; }
 
   /// For an operation whose call comes after that tick of its PE's main thread: the operations with

@@ -194,6 +194,7 @@ class Detector {
   Tick fenced_before(const ActorState& actor, Route route);
   void await_fenced(ActorState& actor, Route route);
   bool will_follow(const ActorState& waiter, Identity issuer);
+  bool will_see_complete(const ActorState& waiter, const IssuedOperation& operation);
   void trim(Versions& versions, int pe, std::uint64_t present);
   void add_version(Record& put, const event::Transfer& transfer);
   void acquire_fetched(const PendingAmo& amo, std::uint64_t value);

@@ -17,6 +17,7 @@
 namespace shmemlab::sim::check {
 
 using Tick = std::uint64_t;
+inline constexpr Tick never = UINT64_MAX;
 
 /// Names one byte of the job. Bytes that belong to different PEs have different addresses.
 using Address = std::uint64_t;
@@ -340,6 +341,8 @@ struct Arrival {
   /// Of its source. With uneven blocks, that for member i counts as starting at i * block_distance.
   Holes holes;
   bool has_buffers = true;
+  /// A context that each member completes before it arrives, as in a barrier.
+  std::optional<std::uint32_t> completed_context;
 
   static constexpr std::size_t block_distance = std::size_t{1} << 40U;
 };

@@ -66,6 +66,7 @@ Versions& Flags::deliver(const Update& update) {
     history_.accesses[ref].seen = {word.sequence, tick};
     version.completes[completed++] = ref.index;
   }
+  if (completed == 0) version.quieted = 0;
   return word.versions;
 }
 

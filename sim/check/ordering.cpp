@@ -12,13 +12,8 @@ bool has_call(const Clock& clock, const Record& record) {
 }  // namespace
 
 bool History::has_state(const ClockTree& tree, AccessRef ref, OpState which) const {
-  if (tree.empty()) return false;
   const Record& record = accesses[ref];
-  const auto has_on = [&](Route route) {
-    ClockKey path = state_key(record.actor.slot.pe, route, which);
-    return tree.includes(add_actor(path, record.actor), record.tick);
-  };
-  return (which != OpState::delivered && has_on({record.route.context})) || has_on(record.route);
+  return check::has_state(tree, record.actor, record.tick, record.route, which);
 }
 
 bool History::is_in_tree(AccessRef ref, const ClockTree& tree) const {

@@ -18,6 +18,16 @@ bool would_end(const event::WaitSatisfied& wait, std::uint64_t bits) {
   });
 }
 
+bool has_state(const ClockTree& tree, const Identity& issuer, Tick tick, Route route,
+               OpState which) {
+  if (tree.empty()) return false;
+  const auto has_on = [&](Route each) {
+    ClockKey path = state_key(issuer.slot.pe, each, which);
+    return tree.includes(add_actor(path, issuer), tick);
+  };
+  return (which != OpState::delivered && has_on({route.context})) || has_on(route);
+}
+
 void deliver_fenced(ClockTree& tree, const ClockTree& known, std::uint32_t pe, Route route,
                     Delivery delivery) {
   if (delivery == Delivery::eager || known.empty()) return;

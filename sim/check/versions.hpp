@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "sim/check/release_clocks.hpp"
@@ -15,6 +16,10 @@ namespace shmemlab::sim::check {
 
 /// Whether the wait would have ended if its word had held these bits.
 bool would_end(const event::WaitSatisfied& wait, std::uint64_t bits);
+
+/// Whether the tree gives that state to the operation that `issuer` called at `tick`.
+bool has_state(const ClockTree& tree, const Identity& issuer, Tick tick, Route route,
+               OpState which);
 
 /// Adds to an operation's clock that the operations fenced on its route are delivered before it.
 /// `known` is the tree of its call.
@@ -58,6 +63,8 @@ class Versions {
     Clock folded;  ///< What the versions release that were dropped before this one.
     /// The indices of the records that are complete with it. They may have been reused since.
     std::array<std::uint32_t, 3> completes{};
+    /// The tick of a quiet that has completed it, or zero if it needs none; see Detector::trim().
+    Tick quieted = never;
   };
 
   /// The main thread of the word's PE takes each version by itself, and so gets no Prefix of it.
@@ -95,6 +102,7 @@ class Versions {
   [[nodiscard]] Tick last_taken() const { return last_taken_; }
 
   [[nodiscard]] std::size_t size() const { return list_.size() - consumed_; }
+  [[nodiscard]] std::span<Version> unconsumed() { return std::span(list_).subspan(consumed_); }
   [[nodiscard]] bool is_due_for_trimming() const { return size() >= trimmed_at_; }
   /// Drops the versions at which no wait can end, or from which none would gain. `present` is the
   /// word's value.

@@ -111,6 +111,10 @@ void arrive(const Call& call, const Collective& c) {
                                     ? Spread::side_by_side
                                     : Spread::whole};
   arrival.has_buffers = audited || has_users_buffers(c);
+  if (!call.on_device && std::string_view(call.name).ends_with("shmem_barrier_all")) {
+    const Context& context = this_process().pe.contexts.find(ContextHandle::predefined)->value;
+    arrival.completed_context = context.endpoint->number;
+  }
   const bool sends =
       !audited && has_users_buffers(c) && (c.kind != Kind::broadcast || c.group.rank == c.root);
   if (sends && c.kind == Kind::alltoallv) {

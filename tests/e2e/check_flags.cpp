@@ -32,6 +32,7 @@ TEST_CASE("a flag gives only the order of its value, and only if that decides a 
 
 TEST_CASE("a wait gets the order of the value that it needs, however many have followed") {
   check_pairs(flags("-O2"), {{"very_late_wait", "between the PEs"},
+                             {"wait_after_sync", "a quiet"},
                              {"repeating_values", "between the PEs"},
                              {"fenced_puts", "between the PEs"},
                              {"quiet_puts", "between the PEs"}});

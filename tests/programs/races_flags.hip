@@ -68,6 +68,20 @@ void very_late_wait() {
   EXPECT(data[0] == 1);  // @very_late_wait.2
 }
 
+// A sync completes none of the messages, however long their target waits in it.
+void wait_after_sync() {
+  constexpr int count = 20000;
+  static long inbox[count];
+  static uint64_t arrived;
+  for (long i = 0; me == 0 && i < count; ++i)
+    shmem_long_put_signal(&inbox[i], &i, 1, &arrived, 1, SHMEM_SIGNAL_ADD, 1), shmem_fence();  // @wait_after_sync.1
+  shmem_sync_all();
+  if (me != 1) return;
+  sleep(60);
+  shmem_signal_wait_until(&arrived, SHMEM_CMP_GE, fixed ? 2 : 1);
+  EXPECT(inbox[1] == 1);  // @wait_after_sync.2
+}
+
 // The values repeat, so most of them are dropped. The last zero comes before the data, or after it.
 void repeating_values() {
   if (me == 0) {
@@ -292,6 +306,7 @@ void causes() {
 int run(int argc, char** argv) {
   SCENARIO(old_flag); SCENARIO(late_wait); SCENARIO(lone_fetch); SCENARIO(failed_test);
   SCENARIO(very_late_wait); SCENARIO(repeating_values); SCENARIO(fenced_puts); SCENARIO(quiet_puts);
+  SCENARIO(wait_after_sync);
   SCENARIO(far_lock_copy); SCENARIO(gather); SCENARIO(scatter); SCENARIO(columns); SCENARIO(fields);
   if (me != 0) return 0;
   SCENARIO(many_readers); SCENARIO(volatile_sum); SCENARIO(host_flag); SCENARIO(coarse_flag);
