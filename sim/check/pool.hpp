@@ -21,6 +21,7 @@ class Pool {
     void* memory = spare;
     if (memory == nullptr) return carve(class_of(bytes) * grain);
     spare = *static_cast<void**>(memory);
+    __builtin_prefetch(spare);
     return memory;
   }
 

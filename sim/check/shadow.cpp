@@ -193,6 +193,9 @@ class Shadow::Pass {
     };
     for (const Leaf& leaf : page.parts->all) {
       if (leaf.cells) return false;
+      if (leaf.pattern != nullptr) leaf.pattern->prefetch_first_parts();
+    }
+    for (const Leaf& leaf : page.parts->all) {
       const Pattern* pattern = leaf.pattern;
       if (pattern == nullptr && !agrees(leaf.cell, start)) return false;
       for (unsigned part = 0; pattern != nullptr && part < pattern->parts; ++part) {

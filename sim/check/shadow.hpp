@@ -98,6 +98,10 @@ class Shadow {
       std::array<Cell, most_parts> cells;  ///< In a union, so that they are not cleared first.
     };
 
+    [[gnu::always_inline]] void prefetch_first_parts() const {
+      __builtin_prefetch(this);
+      __builtin_prefetch(&cells[1]);
+    }
     /// The part that has the lowest of these words.
     [[nodiscard]] unsigned part_at(Mask words) const {
       unsigned part = 0;
