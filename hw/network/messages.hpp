@@ -36,6 +36,7 @@ class Messages {
   /// `fetched` may be null.
   void apply(Remote word, const Atomic& atomic, void* fetched);
   void fence() { ++fences_; }
+  [[nodiscard]] std::uint64_t fences() const { return fences_; }
   void finish_reading();
   /// Sends what has been gathered, as soon as its data has been read. Returns whether the heap's
   /// service has got on.

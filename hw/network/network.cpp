@@ -46,7 +46,7 @@ Network::Lock Network::begin_message(const Call& call, WorldPe target) {
 Network::Lock Network::begin_rma(const Call& call, WorldPe target) {
   Lock lock(mutex_);
   Target& known = targets_[static_cast<std::size_t>(target)];
-  if (const std::uint64_t fences = fences_; known.fences != fences) {
+  if (const std::uint64_t fences = messages_.fences(); known.fences != fences) {
     lock.unlock();
     quiet(call, target);
     lock.lock();
@@ -62,8 +62,9 @@ bool Network::goes_by_rma(Remote remote, const void* local, const Shape& shape, 
   constexpr std::size_t longest_to_gather = 4 * kib;
   if (!windows_.can_move(remote.at, local, shape)) return false;
   if (shape.block_bytes > longest_to_gather) return true;
+  if (dispatch == Dispatch::later) return false;
   const Lock lock(mutex_);
-  return dispatch == Dispatch::now && messages_.completed(remote.pe) == messages_.sent(remote.pe);
+  return messages_.completed(remote.pe) == messages_.sent(remote.pe);
 }
 
 void Network::put(const Call& call, Remote dest, const void* source, const Shape& shape,
@@ -121,7 +122,6 @@ void Network::await(const Call& call, Ticket ticket) {
 
 void Network::fence() {
   const Lock lock(mutex_);
-  ++fences_;
   messages_.fence();
 }
 

@@ -74,7 +74,6 @@ class Network {
   Windows windows_;
   std::vector<Target> targets_;
   std::vector<WorldPe> listed_;  ///< The targets that may have operations under way.
-  std::uint64_t fences_ = 0;
 };
 
 }  // namespace shmemlab::hw

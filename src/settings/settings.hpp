@@ -176,7 +176,7 @@ inline constexpr Setting noise_period{"SHMEMLAB_NOISE_PERIOD",
 inline constexpr Setting slow_pe{"SHMEMLAB_SLOW_PE", "PE:FACTOR, for a slow PE in a timed run"};
 inline constexpr Setting test_call{"SHMEMLAB_TEST_CALL",
                                    "The call of on_pes that a test program runs"};
-inline constexpr Setting compiler{"SHMEMLAB_CLANG", "The clang 19 that the drivers run"};
+inline constexpr Setting compiler{"SHMEMLAB_CLANG", "The clang that the drivers run"};
 inline constexpr Setting rocm{"SHMEMLAB_ROCM", "The ROCm that has rocPRIM, hipCUB and rocThrust"};
 
 // The mpi and hip backends. They also obey `timeout`.

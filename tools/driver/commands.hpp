@@ -5,7 +5,7 @@
 
 namespace shmemlab::tools {
 
-/// The sim and mpi backends, whose kernels run on the CPU: clang 19 and the plugin. Returns the
+/// The sim and mpi backends, whose kernels run on the CPU: clang and the plugin. Returns the
 /// exit status, unless clang replaces this process.
 int build_for_cpu(const Invocation& invocation);
 
