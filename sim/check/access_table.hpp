@@ -53,14 +53,14 @@ struct PutVersions : Counted<PutVersions>, Pooled, Versions {};
 
 /// Its three parts are a cache line each, and most comparisons need only the first two.
 struct alignas(64) Record : AccessInfo {
-  Identity actor;  ///< With the lane that made the record. A reference has the lanes of its bytes.
+  Witness witness;  ///< At its target, if it completes after its call.
+  Identity actor;   ///< With the lane that made the record. A reference has the lanes of its bytes.
   /// If it is a copy for the bytes that a read of a flag has seen, the index of the whole.
   std::uint32_t original = 0;
   Tick tick = 0;
   // These are for an operation that completes after its call; see completions.hpp.
   Tick completed_at = never;  ///< A tick of its issuer.
   Tick fenced_at = never;     ///< A tick of its issuer.
-  Tick seen_at = never;       ///< A tick of its target's main thread.
   std::uint8_t kind_number = 0;
   /// A wave's store to bytes that it has just loaded, as in `++count`.
   bool follows_load = false;
@@ -82,11 +82,13 @@ struct alignas(64) Record : AccessInfo {
   /// Set if a reader may still see an earlier put, or end a wait at one.
   boost::intrusive_ptr<PutVersions> versions;
 
+  [[nodiscard]] std::uint32_t target() const { return static_cast<std::uint32_t>(route.target); }
   [[nodiscard]] KindBits kind_bit() const { return KindBits{1} << kind_number; }
   [[nodiscard]] IssuedOperation operation() const {
     return {published->clock(), actor, tick, route, published->fenced};
   }
 };
+static_assert(sizeof(Record) == 3 * alignof(Record));
 
 class AccessTable {
  public:

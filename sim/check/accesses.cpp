@@ -175,7 +175,7 @@ void Detector::publish_atomic(ActorState& actor, const event::SharedAccess& acce
     if (!contexts[context].fenced) continue;
     Clock& clock = clocks[Scope::system];
     const Route route{context, access.owner};
-    deliver_fenced(clock.tree, clock.tree, pe, route, Delivery::any);
+    deliver_fenced(clock.tree, pe, route, calls_fenced_in(clock.tree, pe, route, Delivery::any));
     if (policy_.delivery == Delivery::any)
       deliver_fenced(clock.tree, pe, route,
                      completions_.fenced_before(pe, context, clock.main_threads[pe]));

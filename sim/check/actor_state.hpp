@@ -57,6 +57,23 @@ class EvenSteps {
 };
 
 struct ActorState {
+  /// A tick that no other actor's clock includes yet. A main thread's own clock does include it.
+  Tick present() {
+    unpublished = true;
+    if (id.is_main_thread()) view.known.raise(id, tick);
+    return tick;
+  }
+  /// For one of its own PE. It follows an empty one too.
+  [[nodiscard]] bool follows(const Witness& other) const {
+    return !other || other.is(id) || other.is_in(view.known.main_threads, id.slot.pe) ||
+           other.is_in(view.known.tree, id.slot.pe);
+  }
+  /// Makes it the witness if there is none. Returns false if there is one that it does not follow.
+  bool witness(Witness& first) {
+    if (!first) first = {id, present()};
+    return follows(first);
+  }
+
   Identity id;
   /// The time of its present accesses. It advances whenever the actor releases or issues an
   /// operation.

@@ -4,7 +4,7 @@
 // orders calls, but a one-sided operation completes later. So a quiet or a fence copies the PE's
 // progress subtree to a state_key() of the context: the operations that are completed or fenced are
 // exactly those whose calls happen before that quiet or fence. Joins then carry these entries like
-// any others. A main thread has no such entries for its own operations; see completions.hpp.
+// any others. Many operations need none of them; see completions.hpp.
 #pragma once
 
 #include <cstdint>

@@ -21,10 +21,13 @@ Node** children_of(Node* node) { return reinterpret_cast<Node**>(node + 1); }
 /// Counts the set bits of a 16-bit number. std::popcount would be a call on processors without an
 /// instruction for it.
 unsigned count_bits(unsigned bits) {
-  bits -= (bits >> 1U) & 0x5555U;
-  bits = (bits & 0x3333U) + ((bits >> 2U) & 0x3333U);
-  bits = (bits + (bits >> 4U)) & 0x0f0fU;
-  return (bits + (bits >> 8U)) & 0x1fU;
+  static constexpr auto of_byte = [] {
+    std::array<std::uint8_t, 256> counts{};
+    for (unsigned byte = 0; byte < counts.size(); ++byte)
+      counts[byte] = static_cast<std::uint8_t>(std::popcount(byte));
+    return counts;
+  }();
+  return of_byte[bits & 0xffU] + of_byte[bits >> 8U];
 }
 
 unsigned position_of(const Node* node, unsigned digit) {
@@ -36,26 +39,26 @@ Node* child_of(Node* node, unsigned digit) {
   return children_of(node)[position_of(node, digit)];
 }
 
-/// Like the other functions here, it returns a node to which the caller has no reference yet.
-Node* make_node(Tick floor, unsigned present, std::span<Node* const> children) {
+/// Its children are still to be set. Like the other functions here, it returns a node to which the
+/// caller has no reference yet.
+[[gnu::always_inline]] inline Node* make_node(Tick floor, Tick latest, unsigned present,
+                                              unsigned children) {
   const std::uint64_t serial = ++last_node_serial;
-  Node* node = new (pool.take(node_bytes(children.size())))
-      Node{.present = static_cast<std::uint16_t>(present),
-           .children = static_cast<std::uint8_t>(children.size()),
-           .floor = floor,
-           .serial = serial,
-           .lineage = serial};
-  Node** slot = children_of(node);
-  for (Node* child : children) {
-    ++child->references;
-    floor = std::max(floor, child->latest);
-    *slot++ = child;
-  }
-  node->latest = floor;
-  return node;
+  return new (pool.take(node_bytes(children))) Node{.present = static_cast<std::uint16_t>(present),
+                                                    .children = static_cast<std::uint8_t>(children),
+                                                    .floor = floor,
+                                                    .latest = latest,
+                                                    .serial = serial,
+                                                    .lineage = serial};
 }
 
-bool adds_nothing(const Node* node, const Node* to) {
+/// Returns the place after the last.
+[[gnu::always_inline]] inline Node** adopt(Node* const* first, Node* const* end, Node** place) {
+  for (; first != end; ++first) ++(*place++ = *first)->references;
+  return place;
+}
+
+[[gnu::always_inline]] inline bool adds_nothing(const Node* node, const Node* to) {
   return node == nullptr || node == to ||
          (to != nullptr && (node->latest <= to->floor || node->serial == to->covers ||
                             (node->lineage == to->lineage && node->serial < to->serial)));
@@ -72,9 +75,14 @@ Node* covering(Node* node, const Node* other) {
   return node;
 }
 
-Node* merged(Node* a, Node* b) {
+Node* merged_by_children(Node* a, Node* b);
+
+[[gnu::always_inline]] inline Node* merged(Node* a, Node* b) {
   if (adds_nothing(b, a)) return a;
-  if (adds_nothing(a, b)) return b;
+  return adds_nothing(a, b) ? b : merged_by_children(a, b);
+}
+
+Node* merged_by_children(Node* a, Node* b) {
   const Tick floor = std::max(a->floor, b->floor);
   const auto above_floor = [floor](Node* node) {
     return node != nullptr && node->latest > floor ? node : nullptr;
@@ -99,23 +107,30 @@ Node* merged(Node* a, Node* b) {
   }
   if (is_a) return covering(a, b);
   if (is_b) return covering(b, a);
-  Node* node = make_node(floor, present, {children.data(), count});
+  Node* node = make_node(floor, std::max(a->latest, b->latest), present, count);
+  adopt(children.data(), children.data() + count, children_of(node));
   // A barrier's clock is joined with one member's at a time, and the members share most of their
   // nodes. Keeping `covers` lets the next join skip those.
   node->covers = a->covers;
   return succeeding(node, a);
 }
 
+/// `child` includes the one that it replaces.
 Node* with_child(Node* node, unsigned digit, Node* child) {
-  if (node == nullptr) return make_node(0, 1U << digit, {&child, 1});
-  std::array<Node*, radix> children;
-  const unsigned position = position_of(node, digit);
-  const unsigned after = position + ((node->present >> digit) & 1U);
+  ++child->references;
+  if (node == nullptr) {
+    Node* parent = make_node(0, child->latest, 1U << digit, 1);
+    *children_of(parent) = child;
+    return parent;
+  }
+  const unsigned replaced = (node->present >> digit) & 1U;
+  Node* copy = make_node(node->floor, std::max(node->latest, child->latest),
+                         node->present | (1U << digit), node->children + 1 - replaced);
   Node** old = children_of(node);
-  Node** end = std::copy(old, old + position, children.data());
-  *end++ = child;
-  end = std::copy(old + after, old + node->children, end);
-  Node* copy = make_node(node->floor, node->present | (1U << digit), {children.data(), end});
+  const unsigned position = position_of(node, digit);
+  Node** place = adopt(old, old + position, children_of(copy));
+  *place = child;
+  adopt(old + position + replaced, old + node->children, place + 1);
   copy->covers = node->serial;
   return succeeding(copy, node);
 }
@@ -167,7 +182,7 @@ bool ClockTree::join_below(const ClockKey& prefix, const ClockTree& other) {
 }
 
 void ClockTree::raise(const ClockKey& prefix, Tick tick) {
-  join_below(prefix, ClockTree(make_node(tick, 0, {})));
+  join_below(prefix, ClockTree(make_node(tick, tick, 0, 0)));
 }
 
 void ClockTree::replace_below(const ClockKey& prefix, const ClockTree& larger) {

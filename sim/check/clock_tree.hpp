@@ -66,11 +66,17 @@ class ClockTree {
   ClockTree() = default;
   ClockTree(const ClockTree& other) : ClockTree(other.root_) {}
   ClockTree(ClockTree&& other) noexcept : root_(std::exchange(other.root_, nullptr)) {}
-  ClockTree& operator=(ClockTree other) noexcept {
-    std::swap(root_, other.root_);
+  /// Most of a wave's clocks are the same after a barrier as before it.
+  [[gnu::always_inline]] ClockTree& operator=(const ClockTree& other) {
+    if (root_ != other.root_) *this = ClockTree(other);
     return *this;
   }
-  ~ClockTree() {
+  [[gnu::always_inline]] ClockTree& operator=(ClockTree&& other) noexcept {
+    ClockTree taken(std::move(other));
+    std::swap(root_, taken.root_);
+    return *this;
+  }
+  [[gnu::always_inline]] ~ClockTree() {
     if (root_ != nullptr && --root_->references == 0) destroy(root_);
   }
 
@@ -78,6 +84,8 @@ class ClockTree {
   /// Identifies the clock's value: serials are never reused, so equal serials mean equal clocks.
   [[nodiscard]] std::uint64_t serial() const { return root_ != nullptr ? root_->serial : 0; }
 
+  /// The highest tick that it has for any key.
+  [[nodiscard]] Tick latest() const { return root_ != nullptr ? root_->latest : 0; }
   [[nodiscard]] bool includes(const ClockKey& key, Tick tick) const;
   [[nodiscard]] Tick floor_at(const ClockKey& key) const;
   /// The subtree of the keys that start with `prefix`, with that removed. Floors above it are left

@@ -1,15 +1,14 @@
-// When the one-sided operations of the PEs' main threads are over.
+// When one-sided operations are over, where that can be said without an entry in the clocks.
 //
-// If clocks had an entry for each route, those of P PEs that all signal each other would differ in
-// P * P entries. So a main thread that completes an operation of its own, or that sees one arrive,
-// writes its present tick in the operation's record. A clock then includes the operation if it
-// includes that tick. What other actors learn is in the clocks' trees; see clock_keys.hpp.
+// A main thread that completes an operation of its own writes its present tick in the operation's
+// record, and an actor that sees a fenced one arrive becomes its Witness. A clock then includes the
+// operation if it includes that tick. All else is in the clocks' trees; see clock_keys.hpp.
 #pragma once
 
 #include <unordered_map>
 #include <vector>
 
-#include "sim/check/access_table.hpp"
+#include "sim/check/actor_state.hpp"
 #include "sim/check/id_map.hpp"
 
 namespace shmemlab::sim::check {
@@ -19,7 +18,7 @@ class Completions {
   Completions(AccessTable& accesses, Delivery delivery)
       : accesses_(accesses), delivery_(delivery) {}
 
-  /// The record is of a main thread's operation that completes after its call.
+  /// The record is of an operation that completes after its call. No earlier one has a later tick.
   void add(AccessRef operation);
   // The main thread's fence or quiet, for all targets.
   void fence(std::uint32_t pe, std::uint32_t context, Tick now);
@@ -28,6 +27,7 @@ class Completions {
   Tick last_quiet(std::uint32_t pe, std::uint32_t context) {
     return context_of(pe, context).last_quiet;
   }
+  /// For the main threads' operations.
   [[nodiscard]] bool are_all_complete() const { return incomplete_contexts_ == 0; }
 
   /// For an operation whose call comes after that tick of its PE's main thread: the operations with
@@ -38,8 +38,14 @@ class Completions {
                ? 0
                : std::min(tick, found.last_fence);
   }
-  /// The main thread of the route's target, or of `pe`, learns that those have been delivered.
-  void deliver(std::uint32_t pe, Route route, Tick fenced, bool at_target, Tick now);
+  /// The main thread of `pe` learns that those have been delivered.
+  void deliver_for_issuer(std::uint32_t pe, Route route, Tick fenced, Tick now);
+  /// An actor of the route's target learns that. Returns false if its clock needs an entry for it.
+  bool deliver_for_target(std::uint32_t pe, Route route, Tick fenced, ActorState& reader);
+  /// The same for the operations of other actors, whose calls are in `fenced`. `is_known` says
+  /// whether one happens before the reader already.
+  bool deliver_for_target(std::uint32_t pe, Route route, const ClockTree& fenced,
+                          ActorState& reader, FunctionRef<bool(AccessRef)> is_known);
 
  private:
   /// Records in the order of their calls. It does not keep them alive.
@@ -51,6 +57,9 @@ class Completions {
     /// Passes the records that this reader has not had to `take`, until that returns false.
     template <class Take>
     void read(const AccessTable& accesses, std::size_t reader, const Take& take);
+    /// The same, for a queue with one reader.
+    template <class Take>
+    void read(const AccessTable& accesses, const Take& take);
     void clear();
 
    private:
@@ -67,15 +76,22 @@ class Completions {
     std::uint32_t pruned_at_ = shortest_pruned;
   };
 
+  struct Channel {
+    Queue fenced;  ///< The main thread's operations.
+    Queue others;
+    Witness reader;  ///< It follows all the operations that the target has read from the queues.
+  };
+
   struct Context {
     Queue incomplete;
+    Queue others;  ///< Other actors' operations, until they are sorted by their targets.
     bool is_complete = true;
+    bool is_main_threads = false;  ///< That has issued operations on it.
     Tick last_fence = 0;
     Tick last_quiet = 0;
-    /// The fenced operations, by target.
-    std::unordered_map<int, Queue, std::hash<int>, std::equal_to<>,
-                       PoolAllocator<std::pair<const int, Queue>>>
-        routes;
+    std::unordered_map<int, Channel, std::hash<int>, std::equal_to<>,
+                       PoolAllocator<std::pair<const int, Channel>>>
+        channels;  ///< By target.
   };
 
   Context& context_of(std::uint32_t pe, std::uint32_t context) { return contexts_[pe][context]; }

@@ -188,6 +188,7 @@ class Detector {
   void memory_fence(ActorState& actor, abi::Sharing sharing);
   void publish_atomic(ActorState& actor, const event::SharedAccess& access);
   bool is_repeated_poll(ActorState& actor, Address address, Site site);
+  void begin_operation(ActorState& actor);
   AccessTable::Owned operation_record(ActorState& actor, Site site, const AccessKind& kind,
                                       Route route, Timing timing);
   /// See IssuedOperation::fenced.

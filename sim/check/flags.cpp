@@ -111,28 +111,45 @@ Clock Flags::newest(Address address) {
   return versions.up_to(versions.last_position(), true, nullptr, delivery_).clock;
 }
 
-void Flags::acquire_operation(ActorState& actor, const IssuedOperation& operation) {
-  if (!actor.id.is_main_thread_of(operation.route.target))
-    return operation.add_to(actor.view.known, delivery_);
-  operation.add_call_to(actor.view.known, delivery_);
-  if (operation.fenced != 0) {
-    completions_.deliver(operation.issuer.slot.pe, operation.route, operation.fenced, true,
-                         Timeline::present_of(actor));
-  }
+bool Flags::can_witness(const ActorState& actor, int target) const {
+  return static_cast<int>(actor.id.slot.pe) == target && Witness::can_be(actor.id) &&
+         has_witnesses_;
 }
 
-void Flags::take_atomic(ActorState& thread, const Word& word, const Versions::Version& version) {
+const Versions::Take* Flags::if_taker(const ActorState& actor, int target, Versions& versions,
+                                      const Versions::Take& take) const {
+  if (!can_witness(actor, target)) return nullptr;
+  if (!actor.follows(versions.taker())) versions.share_taken(delivery_);
+  return &take;
+}
+
+void Flags::acquire_operation(ActorState& actor, const IssuedOperation& operation) {
+  Clock& known = actor.view.known;
+  const Route route = operation.route;
+  if (!can_witness(actor, route.target)) return operation.add_to(known, delivery_);
+  operation.add_call_to(known);
+  const std::uint32_t pe = operation.issuer.slot.pe;
+  if (operation.fenced != 0 && !completions_.deliver_for_target(pe, route, operation.fenced, actor))
+    deliver_fenced(known.tree, pe, route, operation.fenced);
+  const auto is_known = [&](AccessRef ref) { return history_.happens_before_actor(ref, actor, 0); };
+  if (const ClockTree calls = operation.fenced_calls(delivery_);
+      !calls.empty() && !completions_.deliver_for_target(pe, route, calls, actor, is_known))
+    deliver_fenced(known.tree, pe, route, calls);
+}
+
+void Flags::take_atomic(ActorState& actor, Word& word, const Versions::Version& version) {
   prefetch_completed(version);
-  acquire_operation(thread, version.operation);
+  acquire_operation(actor, version.operation);
+  word.versions.taker() = {actor.id, actor.present()};
+  bool has_all = version.folded.empty();
   for (const std::uint32_t index : version.completes) {
     if (index == 0) break;
     Record& record = history_.accesses[{index}];
-    if (record.seen.tick == version.delivered)
-      record.seen_at = std::min(record.seen_at, Timeline::present_of(thread));
+    if (record.seen.tick == version.delivered) has_all = actor.witness(record.witness) && has_all;
   }
-  if (version.folded.empty()) return;
-  thread.view.known.join(version.folded);
-  PlaceInSequence{word.sequence, version.delivered}.add_to(thread.view.known);
+  if (has_all) return;
+  actor.view.known.join(version.folded);
+  PlaceInSequence{word.sequence, version.delivered}.add_to(actor.view.known);
 }
 
 void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
@@ -144,7 +161,7 @@ void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
   const auto take_it = [&](const Versions::Version& each) { take_atomic(actor, word, each); };
   const Versions::Take as_target(take_it);
   const Versions::Take* take =
-      !word.writer && actor.id.is_main_thread_of(word.pe) ? &as_target : nullptr;
+      !word.writer ? if_taker(actor, word.pe, word.versions, as_target) : nullptr;
   const bool is_target = static_cast<int>(actor.id.slot.pe) == word.pe;
   const Versions::Prefix& seen =
       knows_value && read.wait != nullptr
@@ -224,13 +241,14 @@ AccessRef Flags::included(ActorState& reader, AccessRef write) {
 AccessRef Flags::acquire_put(ActorState& actor, AccessRef put, const SyncRead& read) {
   const Record& record = history_.accesses[put];
   const bool knows_value = read.value && record.bytes == read.bytes;
-  const bool is_main_thread = actor.id.is_main_thread_of(record.route.target);
   const auto include = [&] {
-    if (!is_main_thread || !knows_value || record.timing == Timing::at_once ||
-        record.original != 0 || !record.is_aligned || read.address % read.bytes != 0)
-      return included(actor, put);
-    history_.accesses[put].seen_at = std::min(record.seen_at, Timeline::present_of(actor));
-    return put;
+    const bool sees_whole = knows_value && record.timing != Timing::at_once &&
+                            record.original == 0 && record.is_aligned &&
+                            read.address % read.bytes == 0;
+    return sees_whole && can_witness(actor, record.route.target) &&
+                   actor.witness(history_.accesses[put].witness)
+               ? put
+               : included(actor, put);
   };
   if (knows_value && record.versions) {
     Versions& versions = *record.versions;
@@ -241,9 +259,11 @@ AccessRef Flags::acquire_put(ActorState& actor, AccessRef put, const SyncRead& r
     const auto take_it = [&](const Versions::Version& version) {
       acquire_operation(actor, version.operation);
       actor.view.known.join(version.folded);
+      versions.taker() = {actor.id, actor.present()};
     };
     const Versions::Take as_target(take_it);
-    const Versions::Take* take = position && is_main_thread ? &as_target : nullptr;
+    const Versions::Take* take =
+        position ? if_taker(actor, record.route.target, versions, as_target) : nullptr;
     const Versions::Prefix& seen =
         position && read.wait != nullptr
             ? versions.at_end_of(*read.wait, *position, take, delivery_)

@@ -53,6 +53,7 @@ class Flags {
 
   Flags(const Policy& policy, Timeline& timeline, History& history, Completions& completions)
       : delivery_(policy.delivery),
+        has_witnesses_(policy.has_witnesses),
         timeline_(timeline),
         history_(history),
         completions_(completions) {}
@@ -122,8 +123,12 @@ class Flags {
     for (const std::uint32_t index : version.completes) history_.accesses.prefetch({index});
   }
   void restart(Word& word, Address address, std::size_t bytes);
+  [[nodiscard]] bool can_witness(const ActorState& actor, int target) const;
+  /// Returns `take`, and readies the versions for it; or null if the actor cannot take them.
+  const Versions::Take* if_taker(const ActorState& actor, int target, Versions& versions,
+                                 const Versions::Take& take) const;
   void acquire_operation(ActorState& actor, const IssuedOperation& operation);
-  void take_atomic(ActorState& thread, const Word& word, const Versions::Version& version);
+  void take_atomic(ActorState& actor, Word& word, const Versions::Version& version);
   void acquire_word(ActorState& actor, Word& word, const SyncRead& read);
   void acquire_words(ActorState& actor, const SyncRead& read, bool only_native);
   AccessRef acquire_put(ActorState& actor, AccessRef put, const SyncRead& read);
@@ -132,6 +137,7 @@ class Flags {
   AccessRef included(ActorState& reader, AccessRef write);
 
   Delivery delivery_;
+  bool has_witnesses_;
   Timeline& timeline_;
   History& history_;
   Completions& completions_;

@@ -21,6 +21,8 @@ struct Policy {
   bool strict = false;  ///< Report Conflict::flag and RaceCause::lock_step too.
   /// Counts the records of the run's trace, so that a race can name its place there.
   const std::uint64_t* trace_steps = &no_trace_steps;
+  /// Without them the clocks are larger, and the races must be the same; see witness.hpp.
+  bool has_witnesses = true;
 };
 
 using RaceSink = std::function<void(const Race&)>;

@@ -23,6 +23,11 @@ Detector::Context& Detector::context_of(std::uint32_t pe, Route route) {
   return contexts[route.context];
 }
 
+// Waves share the tick of a barrier, but Completions needs one for each operation, in their order.
+void Detector::begin_operation(ActorState& actor) {
+  if (!actor.id.is_main_thread()) actor.tick = timeline_.advance();
+}
+
 AccessTable::Owned Detector::operation_record(ActorState& actor, Site site, const AccessKind& kind,
                                               Route route, Timing timing) {
   AccessTable::Owned ref(history_.accesses, history_.describe(actor, site, kind));
@@ -32,7 +37,7 @@ AccessTable::Owned Detector::operation_record(ActorState& actor, Site site, cons
   context_of(actor.id.slot.pe, route).used = true;
   if (policy_.delivery == Delivery::eager) return ref;
   record.timing = policy_.delivery == Delivery::ordered ? Timing::fenceable : timing;
-  if (actor.id.is_main_thread()) completions_.add(ref);
+  completions_.add(ref);
   return ref;
 }
 
@@ -48,10 +53,10 @@ void Detector::await_fenced(ActorState& actor, Route route) {
   const std::uint32_t pe = actor.id.slot.pe;
   if (policy_.delivery == Delivery::ordered) timeline_.publish(actor);
   ClockTree& tree = actor.view.known.tree;
-  deliver_fenced(tree, tree, pe, route, policy_.delivery);
+  deliver_fenced(tree, pe, route, calls_fenced_in(tree, pe, route, policy_.delivery));
   const Tick fenced = fenced_before(actor, route);
   if (!actor.id.is_main_thread()) return deliver_fenced(tree, pe, route, fenced);
-  if (fenced != 0) completions_.deliver(pe, route, fenced, false, Timeline::present_of(actor));
+  if (fenced != 0) completions_.deliver_for_issuer(pe, route, fenced, actor.present());
 }
 
 // A thread that waits for a collective of the whole job will come after all that the others' only
@@ -141,6 +146,7 @@ void Detector::on(const event::Transfer& transfer) {
   replay_atomics(transfer.local);
   replay_atomics(transfer.remote);
   ActorState& actor = actors_[transfer.actor];
+  begin_operation(actor);
   prefetcher_.before_use<false>(transfer.remote.first, actor.transfers);
   const bool blocks = transfer.completion == Completion::blocking;
   const Timing late = transfer.puts ? Timing::fenceable : Timing::unfenceable;
@@ -175,6 +181,7 @@ void Detector::on(const event::Amo& amo) {
   ActorState& actor = actors_[amo.actor];
   const Atomic& atomic = amo.atomic;
   if (amo.form == Form::blocking) await_fenced(actor, amo.route);
+  begin_operation(actor);
   if (amo.fetched != 0) {
     replay_atomics({amo.fetched, atomic.bytes});
     const AccessTable::Owned buffer = operation_record(
@@ -209,9 +216,10 @@ void Detector::on(const event::Amo& amo) {
   history_.check({actor, pending.records[0]}, Span{amo.address, atomic.bytes});
   if (amo.form == Form::after_put) std::ranges::move(actor.last_put, pending.records.begin() + 1);
   if (!kind.writes && amo.fetched == 0) return;
-  // A signal is sure to be read, and trees are quicker to join if each PE has made its own part.
+  // A flag is sure to be read, and trees are quicker to join if each PE has made its own part.
   if (!actor.id.is_main_thread() &&
-      (atomic.signals || atomic.op == AtomicOp::set || amo.form == Form::blocking)) {
+      (atomic.signals || atomic.op == AtomicOp::set || amo.form == Form::blocking ||
+       context_of(actor.id.slot.pe, amo.route).fenced)) {
     pending.operation.known = timeline_.publish(actor);
     return;
   }
@@ -266,7 +274,7 @@ void Detector::on(const event::Fence& fence) {
       replay_atomics(0, UINT64_MAX);
     // In order, Record::fenced_at is taken for the tick of the call.
     if (completes_own(actor, fence.route) && policy_.delivery == Delivery::any) {
-      completions_.fence(pe, fence.route.context, Timeline::present_of(actor));
+      completions_.fence(pe, fence.route.context, actor.present());
       timeline_.set_others_op_state(actor, fence.route, OpState::fenced);
     } else {
       timeline_.set_op_state(actor, fence.route, OpState::fenced);
@@ -281,7 +289,7 @@ void Detector::on(const event::Quiet& quiet) {
   if (Context& context = context_of(pe, quiet.route); context.used) {
     if (completes_own(actor, quiet.route)) {
       context.has_listed = false;
-      completions_.quiet(pe, quiet.route.context, Timeline::present_of(actor));
+      completions_.quiet(pe, quiet.route.context, actor.present());
       timeline_.set_others_op_state(actor, quiet.route, OpState::completed);
     } else {
       timeline_.set_op_state(actor, quiet.route, OpState::completed);

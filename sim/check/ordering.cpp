@@ -27,12 +27,13 @@ bool History::is_in_tree(AccessRef ref, const ClockTree& tree) const {
                                                           OpState::fenced_and_delivered),
                                                 fenced_at));
   };
-  const bool is_over =
-      record.seen.is_in(tree) || (record.timing == Timing::at_once
-                                      ? !record.actor.is_main_thread() &&
-                                            tree.includes(progress_key(record.actor), record.tick)
-                                      : has_state(tree, ref, OpState::completed) ||
-                                            (record.timing == Timing::fenceable && is_delivered()));
+  const bool is_over = whole_of(ref).witness.is_in(tree, record.target()) ||
+                       record.seen.is_in(tree) ||
+                       (record.timing == Timing::at_once
+                            ? !record.actor.is_main_thread() &&
+                                  tree.includes(progress_key(record.actor), record.tick)
+                            : has_state(tree, ref, OpState::completed) ||
+                                  (record.timing == Timing::fenceable && is_delivered()));
   (is_over ? record.included_in : record.missing_from) = tree.serial();
   return is_over;
 }
@@ -42,8 +43,7 @@ bool History::happens_before(AccessRef ref, const Clock& clock) const {
   const TickTable& threads = clock.main_threads;
   if (record.timing == Timing::at_once) {
     if (record.actor.is_main_thread() && threads[record.actor.slot.pe] >= record.tick) return true;
-  } else if ((record.seen_at != never &&
-              threads[static_cast<std::uint32_t>(record.route.target)] >= record.seen_at) ||
+  } else if (record.witness.is_in(threads, record.target()) ||
              (record.completed_at != never &&
               threads[record.actor.slot.pe] >= record.completed_at)) {
     return true;
@@ -77,6 +77,9 @@ std::optional<LockStep::Order> History::order_in_wave(AccessRef ref, const Actor
 bool History::happens_before_lanes(AccessRef ref, const ActorState& actor, LaneMap lanes,
                                    Address address) const {
   using Order = LockStep::Order;
+  if (const Record& whole = whole_of(ref);
+      whole.witness.is(actor.id) && whole.target() == actor.id.slot.pe)
+    return true;
   if (!actor.id.lane.in_kernel()) {
     return (accesses[ref].timing == Timing::at_once && is_of_own_wave(ref, actor)) ||
            happens_before(ref, actor.view.known);

@@ -49,7 +49,7 @@ enum class Timing : std::uint8_t {
 };
 
 struct AccessInfo {
-  Site site;
+  [[no_unique_address]] Site site;  ///< The next members lie in its padding.
   AccessKind kind;
   Timing timing = Timing::at_once;
   Route route;  ///< Only for a one-sided operation.

@@ -18,11 +18,16 @@ class TickTable {
     if (root_ != nullptr) ++root_->references;
   }
   TickTable(TickTable&& other) noexcept : root_(std::exchange(other.root_, nullptr)) {}
-  TickTable& operator=(TickTable other) noexcept {
-    std::swap(root_, other.root_);
+  [[gnu::always_inline]] TickTable& operator=(const TickTable& other) {
+    if (root_ != other.root_) *this = TickTable(other);
     return *this;
   }
-  ~TickTable() { release(root_); }
+  [[gnu::always_inline]] TickTable& operator=(TickTable&& other) noexcept {
+    TickTable taken(std::move(other));
+    std::swap(root_, taken.root_);
+    return *this;
+  }
+  [[gnu::always_inline]] ~TickTable() { release(root_); }
 
   [[nodiscard]] bool empty() const { return root_ == nullptr; }
   /// Serials are never reused, so equal serials mean equal tables.

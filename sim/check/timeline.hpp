@@ -22,13 +22,6 @@ class Timeline {
     return actor.view.known;
   }
 
-  /// Returns a tick of a main thread that its own clock includes, and no other clock yet.
-  static Tick present_of(ActorState& thread) {
-    thread.unpublished = true;
-    thread.view.known.raise(thread.id, thread.tick);
-    return thread.tick;
-  }
-
   /// Gives the state `which` to the route's operations whose calls happen before the actor's
   /// present. It does what publish() does too.
   void set_op_state(ActorState& actor, Route route, OpState which) {

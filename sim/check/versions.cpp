@@ -28,17 +28,17 @@ bool has_state(const ClockTree& tree, const Identity& issuer, Tick tick, Route r
   return (which != OpState::delivered && has_on({route.context})) || has_on(route);
 }
 
-void deliver_fenced(ClockTree& tree, const ClockTree& known, std::uint32_t pe, Route route,
-                    Delivery delivery) {
-  if (delivery == Delivery::eager || known.empty()) return;
-  ClockTree fenced;
-  if (delivery == Delivery::any) {
-    fenced = known.below(state_key(pe, {route.context}, OpState::fenced));
-    fenced.join(known.below(state_key(pe, route, OpState::fenced)));
-  } else {
-    fenced = known.below(progress_key(pe));
-  }
-  tree.join_below(state_key(pe, route, OpState::delivered), fenced);
+ClockTree calls_fenced_in(const ClockTree& known, std::uint32_t pe, Route route,
+                          Delivery delivery) {
+  if (delivery == Delivery::eager || known.empty()) return {};
+  if (delivery == Delivery::ordered) return known.below(progress_key(pe));
+  ClockTree calls = known.below(state_key(pe, {route.context}, OpState::fenced));
+  calls.join(known.below(state_key(pe, route, OpState::fenced)));
+  return calls;
+}
+
+void deliver_fenced(ClockTree& tree, std::uint32_t pe, Route route, const ClockTree& calls) {
+  if (!calls.empty()) tree.join_below(state_key(pe, route, OpState::delivered), calls);
 }
 
 void deliver_fenced(ClockTree& tree, std::uint32_t pe, Route route, Tick fenced) {
@@ -47,16 +47,16 @@ void deliver_fenced(ClockTree& tree, std::uint32_t pe, Route route, Tick fenced)
   if (!tree.includes(key, fenced)) tree.raise(key, fenced);
 }
 
-void IssuedOperation::add_call_to(Clock& clock, Delivery delivery) const {
-  clock.main_threads.join(known.main_threads);
-  ClockTree tree = known.tree;
-  if (issuer.is_main_thread()) {
-    clock.raise(issuer, tick);
-  } else if (const ClockKey key = progress_key(issuer); !tree.includes(key, tick)) {
-    tree.raise(key, tick);
-  }
-  deliver_fenced(tree, tree, issuer.slot.pe, route, delivery);
-  clock.tree.join(tree);
+void IssuedOperation::add_call_to(Clock& clock) const {
+  clock.join(known);
+  if (issuer.is_main_thread() || !clock.includes(issuer, tick)) clock.raise(issuer, tick);
+}
+
+ClockTree IssuedOperation::fenced_calls(Delivery delivery) const {
+  ClockTree calls = calls_fenced_in(known.tree, issuer.slot.pe, route, delivery);
+  if (ClockKey own; delivery == Delivery::ordered && !issuer.is_main_thread())
+    calls.raise(add_actor(own, issuer), tick);
+  return calls;
 }
 
 constinit const Versions::Prefix Versions::no_prefix;
@@ -133,6 +133,7 @@ void Versions::share_taken(Delivery delivery) {
   }
   all.taken = taken_.known = {};
   last_taken_ = 0;
+  taker_ = {};
 }
 
 void Versions::drop_consumed() {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/check/release_clocks.hpp"
+#include "sim/check/witness.hpp"
 #include "sim/launch/options.hpp"
 #include "sim/system/record_store.hpp"
 #include "src/support/function_ref.hpp"
@@ -21,10 +22,10 @@ bool would_end(const event::WaitSatisfied& wait, std::uint64_t bits);
 bool has_state(const ClockTree& tree, const Identity& issuer, Tick tick, Route route,
                OpState which);
 
-/// Adds to an operation's clock that the operations fenced on its route are delivered before it.
-/// `known` is the tree of its call.
-void deliver_fenced(ClockTree& tree, const ClockTree& known, std::uint32_t pe, Route route,
-                    Delivery delivery);
+/// The calls, by actor, of the operations that are delivered before a call with this tree.
+ClockTree calls_fenced_in(const ClockTree& known, std::uint32_t pe, Route route, Delivery delivery);
+/// Adds to a tree that the route's operations with these calls have been delivered.
+void deliver_fenced(ClockTree& tree, std::uint32_t pe, Route route, const ClockTree& calls);
 /// The same for those of the PE's main thread; see IssuedOperation::fenced.
 void deliver_fenced(ClockTree& tree, std::uint32_t pe, Route route, Tick fenced);
 
@@ -36,10 +37,13 @@ struct IssuedOperation {
   Route route;
   Tick fenced = 0;  ///< See Completions::fenced_before().
 
-  /// Leaves out `fenced`.
-  void add_call_to(Clock& clock, Delivery delivery) const;
+  /// Adds its call, and not yet the operations that are fenced before it.
+  void add_call_to(Clock& clock) const;
+  /// The calls of those operations, by actor, apart from those that `fenced` stands for.
+  [[nodiscard]] ClockTree fenced_calls(Delivery delivery) const;
   void add_to(Clock& clock, Delivery delivery) const {
-    add_call_to(clock, delivery);
+    add_call_to(clock);
+    deliver_fenced(clock.tree, issuer.slot.pe, route, fenced_calls(delivery));
     deliver_fenced(clock.tree, issuer.slot.pe, route, fenced);
   }
   [[nodiscard]] Clock clock(Delivery delivery) const {
@@ -49,8 +53,7 @@ struct IssuedOperation {
   }
   /// If so, the older one releases nothing more.
   [[nodiscard]] bool repeats(const IssuedOperation& older) const {
-    return issuer == older.issuer && route == older.route && tick > older.tick &&
-           !issuer.lane.in_kernel();
+    return issuer == older.issuer && route == older.route && tick > older.tick;
   }
 };
 
@@ -67,7 +70,7 @@ class Versions {
     Tick quieted = never;
   };
 
-  /// The main thread of the word's PE takes each version by itself, and so gets no Prefix of it.
+  /// An actor of the word's PE takes each version by itself, and so gets no Prefix of it.
   using Take = FunctionRef<void(const Version&)>;
 
   /// What the versions up to one release together.
@@ -93,11 +96,15 @@ class Versions {
   [[nodiscard]] std::optional<std::size_t> position_of(std::uint64_t value) const;
   [[nodiscard]] std::size_t first_position() const { return consumed_; }
   [[nodiscard]] std::size_t last_position() const { return list_.size(); }
-  /// For a read at that position. With `consumes`, later waits acquire no less. `take` is null for
-  /// any reader but that main thread, whose reads consume.
+  /// For a read at that position. With `consumes`, later waits acquire no less. A read with `take`
+  /// always consumes, and its actor must follow taker().
   const Prefix& up_to(std::size_t position, bool consumes, const Take* take, Delivery delivery);
   const Prefix& at_end_of(const event::WaitSatisfied& wait, std::size_t position, const Take* take,
                           Delivery delivery);
+  /// It follows all that the taken versions release. Each Take must set it.
+  Witness& taker() { return taker_; }
+  /// Moves what the taken versions release into the prefixes, for any other reader.
+  void share_taken(Delivery delivery);
   /// The Version::delivered of the last that was taken.
   [[nodiscard]] Tick last_taken() const { return last_taken_; }
 
@@ -109,7 +116,7 @@ class Versions {
   void trim(FunctionRef<bool(const Version&)> is_known, std::uint64_t present, Delivery delivery);
 
  private:
-  /// A flag that one PE writes and its own main thread reads needs none of these.
+  /// A flag that one PE writes and one actor reads needs none of these.
   struct Prefixes : Pooled {
     Prefix consumed;
     Prefix read;
@@ -127,7 +134,6 @@ class Versions {
   void consume(std::size_t count, Delivery delivery);
   void consume(std::size_t count, const Take& take, Delivery delivery);
   void drop_consumed();
-  void share_taken(Delivery delivery);
   void fold_repeats(std::size_t count, Delivery delivery);
 
   static const Prefix no_prefix;
@@ -142,6 +148,7 @@ class Versions {
   bool rises_ = true;
   std::uint32_t trimmed_at_ = fewest_trimmed;
   std::unique_ptr<Prefixes> prefixes_;
+  Witness taker_;
   Tick last_taken_ = 0;
   IssuedOperation taken_;  ///< The last that was taken, unless `last_taken_` is zero.
 };

@@ -1,6 +1,6 @@
-// The detector has quicker ways for the PEs' main threads: dense clocks, ticks in the records, and
-// the log of atomics. So it gets each random run twice, once from main threads and once from
-// others, and must find the same races.
+// The detector has quicker ways than its trees: witnesses, and for the PEs' main threads dense
+// clocks, ticks in the records and the log of atomics. So it gets each random run with and without
+// them, and must find the same races.
 
 #include <doctest/doctest.h>
 
@@ -11,34 +11,39 @@
 
 #include "sim/check/detector.hpp"
 
-namespace shmemlab::test::main_thread_cases {
+namespace shmemlab::test::quick_way_cases {
 namespace {
 
 using namespace sim::check;
 using sim::Delivery;
 
 constexpr int pes = 3;
+constexpr int first_wave = 10;
 constexpr int steps = 1500;
 constexpr std::size_t word_bytes = 8;
 
 /// Each is a page of every PE.
 enum class Area : std::uint8_t { data, signals, flags, counters, buffers };
 
+enum class Actors : std::uint8_t { main_threads, other_threads, waves };
+
 class Run {
  public:
-  Run(unsigned seed, bool by_main_threads)
+  Run(unsigned seed, Actors actors, bool has_witnesses)
       : random_(seed),
         delivery_(seed % 5 == 0 ? Delivery::ordered : Delivery::any),
-        has_helpers_(seed % 3 == 0),
-        detector_({pes, delivery_},
+        has_helpers_(seed % 3 != 0),
+        by_waves_(actors == Actors::waves),
+        detector_({.pes = pes, .delivery = delivery_, .has_witnesses = has_witnesses},
                   [this](const Race& race) { races.emplace(step_, race.address); }) {
     for (int pe = 0; pe < pes; ++pe) {
-      if (!by_main_threads) {
+      if (actors != Actors::main_threads) {
         detector_.on(event::Start{Actor{99}, pe});
         detector_.on(event::Finish{Actor{99}});
       }
       detector_.on(event::Start{threads_.emplace_back(Actor(pe + 1), pe).actor, pe});
     }
+    if (by_waves_) launch();
     for (step_ = 0; step_ < steps; ++step_) take_step();
   }
 
@@ -55,6 +60,32 @@ class Run {
     Address address;
     Atomic atomic;
   };
+
+  static WorkgroupId group_of(Thread wave) {
+    return WorkgroupId{(static_cast<std::uint32_t>(wave.actor) - first_wave) % (2 * pes)};
+  }
+  /// Each PE gets a block of two waves, and a block of one.
+  void launch() {
+    const std::vector<Thread> streams = std::exchange(threads_, {});
+    for (const auto [stream, pe] : streams) {
+      detector_.on(event::Launch{stream, "kernel", {2, 1, 1}, {128, 1, 1}, 64});
+      detector_.on(event::GroupStart{WorkgroupId(pe), stream, 0});
+      detector_.on(event::GroupStart{WorkgroupId(pes + pe), stream, 1});
+    }
+    for (int index = 0; index < (has_helpers_ ? 3 : 1) * pes; ++index) {
+      const Thread wave = threads_.emplace_back(Actor(first_wave + index), index % pes);
+      detector_.on(event::WaveStart{wave.actor, group_of(wave), index < 2 * pes ? 0U : 1U});
+    }
+  }
+  void pass_barrier(WorkgroupId group) {
+    for (const Thread wave : threads_) {
+      if (group_of(wave) == group) detector_.on(event::WaveStop{wave.actor});
+    }
+    detector_.on(event::Barrier{group});
+    for (const Thread wave : threads_) {
+      if (group_of(wave) == group) detector_.on(event::WaveResume{wave.actor});
+    }
+  }
 
   int below(int count) { return static_cast<int>(random_() % static_cast<unsigned>(count)); }
   Address word_in(Area area, int pe) {
@@ -194,6 +225,8 @@ class Run {
       quiet(self, flushed);
     } else if (verb < 97) {
       meet(below(4) == 0 ? below(2) : 2);
+    } else if (by_waves_) {
+      pass_barrier(group_of(self));
     } else if (has_helpers_ && threads_.size() < pes + 2) {
       use_helper(self);
     } else {
@@ -205,6 +238,7 @@ class Run {
   std::mt19937 random_;
   Delivery delivery_;
   bool has_helpers_;
+  bool by_waves_;
   int step_ = 0;
   /// A site that repeats a race may leave it out, so each load and store has its own.
   std::array<char, steps> sites_{};
@@ -217,22 +251,27 @@ class Run {
   std::uint32_t ids_ = 0;
 };
 
-TEST_CASE("main threads have the races that other threads would have") {
+void check_same_races(const Run& quick, const Run& general) {
+  std::vector<std::pair<int, Address>> different;
+  std::ranges::set_symmetric_difference(quick.races, general.races, std::back_inserter(different));
+  const auto first = different.empty() ? std::pair<int, Address>() : different.front();
+  INFO("step ", first.first, ", address ", first.second,
+       ", found the quick way: ", quick.races.contains(first));
+  REQUIRE(different.empty());
+  CHECK(general.races.size() > 20);
+}
+
+TEST_CASE("main threads and witnesses have the races that the trees alone would give") {
   const char* asked = std::getenv("ORACLE_PROGRAMS");
   const unsigned count = asked != nullptr ? std::stoul(asked) : 60;
   for (unsigned seed = 1; seed <= count; ++seed) {
-    const Run quick(seed, true);
-    const Run general(seed, false);
-    std::vector<std::pair<int, Address>> different;
-    std::ranges::set_symmetric_difference(quick.races, general.races,
-                                          std::back_inserter(different));
-    const auto first = different.empty() ? std::pair<int, Address>() : different.front();
-    INFO("seed ", seed, ", step ", first.first, ", address ", first.second,
-         ", found by main threads: ", quick.races.contains(first));
-    REQUIRE(different.empty());
-    CHECK(quick.races.size() > 20);
+    INFO("seed ", seed);
+    const Run general(seed, Actors::other_threads, false);
+    check_same_races(Run(seed, Actors::main_threads, true), general);
+    check_same_races(Run(seed, Actors::other_threads, true), general);
+    check_same_races(Run(seed, Actors::waves, true), Run(seed, Actors::waves, false));
   }
 }
 
 }  // namespace
-}  // namespace shmemlab::test::main_thread_cases
+}  // namespace shmemlab::test::quick_way_cases
