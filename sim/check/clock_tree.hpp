@@ -25,12 +25,16 @@ class ClockKey {
   }
 
   ClockKey& operator/=(std::uint32_t number) {
-    constexpr std::uint32_t single = 12;
-    if (number < single) return push(number);
-    number -= single;
-    const unsigned scale = number < 0x10 ? 0 : number < 0x100 ? 1 : number < 0x10000 ? 2 : 3;
-    push(single + scale);
-    for (unsigned shift = 4U << scale; shift != 0;) push((number >> (shift -= 4)) & 0xfU);
+    // The first digit is the number itself, or its upper digit, or says that 2, 4 or 8 follow.
+    constexpr std::uint32_t singles = 8;
+    constexpr std::uint32_t upper_digits = 5;
+    if (number < singles) return push(number);
+    number -= singles;
+    if (number >> 4U < upper_digits) return push(singles + (number >> 4U)).push(number & 0xfU);
+    number -= upper_digits << 4U;
+    const unsigned scale = number < 0x100 ? 0 : number < 0x10000 ? 1 : 2;
+    push(singles + upper_digits + scale);
+    for (unsigned shift = 8U << scale; shift != 0;) push((number >> (shift -= 4)) & 0xfU);
     return *this;
   }
 
