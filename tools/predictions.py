@@ -10,6 +10,7 @@ from comparisons import Row, figures_of
 from jobs import Command, Launcher, compile_with, execute, output_of
 
 PES = 2
+CALIBRATIONS = 3
 TOLERANCE = 0.2
 WORST_ERROR = 0.5
 # The mpi backend's kernels cannot be predicted, so it has programs for the host.
@@ -59,16 +60,15 @@ class Programs:
                 sources = [f"--from={path}" for path in saved]
                 output_of(execute([*command, "calibrate", *sources, "-o", machine], 60))
                 run: Command = ["run", "-n", str(PES), "--machine", machine, self.path("predicted")]
-                predicted = figures_of(execute([*command, *run, "1"], 600))
+                # Each program finds the caches as the others have left them, but for the first time.
+                predicted = figures_of(execute([*command, *run, "3"], 600))
                 pairs[place] = {name: (predicted[name], time) for name, time in times.items()}
         return pairs
 
 
-def prediction_rows(
-    shmemlab: Path, launcher: Launcher, programs: Programs, calibrations: int
-) -> dict[str, Row]:
+def prediction_rows(shmemlab: Path, launcher: Launcher, programs: Programs) -> dict[str, Row]:
     """The host's speed drifts, so each calibration is judged by the run that follows it."""
-    rounds = [programs.compare(shmemlab, launcher) for _ in range(calibrations)]
+    rounds = [programs.compare(shmemlab, launcher) for _ in range(CALIBRATIONS)]
     rows: dict[str, Row] = {}
     for place, names in rounds[0].items():
         title = f"{programs.backend}, {place}"

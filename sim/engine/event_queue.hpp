@@ -3,10 +3,25 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "sim/timing/time.hpp"
+
 namespace shmemlab::sim {
+
+/// Something that is due at a moment. Those of one moment come in the order of their serials.
+template <class Subject>
+struct Timed {
+  Time when;
+  std::uint64_t serial;
+  Subject* subject;
+
+  bool operator<(const Timed& other) const {
+    return when != other.when ? when < other.when : serial < other.serial;
+  }
+};
 
 /// A priority queue, least first, for events that are mostly added in their order.
 ///

@@ -49,17 +49,6 @@ class PredictedTime final : public TimeModel {
   bool advance() override;
 
  private:
-  template <class Subject>
-  struct Timed {
-    Time when;
-    std::uint64_t serial;
-    Subject* subject;
-
-    bool operator<(const Timed& other) const {
-      return when != other.when ? when < other.when : serial < other.serial;
-    }
-  };
-
   void work_since(Task& self, FineTime start, FineTime cost) override;
   void pass_idle_time() override;
   [[nodiscard]] const timing::CallerCosts& costs_of(const Task& task) const;

@@ -90,13 +90,14 @@ void publish_copy(const Call& call, const End& to, const End& from, hipExtent bo
 }
 
 /// `from` is null for a fill.
-void pay_for_transfer(const End& to, const End* from, hipExtent box) {
+void pay_for_transfer(const End& to, const End* from, hipExtent box, bool is_queued = true) {
   charge([&](const timing::Cluster& machine) {
     const timing::Cluster::Gpu& gpu = machine.gpu;
     const std::size_t bytes = box.width * box.height * box.depth;
     const bool on_device = to.memory.on_device() && (from == nullptr || from->memory.on_device());
-    return gpu.copy + (on_device ? gpu.memory.time_for(bytes) * (from != nullptr ? 2 : 1)
-                                 : gpu.host_link.time_for(bytes));
+    const FineTime fixed = is_queued ? gpu.queued_copy.value_or(gpu.copy) : gpu.copy;
+    return fixed + (on_device ? gpu.memory.time_for(bytes) * (from != nullptr ? 2 : 1)
+                              : gpu.host_link.time_for(bytes));
   });
 }
 
@@ -150,7 +151,7 @@ bool try_staging(const Call& call, Stream& stream, const End& to, const End& fro
 void copy_on_host(const Call& call, const Stream& stream, const End& to, const End& from,
                   hipExtent box) {
   wait_until_clear(call, stream);
-  pay_for_transfer(to, &from, box);
+  pay_for_transfer(to, &from, box, false);
   publish_copy(call, to, from, box);
   if (to.span == box.width && box.width <= flag_bytes &&
       std::memcmp(to.rows.first, from.rows.first, box.width) == 0) {

@@ -16,7 +16,7 @@
 #include "sim/engine/scheduler.hpp"
 #include "sim/network/transfer.hpp"
 #include "sim/system/record_store.hpp"
-#include "sim/timing/fabric.hpp"
+#include "sim/timing/request.hpp"
 
 namespace shmemlab::sim {
 
@@ -174,12 +174,15 @@ struct Route {
   WorldPe pe;
   const Process& target;
   std::size_t bytes;
-  const void* place = nullptr;
-  std::size_t blocks = 1;
+  timing::Request::Details details{};
 
   /// A fence does not order gets.
   [[nodiscard]] ChannelKey key() const { return {pe, kind != timing::Request::Kind::get}; }
 };
+
+inline bool is_team_flag(Symmetric at) {
+  return at.segment == Segment::scratch || at.segment == Segment::device_scratch;
+}
 
 /// What a blocking get or atomic reads.
 struct RemoteRead {
@@ -246,16 +249,16 @@ class Network : public BackgroundWork {
                                const Process& /*target*/, std::size_t /*bytes*/) {
     return {};
   }
-  virtual void pay_for_caches(const Caller& /*caller*/, const Process& /*target*/,
-                              const void* /*dest*/, const void* /*source*/,
-                              const Shape& /*shape*/) {}
+  virtual void pay_for_caches(const Caller& /*caller*/, const Route& /*route*/) {}
   /// The caller reads and writes that many bytes of its own PE.
   virtual void pay_for_local_work(Task& /*self*/, const Call& /*call*/, std::size_t /*bytes*/) {}
   /// The host folds inputs of its node where they lie.
   virtual void pay_for_fold(Task& /*self*/, const void* /*result*/,
                             std::span<const std::byte* const> /*inputs*/, std::size_t /*bytes*/) {}
   /// How long MPI's barrier takes between nodes.
-  [[nodiscard]] virtual FineTime barrier_time(int /*members*/) const { return {}; }
+  [[nodiscard]] virtual FineTime barrier_time(const Task& /*self*/, int /*members*/) const {
+    return {};
+  }
   /// How long a collective takes that has no algorithm of ours.
   [[nodiscard]] virtual FineTime tree_time(int /*members*/, std::size_t /*bytes*/) const {
     return {};

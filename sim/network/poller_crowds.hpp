@@ -14,6 +14,7 @@
 
 #include "sim/engine/predicted_time.hpp"
 #include "sim/network/network.hpp"
+#include "sim/timing/fabric.hpp"
 
 namespace shmemlab::sim {
 

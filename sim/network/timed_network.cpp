@@ -1,10 +1,27 @@
 #include "sim/network/timed_network.hpp"
 
 #include <algorithm>
+#include <string_view>
 
 #include "sim/engine/unpredicted.hpp"
 
 namespace shmemlab::sim {
+namespace {
+
+std::uint32_t threads_of(const Task& caller) { return caller.wave != nullptr ? caller.callers : 0; }
+
+timing::Request request_of(const Caller& caller, const Route& route, bool is_blocking) {
+  return {.kind = route.kind,
+          .caller = caller.task.process->rank,
+          .target = route.target.rank,
+          .bytes = route.bytes,
+          .on_device = caller.call.on_device,
+          .is_blocking = is_blocking,
+          .threads = threads_of(caller.task),
+          .details = route.details};
+}
+
+}  // namespace
 
 TimedNetwork::TimedNetwork(Scheduler& scheduler, PredictedTime& time, timing::Noise& noise)
     : Network(scheduler),
@@ -29,8 +46,8 @@ void TimedNetwork::on_enqueued(PendingOp& op) {
 Time TimedNetwork::next_due() const { return due_.empty() ? never : due_.top().when; }
 
 void TimedNetwork::advance() {
-  const Due due = due_.pop();
-  PendingOp& op = *due.op;
+  const Timed<PendingOp> due = due_.pop();
+  PendingOp& op = *due.subject;
   if (!op.in_age_order.is_linked() || op.serial != due.serial || op.times.due != due.when) return;
   note_overtaking(op);
   deliver(op);
@@ -81,12 +98,27 @@ void TimedNetwork::wait_for(Task& self, Endpoint& endpoint,
   scheduler_.wake_no_sooner_than({});
 }
 
+// In a kernel's collective, the fence before the next signal does a quiet's work for near PEs.
+bool TimedNetwork::skips_quiet(const Caller& caller) {
+  const auto& [self, call, endpoint] = caller;
+  if (!call.on_device || !machine_.kernel.near.flag.delivery) return false;
+  const bool is_collectives = &endpoint == self.process->pe.own_endpoint ||
+                              std::string_view(call.name).find("barrier") != std::string_view::npos;
+  return is_collectives && !fabric_.settle(self.process->rank);
+}
+
 void TimedNetwork::complete(const Caller& caller, std::optional<WorldPe> target,
                             FunctionRef<void()> found_idle) {
   const auto& [self, call, endpoint] = caller;
   const bool idle = endpoint.channels.empty();
-  time_.work(self, costs_of(machine_, call).quiet);
-  const Time all_done = target ? Time{} : endpoint.all_done;
+  const bool is_skipped = skips_quiet(caller);
+  Time all_done = is_skipped ? time_.now() : endpoint.all_done;
+  if (!is_skipped) {
+    time_.work(self, costs_of(machine_, call).quiet);
+    // A kernel waits for what other threads issue meanwhile only if it asks the proxy.
+    if (!call.on_device || fabric_.spans_nodes()) all_done = endpoint.all_done;
+    if (target) all_done = {};
+  }
   if (endpoint.channels.empty()) {
     time_.wait_until(self, all_done);
   } else {
@@ -110,21 +142,10 @@ void TimedNetwork::order_plain_stores(Task& self, Endpoint& endpoint) {
            targets.size == 1 ? std::optional(WorldPe{targets.start}) : std::nullopt, {});
 }
 
-// The part of a kernel's rates that the calling threads reach. A stream's own call has them all.
-double TimedNetwork::strength_of(const Task& caller) const {
-  if (caller.wave == nullptr) return 1;
-  return std::min(1.0, static_cast<double>(caller.callers) / machine_.copy_threads);
-}
-
-timing::Request TimedNetwork::request_of(const Task& self, const Call& call,
-                                         timing::Request::Kind kind, const Process& target,
-                                         std::size_t bytes) const {
-  return {kind, self.process->rank, target.rank, bytes, call.on_device, strength_of(self)};
-}
-
 timing::Passage TimedNetwork::book(Task& self, const Call& call, timing::Request::Kind kind,
                                    const Process& target, std::size_t bytes) {
-  return book(self, call, request_of(self, call, kind, target, bytes));
+  return book(self, call,
+              {.kind = kind, .caller = self.process->rank, .target = target.rank, .bytes = bytes});
 }
 
 timing::Passage TimedNetwork::book(Task& self, const Call& call, timing::Request request) {
@@ -138,12 +159,12 @@ timing::Passage TimedNetwork::book(Task& self, const Call& call, timing::Request
   return fabric_.book(request, time_.own_time(self));
 }
 
-timing::Passage TimedNetwork::book(const Caller& caller, const Route& route) {
-  timing::Request request =
-      request_of(caller.task, caller.call, route.kind, route.target, route.bytes);
-  request.place = address_of(route.place);
-  request.blocks = route.blocks;
-  return book(caller.task, caller.call, request);
+timing::Passage TimedNetwork::book(const Caller& caller, const Route& route, bool is_blocking) {
+  const Call& call = caller.call;
+  if (!machine_.unpredicted.empty() && !call.on_device && route.details.place != 0 &&
+      !route.details.is_on_flags)
+    warn_if_unpredicted(machine_, call, timing::Unpredicted::host_on_gpu);
+  return book(caller.task, call, request_of(caller, route, is_blocking));
 }
 
 // Keeps the caller until `returns`. If delivery is eager, or there is no room for the `copied`
@@ -170,34 +191,49 @@ DeliveryTimes TimedNetwork::wait_to_send(const Caller& caller, ChannelKey key,
 
 DeliveryTimes TimedNetwork::pace_put(const Caller& caller, const Route& route, bool copies,
                                      const Signal* signal) {
-  timing::Passage passage = book(caller, route);
+  timing::Passage passage = book(caller, route, copies);
   time_.wait_until(caller.task, copies ? passage.left : passage.released);
+  FineTime released{};
   if (signal != nullptr) {
-    const timing::Passage update =
-        book(caller, {timing::Request::Kind::atomic, route.pe, route.target, signal->update.bytes});
+    const bool is_on_flags = is_team_flag(signal->at);
+    const timing::Passage update = book(caller,
+                                        {timing::Request::Kind::atomic,
+                                         route.pe,
+                                         route.target,
+                                         signal->update.bytes,
+                                         {.is_on_flags = is_on_flags}},
+                                        false);
+    released = update.released;
     passage.delivered = std::max(passage.delivered, update.delivered);
     passage.completed = std::max(passage.completed, update.completed);
   }
-  return wait_to_send(caller, route.key(), passage, {}, copies ? route.bytes : 0);
+  const DeliveryTimes times =
+      wait_to_send(caller, route.key(), passage, {}, copies ? route.bytes : 0);
+  time_.owe_until(caller.task, released);
+  return times;
 }
 
 DeliveryTimes TimedNetwork::pace_posted(const Caller& caller, const Route& route) {
-  const timing::Passage passage = book(caller, route);
-  return wait_to_send(caller, route.key(), passage, passage.released);
+  const timing::Passage passage = book(caller, route, false);
+  // An atomic takes effect before its caller has left the heap's lock.
+  const bool is_atomic = route.kind == timing::Request::Kind::atomic;
+  const DeliveryTimes times =
+      wait_to_send(caller, route.key(), passage, is_atomic ? FineTime{} : passage.released);
+  time_.owe_until(caller.task, passage.released);
+  return times;
 }
 
 timing::Passage TimedNetwork::pace_blocking(const Caller& caller, const Route& route,
                                             const RemoteRead& read) {
   Task& self = caller.task;
   const bool repeats = crowds_.begin_read(self, read);
-  timing::Passage passage = book(caller, route);
+  timing::Passage passage = book(caller, route, true);
   const FineTime effect = std::min(passage.delivered, passage.completed);
   FineTime held = std::max(clear_at(caller.endpoint, route.key()) - effect, FineTime{});
   time_.wait_until(self, effect + held);
   if (repeats) {
     const FineTime arrived = time_.own_time(self);
-    crowds_.await_turn(self, read,
-                       request_of(self, caller.call, route.kind, route.target, route.bytes));
+    crowds_.await_turn(self, read, request_of(caller, route, true));
     held += time_.own_time(self) - arrived;
   }
   passage.delivered += held;
@@ -206,14 +242,8 @@ timing::Passage TimedNetwork::pace_blocking(const Caller& caller, const Route& r
   return passage;
 }
 
-void TimedNetwork::pay_for_caches(const Caller& caller, const Process& target, const void* dest,
-                                  const void* source, const Shape& shape) {
-  const int me = caller.task.process->rank;
-  if (caller.call.on_device || shape.blocks != 1 ||
-      machine_.node_of(me) != machine_.node_of(target.rank))
-    return;
-  const FineTime reading = fabric_.cache_cost(me, source, shape.bytes(), false);
-  const FineTime cost = reading + fabric_.cache_cost(me, dest, shape.bytes(), true);
+void TimedNetwork::pay_for_caches(const Caller& caller, const Route& route) {
+  const FineTime cost = fabric_.cache_cost(request_of(caller, route, false));
   if (cost != FineTime{}) time_.work(caller.task, cost);
 }
 
@@ -221,13 +251,13 @@ void TimedNetwork::pay_for_fold(Task& self, const void* result,
                                 std::span<const std::byte* const> inputs, std::size_t bytes) {
   const int me = self.process->rank;
   FineTime cost = machine_.host.local.time_for(bytes) * static_cast<double>(inputs.size() + 1);
-  for (const std::byte* input : inputs) cost += fabric_.cache_cost(me, input, bytes, false);
-  time_.work(self, cost + fabric_.cache_cost(me, result, bytes, true));
+  for (const std::byte* input : inputs) cost += fabric_.fold_cost(me, input, bytes, false);
+  time_.work(self, cost + fabric_.fold_cost(me, result, bytes, true));
 }
 
 void TimedNetwork::pay_for_local_work(Task& self, const Call& call, std::size_t bytes) {
-  time_.work(self, call.on_device ? machine_.kernel.local.time_for(bytes) / strength_of(self)
-                                  : fabric_.local_cost(self.process->rank, bytes));
+  time_.work(self, call.on_device ? fabric_.kernels_fold_cost(threads_of(self), bytes)
+                                  : machine_.host.local.time_for(bytes));
 }
 
 }  // namespace shmemlab::sim

@@ -4,6 +4,7 @@
 #include "sim/engine/predicted_time.hpp"
 #include "sim/network/network.hpp"
 #include "sim/network/poller_crowds.hpp"
+#include "sim/timing/fabric.hpp"
 
 namespace shmemlab::sim {
 
@@ -28,36 +29,21 @@ class TimedNetwork final : public Network {
                                 const RemoteRead& read) override;
   timing::Passage book(Task& self, const Call& call, timing::Request::Kind kind,
                        const Process& target, std::size_t bytes) override;
-  void pay_for_caches(const Caller& caller, const Process& target, const void* dest,
-                      const void* source, const Shape& shape) override;
+  void pay_for_caches(const Caller& caller, const Route& route) override;
   void pay_for_local_work(Task& self, const Call& call, std::size_t bytes) override;
   void pay_for_fold(Task& self, const void* result, std::span<const std::byte* const> inputs,
                     std::size_t bytes) override;
-  [[nodiscard]] FineTime barrier_time(int members) const override {
-    return fabric_.barrier_time(members);
+  [[nodiscard]] FineTime barrier_time(const Task& self, int members) const override {
+    return fabric_.barrier_time(self.process->rank, members, time_.now());
   }
   [[nodiscard]] FineTime tree_time(int members, std::size_t bytes) const override {
     return fabric_.tree_time(members, bytes);
   }
 
  private:
-  /// It is stale if its operation has been delivered early.
-  struct Due {
-    Time when;
-    std::uint64_t serial;
-    PendingOp* op;
-
-    bool operator<(const Due& other) const {
-      return when != other.when ? when < other.when : serial < other.serial;
-    }
-  };
-
   void on_enqueued(PendingOp& op) override;
-  [[nodiscard]] double strength_of(const Task& caller) const;
-  [[nodiscard]] timing::Request request_of(const Task& self, const Call& call,
-                                           timing::Request::Kind kind, const Process& target,
-                                           std::size_t bytes) const;
-  timing::Passage book(const Caller& caller, const Route& route);
+  [[nodiscard]] bool skips_quiet(const Caller& caller);
+  timing::Passage book(const Caller& caller, const Route& route, bool is_blocking);
   timing::Passage book(Task& self, const Call& call, timing::Request request);
   DeliveryTimes wait_to_send(const Caller& caller, ChannelKey key, const timing::Passage& passage,
                              FineTime returns, std::size_t copied = 0);
@@ -72,7 +58,7 @@ class TimedNetwork final : public Network {
   PredictedTime& time_;
   timing::Fabric fabric_;
   PollerCrowds crowds_;
-  EventQueue<Due> due_;
+  EventQueue<Timed<PendingOp>> due_;  ///< An entry is stale if it has been delivered early.
 };
 
 }  // namespace shmemlab::sim

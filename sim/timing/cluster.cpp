@@ -77,6 +77,12 @@ FineTime Rate::interpolated(double size) const {
                   (part * above->bytes / above->gb_per_s));
 }
 
+FineTime Rate::slowed_by(std::size_t bytes, std::size_t usual_bytes) const {
+  if (usual_bytes <= bytes) return {};
+  const double part = static_cast<double>(bytes) / static_cast<double>(usual_bytes);
+  return std::max((time_for(usual_bytes) * part) - time_for(bytes), FineTime{});
+}
+
 std::span<const Cluster> presets() {
   static const auto& all = *new std::vector<Cluster>(make_presets());
   return all;

@@ -31,6 +31,8 @@ struct Rate {
     const auto size = static_cast<double>(bytes);
     return points.size() == 1 ? FineTime(size / points.front().gb_per_s) : interpolated(size);
   }
+  /// What `bytes` take on top of their own time, if they only go at the rate of `usual_bytes`.
+  [[nodiscard]] FineTime slowed_by(std::size_t bytes, std::size_t usual_bytes) const;
   [[nodiscard]] bool unlimited() const { return points.empty(); }
 
   std::vector<Point> points;  ///< By size.
@@ -49,6 +51,8 @@ struct OperationCost {
   std::optional<FineTime> delivery;    ///< The time until the target sees it.
   std::optional<FineTime> completion;  ///< The time until the caller knows that.
   FineTime block{};                    ///< For each block of a strided transfer, after the first.
+  /// Between nodes, what a transfer takes on top when as many bytes go the other way.
+  Rate crossing{};
   friend bool operator==(const OperationCost&, const OperationCost&) = default;
 };
 
@@ -59,6 +63,10 @@ struct RouteCosts {
   // What a team's call costs on top of its algorithm's operations.
   FineTime sync{};
   FineTime collective{};
+  /// An operation on a team's flags or inbox. Without a delivery, it costs what any other does.
+  OperationCost flag{};
+  FineTime flagged_word{};     ///< For each further word that a thread sends to an inbox.
+  FineTime long_collective{};  ///< On top, for a broadcast or a reduction that uses no inbox.
   friend bool operator==(const RouteCosts&, const RouteCosts&) = default;
 };
 
@@ -74,10 +82,13 @@ struct CallerCosts {
 };
 
 /// A part of a run for which a machine has no figures that can be trusted.
-enum class Unpredicted : std::uint8_t { near, far, kernels, pointers };
+enum class Unpredicted : std::uint8_t { near, far, kernels, pointers, host_on_gpu };
 /// As a machine file spells them.
-inline constexpr std::array<std::string_view, 4> unpredicted_names{"near", "far", "kernels",
-                                                                   "pointers"};
+inline constexpr std::array<std::string_view, 5> unpredicted_names{"near", "far", "kernels",
+                                                                   "pointers", "host_on_gpu"};
+
+/// The work-group for which a machine gives the costs of a kernel's calls.
+inline constexpr unsigned usual_group_threads = 256;
 
 struct Cluster {
   struct Gpu {
@@ -89,7 +100,9 @@ struct Cluster {
     FineTime kernel{};
     FineTime thread{};
     FineTime copy{};
-    std::optional<bool> holds_heap;  ///< See Cluster::has_heap_on_gpu().
+    std::optional<bool> holds_heap;         ///< See Cluster::has_heap_on_gpu().
+    std::optional<int> compute_units{};     ///< If they are not the model's.
+    std::optional<FineTime> queued_copy{};  ///< In place of `copy`, for one in a stream, or a fill.
     friend bool operator==(const Gpu&, const Gpu&) = default;
   };
 
@@ -112,6 +125,9 @@ struct Cluster {
     Rate cache_read;
     Rate cache_write;
     FineTime cache_line{};
+    /// Of all its kernels' copies together, by the bytes that each PE copies before it repeats.
+    Rate kernels{};
+    FineTime access{};  ///< The least time between two accesses of kernels to one PE.
     friend bool operator==(const Node&, const Node&) = default;
   };
 
@@ -125,6 +141,7 @@ struct Cluster {
     bool has_windows = false;
     FineTime serve{};  ///< How long a message keeps its target from sending.
     std::optional<FineTime> barrier_round;
+    FineTime busy_barrier{};  ///< What MPI's barrier takes on top while the proxy is awake.
     friend bool operator==(const Network&, const Network&) = default;
   };
 
@@ -132,7 +149,10 @@ struct Cluster {
     FineTime post{};
     FineTime latency{};
     FineTime command{};
-    Rate rate;  ///< Of all its kernels' transfers together.
+    Rate rate;                         ///< Of all its kernels' transfers together.
+    std::optional<FineTime> answer{};  ///< In place of `command`, for one whose thread waits.
+    FineTime payload{};                ///< What posting takes on top for a put with data.
+    FineTime idle_atomic{};            ///< What an atomic takes on top without the service kernel.
     friend bool operator==(const Proxy&, const Proxy&) = default;
   };
 
@@ -162,6 +182,14 @@ struct Cluster {
   RouteCosts kernel_far;
   FineTime joint{};      ///< For each thread that makes a wave's or a group's call.
   int copy_threads = 1;  ///< That many threads of a kernel together reach its copy rates.
+  FineTime guard{};      ///< What a kernel's near atomic takes on top if the heap has its lock.
+  /// For each thread of a collective beyond those of a usual work-group.
+  FineTime collective_thread{};
+  /// What a kernel's fold takes on top, unless it adds numbers of 4 or 8 bytes.
+  Rate other_folds{};
+  // What all the waves on one compute unit can do together.
+  Rate unit_copy{};
+  FineTime unit_access{};
   std::vector<Unpredicted> unpredicted;
 
   friend bool operator==(const Cluster&, const Cluster&) = default;

@@ -4,13 +4,15 @@
 #include <bit>
 #include <utility>
 
+#include "sim/timing/backend_limits.hpp"
+
 namespace shmemlab::sim::timing {
 namespace {
 
-constexpr std::size_t inline_bytes = 128;
-constexpr std::size_t line_bytes = 64;
-/// A transfer up to this size follows earlier messages as one, so that they keep their order.
-constexpr std::size_t longest_to_gather = 4096;
+/// The most that one thread of a kernel loads or stores at once.
+constexpr std::size_t widest_access = 16;
+/// A stream leaves a near transfer of this length to a whole grid, or to a copy engine.
+constexpr std::size_t least_for_grid = 256 * kib;
 
 int levels_of(int count) {
   return static_cast<int>(std::bit_width(static_cast<unsigned>(count - 1)));
@@ -27,11 +29,13 @@ RouteCosts as_messages(const Cluster& cluster) {
   return route;
 }
 
-/// What `bytes` take on top of their own time, if they only go at the rate of `usual_bytes`.
-FineTime slowed_by(const Rate& rate, std::size_t bytes, std::size_t usual_bytes) {
-  if (usual_bytes <= bytes) return {};
-  const double part = static_cast<double>(bytes) / static_cast<double>(usual_bytes);
-  return std::max((rate.time_for(usual_bytes) * part) - rate.time_for(bytes), FineTime{});
+/// Fewer threads take as long as more would for more bytes, but need no more room in a cache. One
+/// thread moves a single word at full speed.
+FineTime copy_time(const Rate& rate, std::size_t bytes, double strength) {
+  if (strength == 1 || bytes <= sizeof(std::uint64_t)) return rate.time_for(bytes);
+  const double as_if = static_cast<double>(bytes) / strength;
+  const std::size_t cached = std::min(static_cast<std::size_t>(as_if), std::max(bytes, mib));
+  return rate.time_for(cached) * (as_if / static_cast<double>(cached));
 }
 
 /// Calls `action(queue, duration)` for each queue that a poller's attempts pass.
@@ -53,11 +57,19 @@ struct PollerVisitor {
 /// One operation's way through the queues.
 class Fabric::Traversal {
  public:
-  Traversal(const Request& request, FineTime its_start, double jitter)
-      : start(its_start), end(its_start), bytes_(request.bytes), jitter_(jitter) {}
+  /// It goes at the rate of `message_bytes`, which may hold other operations too.
+  Traversal(const Request& request, FineTime its_start, double jitter, std::size_t message_bytes)
+      : start(its_start),
+        end(its_start),
+        bytes_(request.bytes),
+        message_bytes_(message_bytes),
+        jitter_(jitter) {}
 
   void pass(Queue& queue, const Rate& rate, double slowness = 1, FineTime least = {}) {
-    const FineTime duration = std::max(rate.time_for(bytes_), least) * jitter_;
+    FineTime duration = rate.time_for(message_bytes_);
+    if (message_bytes_ != bytes_)
+      duration *= static_cast<double>(bytes_) / static_cast<double>(message_bytes_);
+    duration = std::max(duration, least) * jitter_;
     if (duration == FineTime{}) return;
     alone = std::max(alone, duration);
     end = std::max(end, queue.serve(start, duration * slowness, bytes_ <= short_message_bytes));
@@ -69,6 +81,7 @@ class Fabric::Traversal {
 
  private:
   std::size_t bytes_;
+  std::size_t message_bytes_;
   double jitter_;
 };
 
@@ -94,7 +107,10 @@ Fabric::Fabric(const Cluster& cluster, Noise& noise, int pes)
       pes_(static_cast<std::size_t>(pes)),
       cards_(pes_.size()),
       nodes_(static_cast<std::size_t>(cluster.node_of(pes - 1)) + 1),
-      working_sets_(pes) {
+      caches_(cluster),
+      proxies_(cluster),
+      guards_atomics_(spans_nodes()),
+      nodes_kernels_(nodes_.size()) {
   // Neighbours share a card if there are fewer cards than PEs.
   const std::int64_t places = cluster.pes_per_node;
   const std::int64_t cards = std::min<std::int64_t>(cluster.network.cards_per_node, places);
@@ -111,37 +127,73 @@ FineTime Fabric::call_cost(const Request& request) const {
     return cluster_.proxy.post;
   const OperationCost& cost = cost_of(request);
   return cost.call +
-         (cost.block * static_cast<double>(std::max<std::size_t>(request.blocks, 1) - 1));
+         (cost.block * static_cast<double>(std::max<std::size_t>(request.details.blocks, 1) - 1));
+}
+
+FineTime Fabric::begin(Request& request, FineTime now) {
+  if (request.details.is_on_flags && route_of(request).flag.delivery)
+    return begin_on_flags(request, now);
+  request.details.is_on_flags = false;
+  if (request.on_device) {
+    if (!is_near(request)) queues_of(request.caller).has_commands = true;
+    // A load needs no fence, and no lock.
+    if (request.details.only_reads && is_near(request) && cluster_.guard != FineTime{})
+      request.kind = Request::Kind::get;
+    return call_cost(request) + (is_guarded(request) ? cluster_.guard / 2 : FineTime{});
+  }
+  if (request.kind == Request::Kind::atomic) guards_atomics_ = true;
+  if (is_near(request))
+    return call_cost(request) +
+           (request.kind == Request::Kind::atomic ? cache_cost(request) : FineTime{});
+  return begin_far(request, now, {});
+}
+
+bool Fabric::is_guarded(const Request& request) const {
+  return guards_atomics_ && request.on_device && request.kind == Request::Kind::atomic &&
+         !request.details.is_on_flags && is_near(request);
+}
+
+// From here on it is one word. The threads of a group send to all their peers after one fence, and
+// each sends a word of a short message.
+FineTime Fabric::begin_on_flags(Request& request, FineTime now) {
+  constexpr std::size_t flagged_word_bytes = 16;
+  const std::size_t words = request.details.blocks > 1 ? request.bytes / flagged_word_bytes : 0;
+  request.bytes = sizeof(std::uint64_t);
+  request.details.blocks = 1;
+  if (request.caller == request.target) return {};
+  FlagRun& run = queues_of(request.caller).flags;
+  const std::size_t threads = !request.on_device     ? 1
+                              : request.threads != 0 ? request.threads
+                                                     : gpu::max_group_threads;
+  const bool follows = threads > 1 && run.end == now;
+  const std::size_t sent = follows && run.target == request.target ? run.words : 0;
+  const auto rounds = [&](std::size_t count) { return (std::max(count, threads) - 1) / threads; };
+  FineTime cost =
+      route_of(request).flagged_word * static_cast<double>(rounds(sent + words) - rounds(sent));
+  if (!request.on_device && !is_near(request)) return begin_far(request, now, cost);
+  if (!follows) cost += call_cost(request);
+  run = {now + cost, request.target, sent + words};
+  return cost;
 }
 
 // A message waits for the transfers through the window. One of those waits for the messages only
 // after a fence.
-FineTime Fabric::begin(Request& request, FineTime now) {
-  if (request.on_device) return call_cost(request);
-  if (is_near(request)) return call_cost(request) + cache_line_cost(request);
+FineTime Fabric::begin_far(Request& request, FineTime now, FineTime cost) {
   PeQueues& own = queues_of(request.caller);
   request.is_message = request.is_message || !cluster_.network.has_windows ||
-                       request.kind == Request::Kind::atomic || request.blocks != 1 ||
-                       (request.bytes <= longest_to_gather && own.messages_done > now);
+                       request.kind == Request::Kind::atomic || request.details.blocks != 1 ||
+                       request.details.is_on_flags ||
+                       (request.bytes <= limits::longest_to_gather && own.messages_done > now);
   const FineTime awaited = request.is_message                    ? own.window_done
                            : std::exchange(own.is_fenced, false) ? own.messages_done
                                                                  : now;
   const FineTime start = std::max(awaited, now);
-  if (!request.is_message || cluster_.network.serve == FineTime{})
-    return (start - now) + call_cost(request);
-  return own.messages.serve(start, call_cost(request), false) - now;
-}
-
-// A short put only goes into the processor's store buffer, so its caller does not wait for the
-// line.
-FineTime Fabric::cache_line_cost(const Request& request) {
-  if (cluster_.node.cache_line == FineTime{} || request.bytes > line_bytes || request.place == 0)
-    return {};
-  const auto* line = reinterpret_cast<const void*>(request.place / line_bytes * line_bytes);
-  const std::size_t foreign = request.kind == Request::Kind::get
-                                  ? caches_.read(request.caller, line, line_bytes)
-                                  : caches_.write(request.caller, line, line_bytes);
-  return foreign != 0 && request.kind != Request::Kind::put ? cluster_.node.cache_line : FineTime{};
+  cost += call_cost(request);
+  if (request.kind == Request::Kind::put && is_copied_to_messages(request))
+    cost += cost_of(request).copy.time_for(request.bytes);
+  if (!request.is_message || cluster_.network.serve == FineTime{}) return (start - now) + cost;
+  own.sent = own.messages.serve(start, cost, false);
+  return own.sent - now;
 }
 
 // The lanes of a wave start together. Their neighbouring words go as one command, and so do their
@@ -150,28 +202,64 @@ bool Fabric::joins_last_command(const Request& request, FineTime start) {
   Command& last = queues_of(request.caller).last_command;
   const std::size_t step = request.kind == Request::Kind::atomic ? 0 : request.bytes;
   const bool joins = last.start == start && last.lanes < cluster_.gpu.model->wave_size &&
-                     request.bytes <= sizeof(std::uint64_t) && request.kind == last.request.kind &&
+                     request.is_word() && request.kind == last.request.kind &&
                      request.target == last.request.target &&
-                     request.place == last.request.place + step;
+                     request.details.place == last.request.details.place + step;
   last = {request, start, joins ? last.lanes + 1 : 1};
   return joins;
 }
 
-// Returns when the data has left. Commands that wait for the proxy share a message, so the host's
-// call delays each of them, but does not hold up the next.
+// For a machine that only has figures for the parts of the way. Returns when the data has left.
+// Commands that wait for the proxy share a message, so the host's call delays each of them, but
+// does not hold up the next.
 FineTime Fabric::pass_proxy(const Request& request, const Traversal& traversal, FineTime start,
                             double jitter) {
   const OperationCost& cost = cost_of(request);
-  const bool is_known = cluster_.knows_kernels_far_route();
   const double slowness = noise_.slowness(request.caller);
   const FineTime copy = cost.copy.time_for(request.bytes) * jitter;
-  const FineTime shared = is_known ? cluster_.proxy.rate.time_for(request.bytes) * jitter : copy;
   const FineTime command = joins_last_command(request, start) ? FineTime{} : cluster_.proxy.command;
-  const FineTime work = ((command * jitter) + shared) * slowness;
+  const FineTime work = ((command * jitter) + copy) * slowness;
   const FineTime done = queues_of(request.caller).proxy.serve(traversal.start, work, false);
-  const FineTime rest = std::max(std::max(traversal.alone, copy) - shared, FineTime{}) +
-                        (is_known ? FineTime{} : cost.call * jitter * slowness);
+  const FineTime rest =
+      std::max(traversal.alone - copy, FineTime{}) + (cost.call * jitter * slowness);
   return std::max(traversal.end, noise_.after_pauses(request.caller, done - work, work) + rest);
+}
+
+// The links and the two proxies only bound its rate here, since it shares long messages.
+Passage Fabric::book_command(const Request& request, FineTime start, double jitter) {
+  Traversal traversal(request, start, jitter, std::max(request.bytes, least_for_grid));
+  traverse(request, start, traversal);
+  const double slowness = noise_.slowness(request.caller);
+  traversal.pass(queues_of(request.caller).proxy, cluster_.proxy.rate, slowness);
+  traversal.pass(queues_of(request.target).service, cluster_.proxy.rate,
+                 noise_.slowness(request.target));
+  const Passage passage =
+      proxies_.book(request, cost_of(request), noise_.after_pauses(request.caller, start, {}),
+                    joins_last_command(request, start), traversal.end, jitter * slowness);
+  for (const int pe : {request.caller, request.target})
+    queues_of(pe).proxy_sleeps = passage.completed + limits::busy_time;
+  return passage;
+}
+
+bool Fabric::is_copied_to_messages(const Request& request) const {
+  return request.is_message && !cluster_.network.has_windows && !cost_of(request).copy.unlimited();
+}
+
+// The host that has the data copies it into messages, and the other copies it out at the same time.
+// A put's caller has done its part by `start`. Returns when both are done.
+FineTime Fabric::copy_messages(const Request& request, FineTime start, double jitter) {
+  const OperationCost& cost = cost_of(request);
+  const auto work = [&](int pe, FineTime from, FineTime time) {
+    if (time < FineTime(1)) return from;
+    return queues_of(pe).messages.serve(from, time * jitter * noise_.slowness(pe), false);
+  };
+  caches_.note_messages(request);
+  const FineTime copy = cost.copy.time_for(request.bytes);
+  const FineTime receiving = cost.crossing.time_for(request.bytes);
+  if (request.kind == Request::Kind::put)
+    return std::max(start, work(request.target, start - copy, receiving));
+  const FineTime sent = work(request.target, start, copy);
+  return std::max(sent, work(request.caller, start, receiving));
 }
 
 void Fabric::note_far_passage(const Request& request, FineTime start, Passage& passage) {
@@ -186,53 +274,101 @@ void Fabric::note_far_passage(const Request& request, FineTime start, Passage& p
     passage.delivered += copy;
     passage.completed += copy;
   }
+  // A target that is sending too gets to it later. A caller that waits for an answer helps its own.
+  const bool is_posted = request.kind == Request::Kind::put ||
+                         (request.kind == Request::Kind::atomic && !request.is_blocking);
+  if (is_posted && queues_of(request.target).sent > start - cost_of(request).call) {
+    passage.delivered += cluster_.network.serve;
+    passage.completed = std::max(passage.completed, passage.delivered);
+  }
   own.messages_done = std::max(own.messages_done, passage.completed);
+  own.proxy_sleeps = queues_of(request.target).proxy_sleeps = passage.completed + limits::busy_time;
   if (cluster_.network.serve != FineTime{})
     queues_of(request.target).messages.serve(start, cluster_.network.serve, false);
 }
 
-// A short transfer costs nothing here: its trip between caches is a part of the latency.
-FineTime Fabric::cache_cost(int pe, const void* start, std::size_t bytes, bool writes) {
-  if (bytes <= short_message_bytes) return {};
-  FineTime cost{};
-  // A copy's rate is for going through two buffers again and again, and this is one of its sides.
-  if (const Rate& copy = cluster_.host.near.put.copy; copy.points.size() > 1)
-    cost = slowed_by(copy, bytes, working_sets_.touch(pe, start, bytes) / 2) / 2;
-  const Cluster::Node& node = cluster_.node;
-  if (node.cache_read.unlimited() && node.cache_write.unlimited()) return cost;
-  return cost + (writes ? node.cache_write.time_for(caches_.write(pe, start, bytes))
-                        : node.cache_read.time_for(caches_.read(pe, start, bytes)));
+FineTime Fabric::cache_cost(const Request& request) {
+  return is_near(request) ? caches_.cost_of(request) : FineTime{};
 }
 
-FineTime Fabric::local_cost(int pe, std::size_t bytes) const {
-  const Rate& rate = cluster_.host.local;
-  return rate.time_for(bytes) + slowed_by(rate, bytes, working_sets_.latest(pe) / 2);
+FineTime Fabric::kernels_fold_cost(std::uint32_t threads, std::size_t bytes) const {
+  return cluster_.kernel.local.time_for(bytes) / strength_of({.threads = threads});
+}
+
+// The part of its copy rate that a caller reaches. A kernel's threads need both sides aligned alike
+// for their widest accesses.
+double Fabric::strength_of(const Request& request) const {
+  if (request.threads == 0) return 1;
+  double threads = request.threads;
+  if (!cluster_.unit_copy.unlimited()) {
+    const std::uintptr_t bits = (request.details.place ^ request.details.local) | widest_access;
+    threads *= static_cast<double>(bits & (~bits + 1)) / widest_access;
+  }
+  return std::min(1.0, threads / cluster_.copy_threads);
+}
+
+// Neighbouring lanes' words are one access, and so are the lanes' parts of a copy that they share.
+void Fabric::pass_gpu(const Request& request, Traversal& traversal) {
+  PeQueues& own = queues_of(request.caller);
+  if (request.bytes > short_message_bytes) {
+    const Rate& rate = cluster_.node.kernels;
+    traversal.pass(nodes_kernels_[static_cast<std::size_t>(own.node)], {}, 1,
+                   rate.time_for(request.bytes) +
+                       rate.slowed_by(request.bytes, caches_.working_set_of(request.caller)));
+  }
+  if (request.threads == 0 || cluster_.unit_copy.unlimited()) return;
+  if (request.kind != Request::Kind::atomic && joins_last_command(request, traversal.start)) return;
+  const auto count = static_cast<unsigned>(
+      cluster_.gpu.compute_units.value_or(static_cast<int>(cluster_.gpu.model->compute_units)));
+  std::vector<Queue>& units = own.compute_units;
+  const std::size_t unit = request.details.group % count;
+  if (units.size() <= unit) units.resize(unit + 1);
+  const bool is_atomic = request.kind == Request::Kind::atomic;
+  const std::size_t accesses = is_atomic ? 2
+                               : request.threads == 1
+                                   ? align_up(request.bytes, widest_access) / widest_access
+                                   : 1;
+  const FineTime work = std::max(cluster_.unit_copy.time_for(request.bytes),
+                                 cluster_.unit_access * static_cast<double>(accesses));
+  // While one wave makes its call or waits for a load, the unit serves the others.
+  const OperationCost& cost = cost_of(request);
+  FineTime overlap = is_atomic ? FineTime{} : cost.call;
+  if (request.kind == Request::Kind::get) overlap += cost.completion.value_or(FineTime{});
+  const FineTime from = traversal.start - overlap;
+  const FineTime at_target = cluster_.node.access * static_cast<double>(accesses);
+  traversal.end = std::max({traversal.end, units[unit].serve(from, work, false),
+                            queues_of(request.target).accesses.serve(from, at_target, false)});
 }
 
 Passage Fabric::book(const Request& request, FineTime start) {
+  if (request.details.is_on_flags && request.caller == request.target)
+    return {start, start, start, start};
   const OperationCost& cost = cost_of(request);
   const bool near = is_near(request);
   const bool gets = request.kind == Request::Kind::get;
   const double jitter = noise_.jitter();
+  const bool is_command = request.on_device && !near;
+  if (is_command && cluster_.knows_kernels_far_route()) return book_command(request, start, jitter);
   const double slowness = noise_.slowness(request.caller);
-  const FineTime to_proxy = request.on_device && !near && !cluster_.knows_kernels_far_route()
-                                ? cluster_.proxy.latency * jitter
-                                : FineTime{};
+  const FineTime to_proxy = is_command ? cluster_.proxy.latency * jitter : FineTime{};
 
-  Traversal traversal(request, start + to_proxy, jitter);
+  Traversal traversal(request, start + to_proxy, jitter, request.bytes);
   traverse(request, traversal.start, traversal);
+  if (request.on_device && near) pass_gpu(request, traversal);
 
   Passage passage{.released = start};
-  if (request.on_device && !near) {
+  const bool is_copied = !cost.copy.unlimited();
+  const bool is_grids = request.on_device && request.threads == 0 &&
+                        request.bytes >= least_for_grid && !cluster_.unit_copy.unlimited();
+  if (is_command) {
     passage.left = pass_proxy(request, traversal, start, jitter);
-  } else if (cost.copy.unlimited()) {
+  } else if (!is_copied || is_grids) {
     passage.left = traversal.end;
+  } else if (is_copied_to_messages(request)) {
+    passage.left = std::max(traversal.end, copy_messages(request, start, jitter));
   } else {
-    // Fewer threads copy more slowly, in proportion. But one thread moves a single word at full
-    // speed.
-    const double strength = request.bytes <= sizeof(std::uint64_t) ? 1 : request.strength;
-    const auto as_if = static_cast<std::size_t>(static_cast<double>(request.bytes) / strength);
-    const FineTime work = std::max(traversal.alone, cost.copy.time_for(as_if) * jitter) * slowness;
+    const FineTime copy = copy_time(cost.copy, request.bytes, strength_of(request));
+    const FineTime work = std::max(traversal.alone, copy * jitter) * slowness;
     passage.released = passage.left =
         std::max(traversal.end, noise_.after_pauses(request.caller, start, work));
   }
@@ -244,10 +380,17 @@ Passage Fabric::book(const Request& request, FineTime start) {
   passage.delivered =
       passage.left + (gets ? completion / 2 : cost.delivery.value_or(latency) * scale);
   passage.completed = passage.left + completion + to_proxy;
-  if (gets && !cost.copy.unlimited() && (near || !request.on_device))
+  if (gets && is_copied && !is_command && !is_copied_to_messages(request))
     passage.released = passage.completed;
-  // A command holds a few bytes itself.
-  if (request.on_device && !near && request.bytes <= inline_bytes) passage.left = start;
+  // A kernel's near atomic holds its thread, whether or not that wants the result.
+  if (request.on_device && near && !cluster_.unit_copy.unlimited() &&
+      request.kind == Request::Kind::atomic)
+    passage.released = passage.left;
+  if (is_guarded(request)) {
+    passage.released += cluster_.guard / 2;
+    passage.completed += cluster_.guard / 2;
+  }
+  if (is_command && is_copied_to_queue(request)) passage.left = start;
   if (!request.on_device && !near) note_far_passage(request, start, passage);
   return passage;
 }
@@ -276,9 +419,10 @@ FineTime Fabric::polling_period(const Request& request, FineTime now) {
   return round_trip(request) + longest;
 }
 
-FineTime Fabric::barrier_time(int members) const {
+FineTime Fabric::barrier_time(int pe, int members, FineTime now) const {
   const std::optional<FineTime> round = cluster_.network.barrier_round;
-  return round ? levels_of(members) * *round : tree_time(members, 0);
+  return (round ? levels_of(members) * *round : tree_time(members, 0)) +
+         (now < queues_of(pe).proxy_sleeps ? cluster_.network.busy_barrier : FineTime{});
 }
 
 FineTime Fabric::tree_time(int members, std::size_t bytes) const {
@@ -296,13 +440,15 @@ bool Fabric::is_near(const Request& request) const {
   return queues_of(request.caller).node == queues_of(request.target).node;
 }
 
+const RouteCosts& Fabric::route_of(const Request& request) const {
+  if (is_near(request)) return request.on_device ? cluster_.kernel.near : cluster_.host.near;
+  if (request.on_device && cluster_.knows_kernels_far_route()) return cluster_.kernel_far;
+  return request.is_message ? far_messages_ : cluster_.far;
+}
+
 const OperationCost& Fabric::cost_of(const Request& request) const {
-  const CallerCosts& caller = request.on_device ? cluster_.kernel : cluster_.host;
-  const RouteCosts& route = is_near(request) ? caller.near
-                            : request.on_device && cluster_.knows_kernels_far_route()
-                                ? cluster_.kernel_far
-                            : request.is_message ? far_messages_
-                                                 : cluster_.far;
+  const RouteCosts& route = route_of(request);
+  if (request.details.is_on_flags && route.flag.delivery) return route.flag;
   if (request.kind == Request::Kind::atomic) return route.atomic;
   return request.kind == Request::Kind::put ? route.put : route.get;
 }

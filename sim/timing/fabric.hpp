@@ -7,39 +7,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
-#include "sim/timing/caches.hpp"
+#include "sim/timing/cache_costs.hpp"
 #include "sim/timing/cluster.hpp"
 #include "sim/timing/noise.hpp"
-#include "sim/timing/working_sets.hpp"
+#include "sim/timing/proxies.hpp"
+#include "sim/timing/request.hpp"
 
 namespace shmemlab::sim::timing {
-
-/// A message up to this size slips in between the packets of long ones.
-inline constexpr std::size_t short_message_bytes = 256;
-
-struct Request {
-  enum class Kind : std::uint8_t { put, get, atomic };
-
-  Kind kind = Kind::put;
-  int caller = 0;  ///< The launcher's rank, as is the target.
-  int target = 0;
-  std::size_t bytes = 0;
-  bool on_device = false;
-  double strength = 1;       ///< The part of the copy rate that the calling threads reach.
-  std::uintptr_t place = 0;  ///< Its address at the target, if that is known.
-  std::size_t blocks = 1;
-  /// Between nodes, it goes as a message even if there are windows. Fabric::begin() may set it.
-  bool is_message = false;
-};
-
-struct Passage {
-  FineTime released{};  ///< A non-blocking call returns.
-  FineTime left{};      ///< A put's source is free.
-  FineTime delivered{};
-  FineTime completed{};
-};
 
 class Fabric {
  public:
@@ -48,11 +25,17 @@ class Fabric {
   /// Chooses the request's way, and returns what the caller spends before the operation starts.
   FineTime begin(Request& request, FineTime now);
   void note_fence(int pe) { queues_of(pe).is_fenced = true; }
-  /// What a host spends on data that is not in its own caches, when a transfer reads or writes
-  /// those bytes of its node.
-  FineTime cache_cost(int pe, const void* start, std::size_t bytes, bool writes);
-  /// What a collective's own reads and writes cost on the host.
-  [[nodiscard]] FineTime local_cost(int pe, std::size_t bytes) const;
+  [[nodiscard]] bool spans_nodes() const { return nodes_.size() > 1; }
+  /// Returns whether the PE's kernels have given its proxy any work since the last such call.
+  bool settle(int pe) { return std::exchange(queues_of(pe).has_commands, false); }
+  /// What a near operation takes on top for data that is not in its caller's caches.
+  FineTime cache_cost(const Request& request);
+  /// The same for a host that folds those bytes of its node, or writes a fold's result there.
+  FineTime fold_cost(int pe, const void* start, std::size_t bytes, bool writes) {
+    return caches_.fold_cost(pe, start, bytes, writes);
+  }
+  /// What a collective's own reads and writes cost that many threads of a kernel.
+  [[nodiscard]] FineTime kernels_fold_cost(std::uint32_t threads, std::size_t bytes) const;
   /// Queues the operation at each link, card and proxy that it passes, and returns its times.
   Passage book(const Request& request, FineTime start);
   /// A host makes the blocking request again and again, without booking it, until it is removed.
@@ -61,7 +44,7 @@ class Fabric {
   /// The time from one of such a poller's attempts to the next.
   FineTime polling_period(const Request& request, FineTime now);
   /// For MPI's barrier among that many PEs, on more than one node.
-  [[nodiscard]] FineTime barrier_time(int members) const;
+  [[nodiscard]] FineTime barrier_time(int pe, int members, FineTime now) const;
   /// For a collective that has no algorithm of ours: a tree over `members` of the job's PEs.
   [[nodiscard]] FineTime tree_time(int members, std::size_t bytes) const;
 
@@ -95,18 +78,31 @@ class Fabric {
     FineTime start{-1};
     std::size_t lanes = 0;
   };
+  /// A collective's operations on flags that follow each other at once. Its threads share them out.
+  struct FlagRun {
+    FineTime end{-1};
+    int target = 0;
+    std::size_t words = 0;  ///< For that target's inbox.
+  };
   struct PeQueues {
     Ports links;
     Queue memory;
     Queue atomics;
+    Queue accesses;
     Queue proxy;
+    Queue service;                     ///< Its proxy's work for other PEs' kernels.
+    std::vector<Queue> compute_units;  ///< It grows as they are used.
     /// The host sends messages and serves those of others, but never both at once.
     Queue messages;
     // When the host's far operations are complete.
     FineTime messages_done{};
     FineTime window_done{};
-    bool is_fenced = false;  ///< Since its last transfer through a window.
+    FineTime sent{-never};      ///< When the host's latest call for a message ends.
+    bool is_fenced = false;     ///< Since its last transfer through a window.
+    bool has_commands = false;  ///< See settle().
+    FineTime proxy_sleeps{};    ///< Unless another message comes or goes.
     Command last_command;
+    FlagRun flags;
     int node = 0;
     int place = 0;  ///< In its node.
     int card = 0;   ///< In `cards_`.
@@ -115,11 +111,19 @@ class Fabric {
 
   [[nodiscard]] bool is_near(const Request& request) const;
   [[nodiscard]] FineTime call_cost(const Request& request) const;
-  FineTime cache_line_cost(const Request& request);
+  FineTime begin_on_flags(Request& request, FineTime now);
+  FineTime begin_far(Request& request, FineTime now, FineTime cost);
+  [[nodiscard]] bool is_guarded(const Request& request) const;
+  [[nodiscard]] double strength_of(const Request& request) const;
+  void pass_gpu(const Request& request, Traversal& traversal);
+  [[nodiscard]] bool is_copied_to_messages(const Request& request) const;
+  FineTime copy_messages(const Request& request, FineTime start, double jitter);
+  Passage book_command(const Request& request, FineTime start, double jitter);
   bool joins_last_command(const Request& request, FineTime start);
   FineTime pass_proxy(const Request& request, const Traversal& traversal, FineTime start,
                       double jitter);
   void note_far_passage(const Request& request, FineTime start, Passage& passage);
+  [[nodiscard]] const RouteCosts& route_of(const Request& request) const;
   [[nodiscard]] const OperationCost& cost_of(const Request& request) const;
   /// Has `traversal` pass each queue on the request's way.
   template <class Visitor>
@@ -145,8 +149,11 @@ class Fabric {
   std::vector<Ports> cards_;  ///< Those of each node start at the number of its first PE.
   std::vector<Queue> nodes_;
   Queue network_;
-  Caches caches_;
-  WorkingSets working_sets_;
+  CacheCosts caches_;
+  Proxies proxies_;
+  /// The heaps have their lock if the job has far PEs, or once a host has made an atomic.
+  bool guards_atomics_;
+  std::vector<Queue> nodes_kernels_;
   std::unordered_map<std::uint64_t, Queue> links_;  ///< Only those that were used lately.
   std::size_t links_at_next_sweep_ = 0;
 };

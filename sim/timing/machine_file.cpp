@@ -29,10 +29,12 @@ void route_fields(Fields& fields, const char* key, Costs& route) {
   const auto operation = [&](const char* name, auto& cost) {
     fields.section(name, [&] {
       fields.field("call_ns", cost.call);
-      if (&cost != &route.atomic) fields.field("copy_gb_per_s", cost.copy);
+      const bool is_transfer = &cost == &route.put || &cost == &route.get;
+      if (is_transfer) fields.field("copy_gb_per_s", cost.copy);
       if (&cost != &route.get) fields.field("delivery_ns", cost.delivery);
       fields.field("completion_ns", cost.completion);
-      if (&cost != &route.atomic) fields.field("block_ns", cost.block);
+      if (is_transfer) fields.field("block_ns", cost.block);
+      if (is_transfer) fields.field("crossing_gb_per_s", cost.crossing);
     });
   };
   fields.section(key, [&] {
@@ -41,6 +43,9 @@ void route_fields(Fields& fields, const char* key, Costs& route) {
     operation("atomic", route.atomic);
     fields.field("sync_ns", route.sync);
     fields.field("collective_ns", route.collective);
+    operation("flag", route.flag);
+    fields.field("flagged_word_ns", route.flagged_word);
+    fields.field("long_collective_ns", route.long_collective);
   });
 }
 
@@ -69,6 +74,8 @@ void cluster_fields(Fields& fields, AnyCluster& cluster) {
     fields.field("cache_read_gb_per_s", cluster.node.cache_read);
     fields.field("cache_write_gb_per_s", cluster.node.cache_write);
     fields.field("cache_line_ns", cluster.node.cache_line);
+    fields.field("kernels_gb_per_s", cluster.node.kernels);
+    fields.field("access_ns", cluster.node.access);
   });
   fields.section("network", [&] {
     fields.field("latency_ns", cluster.network.latency);
@@ -79,12 +86,16 @@ void cluster_fields(Fields& fields, AnyCluster& cluster) {
     fields.field("windows", cluster.network.has_windows);
     fields.field("serve_ns", cluster.network.serve);
     fields.field("barrier_round_ns", cluster.network.barrier_round);
+    fields.field("busy_barrier_ns", cluster.network.busy_barrier);
   });
   fields.section("proxy", [&] {
     fields.field("post_ns", cluster.proxy.post);
     fields.field("latency_ns", cluster.proxy.latency);
     fields.field("command_ns", cluster.proxy.command);
     fields.field("gb_per_s", cluster.proxy.rate);
+    fields.field("answer_ns", cluster.proxy.answer);
+    fields.field("payload_ns", cluster.proxy.payload);
+    fields.field("idle_atomic_ns", cluster.proxy.idle_atomic);
   });
   fields.section("gpu", [&] {
     fields.field("model", cluster.gpu.model);
@@ -96,6 +107,8 @@ void cluster_fields(Fields& fields, AnyCluster& cluster) {
     fields.field("thread_ns", cluster.gpu.thread);
     fields.field("copy_ns", cluster.gpu.copy);
     fields.field("holds_heap", cluster.gpu.holds_heap);
+    fields.field("compute_units", cluster.gpu.compute_units);
+    fields.field("queued_copy_ns", cluster.gpu.queued_copy);
   });
   fields.section("host", [&] {
     caller_fields(fields, cluster.host);
@@ -105,6 +118,11 @@ void cluster_fields(Fields& fields, AnyCluster& cluster) {
   fields.section("kernel", [&] {
     fields.field("joint_ns", cluster.joint);
     fields.field("copy_threads", cluster.copy_threads);
+    fields.field("guard_ns", cluster.guard);
+    fields.field("collective_thread_ns", cluster.collective_thread);
+    fields.field("other_folds_gb_per_s", cluster.other_folds);
+    fields.field("unit_gb_per_s", cluster.unit_copy);
+    fields.field("unit_access_ns", cluster.unit_access);
     caller_fields(fields, cluster.kernel);
     route_fields(fields, "far", cluster.kernel_far);
   });

@@ -35,12 +35,28 @@ bool spans_nodes(const Pe& pe, const Group& group) {
 }
 
 FineTime own_cost(const timing::Cluster& machine, const Call& call, const Collective& c,
-                  bool is_far) {
+                  bool is_far, const Task& self) {
   const timing::CallerCosts& caller = costs_of(machine, call);
   const timing::RouteCosts& route = !is_far          ? caller.near
                                     : call.on_device ? machine.kernel_far
                                                      : machine.far;
-  return caller.call + (c.kind == CollectiveKind::sync ? route.sync : route.collective);
+  if (c.kind == CollectiveKind::sync) return caller.call + route.sync;
+  // A stream makes its call with the largest work-group.
+  const unsigned threads = self.wave != nullptr ? self.callers
+                           : call.on_device     ? gpu::max_group_threads
+                                                : 1;
+  const unsigned more_threads = threads - std::min(threads, timing::usual_group_threads);
+  FineTime cost = caller.call + route.collective + (more_threads * machine.collective_thread);
+  const bool reduces = c.kind == CollectiveKind::reduce;
+  if ((!reduces && c.kind != CollectiveKind::broadcast) ||
+      algorithms::goes_eagerly(c, c.bytes(), tuning(call)))
+    return cost;
+  // A GPU has loops of their own only for the commonest sums. Each member folds one slice.
+  if (reduces && call.on_device && (c.op != ReduceOp::sum || size_of(c.type) < 4)) {
+    cost += machine.other_folds.time_for(c.bytes() / static_cast<unsigned>(c.group.members.size)) *
+            std::max(1.0, static_cast<double>(machine.copy_threads) / threads);
+  }
+  return cost + route.long_collective;
 }
 
 }  // namespace
@@ -61,14 +77,14 @@ bool run_collective(const Call& call, const Collective& collective) {
     all.record(self, call, collective, [&] {
       if (!runs_here) return;
       charge([&](const timing::Cluster& machine) {
-        return own_cost(machine, call, collective, is_far);
+        return own_cost(machine, call, collective, is_far, self);
       });
       algorithms::run(process.pe, call, collective);
     });
   });
   if (by_mpi) {
     charge([&](const timing::Cluster& /*machine*/) {
-      return this_job().network.barrier_time(collective.group.members.size);
+      return this_job().network.barrier_time(self, collective.group.members.size);
     });
   }
   return native || runs_here;

@@ -1,6 +1,7 @@
 // The core's transport, over the Network and the Scheduler. Kernels use it too.
 
 #include "sim/engine/unpredicted.hpp"
+#include "sim/gpu/grid.hpp"
 #include "sim/hooks/host_process.hpp"
 #include "sim/hooks/polling.hpp"
 #include "sim/machine/emulated_job.hpp"
@@ -35,6 +36,21 @@ struct TransportCall : Caller {
   [[nodiscard]] Memory begin(Remote remote) const {
     process.world->collectives.let_members_leave();
     return process.world->memory(remote);
+  }
+  /// `local` is a transfer's other side.
+  [[nodiscard]] Route route(RouteKind kind, Remote remote, Memory memory, const Shape& shape,
+                            const void* local = nullptr) const {
+    const std::uint64_t group = task.wave != nullptr ? task.wave->group->number : 0;
+    return {kind,
+            remote.pe,
+            *memory.process,
+            shape.bytes(),
+            {address_of(memory.address), address_of(local), shape.blocks,
+             static_cast<std::uint32_t>(group), is_team_flag(remote.at)}};
+  }
+  /// In predicted time, a kernel's atomic may hold its thread after it has been sent.
+  void end_atomic() const {
+    if (call.on_device) job.scheduler.time().wait_until(task, {});
   }
   void step() const { job.scheduler.paid_step(task); }
 
@@ -96,10 +112,10 @@ void HostTransport::put(Remote dest, const void* source, const Shape& shape, Com
   const TransportCall self(call_, endpoint_);
   Network& network = self.network;
   const Memory to = self.begin(dest);
-  const Route route{RouteKind::put, dest.pe, *to.process, shape.bytes(), to.address, shape.blocks};
+  const Route route = self.route(RouteKind::put, dest, to, shape, source);
   const bool copies = completion == Completion::blocking;
   const std::size_t limit = network.copy_limit();
-  network.pay_for_caches(self, route.target, to.address, source, shape);
+  network.pay_for_caches(self, route);
   const DeliveryTimes times = network.pace_put(self, route, copies, signal);
   if (copies && route.bytes > limit) network.make_way(endpoint_, route.key(), call_);
   // The step comes before the send: the caller's next statement must find a non-blocking call
@@ -118,6 +134,7 @@ void HostTransport::put(Remote dest, const void* source, const Shape& shape, Com
     if (update != nullptr) transfer.then_apply(word, *update);
   };
   self.send(route.key(), describe, times);
+  if (signal != nullptr) self.end_atomic();
   if (copies) self.step();
 }
 
@@ -126,9 +143,8 @@ void HostTransport::get(void* dest, Remote source, const Shape& shape,
   const TransportCall self(call_, endpoint_);
   Network& network = self.network;
   const Memory from = self.begin(source);
-  const Route route{RouteKind::get, source.pe,    *from.process,
-                    shape.bytes(),  from.address, shape.blocks};
-  network.pay_for_caches(self, route.target, dest, from.address, shape);
+  const Route route = self.route(RouteKind::get, source, from, shape, dest);
+  network.pay_for_caches(self, route);
   events::Tags tags;
   publish(events::GetIssued{{call_, endpoint_, from, tags}, dest, shape, completion});
   if (completion == Completion::nbi) {
@@ -154,7 +170,8 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
   const TransportCall self(call_, endpoint_);
   Scheduler& scheduler = self.job.scheduler;
   const Memory memory = self.begin(word);
-  const Route route{RouteKind::atomic, word.pe, *memory.process, atomic.bytes, memory.address};
+  Route route = self.route(RouteKind::atomic, word, memory, {atomic.bytes});
+  route.details.only_reads = atomic.op == AtomicOp::fetch;
   const auto what = [&] { return describe_remote_poll(memory); };
   const RemoteRead read{memory, atomic.bytes, &atomic, {call_.name, what}};
   const timing::Passage passage = self.network.pace_blocking(self, route, read);
@@ -181,7 +198,7 @@ std::uint64_t HostTransport::exchange(Remote word, const Atomic& atomic) const {
 void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const {
   const TransportCall self(call_, endpoint_);
   const Memory memory = self.begin(word);
-  const Route route{RouteKind::atomic, word.pe, *memory.process, atomic.bytes, memory.address};
+  const Route route = self.route(RouteKind::atomic, word, memory, {atomic.bytes});
   const DeliveryTimes times = self.network.pace_posted(self, route);
   if (fetched != nullptr) self.step();
   events::Tags tags;
@@ -191,6 +208,7 @@ void HostTransport::post(Remote word, const Atomic& atomic, void* fetched) const
     transfer.then_apply(memory, atomic, self.own(fetched));
   };
   self.send(route.key(), describe, times);
+  self.end_atomic();
   if (fetched == nullptr) self.step();
 }
 

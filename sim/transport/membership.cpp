@@ -208,6 +208,7 @@ void submit(const Call& call, void* stream, const StreamWork& work) {
     check_device(*running_task, call);
     perform(call, Scope::thread, work);
     complete_kernel_operations();
+    charge([](const timing::Cluster& machine) { return machine.gpu.kernel; });
   });
 }
 

@@ -93,6 +93,7 @@ TEST_CASE("a run says which of its times the machine cannot predict") {
   };
   check_contains(warnings(R"("far")", 1),
                  {"warning:", "calibrated.c:", "not measured between nodes"});
+  check_contains(warnings(R"("host_on_gpu")", 2), {"warning:", "operations on a GPU's heap"});
   CHECK(warnings(R"("far", "kernels", "pointers")", 2).empty());
   check_contains(warnings(R"("far", "moon")", 2),
                  {"unpredicted[1]", "near, far, kernels, pointers"});

@@ -62,6 +62,14 @@ TEST_CASE("events and device clocks show what kernels, copies and the proxy cost
     Program("timing_kernels.hip").passes(on_round_machine(scenario), 2);
 }
 
+TEST_CASE("a measured machine times a kernel's batches, barriers and atomics as the backend does") {
+  const Words options{"--machine", source_path("tests/machines/measured.json")};
+  for (const auto& [scenario, pes] :
+       {std::pair{"batches", 6}, {"crossing_gets", 6}, {"one_node", 2}})
+    Program("timing_kernels.hip")
+        .passes({.arguments = {scenario}, .pes = pes, .options = options}, 1);
+}
+
 TEST_CASE("a flag overtakes data unless a fence or the delivery mode holds it") {
   const Run run = on_round_machine("flag_after_data");
   CHECK(host().run(run).out == "10\n1010\n");

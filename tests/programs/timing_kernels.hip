@@ -91,10 +91,72 @@ void kernel_transfers() {
   });
 }
 
+// The rest is on tests/machines/measured.json, where a trip between nodes takes 20 us and 1 ns a
+// byte, and each further command 1 us, or 2 us if it is answered.
+
+__global__ void put_and_quiet(char* data, std::size_t bytes, int pe) {
+  char* own = data + (blockIdx.x * bytes);
+  rocshmem_putmem_nbi_wg(own, own, bytes, pe);
+  if (threadIdx.x == 0) rocshmem_quiet();
+}
+
+__global__ void get_rows(char* data, std::size_t bytes, int pe, int count) {
+  char* own = data + (blockIdx.x * bytes);
+  for (int i = 0; i < count; ++i) rocshmem_getmem_wg(own + mega, own, bytes, pe);
+}
+
+__global__ void count_up(long* word, int pe, int count) {
+  for (int i = 0; i < count; ++i) rocshmem_long_atomic_fetch_inc(word, pe);
+}
+
+__global__ void barriers(int count) {
+  for (int i = 0; i < count; ++i) rocshmem_barrier_all_wg();
+}
+
+void batches() {
+  on_first_pe([] {
+    auto* word = reinterpret_cast<long*>(buffer);
+    EXPECT_US(stream_us([] { put_and_quiet<<<1, 64>>>(buffer, 10000, far); }), 20 + 10);
+    EXPECT_US(stream_us([] { put_and_quiet<<<8, 64>>>(buffer, 10000, far); }), 20 + 80 + 7);
+    EXPECT_US(stream_us([] { get_rows<<<8, 64>>>(buffer, 10000, far, 1); }), 20 + 80 + 14);
+    EXPECT_US(stream_us([&] { count_up<<<1, 1>>>(word, far, 10); }), 10 * 20);
+    // The service kernel leaves in a pause, and the first atomic pays for that.
+    spin<<<1, 1>>>(1'000'000);
+    EXPECT_US(stream_us([&] { count_up<<<1, 1>>>(word, far, 10); }), 30 + (10 * 20));
+  });
+}
+
+void crossing_gets() {
+  rocshmem_init();
+  buffer = static_cast<char*>(rocshmem_malloc(std::size_t{2} * mega));
+  const int me = rocshmem_my_pe();
+  const auto gets = [&] { get_rows<<<1, 64>>>(buffer, 100'000, far - me, 100); };
+  if (me == 0) EXPECT_US(stream_us(gets), 100 * 120);
+  rocshmem_barrier_all();
+  if (me == 0 || me == far) EXPECT_US(stream_us(gets), 100 * (120 + 50));
+  rocshmem_finalize();
+}
+
+void one_node() {
+  rocshmem_init();
+  auto* word = static_cast<long*>(rocshmem_calloc(1, sizeof(long)));
+  // A barrier is one signal, and needs no quiet.
+  EXPECT_US(stream_us([] { barriers<<<1, 64>>>(100); }), 100 * 5);
+  const auto atomics = [&] { count_up<<<1, 1>>>(word, 0, 100); };
+  EXPECT_US(stream_us(atomics), 100 * 1);
+  rocshmem_barrier_all();
+  rocshmem_long_atomic_inc(word, 0);
+  EXPECT_US(stream_us(atomics), 100 * (1 + 4));
+  rocshmem_finalize();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   SCENARIO(launches_and_copies);
   SCENARIO(kernel_transfers);
+  SCENARIO(batches);
+  SCENARIO(crossing_gets);
+  SCENARIO(one_node);
   return no_scenario(argc, argv);
 }

@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "sim/timing/machine_file.hpp"
+#include "sim/timing/working_set.hpp"
 #include "tests/support/programs.hpp"
 #include "tests/unit/texts.hpp"
 
@@ -152,6 +153,27 @@ TEST_CASE("a rate gives its own points, and lies between them elsewhere") {
       RC_ASSERT(middle <= 1.001 * std::max(time(low.bytes), time(high.bytes)));
     }
   });
+}
+
+TEST_CASE("a working set counts each buffer since the last use once") {
+  check_property(
+      [] {
+        WorkingSet set;
+        std::vector<std::pair<std::uintptr_t, std::size_t>> newest_first;
+        for (int touch = 0; touch < 700; ++touch) {
+          const auto start = draw<std::uintptr_t>(0, 30);
+          const auto bytes = draw<std::size_t>(1, 9000);
+          std::size_t since = 0;
+          const auto last = std::ranges::find_if(newest_first, [&](const auto& buffer) {
+            since += buffer.second;
+            return buffer.first == start;
+          });
+          RC_ASSERT(set.touch(start, bytes) == (last != newest_first.end() ? since : 0));
+          if (last != newest_first.end()) newest_first.erase(last);
+          newest_first.insert(newest_first.begin(), {start, bytes});
+        }
+      },
+      10);
 }
 
 }  // namespace

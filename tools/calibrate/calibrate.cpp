@@ -119,7 +119,7 @@ std::vector<Readings> measure(const CalibrateRequest& request) {
   return runs;
 }
 
-std::string describe(std::span<const Readings> runs, const Cluster& base) {
+std::string describe(std::span<const Readings> runs, const Cluster& cluster) {
   std::string notes = fmt::format("Measured by shmemlab {} calibrate, with {} PEs.",
                                   SHMEMLAB_VERSION, runs.front()["pes"]);
   if (std::ranges::none_of(runs, has_near_peer))
@@ -130,7 +130,7 @@ std::string describe(std::span<const Readings> runs, const Cluster& base) {
   } else if ((*far)["host_pes"] > (*far)["node_pes"]) {
     notes += " The figures between nodes are those of pretend nodes on one host.";
   }
-  return notes + fmt::format(" The GPU's model is that of the base, {}.", base.gpu.model->name);
+  return notes + fmt::format(" The GPU's model, {}, was not measured.", cluster.gpu.model->name);
 }
 
 }  // namespace
@@ -160,7 +160,7 @@ int calibrate(const CalibrateRequest& request) {
   if (runs.empty()) runs = measure(checked);
   Cluster cluster = fit_machine(runs, *base);
   cluster.name = "calibrated";
-  cluster.notes = describe(runs, *base);
+  cluster.notes = describe(runs, cluster);
   if (pes_per_node != 0) cluster.pes_per_node = static_cast<int>(pes_per_node);
 
   const std::string text = to_json(cluster, sim::timing::Layout::for_people);

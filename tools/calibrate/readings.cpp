@@ -23,7 +23,7 @@ Readings::Readings(std::string_view output, std::string source) : source_(std::m
       series_[name][bytes] = value;
     }
   }
-  if (!has("shmemlab-probe") || (*this)["shmemlab-probe"] != 2)
+  if (!has("shmemlab-probe") || (*this)["shmemlab-probe"] != 3)
     throw UsageError(fmt::format("{} is not the output of this shmemlab's probe", source_));
   if (!has("end")) throw UsageError(fmt::format("{} stops before the probe's last line", source_));
 }

@@ -31,6 +31,8 @@ constexpr unsigned many_blocks = 256;
 constexpr std::size_t strided_words = 1024;
 /// So far apart, no two words share a cache line or a command.
 constexpr std::size_t scattered_bytes = 128;
+/// Times between nodes vary more, since a proxy may be asleep or awake for long.
+constexpr double far_length = 4;
 
 #if defined(SHMEMLAB_BACKEND_HIP)
 constexpr const char* backend = "hip";
@@ -46,9 +48,12 @@ struct Pair {
   int peer = 0;  ///< PE 0's partner.
   char* source = nullptr;
   char* dest = nullptr;
+  std::size_t bytes = 0;  ///< Of each of those two; a power of two.
   long* word = nullptr;
   long* ball = nullptr;    ///< Zero when an experiment starts.
   rocshmem_team_t team{};  ///< Of PE 0 and its partner.
+
+  [[nodiscard]] __host__ __device__ int other() const { return peer - me; }
 };
 
 struct Experiment {
@@ -69,7 +74,6 @@ using Callers = Experiment::Callers;
 
 std::vector<Experiment> experiments;
 Pair own;
-std::size_t largest_bytes = 0;
 
 void give_up(const char* what) {
   std::fprintf(stderr, "PE %d of the probe: this does not hold: %s\n", own.me, what);
@@ -101,7 +105,7 @@ enum class Loop : std::uint8_t {
 
 template <Loop loop>
 __host__ __device__ void return_ball(const Pair& pair, long round) {
-  const int other = pair.peer - pair.me;
+  const int other = pair.other();
   if (pair.me != 0) rocshmem_long_wait_until(pair.ball, ROCSHMEM_CMP_GE, round);
   if (loop == Loop::put_trip) rocshmem_long_p(pair.ball, round, other);
   if (loop == Loop::atomic_trip) rocshmem_long_atomic_add(pair.ball, 1, other);
@@ -110,7 +114,7 @@ __host__ __device__ void return_ball(const Pair& pair, long round) {
 
 template <Loop loop>
 __host__ __device__ void repeat(const Pair& pair, long rounds) {
-  const int other = pair.peer - pair.me;
+  const int other = pair.other();
   // The word is never negative, but each read has to wait for the one before to know that.
   long seen = 0;
   for (long round = 1; round <= rounds; ++round) {
@@ -133,39 +137,61 @@ __global__ void repeat_in_kernel(Pair pair, long rounds) {
   repeat<loop>(pair, rounds);
 }
 
-__global__ void put_by_blocks(Pair pair, std::size_t bytes, long rounds) {
-  const std::size_t at = blockIdx.x * bytes;
-  for (long round = 0; round < rounds; ++round)
-    rocshmem_putmem_wg(pair.dest + at, pair.source + at, bytes, pair.peer);
-}
-
-__global__ void get_by_block(Pair pair, std::size_t bytes, long rounds) {
-  for (long round = 0; round < rounds; ++round)
-    rocshmem_getmem_wg(pair.dest, pair.source, bytes, pair.peer);
-}
-
-__global__ void put_by_threads(Pair pair, std::size_t bytes, long rounds) {
-  const std::size_t at = threadIdx.x * bytes;
-  for (long round = 0; round < rounds; ++round)
-    rocshmem_putmem(pair.dest + at, pair.source + at, bytes, pair.peer);
-  rocshmem_quiet();
-}
-
-__global__ void add_by_threads(Pair pair, long rounds) {
-  auto* word = reinterpret_cast<long*>(pair.dest +
-                                       ((blockIdx.x * blockDim.x + threadIdx.x) * scattered_bytes));
-  for (long round = 0; round < rounds; ++round) rocshmem_long_atomic_add(word, 1, pair.peer);
-  __syncthreads();
+__device__ void quiet_for_block() {
   if (threadIdx.x == 0) rocshmem_quiet();
+  __syncthreads();
 }
 
-__global__ void sync_pair(Pair pair, long rounds) {
-  for (long round = 0; round < rounds; ++round) rocshmem_ctx_sync(ROCSHMEM_CTX_DEFAULT, pair.team);
+enum class Transfer : std::uint8_t { put, put_and_quiet, get };
+
+template <Transfer transfer>
+__global__ void transfer_by_blocks(Pair pair, std::size_t bytes, long rounds) {
+  char* dest = pair.dest + (blockIdx.x * bytes);
+  const char* source = pair.source + (blockIdx.x * bytes);
+  for (long round = 0; round < rounds; ++round) {
+    if (transfer == Transfer::get) {
+      rocshmem_getmem_wg(dest, source, bytes, pair.other());
+    } else {
+      rocshmem_putmem_wg(dest, source, bytes, pair.other());
+    }
+    if (transfer == Transfer::put_and_quiet) quiet_for_block();
+  }
+}
+
+enum class Scatter : std::uint8_t { put, released_put, add_and_quiet, fetch_add };
+
+/// Each thread has a word of its own.
+template <Scatter scatter>
+__global__ void scatter_by_threads(Pair pair, long rounds) {
+  const std::size_t thread = (blockIdx.x * blockDim.x) + threadIdx.x;
+  auto* word = reinterpret_cast<long*>(pair.dest + (thread * scattered_bytes & (pair.bytes - 1)));
+  for (long round = 0; round < rounds; ++round) {
+    if (scatter == Scatter::released_put) __threadfence_system();
+    if (scatter <= Scatter::released_put) rocshmem_long_p(word, round, pair.other());
+    if (scatter == Scatter::fetch_add) rocshmem_long_atomic_fetch_add(word, 1, pair.other());
+    if (scatter != Scatter::add_and_quiet) continue;
+    rocshmem_long_atomic_add(word, 1, pair.other());
+    __syncthreads();
+    quiet_for_block();
+  }
+}
+
+__global__ void sync_by_block(Pair pair, long rounds) {
+  for (long round = 0; round < rounds; ++round)
+    rocshmem_ctx_sync_wg(ROCSHMEM_CTX_DEFAULT, pair.team);
 }
 
 __global__ void reduce_by_block(Pair pair, std::size_t bytes, long rounds) {
   for (long round = 0; round < rounds; ++round) {
     rocshmem_ctx_long_sum_reduce_wg(
+        ROCSHMEM_CTX_DEFAULT, pair.team, reinterpret_cast<long*>(pair.dest),
+        reinterpret_cast<long*>(pair.source), static_cast<int>(bytes / word_bytes));
+  }
+}
+
+__global__ void find_largest(Pair pair, std::size_t bytes, long rounds) {
+  for (long round = 0; round < rounds; ++round) {
+    rocshmem_ctx_long_max_reduce_wg(
         ROCSHMEM_CTX_DEFAULT, pair.team, reinterpret_cast<long*>(pair.dest),
         reinterpret_cast<long*>(pair.source), static_cast<int>(bytes / word_bytes));
   }
@@ -240,9 +266,25 @@ void add_loop(const std::string& name, const Pair& pair) {
              [pair](long rounds) { repeat_in_kernel<loop><<<1, 1>>>(pair, rounds); });
 }
 
+template <Transfer transfer>
+void add_transfer(const std::string& name, const Pair& pair, Callers callers, std::size_t bytes,
+                  unsigned blocks = 1, unsigned threads = block_threads) {
+  add_kernel(name, bytes, callers, pair.peer, [=](long rounds) {
+    transfer_by_blocks<transfer><<<blocks, threads>>>(pair, bytes / blocks, rounds);
+  });
+}
+
+/// Its size is the number of threads.
+template <Scatter scatter>
+void add_scatter(const std::string& name, const Pair& pair, Callers callers, unsigned blocks,
+                 unsigned threads = block_threads) {
+  add_kernel(name, std::size_t{blocks} * threads, callers, pair.peer,
+             [=](long rounds) { scatter_by_threads<scatter><<<blocks, threads>>>(pair, rounds); });
+}
+
 std::vector<std::size_t> sizes() {
   std::vector<std::size_t> all{word_bytes};
-  for (std::size_t bytes = 64; bytes <= largest_bytes; bytes *= bytes < 4096 ? 4 : 2)
+  for (std::size_t bytes = 64; bytes <= own.bytes; bytes *= bytes < 4096 ? 4 : 2)
     all.push_back(bytes);
   return all;
 }
@@ -253,12 +295,23 @@ void add_local_experiments() {
   add_loop<Loop::fence>("fence", own);
   add_loop<Loop::quiet>("quiet", own);
   add_issue("gpu.launch", 0, [] { nothing<<<1, 1>>>(); }, finish_kernels);
-  add_rounds("gpu.one_kernel", 0, Callers::first, 0, [] { nothing<<<1, 1>>>(), finish_kernels(); });
-  add("gpu.next_kernel", 0, Callers::first, 0, [](long rounds) {
-    for (long round = 0; round < rounds; ++round) nothing<<<1, 1>>>();
-    finish_kernels();
+  // An empty kernel would end sooner than the host can launch the next, and has no code to fetch.
+  const auto work = [](long rounds) {
+    transfer_by_blocks<Transfer::get><<<4, block_threads>>>(own, middle_bytes / 4, rounds);
+  };
+  add_kernel("gpu.work", 0, Callers::first, 0, work);
+  add_rounds("gpu.one_kernel", 0, Callers::first, 0, [=] { work(1), finish_kernels(); });
+  add_kernel("gpu.next_kernel", 0, Callers::first, 0, [=](long rounds) {
+    for (long round = 0; round < rounds; ++round) work(1);
   });
-  const auto blocks = static_cast<unsigned>(largest_bytes / 2 / word_bytes / block_threads);
+  add_kernel("gpu.fill_and_kernel", 0, Callers::first, 0, [=](long rounds) {
+    for (long round = 0; round < rounds; ++round) {
+      REQUIRE(hipMemsetAsync(own.dest, 0, word_bytes) == hipSuccess);
+      work(1);
+    }
+  });
+  add_scatter<Scatter::released_put>("kernel.released_put", own, Callers::first, 1, 1);
+  const auto blocks = static_cast<unsigned>(own.bytes / 2 / word_bytes / block_threads);
   add_kernel("gpu.threads", std::size_t{blocks} * block_threads, Callers::first, 0,
              [blocks](long rounds) {
                for (long round = 0; round < rounds; ++round) {
@@ -267,11 +320,11 @@ void add_local_experiments() {
                }
              });
   void* pinned = nullptr;
-  REQUIRE(hipHostMalloc(&pinned, largest_bytes) == hipSuccess);
+  REQUIRE(hipHostMalloc(&pinned, own.bytes) == hipSuccess);
   for (const std::size_t bytes : sizes()) {
     add_rounds("host.local", bytes, Callers::first, 0,
                [bytes] { rocshmem_putmem(own.dest, own.source, bytes, 0); });
-    if (bytes != word_bytes && bytes != largest_bytes) continue;
+    if (bytes != word_bytes && bytes != own.bytes) continue;
     for (const void* from : {static_cast<void*>(own.source), pinned}) {
       add_rounds(from == pinned ? "gpu.host_copy" : "gpu.copy", bytes, Callers::first, 0, [=] {
         REQUIRE(hipMemcpy(own.dest, from, bytes, hipMemcpyDefault) == hipSuccess);
@@ -288,17 +341,26 @@ void add_team_experiments(const std::string& route, const Pair& pair) {
              [=] { rocshmem_team_sync(pair.team); });
   if (route == "far")
     add_rounds("host.far.sync_all", 0, Callers::all, peer, [] { rocshmem_sync_all(); });
-  add_rounds("host." + route + ".reduce", word_bytes, Callers::pair, peer, [=] {
-    rocshmem_ctx_long_sum_reduce(ROCSHMEM_CTX_DEFAULT, pair.team, reinterpret_cast<long*>(own.dest),
-                                 reinterpret_cast<long*>(own.source), 1);
-  });
   add_kernel("kernel." + route + ".sync", 0, Callers::pair, peer,
-             [=](long rounds) { sync_pair<<<1, 1>>>(pair, rounds); });
-  for (const std::size_t bytes : {8, 1024, 4096, 16384, 65536, 262144}) {
-    if (route == "far" && bytes != word_bytes) break;
-    add_kernel("kernel." + route + ".reduce", bytes, Callers::pair, peer,
-               [=](long rounds) { reduce_by_block<<<1, block_threads>>>(pair, bytes, rounds); });
+             [=](long rounds) { sync_by_block<<<1, block_threads>>>(pair, rounds); });
+  const auto add_kernels = [&](const char* name, std::size_t bytes, unsigned threads) {
+    add_kernel("kernel." + route + name, bytes, Callers::pair, peer,
+               [=](long rounds) { reduce_by_block<<<1, threads>>>(pair, bytes, rounds); });
+  };
+  for (const std::size_t bytes : {8, 256, 1024, 8192, 16384, 65536, 262144, 524288}) {
+    if (route == "far" && bytes > 1024) break;
+    add_rounds("host." + route + ".reduce", bytes, Callers::pair, peer, [=] {
+      rocshmem_ctx_long_sum_reduce(
+          ROCSHMEM_CTX_DEFAULT, pair.team, reinterpret_cast<long*>(own.dest),
+          reinterpret_cast<long*>(own.source), static_cast<int>(bytes / word_bytes));
+    });
+    add_kernels(".reduce", bytes, block_threads);
   }
+  if (route == "far") return;
+  add_kernels(".reduce_by_1024", word_bytes, 1024);
+  add_kernel("kernel.near.max", middle_bytes / 4, Callers::pair, peer, [=](long rounds) {
+    find_largest<<<1, block_threads>>>(pair, middle_bytes / 4, rounds);
+  });
 }
 
 /// What only messages between nodes show.
@@ -306,6 +368,10 @@ void add_message_experiments(int peer, int next) {
   constexpr std::size_t bytes = 8192;
   const auto add_to = [](int target) { rocshmem_long_atomic_add(own.word, 1, target); };
   add_rounds("host.far.crowd_add", 0, Callers::all, peer, [=] { add_to(next); });
+  add_rounds("host.far.put_barrier", 0, Callers::all, peer, [=] {
+    rocshmem_putmem_nbi(own.dest, own.source, word_bytes, next);
+    rocshmem_barrier_all();
+  });
   for (const bool fences : {false, true}) {
     add_rounds(fences ? "host.far.add_fence_put" : "host.far.add_put", bytes, Callers::first, peer,
                [=] {
@@ -316,12 +382,55 @@ void add_message_experiments(int peer, int next) {
   }
 }
 
+/// The two PEs of a pair may share a GPU's cache, so both copy at once.
+void add_near_kernel_experiments(const Pair& pair) {
+  for (const std::size_t bytes : sizes()) {
+    add_transfer<Transfer::put_and_quiet>("kernel.near.put", pair, Callers::pair, bytes);
+    add_transfer<Transfer::get>("kernel.near.get", pair, Callers::pair, bytes);
+  }
+  add_transfer<Transfer::get>("kernel.near.get_by_64", pair, Callers::first, middle_bytes / 8, 1,
+                              64);
+  add_transfer<Transfer::put>("kernel.near.put_blocks", pair, Callers::first, own.bytes,
+                              many_blocks);
+  for (std::size_t bytes = own.bytes / 2; bytes <= own.bytes; bytes *= 2)
+    add_transfer<Transfer::put>("kernel.near.crossing_blocks", pair, Callers::pair, bytes,
+                                many_blocks);
+  add_scatter<Scatter::put>("kernel.near.puts", pair, Callers::first, 1);
+  add_scatter<Scatter::put>("kernel.near.many_puts", pair, Callers::first, many_blocks / 2);
+  add_scatter<Scatter::released_put>("kernel.near.released_puts", pair, Callers::first,
+                                     many_blocks / 2);
+}
+
+void add_proxy_experiments(const Pair& pair) {
+  for (const std::size_t bytes : sizes()) {
+    add_transfer<Transfer::put_and_quiet>("kernel.far.put", pair, Callers::first, bytes);
+    add_transfer<Transfer::put_and_quiet>("kernel.far.crossing_put", pair, Callers::pair, bytes);
+    add_transfer<Transfer::get>("kernel.far.get", pair, Callers::first, bytes);
+    add_transfer<Transfer::get>("kernel.far.crossing_get", pair, Callers::pair, bytes);
+  }
+  add_transfer<Transfer::put>("kernel.far.post", pair, Callers::first, 256);
+  add_scatter<Scatter::add_and_quiet>("kernel.far.adds", pair, Callers::pair, 4);
+  add_scatter<Scatter::fetch_add>("kernel.far.fetch_adds", pair, Callers::pair, 4);
+  const auto one_atomic = [pair] {
+    scatter_by_threads<Scatter::fetch_add><<<1, 1>>>(pair, 1);
+    finish_kernels();
+  };
+  add_issue("kernel.far.busy_atomic", 0, one_atomic, [] {});
+  // The target's service kernel leaves in this time, but its proxy does not fall asleep.
+  add_issue("kernel.far.idle_atomic", 0, one_atomic, [] {
+    for (const double end = now() + 250e3; now() < end;) {
+    }
+  });
+}
+
 /// In a crowd, each PE puts to the one that is `step` ahead among `members`.
 void add_route(const std::string& route, int peer, int step, int members) {
   Pair pair = own;
   pair.peer = peer;
-  REQUIRE(rocshmem_team_split_strided(ROCSHMEM_TEAM_WORLD, 0, peer, 2, nullptr, 0, &pair.team) ==
-          0);
+  // Most programs use the world, which a kernel finds sooner than another team.
+  pair.team = ROCSHMEM_TEAM_WORLD;
+  if (rocshmem_n_pes() > 2)
+    REQUIRE(rocshmem_team_split_strided(pair.team, 0, peer, 2, nullptr, 0, &pair.team) == 0);
   add_team_experiments(route, pair);
   add_loop<Loop::put_word>(route + ".put_word", pair);
   add_loop<Loop::put_word_quiet>(route + ".put_word_quiet", pair);
@@ -331,8 +440,10 @@ void add_route(const std::string& route, int peer, int step, int members) {
   add_loop<Loop::put_trip>(route + ".put_trip", pair);
   add_loop<Loop::atomic_trip>(route + ".atomic_trip", pair);
 
+  const int next = own.me < members ? (own.me + step) % members : -1;
+  if (route == "far") add_message_experiments(peer, next);
+
   const std::string host = "host." + route;
-  const std::string kernel = "kernel." + route;
   const auto put_to = [](std::size_t bytes, int target) {
     return [=] {
       if (target >= 0) rocshmem_putmem_nbi(own.dest, own.source, bytes, target);
@@ -353,40 +464,25 @@ void add_route(const std::string& route, int peer, int step, int members) {
     shmem_long_iget(reinterpret_cast<long*>(own.dest), reinterpret_cast<long*>(own.source), 1, 3,
                     strided_words, peer);
   });
-  const int next = own.me < members ? (own.me + step) % members : -1;
   for (const std::size_t bytes : sizes()) {
     add_rounds(host + ".put", bytes, Callers::first, peer, put_to(bytes, peer));
     add_rounds(host + ".get", bytes, Callers::first, peer,
                [=] { rocshmem_getmem(own.dest, own.source, bytes, peer); });
     add_rounds(host + ".crowd", bytes, Callers::all, peer, put_to(bytes, next));
-    if (route == "far") {
-      add_rounds(host + ".one_way", bytes, Callers::all, peer,
-                 put_to(bytes, own.me < step ? next : -1));
-    }
-    if (bytes <= middle_bytes) {
-      add_kernel(kernel + ".put", bytes, Callers::first, peer,
-                 [=](long rounds) { put_by_blocks<<<1, block_threads>>>(pair, bytes, rounds); });
-      add_kernel(kernel + ".get", bytes, Callers::first, peer,
-                 [=](long rounds) { get_by_block<<<1, block_threads>>>(pair, bytes, rounds); });
-    }
+    if (route != "far") continue;
+    add_rounds(host + ".one_way", bytes, Callers::all, peer,
+               put_to(bytes, own.me < step ? next : -1));
+    add_rounds(host + ".exchange", bytes, Callers::all, peer,
+               [put = put_to(bytes, next)] { put(), rocshmem_quiet(); });
   }
-  const unsigned adding_blocks = route == "far" ? 1 : 16;
-  add_kernel(kernel + ".adds", std::size_t{adding_blocks} * block_threads, Callers::first, peer,
-             [=](long rounds) { add_by_threads<<<adding_blocks, block_threads>>>(pair, rounds); });
-  add_kernel(kernel + ".put_blocks", largest_bytes, Callers::first, peer, [=](long rounds) {
-    put_by_blocks<<<many_blocks, block_threads>>>(pair, largest_bytes / many_blocks, rounds);
-  });
-  if (route == "far") return add_message_experiments(peer, next);
-  constexpr std::size_t lone_bytes = 65536;
-  add_kernel(kernel + ".put_alone", lone_bytes, Callers::first, peer,
-             [=](long rounds) { put_by_threads<<<1, 1>>>(pair, lone_bytes, rounds); });
+  route == "far" ? add_proxy_experiments(pair) : add_near_kernel_experiments(pair);
 }
 
 /// Data that the other PE has touched last may have to come from its cache.
 void add_cache_experiments() {
   add_rounds("host.near.fetch_add_same", 0, Callers::pair, 1,
              [] { rocshmem_long_atomic_fetch_add(own.word, 1, 0); });
-  for (std::size_t bytes = 1024; bytes <= largest_bytes; bytes *= 4) {
+  for (std::size_t bytes = 1024; bytes <= own.bytes; bytes *= 4) {
     const auto put_to = [bytes](int pe) { rocshmem_putmem(own.dest, own.source, bytes, pe); };
     add_turns("host.near.write_same", bytes, [=] { put_to(0); });
     add_turns("host.near.write_and_read", bytes,
@@ -413,10 +509,13 @@ double run(const Experiment& experiment, long rounds) {
 
 /// The trials also warm everything up.
 long choose_rounds(const Experiment& experiment, double nanoseconds) {
+  if (experiment.name.find(".far.") != std::string::npos) nanoseconds *= far_length;
   run(experiment, 1);
+  // One trial may be slow by chance.
+  const auto is_short = [&](long rounds) { return run(experiment, rounds) < nanoseconds / 2; };
   long rounds = 3;
-  while (rounds < most_rounds && run(experiment, rounds) < nanoseconds / 2)
-    rounds = std::min(4 * rounds, most_rounds);
+  while (rounds < most_rounds && (is_short(rounds) || is_short(rounds)))
+    rounds = std::min(3 * rounds, most_rounds);
   return rounds;
 }
 
@@ -466,15 +565,15 @@ int main(int argc, char** argv) {
   const double nanoseconds = 1e3 * (argc > 2 ? std::atof(argv[2]) : 1000);
   const long mebibytes = argc > 3 ? std::atol(argv[3]) : 16;
   REQUIRE(mebibytes >= 1 && mebibytes <= 1024 && (mebibytes & (mebibytes - 1)) == 0);
-  largest_bytes = static_cast<std::size_t>(mebibytes) << 20U;
+  own.bytes = static_cast<std::size_t>(mebibytes) << 20U;
   MPI_Init(&argc, &argv);
   choose_gpu();
   rocshmem_init();
   own.me = rocshmem_my_pe();
   const int pes = rocshmem_n_pes();
   REQUIRE(pes >= 2 && passes >= 1);
-  own.source = touched<char>(largest_bytes);
-  own.dest = touched<char>(largest_bytes);
+  own.source = touched<char>(own.bytes);
+  own.dest = touched<char>(own.bytes);
   own.word = touched<long>(256);
   own.ball = touched<long>(256);
 
@@ -492,14 +591,17 @@ int main(int argc, char** argv) {
   // One pass after another, so that a busy spell spoils one sample of each and not all of one.
   for (int pass = 0; pass < passes; ++pass) {
     for (Experiment& experiment : experiments) {
-      run(experiment, 1);
+      run(experiment, 1 + (experiment.rounds / 4));
       experiment.times_of_more.push_back(run(experiment, 1 + experiment.rounds));
       experiment.times_of_one.push_back(run(experiment, 1));
     }
   }
   if (own.me == 0) {
-    std::printf("shmemlab-probe 0 2\n%s 0 1\npes 0 %d\nnode_pes 0 %d\nhost_pes 0 %d\n", backend,
+    std::printf("shmemlab-probe 0 3\n%s 0 1\npes 0 %d\nnode_pes 0 %d\nhost_pes 0 %d\n", backend,
                 pes, node_pes, host_pes);
+    hipDeviceProp_t gpu{};
+    REQUIRE(hipGetDeviceProperties(&gpu, 0) == hipSuccess);
+    std::printf("wave_size 0 %d\ncompute_units 0 %d\n", gpu.warpSize, gpu.multiProcessorCount);
     for (const Experiment& experiment : experiments) {
       std::printf("%s %zu %.6g\n", experiment.name.c_str(), experiment.bytes,
                   time_of_a_round(experiment));
