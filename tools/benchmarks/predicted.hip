@@ -17,6 +17,7 @@ using namespace rocshmem;
 namespace {
 
 constexpr std::size_t buffer_bytes = 8'000'000;
+constexpr std::size_t signal_bytes = 256;
 constexpr unsigned block_threads = 256;
 
 struct World {
@@ -36,113 +37,155 @@ void give_up(const char* what) {
 
 void finish_kernels() { REQUIRE(hipDeviceSynchronize() == hipSuccess); }
 
-__device__ void await_signal(const World& world, long step) {
-  if (threadIdx.x == 0)
-    rocshmem_uint64_wait_until(world.signal, ROCSHMEM_CMP_GE, static_cast<std::uint64_t>(step));
+__host__ __device__ std::uint64_t count_of(long step) { return static_cast<std::uint64_t>(step); }
+
+__device__ unsigned thread_in_grid() { return (blockIdx.x * blockDim.x) + threadIdx.x; }
+
+__device__ std::uint32_t scrambled(std::uint32_t number) {
+  number *= 2654435761U;
+  return number ^ (number >> 15U);
+}
+
+__device__ void await_signal(std::uint64_t* signal, std::uint64_t count) {
+  if (threadIdx.x == 0) rocshmem_uint64_wait_until(signal, ROCSHMEM_CMP_GE, count);
   __syncthreads();
 }
 
-__device__ std::uint64_t count_of(long step) { return static_cast<std::uint64_t>(step); }
-
-/// Each block sends a token of 7 KB to an expert, and the last waits for the neighbour's tokens.
-__global__ void route_tokens(World world, long step) {
-  constexpr std::size_t token = 7168;
-  const std::size_t at = blockIdx.x * token;
-  rocshmem_putmem_signal_wg(world.to + at, world.from + at, token, world.signal, 1,
-                            ROCSHMEM_SIGNAL_ADD, world.right);
-  if (blockIdx.x == gridDim.x - 1) await_signal(world, step * gridDim.x);
-}
-
-/// Each thread sends one value of a boundary, and then the blocks of all PEs meet.
-__global__ void boundary(World world, long steps) {
-  for (long step = 1; step <= steps; ++step) {
-    rocshmem_float_p(reinterpret_cast<float*>(world.to) + threadIdx.x, 1, world.right);
-    __syncthreads();
-    rocshmem_barrier_all_wg();
-  }
-}
-
-/// Each block looks up a scattered row of its neighbour's table, and then the next.
-__global__ void embeddings(World world, long steps) {
-  constexpr std::size_t row = 1536;
-  for (long step = 1; step <= steps; ++step) {
-    const std::size_t index = ((count_of(step) * gridDim.x) + blockIdx.x) * 337 % 4000;
-    rocshmem_getmem_wg(world.to + (blockIdx.x * row), world.from + (index * row), row, world.right);
-  }
-}
-
-/// Slices of 96 KB go round, and each is passed on when the one before has come.
-__global__ void slices(World world, long steps) {
-  constexpr std::size_t slice = 96'000;
-  for (long step = 1; step <= steps; ++step) {
-    const std::size_t at = count_of(step) % 8 * slice;
-    rocshmem_putmem_signal_wg(world.to + at, world.from + at, slice, world.signal, count_of(step),
-                              ROCSHMEM_SIGNAL_SET, world.right);
-    await_signal(world, step);
-  }
-}
-
-__global__ void sum_floats(World world, int count, long steps) {
-  for (long step = 1; step <= steps; ++step) {
-    rocshmem_ctx_float_sum_reduce_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD,
-                                     reinterpret_cast<float*>(world.to),
-                                     reinterpret_cast<float*>(world.from), count);
-  }
-}
-
-/// The PEs exchange the heads of an attention layer, 44 KB for each.
-__global__ void heads(World world, long steps) {
-  for (long step = 1; step <= steps; ++step) {
-    rocshmem_ctx_int_alltoall_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD,
-                                 reinterpret_cast<int*>(world.to),
-                                 reinterpret_cast<int*>(world.from), 11'000);
-  }
-}
-
-/// The PEs take turns to give all others a pivot row of 20 KB.
-__global__ void pivots(World world, long steps) {
-  for (long step = 1; step <= steps; ++step) {
-    rocshmem_ctx_double_broadcast_wg(
-        ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, reinterpret_cast<double*>(world.to),
-        reinterpret_cast<double*>(world.from), 2500, static_cast<int>(step % rocshmem_n_pes()));
-  }
-}
-
-/// Each thread counts an edge at a scattered vertex of the neighbour's.
-__global__ void degrees(World world, long step) {
-  const long thread = (blockIdx.x * blockDim.x) + threadIdx.x;
-  rocshmem_long_atomic_add(reinterpret_cast<long*>(world.to) + ((thread + step) * 613 % 90'001), 1,
-                           world.right);
+__device__ void quiet_for_block() {
   __syncthreads();
   if (threadIdx.x == 0) rocshmem_quiet();
 }
 
-/// One thread reserves a slot of the neighbour's queue, fills it, and marks it as full.
-__global__ void enqueue(World world, long steps) {
-  constexpr std::size_t slot = 64;
-  for (long step = 1; step <= steps; ++step) {
-    const long ticket = rocshmem_long_atomic_fetch_inc(world.flag, world.right);
-    char* place = world.to + (count_of(ticket) % 512 * slot);
-    rocshmem_putmem(place + 16, world.from, 48, world.right);
-    rocshmem_fence();
-    rocshmem_long_p(reinterpret_cast<long*>(place), step, world.right);
+/// Each of six blocks sends one face of a box of 48 by 48 by 20 doubles.
+__global__ void send_faces(World world) {
+  const std::size_t at = std::size_t{blockIdx.x} * 48 * 48;
+  rocshmem_double_put_nbi_wg(reinterpret_cast<double*>(world.to) + at,
+                             reinterpret_cast<double*>(world.from) + at,
+                             blockIdx.x < 2 ? 48 * 48 : 48 * 20, world.right);
+  quiet_for_block();
+}
+
+/// Each thread updates four random words of a table that is spread over all PEs.
+__global__ void update_table(World world, long step) {
+  constexpr unsigned words = 1U << 19U;
+  for (unsigned i = 0; i < 4; ++i) {
+    const std::uint32_t random =
+        scrambled((((static_cast<unsigned>(step) * 4) + i) << 16U) + thread_in_grid());
+    rocshmem_uint64_atomic_xor(reinterpret_cast<std::uint64_t*>(world.to) + (random % words),
+                               random, static_cast<int>(random / words) % rocshmem_n_pes());
   }
-  rocshmem_quiet();
+  quiet_for_block();
 }
 
-/// Each block fetches a page of 400 KB from the neighbour's cache of keys and values.
-__global__ void fetch_pages(World world) {
-  constexpr std::size_t page = 400'000;
-  const std::size_t at = blockIdx.x * page;
-  rocshmem_getmem_wg(world.to + at, world.from + at, page, world.right);
+/// Each wave sends a packet of 2.5 KB and counts it, and the first waits for all of the
+/// neighbour's.
+__global__ void packets(World world, long steps) {
+  constexpr std::size_t packet = 2560;
+  const std::size_t at = thread_in_grid() / warpSize * packet;
+  const unsigned waves = gridDim.x * blockDim.x / warpSize;
+  for (long step = 1; step <= steps; ++step) {
+    rocshmem_putmem_nbi_wave(world.to + at, world.from + at, packet, world.right);
+    if (threadIdx.x % warpSize == 0) {
+      rocshmem_fence();
+      rocshmem_uint64_atomic_inc(world.signal, world.right);
+    }
+    await_signal(world.signal, count_of(step) * waves);
+  }
 }
 
-/// A stage of a pipeline gives the next its 150 KB in one kernel, and waits in another.
-__global__ void hand_on(World world, long step) {
-  rocshmem_putmem_signal_wg(world.to, world.from, 150'000, world.signal, count_of(step),
-                            ROCSHMEM_SIGNAL_SET, world.right);
+/// Each thread has a row of a sparse matrix, with three columns that the neighbour holds.
+__global__ void sparse_product(World world) {
+  const auto* vector = reinterpret_cast<double*>(world.from);
+  double sum = 0;
+  for (unsigned entry = 0; entry < 3; ++entry)
+    sum += rocshmem_double_g(vector + (scrambled((thread_in_grid() * 3) + entry) % 50'000),
+                             world.right);
+  reinterpret_cast<double*>(world.to)[thread_in_grid()] = sum;
 }
-__global__ void await_stage(World world, long step) { await_signal(world, step); }
+
+/// Each block is a channel of a ring all-reduce, and passes on what it has been given, 20 KB a hop.
+__global__ void ring_channels(World world, long steps) {
+  constexpr std::size_t chunk = 20'480;
+  std::uint64_t* signal = world.signal + (blockIdx.x * 2);
+  const long hops = 2L * (rocshmem_n_pes() - 1);
+  const auto slot = [&](long hop) {
+    return ((count_of(hop) % 4 * gridDim.x) + blockIdx.x) * chunk;
+  };
+  for (long hop = 1; hop <= steps * hops; ++hop) {
+    rocshmem_putmem_signal_nbi_wg(world.to + slot(hop), world.to + slot(hop - 1), chunk, signal, 1,
+                                  ROCSHMEM_SIGNAL_ADD, world.right);
+    await_signal(signal, count_of(hop));
+  }
+  quiet_for_block();
+}
+
+/// Each of 40 blocks pushes one layer's 72 KB of keys and values.
+__global__ void push_layers(World world) {
+  constexpr std::size_t layer = 73'728;
+  const std::size_t at = blockIdx.x * layer;
+  rocshmem_putmem_nbi_wg(world.to + at, world.from + at, layer, world.right);
+  quiet_for_block();
+}
+
+/// One thread locks a record of the neighbour's, changes two of its words, and unlocks it.
+__global__ void locked_updates(World world, long steps) {
+  auto* record = reinterpret_cast<long*>(world.to);
+  for (long step = 1; step <= steps; ++step) {
+    while (rocshmem_long_atomic_compare_swap(world.flag, 0, 1, world.right) != 0) {
+    }
+    rocshmem_long_p(record, rocshmem_long_g(record, world.right) ^ step, world.right);
+    rocshmem_long_p(record + 1, step, world.right);
+    rocshmem_quiet();
+    rocshmem_long_atomic_swap(world.flag, 0, world.right);
+  }
+}
+
+/// A softmax over a vocabulary that the PEs share needs the maximum and the sum of 640 rows.
+__global__ void softmax(World world, long steps) {
+  constexpr int rows = 640;
+  auto* results = reinterpret_cast<float*>(world.to);
+  auto* own = reinterpret_cast<float*>(world.from);
+  for (long step = 1; step <= steps; ++step) {
+    rocshmem_ctx_float_max_reduce_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, results, own, rows);
+    rocshmem_ctx_float_sum_reduce_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD, results + rows,
+                                     own + rows, rows);
+  }
+}
+
+/// All PEs get each other's shards of a layer's weights, which have 110 KB.
+__global__ void gather_shards(World world) {
+  rocshmem_ctx_float_fcollect_wg(ROCSHMEM_CTX_DEFAULT, ROCSHMEM_TEAM_WORLD,
+                                 reinterpret_cast<float*>(world.to),
+                                 reinterpret_cast<float*>(world.from), 27'500);
+}
+
+/// PE 0 fills four slots of PE 1's with frames of 3 KB, and gets a credit back for each.
+__global__ void frames(World world, long steps) {
+  constexpr std::size_t frame = 3072;
+  constexpr long slots = 4;
+  for (long step = 1; step <= steps && world.me == 0; ++step) {
+    if (step > slots) await_signal(world.signal, count_of(step - slots));
+    rocshmem_putmem_signal_wg(world.to + (count_of(step % slots) * frame),
+                              world.from + (count_of(step) * frame), frame, world.signal, 1,
+                              ROCSHMEM_SIGNAL_ADD, 1);
+  }
+  for (long step = 1; step <= steps && world.me == 1; ++step) {
+    await_signal(world.signal, count_of(step));
+    if (threadIdx.x == 0) rocshmem_uint64_atomic_inc(world.signal, 0);
+  }
+  quiet_for_block();
+}
+
+/// Each thread that finds a new vertex takes a place in the neighbour's frontier, and puts it
+/// there.
+__global__ void extend_frontier(World world, long step) {
+  if (scrambled(thread_in_grid() + (static_cast<unsigned>(step) << 12U)) % 4 == 0) {
+    const long place = rocshmem_long_atomic_fetch_add(world.flag, 1, world.right);
+    rocshmem_int_p(reinterpret_cast<int*>(world.to) + place, static_cast<int>(thread_in_grid()),
+                   world.right);
+  }
+  quiet_for_block();
+}
 
 struct Program {
   const char* name;
@@ -151,33 +194,51 @@ struct Program {
 };
 
 const Program programs[] = {
-    {"experts", 30,
-     [](const World& w, long steps) {
-       for (long step = 1; step <= steps; ++step) route_tokens<<<24, block_threads>>>(w, step);
-     }},
-    {"boundary", 100, [](const World& w, long steps) { boundary<<<1, block_threads>>>(w, steps); }},
-    {"embeddings", 100, [](const World& w, long steps) { embeddings<<<12, 128>>>(w, steps); }},
-    {"slices", 80, [](const World& w, long steps) { slices<<<1, block_threads>>>(w, steps); }},
-    {"norms", 150,
-     [](const World& w, long steps) { sum_floats<<<1, block_threads>>>(w, 96, steps); }},
-    {"activations", 30,
-     [](const World& w, long steps) { sum_floats<<<1, block_threads>>>(w, 45'000, steps); }},
-    {"heads", 60, [](const World& w, long steps) { heads<<<1, block_threads>>>(w, steps); }},
-    {"pivots", 80, [](const World& w, long steps) { pivots<<<1, block_threads>>>(w, steps); }},
-    {"degrees", 15,
-     [](const World& w, long steps) {
-       for (long step = 1; step <= steps; ++step) degrees<<<6, block_threads>>>(w, step);
-     }},
-    {"work_queue", 150, [](const World& w, long steps) { enqueue<<<1, 1>>>(w, steps); }},
-    {"pages", 6,
-     [](const World& w, long steps) {
-       for (long step = 1; step <= steps; ++step) fetch_pages<<<14, block_threads>>>(w);
-     }},
-    {"pipeline", 30,
+    {"faces", 30,
      [](const World& w, long steps) {
        for (long step = 1; step <= steps; ++step) {
-         hand_on<<<1, block_threads>>>(w, step);
-         await_stage<<<1, 64>>>(w, step);
+         send_faces<<<6, block_threads>>>(w);
+         rocshmem_barrier_all_on_stream(nullptr);
+       }
+     }},
+    {"random_access", 6,
+     [](const World& w, long steps) {
+       for (long step = 1; step <= steps; ++step) update_table<<<16, 128>>>(w, step);
+     }},
+    {"packets", 50, [](const World& w, long steps) { packets<<<2, block_threads>>>(w, steps); }},
+    {"sparse_product", 10,
+     [](const World& w, long steps) {
+       for (long step = 1; step <= steps; ++step) {
+         sparse_product<<<4, 192>>>(w);
+         finish_kernels();
+         rocshmem_barrier_all();
+       }
+     }},
+    {"ring_channels", 30, [](const World& w, long steps) { ring_channels<<<8, 512>>>(w, steps); }},
+    {"prefill", 8,
+     [](const World& w, long steps) {
+       for (long step = 1; step <= steps && w.me == 0; ++step)
+         push_layers<<<40, block_threads>>>(w);
+     }},
+    {"locked_updates", 100, [](const World& w, long steps) { locked_updates<<<1, 1>>>(w, steps); }},
+    {"softmax", 60, [](const World& w, long steps) { softmax<<<1, 128>>>(w, steps); }},
+    {"shards", 25,
+     [](const World& w, long steps) {
+       for (long step = 1; step <= steps; ++step) gather_shards<<<1, 512>>>(w);
+     }},
+    {"frames", 300, [](const World& w, long steps) { frames<<<1, 64>>>(w, steps); }},
+    {"frontier", 20,
+     [](const World& w, long steps) {
+       for (long step = 1; step <= steps; ++step) extend_frontier<<<8, block_threads>>>(w, step);
+     }},
+    // The host only queues work: it clears a count, sends 330 KB, and waits for the neighbour's.
+    {"stream_relay", 25,
+     [](const World& w, long steps) {
+       for (long step = 1; step <= steps; ++step) {
+         REQUIRE(hipMemsetAsync(w.flag, 0, sizeof *w.flag) == hipSuccess);
+         rocshmem_putmem_signal_on_stream(w.to, w.from, 330'000, w.signal, count_of(step),
+                                          ROCSHMEM_SIGNAL_SET, w.right, nullptr);
+         rocshmem_signal_wait_until_on_stream(w.signal, ROCSHMEM_CMP_GE, count_of(step), nullptr);
        }
      }},
 };
@@ -191,7 +252,7 @@ T* zeroed(std::size_t bytes) {
 
 double time_a_step(const World& world, const Program& program) {
   REQUIRE(hipMemset(world.flag, 0, sizeof *world.flag) == hipSuccess);
-  REQUIRE(hipMemset(world.signal, 0, sizeof *world.signal) == hipSuccess);
+  REQUIRE(hipMemset(world.signal, 0, signal_bytes) == hipSuccess);
   finish_kernels();
   rocshmem_barrier_all();
   const auto start = std::chrono::steady_clock::now();
@@ -223,7 +284,7 @@ int main(int argc, char** argv) {
                     zeroed<char>(buffer_bytes),
                     zeroed<char>(buffer_bytes),
                     zeroed<long>(256),
-                    zeroed<std::uint64_t>(256)};
+                    zeroed<std::uint64_t>(signal_bytes)};
 
   std::vector<std::vector<double>> times(std::size(programs));
   for (int repeat = 0; repeat < repeats; ++repeat) {
