@@ -196,14 +196,15 @@ FineTime Fabric::begin_far(Request& request, FineTime now, FineTime cost) {
   return own.sent - now;
 }
 
-// The lanes of a wave start together. Their neighbouring words go as one command, and so do their
-// atomics on one word.
+// The lanes of a wave start together. Their neighbouring words go as one command if the lanes are
+// neighbours too, and so do their atomics on one word.
 bool Fabric::joins_last_command(const Request& request, FineTime start) {
   Command& last = queues_of(request.caller).last_command;
   const std::size_t step = request.kind == Request::Kind::atomic ? 0 : request.bytes;
-  const bool joins = last.start == start && last.lanes < cluster_.gpu.model->wave_size &&
-                     request.is_word() && request.kind == last.request.kind &&
-                     request.target == last.request.target &&
+  const bool can_join = step == 0 || !request.details.has_gaps || is_near(request);
+  const bool joins = can_join && last.start == start &&
+                     last.lanes < cluster_.gpu.model->wave_size && request.is_word() &&
+                     request.kind == last.request.kind && request.target == last.request.target &&
                      request.details.place == last.request.details.place + step;
   last = {request, start, joins ? last.lanes + 1 : 1};
   return joins;

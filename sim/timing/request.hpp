@@ -22,6 +22,7 @@ struct Request {
     std::uint32_t group = 0;   ///< The calling work-group's number in its grid.
     bool is_on_flags = false;  ///< It is a collective's, on a team's flags or inbox.
     bool only_reads = false;   ///< It is an atomic that writes nothing.
+    bool has_gaps = false;  ///< Between the lanes that make the call, there are some that do not.
   };
 
   Kind kind = Kind::put;

@@ -1,5 +1,7 @@
 // The core's transport, over the Network and the Scheduler. Kernels use it too.
 
+#include <bit>
+
 #include "sim/engine/unpredicted.hpp"
 #include "sim/gpu/grid.hpp"
 #include "sim/hooks/host_process.hpp"
@@ -41,12 +43,15 @@ struct TransportCall : Caller {
   [[nodiscard]] Route route(RouteKind kind, Remote remote, Memory memory, const Shape& shape,
                             const void* local = nullptr) const {
     const std::uint64_t group = task.wave != nullptr ? task.wave->group->number : 0;
+    const gpu::Lanes lanes = task.wave != nullptr ? task.wave->active : 1;
+    const gpu::Lanes run = lanes >> std::countr_zero(lanes);
     return {kind,
             remote.pe,
             *memory.process,
             shape.bytes(),
             {address_of(memory.address), address_of(local), shape.blocks,
-             static_cast<std::uint32_t>(group), is_team_flag(remote.at)}};
+             static_cast<std::uint32_t>(group), is_team_flag(remote.at), false,
+             (run & (run + 1)) != 0}};
   }
   /// In predicted time, a kernel's atomic may hold its thread after it has been sent.
   void end_atomic() const {

@@ -109,6 +109,11 @@ __global__ void count_up(long* word, int pe, int count) {
   for (int i = 0; i < count; ++i) rocshmem_long_atomic_fetch_inc(word, pe);
 }
 
+__global__ void put_packed(long* words, unsigned lanes_apart) {
+  if (threadIdx.x % lanes_apart == 0) rocshmem_long_p(words + (threadIdx.x / lanes_apart), 1, far);
+  rocshmem_quiet();
+}
+
 __global__ void barriers(int count) {
   for (int i = 0; i < count; ++i) rocshmem_barrier_all_wg();
 }
@@ -120,6 +125,9 @@ void batches() {
     EXPECT_US(stream_us([] { put_and_quiet<<<8, 64>>>(buffer, 10000, far); }), 20 + 80 + 7);
     EXPECT_US(stream_us([] { get_rows<<<8, 64>>>(buffer, 10000, far, 1); }), 20 + 80 + 14);
     EXPECT_US(stream_us([&] { count_up<<<1, 1>>>(word, far, 10); }), 10 * 20);
+    // Neighbouring words share a command only if their lanes are neighbours.
+    EXPECT_US(stream_us([&] { put_packed<<<1, 16>>>(word, 1); }), 20.1);
+    EXPECT_US(stream_us([&] { put_packed<<<1, 32>>>(word, 2); }), 20 + 15);
     // The service kernel leaves in a pause, and the first atomic pays for that.
     spin<<<1, 1>>>(1'000'000);
     EXPECT_US(stream_us([&] { count_up<<<1, 1>>>(word, far, 10); }), 30 + (10 * 20));
