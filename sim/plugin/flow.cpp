@@ -100,6 +100,11 @@ bool is_direct_call(const Use& use) {
   return call != nullptr && call->isCallee(&use);
 }
 
+bool is_ubsan_report(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return call != nullptr && call->getCalledOperand()->getName().starts_with("__ubsan_");
+}
+
 bool flows_to(const Value& value, function_ref<bool(const Use&)> wanted) {
   SmallSetVector<const Value*, 16> values;
   values.insert(&value);

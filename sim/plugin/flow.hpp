@@ -14,6 +14,8 @@ namespace shmemlab::plugin {
 bool flows_to(const llvm::Value& value, llvm::function_ref<bool(const llvm::Use&)> wanted);
 
 bool is_direct_call(const llvm::Use& use);
+/// The call that UBSan makes when one of its checks fails.
+bool is_ubsan_report(const llvm::Instruction& instruction);
 bool is_compare_and_swap(const llvm::Instruction& instruction);
 /// The value is only a first guess for a compare-and-swap, which makes up for a stale one.
 bool is_guess(const llvm::LoadInst& load);

@@ -14,6 +14,7 @@
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/chosen_globals.hpp"
 #include "sim/plugin/device.hpp"
+#include "sim/plugin/flow.hpp"
 #include "sim/plugin/lane_place.hpp"
 #include "sim/plugin/llvm_versions.hpp"
 #include "sim/plugin/passes.hpp"
@@ -117,7 +118,7 @@ Footprint footprint_of_system_call(const CallBase& call, const Function& callee)
     return footprint;
   }
   if (callee.isIntrinsic() || call.doesNotAccessMemory() || call.doesNotReturn() ||
-      is_rocshmem_query(callee) || callee.getName().starts_with("__ubsan_") ||
+      is_rocshmem_query(callee) || is_ubsan_report(call) ||
       callee.getName().starts_with("shmemlab_follow_") || wave_buffer_of(call))
     return footprint;
   // A mathematical function writes only through its pointers. Others, such as printf, have effects

@@ -13,6 +13,7 @@
 #include "sim/abi/abi.hpp"
 #include "sim/plugin/checks.hpp"
 #include "sim/plugin/emit.hpp"
+#include "sim/plugin/flow.hpp"
 #include "sim/plugin/lane_effects.hpp"
 #include "sim/plugin/library_hooks.hpp"
 #include "sim/plugin/loop_exits.hpp"
@@ -72,7 +73,8 @@ bool may_write_shared_memory(Instruction& instruction) {
 /// A function that gives the same result again may still be counting its calls.
 bool may_hide_state(Instruction& instruction) {
   const auto* call = dyn_cast<CallBase>(&instruction);
-  if (call == nullptr || isa<IntrinsicInst>(call) || is_inert(*call)) return false;
+  if (call == nullptr || isa<IntrinsicInst>(call) || is_inert(*call) || is_ubsan_report(*call))
+    return false;
   const Function* callee = call->getCalledFunction();
   if (callee == nullptr || !callee->isDeclaration()) return true;
   const StringRef name = callee->getName();

@@ -62,6 +62,7 @@ class NullSearch {
  private:
   void follow(const Use& use) {
     auto& user = cast<Instruction>(*use.getUser());
+    if (is_ubsan_report(user)) return;
     if (auto* store = dyn_cast<StoreInst>(&user); store != nullptr && use.getOperandNo() == 0)
       return follow_variable(*store->getPointerOperand());
     if (isa<ReturnInst>(user)) return follow_result(*user.getFunction());

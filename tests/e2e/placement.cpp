@@ -52,9 +52,7 @@ TEST_CASE("the use of a null pointer to another node is named") {
   CHECK(under("run", nodes, {"other_null_pointer"}).status == 139);
 }
 
-// Under ASan, the pointer is named as a possible cause on other lines too.
-TEST_CASE("such a pointer is blamed only on the lines that it can reach" *
-          doctest::skip(sanitized())) {
+TEST_CASE("such a pointer is blamed only on the lines that it can reach") {
   const Words nodes{"--env", "SHMEMLAB_PES_PER_NODE=2"};
   check_fails(under("run", nodes, {"table_of_pointers"}),
               {line("use_of_table"), line("table"), "off-node-pointer"});

@@ -104,9 +104,7 @@ TEST_CASE("a timed run of many PEs needs no table of all PEs for each" *
   CHECK(std::stol(result.out) < 8192 * 32);  // A word for each pair would be 64 KiB a PE.
 }
 
-// Under ASan the crowd makes more attempts than the program allows.
-TEST_CASE("a crowd that spins on one word takes as long as if each attempt were sent" *
-          doctest::skip(sanitized())) {
+TEST_CASE("a crowd that spins on one word takes as long as if each attempt were sent") {
   // The pollers overload the second machine's card, and not the first's.
   for (const char* machine : {"mi300x", R"({"version": 1, "network": {"message_ns": 500}})"})
     host().passes({.arguments = {"crowds"}, .pes = 48, .options = {"--machine", machine}}, 1);
