@@ -136,6 +136,8 @@ enum AccessFlags : std::uint8_t {
 /// Above the AccessFlags is the number of inlined functions that only make the access for their
 /// caller, so that a report can name the caller's line.
 inline constexpr unsigned helpers_shift = 8;
+/// Above that, with `uses_value`, is the size of each part of a structure whose parts are all used.
+inline constexpr unsigned part_bytes_shift = 16;
 
 /// One plain access in the program's code. While its addresses advance evenly, as in a loop over an
 /// array, the code calls no hook, and only does `if (key == next && key != stop) next += stride`.
@@ -196,7 +198,7 @@ struct CheckHooks {
   void (*converge)(std::uint64_t lanes, std::uint32_t asked);
   /// Before a call that gets one value, which the program then computes with.
   void (*used_get)();
-  /// The life of the host's local variables in these bytes ends. `first` is null for all that lie
+  /// The life of the local variables in these bytes ends. `first` is null for all that lie
   /// below `end`. The hook is set only while there are any that hold a copy of unwritten memory.
   void (*variables_end)(const void* first, const void* end);
 };

@@ -23,6 +23,7 @@ struct Buffer {
   enum class Shape : std::uint8_t {
     none,
     counted,     ///< After `count` times `times` units.
+    updated,     ///< After one unit, which the call reads and then writes.
     terminated,  ///< After `count` units and one more.
     range,       ///< At `other`.
     text,        ///< After a zero.
@@ -31,6 +32,8 @@ struct Buffer {
     found_last,  ///< It starts at the result, if there is one, and ends at the limit.
     compared,    ///< It and the text `other`, after their first difference.
     case_blind,  ///< The same, but for letter case.
+    ordered,     ///< It and `other`, after `count` units, which are compared.
+    equated,     ///< The same, if the result only tells whether they are equal.
     integer,     ///< After the character that ends a number in base `count`, or in decimal.
     real,        ///< After the character that ends a floating-point number.
     copied,      ///< At the result, or else at the limit; it is a copy of `other`.
@@ -52,6 +55,7 @@ struct Buffer {
   Shape shape = Shape::none;
   Operand pointer = no_operand;
   bool writes = false;
+  bool only_copies = false;    ///< The call does not compute with what it reads.
   Operand other = no_operand;  ///< A second pointer.
   Operand count = no_operand;
   Operand times = no_operand;

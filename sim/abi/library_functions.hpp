@@ -12,6 +12,10 @@
 #include "sim/abi/buffers.hpp"
 
 namespace shmemlab::sim::abi {
+
+/// Stands for the symbol of a call of `memcmp` whose result is only compared with zero.
+inline constexpr std::string_view memcmp_for_equality = "memcmp == 0";
+
 namespace library_table {
 
 using enum Buffer::Shape;
@@ -20,6 +24,9 @@ using Seed48 = std::array<unsigned short, 3>;
 using DescriptorPair = std::array<int, 2>;
 
 constexpr Buffer reads(Operand pointer, Buffer::Shape shape = counted) { return {shape, pointer}; }
+constexpr Buffer copies(Operand pointer, Buffer::Shape shape = counted) {
+  return {shape, pointer, false, true};
+}
 constexpr Buffer writes(Operand pointer, Buffer::Shape shape = counted) {
   return {shape, pointer, true};
 }
@@ -70,13 +77,16 @@ inline constexpr LibraryFunction functions[] = {
   {"strcasestr", {reads(0, found).with(1), reads(1, text)}},
   {"strspn", {reads(0, terminated).of(its_result), reads(1, text)}},
   {"strcspn", {reads(0, terminated).of(its_result), reads(1, text)}},
+  {"memcmp", {reads(0, ordered).with(1).of(2)}},
+  {memcmp_for_equality, {reads(0, equated).with(1).of(2)}, "memcmp"},
+  {"bcmp", {reads(0, equated).with(1).of(2)}},
   {"memchr", {reads(0, found_byte).at_most(2)}},
   {"rawmemchr", {reads(0, found_byte)}},
   {"memrchr", {reads(0, found_last).at_most(2)}},
   {"memmem", {reads(0, found_byte).of(3).at_most(1), reads(2).of(3)}},
   {"memccpy", {writes(0, copied).with(1).at_most(3)}},
   {"explicit_bzero", {writes(0).of(1)}},
-  {"swab", {reads(0).of(2), writes(1).of(2)}},
+  {"swab", {copies(0).of(2), writes(1).of(2)}},
   {"strtok", {reads(1, text), writes(0, token)}},
   {"strtok_r", {reads(1, text), writes(0, token).with(2), writes(2).as<char*>()}},
   {"strsep",
@@ -86,9 +96,9 @@ inline constexpr LibraryFunction functions[] = {
   {"wcsdup", {reads(0, text).as<wchar_t>()}},
   {"wcscpy", {reads(1, text).as<wchar_t>(), writes(0, text).as<wchar_t>()}},
   {"wcsncpy", {reads(1, text).at_most(2).as<wchar_t>(), writes(0).of(2).as<wchar_t>()}},
-  {"wmemcpy", {reads(1).of(2).as<wchar_t>(), writes(0).of(2).as<wchar_t>()}},
-  {"wmemmove", {reads(1).of(2).as<wchar_t>(), writes(0).of(2).as<wchar_t>()}},
-  {"wmemcmp", {reads(0).of(2).as<wchar_t>(), reads(1).of(2).as<wchar_t>()}},
+  {"wmemcpy", {copies(1).of(2).as<wchar_t>(), writes(0).of(2).as<wchar_t>()}},
+  {"wmemmove", {copies(1).of(2).as<wchar_t>(), writes(0).of(2).as<wchar_t>()}},
+  {"wmemcmp", {wide(reads(0, ordered).with(1).of(2))}},
   {"wmemset", {writes(0).of(2).as<wchar_t>()}},
 
   // Numbers, sorting and searching.
@@ -115,10 +125,10 @@ inline constexpr LibraryFunction functions[] = {
   {"sincosf", {writes(1).as<float>(), writes(2).as<float>()}},
   {"modf", {writes(1).as<double>()}},
   {"sincos", {writes(1).as<double>(), writes(2).as<double>()}},
-  {"rand_r", {reads(0).as<unsigned>(), writes(0).as<unsigned>()}},
-  {"erand48", {reads(0).as<Seed48>(), writes(0).as<Seed48>()}},
-  {"nrand48", {reads(0).as<Seed48>(), writes(0).as<Seed48>()}},
-  {"jrand48", {reads(0).as<Seed48>(), writes(0).as<Seed48>()}},
+  {"rand_r", {writes(0, updated).as<unsigned>()}},
+  {"erand48", {writes(0, updated).as<Seed48>()}},
+  {"nrand48", {writes(0, updated).as<Seed48>()}},
+  {"jrand48", {writes(0, updated).as<Seed48>()}},
   {"getrandom", {writes(0).of(its_result)}},
   {"getentropy", {writes(0).of(1).when(zero)}},
   {"arc4random_buf", {writes(0).of(1)}},
@@ -128,39 +138,39 @@ inline constexpr LibraryFunction functions[] = {
   // Descriptors and sockets.
   {"read", {writes(1).of(its_result)}},
   {"pread", {writes(1).of(its_result)}},
-  {"write", {reads(1).of(its_result)}},
-  {"pwrite", {reads(1).of(its_result)}},
-  {"send", {reads(1).of(its_result)}},
+  {"write", {copies(1).of(its_result)}},
+  {"pwrite", {copies(1).of(its_result)}},
+  {"send", {copies(1).of(its_result)}},
   {"readv", {writes(1, parts).of(2)}},
   {"preadv", {writes(1, parts).of(2)}},
   {"preadv2", {writes(1, parts).of(2)}},
   {"preadv64v2", {writes(1, parts).of(2)}},
-  {"writev", {reads(1, parts).of(2)}},
-  {"pwritev", {reads(1, parts).of(2)}},
-  {"pwritev2", {reads(1, parts).of(2)}},
-  {"pwritev64v2", {reads(1, parts).of(2)}},
+  {"writev", {copies(1, parts).of(2)}},
+  {"pwritev", {copies(1, parts).of(2)}},
+  {"pwritev2", {copies(1, parts).of(2)}},
+  {"pwritev64v2", {copies(1, parts).of(2)}},
   {"recv", {writes(1).of(its_result).at_most(2)}},
   {"recvfrom", {writes(1).of(its_result).at_most(2), sized_by(4, 5)}},
-  {"sendto", {reads(1).of(its_result), reads(4).of(5).when(not_negative)}},
+  {"sendto", {copies(1).of(its_result), copies(4).of(5).when(not_negative)}},
   {"recvmsg", {writes(1, message).with(1, sizeof(msghdr)).when(not_negative)}},
-  {"sendmsg", {reads(1, message).when(not_negative)}},
+  {"sendmsg", {copies(1, message).when(not_negative)}},
   {"recvmmsg", {writes(1, messages)}},
-  {"sendmmsg", {reads(1, messages)}},
-  {"bind", {reads(1).of(2).when(zero)}},
-  {"connect", {reads(1).of(2).when(zero)}},
+  {"sendmmsg", {copies(1, messages)}},
+  {"bind", {copies(1).of(2).when(zero)}},
+  {"connect", {copies(1).of(2).when(zero)}},
   {"accept", {sized_by(1, 2)}},
   {"accept4", {sized_by(1, 2)}},
   {"getsockname", {sized_by(1, 2)}},
   {"getpeername", {sized_by(1, 2)}},
   {"getsockopt", {sized_by(3, 4)}},
-  {"setsockopt", {reads(3).of(4).when(zero)}},
+  {"setsockopt", {copies(3).of(4).when(zero)}},
   {"pipe", {writes(0).as<DescriptorPair>().when(zero)}},
   {"pipe2", {writes(0).as<DescriptorPair>().when(zero)}},
   {"socketpair", {writes(3).as<DescriptorPair>().when(zero)}},
 
   // Files.
   {"fread", {writes(0).of(1, its_result)}},
-  {"fwrite", {reads(0).of(1, its_result)}},
+  {"fwrite", {copies(0).of(1, its_result)}},
   {"fgets", {writes(0, text).at_most(1).when(not_zero)}},
   {"fgetws", {writes(0, text).at_most(1).when(not_zero).as<wchar_t>()}},
   {"getline", {writes(0).as<char*>(), writes(1).as<size_t>(), writes(0, allocated)}},
@@ -248,7 +258,7 @@ inline constexpr LibraryFunction functions[] = {
   {"strftime", {reads(2, text), writes(0, terminated).of(its_result).when(not_zero)}},
 
   // The streams and strings that libstdc++ has compiled already. The rest is in its headers.
-  {"_ZNSo5writeEPKcl", {reads(1).of(2)}, "ostream::write"},
+  {"_ZNSo5writeEPKcl", {copies(1).of(2)}, "ostream::write"},
   {"_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l",
    {reads(1).of(2)}, "operator<<"},
   {"_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc", {reads(1, text)}, "operator<<"},
@@ -293,36 +303,36 @@ inline constexpr LibraryFunction functions[] = {
    "RNSt7__cxx1112basic_stringIS4_S5_T1_EES4_",
    {writes(1, std_string).when(stream_had_input)}, "std::getline"},
   {"_ZNSt15basic_streambufIcSt11char_traitsIcEE5sputnEPKcl",
-   {reads(1).of(its_result)}, "streambuf::sputn"},
+   {copies(1).of(its_result)}, "streambuf::sputn"},
   {"_ZNSt15basic_streambufIcSt11char_traitsIcEE5sgetnEPcl",
    {writes(1).of(its_result)}, "streambuf::sgetn"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6appendEPKcm",
-   {reads(1).of(2)}, "string::append"},
+   {copies(1).of(2)}, "string::append"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_appendEPKcm",
-   {reads(1).of(2)}, "string::append"},
+   {copies(1).of(2)}, "string::append"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6appendEPKc",
    {reads(1, text)}, "string::append"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEpLEPKc",
    {reads(1, text)}, "string::append"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6assignEPKcm",
-   {reads(1).of(2)}, "string::assign"},
+   {copies(1).of(2)}, "string::assign"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6assignEPKc",
    {reads(1, text)}, "string::assign"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEaSEPKc",
    {reads(1, text)}, "string::assign"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEC1EPKcmRKS3_",
-   {reads(1).of(2)}, "std::string"},
+   {copies(1).of(2)}, "std::string"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE13_S_copy_charsEPcPKcS7_",
-   {reads(1, range).with(2)}, "std::string"},
+   {copies(1, range).with(2)}, "std::string"},
   {"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE13_S_copy_charsEPcS5_S5_",
-   {reads(1, range).with(2)}, "std::string"},
+   {copies(1, range).with(2)}, "std::string"},
   {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE4copyEPcmm",
    {writes(1).of(its_result)}, "string::copy"},
   {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareEPKc",
    {reads(1, text)}, "string::compare"},
 
   // Their wide forms.
-  {"_ZNSt13basic_ostreamIwSt11char_traitsIwEE5writeEPKwl", {wide(reads(1).of(2))}, "ostream::write"},
+  {"_ZNSt13basic_ostreamIwSt11char_traitsIwEE5writeEPKwl", {wide(copies(1).of(2))}, "ostream::write"},
   {"_ZSt16__ostream_insertIwSt11char_traitsIwEERSt13basic_ostreamIT_T0_ES6_PKS3_l",
    {wide(reads(1).of(2))}, "operator<<"},
   {"_ZStlsIwSt11char_traitsIwEERSt13basic_ostreamIT_T0_ES6_PKS3_",
@@ -372,7 +382,7 @@ inline constexpr LibraryFunction functions[] = {
    "RNSt7__cxx1112basic_stringIS4_S5_T1_EES4_",
    {wide(writes(1, std_string).when(stream_had_input))}, "std::getline"},
   {"_ZNSt15basic_streambufIwSt11char_traitsIwEE5sputnEPKwl",
-   {wide(reads(1).of(its_result))}, "streambuf::sputn"},
+   {wide(copies(1).of(its_result))}, "streambuf::sputn"},
   {"_ZNSt15basic_streambufIwSt11char_traitsIwEE5sgetnEPwl",
    {wide(writes(1).of(its_result))}, "streambuf::sgetn"},
 };

@@ -30,8 +30,19 @@ inline constexpr std::string_view follow_give_symbol = "shmemlab_follow_give";
 inline constexpr std::string_view follow_take_symbol = "shmemlab_follow_take";
 /// void (void* shadow, size_t bytes, uint32_t lane): takes what that lane has given to a shuffle.
 inline constexpr std::string_view follow_lane_symbol = "shmemlab_follow_lane";
+/// These two are as `give` and `take`, for a structure that a call copies in memory. They get the
+/// structure's address in place of a shadow's, and the first counts as a load.
+inline constexpr std::string_view follow_give_copy_symbol = "shmemlab_follow_give_copy";
+inline constexpr std::string_view follow_take_copy_symbol = "shmemlab_follow_take_copy";
+/// const void* (): the shadows of the running kernel's arguments, laid out as those are. It may be
+/// called whatever the flags are.
+inline constexpr std::string_view follow_arguments_symbol = "shmemlab_follow_arguments";
+/// void (uint32_t is_unwritten): the wave's active lanes compute with a value that comes from those
+/// arguments alone. It is called if that is not zero, so the code needs no loop over lanes for it.
+inline constexpr std::string_view follow_argument_use_symbol = "shmemlab_follow_argument_use";
 
 inline constexpr std::uint32_t result_slot = 0xffff;
 inline constexpr std::uint32_t shuffle_slot = 0xfffe;
+inline constexpr std::uint32_t copy_slot = 0xfffd;  ///< For a copy whose call has been inlined.
 
 }  // namespace shmemlab::sim::abi

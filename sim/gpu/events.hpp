@@ -10,11 +10,20 @@ namespace shmemlab::sim {
 namespace gpu {
 struct Grid;
 struct Group;
+struct Launch;
 struct Wave;
 class SharedMemory;
 }  // namespace gpu
 
 namespace events {
+
+/// The running task has put these bytes of its own among the arguments of a launch.
+struct ArgumentCopied {
+  gpu::Launch& launch;
+  const void* source;
+  std::size_t bytes;
+  std::size_t offset;
+};
 
 /// The running task is the stream's, for these two.
 struct KernelStarted {

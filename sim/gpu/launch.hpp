@@ -10,6 +10,9 @@
 
 namespace shmemlab::sim::gpu {
 
+/// Far above what a card takes.
+inline constexpr std::size_t max_argument_bytes = std::size_t{1} << 20U;
+
 struct Launch {
   const abi::Kernel* kernel = nullptr;
   abi::Extent grid;
@@ -19,6 +22,8 @@ struct Launch {
   std::vector<std::byte> arguments;  ///< Laid out as the kernel's parameters say.
   Call call;                         ///< The host's call that launched it.
   unsigned compute_units = 0;        ///< Of its stream's mask. Zero if it may use all.
+  /// In a checked run, as many bytes as `arguments` or none; see sim/abi/unwritten.hpp.
+  std::vector<std::byte> argument_shadows{};
 };
 
 /// Counts of all the job's work-groups so far.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "sim/engine/events.hpp"
+#include "sim/gpu/events.hpp"
 #include "sim/gpu/launch.hpp"
 #include "sim/hip/capture.hpp"
 #include "sim/hip/devices.hpp"
@@ -11,9 +13,6 @@
 
 namespace shmemlab::sim::hip {
 namespace {
-
-/// Far above what a card takes.
-constexpr std::size_t max_argument_bytes = mib;
 
 const abi::Kernel& kernel_of(const void* handle) {
   const abi::Kernel* kernel = handle != nullptr ? gpu::find_kernel(handle) : nullptr;
@@ -88,8 +87,19 @@ void start(Request request, const void* function) {
   if (request.stop != nullptr) record_event(call, request.stop, *stream);
 }
 
+void size_arguments(gpu::Launch& launch, std::size_t bytes) {
+  require(bytes <= gpu::max_argument_bytes);
+  launch.arguments.resize(bytes);
+  if (!launch.argument_shadows.empty()) launch.argument_shadows.resize(bytes);
+}
+
+void copy_argument(gpu::Launch& launch, const void* source, std::size_t bytes, std::size_t offset) {
+  std::copy_n(static_cast<const std::byte*>(source), bytes, launch.arguments.data() + offset);
+  publish(events::ArgumentCopied{launch, source, bytes, offset});
+}
+
 /// `extra` is a list of keys, each followed by its value.
-void take_buffer(std::vector<std::byte>& arguments, void* const* extra) {
+void take_buffer(gpu::Launch& launch, void* const* extra) {
   const std::byte* buffer = nullptr;
   const std::size_t* bytes = nullptr;
   for (; *extra != HIP_LAUNCH_PARAM_END; extra += 2) {
@@ -101,7 +111,7 @@ void take_buffer(std::vector<std::byte>& arguments, void* const* extra) {
     }
   }
   require(buffer != nullptr);
-  std::copy_n(buffer, std::min(given(bytes), arguments.size()), arguments.begin());
+  copy_argument(launch, buffer, std::min(given(bytes), launch.arguments.size()), 0);
 }
 
 void launch_with(Request request, const void* handle, void* const* arguments) {
@@ -172,17 +182,17 @@ Request& innermost() {
 }
 
 void add_argument(const void* argument, std::size_t size, std::size_t offset) {
-  std::vector<std::byte>& bytes = innermost().launch.arguments;
-  require(argument != nullptr && saturating_add(offset, size) <= max_argument_bytes);
-  bytes.resize(std::max(bytes.size(), offset + size));
-  std::copy_n(static_cast<const std::byte*>(argument), size, bytes.data() + offset);
+  gpu::Launch& launch = innermost().launch;
+  require(argument != nullptr);
+  size_arguments(launch, std::max(launch.arguments.size(), saturating_add(offset, size)));
+  copy_argument(launch, argument, size, offset);
 }
 
 void launch_configured(const void* handle) {
   Request request = std::move(innermost());
   configured().pop_back();
   request.launch.kernel = &kernel_of(handle);
-  request.launch.arguments.resize(request.launch.kernel->argument_bytes);
+  size_arguments(request.launch, request.launch.kernel->argument_bytes);
   start(std::move(request), handle);
 }
 
@@ -259,13 +269,12 @@ Request request_for(const Call& call, dim3 grid, dim3 block, std::size_t shared_
 void bind_kernel(gpu::Launch& launch, const void* function, void* const* arguments,
                  void* const* extra) {
   const abi::Kernel& kernel = *(launch.kernel = &kernel_of(function));
-  launch.arguments.resize(kernel.argument_bytes);
+  size_arguments(launch, kernel.argument_bytes);
   require(arguments == nullptr || extra == nullptr);
-  if (extra != nullptr) return take_buffer(launch.arguments, extra);
+  if (extra != nullptr) return take_buffer(launch, extra);
   for (const abi::Parameter& parameter : std::span(kernel.parameters, kernel.parameter_count)) {
     require(arguments != nullptr && *arguments != nullptr);
-    std::copy_n(static_cast<const std::byte*>(*arguments++), parameter.bytes,
-                launch.arguments.begin() + parameter.offset);
+    copy_argument(launch, *arguments++, parameter.bytes, parameter.offset);
   }
 }
 

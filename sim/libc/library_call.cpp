@@ -24,7 +24,7 @@ static_assert(sizeof(std::istream) == sizeof(std::wistream));
 template <class String>
 void access_std_string(const LibraryCall& call, const abi::Buffer& buffer) {
   const String& string = *call.pointer<String>(buffer.pointer);
-  call.access(&string, sizeof(char*) + sizeof(std::size_t), buffer.writes);
+  call.only_copying().access(&string, sizeof(char*) + sizeof(std::size_t), buffer.writes);
   call.access(string.data(), (string.size() + (buffer.writes ? 1 : 0)) * buffer.unit,
               buffer.writes);
 }
@@ -52,12 +52,25 @@ void access_counted(const LibraryCall& call, const abi::Buffer& buffer, std::siz
   call.access(call.pointer(buffer.pointer), units * buffer.unit, buffer.writes);
 }
 
+void access_compared(const LibraryCall& call, const abi::Buffer& buffer) {
+  const std::size_t bytes = static_cast<std::size_t>(call.number(buffer.count)) * buffer.unit;
+  const void* left = call.pointer(buffer.pointer);
+  const void* right = call.pointer(buffer.other);
+  if (left == nullptr || right == nullptr || bytes == 0) return;
+  for (const void* each : {left, right}) call.only_copying().access(each, bytes, false);
+  publish(events::LibraryCompared{
+      {call.call, left, bytes, call.flags}, right, buffer.shape == abi::Buffer::Shape::ordered});
+}
+
 void access_buffer(const LibraryCall& call, const abi::Buffer& buffer) {
   using enum abi::Buffer::Shape;
   const char* start = call.pointer(buffer.pointer);
   switch (buffer.shape) {
     case none: return;
     case counted: return access_counted(call, buffer, 0);
+    case updated:
+      call.read_before_change(start, buffer.unit, buffer.unit);
+      return call.access(start, buffer.unit, true);
     case terminated: return access_counted(call, buffer, 1);
     case range:
       return call.access(start, static_cast<std::size_t>(call.pointer(buffer.other) - start),
@@ -73,6 +86,8 @@ void access_buffer(const LibraryCall& call, const abi::Buffer& buffer) {
       return call.access(
           start, static_cast<std::size_t>(call.pointer<std::istream>(0)->gcount()) * buffer.unit,
           true);
+    case ordered:
+    case equated: return access_compared(call, buffer);
     case std_string:
       return buffer.unit == 1 ? access_std_string<std::string>(call, buffer)
                               : access_std_string<std::wstring>(call, buffer);
@@ -88,10 +103,23 @@ void access_buffer(const LibraryCall& call, const abi::Buffer& buffer) {
 
 }  // namespace
 
+LibraryCall LibraryCall::only_copying() const {
+  LibraryCall copying = *this;
+  copying.computes = false;
+  return copying;
+}
+
 void LibraryCall::access(const void* memory, std::size_t bytes, bool writes) const {
+  const unsigned kind = writes     ? unsigned{abi::writes_bytes}
+                        : computes ? unsigned{abi::uses_value}
+                                   : 0U;
   if (memory != nullptr && bytes != 0)
-    publish(events::LibraryAccessed{call, memory, bytes,
-                                    flags | (writes ? unsigned{abi::writes_bytes} : 0U)});
+    publish(events::LibraryAccessed{call, memory, bytes, flags | kind});
+}
+
+void LibraryCall::read_before_change(const void* memory, std::size_t bytes,
+                                     std::size_t changed) const {
+  publish(events::LibraryAccessed{call, memory, bytes, flags | abi::uses_value, changed});
 }
 
 void LibraryCall::access_text(const void* text, std::size_t unit, bool writes,
@@ -121,7 +149,8 @@ SHMEMLAB_EXPORT void shmemlab_library_call(std::uint32_t index, std::uint32_t fl
                          {arguments.data(), count},
                          saved};
   for (const abi::Buffer& buffer : function.buffers) {
-    if (has_used(call, buffer)) access_buffer(call, buffer);
+    if (has_used(call, buffer))
+      access_buffer(buffer.only_copies ? call.only_copying() : call, buffer);
   }
   errno = error;
 }

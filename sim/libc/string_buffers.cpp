@@ -48,7 +48,7 @@ void read_number(const LibraryCall& call, const abi::Buffer& buffer) {
 
 void access_appended(const LibraryCall& call, const char* text, std::size_t added) {
   const std::size_t kept = std::strlen(text) - added;
-  call.access(text, kept + 1, false);
+  call.read_before_change(text, kept + 1, 1);
   call.access(text + kept, added + 1, true);
 }
 

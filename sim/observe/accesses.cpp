@@ -166,10 +166,13 @@ void Accesses::check_load(Sweep& sweep, const Elements& elements, unsigned lane)
     return copies.note_source(*sweep.site,
                               elements.moved_to(sweep.object.address_of(elements.first)), lane);
   }
+  const std::size_t given = sweep.site->flags >> abi::part_bytes_shift;
+  const std::size_t part_bytes = given != 0 ? given : elements.bytes;
   for (std::size_t index = 0; index < elements.count && !session->reporter.has_use_at(sweep.where);
        ++index) {
     if (elements.by_lanes) blame_lane(lane + static_cast<unsigned>(index));
-    report_if_unwritten(sweep.where, sweep.object, elements.at(index), elements.bytes);
+    for (std::size_t offset = 0; offset < elements.bytes; offset += part_bytes)
+      report_if_unwritten(sweep.where, sweep.object, elements.at(index) + offset, part_bytes);
   }
 }
 

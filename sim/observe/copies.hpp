@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
-#include <vector>
+#include <boost/icl/interval_map.hpp>
+#include <boost/icl/interval_set.hpp>
+#include <optional>
 
 #include "sim/check/detector.hpp"
 #include "sim/observe/elements.hpp"
@@ -14,6 +16,7 @@ class Accesses;
 
 /// Whether every write is seen, so that memory without one is unwritten.
 bool sees_all_writes();
+bool is_zero(const void* memory, check::Hole part);
 
 class Copies {
  public:
@@ -27,8 +30,14 @@ class Copies {
   [[nodiscard]] std::uint64_t fills() const { return fills_; }
 
   check::Holes holes_in(const check::Span& source);
-  /// Once the detector knows of the write of `dest`.
-  void fill(const check::Span& dest, const check::Holes& holes);
+  /// As holes_in(), for memory that the running task can read. A library may have written some
+  /// unseen, and those are left out if they are no longer zero, as unwritten memory is.
+  check::Holes holes_at(const Object& object, const void* pointer, std::size_t bytes);
+  /// Once the detector knows of the write of `dest`. `source` is empty if it is not known.
+  void fill(const check::Span& dest, const check::Holes& holes, const check::Span& source = {});
+  /// The byte that nothing has written, and of which this unwritten one is a copy, or which it is.
+  /// Empty if that is not known.
+  [[nodiscard]] std::optional<check::Address> original_of(check::Address address) const;
 
   // For the program's own copies; see abi::copies_value. The elements are given by the detector's
   // addresses, and `lane` is that of the first.
@@ -50,13 +59,18 @@ class Copies {
   void end_variables(check::Address first, check::Address end);
 
  private:
+  void note_originals(const check::Span& dest, const check::Span& source);
+
   check::Detector& detector_;
   Accesses& accesses_;
   std::uint64_t fills_ = 0;
   const abi::AccessSite* site_ = nullptr;
   abi::Lanes lanes_ = 0;
   std::array<Elements, abi::most_lanes> sources_;  ///< For `lanes_`. A host thread is lane 0.
-  std::vector<check::Span> on_stacks_;
+  /// What has been filled, and may be a local variable.
+  boost::icl::interval_set<check::Address> on_stacks_;
+  /// For what has been filled, the distance to its originals.
+  boost::icl::interval_map<check::Address, check::Address, boost::icl::partial_enricher> originals_;
 };
 
 }  // namespace shmemlab::sim::observe

@@ -66,7 +66,7 @@ void on_wave_resumed(const events::WaveResumed& /*resumed*/) {
 
 void on_wave_ended(const events::WaveEnded& /*ended*/) {
   on_wave_stopped({});
-  session->forget_lent();
+  session->forget_watched();
 }
 
 void on_lanes_met(const events::LanesMet& /*met*/) {

@@ -64,6 +64,18 @@ std::uintptr_t first_copy_of(const void* pointer) {
   return address_of(pointer);
 }
 
+/// Empty unless the pointer is into a module's read-only data.
+std::optional<std::string> describe_constant(const void* pointer) {
+  const std::optional<Image::Location> found = this_job().image.find(pointer);
+  if (!found || found->object.writable) return std::nullopt;
+  const OutsideEmulation outside;
+  // Literals have no names but those that ASan gives them.
+  const std::string name(variable_at(pointer).name);
+  if (name.empty() || name.starts_with(".str") || name.starts_with("__"))
+    return "a literal of the host's code";
+  return fmt::format("the constant `{}`", name);
+}
+
 }  // namespace
 
 const std::pair<const std::uintptr_t, Objects::HostBlock>* Objects::host_block_at(
@@ -115,6 +127,14 @@ Object Objects::find(const void* pointer) const {
   if (const std::optional<Image::Location> found = this_job().image.find(pointer)) {
     const StaticObject& variable = found->object;
     const bool is_named = this_job().image.segment(variable.at.segment).symbol != nullptr;
+    // The host's constants and the kernels' lie side by side.
+    if (!is_named && running_task->wave != nullptr && !hip::reaches_pageable_memory()) {
+      const std::optional<hip::DeviceVariable> own = hip::find_device_variable(pointer);
+      const std::span<const std::byte> memory =
+          own ? own->memory : std::span(byte_at(pointer, 0), 1);
+      return as_kernels_see(
+          spanning(ObjectKind::unknown, memory.data(), memory.size(), found->owner), pointer);
+    }
     return or_nothing(as_kernels_see(
         spanning(is_named ? ObjectKind::host : ObjectKind::unknown,
                  byte_at(pointer, 0) - variable.at.offset, variable.bytes, found->owner),
@@ -127,15 +147,7 @@ Object Objects::find(const void* pointer) const {
 bool Objects::is_hosts(const void* pointer) const {
   if (const auto* block = host_block_at(pointer)) return !block->second.is_kernels;
   if (hip::find_device_variable(pointer)) return false;
-  if (const std::optional<Image::Location> found = this_job().image.find(pointer)) {
-    const Image::StaticSegment& segment = this_job().image.segment(found->object.at.segment);
-    // The host's and the kernels' literals lie side by side, and have no names but those that ASan
-    // gives them.
-    const OutsideEmulation outside;
-    if (segment.symbol != nullptr) return true;
-    const std::string name(variable_at(pointer).name);
-    return !name.empty() && !name.starts_with(".str") && !name.starts_with("__");
-  }
+  if (this_job().image.find(pointer)) return true;
   const gpu::Wave& wave = *running_task->wave;
   const std::vector<std::byte>& arguments = wave.group->grid->launch.arguments;
   const auto is_in = [&](const void* first, std::size_t bytes) {
@@ -144,7 +156,7 @@ bool Objects::is_hosts(const void* pointer) const {
   return !is_in(&wave, sizeof wave) &&
          !is_in(wave.threads, abi::most_lanes * sizeof *wave.threads) &&
          !is_in(arguments.data(), arguments.size()) && !hip::is_flush_register(pointer) &&
-         !running_task->fiber.stack().contains(pointer) && !is_on_fake_stack(pointer) &&
+         !is_waves_own(pointer) &&
          std::ranges::none_of(LoadedObject::all(),
                               [&](const LoadedObject& each) { return each.contains(pointer); });
 }
@@ -214,7 +226,8 @@ Object Objects::checked(const check::Site& site, const void* pointer, std::size_
                              at(origin.base).kind < ObjectKind::shared)) [[unlikely]] {
     report_survivable_access(site.call, site.code, Rule::pageable_memory, [&] {
       return fmt::format("{} is the host's pageable memory, on which the {} would fault{}",
-                         describe(this_process(), pointer), hip::model().name,
+                         describe_constant(pointer).value_or(describe(this_process(), pointer)),
+                         hip::model().name,
                          hip::model().wave_size == abi::most_lanes ? " without HSA_XNACK=1" : "");
     });
   }

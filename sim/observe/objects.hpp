@@ -7,9 +7,11 @@
 #include <string>
 
 #include "sim/check/events.hpp"
+#include "sim/engine/scheduler.hpp"
 #include "sim/hip/views.hpp"
 #include "sim/observe/freed_ranges.hpp"
 #include "sim/report/backtrace.hpp"
+#include "sim/system/sanitizer.hpp"
 
 namespace shmemlab::sim {
 struct Process;
@@ -49,6 +51,13 @@ struct Origin {
   /// zero.
   bool is_proven = false;
 };
+
+/// Whether the running task is a wave, and this is a local variable of one of its lanes.
+inline bool is_waves_own(const void* address) {
+  const Task& task = *running_task;
+  return task.wave != nullptr &&
+         (task.fiber.stack().contains(address) || is_on_fake_stack(address));
+}
 
 class Objects {
  public:

@@ -33,7 +33,7 @@ check::Span remote_span(Memory memory, const Shape& shape, std::size_t stride) {
 }
 
 check::Address lend(const void* buffer) {
-  session->note_lent(buffer);
+  session->watch(buffer);
   if (const gpu::Wave* wave = running_task->wave) {
     session->inside([&] {
       SharedLists& shared = session->accesses.shared;
@@ -148,14 +148,17 @@ void send_atomic(const events::Issued& op, Memory word, const Atomic& atomic, ev
 
 void send_copy(const event::Transfer& transfer) {
   Copies& copies = session->accesses.copies;
+  const bool is_value = std::string_view(transfer.site.call).ends_with("_p");
+  const check::Span& source = transfer.puts ? transfer.local : transfer.remote;
   check::Holes holes;
   session->inside([&] {
-    holes = std::string_view(transfer.site.call).ends_with("_p")
-                ? take_value_of_put(transfer.remote.bytes())
-                : copies.holes_in(transfer.puts ? transfer.local : transfer.remote);
+    holes = is_value ? take_value_of_put(transfer.remote.bytes()) : copies.holes_in(source);
   });
   session->send(transfer);
-  session->inside([&] { copies.fill(transfer.puts ? transfer.remote : transfer.local, holes); });
+  session->inside([&] {
+    copies.fill(transfer.puts ? transfer.remote : transfer.local, holes,
+                is_value ? check::Span{} : source);
+  });
 }
 
 void on_put(const events::PutIssued& put) {
@@ -177,15 +180,22 @@ void on_put(const events::PutIssued& put) {
 void on_get(const events::GetIssued& get) {
   if (session->notes().in_collective && !session->notes().in_audit) return;
   const Shape& shape = get.shape;
+  const bool is_value = std::string_view(get.call.name).ends_with("_g");
+  const check::Span source = remote_span(get.remote, shape, shape.source_stride);
+  if (!is_value && session->is_unshared(get.dest)) {
+    session->inside([&] {
+      if (!session->accesses.copies.holes_in(source).empty()) session->watch(get.dest);
+    });
+  }
   const event::Transfer transfer{
       Session::actor(),
       site_of(get.call),
       route_of(get),
       false,
       get.completion,
-      remote_span(get.remote, shape, shape.source_stride),
+      source,
       local_span(get, get.dest, shape, shape.dest_stride, get.completion)};
-  if (!std::string_view(get.call.name).ends_with("_g")) return send_copy(transfer);
+  if (!is_value) return send_copy(transfer);
   // A single value comes back through a variable of the library's own.
   if (std::exchange(session->notes().uses_get, false)) {
     check_written(get.call, transfer.remote.first, shape.block_bytes);

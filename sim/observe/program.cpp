@@ -5,7 +5,6 @@
 
 #include "sim/hooks/polling.hpp"
 #include "sim/image/modules.hpp"
-#include "sim/libc/events.hpp"
 #include "sim/observe/addresses.hpp"
 #include "sim/observe/session.hpp"
 #include "sim/system/interpose.hpp"
@@ -25,13 +24,12 @@ abi::Sharing sharing_from(std::uint32_t bits) {
   return sharing;
 }
 
-/// Whether the access is to be checked. A task that uses a thread-local is tied to its thread.
-[[gnu::always_inline]] inline bool begins_check(const void* address) {
-  if (!session->listens() || address_of(address) < null_page_end || session->is_unshared(address))
-    return false;
-  if (session->notes().interrupted != 0 && this_job().image.is_thread_local(address)) [[unlikely]]
-    session->tie_to_thread();
-  return true;
+/// As Session::begins_check(), for a plain access.
+[[gnu::always_inline]] inline bool begins_check(const abi::AccessSite& site, const void* address) {
+  if (session->accesses.copies.awaits_store() && (site.flags & abi::writes_bytes) != 0 &&
+      session->listens()) [[unlikely]]
+    session->watch(address);
+  return session->begins_check(address);
 }
 
 /// For an access that is not checked.
@@ -49,7 +47,7 @@ unsigned running_lane() {
   if (gpu::SharedMemory::surrounds(pointer_in(key)))
     session->inside([&] { is_listed = session->accesses.list_scattered(site, key, base); });
   if (is_listed) return;
-  if (!begins_check(pointer_in(key))) return skip(site, {}, running_lane());
+  if (!begins_check(site, pointer_in(key))) return skip(site, {}, running_lane());
   session->inside([&] { session->accesses.add_to_sweep(site, code, key, base); });
 }
 
@@ -62,7 +60,7 @@ void on_access(abi::AccessSite* site, std::uint64_t key, const void* base) {
 }
 
 void on_range(abi::AccessSite* site, const void* address, const void* base, std::size_t bytes) {
-  if (bytes == 0 || !begins_check(address)) return skip(*site, {}, running_lane());
+  if (bytes == 0 || !begins_check(*site, address)) return skip(*site, {}, running_lane());
   const check::Site where = session->site_at(__builtin_return_address(0), site->flags);
   if ((site->flags & abi::allocates_bytes) != 0) {
     // The emulator may have freed a copy of unwritten memory here, outside any task.
@@ -74,7 +72,7 @@ void on_range(abi::AccessSite* site, const void* address, const void* base, std:
 
 [[gnu::noinline]] void add_run(abi::AccessSite& site, const void* code, const Elements& run,
                                const void* base, unsigned first_lane, std::uint64_t silent) {
-  if (!begins_check(run.first)) return skip(site, run, first_lane);
+  if (!begins_check(site, run.first)) return skip(site, run, first_lane);
   session->inside([&] { session->accesses.add_run(site, code, run, base, first_lane, silent); });
 }
 
@@ -105,17 +103,11 @@ Elements run_of(const abi::AccessSite& site, const void* address, std::int32_t s
   add_run(*site, __builtin_return_address(0), all, base, 0, 0);
 }
 
-void on_library_accessed(const events::LibraryAccessed& access) {
-  if (access.bytes == 0 || !begins_check(access.memory)) return;
-  const check::Site where = session->site_at(access.call.site, access.flags, access.call.name);
-  session->inside([&] { session->accesses.add(where, access.memory, access.bytes, access.flags); });
-}
-
 [[gnu::noinline]] void add_shared(const void* address, std::uint32_t bytes, std::uint32_t bits,
                                   std::uint32_t flags, const void* base, const void* place,
                                   const void* code) {
   note_outside_sync();
-  if (!begins_check(address)) return;
+  if (!session->begins_check(address)) return;
   const abi::Sharing sharing = sharing_from(bits);
   const check::Site where = session->site_at(code, flags);
   bool is_listed = false;
@@ -185,7 +177,6 @@ void hook_program() {
   shmemlab_check_hooks = {on_access,     on_range,    on_run,     on_loop,
                           on_shared,     on_fence,    on_call,    on_blind_wait,
                           on_lone_fetch, on_converge, on_used_get};
-  subscribe(on_library_accessed);
 }
 
 }  // namespace shmemlab::sim::observe

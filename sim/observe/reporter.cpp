@@ -146,9 +146,12 @@ bool Reporter::is_no_race(const Race& race) {
   // A replay makes up its private buffers.
   if (running_task != nullptr && running_task->replay_thread != nullptr) return true;
   if (race.earlier.identity.slot.pe != race.later.identity.slot.pe) return true;
-  // AddressSanitizer moves local variables to memory that it reuses without telling.
-  if (is_on_fake_stack(place.pointer) && race.earlier.access.timing == check::Timing::at_once)
-    return race.predates_actor || race.later.identity.lane.in_kernel();
+  if (race.earlier.access.timing == check::Timing::at_once) {
+    // A wave's lanes use one stack in turn.
+    if (running_task != nullptr && is_waves_own(place.pointer)) return true;
+    // AddressSanitizer moves local variables to memory that it reuses without telling.
+    if (is_on_fake_stack(place.pointer)) return race.predates_actor;
+  }
   if (scheduler().is_stack(place.pointer) || backend::is_device_memory(place.pointer)) return false;
   if (system_addresses_.contains(race.address)) return true;
   return is_in_system_library(place.pointer) && system_addresses_.insert(race.address).second;
@@ -230,11 +233,17 @@ std::uint64_t& Reporter::counter_for(const Race& race) {
   return *(counter = &first->count);
 }
 
-void Reporter::add_use_of_unwritten(const check::Site& site, const UnwrittenRead& read) {
-  const auto& [address, bytes, copy, load] = read;
+std::string Reporter::describe_unwritten(const UnwrittenRead& read) const {
+  const auto& [address, bytes, copy, load, launch] = read;
+  if (launch != nullptr) {
+    return fmt::format(
+        "it computes with an argument that the launch at {} took from memory that nothing has "
+        "written\n",
+        describe_place({{nullptr, launch}}));
+  }
   const void* pointer = place_of(address).pointer;
   const std::string memory = objects_.describe(this_process(), pointer);
-  const std::string what = fmt::format(
+  return fmt::format(
       "{}{}\n{}",
       load ? fmt::format("it computes with a value that was loaded earlier, as at {}, and ",
                          describe_place({*load}))
@@ -244,6 +253,10 @@ void Reporter::add_use_of_unwritten(const check::Site& site, const UnwrittenRead
                         copy->call != nullptr ? copy->call : "the store", describe_place({*copy}))
           : "nothing has written " + memory,
       objects_.describe_allocation(pointer));
+}
+
+void Reporter::add_use_of_unwritten(const check::Site& site, const UnwrittenRead& read) {
+  const std::string what = describe_unwritten(read);
   uses_[site] = {read, finding_of_access(site.call, site.code, Rule::uninitialized, what)};
   note_uses();
   if (!is_debugged()) return;

@@ -20,6 +20,7 @@ struct UnwrittenRead {
   std::size_t bytes = 0;
   std::optional<check::Site> copy;  ///< It has brought them there.
   std::optional<check::Site> load;  ///< If the value is used somewhere else.
+  const void* launch = nullptr;     ///< For a kernel's argument, in place of all the rest.
 };
 
 class Reporter {
@@ -51,6 +52,7 @@ class Reporter {
   void note_uses() const;
   bool is_no_race(const check::Race& race);
   [[nodiscard]] std::string describe_memory(const check::Race& race) const;
+  [[nodiscard]] std::string describe_unwritten(const UnwrittenRead& read) const;
   [[nodiscard]] std::vector<std::string> notes_on(const check::Race& race) const;
   [[nodiscard]] bool is_suppressed(const RaceDetails& race) const;
   std::uint64_t& counter_for(const check::Race& race);

@@ -13,6 +13,8 @@ void start() {
   observe_kernels();
   observe_operations();
   observe_collectives();
+  observe_values();
+  observe_library();
   hook_program();
   hook_allocator();
   subscribe(
@@ -47,24 +49,25 @@ void Session::tie_to_thread() {
     each->before_it.acquire();
 }
 
-void Session::note_lent(const void* buffer) {
-  if (is_unshared(buffer)) notes().lent_stack = true;
+void Session::watch(const void* buffer) {
+  if (is_unshared(buffer)) notes().watches_stack = true;
   if (running_task->wave == nullptr || !is_on_fake_stack(buffer)) return;
   void* first = nullptr;
   void* end = nullptr;
   __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), const_cast<void*>(buffer), &first,
                                &end);
   TaskNotes& own = notes();
-  if (own.lent_first == 0 || address_of(first) < own.lent_first) own.lent_first = address_of(first);
-  own.lent_end = std::max(own.lent_end, address_of(end));
+  if (own.watched_first == 0 || address_of(first) < own.watched_first)
+    own.watched_first = address_of(first);
+  own.watched_end = std::max(own.watched_end, address_of(end));
 }
 
-void Session::forget_lent() {
-  if (!std::exchange(notes().lent_stack, false)) return;
+void Session::forget_watched() {
+  if (!std::exchange(notes().watches_stack, false)) return;
   const Stack& stack = running_task->fiber.stack();
   forget(stack.bottom, stack.bytes);
-  const std::uintptr_t first = std::exchange(notes().lent_first, 0);
-  const std::uintptr_t end = std::exchange(notes().lent_end, 0);
+  const std::uintptr_t first = std::exchange(notes().watched_first, 0);
+  const std::uintptr_t end = std::exchange(notes().watched_end, 0);
   if (first != 0) forget(reinterpret_cast<const void*>(first), end - first);
 }
 

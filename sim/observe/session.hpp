@@ -39,10 +39,10 @@ struct TaskNotes {
   bool ignores_signal = false;
   bool fetches_alone = false;  ///< The result of its next atomic fetch decides no wait.
   bool uses_get = false;       ///< The program computes with the value that its next get returns.
-  bool lent_stack = false;  ///< A kernel thread has given a local variable to a non-blocking call.
+  bool watches_stack = false;  ///< For a wave; see Session::watch().
   /// The part of AddressSanitizer's stack that holds all such variables, or zeros.
-  std::uintptr_t lent_first = 0;
-  std::uintptr_t lent_end = 0;
+  std::uintptr_t watched_first = 0;
+  std::uintptr_t watched_end = 0;
   // The rest is for nested work; see events::NestedWorkStarted.
   bool tied = false;              ///< See events::TiedToThread.
   std::uint32_t interrupted = 0;  ///< The actor that it runs on top of.
@@ -89,17 +89,19 @@ class Session {
             static_cast<std::uint8_t>(flags >> abi::helpers_shift)};
   }
   TaskNotes& notes() { return notes_[running_task->observed_as]; }
-  /// A kernel thread's local variables are its own, unless it has lent one to an operation.
-  bool is_unshared(const void* address) {
-    const Task& task = *running_task;
-    return task.wave != nullptr &&
-           (task.fiber.stack().contains(address) || is_on_fake_stack(address)) &&
-           !notes().lent_stack;
+  /// A kernel thread's local variables need no check until its wave has had one watched.
+  bool is_unshared(const void* address) { return is_waves_own(address) && !notes().watches_stack; }
+  /// Whether the access is to be checked. A task that uses a thread-local is tied to its thread.
+  [[gnu::always_inline]] bool begins_check(const void* address) {
+    if (!listens() || address_of(address) < null_page_end || is_unshared(address)) return false;
+    if (notes().interrupted != 0 && this_job().image.is_thread_local(address)) [[unlikely]]
+      tie_to_thread();
+    return true;
   }
-  /// The running task has given this buffer to an operation.
-  void note_lent(const void* buffer);
+  /// The running task gives this buffer to an operation, or copies unwritten memory to it.
+  void watch(const void* buffer);
   /// The running wave has ended, and the next may have its local variables at the same addresses.
-  void forget_lent();
+  void forget_watched();
 
   TaskNotes& notes_of(std::uint32_t actor) { return notes_[actor]; }
   std::uint32_t new_actor();
@@ -137,6 +139,8 @@ void observe_threads();
 void observe_kernels();
 void observe_operations();
 void observe_collectives();
+void observe_values();
+void observe_library();
 
 /// Gives the plugin's code its hooks.
 void hook_program();

@@ -120,7 +120,7 @@ void on_buffer_copied(const events::BufferCopied& copy) {
     };
     Copies& copies = session->accesses.copies;
     const check::Holes holes = copies.holes_in(span_of(copy.from));
-    if (!holes.empty()) copies.fill(span_of(copy.to), holes);
+    if (!holes.empty()) copies.fill(span_of(copy.to), holes, span_of(copy.from));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/abi/unwritten.hpp"
+#include "sim/gpu/events.hpp"
 #include "sim/observe/session.hpp"
 #include "sim/system/interpose.hpp"
 #include "src/pe/symmetric.hpp"
@@ -53,14 +54,14 @@ void if_listening(const Action& action) {
   if (session->listens()) session->inside(action);
 }
 
-bool is_zero(const void* value, check::Hole part) {
-  return std::ranges::none_of(std::span(byte_at(value, part.offset), part.bytes), is_set);
+UnwrittenRead origin_in_launch() {
+  return {.launch = running_task->wave->group->grid->launch.call.site};
 }
 
-void report_use(const void* code) {
+void report_use(const void* code,
+                const UnwrittenRead& origin = values().last_loads[running_thread()]) {
   const check::Site where = session->site_at(code, 0);
-  if (!session->reporter.has_use_at(where))
-    session->reporter.add_use_of_unwritten(where, values().last_loads[running_thread()]);
+  if (!session->reporter.has_use_at(where)) session->reporter.add_use_of_unwritten(where, origin);
 }
 
 // A library may have written the bytes unseen, and then they are hardly still zero.
@@ -105,7 +106,51 @@ void take(Shadow shadow, const Thread& giver, const void* callee, std::uint32_t 
   if (slot != abi::shuffle_slot) values().given.erase(found);
 }
 
+void load(Shadow shadow, const void* pointer, const void* code) {
+  std::size_t& expected = values().expected_loads;
+  if (expected != 0) --expected;
+  shmemlab_following.loads = expected != 0;
+  if (session->is_unshared(pointer) ||
+      std::ranges::all_of(std::span(byte_at(pointer, 0), shadow.size()), is_set))
+    return;
+  const Object object = session->objects.at(pointer);
+  if (object.holds(pointer, 1) && session->accesses.copies.may_be_unwritten(object))
+    find_shadow(shadow, session->site_at(code, 0), pointer, object.address_of(pointer));
+}
+
+/// For a write that the detector has not been told of.
+void write_local(const check::Site& where, const void* pointer, std::size_t bytes,
+                 const check::Holes& holes) {
+  session->watch(pointer);
+  session->accesses.end_sweeps();
+  session->accesses.add(where, pointer, bytes, abi::writes_bytes);
+  session->accesses.copies.fill({own_address(pointer), bytes}, holes);
+}
+
+void on_argument_copied(const events::ArgumentCopied& copy) {
+  if_listening([&] {
+    gpu::Launch& launch = copy.launch;
+    const Object object = session->objects.at(copy.source);
+    for (const auto [offset, bytes] :
+         session->accesses.copies.holes_at(object, copy.source, copy.bytes)) {
+      launch.argument_shadows.resize(launch.arguments.size());
+      std::fill_n(launch.argument_shadows.data() + copy.offset + offset, bytes, unwritten_byte);
+      shmemlab_following.values = true;
+    }
+  });
+}
+
+void on_wave_of_launch(const events::WaveStarted& /*started*/) {
+  if (running_task->wave->group->grid->launch.argument_shadows.empty()) return;
+  if_listening([&] {
+    for (unsigned lane = 0; lane < abi::most_lanes; ++lane)
+      values().last_loads[{Session::actor(), lane}] = origin_in_launch();
+  });
+}
+
 }  // namespace
+
+void observe_values() { subscribe(on_argument_copied, on_wave_of_launch); }
 
 // Other loads of the same loop, or of the same wave, may come in between.
 void expect_unwritten_loads(std::size_t count) {
@@ -133,17 +178,7 @@ check::Holes take_value_of_put(std::size_t bytes) {
 SHMEMLAB_EXPORT void shmemlab_follow_load(std::byte* shadow, std::size_t bytes,
                                           const void* pointer) {
   const void* code = __builtin_return_address(0);
-  if_listening([&] {
-    std::size_t& expected = values().expected_loads;
-    if (expected != 0) --expected;
-    shmemlab_following.loads = expected != 0;
-    if (session->is_unshared(pointer) ||
-        std::ranges::all_of(std::span(byte_at(pointer, 0), bytes), is_set))
-      return;
-    const Object object = session->objects.at(pointer);
-    if (object.holds(pointer, 1) && session->accesses.copies.may_be_unwritten(object))
-      find_shadow({shadow, bytes}, session->site_at(code, 0), pointer, object.address_of(pointer));
-  });
+  if_listening([&] { load({shadow, bytes}, pointer, code); });
 }
 
 SHMEMLAB_EXPORT void shmemlab_follow_store(std::byte* shadow, std::size_t bytes,
@@ -155,8 +190,9 @@ SHMEMLAB_EXPORT void shmemlab_follow_store(std::byte* shadow, std::size_t bytes,
     // Unwritten memory is zero, so any other value has been computed from it.
     if (!std::ranges::all_of(holes, [&](check::Hole hole) { return is_zero(pointer, hole); }))
       return report_use(code);
-    if (!session->is_unshared(pointer))
-      session->accesses.copies.fill({own_address(pointer), bytes}, holes);
+    if (holes.empty()) return;
+    if (is_waves_own(pointer)) return write_local(session->site_at(code, 0), pointer, bytes, holes);
+    session->accesses.copies.fill({own_address(pointer), bytes}, holes);
   });
 }
 
@@ -178,6 +214,40 @@ SHMEMLAB_EXPORT void shmemlab_follow_give(std::byte* shadow, std::size_t bytes, 
 SHMEMLAB_EXPORT void shmemlab_follow_take(std::byte* shadow, std::size_t bytes, const void* callee,
                                           std::uint32_t slot) {
   if_listening([&] { take({shadow, bytes}, running_thread(), callee, slot); });
+}
+
+SHMEMLAB_EXPORT void shmemlab_follow_give_copy(const void* memory, std::size_t bytes,
+                                               const void* callee, std::uint32_t slot) {
+  const void* code = __builtin_return_address(0);
+  if_listening([&] {
+    std::vector<std::byte> shadow(bytes);
+    load(shadow, memory, code);
+    give(shadow, callee, slot);
+  });
+}
+
+SHMEMLAB_EXPORT void shmemlab_follow_take_copy(const void* memory, std::size_t bytes,
+                                               const void* callee, std::uint32_t slot) {
+  if_listening([&] {
+    const Thread self = running_thread();
+    if (!values().given.contains({self, slot})) return;
+    std::vector<std::byte> shadow(bytes);
+    take(shadow, self, callee, slot);
+    const std::optional<check::Site> call = values().last_loads[self].load;
+    if (const check::Holes holes = holes_of(shadow); call && !holes.empty())
+      write_local({"the call", call->code}, memory, bytes, holes);
+  });
+}
+
+SHMEMLAB_EXPORT const void* shmemlab_follow_arguments() {
+  alignas(std::max_align_t) static constinit std::array<std::byte, gpu::max_argument_bytes> none{};
+  const std::vector<std::byte>& shadows = running_task->wave->group->grid->launch.argument_shadows;
+  return shadows.empty() ? none.data() : shadows.data();
+}
+
+SHMEMLAB_EXPORT void shmemlab_follow_argument_use(std::uint32_t /*is_unwritten*/) {
+  const void* code = __builtin_return_address(0);
+  if_listening([&] { report_use(code, origin_in_launch()); });
 }
 
 SHMEMLAB_EXPORT void shmemlab_follow_lane(std::byte* shadow, std::size_t bytes,

@@ -95,6 +95,16 @@ class Marker {
                               builder_.getInt32(writes_bytes)));
   }
 
+  /// A call has copied these structures, or does so in the open once it is inlined.
+  void mark_parameters(Function& function) {
+    builder_.SetInsertPoint(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    builder_.SetCurrentDebugLocation(start_of(function));
+    for (Argument& parameter : function.args()) {
+      if (parameter.hasByValAttr() && !parameter.use_empty())
+        add_after_copy(&parameter, size_of(parameter.getParamByValType()));
+    }
+  }
+
  private:
   Value* size_of(Type* type) { return builder_.getInt64(layout_.getTypeStoreSize(type)); }
 
@@ -102,7 +112,7 @@ class Marker {
     if (sharing_.needs_mark(pointer)) add(pointer, bytes, builder_.getInt32(flags));
   }
 
-  void add(Value* pointer, Value* bytes, Value* flags) {
+  CallInst* add(Value* pointer, Value* bytes, Value* flags) {
     LLVMContext& context = builder_.getContext();
     FunctionCallee mark = builder_.GetInsertBlock()->getModule()->getOrInsertFunction(
         mark_name, builder_.getVoidTy(), builder_.getPtrTy(), builder_.getInt64Ty(),
@@ -115,6 +125,13 @@ class Marker {
     call->addFnAttr(Attribute::NoMerge);
     call->addFnAttr(Attribute::get(context, "call-inline-cost", "0"));
     call->setOnlyAccessesInaccessibleMemory();
+    return call;
+  }
+
+  void add_after_copy(Value* dest, Value* bytes) {
+    if (!sharing_.needs_mark(dest)) return;
+    add(dest, bytes, builder_.getInt32(writes_bytes))
+        ->addFnAttr(Attribute::get(builder_.getContext(), after_copy_attribute));
   }
 
   void mark_load(LoadInst& load) {
@@ -152,7 +169,7 @@ class Marker {
       if (auto* copy = dyn_cast<MemTransferInst>(fill))
         add(copy->getRawSource(), fill->getLength(),
             sharing_.needs_mark(fill->getRawDest()) ? unsigned{copies_value} : 0U);
-      return add(fill->getRawDest(), fill->getLength(), writes_bytes);
+      return add_after_copy(fill->getRawDest(), fill->getLength());
     }
     mark_library_call(call, builder_, [&](Value* pointer, Value* bytes, unsigned flags) {
       add(pointer, bytes, flags);
@@ -257,6 +274,7 @@ void mark_accesses(Module& module) {
       continue;
     Marker marker(function, flow);
     for (Instruction* instruction : instructions_now(function)) marker.mark(*instruction);
+    marker.mark_parameters(function);
     if (!is_device_code(function)) pair_copies(function);
   }
 }

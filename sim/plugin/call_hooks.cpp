@@ -44,41 +44,60 @@ void hook_call(CallBase& call, const Function& callee) {
   hook_null_pointer(call);
 }
 
-/// A variable without marks of its lifetime ends with its function.
+void end_variable(Instruction& before, Value* first, std::uint64_t bytes) {
+  IRBuilder<> builder(&before);
+  call_check_hook(before, before, offsetof(CheckHooks, variables_end),
+                  {first, builder.CreateConstGEP1_64(builder.getInt8Ty(), first, bytes)});
+}
+
+void end_frame(Instruction& before) {
+  IRBuilder<> builder(&before);
+  PointerType* pointer = builder.getPtrTy();
+  call_check_hook(before, before, offsetof(CheckHooks, variables_end),
+                  {ConstantPointerNull::get(pointer),
+                   builder.CreateIntrinsic(Intrinsic::addressofreturnaddress, {pointer}, {})});
+}
+
+/// A variable without marks of its lifetime ends with its function. It may lie outside the frame: a
+/// structure that is passed by value does, and ASan moves variables to a stack of its own.
 void hook_variables(Function& function, ArrayRef<Instruction*> all) {
-  SmallVector<std::pair<Instruction*, AllocaInst*>> ends;
-  bool ends_at_return = false;
+  const DataLayout& layout = function.getDataLayout();
+  const auto is_end = [](const User* user) {
+    return isa<IntrinsicInst>(user) &&
+           cast<IntrinsicInst>(user)->getIntrinsicID() == Intrinsic::lifetime_end;
+  };
+  SmallVector<std::pair<Value*, std::uint64_t>> outside;
+  for (Argument& parameter : function.args()) {
+    if (parameter.hasByValAttr())
+      outside.emplace_back(&parameter, layout.getTypeAllocSize(parameter.getParamByValType()));
+  }
+  // Each hook splits a block, after which a variable may no longer be in the first.
+  SmallVector<std::tuple<Instruction*, Value*, std::uint64_t>> ends;
+  bool has_frame = false;
   for (Instruction* instruction : all) {
     auto* variable = dyn_cast<AllocaInst>(instruction);
     if (variable == nullptr || is_private(variable)) continue;
-    const std::size_t before = ends.size();
-    for (User* user : variable->users()) {
-      auto* end = dyn_cast<IntrinsicInst>(user);
-      if (end != nullptr && end->getIntrinsicID() == Intrinsic::lifetime_end &&
-          variable->isStaticAlloca())
-        ends.emplace_back(end, variable);
+    if (!variable->isStaticAlloca()) {
+      has_frame = true;
+      continue;
     }
-    ends_at_return = ends_at_return || ends.size() == before;
+    const std::uint64_t bytes = variable->getAllocationSize(layout)->getFixedValue();
+    for (User* user : variable->users()) {
+      if (is_end(user)) ends.emplace_back(cast<Instruction>(user), variable, bytes);
+    }
+    if (any_of(variable->users(), is_end)) continue;
+    if (function.hasFnAttribute(Attribute::SanitizeAddress))
+      outside.emplace_back(variable, bytes);
+    else
+      has_frame = true;
   }
+  for (const auto& [end, variable, bytes] : ends) end_variable(*end, variable, bytes);
   for (Instruction* instruction : all) {
-    if (ends_at_return && isa<ReturnInst, ResumeInst>(instruction) &&
-        instruction->getParent()->getTerminatingMustTailCall() == nullptr)
-      ends.emplace_back(instruction, nullptr);
-  }
-  for (const auto& [end, variable] : ends) {
-    IRBuilder<> builder(end);
-    PointerType* pointer = builder.getPtrTy();
-    const std::array<Value*, 2> bytes =
-        variable != nullptr
-            ? std::array<Value*, 2>{variable,
-                                    builder.CreateConstGEP1_64(
-                                        builder.getInt8Ty(), variable,
-                                        variable->getAllocationSize(function.getDataLayout())
-                                            ->getFixedValue())}
-            : std::array<Value*, 2>{
-                  ConstantPointerNull::get(pointer),
-                  builder.CreateIntrinsic(Intrinsic::addressofreturnaddress, {pointer}, {})};
-    call_check_hook(*end, *end, offsetof(CheckHooks, variables_end), bytes);
+    if (!isa<ReturnInst, ResumeInst>(instruction) ||
+        instruction->getParent()->getTerminatingMustTailCall() != nullptr)
+      continue;
+    for (const auto& [variable, bytes] : outside) end_variable(*instruction, variable, bytes);
+    if (has_frame) end_frame(*instruction);
   }
 }
 
@@ -88,7 +107,7 @@ void hook_calls(Module& module) {
   for (Function& function : module) {
     if (function.isDeclaration()) continue;
     const auto all = instructions_now(function);
-    if (hooks_accesses() && !is_device_code(function) && !function.hasFnAttribute(Attribute::Naked))
+    if (hooks_accesses() && !function.hasFnAttribute(Attribute::Naked))
       hook_variables(function, all);
     for (Instruction* instruction : reverse(all)) {
       auto* call = dyn_cast<CallBase>(instruction);

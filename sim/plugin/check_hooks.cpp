@@ -292,6 +292,10 @@ void hook_marks(Module& module, const Accessors& accessors) {
         call_check_hook(*call, *call, offsetof(CheckHooks, converge),
                         {call->getArgOperand(0), call->getArgOperand(1)});
         call->eraseFromParent();
+      } else if (is_use_of_argument(*call)) {
+        IRBuilder<> builder(call);
+        enter_unlikely_branch(builder, builder.CreateIsNotNull(call->getArgOperand(0)));
+        call->moveBefore(&*builder.GetInsertPoint());
       } else if (name == run_name || name == loop_name || is_mark(*call)) {
         MarkHook(*call, accessors).emit(repeated.contains(call));
       }

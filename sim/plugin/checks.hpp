@@ -39,6 +39,8 @@ void unpair_copy(llvm::Instruction& mark);
 /// For code whose marks are detailed, and whose loops have their polling hooks; see
 /// sim/abi/unwritten.hpp.
 void follow_unwritten_values(llvm::ArrayRef<llvm::Function*> functions);
+/// See abi::follow_argument_use_symbol. The call gets its condition from hook_marks().
+bool is_use_of_argument(const llvm::Instruction& instruction);
 
 /// Drops the marks on variables that inlining has shown to be private. Returns whether it did.
 bool prune_marks(llvm::Function& function);
@@ -83,10 +85,14 @@ void set_flags(llvm::Instruction& mark, unsigned flags);
 bool is_copy_mark(const llvm::Instruction& instruction);
 /// The next mark, if nothing is written or called before it.
 llvm::Instruction* mark_after(llvm::Instruction& mark);
+/// The mark of the copy that this store or fill is, or is a part of. Null if there is none.
+llvm::Instruction* mark_of_copy(llvm::Instruction& write);
 /// Whether it points to a local variable whose address does not escape.
 bool is_private(const llvm::Value* pointer);
 /// On a plain store that has a mark, and on a volatile load that has one since it is no poll.
 inline constexpr llvm::StringLiteral marked_metadata = "shmemlab.marked";
+/// On the mark of what a copy writes. It comes after the copy, or the stores that that has become.
+inline constexpr llvm::StringLiteral after_copy_attribute = "shmemlab-after-copy";
 /// On the load that is_silent() inserts.
 inline constexpr llvm::StringLiteral old_value_metadata = "shmemlab.old_value";
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "sim/abi/abi.hpp"
+#include "sim/abi/unwritten.hpp"
 
 namespace shmemlab::plugin {
 namespace {
@@ -30,7 +31,8 @@ bool is_left_alone(const GlobalVariable& variable) {
       name.starts_with("_ZT") && name.size() > 3 && StringRef("VTCIS").contains(name[3]);
   return class_table || name.starts_with("llvm.") || name == "__dso_handle" ||
          name == StringRef(abi::countdown_symbol) || name == StringRef(abi::loop_turned_symbol) ||
-         name == StringRef(abi::gpu_wave_symbol) || name == StringRef(abi::check_hooks_symbol) ||
+         name == StringRef(abi::following_symbol) || name == StringRef(abi::gpu_wave_symbol) ||
+         name == StringRef(abi::check_hooks_symbol) ||
          (variable.hasSection() && !is_users_section_data(variable)) ||
          variable.getAddressSpace() != 0 || is_instrumentation(variable);
 }

@@ -1,6 +1,7 @@
 // Finds the loads whose values are only stored again; see abi::copies_value. The mark of such a
 // load is the last one before that of its store, and every pass keeps it so.
 
+#include <llvm/Analysis/MemoryLocation.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -25,6 +26,26 @@ const Access* access_after(const Instruction& mark) {
   return nullptr;
 }
 
+MemoryLocation written_by(const Instruction& write) {
+  if (const auto* fill = dyn_cast<MemIntrinsic>(&write)) return MemoryLocation::getForDest(fill);
+  if (isa<StoreInst>(write)) return MemoryLocation::get(&write);
+  const auto* bytes = dyn_cast<ConstantInt>(write.getOperand(Mark::bytes));
+  return MemoryLocation(write.getOperand(Mark::address),
+                        bytes != nullptr ? LocationSize::precise(bytes->getZExtValue())
+                                         : LocationSize::afterPointer());
+}
+
+/// Whether the two overlap. Empty if they are in one object, and that is all that is known.
+std::optional<bool> overlap(const MemoryLocation& a, const MemoryLocation& b,
+                            const DataLayout& layout) {
+  const std::optional<std::int64_t> distance = b.Ptr->getPointerOffsetFrom(a.Ptr, layout);
+  if (!distance)
+    return getUnderlyingObject(a.Ptr) != getUnderlyingObject(b.Ptr) ? std::optional(false)
+                                                                    : std::nullopt;
+  const LocationSize first = *distance >= 0 ? a.Size : b.Size;
+  return !first.hasValue() || static_cast<std::uint64_t>(std::abs(*distance)) < first.getValue();
+}
+
 }  // namespace
 
 unsigned flags_of(const Instruction& mark) {
@@ -46,6 +67,23 @@ Instruction* mark_after(Instruction& mark) {
   for (Instruction* next = mark.getNextNode(); next != nullptr; next = next->getNextNode()) {
     if (is_mark(*next)) return next;
     if (next->mayWriteToMemory() && !isAssumeLikeIntrinsic(next)) break;
+  }
+  return nullptr;
+}
+
+Instruction* mark_of_copy(Instruction& write) {
+  constexpr int farthest = 256;
+  const MemoryLocation bytes = written_by(write);
+  Instruction* next = write.getNextNode();
+  for (int left = farthest; left != 0 && next != nullptr; --left, next = next->getNextNode()) {
+    const auto overlaps = [&] { return overlap(bytes, written_by(*next), write.getDataLayout()); };
+    if (is_mark(*next)) {
+      if (cast<CallInst>(next)->hasFnAttr(after_copy_attribute) && overlaps() == true) return next;
+    } else if (isa<StoreInst, MemIntrinsic>(next)) {
+      if (overlaps() != false) break;
+    } else if (next->mayWriteToMemory() && !isAssumeLikeIntrinsic(next)) {
+      break;
+    }
   }
   return nullptr;
 }

@@ -64,7 +64,10 @@ void mark_kernel(llvm::Function& kernel, const llvm::Function& stub);
 bool is_kernel(const llvm::Function& function);
 /// Whether it is a kernel's pointer to a parameter among the launch's arguments.
 bool is_launch_memory(const llvm::Value& object);
-/// Gives each thread its own copy of those that it may change. Returns whether there were any.
+/// Where any parameter of a kernel is among the launch's arguments.
+std::uint64_t offset_in_launch(const llvm::Argument& parameter);
+/// Gives each thread its own copy of the launch memory that it may change. Returns whether there
+/// was any.
 bool copy_changed_parameters(llvm::Function& kernel);
 /// Has the function use a local copy of what the parameter points to.
 void copy_parameter(llvm::Argument& parameter, std::uint64_t bytes);

@@ -234,8 +234,11 @@ void add_unlisted_shadows(const Module& device, Module& host, Pairs& shadows) {
   }
 }
 
-/// The host's shadow of a device variable becomes the variable itself.
-void merge_variables(Module& device, Module& host, const Pairs& shadows) {
+using Variables = DenseSet<const GlobalVariable*>;
+
+/// The host's shadow of a device variable becomes the variable itself. Returns the constants that
+/// both sides define, and now share.
+Variables merge_variables(Module& device, Module& host, const Pairs& shadows) {
   for (const auto& [shadow, name] : shadows) {
     const GlobalVariable* real = device.getNamedGlobal(name);
     if (real == nullptr || real->isDeclaration()) continue;
@@ -246,6 +249,7 @@ void merge_variables(Module& device, Module& host, const Pairs& shadows) {
     shadow->clearMetadata();
     shadow->setName(name);
   }
+  Variables shared;
   for (GlobalVariable& variable : device.globals()) {
     const StringRef name = variable.getName();
     if (variable.hasAppendingLinkage()) continue;
@@ -258,10 +262,12 @@ void merge_variables(Module& device, Module& host, const Pairs& shadows) {
       if (!name.starts_with("_ZTVN10__cxxabiv1")) add_suffix(variable);
     } else if (twin != nullptr && !twin->isDeclaration() && !twin->hasLocalLinkage() &&
                !variable.hasLocalLinkage()) {
+      if (variable.isConstant() && !variable.use_empty()) shared.insert(&variable);
       variable.setInitializer(nullptr);
       variable.setLinkage(GlobalValue::ExternalLinkage);
     }
   }
+  return shared;
 }
 
 /// Without relocatable device code, each source has its own device functions and variables.
@@ -287,9 +293,9 @@ void hide_statics(Module& module, const StringSet<>& also) {
   }
 }
 
-/// Tells the runtime which globals are the device's. The first call says that there is such a
-/// source.
-void announce_variables(Module& device, const Pairs& shadows) {
+/// Tells the runtime which globals and literals are the device's. The first call says that there is
+/// such a source.
+void announce_variables(Module& device, const Pairs& shadows, const Variables& shared) {
   IRBuilder<> builder(device.getContext());
   Function* constructor =
       Function::Create(FunctionType::get(builder.getVoidTy(), false), GlobalValue::InternalLinkage,
@@ -300,18 +306,25 @@ void announce_variables(Module& device, const Pairs& shadows) {
               {address, builder.getInt64(bytes), builder.getInt32(writable ? 1 : 0)});
   };
   announce(ConstantPointerNull::get(builder.getPtrTy()), 0, false);
+  SmallVector<GlobalValue*> literals;
   for (GlobalVariable& variable : device.globals()) {
     variable.removeDeadConstantUsers();
     const bool is_unused = variable.use_empty() && variable.isDiscardableIfUnused() &&
                            !is_contained(make_second_range(shadows), variable.getName());
-    if (is_unused || variable.isDeclarationForLinker() || variable.hasAppendingLinkage() ||
-        variable.hasPrivateLinkage() || variable.getName().starts_with("shmemlab.") ||
+    const bool is_defined = !variable.isDeclarationForLinker() || shared.contains(&variable);
+    if (is_unused || !is_defined || variable.hasAppendingLinkage() ||
+        (variable.hasPrivateLinkage() && kernels_only()) ||
+        variable.getSection() == "llvm.metadata" || variable.getName().starts_with("shmemlab.") ||
         is_instrumentation(variable))
       continue;
+    if (variable.hasPrivateLinkage()) literals.push_back(&variable);
     announce(&variable, device.getDataLayout().getTypeAllocSize(variable.getValueType()),
              !variable.isConstant());
   }
   builder.CreateRetVoid();
+  // A kernel cannot reach the host's literals, so it must not share an equal one with the host.
+  for (GlobalValue* literal : literals) literal->setUnnamedAddr(GlobalValue::UnnamedAddr::None);
+  appendToCompilerUsed(device, literals);
   // A constructor of an earlier priority would run before the emulator has started; see
   // sim/startup/first.c.
   constexpr int first_of_a_program = 101;
@@ -378,13 +391,13 @@ void link_device_code(Module& host) {
   bind_thread_variables(*device);
   bind_host_variables(host);
   add_unlisted_shadows(*device, host, shadows);
-  merge_variables(*device, host, shadows);
+  const Variables shared = merge_variables(*device, host, shadows);
   for (Function& function : *device) {
     if (function.isDeclaration()) continue;
     function.addFnAttr(device_attribute);
     function.addFnAttr(as_written_attribute);
   }
-  announce_variables(*device, shadows);
+  announce_variables(*device, shadows, shared);
   const StringSet<> hidden = code->is_private ? private_names(*device, shadows) : StringSet<>();
   if (!Linker::linkModules(host, std::move(device))) hide_statics(host, hidden);
 }

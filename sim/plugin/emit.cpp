@@ -1,5 +1,6 @@
 #include "sim/plugin/emit.hpp"
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
@@ -20,6 +21,12 @@ FunctionType* hook_type(IRBuilder<>& builder, ArrayRef<Value*> arguments) {
 
 SmallVector<Instruction*> instructions_now(Function& function) {
   return to_vector(make_pointer_range(instructions(function)));
+}
+
+DebugLoc start_of(const Function& function) {
+  DISubprogram* source = function.getSubprogram();
+  if (source == nullptr) return {};
+  return DILocation::get(function.getContext(), source->getLine(), 0, source);
 }
 
 void enter_unlikely_branch(IRBuilder<>& builder, Value* condition) {

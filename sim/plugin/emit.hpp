@@ -8,6 +8,9 @@ namespace shmemlab::plugin {
 /// A copy of the function's instructions, for a pass that adds, moves or erases some as it goes.
 llvm::SmallVector<llvm::Instruction*> instructions_now(llvm::Function& function);
 
+/// The function's first line. Empty without debug information.
+llvm::DebugLoc start_of(const llvm::Function& function);
+
 /// Inserts `if (condition) {}` before the builder's instruction, as a branch that is seldom taken,
 /// and moves the builder into it.
 void enter_unlikely_branch(llvm::IRBuilder<>& builder, llvm::Value* condition);

@@ -25,6 +25,7 @@ constexpr std::uint32_t overread_bytes = 16;
 
 constexpr StringLiteral kernel_attribute = "shmemlab-kernel";
 constexpr StringLiteral bytes_attribute = "shmemlab-parameter-bytes";
+constexpr StringLiteral offset_attribute = "shmemlab-parameter-offset";
 
 struct Layout {
   SmallVector<sim::abi::Parameter> parameters;
@@ -76,22 +77,33 @@ std::optional<std::uint64_t> stored_at(const Value& value, const Layout& layout,
   return std::nullopt;
 }
 
+std::optional<std::uint64_t> offset_of(const Argument& argument, const Layout& layout) {
+  if (layout.offsets.contains(&argument)) return layout.offsets.lookup(&argument);
+  return stored_at(argument, layout, argument.getParent()->getDataLayout());
+}
+
+std::uint64_t number_in(const Argument& parameter, StringRef attribute) {
+  std::uint64_t number = 0;
+  parameter.getParent()
+      ->getAttributes()
+      .getParamAttr(parameter.getArgNo(), attribute)
+      .getValueAsString()
+      .getAsInteger(10, number);
+  return number;
+}
+
 Value* rebuild(IRBuilder<>& builder, const Argument& argument, const Layout& layout, Value* block) {
   const Function& stub = *argument.getParent();
-  const auto at = [&](std::uint64_t offset) {
-    return builder.CreateConstGEP1_64(builder.getInt8Ty(), block, offset);
-  };
-  if (layout.offsets.contains(&argument)) return at(layout.offsets.lookup(&argument));
-  const std::optional<std::uint64_t> offset =
-      stored_at(argument, layout, stub.getParent()->getDataLayout());
+  const std::optional<std::uint64_t> offset = offset_of(argument, layout);
   if (!offset) {
     stub.getContext().emitError("shmemlab: a parameter of " + stub.getName() +
                                 " has an unsupported type");
     return PoisonValue::get(argument.getType());
   }
+  Value* place = builder.CreateConstGEP1_64(builder.getInt8Ty(), block, *offset);
+  if (layout.offsets.contains(&argument)) return place;
   Type* type = argument.getType()->isIntegerTy(1) ? builder.getInt8Ty() : argument.getType();
-  return builder.CreateTrunc(builder.CreateAlignedLoad(type, at(*offset), Align(1)),
-                             argument.getType());
+  return builder.CreateTrunc(builder.CreateAlignedLoad(type, place, Align(1)), argument.getType());
 }
 
 Function* make_runner(Function& stub, const Layout& layout, StringRef kernel_symbol) {
@@ -127,10 +139,13 @@ void mark_kernel(Function& kernel, const Function& stub) {
   kernel.addFnAttr(kernel_attribute);
   const Layout layout = layout_of(stub);
   for (auto [parameter, argument] : zip(kernel.args(), stub.args())) {
+    const auto attribute = [&](StringRef name, std::uint64_t number) {
+      return Attribute::get(kernel.getContext(), name, std::to_string(number));
+    };
+    parameter.addAttr(attribute(offset_attribute, offset_of(argument, layout).value_or(0)));
     if (!layout.offsets.contains(&argument)) continue;
     parameter.removeAttr(Attribute::ByVal);
-    parameter.addAttr(Attribute::get(kernel.getContext(), bytes_attribute,
-                                     std::to_string(layout.bytes_of(argument))));
+    parameter.addAttr(attribute(bytes_attribute, layout.bytes_of(argument)));
   }
 }
 
@@ -140,6 +155,10 @@ bool is_launch_memory(const Value& object) {
   const auto* parameter = dyn_cast<Argument>(&object);
   return parameter != nullptr && parameter->getParent()->getAttributes().hasParamAttr(
                                      parameter->getArgNo(), bytes_attribute);
+}
+
+std::uint64_t offset_in_launch(const Argument& parameter) {
+  return number_in(parameter, offset_attribute);
 }
 
 void copy_parameter(Argument& parameter, std::uint64_t bytes) {
@@ -156,12 +175,7 @@ bool copy_changed_parameters(Function& kernel) {
   for (Argument& parameter : kernel.args()) {
     // A debugger finds a variable only in a lane's frame.
     if (!is_launch_memory(parameter) || (is_only_read(parameter) && !kernel.hasOptNone())) continue;
-    std::uint64_t bytes = 0;
-    kernel.getAttributes()
-        .getParamAttr(parameter.getArgNo(), bytes_attribute)
-        .getValueAsString()
-        .getAsInteger(10, bytes);
-    copy_parameter(parameter, bytes);
+    copy_parameter(parameter, number_in(parameter, bytes_attribute));
     copied = true;
   }
   return copied;

@@ -290,7 +290,7 @@ bool LaneEffects::is_varying(const Instruction& instruction) const {
   }
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (call == nullptr) return isa<AllocaInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction);
-  if (call->isInlineAsm() || wave_buffer_of(*call)) return false;
+  if (call->isInlineAsm() || wave_buffer_of(*call) || is_use_of_argument(*call)) return false;
   const Function* callee = callee_of(*call);
   if (callee == nullptr || is_device_code(*callee)) return true;
   return !call->doesNotAccessMemory() && !is_rocshmem_query(*callee) && !is_joint_function(*callee);

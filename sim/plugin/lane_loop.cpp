@@ -83,7 +83,8 @@ bool LaneLoop::fits_runs(const Instruction& instruction, bool is_conditional,
     const std::optional<std::int64_t> stride = wave_.lanes.stride_of(*address);
     const auto* flags = dyn_cast<ConstantInt>(instruction.getOperand(Mark::flags));
     constexpr unsigned plain = sim::abi::writes_bytes | sim::abi::uses_value |
-                               sim::abi::copies_value | sim::abi::moves_value;
+                               sim::abi::copies_value | sim::abi::moves_value |
+                               (~0U << sim::abi::part_bytes_shift);
     if (is_conditional || !stride || std::abs(*stride) > most_stride || computes(*address) ||
         !isa<ConstantInt>(instruction.getOperand(Mark::bytes)) ||
         (flags != nullptr && (flags->getZExtValue() & ~plain) != 0))

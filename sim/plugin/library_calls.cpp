@@ -28,8 +28,6 @@ constexpr Effect effects[] = {
   {"mempcpy", 1, copies_value, 2},          {"mempcpy", 0, writes_bytes, 2},
   {"bcopy", 0, copies_value, 2},            {"bcopy", 1, writes_bytes, 2},
   {"memset", 0, writes_bytes, 2}, {"bzero", 0, writes_bytes, 1},
-  {"memcmp", 0, 0, 2},           {"memcmp", 1, 0, 2},
-  {"bcmp", 0, 0, 2},             {"bcmp", 1, 0, 2},
   {"malloc", its_result, allocates_bytes, 0},  {"calloc", its_result, allocates_bytes, 0, 1},
   {"realloc", its_result, allocates_bytes, 1}, {"aligned_alloc", its_result, allocates_bytes, 1},
   {"_Znwm", its_result, allocates_bytes, 0},   {"_Znam", its_result, allocates_bytes, 0},

@@ -105,8 +105,10 @@ void hook_library_call(CallBase& call, IRBuilder<>& after) {
       find_library_function(standard_name(caller.getName(), arguments)) != nullptr)
     return;
   append_range(arguments, call.args());
-  const LibraryFunction* function =
-      find_library_function(standard_name(call.getCalledOperand()->getName(), arguments));
+  StringRef symbol = standard_name(call.getCalledOperand()->getName(), arguments);
+  if (symbol == "memcmp" && isOnlyUsedInZeroEqualityComparison(&call))
+    symbol = sim::abi::memcmp_for_equality;
+  const LibraryFunction* function = find_library_function(symbol);
   const auto fits = [&](const Buffer& buffer) { return has_operands_of(buffer, call, arguments); };
   if (function == nullptr || !all_of(function->buffers, fits) ||
       none_of(arguments, may_point_to_variable))

@@ -18,29 +18,37 @@ using namespace llvm;
 
 constexpr StringLiteral accessors_name = "shmemlab.accessors";
 
-/// Whether a load of the marked bytes, near the mark, gives a value that is used. A copy of a
-/// structure has become several loads by now.
-bool has_used_load(CallBase& mark, ValueFlow& flow) {
+/// The size of the loads near the mark, if they are alike, read all its bytes, and give values that
+/// are used. Otherwise zero. A copy of a structure has become several loads by now.
+std::uint64_t size_of_used_loads(CallBase& mark, ValueFlow& flow) {
   constexpr int farthest = 24;
-  const auto* bytes = dyn_cast<ConstantInt>(mark.getArgOperand(Mark::bytes));
-  if (bytes == nullptr) return false;
-  const auto is_one = [&](Instruction& near) {
-    auto* load = dyn_cast<LoadInst>(&near);
-    if (load == nullptr || load->hasMetadata(LLVMContext::MD_nosanitize)) return false;
-    const std::optional<std::int64_t> offset = load->getPointerOperand()->getPointerOffsetFrom(
-        mark.getArgOperand(Mark::address), mark.getDataLayout());
-    return offset && static_cast<std::uint64_t>(*offset) < bytes->getZExtValue() &&
-           flow.is_used(*load, *load->getParent());
-  };
-  Instruction* next = mark.getNextNode();
-  if (isa<LoadInst>(next) && next->getOperand(0) == mark.getArgOperand(Mark::address))
-    return is_one(*next);
+  const auto* length = dyn_cast<ConstantInt>(mark.getArgOperand(Mark::bytes));
+  if (length == nullptr) return 0;
+  const DataLayout& layout = mark.getDataLayout();
+  Value* address = mark.getArgOperand(Mark::address);
+  if (auto* own = dyn_cast<LoadInst>(mark.getNextNode());
+      own != nullptr && own->getPointerOperand() == address &&
+      layout.getTypeStoreSize(own->getType()) == length->getZExtValue())
+    return !own->hasMetadata(LLVMContext::MD_nosanitize) && flow.is_used(*own, *own->getParent())
+               ? length->getZExtValue()
+               : 0;
+  SmallDenseMap<std::uint64_t, SmallDenseSet<std::int64_t>> offsets_by_size;
   Instruction* before = mark.getPrevNode();
   for (int left = farthest; left != 0 && before != nullptr;
        --left, before = before->getPrevNode()) {
-    if (is_one(*before)) return true;
+    auto* load = dyn_cast<LoadInst>(before);
+    if (load == nullptr || load->hasMetadata(LLVMContext::MD_nosanitize)) continue;
+    const std::uint64_t bytes = layout.getTypeStoreSize(load->getType());
+    const std::optional<std::int64_t> offset =
+        load->getPointerOperand()->getPointerOffsetFrom(address, layout);
+    if (!offset || bytes == 0 || static_cast<std::uint64_t>(*offset) >= length->getZExtValue() ||
+        static_cast<std::uint64_t>(*offset) % bytes != 0 ||
+        !flow.is_used(*load, *load->getParent()))
+      continue;
+    offsets_by_size[bytes].insert(*offset);
+    if (offsets_by_size[bytes].size() * bytes == length->getZExtValue()) return bytes;
   }
-  return false;
+  return 0;
 }
 
 bool is_fetch_of_library(const Instruction& instruction) {
@@ -130,9 +138,10 @@ void detail_marks(Function& function, ValueFlow& flow) {
     auto& mark = cast<CallBase>(instruction);
     mark.setArgOperand(Mark::base, base_of(mark.getArgOperand(Mark::address)));
     const auto* flags = dyn_cast<ConstantInt>(mark.getArgOperand(Mark::flags));
-    if (flags != nullptr && flags->isZero() && is_device_code(function) &&
-        has_used_load(mark, flow))
-      mark.setArgOperand(Mark::flags, ConstantInt::get(flags->getType(), sim::abi::uses_value));
+    if (flags == nullptr || !flags->isZero() || !is_device_code(function)) continue;
+    if (const std::uint64_t bytes = size_of_used_loads(mark, flow); bytes != 0)
+      set_flags(mark,
+                sim::abi::uses_value | static_cast<unsigned>(bytes << sim::abi::part_bytes_shift));
   }
   pair_copies(function);
 }

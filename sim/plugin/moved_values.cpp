@@ -15,7 +15,7 @@ namespace {
 
 using namespace llvm;
 
-/// A load, or a copy to a private variable, and its bytes as a distance from some pointer.
+/// A read that may move unwritten bytes, and those as a distance from some pointer.
 struct MovedRead {
   Instruction* instruction;
   std::int64_t first;
@@ -48,10 +48,24 @@ void move_before_reads(Instruction& mark, ArrayRef<Instruction*> reads) {
   if (earliest != nullptr) mark.moveBefore(earliest);
 }
 
-bool may_be_source(const Instruction& read) {
-  if (const auto* copy = dyn_cast<MemTransferInst>(&read)) return is_private(copy->getRawDest());
-  return isa<LoadInst>(read) && !read.use_empty() && !read.isAtomic() &&
-         !read.hasMetadata(LLVMContext::MD_nosanitize) && shadow_type_of(read.getType()) != nullptr;
+/// Visits what a load reads, a copy to a local variable, or a call that passes structures by value.
+void for_each_read(Instruction& read, function_ref<void(const Value*, std::int64_t)> visit) {
+  const auto size_of = [&](Type* type) {
+    return static_cast<std::int64_t>(read.getDataLayout().getTypeStoreSize(type));
+  };
+  if (const auto* copy = dyn_cast<MemTransferInst>(&read)) {
+    if (isa<AllocaInst>(getUnderlyingObject(copy->getRawDest())))
+      visit(copy->getRawSource(), length_of(copy->getLength()));
+  } else if (const auto* call = dyn_cast<CallBase>(&read)) {
+    for (unsigned i = 0; i < call->arg_size(); ++i) {
+      if (call->isByValArgument(i))
+        visit(call->getArgOperand(i), size_of(call->getParamByValType(i)));
+    }
+  } else if (isa<LoadInst>(read) && !read.use_empty() && !read.isAtomic() &&
+             !read.hasMetadata(LLVMContext::MD_nosanitize) &&
+             shadow_type_of(read.getType()) != nullptr) {
+    visit(read.getOperand(0), size_of(read.getType()));
+  }
 }
 
 bool is_put_value(const Use& use, const Function& callee) {
@@ -138,11 +152,6 @@ bool MovedValues::is_of_system(const Function& callee) const {
           name.starts_with("_ZNKS"));
 }
 
-/// A load's own value, or the object that a copy writes.
-static Value* destination_of(Instruction* read) {
-  return isa<LoadInst>(read) ? read : getUnderlyingObject(read->getOperand(0));
-}
-
 // The optimiser has moved, merged and widened loads, but has left their marks in place. To follow
 // more loads than those of the marks costs only time.
 void MovedValues::find_sources(Function& function) {
@@ -154,15 +163,11 @@ void MovedValues::find_sources(Function& function) {
     if ((is_mark(each) || is_loop_mark(each)) && flags_of(each) == 0 &&
         !is_private(each.getOperand(Mark::address)))
       marks.push_back(&each);
-    const auto* copy = dyn_cast<MemTransferInst>(&each);
-    if (!may_be_source(each)) continue;
-    const Value* pointer = copy != nullptr ? copy->getRawSource() : each.getOperand(0);
-    const auto [start, first] = split_offset(pointer, layout);
-    const auto bytes = copy != nullptr
-                           ? length_of(copy->getLength())
-                           : static_cast<std::int64_t>(layout.getTypeStoreSize(each.getType()));
-    by_start[start].push_back({&each, first, first + bytes});
-    by_object[getUnderlyingObject(pointer, 0)].push_back(&each);
+    for_each_read(each, [&](const Value* pointer, std::int64_t bytes) {
+      const auto [start, first] = split_offset(pointer, layout);
+      by_start[start].push_back({&each, first, first + bytes});
+      by_object[getUnderlyingObject(pointer, 0)].push_back(&each);
+    });
   }
   for (Instruction* mark : marks) {
     const Value* address = mark->getOperand(Mark::address);
@@ -181,16 +186,24 @@ void MovedValues::find_sources(Function& function) {
     }
     for (Instruction* read : reads) {
       sources_.insert(read);
-      follow(destination_of(read));
+      functions_with_any_.insert(&function);
+      if (isa<LoadInst>(read)) follow(read);
+      if (isa<MemTransferInst>(read) && is_private(read->getOperand(0)))
+        follow(getUnderlyingObject(read->getOperand(0)));
       set_flags(*mark, sim::abi::moves_value);
     }
   }
 }
 
-// Another module may be on the other side of these.
+// Another module, or a launch, may be on the other side of these.
 void MovedValues::find_ends_of_calls(Function& function) {
-  if (!closed_.contains(&function) && !is_kernel(function) && function.getName() != "main") {
-    for (Argument& parameter : function.args()) follow(&parameter);
+  const bool is_open =
+      is_kernel(function) || (!closed_.contains(&function) && function.getName() != "main");
+  for (Argument& parameter : function.args()) {
+    if (parameter.hasByValAttr() || is_launch_memory(parameter))
+      functions_with_any_.insert(&function);
+    if (is_launch_memory(parameter)) follow_variable(parameter);
+    if (is_open) follow(&parameter);
   }
   for (Instruction& each : instructions(function)) {
     const auto* call = dyn_cast<CallBase>(&each);

@@ -29,7 +29,8 @@ class MovedValues {
   [[nodiscard]] bool is_followed(const llvm::Value* value) const {
     return followed_.contains(const_cast<llvm::Value*>(value));
   }
-  /// Whether this load, or copy to a private variable, asks the emulator for its shadow.
+  /// Whether this load, copy to a local variable, or call with a structure by value, asks the
+  /// emulator what is unwritten.
   [[nodiscard]] bool is_source(const llvm::Instruction& read) const {
     return sources_.contains(&read);
   }

@@ -7,6 +7,7 @@
 
 #include "sim/abi/unwritten.hpp"
 #include "sim/plugin/checks.hpp"
+#include "sim/plugin/device.hpp"
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/lane_place.hpp"
 #include "sim/plugin/moved_values.hpp"
@@ -26,7 +27,9 @@ struct ShadowCall {
   Value* bytes = nullptr;       ///< For a shadow in memory.
   DebugLoc place;
 
-  [[nodiscard]] bool is_load() const { return symbol == sim::abi::follow_load_symbol; }
+  [[nodiscard]] bool is_load() const {
+    return symbol == sim::abi::follow_load_symbol || symbol == sim::abi::follow_give_copy_symbol;
+  }
   [[nodiscard]] bool takes() const {
     return bytes == nullptr && (is_load() || symbol == sim::abi::follow_take_symbol ||
                                 symbol == sim::abi::follow_lane_symbol);
@@ -48,11 +51,9 @@ class Shadower {
     std::vector<Instruction*> originals;
     for (BasicBlock* block : ReversePostOrderTraversal(&function_))
       append_range(originals, make_pointer_range(*block));
-    Instruction& first = *function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
-    builder_.SetInsertPoint(&first);
-    for (Argument& parameter : function_.args()) {
-      if (values_.is_followed(&parameter)) take(parameter, &function_, parameter.getArgNo());
-    }
+    builder_.SetInsertPoint(&*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    builder_.SetCurrentDebugLocation(start_of(function_));
+    is_kernel(function_) ? take_arguments_of_launch() : take_arguments();
     for (Instruction* instruction : originals) visit(*instruction);
     for (PHINode* phi : phis_) {
       for (const Use& use : phi->incoming_values())
@@ -76,8 +77,10 @@ class Shadower {
   }
   Value* moved(const Use& use) const { return values_.is_moved(use) ? shadow_of(use) : clean(use); }
 
-  /// The same place in the shadow of a private variable. Null if the pointer is to none.
+  /// The same place in the shadow of a private variable, or of the launch's arguments. Null if the
+  /// pointer is to neither.
   Value* shadow_pointer(Value* pointer) {
+    if (is_launch_memory(*pointer)) return shadow_of(pointer);
     if (isa<AllocaInst>(pointer))
       return values_.is_followed(pointer) ? shadow_of(pointer) : nullptr;
     auto* step = dyn_cast<GetElementPtrInst>(pointer);
@@ -109,7 +112,84 @@ class Shadower {
     shadows_[&value] = add_call(sim::abi::follow_take_symbol, clean(&value),
                                 {values_.tag_of(callee), builder_.getInt32(slot)});
   }
+  void follow_copy(std::string_view symbol, Value* memory, Value* bytes, Value* callee,
+                   std::uint32_t slot) {
+    add_call(symbol, memory,
+             {callee != nullptr ? values_.tag_of(callee) : nothing(), builder_.getInt32(slot)},
+             bytes);
+  }
+  Value* size_of(Type* type) {
+    return builder_.getInt64(function_.getDataLayout().getTypeStoreSize(type));
+  }
   Value* nothing() { return ConstantPointerNull::get(builder_.getPtrTy()); }
+
+  void take_arguments() {
+    for (Argument& parameter : function_.args()) {
+      if (values_.is_followed(&parameter)) take(parameter, &function_, parameter.getArgNo());
+    }
+  }
+
+  /// A parameter's first mark is that of the copy that the call has made.
+  void take_structure(Instruction& mark) {
+    auto* parameter = dyn_cast<Argument>(mark.getOperand(Mark::address));
+    if (parameter == nullptr || !parameter->hasByValAttr() || !taken_.insert(parameter).second)
+      return;
+    follow_copy(sim::abi::follow_take_copy_symbol, parameter,
+                size_of(parameter->getParamByValType()), &function_, parameter->getArgNo());
+  }
+
+  // Their shadows are equal in all lanes, and so cost a wave next to nothing.
+  void take_arguments_of_launch() {
+    CallInst* all = builder_.CreateCall(function_.getParent()->getOrInsertFunction(
+        sim::abi::follow_arguments_symbol, builder_.getPtrTy()));
+    all->setDoesNotAccessMemory();
+    all->setDoesNotThrow();
+    all->addFnAttr(Attribute::WillReturn);
+    shadows_[all] = all;
+    launch_shadows_ = all;
+    for (Argument& parameter : function_.args()) {
+      if (!is_launch_memory(parameter) && !values_.is_followed(&parameter)) continue;
+      Value* shadow =
+          builder_.CreateConstGEP1_64(builder_.getInt8Ty(), all, offset_in_launch(parameter));
+      if (!is_launch_memory(parameter)) {
+        shadow = load_unchecked(builder_, shadow_type_of(parameter.getType()), shadow);
+        cast<LoadInst>(shadow)->setAlignment(Align(1));
+      }
+      shadows_[&parameter] = shadow;
+    }
+  }
+
+  /// Whether the shadow is computed from those of the launch's arguments alone.
+  bool is_of_launch(const Value* shadow, unsigned depth = 16) const {
+    if (isa<Constant>(shadow) || shadow == launch_shadows_) return true;
+    return depth != 0 &&
+           isa<LoadInst, GetElementPtrInst, CastInst, BinaryOperator, ICmpInst>(shadow) &&
+           all_of(cast<User>(shadow)->operands(),
+                  [&](const Value* part) { return is_of_launch(part, depth - 1); });
+  }
+
+  void check_use(Value* shadow) {
+    if (isa<Constant>(shadow)) return;
+    if (!shadow->getType()->isIntegerTy() || !is_of_launch(shadow)) {
+      add_call(sim::abi::follow_use_symbol, shadow,
+               {builder_.getInt32(shadow->getType()->isVectorTy() ? 1 : 0)});
+      return;
+    }
+    CallInst* use =
+        call_hook(builder_, sim::abi::follow_argument_use_symbol,
+                  builder_.CreateZExt(builder_.CreateIsNotNull(shadow), builder_.getInt32Ty()));
+    use->setOnlyAccessesInaccessibleMemory();
+    use->addFnAttr(Attribute::WillReturn);
+    use->setTailCallKind(CallInst::TCK_NoTail);
+  }
+
+  void give_structures(CallBase& call) {
+    for (unsigned i = 0; i < call.arg_size(); ++i) {
+      if (!call.isByValArgument(i)) continue;
+      follow_copy(sim::abi::follow_give_copy_symbol, call.getArgOperand(i),
+                  size_of(call.getParamByValType(i)), call.getCalledOperand(), i);
+    }
+  }
 
   void visit(Instruction& instruction) {
     builder_.SetInsertPoint(&instruction);
@@ -123,10 +203,10 @@ class Shadower {
     const bool only_computes = callee != nullptr && callee->isDeclaration() &&
                                (callee->isIntrinsic() || call->doesNotAccessMemory());
     const bool is_call = call != nullptr && !only_computes;
+    if (is_call && values_.is_source(instruction)) give_structures(*call);
     for (const Use& use : instruction.operands()) {
       if (values_.is_used(use)) {
-        add_call(sim::abi::follow_use_symbol, shadow_of(use),
-                 {builder_.getInt32(use->getType()->isVectorTy() ? 1 : 0)});
+        check_use(shadow_of(use));
       } else if (is_call && values_.is_moved(use)) {
         // The library has only one such parameter.
         const bool is_library = isa<ConstantPointerNull>(values_.tag_of(call->getCalledOperand()));
@@ -142,9 +222,11 @@ class Shadower {
     } else {
       builder_.SetInsertPoint(instruction.getNextNode());
     }
-    builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
+    builder_.SetCurrentDebugLocation(instruction.getDebugLoc() ? instruction.getDebugLoc()
+                                                               : start_of(function_));
     if (auto* store = dyn_cast<StoreInst>(&instruction)) return visit_store(*store);
     if (auto* fill = dyn_cast<MemIntrinsic>(&instruction)) return visit_fill(*fill);
+    if (is_mark(instruction)) return take_structure(instruction);
     if (!values_.is_followed(&instruction)) return;
     if (is_call) return take(*call, call->getCalledOperand(), sim::abi::result_slot);
     Value* shadow = shadow_of_result(instruction);
@@ -162,8 +244,9 @@ class Shadower {
     } else if (shuffled_lane_of(pointer) != nullptr) {
       if (values_.shuffles_any(function_)) give(moved(value), nullptr, sim::abi::shuffle_slot);
     } else if (values_.is_moved(value) && !store.isAtomic() && !is_private(pointer)) {
-      add_call(sim::abi::follow_store_symbol, shadow_of(value), {pointer});
       followed_writes_.insert(&store);
+      pass(mark_of_copy(store));
+      add_call(sim::abi::follow_store_symbol, shadow_of(value), {pointer});
     }
   }
 
@@ -172,7 +255,7 @@ class Shadower {
     Value* from = copy != nullptr ? shadow_pointer(copy->getRawSource()) : nullptr;
     Value* to = shadow_pointer(fill.getRawDest());
     if (from != nullptr && to != nullptr) return void(copy_with(fill, {to, from}));
-    if (from == nullptr && to == nullptr) return;
+    if (from == nullptr && to == nullptr && !values_.is_source(fill)) return;
     Value* bytes = builder_.CreateZExtOrTrunc(fill.getLength(), builder_.getInt64Ty());
     if (to != nullptr) {
       builder_.CreateMemSet(to, builder_.getInt8(0), bytes, MaybeAlign());
@@ -180,14 +263,23 @@ class Shadower {
         add_call(sim::abi::follow_load_symbol, to, {copy->getRawSource()}, bytes);
       return;
     }
-    // A copy's mark follows it.
-    Instruction* mark = mark_after(fill);
-    if (mark != nullptr && flags_of(*mark) == 0) mark = mark_after(*mark);
-    if (mark == nullptr || is_private(fill.getRawDest())) return;
-    builder_.SetInsertPoint(mark->getNextNode());
-    builder_.SetCurrentDebugLocation(fill.getDebugLoc());
-    add_call(sim::abi::follow_store_symbol, from, {fill.getRawDest()}, bytes);
+    if (is_private(fill.getRawDest())) return;
     followed_writes_.insert(&fill);
+    pass(mark_of_copy(fill));
+    if (from != nullptr)
+      return void(add_call(sim::abi::follow_store_symbol, from, {fill.getRawDest()}, bytes));
+    follow_copy(sim::abi::follow_give_copy_symbol, copy->getRawSource(), bytes, nullptr,
+                sim::abi::copy_slot);
+    follow_copy(sim::abi::follow_take_copy_symbol, fill.getRawDest(), bytes, nullptr,
+                sim::abi::copy_slot);
+  }
+
+  /// The mark of a copy makes all its bytes count as written, so their shadows must follow it.
+  void pass(Instruction* mark) {
+    if (mark == nullptr) return;
+    const DebugLoc place = builder_.getCurrentDebugLocation();
+    builder_.SetInsertPoint(mark->getNextNode());
+    builder_.SetCurrentDebugLocation(place);
   }
 
   Value* shadow_of_variable(AllocaInst& variable) {
@@ -200,8 +292,12 @@ class Shadower {
 
   Value* shadow_of_load(LoadInst& load) {
     Value* pointer = load.getPointerOperand();
-    if (Value* place = shadow_pointer(pointer))
-      return builder_.CreateAlignedLoad(shadow_type_of(load.getType()), place, load.getAlign());
+    if (Value* place = shadow_pointer(pointer)) {
+      LoadInst* shadow =
+          builder_.CreateAlignedLoad(shadow_type_of(load.getType()), place, load.getAlign());
+      if (is_launch_memory(*getUnderlyingObject(pointer))) shadow->setNoSanitizeMetadata();
+      return shadow;
+    }
     if (Value* lane = shuffled_lane_of(pointer)) {
       return add_call(sim::abi::follow_lane_symbol, clean(&load),
                       {builder_.CreateZExtOrTrunc(lane, builder_.getInt32Ty())});
@@ -285,7 +381,8 @@ class Shadower {
       return !followed_writes_.contains(store) ||
              any_of(batch, [](const ShadowCall* call) { return call->is_load() || call->takes(); });
     }
-    if (next.hasMetadata(LLVMContext::MD_nosanitize) || place_of(next)) return false;
+    if (next.hasMetadata(LLVMContext::MD_nosanitize) || place_of(next) || is_use_of_argument(next))
+      return false;
     return loads ? next.mayWriteToMemory()
                  : next.mayReadOrWriteMemory() && !followed_writes_.contains(&next);
   }
@@ -358,13 +455,21 @@ class Shadower {
   const MovedValues& values_;
   IRBuilder<> builder_;
   DenseMap<const Value*, WeakTrackingVH> shadows_;
+  const Value* launch_shadows_ = nullptr;
   SmallVector<PHINode*> phis_;
   DenseMap<const Instruction*, ShadowCall> calls_;  ///< By their stand-ins.
   DenseSet<const Instruction*> followed_writes_;
+  DenseSet<const Argument*> taken_;
   DenseMap<Type*, AllocaInst*> temporaries_;
 };
 
 }  // namespace
+
+bool is_use_of_argument(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  return call != nullptr &&
+         call->getCalledOperand()->getName() == StringRef(sim::abi::follow_argument_use_symbol);
+}
 
 void follow_unwritten_values(ArrayRef<Function*> functions) {
   if (!hooks_accesses() || functions.empty()) return;

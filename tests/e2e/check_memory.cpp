@@ -7,8 +7,8 @@ namespace {
 
 using namespace checking;
 
-Program errors(const char* level) {
-  return Program("memory_errors.hip", {level, "-fsanitize=shmem", "-DSHMEMLAB_LEAN_HEADERS"});
+Program errors(const char* level, const char* source = "memory_errors.hip") {
+  return Program(source, {level, "-fsanitize=shmem", "-DSHMEMLAB_LEAN_HEADERS"});
 }
 
 struct Mistake {
@@ -17,8 +17,9 @@ struct Mistake {
   const char* words;
 };
 
-void check_mistakes(const char* rule, std::initializer_list<Mistake> mistakes) {
-  for (const Program& program : {errors("-O0"), errors("-O2")}) {
+void check_mistakes(const char* rule, std::initializer_list<Mistake> mistakes,
+                    const char* source = "memory_errors.hip") {
+  for (const Program& program : {errors("-O0", source), errors("-O2", source)}) {
     for (const auto& [scenario, marker, words] : mistakes) {
       INFO(std::string(scenario));
       const Result result = check(program.path(), {{scenario}});
@@ -28,6 +29,10 @@ void check_mistakes(const char* rule, std::initializer_list<Mistake> mistakes) {
       check_clean(program, {{scenario, "fixed"}}, 1);
     }
   }
+}
+
+void check_values(std::initializer_list<Mistake> mistakes) {
+  check_mistakes("uninitialized", mistakes, "unwritten_values.hip");
 }
 
 // AddressSanitizer would report these first.
@@ -86,8 +91,7 @@ TEST_CASE("a use of unwritten memory is found behind UBSan's fatal checks") {
   check_clean(program, {{"copies_are_no_use"}}, 1);
 }
 
-// AddressSanitizer moves local variables to where copies are not followed.
-TEST_CASE("a use of a copy of unwritten memory is a misuse too" * doctest::skip(sanitized())) {
+TEST_CASE("a use of a copy of unwritten memory is a misuse too") {
   check_mistakes("uninitialized",
                  {{"copy_by_put", "put", "a copy of memory that nothing has written"},
                   {"copy_by_get", "sum_up", "byte 252 of the 256 bytes"},
@@ -104,9 +108,7 @@ TEST_CASE("a use of a copy of unwritten memory is a misuse too" * doctest::skip(
                   {"copy_to_shared", "add_mirrored", "thread 0 used memory"}});
 }
 
-// Under ASan, check loses such values.
-TEST_CASE("an unwritten value is followed through variables, calls and shuffles" *
-          doctest::skip(sanitized())) {
+TEST_CASE("an unwritten value is followed through variables, calls and shuffles") {
   check_mistakes("uninitialized", {{"copy_by_calls", "sum_up", "byte 252 of the block"},
                                    {"copy_by_kernels_calls", "add", "thread 63 used memory"},
                                    {"copy_by_shuffle", "add", "thread 58 used memory"},
@@ -125,15 +127,66 @@ TEST_CASE("an unwritten value is followed through variables, calls and shuffles"
   }
 }
 
-// AddressSanitizer moves local variables to where a kernel's own may be.
-TEST_CASE("a kernel's use of pageable memory is a misuse, unless the card can reach it" *
-          doctest::skip(sanitized())) {
-  check_mistakes("pageable-memory", {{"pageable_vector", "poke", "byte 28 of the 400 bytes"},
-                                     {"pageable_global", "poke", "`table`"},
-                                     {"pageable_local", "poke", "a local variable"},
-                                     {"pageable_mapping", "poke", "the mi300x would fault"},
-                                     {"pageable_constant", "add", "pageable memory"},
-                                     {"partly_registered", "fill", "pageable memory"}});
+TEST_CASE("an unwritten value is followed into a kernel by its arguments") {
+  check_values({{"argument", "scale", "thread 63 used memory"},
+                {"argument", "launch", "an argument that the launch at"},
+                {"argument_by_address", "by_address", "an argument that the launch at"},
+                {"argument_in_graph", "scale", "an argument that the launch at"},
+                {"argument_that_is_stored", "expect_zero", "is a copy of memory"},
+                {"small_argument", "add_pair", "nothing has written"},
+                {"large_argument", "add_big", "nothing has written"},
+                {"argument_by_reference", "triple_field", "a local variable is a copy"}});
+}
+
+TEST_CASE("an unwritten part of a structure is followed, and the rest stays written") {
+  check_values({{"by_value", "triple_of_copy", "made by the call"},
+                {"by_value_and_pointer", "triple_of_copy", "made by the call"},
+                {"by_value_twice", "triple_of_copy", "made by the call"},
+                {"by_value_in_kernel", "triple_of_copy", "thread 63 used memory"},
+                {"by_value_inlined", "triple_field", "a local variable is a copy"},
+                {"by_value_inlined_in_kernel", "triple_field", "a local variable is a copy"},
+                {"returned", "expect_zero", "a local variable is a copy"},
+                {"returned_in_kernel", "return_big", "thread 63 used memory"},
+                {"changed_and_stored", "expect_zero", "byte 4 of the block"},
+                {"changed_in_kernel", "expect_zero", "byte 2020 of the block"},
+                {"part_of_vector", "add_parts", "thread 63 used memory"},
+                {"all_of_vector", "add_all_parts", "nothing has written byte 1020"}});
+}
+
+TEST_CASE("an unwritten value is followed through a kernel's local variables") {
+  check_values({{"local", "triple", "thread 63 used memory"},
+                {"local_from_callee", "fill_local", "thread 63 used memory"},
+                {"local_from_get", "triple_field", "made by rocshmem_getmem"},
+                {"local_to_put", "expect_zero", "made by rocshmem_putmem"},
+                {"local_of_lanes", "triple_field", "block 0, thread 0 used memory"}});
+}
+
+TEST_CASE("the C library uses the unwritten bytes that can change its result") {
+  check_values({{"length", "length", "called strlen"},
+                {"comparison", "comparison", "nothing has written byte 2 of the block"},
+                {"number", "number", "nothing has written byte 2 of the block"},
+                {"appended", "appended", "called strcat"},
+                {"seed", "seed", "called rand_r"},
+                {"printed", "printed", "called snprintf"},
+                {"searched", "searched", "nothing has written byte 28 of the block"},
+                {"equality", "equality", "made by hipMemcpy"},
+                {"order", "order", "nothing has written byte 1 of the block"},
+                {"padding", "padding", "called memcmp"}});
+  for (const char* level : {"-O0", "-O2"})
+    check_clean(errors(level, "unwritten_values.hip"), {{"library_only_copies"}}, 1);
+}
+
+TEST_CASE("a kernel's use of pageable memory is a misuse, unless the card can reach it") {
+  // AddressSanitizer does not tell where another thread's local variables are.
+  const char* local = sanitized() ? "pageable memory" : "a local variable";
+  check_mistakes("pageable-memory",
+                 {{"pageable_vector", "poke", "byte 28 of the 400 bytes"},
+                  {"pageable_global", "poke", "`table`"},
+                  {"pageable_local", "poke", local},
+                  {"pageable_mapping", "poke", "the mi300x would fault"},
+                  {"pageable_constant", "add", "ones` is the host's pageable"},
+                  {"pageable_literal", "count_letters", "a literal of the host's"},
+                  {"partly_registered", "fill", "pageable memory"}});
   const Program program = errors("-O2");
   check_clean(errors("-O0"), {{"kernels_own_memory"}}, 1);
   check_clean(program, {{"kernels_own_memory"}}, 1);

@@ -187,6 +187,12 @@ void pageable_constant() {
   static const int ones[64] = {1};
   add<<<1, 64>>>(fresh(64), fixed ? zeros(64) : ones);
 }
+__global__ void count_letters(int* to, const char* text, bool takes_own) {
+  const char* volatile own = "the same text";
+  *to = own[0];
+  for (const char* next = takes_own ? own : text; *next != 0; ++next) ++*to;  // @count_letters
+}
+void pageable_literal() { count_letters<<<1, 1>>>(fresh(1), "the same text", fixed); }
 void partly_registered() {
   std::vector<int> words(8192);
   EXPECT(hipHostRegister(words.data(), (fixed ? 8192 : 4096) * sizeof(int), 0) == hipSuccess);
@@ -198,17 +204,25 @@ __device__ int on_device[2] = {1, 2};
 __managed__ int managed;
 struct Arguments { int words[8]; };
 __device__ __noinline__ int first_of(const void* words) { return *static_cast<const int*>(words); }
+struct Both { static constexpr int constants[] = {1, 2}; };
+__device__ const char* greeting = "greeting";
 __global__ void use_own_memory(Arguments given, int* pinned) {
   static const int constants[] = {1, 2};
+  const char* names[] = {"first", "second", __func__, greeting};
   static int kept;
+  [[clang::annotate("for the compiler alone")]] int annotated = 0;
   int* allocated = new int(1);
   kept = first_of(&given) + first_of(&threadIdx) + first_of(&blockDim) + first_of(on_device) + first_of(constants) + first_of("text");
+  for (const char* name : names) kept += *name;
+  kept += first_of(Both::constants) + annotated;
   managed = *pinned = first_of(&kept) + first_of(allocated);
   delete allocated;
 }
 void kernels_own_memory() {
   int* pinned = nullptr;
   EXPECT(hipHostMalloc(&pinned, sizeof(int)) == hipSuccess);
+  const int* volatile constants = Both::constants;
+  EXPECT(constants[1] == 2);
   use_own_memory<<<1, 1>>>({}, pinned);
 }
 
@@ -482,7 +496,7 @@ int run(int argc, char** argv) {
   SCENARIO(copy_by_realloc); SCENARIO(copy_by_message); SCENARIO(copy_of_structure);
   SCENARIO(race_on_new_memory); SCENARIO(long_after_host_free); SCENARIO(after_realloc);
   SCENARIO(after_aligned_free); SCENARIO(pageable_vector); SCENARIO(pageable_global);
-  SCENARIO(pageable_local); SCENARIO(pageable_mapping); SCENARIO(pageable_constant);
+  SCENARIO(pageable_local); SCENARIO(pageable_mapping); SCENARIO(pageable_constant); SCENARIO(pageable_literal);
   SCENARIO(partly_registered); SCENARIO(kernels_own_memory); SCENARIO(copy_by_calls);
   SCENARIO(copy_by_kernels_calls); SCENARIO(copy_by_shuffle); SCENARIO(use_after_shuffle);
   SCENARIO(use_in_branch); SCENARIO(copy_by_swap); SCENARIO(copy_by_values); SCENARIO(copy_by_alltoallv);
