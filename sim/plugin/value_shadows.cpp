@@ -11,30 +11,12 @@
 #include "sim/plugin/emit.hpp"
 #include "sim/plugin/lane_place.hpp"
 #include "sim/plugin/moved_values.hpp"
+#include "sim/plugin/shadow_calls.hpp"
 
 namespace shmemlab::plugin {
 namespace {
 
 using namespace llvm;
-using sim::abi::Following;
-
-/// A call of the emulator, which is made only while it asks for those.
-struct ShadowCall {
-  std::string_view symbol;
-  /// The shadow to give, or a stand-in for the one that is taken, or a pointer to one in memory.
-  Value* shadow;
-  SmallVector<Value*, 2> rest;  ///< The arguments after the shadow's address and size.
-  Value* bytes = nullptr;       ///< For a shadow in memory.
-  DebugLoc place;
-
-  [[nodiscard]] bool is_load() const {
-    return symbol == sim::abi::follow_load_symbol || symbol == sim::abi::follow_give_copy_symbol;
-  }
-  [[nodiscard]] bool takes() const {
-    return bytes == nullptr && (is_load() || symbol == sim::abi::follow_take_symbol ||
-                                symbol == sim::abi::follow_lane_symbol);
-  }
-};
 
 class Shadower {
  public:
@@ -59,7 +41,7 @@ class Shadower {
       for (const Use& use : phi->incoming_values())
         cast<PHINode>(shadows_[phi])->addIncoming(moved(use), phi->getIncomingBlock(use));
     }
-    emit_calls();
+    calls_.emit();
     for (const WeakTrackingVH& shadow : make_second_range(shadows_)) {
       if (shadow != nullptr) RecursivelyDeleteTriviallyDeadInstructions(shadow);
     }
@@ -96,27 +78,19 @@ class Shadower {
     return copy;
   }
 
-  // The stand-in keeps the call's place among the shadows' instructions.
-  Instruction* add_call(std::string_view symbol, Value* shadow, SmallVector<Value*, 2> rest,
-                        Value* bytes = nullptr) {
-    Instruction* stand_in = builder_.Insert(new FreezeInst(shadow));
-    calls_[stand_in] = {symbol, stand_in, std::move(rest), bytes,
-                        builder_.getCurrentDebugLocation()};
-    return stand_in;
-  }
   void give(Value* shadow, Value* callee, std::uint32_t slot) {
-    add_call(sim::abi::follow_give_symbol, shadow,
-             {callee != nullptr ? values_.tag_of(callee) : nothing(), builder_.getInt32(slot)});
+    calls_.add(sim::abi::follow_give_symbol, shadow,
+               {callee != nullptr ? values_.tag_of(callee) : nothing(), builder_.getInt32(slot)});
   }
   void take(Value& value, Value* callee, std::uint32_t slot) {
-    shadows_[&value] = add_call(sim::abi::follow_take_symbol, clean(&value),
-                                {values_.tag_of(callee), builder_.getInt32(slot)});
+    shadows_[&value] = calls_.add(sim::abi::follow_take_symbol, clean(&value),
+                                  {values_.tag_of(callee), builder_.getInt32(slot)});
   }
   void follow_copy(std::string_view symbol, Value* memory, Value* bytes, Value* callee,
                    std::uint32_t slot) {
-    add_call(symbol, memory,
-             {callee != nullptr ? values_.tag_of(callee) : nothing(), builder_.getInt32(slot)},
-             bytes);
+    calls_.add(symbol, memory,
+               {callee != nullptr ? values_.tag_of(callee) : nothing(), builder_.getInt32(slot)},
+               bytes);
   }
   Value* size_of(Type* type) {
     return builder_.getInt64(function_.getDataLayout().getTypeStoreSize(type));
@@ -160,7 +134,7 @@ class Shadower {
   }
 
   /// Whether the shadow is computed from those of the launch's arguments alone.
-  bool is_of_launch(const Value* shadow, unsigned depth = 16) const {
+  bool is_of_launch(const Value* shadow, unsigned depth = 8) const {
     if (isa<Constant>(shadow) || shadow == launch_shadows_) return true;
     return depth != 0 &&
            isa<LoadInst, GetElementPtrInst, CastInst, BinaryOperator, ICmpInst>(shadow) &&
@@ -171,8 +145,8 @@ class Shadower {
   void check_use(Value* shadow) {
     if (isa<Constant>(shadow)) return;
     if (!shadow->getType()->isIntegerTy() || !is_of_launch(shadow)) {
-      add_call(sim::abi::follow_use_symbol, shadow,
-               {builder_.getInt32(shadow->getType()->isVectorTy() ? 1 : 0)});
+      calls_.add(sim::abi::follow_use_symbol, shadow,
+                 {builder_.getInt32(shadow->getType()->isVectorTy() ? 1 : 0)});
       return;
     }
     CallInst* use =
@@ -244,9 +218,9 @@ class Shadower {
     } else if (shuffled_lane_of(pointer) != nullptr) {
       if (values_.shuffles_any(function_)) give(moved(value), nullptr, sim::abi::shuffle_slot);
     } else if (values_.is_moved(value) && !store.isAtomic() && !is_private(pointer)) {
-      followed_writes_.insert(&store);
+      calls_.note_followed(store);
       pass(mark_of_copy(store));
-      add_call(sim::abi::follow_store_symbol, shadow_of(value), {pointer});
+      calls_.add(sim::abi::follow_store_symbol, shadow_of(value), {pointer});
     }
   }
 
@@ -260,14 +234,14 @@ class Shadower {
     if (to != nullptr) {
       builder_.CreateMemSet(to, builder_.getInt8(0), bytes, MaybeAlign());
       if (values_.is_source(fill))
-        add_call(sim::abi::follow_load_symbol, to, {copy->getRawSource()}, bytes);
+        calls_.add(sim::abi::follow_load_symbol, to, {copy->getRawSource()}, bytes);
       return;
     }
     if (is_private(fill.getRawDest())) return;
-    followed_writes_.insert(&fill);
+    calls_.note_followed(fill);
     pass(mark_of_copy(fill));
     if (from != nullptr)
-      return void(add_call(sim::abi::follow_store_symbol, from, {fill.getRawDest()}, bytes));
+      return void(calls_.add(sim::abi::follow_store_symbol, from, {fill.getRawDest()}, bytes));
     follow_copy(sim::abi::follow_give_copy_symbol, copy->getRawSource(), bytes, nullptr,
                 sim::abi::copy_slot);
     follow_copy(sim::abi::follow_take_copy_symbol, fill.getRawDest(), bytes, nullptr,
@@ -299,10 +273,10 @@ class Shadower {
       return shadow;
     }
     if (Value* lane = shuffled_lane_of(pointer)) {
-      return add_call(sim::abi::follow_lane_symbol, clean(&load),
-                      {builder_.CreateZExtOrTrunc(lane, builder_.getInt32Ty())});
+      return calls_.add(sim::abi::follow_lane_symbol, clean(&load),
+                        {builder_.CreateZExtOrTrunc(lane, builder_.getInt32Ty())});
     }
-    return add_call(sim::abi::follow_load_symbol, clean(&load), {pointer});
+    return calls_.add(sim::abi::follow_load_symbol, clean(&load), {pointer});
   }
 
   Value* shadow_of_result(Instruction& result) {
@@ -363,113 +337,17 @@ class Shadower {
     return shadow;
   }
 
-  /// Whether the waiting calls must be made before this instruction.
-  bool ends_batch(const Instruction& next, ArrayRef<const ShadowCall*> batch) const {
-    const bool loads = batch.front()->is_load();
-    if (const auto found = calls_.find(&next);
-        found != calls_.end() && found->second.is_load() != loads)
-      return true;
-    if (next.isTerminator() || any_of(batch, [&](const ShadowCall* call) {
-          return is_contained(next.operands(), call->shadow);
-        }))
-      return true;
-    if (is_mark(next) && (flags_of(next) & sim::abi::writes_bytes) == 0) return !loads;
-    // Nothing may come between a store and its mark.
-    if (is_mark(next) || next.hasMetadata(old_value_metadata)) {
-      const Instruction* store = &next;
-      while (!store->isTerminator() && !isa<StoreInst>(store)) store = store->getNextNode();
-      return !followed_writes_.contains(store) ||
-             any_of(batch, [](const ShadowCall* call) { return call->is_load() || call->takes(); });
-    }
-    if (next.hasMetadata(LLVMContext::MD_nosanitize) || place_of(next) || is_use_of_argument(next))
-      return false;
-    return loads ? next.mayWriteToMemory()
-                 : next.mayReadOrWriteMemory() && !followed_writes_.contains(&next);
-  }
-
-  // A test of the flag divides a wave's loop over its lanes, so neighbouring calls share one.
-  void emit_calls() {
-    std::vector<std::pair<Instruction*, SmallVector<const ShadowCall*>>> batches;
-    for (BasicBlock& block : function_) {
-      SmallVector<const ShadowCall*> batch;
-      for (Instruction& next : block) {
-        if (!batch.empty() && ends_batch(next, batch))
-          batches.emplace_back(&next, std::exchange(batch, {}));
-        if (const auto found = calls_.find(&next); found != calls_.end())
-          batch.push_back(&found->second);
-      }
-    }
-    for (const auto& [before, batch] : batches) emit_batch(*before, batch);
-    for (const ShadowCall& call : make_second_range(calls_))
-      cast<Instruction>(call.shadow)->eraseFromParent();
-  }
-
-  void emit_batch(Instruction& before, ArrayRef<const ShadowCall*> batch) {
-    builder_.SetInsertPoint(&before);
-    Value* flags = function_.getParent()->getOrInsertGlobal(
-        sim::abi::following_symbol, ArrayType::get(builder_.getInt8Ty(), sizeof(Following)));
-    LoadInst* flag = load_unchecked(
-        builder_, builder_.getInt8Ty(),
-        builder_.CreateConstInBoundsGEP1_64(
-            builder_.getInt8Ty(), flags,
-            batch.front()->is_load() ? offsetof(Following, loads) : offsetof(Following, values)));
-    flag->setVolatile(true);
-    enter_unlikely_branch(builder_, builder_.CreateIsNotNull(flag));
-    for (const ShadowCall* call : batch) {
-      Value* shadow = cast<Instruction>(call->shadow)->getOperand(0);
-      Type* type = shadow->getType();
-      builder_.SetCurrentDebugLocation(call->place);
-      SmallVector<Value*, 4> arguments{shadow, call->bytes};
-      if (call->bytes == nullptr) {
-        arguments = {temporary(type),
-                     builder_.getInt64(function_.getDataLayout().getTypeStoreSize(type))};
-        store_shadow(shadow, arguments.front());
-      }
-      append_range(arguments, call->rest);
-      call_hook(builder_, call->symbol, arguments)->setTailCallKind(CallInst::TCK_NoTail);
-      if (!call->takes()) continue;
-      PHINode* taken = PHINode::Create(type, 2, "", before.getParent()->begin());
-      taken->addIncoming(shadow, flag->getParent());
-      taken->addIncoming(builder_.CreateLoad(type, arguments.front()), builder_.GetInsertBlock());
-      call->shadow->replaceAllUsesWith(taken);
-    }
-  }
-
-  // A store of a single bit, or of a structure, leaves other bits as they were.
-  void store_shadow(Value* shadow, Value* place) {
-    Type* type = shadow->getType();
-    if (type->isStructTy() || type->getScalarSizeInBits() % 8 != 0) {
-      const auto bits = function_.getDataLayout().getTypeStoreSizeInBits(type).getFixedValue();
-      builder_.CreateStore(builder_.getIntN(static_cast<unsigned>(bits), 0), place);
-    }
-    builder_.CreateStore(shadow, place);
-  }
-
-  AllocaInst* temporary(Type* type) {
-    AllocaInst*& variable = temporaries_[type];
-    if (variable == nullptr) variable = new AllocaInst(type, 0, "", function_.front().begin());
-    return variable;
-  }
-
   Function& function_;
   const MovedValues& values_;
   IRBuilder<> builder_;
+  ShadowCalls calls_{function_, builder_};
   DenseMap<const Value*, WeakTrackingVH> shadows_;
   const Value* launch_shadows_ = nullptr;
   SmallVector<PHINode*> phis_;
-  DenseMap<const Instruction*, ShadowCall> calls_;  ///< By their stand-ins.
-  DenseSet<const Instruction*> followed_writes_;
   DenseSet<const Argument*> taken_;
-  DenseMap<Type*, AllocaInst*> temporaries_;
 };
 
 }  // namespace
-
-bool is_use_of_argument(const Instruction& instruction) {
-  const auto* call = dyn_cast<CallInst>(&instruction);
-  return call != nullptr &&
-         call->getCalledOperand()->getName() == StringRef(sim::abi::follow_argument_use_symbol);
-}
 
 void follow_unwritten_values(ArrayRef<Function*> functions) {
   if (!hooks_accesses() || functions.empty()) return;
