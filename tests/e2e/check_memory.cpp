@@ -31,6 +31,11 @@ void check_mistakes(const char* rule, std::initializer_list<Mistake> mistakes,
   }
 }
 
+/// UBSan takes the address of a local structure, which then holds a copy in memory.
+const char* unless_in_local(const char* words) {
+  return sanitized() ? "a local variable is a copy" : words;
+}
+
 void check_values(std::initializer_list<Mistake> mistakes) {
   check_mistakes("uninitialized", mistakes, "unwritten_values.hip");
 }
@@ -92,20 +97,21 @@ TEST_CASE("a use of unwritten memory is found behind UBSan's fatal checks") {
 }
 
 TEST_CASE("a use of a copy of unwritten memory is a misuse too") {
-  check_mistakes("uninitialized",
-                 {{"copy_by_put", "put", "a copy of memory that nothing has written"},
-                  {"copy_by_get", "sum_up", "byte 252 of the 256 bytes"},
-                  {"get_of_value", "get_of_value", "rocshmem_int_g"},
-                  {"copy_by_broadcast", "sum_up", "made by rocshmem_ctx_int_broadcast"},
-                  {"unwritten_summand", "unwritten_summand", "byte 252 of the block"},
-                  {"copy_to_local", "sum_up", "made by hipMemcpy"},
-                  {"copy_by_memcpy", "sum_up", "byte 252 of the 256 bytes"},
-                  {"copy_by_realloc", "sum_up", "byte 252 of the block"},
-                  {"copy_by_message", "sum_up", "made by MPI_Sendrecv"},
-                  {"copy_of_structure", "copy_of_structure", "byte 252 of the block"},
-                  {"copy_by_loop", "sum_up", "made by the store"},
-                  {"copy_by_kernel", "add", "thread 63 used memory"},
-                  {"copy_to_shared", "add_mirrored", "thread 0 used memory"}});
+  check_mistakes(
+      "uninitialized",
+      {{"copy_by_put", "put", "a copy of memory that nothing has written"},
+       {"copy_by_get", "sum_up", "byte 252 of the 256 bytes"},
+       {"get_of_value", "get_of_value", "rocshmem_int_g"},
+       {"copy_by_broadcast", "sum_up", "made by rocshmem_ctx_int_broadcast"},
+       {"unwritten_summand", "unwritten_summand", "byte 252 of the block"},
+       {"copy_to_local", "sum_up", "made by hipMemcpy"},
+       {"copy_by_memcpy", "sum_up", "byte 252 of the 256 bytes"},
+       {"copy_by_realloc", "sum_up", "byte 252 of the block"},
+       {"copy_by_message", "sum_up", "made by MPI_Sendrecv"},
+       {"copy_of_structure", "copy_of_structure", unless_in_local("byte 252 of the block")},
+       {"copy_by_loop", "sum_up", "made by the store"},
+       {"copy_by_kernel", "add", "thread 63 used memory"},
+       {"copy_to_shared", "add_mirrored", "thread 0 used memory"}});
 }
 
 TEST_CASE("an unwritten value is followed through variables, calls and shuffles") {
@@ -139,18 +145,19 @@ TEST_CASE("an unwritten value is followed into a kernel by its arguments") {
 }
 
 TEST_CASE("an unwritten part of a structure is followed, and the rest stays written") {
-  check_values({{"by_value", "triple_of_copy", "made by the call"},
-                {"by_value_and_pointer", "triple_of_copy", "made by the call"},
-                {"by_value_twice", "triple_of_copy", "made by the call"},
-                {"by_value_in_kernel", "triple_of_copy", "thread 63 used memory"},
-                {"by_value_inlined", "triple_field", "a local variable is a copy"},
-                {"by_value_inlined_in_kernel", "triple_field", "a local variable is a copy"},
-                {"returned", "expect_zero", "a local variable is a copy"},
-                {"returned_in_kernel", "return_big", "thread 63 used memory"},
-                {"changed_and_stored", "expect_zero", "byte 4 of the block"},
-                {"changed_in_kernel", "expect_zero", "byte 2020 of the block"},
-                {"part_of_vector", "add_parts", "thread 63 used memory"},
-                {"all_of_vector", "add_all_parts", "nothing has written byte 1020"}});
+  check_values(
+      {{"by_value", "triple_of_copy", "made by the call"},
+       {"by_value_and_pointer", "triple_of_copy", "made by the call"},
+       {"by_value_twice", "triple_of_copy", "made by the call"},
+       {"by_value_in_kernel", "triple_of_copy", "thread 63 used memory"},
+       {"by_value_inlined", "triple_field", "a local variable is a copy"},
+       {"by_value_inlined_in_kernel", "triple_field", "a local variable is a copy"},
+       {"returned", "expect_zero", "a local variable is a copy"},
+       {"returned_in_kernel", "return_big", "thread 63 used memory"},
+       {"changed_and_stored", "expect_zero", "byte 4 of the block"},
+       {"changed_in_kernel", "expect_zero", "byte 2020 of the block"},
+       {"part_of_vector", "add_parts", "thread 63 used memory"},
+       {"all_of_vector", "add_all_parts", unless_in_local("nothing has written byte 1020")}});
 }
 
 TEST_CASE("an unwritten value is followed through a kernel's local variables") {
