@@ -1,6 +1,7 @@
 #include "sim/check/atomic_log.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace shmemlab::sim::check {
 
@@ -21,11 +22,11 @@ void AtomicLog::add(const Issue& issue, const AccessKind& kind) {
   const auto offset = static_cast<std::uint16_t>(issue.address % page_bytes);
   const auto id = static_cast<std::uint32_t>(issue.id);
   if (page.issues == 0) ++listed_pages_;
-  page.target = issue.target;
   page.kind = kind;
   page.low = std::min(page.low, offset);
   page.high = std::max<std::uint16_t>(page.high, offset + issue.bytes);
-  append(page, {issue.tick, issue.model.index, id, offset, issue.bytes});
+  const Maker maker{issue.model.index, issue.target};
+  append(page, {issue.tick, std::bit_cast<std::uint64_t>(maker), id, offset, issue.bytes});
   if (id >= in_flight_.size()) in_flight_.resize(2 * std::size_t{id});
   in_flight_[id] = {&page, page.issues++};
 }
@@ -49,12 +50,8 @@ void AtomicLog::replay(Address start, Page& page, Replayer& replayer) {
         replayer.deliver(issues[number].first, std::move(issues[number].second), first, second);
         continue;
       }
-      const Issue issue{{static_cast<std::uint32_t>(second)},
-                        first,
-                        listed.target,
-                        start + offset,
-                        bytes,
-                        AmoId{number}};
+      const auto [model, target] = std::bit_cast<Maker>(second);
+      const Issue issue{{model}, first, target, start + offset, bytes, AmoId{number}};
       issues.emplace_back(issue, replayer.record(issue));
     }
   }

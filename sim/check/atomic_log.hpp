@@ -63,10 +63,16 @@ class AtomicLog {
   static constexpr std::size_t page_bytes = 4 * kib;
   static constexpr std::size_t model_bytes = 512;  ///< With its clock.
 
+  /// One page can hold small variables of several PEs, so each issue has its own target.
+  struct Maker {
+    std::uint32_t model;
+    int target;
+  };
+
   /// An issue or a delivery.
   struct Entry {
     std::uint64_t tick_or_before;
-    std::uint64_t model_or_after;
+    std::uint64_t maker_or_after;  ///< An issue has a Maker.
     std::uint32_t id_or_issue;  ///< A delivery has the number of its issue in the page.
     std::uint16_t offset;
     std::uint8_t bytes;  ///< Zero for a delivery.
@@ -78,7 +84,6 @@ class AtomicLog {
   struct Page {
     std::vector<Piece> pieces;
     std::uint32_t issues = 0;
-    int target = 0;
     /// The offsets between which its atomics lie.
     std::uint16_t low = page_bytes;
     std::uint16_t high = 0;

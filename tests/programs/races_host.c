@@ -85,6 +85,14 @@ static void volatile_data(void) {
   if (me == 1) sink = polled; /* @volatile_data.2 */
 }
 
+/* The PEs' copies of a small variable lie side by side. */
+static void adds_to_two_pes(void) {
+  if (me != 0) return;
+  for (int pe = 1; pe < pes; ++pe) shmem_long_atomic_add(&data, 1, pe); /* @adds_to_two_pes.1 */
+  FIX(shmem_fence());
+  shmem_long_p(&data, 7, 1); /* @adds_to_two_pes.2 */
+}
+
 static void fence_and_other_target(void) {
   if (me == 0) {
     shmem_long_p(&data, 7, 2); /* @fence_and_other_target.1 */
@@ -481,6 +489,7 @@ static int run(int argc, char** argv) {
   SCENARIO(flag_by_put);
   SCENARIO(volatile_poll);
   SCENARIO(volatile_data);
+  SCENARIO(adds_to_two_pes);
   SCENARIO(fence_and_other_target);
   SCENARIO(fence_and_other_context);
   SCENARIO(barrier_and_other_context);
