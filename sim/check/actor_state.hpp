@@ -99,6 +99,12 @@ struct ActorState {
   /// The records of that put's two ends, if a signal is to follow it.
   std::array<AccessTable::Owned, 2> last_put;
 
+  /// Between these ticks it has started gets, and released nothing.
+  struct {
+    Tick first = 0;
+    Tick last = 0;
+  } gets;
+
   struct Poll {
     Address address = 0;
     const void* code = nullptr;

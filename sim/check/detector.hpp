@@ -67,8 +67,9 @@ class Detector {
   void on(const event::SetUnwritten& change);
   void on(const event::WaitSatisfied& satisfied);
   void on(const event::LockAccess& access);
-  // operations.cpp
+  // transfers.cpp
   void on(const event::Transfer& transfer);
+  // operations.cpp
   void on(const event::Amo& amo);
   void on(const event::AmoDelivered& delivered);
   void on(const event::Fence& fence);
@@ -198,6 +199,9 @@ class Detector {
   bool will_see_complete(const ActorState& waiter, const IssuedOperation& operation);
   void trim(Versions& versions, int pe, std::uint64_t present);
   void add_version(Record& put, const event::Transfer& transfer);
+  void put(ActorState& actor, const event::Transfer& transfer);
+  void get(ActorState& actor, const event::Transfer& transfer);
+  void start_get(ActorState& actor, const event::Transfer& transfer);
   void acquire_fetched(const PendingAmo& amo, std::uint64_t value);
   void deliver(PendingAmo& amo, std::uint64_t before, std::uint64_t after);
   // listed_atomics.cpp
@@ -221,7 +225,8 @@ class Detector {
   Prefetcher prefetcher_{history_, flags_};
   AtomicLog atomic_log_;
   std::array<AccessRef, 1024> models_;  ///< The AtomicLog's newest, by a hash of site and PE.
-  bool has_other_actors_ = false;       ///< Than the main threads, at any time so far.
+  std::array<AccessTable::Owned, 4096> sources_of_gets_;  ///< The newest, by a hash.
+  bool has_other_actors_ = false;  ///< Than the main threads, at any time so far.
   IdMap<Actor, ActorState> actors_;
   IdMap<SyncObject, Clock> sync_objects_;
   IdMap<SyncObject, std::pair<Identity, Tick>> bookmarks_;
