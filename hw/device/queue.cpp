@@ -2,6 +2,7 @@
 
 #include "hw/device/active_lanes.hpp"
 #include "hw/device/ring.hpp"
+#include "src/backend/limits.hpp"
 
 namespace shmemlab::device::queue {
 namespace {
@@ -109,9 +110,9 @@ SHMEMLAB_KERNEL_CODE std::size_t longest_payload(const ThreadGroup& threads) {
 /// host while a kernel runs, and a short copy is cheaper here than there.
 SHMEMLAB_KERNEL_CODE bool stays_in_heap(const ThreadGroup& threads, const void* own,
                                         const Shape& shape, bool must_not_wait) {
-  constexpr std::size_t longest_copy = 32 * kib;
   return shape.blocks == 1 && address_of(own) - address_of(state.heap.base) < state.region_bytes &&
-         (must_not_wait || shape.block_bytes > at_most(longest_payload(threads), longest_copy));
+         (must_not_wait ||
+          shape.block_bytes > at_most(longest_payload(threads), limits::longest_copy));
 }
 
 /// A transfer that the threads copy to or from payloads, a chunk at a time. A kernel needs its own

@@ -7,6 +7,7 @@
 
 #include "hw/job/job.hpp"
 #include "hw/process/reports.hpp"
+#include "src/backend/limits.hpp"
 
 namespace shmemlab::hw {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto spinning_time = 30us;
-constexpr auto busy_time = 400us;
 constexpr auto slow_yield = 1ms;
 
 /// A wait that the watchdog can see.
@@ -62,7 +62,7 @@ void Backoff::pause() {
   const Clock::time_point now = Clock::now();
   if (turns_++ == 0) idle_since_ = now;
   const Clock::duration idle = now - idle_since_;
-  if (idle >= busy_time || now < yields_from) {
+  if (idle >= limits::busy_time || now < yields_from) {
     return std::this_thread::sleep_for(std::clamp<Clock::duration>(idle / 16, 1us, longest_sleep_));
   }
   // A yield is a system call, which would add to the latency of whatever comes meanwhile.

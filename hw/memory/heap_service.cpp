@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "src/backend/limits.hpp"
+
 namespace shmemlab::hw {
 namespace {
 
@@ -20,8 +22,6 @@ constexpr auto callers_turn = 200us;
 constexpr auto copiers_turn = 2ms;
 /// Waking the copier takes about as long as copying this much.
 constexpr std::size_t least_for_copier = 256 * kib;
-/// From this length on, a copy engine is faster than the service kernel.
-constexpr std::size_t least_for_engine = 32 * kib;
 
 }  // namespace
 
@@ -66,7 +66,8 @@ void HeapService::hand_out() {
   const std::size_t bytes = std::transform_reduce(
       left_.begin(), left_.end(), std::size_t{0}, std::plus(),
       [](const HeapOperation& operation) { return operation.shape.block_bytes; });
-  const bool suits_kernel = aperture_.reads_slowly() || bytes < left_.size() * least_for_engine;
+  const bool suits_kernel =
+      aperture_.reads_slowly() || bytes < left_.size() * limits::least_for_engine;
   if (suits_kernel && left_.size() >= many_operations) kernel_.request();
   if (suits_kernel && kernel_.is_ready()) {
     agent_ = Agent::kernel;

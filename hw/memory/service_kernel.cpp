@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "src/backend/limits.hpp"
+
 namespace shmemlab::hw {
 namespace {
 
@@ -12,10 +14,6 @@ using namespace std::chrono_literals;
 using device::Task;
 using Presence = device::TaskRing::Presence;
 
-// These bound how long the kernel holds up a hipDeviceSynchronize, or a kernel that needs its room.
-constexpr std::chrono::nanoseconds least_idleness = 40us;
-constexpr std::chrono::nanoseconds most_idleness = 200us;
-constexpr auto longest_stay = 2ms;
 /// In case the host is held up. Each look takes a microsecond or two.
 constexpr std::uint32_t patience = 512;
 constexpr std::size_t slots_a_look = device::TaskRing::slots_a_look;
@@ -89,7 +87,7 @@ bool ServiceKernel::is_ready() {
 
 // The kernel is looking at the first slot, so that is written last.
 void ServiceKernel::post(std::span<const HeapOperation> operations) {
-  if (last_work_ - arrival_ > longest_stay) state_ = State::leaving;
+  if (last_work_ - arrival_ > limits::longest_stay) state_ = State::leaving;
   clear_next_slots(operations.size(), operations.size() + slots_a_look);
   ++batches_;
   Task::Step step{.flags = Task::Step::ends_batch};
@@ -136,7 +134,8 @@ void ServiceKernel::note_idleness() {
   if (!is_ready()) return;
   clear_next_slots(slots_a_look, 2 * slots_a_look);  // So that the next batch need not.
   // The longer the work has kept coming, the likelier it is to go on.
-  if (Clock::now() - last_work_ < std::clamp(last_work_ - arrival_, least_idleness, most_idleness))
+  if (Clock::now() - last_work_ <
+      std::clamp(last_work_ - arrival_, limits::least_idleness, limits::most_idleness))
     return;
   state_ = State::leaving;
   slot(0).request.write({.step = {.flags = Task::Step::ends_batch | Task::Step::ends_kernel}});

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "hw/process/waiting.hpp"
+#include "src/backend/limits.hpp"
 
 namespace shmemlab::hw {
 namespace {
@@ -59,9 +60,8 @@ Network::Lock Network::begin_rma(const Call& call, WorldPe target) {
 // Short transfers in a row are faster in one message than each by itself, and they keep their
 // order.
 bool Network::goes_by_rma(Remote remote, const void* local, const Shape& shape, Dispatch dispatch) {
-  constexpr std::size_t longest_to_gather = 4 * kib;
   if (!windows_.can_move(remote.at, local, shape)) return false;
-  if (shape.block_bytes > longest_to_gather) return true;
+  if (shape.block_bytes > limits::longest_to_gather) return true;
   if (dispatch == Dispatch::later) return false;
   const Lock lock(mutex_);
   return messages_.completed(remote.pe) == messages_.sent(remote.pe);

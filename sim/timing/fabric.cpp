@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "sim/timing/backend_limits.hpp"
+#include "src/backend/limits.hpp"
 
 namespace shmemlab::sim::timing {
 namespace {

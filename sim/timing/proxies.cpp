@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/timing/backend_limits.hpp"
+#include "src/backend/limits.hpp"
 
 namespace shmemlab::sim::timing {
 namespace {

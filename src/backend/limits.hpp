@@ -1,5 +1,5 @@
 // The limits at which the real backends change how they move data. The model of a machine follows
-// them, so each must equal the constant of its name in hw/.
+// them.
 #pragma once
 
 #include <chrono>
