@@ -64,6 +64,13 @@ std::uintptr_t first_copy_of(const void* pointer) {
   return address_of(pointer);
 }
 
+/// The host's constants and the kernels' lie side by side, and only the kernels' have known sizes.
+Object constant_at(const void* pointer, int owner) {
+  const std::optional<hip::DeviceVariable> own = hip::find_device_variable(pointer);
+  return own ? spanning(ObjectKind::unknown, own->memory.data(), own->memory.size(), owner)
+             : spanning(ObjectKind::unknown, pointer, 1, owner);
+}
+
 /// Empty unless the pointer is into a module's read-only data.
 std::optional<std::string> describe_constant(const void* pointer) {
   const std::optional<Image::Location> found = this_job().image.find(pointer);
@@ -127,14 +134,8 @@ Object Objects::find(const void* pointer) const {
   if (const std::optional<Image::Location> found = this_job().image.find(pointer)) {
     const StaticObject& variable = found->object;
     const bool is_named = this_job().image.segment(variable.at.segment).symbol != nullptr;
-    // The host's constants and the kernels' lie side by side.
-    if (!is_named && running_task->wave != nullptr && !hip::reaches_pageable_memory()) {
-      const std::optional<hip::DeviceVariable> own = hip::find_device_variable(pointer);
-      const std::span<const std::byte> memory =
-          own ? own->memory : std::span(byte_at(pointer, 0), 1);
-      return as_kernels_see(
-          spanning(ObjectKind::unknown, memory.data(), memory.size(), found->owner), pointer);
-    }
+    if (!is_named && running_task->wave != nullptr && !hip::reaches_pageable_memory())
+      return as_kernels_see(constant_at(pointer, found->owner), pointer);
     return or_nothing(as_kernels_see(
         spanning(is_named ? ObjectKind::host : ObjectKind::unknown,
                  byte_at(pointer, 0) - variable.at.offset, variable.bytes, found->owner),
