@@ -45,7 +45,11 @@ CacheCosts::Side CacheCosts::side_of(int pe, std::uintptr_t start, std::size_t b
   const std::size_t usual = touch(pe, start / line_bytes, std::max(bytes, line_bytes)) / 2;
   const FineTime streaming =
       copy.slowed_by(bytes, usual) - copy.slowed_by(bytes, std::min(usual, measured_bytes));
-  // The first line's latency comes on top, the more often the nearer the rate is to the memory's.
+  // A processor fetches ahead for a transfer that starts where the last one ended.
+  if (std::exchange(ends_[pe].at(writes ? 1 : 0), start + bytes) == start)
+    return {sharing, streaming};
+  // Otherwise the first line's latency comes on top, the more often the nearer the rate is to the
+  // memory's.
   const FineTime slowest =
       copy.slowed_by(surely_cached_bytes, static_cast<std::size_t>(copy.points.back().bytes));
   const FineTime slower = std::min(copy.slowed_by(surely_cached_bytes, usual), slowest);

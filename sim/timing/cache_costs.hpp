@@ -1,6 +1,7 @@
 // What operations within a node take on top for data that is not in their callers' caches.
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
 #include "sim/timing/caches.hpp"
@@ -38,7 +39,8 @@ class CacheCosts {
   const Cluster& cluster_;
   Caches caches_;
   std::unordered_map<int, WorkingSet> working_sets_;
-  std::size_t buffers_ = 0;  ///< In all of those.
+  std::unordered_map<int, std::array<std::uintptr_t, 2>> ends_;  ///< Of the last read and write.
+  std::size_t buffers_ = 0;                                      ///< In all of those.
   std::unordered_map<int, std::size_t> latest_working_sets_;
 };
 
