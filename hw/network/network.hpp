@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "hw/network/messages.hpp"
+#include "hw/network/polled_mutex.hpp"
 #include "hw/network/windows.hpp"
 
 namespace shmemlab::hw {
@@ -54,7 +55,7 @@ class Network {
   void finish(const Call& call);
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<PolledMutex>;
 
   struct Target {
     bool listed = false;
@@ -69,7 +70,7 @@ class Network {
   void note_operation(WorldPe target);
 
   const HostAccess& access_;
-  std::mutex mutex_;
+  PolledMutex mutex_;
   Messages messages_;
   Windows windows_;
   std::vector<Target> targets_;
