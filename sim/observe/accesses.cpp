@@ -129,7 +129,8 @@ std::size_t Accesses::count_written(Sweep& sweep, const Elements& elements) {
   // The PEs take turns at one site, each with an object of its own.
   WrittenObject& known = written_objects_[slot_for(object.address, written_objects_.size())];
   const WrittenObject whole{object.address, object.bytes, objects_.changes(), copies.fills()};
-  sweep.fills = copies.fills();
+  // While unwritten bytes keep being copied, no search holds for long.
+  if (std::exchange(sweep.fills, copies.fills()) != copies.fills()) sweep.searched = 0;
   if (known == whole) {
     sweep.written_first = object.first;
     sweep.written_end = object.first + object.bytes;
