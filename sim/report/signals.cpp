@@ -1,5 +1,6 @@
 #include "sim/report/signals.hpp"
 
+#include <gnu/lib-names.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -24,6 +25,7 @@
 #include "sim/report/task_names.hpp"
 #include "sim/system/sanitizer.hpp"
 #include "sim/transport/direct_pointers.hpp"
+#include "src/support/loaded_object.hpp"
 #include "src/support/parse.hpp"
 
 namespace shmemlab::sim {
@@ -32,6 +34,8 @@ namespace {
 constexpr long tick_nanoseconds = 2'000'000;
 /// A thread that stays in a system library for this long is stopped there.
 constexpr int patient_ticks = 250;
+/// The report allocates, so a thread in the C library gets these too.
+constexpr int ticks_to_leave_malloc = 8;
 
 constexpr double seconds_after_a_crash = 2;
 
@@ -41,6 +45,7 @@ const Finding* crash_report = nullptr;
 /// For a crash that has damaged what the full report needs, such as malloc's lists. Its message has
 /// room from the start.
 Finding* brief_crash_report = nullptr;
+const LoadedObject* c_library = nullptr;
 timer_t timer{};
 bool has_timer = false;
 timer_t monitor_timer{};
@@ -186,8 +191,9 @@ void on_tick(int /*signal*/, siginfo_t* /*info*/, void* context) {
   const Registers registers = registers_of(context);
   // AddressSanitizer's allocator is a part of the program, and the report would wait for its locks.
   const bool holds_no_lock = is_program_code(registers.instruction) && !has_address_sanitizer();
+  const bool may_be_in_malloc = c_library != nullptr && c_library->contains(registers.instruction);
   if (running_task != nullptr && running_task->fiber.stack().contains(registers.stack) &&
-      (holds_no_lock || ticks > patient_ticks)) {
+      (holds_no_lock || ticks > patient_ticks + (may_be_in_malloc ? ticks_to_leave_malloc : 0))) {
     scheduler().end(Scheduler::Outcome::interrupted);
   }
 }
@@ -247,6 +253,9 @@ void install_signal_handlers() {
   const stack_t stack{handler_stack.base(), 0, handler_stack.bytes()};
   // It replaces AddressSanitizer's, which is too small for reading debug information.
   sigaltstack(&stack, nullptr);
+  for (const LoadedObject& object : LoadedObject::all()) {
+    if (object.is_called(LIBC_SO)) c_library = new LoadedObject(object);
+  }
   brief_crash_report = new Finding;
   brief_crash_report->message.reserve(64);
   for (const int signal : libc::crash_signals) {
