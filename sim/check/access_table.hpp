@@ -41,7 +41,9 @@ struct Cell {
     return cell;
   }
 
-  friend bool operator==(const Cell&, const Cell&) = default;
+  friend bool operator==(const Cell& a, const Cell& b) {
+    return std::bit_cast<__uint128_t>(a) == std::bit_cast<__uint128_t>(b);
+  }
 };
 
 /// One bit for each AccessKind; see History::number_of().
@@ -63,7 +65,8 @@ struct alignas(64) Record : AccessInfo {
   Tick fenced_at = never;     ///< A tick of its issuer.
   std::uint8_t kind_number = 0;
   /// A wave's store to bytes that it has just loaded, as in `++count`.
-  bool follows_load = false;
+  bool follows_load : 1 = false;
+  bool has_flag : 1 = false;  ///< It is over once a flag's new value is seen.
   // These are for puts.
   std::uint8_t bytes = 0;     ///< Zero if it can be delivered in pieces.
   bool is_aligned = false;    ///< To those bytes.

@@ -30,6 +30,7 @@ void acquire_launch(ActorState& actor, const SyncRead& read, const Record& atomi
 
 void Flags::restart(Word& word, Address address, std::size_t bytes) {
   const bool is_resized = word.bytes != bytes;
+  if (word.sequence) word.sequence->is_abandoned = !word.was_read;
   word = {static_cast<std::uint8_t>(bytes), word.may_overlap};
   if (!is_resized) return;
   words_.for_each(address - widest_word + 1, address + bytes, [&](Address other, Word& neighbour) {
@@ -153,6 +154,7 @@ void Flags::take_atomic(ActorState& actor, Word& word, const Versions::Version& 
 }
 
 void Flags::acquire_word(ActorState& actor, Word& word, const SyncRead& read) {
+  word.was_read = true;
   const std::optional<std::uint64_t> value = word.versions.value();
   const bool knows_value = value && read.value && word.bytes == read.bytes;
   // A plain write has replaced the atomics' value.

@@ -110,7 +110,8 @@ class Flags {
     Scope spread = Scope::group;  ///< The narrowest scope that holds all its writers.
     /// The first actor to write it, unless a library call has written it.
     std::optional<Identity> writer;
-    // These three are for the library's atomics.
+    // These four are for the library's atomics.
+    bool was_read = false;
     int pe = every_pe;
     boost::intrusive_ptr<const WriteSequence> sequence;
     AccessTable::Owned last;

@@ -16,6 +16,7 @@ class Detector::AtomicReplayer final : public AtomicLog::Replayer {
     Record& record = accesses_[ref] = accesses_[issue.model];
     record.tick = issue.tick;
     record.route.target = issue.target;
+    record.has_flag = true;
     if (record.completed_at == never) detector_.completions_.add(ref);
     issuer_.id = record.actor;
     issuer_.view.known = std::exchange(record.published, nullptr)->clock();

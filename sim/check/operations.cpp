@@ -94,8 +94,13 @@ void Detector::on(const event::Amo& amo) {
                        amo.form == Form::blocking ? Timing::at_once : Timing::fenceable);
   pending.operation = {actor.view.known, actor.id, actor.tick, amo.route,
                        fenced_before(actor, amo.route)};
-  history_.check({actor, pending.records[0]}, Span{amo.address, atomic.bytes});
   if (amo.form == Form::after_put) std::ranges::move(actor.last_put, pending.records.begin() + 1);
+  for (const AccessRef ref : pending.records) {
+    if (!ref) break;
+    Record& record = history_.accesses[ref];
+    record.has_flag = kind.writes && record.timing != Timing::at_once;
+  }
+  history_.check({actor, pending.records[0]}, Span{amo.address, atomic.bytes});
   if (!kind.writes && amo.fetched == 0) return;
   // A flag is sure to be read, and trees are quicker to join if each PE has made its own part.
   if (!actor.id.is_main_thread() &&

@@ -2,10 +2,13 @@
 // out only if whatever races with it also races with another one in the list:
 //
 // - It happens before a newer one of the same kind.
+// - Its thread has made a newer one of the same kind, which cannot be known to be over first.
 // - Two other lanes have made it in the same instruction.
 // - Its kernel has one of the same kind by a work-group that ended without ever releasing. Only the
 //   kernel's end orders anything after that one, and it orders all of the kernel's accesses.
 
+#include <algorithm>
+#include <optional>
 #include <tuple>
 
 #include "sim/check/history.hpp"
@@ -20,6 +23,50 @@ bool lasts_until_kernel_ends(const Record& record) {
 
 bool are_of_one_kind(const Record& a, const Record& b) {
   return a.kind_number == b.kind_number && (a.kind_bit() != last_kind_bit || a.kind == b.kind);
+}
+
+/// An access of a list that is being compacted.
+struct Candidate {
+  Candidate(const Record& record, LaneMap lanes, std::size_t index)
+      : maker(record.kind_bit(), record.actor.slot, record.actor.lane, lanes, record.route.context,
+              record.timing != Timing::at_once ? record.route.target : every_pe),
+        place(index),
+        delivered(record.seen.tick) {
+    const WriteSequence* sequence = record.seen.sequence.get();
+    if (record.has_flag && (sequence == nullptr || !sequence->is_abandoned))
+      flag = address_of(sequence);
+  }
+
+  std::tuple<KindBits, ClockSlot, Lane, LaneMap, std::uint32_t, int> maker;
+  /// Set if a flag can show it to be over, apart from its thread's earlier operations. It is the
+  /// address of that flag's sequence, which is zero until the delivery.
+  std::optional<std::uintptr_t> flag;
+  std::size_t place;  ///< The newest is first.
+  Tick delivered;
+
+  friend bool operator<(const Candidate& a, const Candidate& b) {
+    return std::tie(a.maker, a.flag, a.place) < std::tie(b.maker, b.flag, b.place);
+  }
+};
+
+/// Clears the accesses for which a newer one by the same maker stands.
+void drop_repeats(std::vector<Candidate>& candidates, std::span<AccessRef> refs) {
+  std::sort(candidates.begin(), candidates.end());
+  const Candidate* newest = nullptr;  // Of this maker's that have no flag, if there are any.
+  const Candidate* last_delivered = nullptr;
+  for (const Candidate& each : candidates) {
+    if (std::get<0>(each.maker) == last_kind_bit) continue;
+    if (newest == nullptr || newest->maker != each.maker) newest = &each;
+    const bool has_same_flag = last_delivered != nullptr && each.flag.value_or(0) != 0 &&
+                               last_delivered->maker == each.maker &&
+                               last_delivered->flag == each.flag;
+    if ((!newest->flag && newest->place < each.place) ||
+        (has_same_flag && last_delivered->delivered > each.delivered)) {
+      refs[each.place] = {};
+    } else {
+      last_delivered = &each;
+    }
+  }
 }
 
 }  // namespace
@@ -70,9 +117,8 @@ AccessRef History::with_newest(AccessRef others, Address address, const CurrentA
 }
 
 // The result has the current access, and begins with those that stand for all of their kind in its
-// kernel. Of one thread's other accesses of a kind on a route, the newest stands for all.
+// kernel.
 AccessRef History::compacted(AccessRef others, Address address, const CurrentAccess& current) {
-  using Key = std::tuple<KindBits, ClockSlot, Lane, LaneMap, std::uint32_t, int>;
   const Record& mine = accesses[current.ref];
   std::vector<AccessRef> kept;
   KindBits covered = last_kind_bit;  // That bit is for several kinds, so none may stand for it.
@@ -92,24 +138,17 @@ AccessRef History::compacted(AccessRef others, Address address, const CurrentAcc
   };
   if (!is_covered(mine)) kept.push_back(current.ref);
 
-  std::vector<std::pair<Key, std::size_t>> keys;
+  std::vector<Candidate> candidates;
   while (others) {
     const AccessRef ref = accesses.pop(others);
     const Record& record = accesses[ref];
     if (is_covered(record) ||
         (record.kind == mine.kind && is_ordered_before(ref, address, current)))
       continue;
-    const int target = record.timing != Timing::at_once ? record.route.target : every_pe;
-    keys.emplace_back(Key{record.kind_bit(), record.actor.slot, record.actor.lane, ref.lanes,
-                          record.route.context, target},
-                      kept.size());
+    candidates.emplace_back(record, ref.lanes, kept.size());
     kept.push_back(ref);
   }
-  std::ranges::sort(keys);
-  for (std::size_t i = 1; i < keys.size(); ++i) {
-    const auto& [key, index] = keys[i];
-    if (key == keys[i - 1].first && std::get<0>(key) != last_kind_bit) kept[index] = {};
-  }
+  drop_repeats(candidates, kept);
   std::erase(kept, AccessRef{});
   others = accesses.push_all(kept, {});
   if (others.is_list()) accesses.link(others).compact_length = accesses.link(others).length;

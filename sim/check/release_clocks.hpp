@@ -70,6 +70,9 @@ class WriteSequence : public Counted<WriteSequence>, public Pooled {
 
   [[nodiscard]] ClockKey key() const { return {pe_, write_index, number_}; }
 
+  /// Its word has another sequence now, and nobody has read this one.
+  mutable bool is_abandoned = false;
+
  private:
   Numbers& numbers_;
   std::uint32_t pe_;

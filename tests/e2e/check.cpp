@@ -38,6 +38,8 @@ TEST_CASE("each of OpenSHMEM's rules of order is checked") {
                                  {"flag_by_put", "between it and a flag"},
                                  {"volatile_poll", "`data` on PE 1"},
                                  {"volatile_data", "`polled`"},
+                                 {"one_add_short", "`flag` on PE 1"},
+                                 {"one_signal_short", "`data` on PE 0"},
                                  {"adds_to_two_pes", "a fence", 3},
                                  {"fence_and_other_target", "`data` on PE 2", 3},
                                  {"fence_and_other_context", "its own context"},

@@ -93,6 +93,24 @@ static void adds_to_two_pes(void) {
   shmem_long_p(&data, 7, 1); /* @adds_to_two_pes.2 */
 }
 
+/* Any of the additions may be the one that has not arrived. */
+static void one_add_short(void) {
+  for (int i = 0; me == 0 && i < 100; ++i) shmem_long_atomic_add(&flag, 1, 1); /* @one_add_short.1 */
+  if (me != 1) return;
+  sleep(1);
+  shmem_long_wait_until(&flag, SHMEM_CMP_GE, fixed ? 100 : 99);
+  flag = 0; /* @one_add_short.2 */
+}
+
+/* The later messages' signals say nothing of the first one's source. */
+static void one_signal_short(void) {
+  static uint64_t signals[64];
+  for (int i = 0; me == 0 && i < 64; ++i) shmem_long_put_signal_nbi(&dest[i], &data, 1, &signals[i], 1, SHMEM_SIGNAL_SET, 1); /* @one_signal_short.1 */
+  for (int i = fixed ? 0 : 1; me == 1 && i < 64; ++i) shmem_uint64_wait_until(&signals[i], SHMEM_CMP_EQ, 1);
+  if (me == 1) raise_flag(0);
+  if (me == 0) await(1), data = 1; /* @one_signal_short.2 */
+}
+
 static void fence_and_other_target(void) {
   if (me == 0) {
     shmem_long_p(&data, 7, 2); /* @fence_and_other_target.1 */
@@ -490,6 +508,8 @@ static int run(int argc, char** argv) {
   SCENARIO(volatile_poll);
   SCENARIO(volatile_data);
   SCENARIO(adds_to_two_pes);
+  SCENARIO(one_add_short);
+  SCENARIO(one_signal_short);
   SCENARIO(fence_and_other_target);
   SCENARIO(fence_and_other_context);
   SCENARIO(barrier_and_other_context);
