@@ -60,7 +60,7 @@ struct ActorState {
   /// A tick that no other actor's clock includes yet. A main thread's own clock does include it.
   Tick present() {
     unpublished = true;
-    if (id.is_main_thread()) view.known.raise(id, tick);
+    if (id.is_main_thread() && std::exchange(raised_to, tick) != tick) view.known.raise(id, tick);
     return tick;
   }
   /// For one of its own PE. It follows an empty one too.
@@ -79,6 +79,7 @@ struct ActorState {
   /// operation.
   Tick tick = 0;
   Tick started = 0;
+  Tick raised_to = 0;         ///< By present().
   bool unpublished = false;   ///< It has made accesses that `view.known` does not include yet.
   bool has_released = false;  ///< Its clock may have reached an actor outside its work-group.
   View view;

@@ -114,7 +114,7 @@ class Detector {
     std::vector<const ActorState*> actors;  ///< Its running threads and streams.
   };
 
-  struct PendingAmo {
+  struct PendingAmo : Pooled {
     IssuedOperation operation;
     std::array<AccessTable::Owned, 3> records;  ///< See Flags::Update::completes.
     Address address = 0;

@@ -38,7 +38,7 @@ class Prefetcher {
     load<is_flag, Depth::first>(loop.ahead(4));
     load<is_flag, Depth::second>(loop.ahead(3));
     load<is_flag, Depth::third>(loop.ahead(2));
-    load<is_flag, Depth::fourth>(loop.ahead(1));
+    if constexpr (is_flag) load<is_flag, Depth::fourth>(loop.ahead(1));
   }
 
   History& history_;
