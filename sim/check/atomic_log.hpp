@@ -73,7 +73,7 @@ class AtomicLog {
   struct Entry {
     std::uint64_t tick_or_before;
     std::uint64_t maker_or_after;  ///< An issue has a Maker.
-    std::uint32_t id_or_issue;  ///< A delivery has the number of its issue in the page.
+    std::uint32_t id_or_issue;     ///< A delivery has the number of its issue in the page.
     std::uint16_t offset;
     std::uint8_t bytes;  ///< Zero for a delivery.
   };
