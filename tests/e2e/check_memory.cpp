@@ -31,9 +31,10 @@ void check_mistakes(const char* rule, std::initializer_list<Mistake> mistakes,
   }
 }
 
-/// UBSan takes the address of a local structure, which then holds a copy in memory.
+/// UBSan takes the address of a local structure, which then holds a copy in memory unless the
+/// optimiser removes it. Either is named as unwritten.
 const char* unless_in_local(const char* words) {
-  return sanitized() ? "a local variable is a copy" : words;
+  return sanitized() ? "nothing has written" : words;
 }
 
 void check_values(std::initializer_list<Mistake> mistakes) {

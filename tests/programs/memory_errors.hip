@@ -189,7 +189,7 @@ void pageable_constant() {
 }
 __global__ void count_letters(int* to, const char* text, bool takes_own) {
   const char* volatile own = "the same text";
-  *to = own[0];
+  *to = static_cast<unsigned char>(own[0]);
   for (const char* next = takes_own ? own : text; *next != 0; ++next) ++*to;  // @count_letters
 }
 void pageable_literal() { count_letters<<<1, 1>>>(fresh(1), "the same text", fixed); }

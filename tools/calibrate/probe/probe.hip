@@ -512,10 +512,14 @@ long choose_rounds(const Experiment& experiment, double nanoseconds) {
   if (experiment.name.find(".far.") != std::string::npos) nanoseconds *= far_length;
   run(experiment, 1);
   // One trial may be slow by chance.
-  const auto is_short = [&](long rounds) { return run(experiment, rounds) < nanoseconds / 2; };
+  const auto is_short = [&](long rounds) {
+    for (int trial = 0; trial < 2; ++trial) {
+      if (run(experiment, rounds) < nanoseconds / 2) return true;
+    }
+    return false;
+  };
   long rounds = 3;
-  while (rounds < most_rounds && (is_short(rounds) || is_short(rounds)))
-    rounds = std::min(3 * rounds, most_rounds);
+  while (rounds < most_rounds && is_short(rounds)) rounds = std::min(3 * rounds, most_rounds);
   return rounds;
 }
 
